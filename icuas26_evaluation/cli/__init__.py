@@ -1,0 +1,1 @@
+"""The `icuas26-eval` command, one file per subcommand."""

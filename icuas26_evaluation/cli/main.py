@@ -1,0 +1,39 @@
+"""The entry point. Each subcommand's module has `add_arguments(parser)` and `run(arguments) -> int`."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from icuas26_evaluation import __version__
+from icuas26_evaluation.errors import InputError, report_error
+
+COMMANDS = {
+    "judge": "judge recordings or rosbag2 bags, with no ROS",
+    "report": "write a run's HTML report",
+    "rank": "rank the teams in a folder of logs",
+    "check": "check settings, world files and topics before a run",
+    "autopilot": "score flights of Swarm's cf_autopilot",
+    "uav-testing": "check, judge, rank and generate tests of the UAV Testing Competition",
+}
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="icuas26-eval", description="The referee of the ICUAS'26 competition.")
+    parser.add_argument("--version", action="version", version=__version__)
+    subparsers = parser.add_subparsers(dest="command", required=True)
+    try:
+        for name, summary in COMMANDS.items():
+            subparser = subparsers.add_parser(name, help=summary, description=summary)
+            if words[:1] == [name]:  # only the chosen command pays for its imports
+                module = importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
+                module.add_arguments(subparser)
+                subparser.set_defaults(run=module.run)
+        arguments = parser.parse_args(words)
+        return int(arguments.run(arguments))
+    except InputError as error:
+        return report_error(error)
+    except KeyboardInterrupt:
+        return INTERRUPTED

@@ -1,0 +1,1 @@
+"""Reading files as people save them: text, numbers, YAML and tables."""

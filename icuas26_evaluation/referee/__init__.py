@@ -1,0 +1,1 @@
+"""The rules: from snapshots to events, a summary and a verdict."""

@@ -1,0 +1,1 @@
+"""Runs on disk: logs, corrections, recordings, bags and rankings."""

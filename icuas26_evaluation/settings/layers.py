@@ -1,0 +1,127 @@
+"""Effective settings: defaults, then `eval_params.yaml`, then the variables of `_setup.sh`, then arguments."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.inputs.yaml_file import Yaml, read_yaml
+from icuas26_evaluation.settings.schema import PARAMETERS, Settings
+from icuas26_evaluation.shipped import shipped_dir
+
+VARIABLES = {
+    "TEAM_NAME": "team_name",
+    "ENV_NAME": "world",
+    "NUM_ROBOTS": "num_robots",
+    "COMM_RANGE": "comm_range",
+    "CHARGING_FILE": "charging_file",
+    "MIN_BATTERY": "min_battery",
+    "MAX_VEL": "max_vel",
+    "MIN_HOR_DIST": "min_hor_dist",
+}
+DEFAULT = "default"
+
+
+@dataclass(frozen=True)
+class Given:
+    """A value as it was typed, and where."""
+
+    name: str
+    raw: object
+    origin: str
+
+
+@dataclass(frozen=True)
+class Resolved:
+    settings: Settings
+    origins: dict[str, str]
+    """For each parameter, `default`, a file's path, `$VARIABLE` or the argument that set it."""
+
+
+def resolve(params_file: Path | None, environ: Mapping[str, str], arguments: Iterable[Given] = ()) -> Resolved:
+    """All four layers. Without `params_file`, the shipped `eval_params.yaml` is the second."""
+    from_params = from_file(params_file or shipped_dir() / "config" / "eval_params.yaml")
+    explicit = list(arguments)
+    return combine([*from_params, *_from_variables(environ, _latest([*from_params, *explicit]), explicit), *explicit])
+
+
+def combine(layers: Iterable[Given]) -> Resolved:
+    """Settings from the defaults and the given values, of which the last for each name wins."""
+    given = _latest(layers)
+    values = {name: _parse(each) for name, each in given.items()}
+    if "world" in values:
+        values["world"] = _world_name(values["world"])
+    if values.get("uav_names") and "num_robots" not in given:
+        values["num_robots"] = _parse(Given("num_robots", len(values["uav_names"]), given["uav_names"].origin))
+    try:
+        settings = Settings(**values)
+    except InputError as error:
+        origins = dict.fromkeys(each.origin for name, each in given.items() if name in str(error))
+        raise InputError(f"{', '.join(origins) or 'settings'}: {error}") from error
+    return Resolved(settings, {name: given[name].origin if name in given else DEFAULT for name in PARAMETERS})
+
+
+def from_file(path: Path) -> list[Given]:
+    """A ROS parameter file, or the same keys with no headers."""
+    document = read_yaml(path) or {}
+    if not isinstance(document, dict):
+        raise InputError(f"{path}: expected lines of the form `name: value`")
+    values: dict[str, Yaml] = {}
+    for name, value in _flattened(document):
+        if values.setdefault(name, value) != value:
+            raise InputError(f"{path}: {name} is given twice, with different values")
+    return from_mapping({name: value for name, value in values.items() if value != "" or name not in PARAMETERS}, path)
+
+
+def from_mapping(values: Mapping[str, object], origin: object) -> list[Given]:
+    return [Given(name, value, str(origin)) for name, value in values.items()]
+
+
+def from_assignments(assignments: Iterable[str]) -> list[Given]:
+    """The values of `--set KEY=VALUE`."""
+    given = []
+    for assignment in assignments:
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set {assignment}: expected KEY=VALUE")
+        given.append(Given(name.strip().removesuffix(":").lower(), value, "--set"))
+    return given
+
+
+def _flattened(document: dict[str, Yaml]) -> Iterable[tuple[str, Yaml]]:
+    for name, value in document.items():
+        if name == "ros__parameters" or (isinstance(value, dict) and "ros__parameters" in value):
+            yield from _flattened(value) if isinstance(value, dict) else ()
+        elif name != "use_sim_time":  # ROS's own; the referee keeps a steady clock whatever it says
+            yield name, value
+
+
+def _from_variables(environ: Mapping[str, str], others: dict[str, Given], explicit: list[Given]) -> list[Given]:
+    found = {name: Given(name, environ[key], f"${key}") for key, name in VARIABLES.items() if environ.get(key)}
+    if "mode" not in others or _parse(others["mode"]) != "hardware":
+        found.pop("min_battery", None)  # the variable is always volts
+    chosen = _latest(explicit).get("world")
+    if chosen and "world" in found and _world_name(str(chosen.raw)) != _world_name(environ["ENV_NAME"]):
+        found.pop("charging_file", None)  # it describes the world that was overridden
+    return list(found.values())
+
+
+def _latest(layers: Iterable[Given]) -> dict[str, Given]:
+    return {each.name: each for each in layers}
+
+
+def _world_name(typed: str) -> str:
+    return typed.strip().removesuffix("_world")
+
+
+def _parse(given: Given) -> Any:
+    if given.name not in PARAMETERS:
+        close = difflib.get_close_matches(given.name, PARAMETERS, n=1)
+        hint = f"did you mean {close[0]}?" if close else f"the settings are {', '.join(PARAMETERS)}"
+        raise InputError(f"{given.origin}: unknown setting {given.name[:60]!r}; {hint}")
+    try:
+        return PARAMETERS[given.name].parse(given.raw)
+    except ValueError as error:
+        raise InputError(f"{given.origin}: {given.name}: {error}") from error

@@ -1,0 +1,169 @@
+"""The table of parameters. ROS declarations, `--set`, the shipped YAML and the docs all follow it."""
+
+import re
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.settings.parameter import Kind, Parameter
+
+MAX_UAVS = 250
+MAX_MARKER_ID = 1_000_000
+SIM_MIN_BATTERY = 20.0
+HARDWARE_MIN_BATTERY = 3.1
+FULL_VOLTAGE = 4.2
+_LOWEST_VOLTAGE = 2.0
+_LOWEST_PERCENT = 5.0
+_ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
+
+
+def _setting(kind: Kind, default: Any, description: str, *limits: Any, **more: Any) -> Any:
+    return field(default=default, metadata={"parameter": Parameter(kind, default, description, *limits, **more)})
+
+
+def _incidental(kind: Kind, default: Any, description: str, **more: Any) -> Any:
+    return _setting(kind, default, description, decides=False, **more)
+
+
+@dataclass(frozen=True)
+class Settings:
+    mode: str = _setting("choice", "sim", "Whether the drones are simulated or real.", choices=("sim", "hardware"))
+    team_name: str = _incidental("text", "team", "The team's name, for the logs and the ranking.")
+    world: str = _incidental("text", "", "The world's name, such as icuas26_1 or empty.")
+    num_robots: int = _setting("integer", 5, "How many UAVs fly.", "", 1, MAX_UAVS)
+    uav_names: tuple[str, ...] = _incidental("names", (), "The UAVs' names, when they are not cf_1, cf_2 and so on.")
+    comm_range: float = _setting("number", 70.0, "The longest working link.", "m", 0.01, 1e5)
+    competition_dir: str = _incidental("text", "", "The package with the worlds. Unset: icuas26_competition, or ours.")
+    charging_file: str = _incidental("text", "", "The file with base and pads. Unset: found from the world's name.")
+    results_dir: str = _incidental("text", "results", "Where logs and recordings go.")
+    scoring_file: str = _incidental("text", "", "The points of the unofficial score. Unset: config/scoring.yaml.")
+    json_log: bool = _incidental("flag", True, "Write the JSON log beside the text log.")
+    record: bool = _incidental("flag", True, "Write a recording from which the run can be judged again.")
+    eval_rate: float = _setting("number", 5.0, "How often links are judged and events logged.", "Hz", 0.5, 50)
+
+    mission_timeout: float = _setting("number", 3600.0, "The run ends with M1 after this long.", "s", 1, 86400)
+    disconnection_timeout: float = _setting("number", 60.0, "An outage this long ends the run with C4.", "s", 0.1, 1e9)
+    timeout_threshold: float = _setting("number", 2.0, "An agent or camera this quiet gets a W1.", "s", 0.1, 86400)
+
+    charging_area: tuple[float, float, float, float] | None = _setting(
+        "rectangle", None, "The base, as [x1, y1, x2, y2]. Unset: from the charging file.", "m"
+    )
+    height_sensitivity: float = _setting("number", 0.25, "A UAV above this height has left the base.", "m", 0.01, 100)
+    landing_dwell: float = _setting("number", 0.5, "How long a UAV must rest to have landed.", "s", 0, 10)
+    bounds: tuple[float, float, float, float] | None = _setting(
+        "rectangle", None, "The allowed area, as [x1, y1, x2, y2]. Unset: the map's extent.", "m"
+    )
+    ceiling: float | None = _setting("number", None, "The highest allowed height. Unset: none.", "m", 0.1, 1e5)
+
+    collision_method: str = _setting(
+        "choice", "both", "Which crash checks run.", choices=("proximity", "glitch", "both")
+    )
+    collision_geometry: str = _setting(
+        "choice", "mesh", "Whether the world's mesh must confirm a voxel alarm.", choices=("mesh", "octomap")
+    )
+    collision_radius: float = _setting("number", 0.15, "Closer to an obstacle is a crash. 0 turns it off.", "m", 0, 5)
+    hull_radius: float = _setting("number", 0.06, "The crash distance over a landing pad.", "m", 0, 5)
+    min_obstacle_z: float = _setting("number", 0.3, "Nothing at or below this height is an obstacle.", "m", -100, 100)
+    glitch_threshold: int = _setting("integer", 5, "This many jumps to the origin are a crash.", "", 1, 1e18)
+    glitch_origin_radius: float = _setting("number", 0.05, "How near the origin a jump must end.", "m", 0, 0.4)
+
+    min_battery: float | None = _setting(
+        "number", None, "The critical level. Unset: 20 percent in simulation, 3.1 volts on hardware.", "", 0, 100
+    )
+    battery_clear_voltage: float = _setting("number", 3.9, "A battery at this level is fresh again.", "V", 2, 4.4)
+    max_vel: float = _setting("number", 1.0, "On hardware, a faster UAV gets a W1.", "m/s", 0.01, 100)
+    min_hor_dist: float = _setting("number", 0.3, "On hardware, UAVs closer in the plane get a W1.", "m", 0, 100)
+    voltage_source: str = _incidental(
+        "choice", "status", "Where the safety node reads voltage.", choices=("status", "radio")
+    )
+    radio_uris: tuple[str, ...] = _incidental("names", (), "One cflib address per UAV, for voltage_source radio.")
+
+    target_id_min: int = _setting("integer", 0, "The lowest id of a target marker.", "", 0, MAX_MARKER_ID)
+    target_id_max: int = _setting("integer", 10, "The highest id of a target marker.", "", 0, MAX_MARKER_ID)
+    landing_id_min: int = _setting("integer", 11, "The lowest id of a landing marker.", "", 0, MAX_MARKER_ID)
+    landing_id_max: int = _setting("integer", 20, "The highest id of a landing marker.", "", 0, MAX_MARKER_ID)
+
+    pose_topic: str = _incidental("text", "/{uav}/pose", "Each UAV's PoseStamped.")
+    battery_topic: str = _incidental("text", "/{uav}/battery_status", "Each UAV's BatteryState, in simulation.")
+    status_topic: str = _incidental("text", "/{uav}/status", "Each UAV's Status, on hardware.")
+    image_topic: str = _incidental("text", "/{uav}/image", "Each UAV's Image, on hardware.")
+    agv_topic: str = _incidental("text", "/AGV/pose", "The AGV's Point.")
+    target_topic: str = _incidental("text", "/target_found", "The team's TargetInfo reports.")
+    mission_done_topic: str = _incidental("text", "/mission_done", "The team's Bool that ends the mission.")
+    return_topic: str = _incidental("text", "/return_to_base", "Our Bool that calls the drones home.")
+
+    def __post_init__(self) -> None:
+        self._check_battery()
+        self._check_marker_ids()
+        self._check_names()
+
+    @property
+    def hardware(self) -> bool:
+        return self.mode == "hardware"
+
+    @property
+    def uavs(self) -> tuple[str, ...]:
+        return self.uav_names or tuple(f"cf_{number}" for number in range(1, self.num_robots + 1))
+
+    @property
+    def critical_battery(self) -> float:
+        """`min_battery` in the mode's unit: percent or volts."""
+        if self.min_battery is not None:
+            return self.min_battery
+        return HARDWARE_MIN_BATTERY if self.hardware else SIM_MIN_BATTERY
+
+    def marker_type(self, marker_id: int) -> str:
+        if self.target_id_min <= marker_id <= self.target_id_max:
+            return "target"
+        return "landing" if self.landing_id_min <= marker_id <= self.landing_id_max else "decoy"
+
+    def effective(self) -> dict[str, Any]:
+        """Every value as the run uses it, ready for JSON."""
+        values = asdict(self) | {"min_battery": self.critical_battery}
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
+
+    def _check_battery(self) -> None:
+        level = self.critical_battery
+        if self.hardware and not _LOWEST_VOLTAGE <= level <= FULL_VOLTAGE:
+            raise InputError(f"min_battery: {level:g} is no cell voltage; on hardware give volts, from 2 to 4.2")
+        if self.hardware and self.battery_clear_voltage <= level:
+            raise InputError(f"battery_clear_voltage must be above min_battery ({level:g} V)")
+        if not self.hardware and 0 < level < _LOWEST_PERCENT:
+            raise InputError(
+                f"min_battery: {level:g} looks like volts or a fraction; in simulation give percent, 5 to 100, or 0"
+            )
+
+    def _check_marker_ids(self) -> None:
+        if self.target_id_min > self.target_id_max:
+            raise InputError("target_id_min is above target_id_max")
+        if self.landing_id_min > self.landing_id_max:
+            raise InputError("landing_id_min is above landing_id_max")
+        if self.target_id_min <= self.landing_id_max and self.landing_id_min <= self.target_id_max:
+            raise InputError("the ids target_id_min to target_id_max overlap landing_id_min to landing_id_max")
+
+    def _check_names(self) -> None:
+        if self.uav_names and len(self.uav_names) != self.num_robots:
+            raise InputError(f"uav_names has {len(self.uav_names)} names, but num_robots is {self.num_robots}")
+        for name in self.uav_names:
+            if not re.fullmatch(r"[A-Za-z]\w{0,40}?\d{1,9}", name, re.ASCII):
+                raise InputError(f"uav_names: {name!r} must start with a letter and end in a number, like cf_1")
+        if len({uav_number(name) for name in self.uavs}) != self.num_robots:
+            raise InputError("uav_names: two names end in the same number, which T1 uses to tell UAVs apart")
+        for name, parameter in PARAMETERS.items():
+            topic = getattr(self, name)
+            if name.endswith("_topic") and not _ROS_NAME.fullmatch(topic.replace("{uav}", "cf")):
+                raise InputError(f"{name}: {topic!r} is not a ROS topic name")
+            if name.endswith("_topic") and ("{uav}" in topic) != ("{uav}" in parameter.default):
+                raise InputError(f"{name}: {topic!r} must have {{uav}} exactly where {parameter.default} has it")
+
+
+PARAMETERS: dict[str, Parameter] = {each.name: each.metadata["parameter"] for each in fields(Settings)}
+
+
+def uav_number(name: str) -> int:
+    """1 for `cf_1`, 231 for `cf231`."""
+    return int(name[len(name.rstrip("0123456789")) :])
+
+
+def topic_of(template: str, uav: str = "") -> str:
+    return "/" + template.replace("{uav}", uav).lstrip("/")

@@ -1,0 +1,1 @@
+"""The arena: its map, mesh, base, pads, markers and bounds."""

@@ -1,0 +1,53 @@
+"""What the referee knows about an arena. Lengths are metres in the frame `world`."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from icuas26_evaluation.arrays import Point
+
+if TYPE_CHECKING:
+    from icuas26_evaluation.world.mesh import Mesh
+    from icuas26_evaluation.world.voxel_map import VoxelMap
+
+
+@dataclass(frozen=True)
+class Rectangle:
+    x_min: float
+    y_min: float
+    x_max: float
+    y_max: float
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.x_min + self.x_max) / 2, (self.y_min + self.y_max) / 2
+
+    def overshoot(self, x: float, y: float) -> float:
+        """How far the point lies beyond the farthest edge; negative inside."""
+        return max(self.x_min - x, x - self.x_max, self.y_min - y, y - self.y_max)
+
+
+@dataclass(frozen=True)
+class Pad:
+    square: Rectangle
+    height: float
+    marker_id: int | None
+    """The nearest landing marker; None in a world that has none."""
+
+    @property
+    def centre(self) -> Point:
+        return (*self.square.centre, self.height)
+
+
+@dataclass(frozen=True)
+class World:
+    name: str
+    base: Rectangle
+    pads: tuple[Pad, ...] = ()
+    markers: dict[int, Point] = field(default_factory=dict)
+    bounds: Rectangle | None = None
+    voxels: "VoxelMap | None" = None
+    mesh: "Mesh | None" = None
+
+    @property
+    def base_position(self) -> Point:
+        return (*self.base.centre, 0.0)
