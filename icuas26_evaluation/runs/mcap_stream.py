@@ -1,0 +1,183 @@
+"""Reads an MCAP file from front to back, so that one cut at any byte still gives all that came before.
+
+The mcap library parses the rare records. Framing and messages are parsed here: its stream reader is several times
+slower, returns half a message at a cut, and allocates whatever size a damaged record claims.
+"""
+
+import os
+import struct
+import zlib
+from collections.abc import Iterator
+from io import BytesIO
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+import lz4.frame  # type: ignore[import-untyped]
+import zstandard
+from mcap.data_stream import ReadDataStream
+from mcap.exceptions import McapError
+from mcap.opcode import Opcode
+from mcap.records import Attachment, Channel, Message, Metadata, Schema
+
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.inputs.text import MEGABYTE
+
+Record: TypeAlias = Schema | Channel | Message | Attachment | Metadata
+
+MAGIC = b"\x89MCAP0\r\n"
+MAX_RECORD_BYTES = 256 * MEGABYTE
+
+_FRAME = struct.Struct("<BQ")  # opcode, length
+_MESSAGE = struct.Struct("<HIQQ")  # channel, sequence, log time, publish time
+_CHUNK = struct.Struct("<16xQII")  # uncompressed size, its CRC, length of the compression's name
+_FOOTER_START = _FRAME.pack(Opcode.FOOTER, 20)
+_FOOTER_BYTES = len(_FOOTER_START) + 20 + len(MAGIC)
+_RARE: dict[int, type[Schema | Channel | Attachment | Metadata]] = {
+    Opcode.SCHEMA: Schema,
+    Opcode.CHANNEL: Channel,
+    Opcode.ATTACHMENT: Attachment,
+    Opcode.METADATA: Metadata,
+}
+# lz4 reports bad data as RuntimeError.
+_MALFORMED = (ValueError, OverflowError, RuntimeError, struct.error, McapError, zstandard.ZstdError)
+
+
+class DamagedError(InputError):
+    """The file is spoilt before its end, which a killed recorder does not explain."""
+
+
+def is_mcap(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(MAGIC)) == MAGIC
+    except OSError:
+        return False
+
+
+class McapStream:
+    """Iterates over the records of the data section. A cut ends the iteration; damage raises `DamagedError`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.bytes_read = 0
+        try:
+            with path.open("rb") as file:
+                start = file.read(len(MAGIC))
+                self.size = file.seek(0, os.SEEK_END)
+                file.seek(max(0, self.size - _FOOTER_BYTES))
+                end = file.read(_FOOTER_BYTES)
+        except OSError as error:
+            raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+        if not MAGIC.startswith(start):
+            raise InputError(f"{path}: not an MCAP file")
+        self.whole = end.startswith(_FOOTER_START) and end.endswith(MAGIC)
+        """Whether the writer closed the file."""
+
+    def __iter__(self) -> Iterator[Record]:
+        try:
+            with self.path.open("rb") as file:
+                yield from self._records(file)
+        except OSError as error:
+            raise InputError(f"{self.path}: cannot be read: {error.strerror}") from error
+        except _MALFORMED as error:
+            cause = str(error) or "a record is malformed"
+            raise DamagedError(f"{self.path}: damaged at byte {self.bytes_read:,} of {self.size:,}: {cause}") from error
+
+    def _records(self, file: BinaryIO) -> Iterator[Record]:
+        self.bytes_read = file.seek(min(len(MAGIC), self.size))
+        end = self.size if self.whole else _end_of_content(file, self.size)
+        file.seek(self.bytes_read)
+        while self.bytes_read + _FRAME.size <= self.size and self.bytes_read < end:
+            opcode, length = _FRAME.unpack(file.read(_FRAME.size))
+            if opcode in (Opcode.DATA_END, Opcode.FOOTER):
+                self.bytes_read = self.size
+                return
+            if opcode == 0:
+                raise ValueError("a record has no type")
+            _check_size(length)
+            start = self.bytes_read + _FRAME.size
+            if start + length > end:
+                if self.whole:
+                    break
+                if opcode == Opcode.CHUNK:
+                    yield from _chunk_records(file.read(max(0, end - start)), cut=True)
+                return
+            if opcode == Opcode.CHUNK:
+                yield from _chunk_records(file.read(length), cut=False)
+            elif opcode == Opcode.MESSAGE:
+                body = file.read(length)
+                channel, sequence, log_time, publish_time = _MESSAGE.unpack_from(body)
+                yield Message(channel, log_time, body[_MESSAGE.size :], publish_time, sequence)
+            elif opcode in _RARE:
+                yield _rare_record(opcode, file.read(length))
+            else:
+                file.seek(length, os.SEEK_CUR)
+            self.bytes_read = start + length
+        if self.whole:
+            raise ValueError("a record runs past the end of the file")
+
+
+def _end_of_content(file: BinaryIO, size: int) -> int:
+    """Where the zeros begin that a power cut leaves in place of the last blocks. A short run of zeros is data."""
+    end = size
+    while end:
+        start = file.seek(max(0, end - MEGABYTE))
+        end = start + len(file.read(end - start).rstrip(b"\0"))
+        if end > start:
+            break
+    return end if size - end >= 512 else size
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_RECORD_BYTES:
+        raise ValueError(f"a record claims {size:,} bytes, over the limit of {MAX_RECORD_BYTES // MEGABYTE} MB")
+
+
+def _rare_record(opcode: int, body: bytes) -> Record:
+    if opcode == Opcode.ATTACHMENT and int.from_bytes(body[-4:], "little") not in (0, zlib.crc32(body[:-4])):
+        raise ValueError("an attachment fails its checksum")
+    record: Record = _RARE[opcode].read(ReadDataStream(BytesIO(body)))
+    return record
+
+
+def _chunk_records(body: bytes, *, cut: bool) -> Iterator[Record]:
+    """Of a cut chunk, the records that are complete."""
+    if cut and len(body) < _CHUNK.size:
+        return
+    size, crc, name_length = _CHUNK.unpack_from(body)
+    _check_size(size)
+    name_end = _CHUNK.size + name_length
+    if cut and len(body) <= name_end + 8:
+        return
+    if cut and name_end + 8 + int.from_bytes(body[name_end : name_end + 8], "little") <= len(body):
+        raise ValueError("a chunk is shorter than it claims")
+    data = _decompress(body[_CHUNK.size : name_end], body[name_end + 8 :], size)
+    if not cut and (len(data) != size or crc not in (0, zlib.crc32(data))):
+        raise ValueError("a chunk fails its checksum")
+    position, message, end = 0, int(Opcode.MESSAGE), len(data)
+    while position + _FRAME.size <= end:
+        opcode, length = _FRAME.unpack_from(data, position)
+        start = position + _FRAME.size
+        position = start + length
+        if position > end:
+            break
+        if opcode == message and length >= _MESSAGE.size:
+            channel, sequence, log_time, publish_time = _MESSAGE.unpack_from(data, start)
+            yield Message(channel, log_time, data[start + _MESSAGE.size : position], publish_time, sequence)
+        elif opcode in _RARE:
+            yield _rare_record(opcode, data[start:position])
+        elif opcode in (0, message):
+            raise ValueError("a chunk holds a malformed record")
+    if not cut and position != end:
+        raise ValueError("a record runs past the end of its chunk")
+
+
+def _decompress(compression: bytes, data: bytes, size: int) -> bytes:
+    """At most `size` bytes, and fewer if the data is cut."""
+    if compression == b"zstd":
+        return zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True).read(size)
+    if compression == b"lz4":
+        return bytes(lz4.frame.LZ4FrameDecompressor().decompress(data, max_length=size))
+    if compression:
+        raise ValueError(f"a chunk has the unknown compression {compression[:20]!r}")
+    return data[:size]
