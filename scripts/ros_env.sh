@@ -1,0 +1,107 @@
+#!/usr/bin/env bash
+# Usage: scripts/ros_env.sh COMMAND...
+# Runs a command with ROS 2, this checkout's nodes and the development tools on PATH, and DDS on loopback only.
+# The first call sets everything up under .cache/; delete that folder to start afresh.
+set -euo pipefail
+
+root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+specs=$root/scripts/env
+# shellcheck source=scripts/env/python.sh
+source "$specs/python.sh"
+
+if (($# == 0)); then
+    echo "usage: scripts/ros_env.sh COMMAND..." >&2
+    exit 2
+fi
+[[ ${ICUAS26_ROS_ENV:-} == "$root" ]] && exec "$@"
+
+# Empty when ROS comes from the wheels.
+sourced_ros=
+[[ -n ${ROS_DISTRO:-} && -n ${AMENT_PREFIX_PATH:-} && -z ${ICUAS26_ROS_ENV:-} ]] && sourced_ros=$ROS_DISTRO
+home=$root/.cache/ros-${sourced_ros:-wheels}
+venv=$home/venv
+
+# step NAME KEY COMMAND...: runs the command unless it last succeeded with this key.
+step() {
+    local stamp=$home/$1.done key=$2
+    shift 2
+    [[ -f $stamp && $(<"$stamp") == "$key" ]] && return
+    rm -f "$stamp"
+    "$@" </dev/null >&2 9>&-
+    echo "$key" >"$stamp"
+}
+
+digest() { find "$@" -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum; }
+
+make_venv() {
+    echo "Setting up ROS 2 and Python in $home. This takes a minute or two, once."
+    find "$home" -mindepth 1 -delete
+    if [[ $sourced_ros ]]; then
+        uv venv --quiet --system-site-packages --python "$(command -v python3)" "$venv"
+    else
+        venv_of 3.10 "$venv" || venv_of "$(command -v python3)" "$venv"
+    fi
+}
+
+install_libraries() {
+    local install=(uv pip install --quiet --compile-bytecode --python "$venv") numpy
+    if [[ $sourced_ros ]]; then # its messages were compiled against its numpy
+        numpy=$(python3 -c 'import numpy; print(numpy.__version__)')
+        "${install[@]}" --editable "${root}[all,test]" --requirement "$specs/lint.in" "numpy==$numpy"
+        return
+    fi
+    if [[ -e $venv/bin/python3.10 ]]; then
+        "${install[@]}" --editable "$root" --requirement "$specs/lock.txt"
+    else
+        echo "There is no Python 3.10, so this is $("$venv/bin/python" --version) with the newest libraries."
+        "${install[@]}" --editable "${root}[all,test]" --requirement "$specs/lint.in" --requirement "$specs/ros.in"
+    fi
+    # The wheels name a Python library on the machine that built them.
+    sed -i 's|"/opt/python/[^"]*"|""|g' "$venv"/share/*/cmake/*__rosidl_generator_pyExport.cmake
+}
+
+build_interfaces() {
+    local name=$1 folder=$2 tools=()
+    echo "Building $name."
+    command -v c++ >/dev/null || fail "building ROS interfaces needs a C++ compiler; install build-essential"
+    rm -rf "$home/build/$name" "$home/install/$name"
+    [[ $sourced_ros ]] || tools=("PATH=$venv/bin:$PATH" "AMENT_PREFIX_PATH=$venv" "CMAKE_PREFIX_PATH=$venv")
+    env "${tools[@]}" colcon --log-base /dev/null build --base-paths "$folder" --build-base "$home/build" \
+        --install-base "$home/install" --cmake-args -DBUILD_TESTING=OFF &>"$home/build.log" ||
+        { cat "$home/build.log" && fail "$name did not build"; }
+}
+
+prepare() {
+    local name
+    [[ -x $venv/bin/python ]] || rm -f "$home/venv.done"
+    step venv "$root" make_venv
+    step libraries "$(digest "$specs/lock.txt" "$root/setup.py")" install_libraries
+    step interfaces "$(digest "$root/interfaces")" build_interfaces icuas26_evaluation_interfaces "$root/interfaces"
+    for name in icuas25_msgs crazyflie_interfaces; do
+        if [[ $sourced_ros ]] && python3 -c "import $name" 2>/dev/null; then
+            rm -rf "$home/install/$name" "$home/$name.done" # never shadow the real package
+        else
+            step "$name" "$(digest "$specs/$name")" build_interfaces "$name" "$specs/$name"
+        fi
+    done
+}
+
+mkdir -p "$home"
+{
+    flock 9
+    prepare
+} 9>"$home.lock"
+
+[[ $sourced_ros ]] || export AMENT_PREFIX_PATH=$venv RMW_IMPLEMENTATION=rmw_fastrtps_cpp
+set +u # colcon's scripts read unset variables
+# shellcheck source=/dev/null
+source "$home/install/local_setup.bash"
+export PATH=$venv/bin:$PATH VIRTUAL_ENV=$venv ICUAS26_ROS_ENV=$root
+if [[ $sourced_ros ]]; then
+    export ROS_LOCALHOST_ONLY=1
+else
+    # The profile alone decides: any other range adds a transport that listens on every interface.
+    unset ROS_LOCALHOST_ONLY ROS_STATIC_PEERS ROS_DISCOVERY_SERVER
+    export ROS_AUTOMATIC_DISCOVERY_RANGE=SYSTEM_DEFAULT FASTRTPS_DEFAULT_PROFILES_FILE=$specs/loopback.xml
+fi
+exec "$@"

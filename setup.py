@@ -1,0 +1,61 @@
+"""Serves both colcon and pip. The metadata is here, where Ubuntu 22.04's setuptools can read it."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NAME = "icuas26_evaluation"
+RULEBOOKS = ["pyulog>=1.0.1", "shapely>=2.0"]
+
+
+def files_under(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+
+
+def shared_files() -> list[tuple[str, list[str]]]:
+    """The folders that `shipped.py` and `ros2 launch` look for under share/."""
+    shipped = [path for folder in ("config", "launch", "worlds") for path in files_under(Path(folder))]
+    return [(f"share/{NAME}/{path.parent.as_posix()}", [path.as_posix()]) for path in shipped]
+
+
+setup(
+    name=NAME,
+    version="1.0.0",
+    description="The referee of the ICUAS'26 drone-swarm competition",
+    license="MIT",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={
+        NAME: ["py.typed", *(path.relative_to(NAME).as_posix() for path in files_under(Path(NAME, "report")))]
+    },
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        *shared_files(),
+    ],
+    install_requires=[
+        "jinja2>=3.0",
+        "mcap>=1.2",
+        "numba>=0.57.1,!=0.58.0",  # 0.58.0 installs beside numpy 1.21, then fails on import
+        "numpy>=1.21",
+        "octomap-python>=1.10",
+        "pyyaml>=5.4",
+        "rich>=13",
+        "rosbags>=0.11",
+    ],
+    extras_require={
+        "rulebooks": RULEBOOKS,
+        "radio": ["cflib>=0.1.27"],
+        "all": RULEBOOKS,
+        "test": ["networkx", "playwright", "pytest"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"edge_evaluator_node = {NAME}.nodes.edge_evaluator_node:main",
+            f"eval_node = {NAME}.nodes.eval_node:main",
+            f"hardware_safety_node = {NAME}.nodes.hardware_safety:main",
+            f"icuas26-eval = {NAME}.cli.main:main",
+        ]
+    },
+    zip_safe=False,
+)
