@@ -1,0 +1,38 @@
+"""The true places of the ArUco markers."""
+
+from dataclasses import dataclass
+
+from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.inputs.table import parse_table
+from icuas26_evaluation.settings.parameter import MAX_COORDINATE
+from icuas26_evaluation.settings.schema import MAX_MARKER_ID
+
+MAX_MARKERS = 10_000
+_ID_COLUMNS = ("id", "aruco_id", "marker_id", "aruco", "marker")
+
+
+@dataclass(frozen=True)
+class Marker:
+    position: Point
+    normal: Point = (0.0, 0.0, 1.0)
+    """The unit vector out of its face."""
+
+
+def parse_marker_csv(data: bytes, source: str) -> dict[int, Marker]:
+    """Rows of x, y, z. With no `id` column, the first row is id 0."""
+    table = parse_table(data, source, ("x", "y", "z"), _ID_COLUMNS, needs_header=False)
+    ids = next((table.columns[name].tolist() for name in _ID_COLUMNS if name in table.columns), None)
+    points = zip(*(table.columns[axis].tolist() for axis in "xyz"), strict=True)
+    markers: dict[int, Marker] = {}
+    for row, (line, point) in enumerate(zip(table.lines, points, strict=True)):
+        marker_id = ids[row] if ids else row
+        if marker_id % 1 or not 0 <= marker_id <= MAX_MARKER_ID:
+            raise InputError(
+                f"{source}: line {line}: the id {marker_id:g} is no whole number from 0 to {MAX_MARKER_ID}"
+            )
+        if max(map(abs, point)) > MAX_COORDINATE:
+            raise InputError(f"{source}: line {line}: the marker is farther out than {MAX_COORDINATE:g} m")
+        if markers.setdefault(int(marker_id), Marker(point)).position != point:
+            raise InputError(f"{source}: line {line}: marker {marker_id:g} is given twice, in different places")
+    return markers

@@ -1,0 +1,73 @@
+"""Numbers and poses in SDF elements. A pose is a 4 x 4 matrix."""
+
+import math
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.inputs.xml_file import LINE
+from icuas26_evaluation.world.lengths import parse_length
+
+
+def sdf_error(source: str, element: Element, cause: str) -> InputError:
+    return InputError(f"{source}: line {element.get(LINE)}: {cause}")
+
+
+def is_true(text: str | None) -> bool:
+    return (text or "").strip().lower() in ("true", "1")
+
+
+def numbers(element: Element, count: int, source: str) -> list[float]:
+    words = (element.text or "").split()
+    if len(words) != count:
+        raise sdf_error(source, element, f"<{element.tag}> needs {count} numbers, and has {len(words)}")
+    try:
+        return [parse_length(word.rstrip(",")) for word in words]
+    except ValueError as error:
+        raise sdf_error(source, element, f"<{element.tag}>: {error}") from error
+
+
+def pose_of(owner: Element, parent: Element | None, source: str) -> Floats:
+    """Where `owner` stands in the element that holds it."""
+    pose = owner.find("pose")
+    matrix = np.eye(4)
+    if pose is None:
+        return matrix
+    frame = pose.get("relative_to") or (owner.findtext("placement_frame") or "").strip()
+    if frame and frame not in _own_names(parent):
+        raise sdf_error(source, pose, f"a pose that depends on the frame {frame[:60]!r} is not supported")
+    if not (pose.text or "").strip():
+        return matrix
+    quaternion = pose.get("rotation_format") == "quat_xyzw"
+    values = numbers(pose, 7 if quaternion else 6, source)
+    matrix[:3, 3] = values[:3]
+    if not quaternion:
+        matrix[:3, :3] = _euler(*(map(math.radians, values[3:]) if is_true(pose.get("degrees")) else values[3:]))
+    elif (norm := math.hypot(*values[3:])) > 0:
+        matrix[:3, :3] = _quaternion(*(value / norm for value in values[3:]))
+    return matrix
+
+
+def _own_names(parent: Element | None) -> tuple[str, ...]:
+    if parent is None or parent.tag == "world":
+        return ("world",)
+    return ("__model__",) if parent.tag == "model" else (parent.get("name", ""),)
+
+
+def _euler(roll: float, pitch: float, yaw: float) -> Floats:
+    cr, sr, cp, sp, cy, sy = (function(angle) for angle in (roll, pitch, yaw) for function in (math.cos, math.sin))
+    return np.array(
+        [
+            [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
+            [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr],
+            [-sp, cp * sr, cp * cr],
+        ]
+    )
+
+
+def _quaternion(x: float, y: float, z: float, w: float) -> Floats:
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]], dtype=np.float64)
+    rotation: Floats = np.eye(3) + 2 * w * cross + 2 * cross @ cross
+    return rotation
