@@ -1,0 +1,70 @@
+"""The graph of working links. Sets of nodes are bit masks, which keeps a tick in microseconds."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from icuas26_evaluation.arrays import Bools, Ints
+
+
+@lru_cache(maxsize=8)
+def _pair_of(nodes: int) -> Ints:
+    """For each two nodes, their place in the list of pairs. The diagonal is arbitrary: a loop joins nothing."""
+    table = np.zeros((nodes, nodes), dtype=np.intp)
+    table[np.triu_indices(nodes, 1)] = np.arange(nodes * (nodes - 1) // 2)
+    return table + table.T
+
+
+def members(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+class Graph:
+    def __init__(self, adjacency: Bools) -> None:
+        self._adjacency = adjacency
+        self._everyone = (1 << len(adjacency)) - 1
+        self._rows = np.packbits(adjacency, axis=1, bitorder="little").tobytes()
+        self._width = (len(adjacency) + 7) // 8
+
+    @classmethod
+    def of(cls, linked: Bools, nodes: int) -> "Graph":
+        """From one flag per pair, in the order of `np.triu_indices(nodes, 1)`."""
+        return cls(linked.take(_pair_of(nodes)))
+
+    def components(self, among: int | None = None) -> list[int]:
+        left = self._everyone if among is None else among
+        found = []
+        while left:
+            found.append(self._reach(left & -left, left))
+            left ^= found[-1]
+        return found
+
+    def sole_relays(self, source: int, target: int) -> list[int]:
+        """The nodes that every route between two connected nodes passes through."""
+        component = self._reach(1 << source, self._everyone)
+        if not component >> target & 1 or self._adjacency[source, target]:
+            return []
+        between = members(component ^ 1 << source ^ 1 << target)
+        return [node for node in between if not self._reach(1 << source, component ^ 1 << node) >> target & 1]
+
+    def fiedler(self, among: int) -> float:
+        """The Laplacian's second eigenvalue, rounded so that it is the same on every machine."""
+        nodes = list(members(among))
+        if len(nodes) < 2:
+            return 0.0
+        adjacency = self._adjacency[np.ix_(nodes, nodes)].astype(np.float64)
+        return abs(round(float(np.linalg.eigvalsh(np.diag(adjacency.sum(axis=1)) - adjacency)[1]), 4))
+
+    def _reach(self, start: int, among: int) -> int:
+        rows, width = self._rows, self._width
+        reached = frontier = start
+        while frontier and reached != among:
+            node = frontier.bit_length() - 1
+            new = int.from_bytes(rows[node * width : (node + 1) * width], "little") & among & ~reached
+            reached |= new
+            frontier = (frontier ^ 1 << node) | new
+        return reached
