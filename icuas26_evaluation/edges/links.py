@@ -1,0 +1,72 @@
+"""Which pairs of nodes can talk to each other."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from icuas26_evaluation.arrays import Floats, Ints
+from icuas26_evaluation.edges.pad_zones import zone_of
+from icuas26_evaluation.settings.schema import Settings
+from icuas26_evaluation.world.model import Pad, World
+from icuas26_evaluation.world.points import as_points
+
+if TYPE_CHECKING:
+    from icuas26_evaluation.world.voxel_map import VoxelMap
+
+VALID, OUT_OF_RANGE, OBSTRUCTED, UNKNOWN = 0, 1, 2, 255
+LOWEST_ANCHOR = 0.25
+_JUST_ABOVE = 1e-3
+
+
+@lru_cache(maxsize=16)
+def pairs(nodes: int) -> tuple[Ints, Ints]:
+    """The source and the target of every pair, in the order of `Links`. The arrays are shared, so read-only."""
+    sources, targets = np.triu_indices(nodes, 1)
+    sources.flags.writeable = targets.flags.writeable = False
+    return sources, targets
+
+
+@dataclass(frozen=True)
+class Links:
+    anchors: Floats
+    """Shape (n, 3): the point from which each node links; NaN for a node that is unheard."""
+    status: Ints
+    """One uint8 a pair."""
+    length: Floats
+    """Between the anchors."""
+    blocked_at: Floats
+    """The fraction from source to target of a point on an occupied voxel; NaN unless the pair is obstructed."""
+
+
+class LinkFinder:
+    def __init__(self, world: World, settings: Settings) -> None:
+        # Imported late, so that reading a log does not load the compiler.
+        from icuas26_evaluation.world.kernels.links import find_links
+        from icuas26_evaluation.world.voxel_map import VoxelMap
+
+        voxels = world.voxels or VoxelMap.open_space()
+        lowest = max(LOWEST_ANCHOR, voxels.floor_top + _JUST_ABOVE)
+        zones = [(*zone_of(pad, settings.collision_radius), *_pad_anchor(pad, voxels, lowest)) for pad in world.pads]
+        rules = (lowest, float(settings.comm_range), settings.num_robots, VALID, OUT_OF_RANGE, OBSTRUCTED, UNKNOWN)
+        self._kernel = find_links
+        self._arena = (voxels.grid, np.array(zones, dtype=np.float64).reshape(-1, 8), rules)
+        self.find(np.zeros((2, 3)))
+
+    def find(self, positions: Floats) -> Links:
+        """`positions` has a row for each node, the UAVs first, and NaN where a node is unheard."""
+        anchors = as_points(positions)
+        count = len(anchors) * (len(anchors) - 1) // 2
+        status, length, blocked_at = np.empty(count, np.uint8), np.empty(count), np.empty(count)
+        self._kernel(*self._arena, anchors, status, length, blocked_at)
+        return Links(anchors, status, length, blocked_at)
+
+
+def _pad_anchor(pad: Pad, voxels: "VoxelMap", lowest: float) -> Floats:
+    """The pad's centre or, where a coarse map has swallowed that too, the nearest free point beside or above it."""
+    centre = np.array([*pad.square.centre, max(pad.height, lowest)])
+    offsets = np.mgrid[-8:9, -8:9, 0:9].reshape(3, -1).T
+    candidates = centre + offsets[np.argsort((offsets**2).sum(axis=1), kind="stable")] * voxels.resolution / 4
+    anchor: Floats = candidates[np.argmin(voxels.blocked(candidates, candidates))]
+    return anchor

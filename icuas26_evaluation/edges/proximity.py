@@ -1,0 +1,92 @@
+"""How close a UAV's path comes to the obstacles, and whether that is a crash."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from icuas26_evaluation.arrays import Floats, Ints
+from icuas26_evaluation.edges.pad_zones import ZONE_DEPTH, zone_of
+from icuas26_evaluation.settings.schema import Settings
+from icuas26_evaluation.world import surfaces
+from icuas26_evaluation.world.model import Pad, World
+from icuas26_evaluation.world.points import as_segments
+
+CLEAR, NEAR_MISS, CRASH = 0, 1, 2
+_HIGHEST_SHELF = 0.2
+"""Above the pad's configured height."""
+
+
+@dataclass(frozen=True)
+class Approaches:
+    """A row for each stretch of path. Where the rule changes along a stretch, its worst part speaks for it.
+
+    A stretch that is not finite is CLEAR, with NaN for all else.
+    """
+
+    call: Ints
+    clearance: Floats
+    """To the mesh where that is in use, else to the voxels. 0 inside a solid; infinite with no obstacle."""
+    voxel_distance: Floats
+    """May be infinite where the call is CLEAR and the clearance is over 1.25 thresholds."""
+    mesh_distance: Floats
+    """NaN where the mesh is not in use."""
+    threshold: Floats
+    """The crash distance that applied; 0 where the check is off, as in a pad's zone without a mesh."""
+    position: Floats
+    """Shape (n, 3): where the UAV really was when closest, also if it was checked as if higher."""
+    nearest: Floats
+    """Shape (n, 3): the closest point of the obstacle; NaN with no obstacle."""
+
+
+class Proximity:
+    def __init__(self, world: World, settings: Settings) -> None:
+        # Imported late, so that reading a log does not load the compiler.
+        from icuas26_evaluation.world.kernels.approaches import Rules, check_stretches
+        from icuas26_evaluation.world.kernels.triangles import count_solids
+        from icuas26_evaluation.world.mesh import build_tree
+        from icuas26_evaluation.world.voxel_map import VoxelMap
+
+        voxels = world.voxels or VoxelMap.open_space()
+        mesh = world.mesh if settings.collision_geometry == "mesh" else None
+        triangles = mesh.triangles if mesh else np.empty((0, 3, 3))
+        lowest = float(settings.min_obstacle_z)
+        floor = surfaces.floor_height(triangles, voxels, lowest)
+        obstacles = surfaces.cut_below(triangles, floor)
+        tree = build_tree(obstacles, surfaces.bounds_a_solid(obstacles, floor))
+        first_layer = voxels.first_layer_above(max(lowest, voxels.floor_top))
+        radius = 0.0 if settings.collision_method == "glitch" else float(settings.collision_radius)
+        rules = Rules(
+            radius=radius,
+            hull_radius=min(float(settings.hull_radius), radius),
+            use_mesh=mesh is not None,
+            first_layer=first_layer,
+            lowest_for_voxels=max(
+                lowest, min(voxels.layer_bottom(first_layer), max(lowest, voxels.floor_top) + voxels.resolution)
+            ),
+            lowest_for_mesh=floor,
+            solids_around_base=abs(count_solids(tree, (*map(float, world.base.centre), floor), np.empty((0, 6)))),
+            calls=(CLEAR, NEAR_MISS, CRASH),
+        )
+        level = surfaces.level_ones(obstacles)
+        zones = [(*zone_of(pad, settings.collision_radius), *_shelf_of(pad, level)) for pad in world.pads]
+        self._kernel = check_stretches
+        self._arena = (voxels.grid, tree, np.array(zones, dtype=np.float64).reshape(-1, 11), rules)
+        self._shelves = np.empty((len(zones), 6))
+        self.check(np.zeros((1, 3)), np.zeros((1, 3)))
+
+    def check(self, starts: Floats, ends: Floats) -> Approaches:
+        """Judge the straight stretches between two (n, 3) arrays. For a lone pose, start and end are the same."""
+        starts, ends = as_segments(starts, ends)
+        calls, found = np.empty(len(starts), np.uint8), np.empty((len(starts), 10))
+        self._kernel(*self._arena, starts, ends, self._shelves, calls, found)
+        return Approaches(calls, found[:, 0], found[:, 1], found[:, 2], found[:, 3], found[:, 4:7], found[:, 7:])
+
+
+def _shelf_of(pad: Pad, level: Floats) -> tuple[float, ...]:
+    """The box over the pad's square from the zone's bottom up to the real surface, which the mesh gives."""
+    low, high = level.min(axis=1), level.max(axis=1)
+    under_centre = ((low[:, :2] <= pad.square.centre) & (high[:, :2] >= pad.square.centre)).all(axis=1)
+    tops = high[under_centre & (high[:, 2] <= pad.height + _HIGHEST_SHELF + surfaces.ROUNDING), 2]
+    bottom, square = pad.height - ZONE_DEPTH, pad.square
+    surface = tops.max(initial=bottom) + surfaces.ROUNDING
+    return square.x_min, square.y_min, bottom, square.x_max, square.y_max, surface

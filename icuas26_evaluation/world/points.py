@@ -1,0 +1,27 @@
+"""Points as the kernels take them."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from icuas26_evaluation.arrays import Floats
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+
+def as_points(points: "ArrayLike") -> Floats:
+    """A fresh (n, 3) array. It is always of one kind, since a kernel is compiled anew for each kind that it meets."""
+    array = np.array(points, dtype=np.float64, order="C")
+    if array.ndim == 2 and array.shape[1] == 3:
+        return array
+    if array.shape not in {(0,), (3,)}:
+        raise ValueError(f"points must have the shape (n, 3), not {array.shape}")
+    return array.reshape(-1, 3)
+
+
+def as_segments(starts: "ArrayLike", ends: "ArrayLike") -> tuple[Floats, Floats]:
+    first, second = as_points(starts), as_points(ends)
+    if len(first) != len(second):
+        raise ValueError(f"there are {len(first)} starts but {len(second)} ends")
+    return first, second
