@@ -1,10 +1,11 @@
 """The few fields that we need from the competition's messages, read straight from their CDR bytes.
 
 Live and offline share these readers. They need no type definitions, so they also read `Status` messages of other
-crazyswarm2 versions, which differ only after the voltage. Each raises `struct.error` on a message that is too short.
+crazyswarm2 versions, which differ only after the voltage. Each raises `struct.error` on a message that is too short or
+not plain CDR.
 """
 
-from struct import Struct
+from struct import Struct, error
 
 
 def _both_orders(layout: str) -> tuple[Struct, Struct]:
@@ -16,7 +17,10 @@ _BODY = 4  # the encapsulation header; alignment counts from its end
 
 
 def _is_little(data: bytes) -> bool:
-    return data[1:2] == b"\x01"
+    encapsulation = data[:2]
+    if encapsulation not in (b"\0\1", b"\0\0"):
+        raise error("not plain CDR")
+    return encapsulation == b"\0\1"
 
 
 def _after_header(data: bytes, little: bool, alignment: int) -> int:
@@ -56,4 +60,4 @@ def target_info(data: bytes) -> tuple[int, tuple[float, float, float]]:
 
 def flag(data: bytes) -> bool:
     """std_msgs/Bool."""
-    return bool(_FLAG[0].unpack_from(data, _BODY)[0])
+    return bool(_FLAG[_is_little(data)].unpack_from(data, _BODY)[0])

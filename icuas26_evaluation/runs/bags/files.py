@@ -1,0 +1,94 @@
+"""Which files make up a bag, and in what order."""
+
+import re
+from pathlib import Path
+
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.inputs.text import MEGABYTE, read_text
+from icuas26_evaluation.inputs.yaml_file import parse_yaml
+
+METADATA = "metadata.yaml"
+_MAX_METADATA_BYTES = 16 * MEGABYTE
+_STORAGE_NAME = re.compile(r"(?P<bag>[^.].*?)(_(?P<part>\d{1,5}))?\.(db3|mcap)(?P<zstd>\.zstd)?", re.IGNORECASE)
+# Only this entry is parsed. The rest is mostly QoS profiles, which take longer to parse than the bag does to read.
+_FILE_LIST = re.compile(r"relative_file_paths:.{0,4096}(\n *- .{1,4096}){0,2000}")
+
+
+def find_files(path: Path, notes: list[str]) -> list[Path]:
+    """`path` is a bag's folder, a folder that holds one such folder, a metadata.yaml or a single file."""
+    try:
+        if path.is_dir():
+            return _files_of_bag(_bag_folder(path), notes)
+        if not path.is_file():
+            raise InputError(f"{path}: {'not a file or a folder' if path.exists() else 'no such file or folder'}")
+        if path.name.lower() == METADATA:
+            return _files_of_bag(path.parent, notes)
+        if path.with_name(METADATA).is_file() and len(listed := _listed_names(path.parent, notes)) > 1:
+            notes.append(f"Only {path.name} was read, of a bag with {len(listed)} files. Name the folder to read all.")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    return [path]
+
+
+def _storage_files(folder: Path) -> dict[str, Path]:
+    """By uncompressed name. A recorder killed while compressing leaves both forms, and the plain one is whole."""
+    files = [path for path in folder.iterdir() if _STORAGE_NAME.fullmatch(path.name) and path.is_file()]
+    return {path.name.removesuffix(".zstd"): path for path in sorted(files, reverse=True)}
+
+
+def _bag_folder(folder: Path) -> Path:
+    if _storage_files(folder):
+        return folder
+    inner = sorted(path for path in folder.iterdir() if path.is_dir() and _storage_files(path))
+    if len(inner) > 1:
+        raise _several_bags(folder, [path.name for path in inner])
+    return inner[0] if inner else folder
+
+
+def _files_of_bag(folder: Path, notes: list[str]) -> list[Path]:
+    present = _storage_files(folder)
+    if not present:
+        raise InputError(f"{folder}: not a bag: it has no .db3 or .mcap file")
+    listed = _listed_names(folder, notes) if (folder / METADATA).is_file() else []
+    if present.keys() & listed:
+        files = [present[name] for name in listed if name in present]
+        missing = [name for name in listed if name not in present]
+    else:
+        files, missing = _by_number(folder, present)
+    if missing:
+        notes.append(
+            f"The bag lacks {len(missing)} of its files, so a part of the run is unseen: {shortlist(missing)}."
+        )
+    return files
+
+
+def _listed_names(folder: Path, notes: list[str]) -> list[str]:
+    try:
+        entry = _FILE_LIST.search(read_text(folder / METADATA, _MAX_METADATA_BYTES))
+        document = parse_yaml(entry[0], METADATA) if entry else None
+    except InputError:
+        document = None
+    names = document.get("relative_file_paths") if isinstance(document, dict) else None
+    if not isinstance(names, list):
+        notes.append(f"{METADATA} has no readable list of files, so it was not used.")
+        return []
+    return list(dict.fromkeys(Path(str(name)).name.removesuffix(".zstd") for name in names))
+
+
+def _by_number(folder: Path, present: dict[str, Path]) -> tuple[list[Path], list[str]]:
+    """The files in the order of the numbers that rosbag2 gives them, and the names that are skipped."""
+    matches = [match for name in present if (match := _STORAGE_NAME.fullmatch(name))]
+    parts = {int(match["part"] or 0): present[match[0]] for match in matches}
+    if len(parts) < len(present) or len({match["bag"] for match in matches}) > 1:
+        raise _several_bags(folder, sorted(present))
+    pattern = matches[0]["bag"], Path(matches[0][0]).suffix
+    missing = [f"_{number}".join(pattern) for number in range(max(parts)) if number not in parts]
+    return [parts[number] for number in sorted(parts)], missing if len(parts) > 1 else []
+
+
+def _several_bags(folder: Path, names: list[str]) -> InputError:
+    return InputError(f"{folder}: holds several recordings; name each one: {shortlist(names)}")
+
+
+def shortlist(names: list[str], limit: int = 8) -> str:
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
