@@ -132,6 +132,7 @@ def _shapes(model: Element, origin: Floats, source: str) -> Iterator[Shape]:
         for collision in link.findall("collision"):
             for geometry in collision.findall("geometry/*"):
                 scale = geometry.find("size" if geometry.tag == "box" else "scale")
-                stretch = np.diag([*([1.0] * 3 if scale is None else numbers(scale, 3, source)), 1.0])
-                transform = link_pose @ pose_of(collision, link, source) @ stretch
+                transform = link_pose @ pose_of(collision, link, source)
+                if scale is not None:
+                    transform[:, :3] *= numbers(scale, 3, source)
                 yield Shape(geometry.tag, geometry.findtext("uri", "").strip(), transform, source)

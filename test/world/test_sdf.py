@@ -1,0 +1,143 @@
+import math
+import random
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.world.collision_model import collision_triangles
+from icuas26_evaluation.world.sdf import markers_of, parse_sdf
+from support.packages import BLOCK, MESH, find, include, load, make_hall, model, world_sdf, write
+
+MARKER = "model://aruco_markers/aruco_marker_0011"
+CUBE = ((0, 0, 0), (1, 1, 1))
+QUARTER = math.pi / 2
+
+
+def markers(text):
+    return markers_of(parse_sdf(text.encode(), "w.sdf", "world"))
+
+
+def corners(package):
+    points = collision_triangles(find(package))[0].reshape(-1, 3)
+    return np.array([points.min(axis=0), points.max(axis=0)])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        include(MARKER, "1 2 3 0 0 0"),
+        include("model://aruco_marker_11/", "\n 1\t2 3 0 0 0 "),
+        include("file:///home/x/my%20ws/aruco_marker_0011/model.sdf", "1, 2, 3, 0, 0, 0"),
+        include(MARKER, "1 2 3 0 0 0") * 2,
+        include(MARKER, "1 2 3 0 0 0") + f"<!-- old -- {include('model://aruco_marker_0012')} -->",
+        "<gz:option/><model name='aruco_marker_0011_1'><pose relative_to='world'>1 2 3 0 0 0</pose></model>",
+        f"<model name='wall'><pose>1 0 0 0 0 {QUARTER}</pose>{include(MARKER, '2 0 3 0 0 0')}</model>",
+    ],
+)
+@pytest.mark.parametrize("start", ["", "\ufeff", "\r\n  "])
+def test_every_form_of_a_marker(start, body):
+    found = markers(start + world_sdf(body))
+    assert {each: marker.position for each, marker in found.items()} == {11: pytest.approx((1, 2, 3))}
+
+
+def test_rotations_match_scipy_in_every_notation():
+    rng = random.Random(4)
+    for _ in range(30):
+        angles = [rng.uniform(-3, 3) for _ in range(3)]
+        rotation = Rotation.from_euler("xyz", angles)
+        for attribute, values in [
+            ("", angles),
+            ('degrees="true"', np.degrees(angles)),
+            ('rotation_format="quat_xyzw"', rotation.as_quat()),
+        ]:
+            pose = f"<pose {attribute}>0 0 0 {' '.join(map(str, values))}</pose>"
+            marker = markers(world_sdf(f"<include><uri>{MARKER}</uri>{pose}</include>"))[11]
+            assert marker.normal == pytest.approx(tuple(rotation.apply([0, 0, 1])))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "broken XML at line 1"),
+        ("\n" + world_sdf("<!--\n-->\n<include>\n"), "broken XML at line 7: mismatched tag"),
+        ("<sdf><model/></sdf>", "has no <world>"),
+        ('<?xml version="1.0" encoding="klingon"?><sdf/>', "unknown encoding"),
+        (world_sdf(include(MARKER, "1 2 3")), "line 3: <pose> needs 6 numbers, and has 3"),
+        (world_sdf(include(MARKER, "1 2 nan 0 0 0")), "line 3: <pose>: 'nan' is not a finite"),
+        (world_sdf(include(MARKER, "1 2 1e30 0 0 0")), "line 3: .* beyond the limit"),
+        (world_sdf(include(MARKER) + include(MARKER, "1 0 0 0 0 0")), "line 4: marker 11 is also at line 3"),
+        (world_sdf(f"<include><uri>{MARKER}</uri><pose relative_to='door'/></include>"), "line 3: .* frame 'door'"),
+        ('<!DOCTYPE s [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><sdf>&b;</sdf>', "a DOCTYPE"),
+        pytest.param("<a>" * 65, "nested deeper than the limit of 64", id="deep"),
+        pytest.param("<a>" + "<b/>" * 300_000, "holds more than the limit of 300,000", id="wide"),
+    ],
+)
+def test_a_broken_sdf_names_the_file_and_the_cause(text, message):
+    with pytest.raises(InputError, match=f"^w.sdf: {message}"):
+        markers(text)
+
+
+def cube_as_block(own=""):
+    """The unit cube, stretched and turned so that with its model at (2, 0, 0) it fills BLOCK."""
+    return model(
+        MESH.replace("</mesh>", "<scale>2 1 2</scale></mesh>"),
+        own=own,
+        link=f"<pose>1 0 0 0 0 {QUARTER}</pose>",
+        collision="<pose>1 0 0 0 0 0</pose>",
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "own"),
+    [
+        (include("model://hall", "2 0 0 0 0 0"), ""),
+        (include("model://hall"), "<pose>2 0 0 0 0 0</pose>"),
+        (include("model://hall", "2 0 0 0 0 0"), "<pose>9 9 9 0 0 1</pose>"),
+        (include("file:///another/machine/worlds/hall", "2 0 0 0 0 0") + include("model://tree"), ""),
+        (cube_as_block("<pose>2 0 0 0 0 0</pose>").replace("model://", "file:///another/machine/worlds/"), ""),
+        (cube_as_block("<pose>2 0 0 0 0 0</pose>").replace('"hall"', '"arena"') + "<model name='cf_1'/>", ""),
+    ],
+)
+def test_poses_and_scale_place_the_mesh(tmp_path, body, own):
+    make_hall(tmp_path, mesh=CUBE)
+    write(tmp_path / "worlds/hall/model.sdf", f"<sdf>{cube_as_block(own)}</sdf>")
+    write(tmp_path / "worlds/hall_world.sdf", world_sdf(body))
+    assert corners(tmp_path) == pytest.approx(np.array(BLOCK))
+    assert load(tmp_path).mesh is not None
+
+
+def test_the_sdf_chooses_the_model_and_the_mesh(tmp_path):
+    worlds = make_hall(tmp_path) / "worlds"
+    write(worlds / "shed/walls.STL", (worlds / "hall/meshes/hall.stl").read_bytes())
+    write(worlds / "hall/meshes/hall.stl", "not this one")
+    write(worlds / "shed/model.sdf", f"<sdf>{model('<mesh><uri>walls.STL</uri></mesh>')}</sdf>")
+    write(worlds / "hall_world.sdf", world_sdf(include("model://sun") + include("model://shed")))
+    assert corners(tmp_path) == pytest.approx(np.array(BLOCK))
+
+
+def test_boxes_beside_the_mesh_are_part_of_the_surface(tmp_path):
+    shelf = model("<box><size>1 2 4</size></box>", own="<pose>-3 0 2 0 0 0</pose>")
+    write(make_hall(tmp_path) / "worlds/hall/model.sdf", f"<sdf>{model(own=shelf)}</sdf>")
+    assert corners(tmp_path).tolist() == [[-3.5, -1, 0], [3, 3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "message"),
+    [
+        ("hall/meshes/hall.stl", None, r"model\.sdf: its mesh .*hall\.stl is missing.*collision_geometry: octomap"),
+        ("hall/meshes/hall.stl", "rubbish", r"hall\.stl"),
+        ("hall/model.sdf", f"<sdf>{model(MESH.replace('.stl', '.dae'))}</sdf>", "no STL"),
+        ("hall/model.sdf", f"<sdf>{model(own=model('<cylinder/>'))}</sdf>", "include a cylinder"),
+        ("hall/model.sdf", f"<sdf>{model(MESH + MESH.replace('hall.stl', 'b.stl'))}</sdf>", "a second mesh"),
+        ("hall_world.sdf", world_sdf(include("model://hall", "-4 0 0 0 0 0")), r"hall\.stl"),
+        ("hall_world.sdf", world_sdf(include("model://hall", "0 0 0 0 0 0") + model(MESH + "<sphere/>")), "a sphere"),
+    ],
+)
+def test_a_mesh_that_cannot_be_used_stops_start_up_unless_the_map_alone_is_chosen(tmp_path, path, content, message):
+    file = make_hall(tmp_path) / "worlds" / path
+    file.unlink() if content is None else write(file, content)
+    with pytest.raises(InputError, match=message):
+        load(tmp_path)
+    assert load(tmp_path, collision_geometry="octomap").mesh is None
