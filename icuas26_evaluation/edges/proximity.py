@@ -50,21 +50,20 @@ class Proximity:
         mesh = world.mesh if settings.collision_geometry == "mesh" else None
         triangles = mesh.triangles if mesh else np.empty((0, 3, 3))
         lowest = float(settings.min_obstacle_z)
+        voxel_floor = max(lowest, voxels.floor_top)
         floor = surfaces.floor_height(triangles, voxels, lowest)
         obstacles = surfaces.cut_below(triangles, floor)
-        tree = build_tree(obstacles, surfaces.bounds_a_solid(obstacles, floor))
-        first_layer = voxels.first_layer_above(max(lowest, voxels.floor_top))
+        tree = build_tree(obstacles, surfaces.bounds_a_solid(obstacles, max(floor, voxel_floor)))
+        first_layer = voxels.first_layer_above(voxel_floor)
         radius = 0.0 if settings.collision_method == "glitch" else float(settings.collision_radius)
         rules = Rules(
             radius=radius,
             hull_radius=min(float(settings.hull_radius), radius),
             use_mesh=mesh is not None,
             first_layer=first_layer,
-            lowest_for_voxels=max(
-                lowest, min(voxels.layer_bottom(first_layer), max(lowest, voxels.floor_top) + voxels.resolution)
-            ),
+            lowest_for_voxels=min(max(lowest, voxels.layer_bottom(first_layer)), voxel_floor + voxels.resolution / 2),
             lowest_for_mesh=floor,
-            solids_around_base=abs(count_solids(tree, (*map(float, world.base.centre), floor), np.empty((0, 6)))),
+            solids_around_base=abs(count_solids(tree, (*world.base.centre, floor), np.empty((0, 6)))),
             calls=(CLEAR, NEAR_MISS, CRASH),
         )
         level = surfaces.level_ones(obstacles)

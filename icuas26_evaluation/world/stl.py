@@ -52,7 +52,7 @@ def _parse_binary(data: bytes, name: str) -> Floats:
     if not 0 <= spare < _FACET.itemsize:
         raise InputError(f"{name}: not an STL file, or cut short: its length does not match its count of triangles")
     with np.errstate(invalid="ignore"):
-        return np.frombuffer(data, _FACET, count, _HEADER)["corners"].astype(np.float64)
+        return np.array(np.frombuffer(data, _FACET, count, _HEADER)["corners"], dtype=np.float64)
 
 
 def _parse_text(data: bytes, name: str) -> Floats:

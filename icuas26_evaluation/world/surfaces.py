@@ -13,6 +13,8 @@ ROUNDING = 1e-4
 """More than single precision moves a corner, in metres."""
 _LEVEL = 0.9
 _RAISED_FLOOR = 0.05
+_CRACK = 0.02
+"""Square metres."""
 
 
 def areas(triangles: Floats) -> Floats:
@@ -44,11 +46,12 @@ def cut_below(triangles: Floats, height: float) -> Floats:
     a, b, c = _starting_at(triangles[corners_above == 2], above[corners_above == 2].argmin(axis=1))
     under_b, under_c = _descend(b, a, height), _descend(c, a, height)
     stumps = np.stack([under_b, b, c], axis=1), np.stack([under_b, c, under_c], axis=1)
-    return np.concatenate([triangles[corners_above == 3], tips, *stumps])
+    kept: Floats = np.concatenate([triangles[corners_above == 3], tips, *stumps])
+    return kept
 
 
 def bounds_a_solid(triangles: Floats, floor: float) -> Bools:
-    """Which triangles belong to a connected surface that has no opening, other than where it stands on the floor."""
+    """Which triangles belong to a connected surface that has no opening above `floor`. A crack is no opening."""
     corners = _numbered(np.rint(triangles.reshape(-1, 3) / (ROUNDING / 10)))
     tails, heads = corners, np.roll(corners.reshape(-1, 3), -1, axis=1).ravel()
     edges = _numbered(np.column_stack([np.minimum(tails, heads), np.maximum(tails, heads)]))
@@ -57,7 +60,16 @@ def bounds_a_solid(triangles: Floats, floor: float) -> Bools:
     aloft = triangles[:, :, 2] > floor + ROUNDING
     is_rim = unmatched & (aloft | np.roll(aloft, -1, axis=1)).ravel()
     surface = _components(tails, heads)[tails]
-    return np.isin(surface[::3], surface[is_rim], invert=True)
+    rims = np.flatnonzero(is_rim)
+    _, first, hole = np.unique(
+        _components(tails[rims], heads[rims])[tails[rims]], return_index=True, return_inverse=True
+    )
+    points, following = triangles.reshape(-1, 3), rims - rims % 3 + (rims + 1) % 3
+    size = np.bincount(hole, weights=areas(np.stack([points[rims[first][hole]], points[rims], points[following]], 1)))
+    holed = surface[rims[first]]
+    largest_crack = np.minimum(_CRACK, np.bincount(surface[::3], weights=areas(triangles))[holed] / 100)
+    closed: Bools = np.isin(surface[::3], holed[size > largest_crack], invert=True)
+    return closed
 
 
 def _normals(triangles: Floats) -> Floats:

@@ -59,6 +59,18 @@ def _pads_at(zones: Floats, point: Point, shelves: Floats) -> tuple[bool, int]:
 
 
 @subroutine
+def _buried(tree: Tree, rules: Rules, point: Point, room: float, shelves: Floats) -> bool:
+    """Whether a point that is `room` from any surface is inside a solid. Two rays, as one might go through a crack."""
+    for shift in (0.0, 0.7 * room):
+        if (
+            abs(solids_around(tree, (point[0] + shift, point[1] + shift, point[2]), shelves))
+            <= rules.solids_around_base
+        ):
+            return False
+    return True
+
+
+@subroutine
 def _judge_piece(
     grid: Grid, tree: Tree, rules: Rules, a: Point, b: Point, over_pad: bool, shelves: Floats
 ) -> tuple[int, float, float, float, float, Point]:
@@ -66,10 +78,13 @@ def _judge_piece(
     clear, near_miss, crash = rules.calls
     to_mesh, t, nearest, reach = math.inf, 0.0, NOWHERE, math.inf
     if rules.use_mesh:
-        start = _lifted(a, rules.lowest_for_mesh)
-        squared, t, nearest = nearest_triangle(tree, start, _lifted(b, rules.lowest_for_mesh), shelves)
-        buried = abs(solids_around(tree, start, shelves)) > rules.solids_around_base
-        to_mesh = 0.0 if buried else math.sqrt(squared)
+        start, end = _lifted(a, rules.lowest_for_mesh), _lifted(b, rules.lowest_for_mesh)
+        squared, t, nearest = nearest_triangle(tree, start, end, shelves)
+        to_mesh = math.sqrt(squared)
+        # A building may hover just over the ground, so a low path can have one end inside and touch nothing.
+        is_low = min(a[2], b[2]) < rules.lowest_for_voxels
+        if _buried(tree, rules, end, to_mesh, shelves) or (is_low and _buried(tree, rules, start, to_mesh, shelves)):
+            to_mesh = 0.0
         if to_mesh > _CLOSE_CALL * rules.radius:
             reach = _CLOSE_CALL * rules.radius
     lowest = rules.lowest_for_voxels
