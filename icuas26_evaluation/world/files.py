@@ -19,7 +19,7 @@ EMPTY = "empty"
 MARKER_CSV = "coordinates_aruco.csv"
 MAP_SUFFIXES = (".bt", ".binvox.bt", ".ot")
 MAX_BYTES = {
-    "map": 256 * MEGABYTE,
+    "map": 100 * MEGABYTE,
     "mesh": 128 * MEGABYTE,
     "sdf": MAX_XML_BYTES,
     "model": MAX_XML_BYTES,

@@ -1,0 +1,74 @@
+"""RViz markers from plain numbers. Humble refuses any number that is not a Python float."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from geometry_msgs.msg import Point
+from visualization_msgs.msg import Marker
+
+from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.settings.parameter import MAX_COORDINATE
+from icuas26_evaluation.world.model import World
+from icuas26_evaluation.world.solids import box
+
+Colour: TypeAlias = tuple[float, float, float, float]
+Size: TypeAlias = float | tuple[float, float, float]
+
+FRAME = "world"
+_ORIGIN = (0.0, 0.0, 0.0)
+_TRIANGLES_PER_BOX = 12
+
+
+def drawable(position: Iterable[float]) -> bool:
+    """False for NaN too, which can crash RViz."""
+    return all(abs(value) <= MAX_COORDINATE for value in position)
+
+
+def point(position: Iterable[float]) -> Point:
+    x, y, z = map(float, position)
+    return Point(x=x, y=y, z=z)
+
+
+def shape(namespace: str, number: int, kind: int, size: Size, colour: Colour, at: Iterable[float] = _ORIGIN) -> Marker:
+    marker = Marker()
+    marker.header.frame_id, marker.ns, marker.id, marker.type = FRAME, namespace, number, kind
+    position, scale, rgba = marker.pose.position, marker.scale, marker.color
+    position.x, position.y, position.z = map(float, at)
+    scale.x, scale.y, scale.z = map(float, size if isinstance(size, tuple) else (size,) * 3)
+    rgba.r, rgba.g, rgba.b, rgba.a = map(float, colour)
+    return marker
+
+
+def shape_list(namespace: str, kind: int, size: Size, colour: Colour, points: list[Point]) -> Marker:
+    marker = shape(namespace, 0, kind, size, colour)
+    marker.points = points
+    return marker
+
+
+def lines(namespace: str, width: float, colour: Colour, ends: list[Point]) -> Marker:
+    return shape_list(namespace, Marker.LINE_LIST, (width, 0.0, 0.0), colour, ends)
+
+
+def label(namespace: str, number: int, text: str, height: float, colour: Colour, at: Sequence[float]) -> Marker:
+    """Use no spaces in the text: RViz draws them very wide."""
+    marker = shape(namespace, number, Marker.TEXT_VIEW_FACING, (0.0, 0.0, height), colour, at)
+    marker.text = text
+    return marker
+
+
+def surface(namespace: str, triangles: Floats, colour: Colour) -> Marker:
+    corners = list(map(tuple, triangles.reshape(-1, 3).tolist()))
+    shared = {corner: point(corner) for corner in set(corners)}
+    return shape_list(namespace, Marker.TRIANGLE_LIST, 1.0, colour, [shared[corner] for corner in corners])
+
+
+def obstacle_triangles(world: World, most: int) -> Floats:
+    """The mesh without its floor or, where there is none or it is too fine, the map as boxes."""
+    if world.voxels is None:
+        return np.empty((0, 3, 3))
+    if world.mesh is not None and len(world.mesh.triangles) <= most:
+        above: Floats = world.mesh.triangles[world.mesh.triangles[:, :, 2].max(axis=1) > world.voxels.floor_top + 1e-3]
+        return above
+    boxes = world.voxels.boxes(most // _TRIANGLES_PER_BOX).reshape(-1, 2, 1, 1, 3)
+    return np.where(box(_ORIGIN, (1, 1, 1)) > 0, boxes[:, 1], boxes[:, 0]).reshape(-1, 3, 3)
