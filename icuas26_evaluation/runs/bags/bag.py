@@ -25,7 +25,6 @@ def open_bag(path: Path, settings: Settings) -> "Bag":
     files = find_files(path, notes)
     topics, spool = Topics(settings), Spool()
     for file in files:
-        earlier_notes, earlier_length = len(notes), spool.length
         try:
             spool.extend(StorageFile(file, topics, notes))
         except NotABagError:
@@ -34,27 +33,26 @@ def open_bag(path: Path, settings: Settings) -> "Bag":
             notes.append(f"{file.name} is neither an MCAP nor a db3 file, and was left out.")
         except OSError as error:
             raise InputError(f"{file}: cannot be read into the temporary folder: {error.strerror}") from error
-        else:
-            if len(notes) > earlier_notes:
-                notes[-1] += _extent(spool, earlier_length)
     uavs = settings.uav_names or _find_uavs(topics.found)
     if not any(topic.role == "pose_topic" and topic.uav in uavs and topic.heard for topic in topics.found):
         raise _no_poses(path, settings, topics.found, notes)
     if len(uavs) > MAX_UAVS:
         raise InputError(f"{path}: has {len(uavs)} UAVs, over the limit of {MAX_UAVS}")
-    return Bag(files, uavs, topics.found, spool, [*notes, *_topic_notes(topics.found, uavs)])
+    timeline = Timeline(spool)
+    if notes:
+        notes.append(f"In all, {timeline.length:,} messages were read, over {timeline.span:,.1f} s.")
+    return Bag(files, uavs, topics.found, timeline, [*notes, *_topic_notes(topics.found, uavs)])
 
 
 class Bag:
     def __init__(
-        self, files: list[Path], uavs: tuple[str, ...], topics: list[Topic], spool: Spool, notes: list[str]
+        self, files: list[Path], uavs: tuple[str, ...], topics: list[Topic], timeline: Timeline, notes: list[str]
     ) -> None:
         self.files, self.uavs = files, uavs
         self.topics = {topic.name: topic.message_type for topic in topics}
         roles = frozenset(topic.role for topic in topics if topic.heard and topic.uav in uavs)
         self.suggested_mode = _MODES.get(roles & {"battery_topic", "status_topic"})
-        self._topics, self._notes, self._length = topics, notes, spool.length
-        self._timeline = Timeline(spool)
+        self._topics, self._notes, self._timeline = topics, notes, timeline
         self._ticker: Ticker | None = None
 
     def ticks(self, settings: Settings) -> Iterator[Tick]:
@@ -64,7 +62,7 @@ class Bag:
     @property
     def progress(self) -> float:
         """The share of the messages that `ticks` has given out."""
-        return self._ticker.rows_done / self._length if self._ticker else 0.0
+        return self._ticker.rows_done / self._timeline.length if self._ticker else 0.0
 
     @property
     def notes(self) -> list[str]:
@@ -76,13 +74,6 @@ class Bag:
             gaps = shortlist([_describe(gap) for gap in self._ticker.gaps])
             notes.append(f"The recorder stalled or its clock stepped, so nothing was judged for {gaps}.")
         return notes
-
-
-def _extent(spool: Spool, start: int) -> str:
-    if spool.length == start:
-        return " It gave no messages."
-    span = spool.read(spool.length - 1, spool.length)["time"][0] - spool.read(start, start + 1)["time"][0]
-    return f" It gave {spool.length - start:,} messages, over {span:,.1f} s."
 
 
 def _describe(gap: Gap) -> str:

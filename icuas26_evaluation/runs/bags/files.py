@@ -9,7 +9,7 @@ from icuas26_evaluation.inputs.yaml_file import parse_yaml
 
 METADATA = "metadata.yaml"
 _MAX_METADATA_BYTES = 16 * MEGABYTE
-_STORAGE_NAME = re.compile(r"(?P<bag>[^.].*?)(_(?P<part>\d{1,5}))?\.(db3|mcap)(?P<zstd>\.zstd)?", re.IGNORECASE)
+_STORAGE_NAME = re.compile(r"(?P<bag>[^.].*?)(_(?P<part>\d{1,5}))?\.(db3|mcap)(\.zstd)?", re.IGNORECASE)
 # Only this entry is parsed. The rest is mostly QoS profiles, which take longer to parse than the bag does to read.
 _FILE_LIST = re.compile(r"relative_file_paths:.{0,4096}(\n *- .{1,4096}){0,2000}")
 
@@ -49,9 +49,11 @@ def _files_of_bag(folder: Path, notes: list[str]) -> list[Path]:
     present = _storage_files(folder)
     if not present:
         raise InputError(f"{folder}: not a bag: it has no .db3 or .mcap file")
-    listed = _listed_names(folder, notes) if (folder / METADATA).is_file() else []
+    listed = _listed_names(folder, notes)
     if present.keys() & listed:
-        files = [present[name] for name in listed if name in present]
+        bags = {_bag_name(name) for name in listed}
+        present = {name: path for name, path in present.items() if _bag_name(name) in bags}
+        files = [present[name] for name in sorted(present, key=lambda name: (_part(name), name))]
         missing = [name for name in listed if name not in present]
     else:
         files, missing = _by_number(folder, present)
@@ -63,6 +65,9 @@ def _files_of_bag(folder: Path, notes: list[str]) -> list[Path]:
 
 
 def _listed_names(folder: Path, notes: list[str]) -> list[str]:
+    if not (folder / METADATA).is_file():
+        notes.append(f"The bag has no {METADATA}, as when its recorder is killed.")
+        return []
     try:
         entry = _FILE_LIST.search(read_text(folder / METADATA, _MAX_METADATA_BYTES))
         document = parse_yaml(entry[0], METADATA) if entry else None
@@ -77,13 +82,20 @@ def _listed_names(folder: Path, notes: list[str]) -> list[str]:
 
 def _by_number(folder: Path, present: dict[str, Path]) -> tuple[list[Path], list[str]]:
     """The files in the order of the numbers that rosbag2 gives them, and the names that are skipped."""
-    matches = [match for name in present if (match := _STORAGE_NAME.fullmatch(name))]
-    parts = {int(match["part"] or 0): present[match[0]] for match in matches}
-    if len(parts) < len(present) or len({match["bag"] for match in matches}) > 1:
+    parts = {_part(name): path for name, path in present.items()}
+    if len(parts) < len(present) or len(set(map(_bag_name, present))) > 1:
         raise _several_bags(folder, sorted(present))
-    pattern = matches[0]["bag"], Path(matches[0][0]).suffix
-    missing = [f"_{number}".join(pattern) for number in range(max(parts)) if number not in parts]
+    bag, suffix = _bag_name(min(present)), Path(min(present)).suffix
+    missing = [f"{bag}_{number}{suffix}" for number in range(max(parts)) if number not in parts]
     return [parts[number] for number in sorted(parts)], missing if len(parts) > 1 else []
+
+
+def _bag_name(file_name: str) -> str:
+    return match["bag"] if (match := _STORAGE_NAME.fullmatch(file_name)) else file_name
+
+
+def _part(file_name: str) -> int:
+    return int(match["part"] or 0) if (match := _STORAGE_NAME.fullmatch(file_name)) else 0
 
 
 def _several_bags(folder: Path, names: list[str]) -> InputError:

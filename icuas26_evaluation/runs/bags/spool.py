@@ -43,7 +43,8 @@ class Spool:
 
     def read(self, start: int, stop: int) -> Rows:
         self._file.seek(start * ROW.itemsize)
-        return np.frombuffer(self._file.read((stop - start) * ROW.itemsize), ROW).copy()
+        rows: Rows = np.frombuffer(self._file.read((stop - start) * ROW.itemsize), ROW)
+        return rows.copy()
 
     def _packed(self, messages: Iterable[Received]) -> list[bytes]:
         rows = []

@@ -41,7 +41,7 @@ class StorageFile:
                 if mcap_stream.MAGIC.startswith(_start(source)[: len(mcap_stream.MAGIC)]):
                     yield from self._mcap(source)
                 elif _SQLITE_MAGIC.startswith(_start(source)):
-                    yield from self._db3(_with_logs_applied(source, copy))
+                    yield from self._db3(self._with_logs_applied(source, copy))
                 else:
                     raise self._not_a_bag()
         except OSError as error:
@@ -85,6 +85,19 @@ class StorageFile:
         else:
             if not stream.whole:
                 self._note(f"was cut short, at byte {stream.size:,}")
+
+    def _with_logs_applied(self, source: Path, copy: Path) -> Path:
+        """A killed recorder leaves a log beside its database. Applying it changes both, so that is done to copies."""
+        logs = [end for end in _SQLITE_LOGS if (log := Path(f"{source}{end}")).is_file() and log.stat().st_size]
+        if not logs:
+            return source
+        self._note(f"was not closed, and was read together with its {logs[0]} file")
+        for end in ("", *logs):
+            shutil.copyfile(f"{source}{end}", f"{copy}{end}")
+        # A copy that SQLite refuses is reported, and rescued, when it is read.
+        with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(copy)) as database:
+            database.execute("PRAGMA journal_mode = DELETE")
+        return copy
 
     def _db3(self, source: Path) -> Iterator[Received]:
         with source.open("rb") as file:
@@ -132,16 +145,3 @@ class StorageFile:
 def _start(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(len(_SQLITE_MAGIC))
-
-
-def _with_logs_applied(source: Path, copy: Path) -> Path:
-    """A killed recorder leaves a log beside its database. Applying it changes both, so that is done to copies."""
-    logs = [suffix for suffix in _SQLITE_LOGS if (log := Path(f"{source}{suffix}")).is_file() and log.stat().st_size]
-    if not logs:
-        return source
-    for suffix in ("", *logs):
-        shutil.copyfile(f"{source}{suffix}", f"{copy}{suffix}")
-    # A copy that SQLite refuses is reported, and rescued, when it is read.
-    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(copy)) as database:
-        database.execute("PRAGMA journal_mode = DELETE")
-    return copy

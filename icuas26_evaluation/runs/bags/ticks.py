@@ -17,6 +17,8 @@ LONGEST_STALL = 60.0
 LONGEST_SILENCE = 600.0
 """A hush that lasts longer than these, in seconds, is taken for a step of the clock."""
 
+_POSE_PERIOD = 0.25  # s, with room for jitter
+_TICKS_IN_A_GAP = 4  # more than the referee lets pass without logging one
 _IGNORED, _REPORT, _MISSION_DONE = -1, -2, -3
 _NO_SAMPLES: Floats = np.empty((0, 6))
 
@@ -33,7 +35,8 @@ class Gap(NamedTuple):
 class Ticker:
     def __init__(self, settings: Settings, topics: list[Topic]) -> None:
         self._rate = settings.eval_rate
-        self._hush = min(max(1.0, settings.timeout_threshold), LONGEST_STALL)
+        # An agent's silence began up to a pose period before the hush did.
+        self._hush = min(max(1.0, settings.timeout_threshold - _POSE_PERIOD), LONGEST_STALL)
         self._kinds, self._agents = np.array([(_IGNORED, 0), *(_route(topic, settings) for topic in topics)]).T
         self._last_heard = np.full(len(settings.uavs) + 1, -math.inf)
         self._number = 0  # of the tick that is being filled
@@ -74,7 +77,7 @@ class Ticker:
         """Two agents do not fall silent in the same instant, but one may."""
         several = np.count_nonzero(self._last_heard >= start - self._hush) >= 2
         if length > (LONGEST_STALL if several else LONGEST_SILENCE):
-            return Gap(start - zero, length, self._hush + 2 / self._rate)
+            return Gap(start - zero, length, self._hush + _TICKS_IN_A_GAP / self._rate)
         return Gap(start - zero, length, length) if several and length > self._hush else None
 
     def _tick_numbers(self, times: Floats) -> Floats:
@@ -93,13 +96,13 @@ class Ticker:
                 yield self._close()
             self._samples.append(samples[samples_before[start] : samples_before[stop]])
             while claims and claims[-1] < stop:
-                self._take_claim(rows[claims.pop()])
+                self._take_claim(*rows[claims.pop()].tolist()[1:])
             self.rows_done += stop - start
 
-    def _take_claim(self, row: np.void) -> None:
-        x, y, z = row["xyz"].tolist()
-        if self._kinds[row["topic"]] == _REPORT:
-            self._reports.append(Report(int(row["marker"]), (x, y, z)))
+    def _take_claim(self, topic: int, marker_id: int, xyz: Floats) -> None:
+        x, y, z = xyz.tolist()
+        if self._kinds[topic] == _REPORT:
+            self._reports.append(Report(marker_id, (x, y, z)))
         elif x:
             self._mission_done = True
 

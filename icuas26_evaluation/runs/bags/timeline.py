@@ -26,16 +26,18 @@ class Step(NamedTuple):
 
 class Timeline:
     def __init__(self, spool: Spool) -> None:
-        self._spool = spool
+        self._spool, self.length = spool, spool.length
         self.steps_back = list(_steps_back(spool))
         self._step_rows = np.array([step.row for step in self.steps_back], dtype=np.int64)
         self._shifts = np.cumsum([0.0, *(step.before - step.after + _PAUSE_AT_STEP for step in self.steps_back)])
+        blocks = ((start, self._block(start)["time"]) for start in range(0, self.length, BLOCK))
+        self._blocks = sorted((times.min(), start, times.max()) for start, times in blocks)
+        self.span = float(max(latest for *_, latest in self._blocks) - self._blocks[0][0])
 
     def __iter__(self) -> Iterator[Rows]:
         """Blocks of rows, none empty, in order of time. Only blocks whose times overlap are in memory together."""
-        starts = range(0, self._spool.length, BLOCK)
         waiting: Rows = np.empty(0, ROW)
-        for earliest, start in sorted((self._block(start)["time"].min(), start) for start in starts):
+        for earliest, start, _ in self._blocks:
             ready = int(np.searchsorted(waiting["time"], earliest))
             if ready:
                 yield waiting[:ready]

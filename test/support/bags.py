@@ -1,0 +1,150 @@
+"""Writes bags of every kind, with the rosbags library's serializer and writer."""
+
+import math
+import shutil
+import sqlite3
+from contextlib import closing
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import yaml
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+EPOCH_NS = 1_780_000_000 * 10**9
+STATUS, TARGET_INFO = "crazyflie_interfaces/msg/Status", "icuas25_msgs/msg/TargetInfo"
+STATUS_FIELDS = "std_msgs/Header header\nuint16 supervisor_info\nfloat32 battery_voltage\nuint8 pm_state\nuint8 rssi"
+
+STORE = get_typestore(Stores.ROS2_HUMBLE)
+STORE.register(get_types_from_msg(STATUS_FIELDS, STATUS))
+STORE.register(get_types_from_msg("int64 id\ngeometry_msgs/Point location", TARGET_INFO))
+
+
+class Sent(NamedTuple):
+    time: float
+    topic: str
+    message_type: str
+    data: bytes
+
+
+def _new(message_type, *fields):
+    return STORE.types[message_type](*fields)
+
+
+def _header(frame="world"):
+    return _new("std_msgs/msg/Header", _new("builtin_interfaces/msg/Time", 12, 34), frame)
+
+
+def _point(position):
+    return _new("geometry_msgs/msg/Point", *position)
+
+
+def _serialized(message, little_endian=True):
+    return message.__msgtype__, bytes(STORE.serialize_cdr(message, message.__msgtype__, little_endian=little_endian))
+
+
+def pose(time, uav, position, frame="world", little_endian=True):
+    where = _new("geometry_msgs/msg/Pose", _point(position), _new("geometry_msgs/msg/Quaternion", 0, 0, 0, 1))
+    message = _new("geometry_msgs/msg/PoseStamped", _header(frame), where)
+    return Sent(time, f"/{uav}/pose", *_serialized(message, little_endian))
+
+
+@lru_cache(maxsize=64)
+def _battery_state(percentage, frame, little_endian):
+    cells = np.zeros(0, np.float32)
+    fields = (_header(frame), 4.1, 20, 1, 2, 3, 4, percentage, 2, 1, 3, True, cells, cells, "", "")
+    return _serialized(_new("sensor_msgs/msg/BatteryState", *fields), little_endian)
+
+
+def battery(time, uav, percentage, frame="", little_endian=True):
+    return Sent(time, f"/{uav}/battery_status", *_battery_state(percentage, frame, little_endian))
+
+
+def status(time, uav, voltage, frame="world", little_endian=True):
+    return Sent(time, f"/{uav}/status", *_serialized(_new(STATUS, _header(frame), 16, voltage, 0, 40), little_endian))
+
+
+def image(time, uav, pixels=6000):
+    fields = (_header(), 1, pixels, "mono8", 0, pixels, np.full(pixels, 13, np.uint8))
+    return Sent(time, f"/{uav}/image", *_serialized(_new("sensor_msgs/msg/Image", *fields)))
+
+
+def agv(time, position, little_endian=True):
+    return Sent(time, "/AGV/pose", *_serialized(_point(position), little_endian))
+
+
+def report(time, marker_id, position, little_endian=True):
+    return Sent(time, "/target_found", *_serialized(_new(TARGET_INFO, marker_id, _point(position)), little_endian))
+
+
+def mission_done(time, done=True):
+    return Sent(time, "/mission_done", *_serialized(_new("std_msgs/msg/Bool", done)))
+
+
+def chatter(time, topic="/chatter"):
+    return Sent(time, topic, *_serialized(_new("std_msgs/msg/String", "hello")))
+
+
+def flight(seconds, uavs=("cf_1", "cf_2"), centre=(0.0, 0.0), height=1.0, batteries_per_pose=5):
+    """UAVs circle `centre` slowly, one above the other, and the AGV stands on it. Poses come at 10 Hz."""
+    for step in range(round(seconds * 10)):
+        time = step / 10
+        yield agv(time, (*centre, 0.5))
+        for index, uav in enumerate(uavs):
+            angle = time / 3 + 2 * math.pi * index / len(uavs)
+            position = (centre[0] + 0.5 * math.cos(angle), centre[1] + 0.5 * math.sin(angle), height + index / 2)
+            yield pose(time + (1 + index) / 1000, uav, position)
+        for reading in range(batteries_per_pose):
+            for index, uav in enumerate(uavs):
+                when = time + 0.01 + reading / 10 / batteries_per_pose + index / 1000
+                yield battery(when, uav, 90 - 60 * time / seconds)
+
+
+def write_bag(folder, messages, storage="db3", compression="none"):
+    """Messages are written in the order given. `compression` is none, file, message or, for MCAP, storage."""
+    writer = Writer(folder, version=8, storage_plugin=StoragePlugin.SQLITE3 if storage == "db3" else StoragePlugin.MCAP)
+    writer.set_compression(CompressionMode[compression.upper()], CompressionFormat.ZSTD)
+    connections = {}
+    with writer:
+        for time, topic, message_type, data in messages:
+            if topic not in connections:
+                connections[topic] = writer.add_connection(topic, message_type, typestore=STORE)
+            writer.write(connections[topic], EPOCH_NS + round(time * 1e9), data)
+    return folder
+
+
+def write_split_bag(folder, messages, parts, storage="db3", compression="none"):
+    """As rosbag2 names the files: NAME_0, NAME_1 and so on."""
+    messages = list(messages)
+    size = math.ceil(len(messages) / parts)
+    folder.mkdir()
+    names = []
+    for part in range(parts):
+        single = write_bag(folder / f"{folder.name}_{part}", messages[part * size :][:size], storage, compression)
+        metadata = yaml.safe_load((single / "metadata.yaml").read_text())
+        names.append(storage_file(single).name)
+        storage_file(single).rename(folder / names[-1])
+        shutil.rmtree(single)
+    metadata["rosbag2_bagfile_information"]["relative_file_paths"] = names
+    (folder / "metadata.yaml").write_text(yaml.safe_dump(metadata))
+    return folder
+
+
+def storage_file(folder):
+    (file,) = (path for path in folder.iterdir() if path.name != "metadata.yaml")
+    return file
+
+
+def drop_definitions(db3):
+    """Humble's db3 files have no such table."""
+    with closing(sqlite3.connect(db3)) as database:
+        database.execute("DROP TABLE message_definitions")
+
+
+def heard(ticks):
+    """Ticks as plain values that compare with ==."""
+    return [
+        (tick.time, tick.batch.time, tick.batch.fresh, tick.batch.samples.tolist(), tick.reports, tick.mission_done)
+        for tick in ticks
+    ]
