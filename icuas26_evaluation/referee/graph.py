@@ -13,7 +13,8 @@ def _pair_of(nodes: int) -> Ints:
     """For each two nodes, their place in the list of pairs. The diagonal is arbitrary: a loop joins nothing."""
     table = np.zeros((nodes, nodes), dtype=np.intp)
     table[np.triu_indices(nodes, 1)] = np.arange(nodes * (nodes - 1) // 2)
-    return table + table.T
+    table += table.T.copy()
+    return table
 
 
 def members(mask: int) -> Iterator[int]:

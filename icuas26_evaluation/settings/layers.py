@@ -50,11 +50,11 @@ def resolve(params_file: Path | None, environ: Mapping[str, str], arguments: Ite
 def combine(layers: Iterable[Given]) -> Resolved:
     """Settings from the defaults and the given values, of which the last for each name wins."""
     given = _latest(layers)
-    values = {name: _parse(each) for name, each in given.items()}
+    values = {name: parse(each) for name, each in given.items()}
     if "world" in values:
         values["world"] = _world_name(values["world"])
     if values.get("uav_names") and "num_robots" not in given:
-        values["num_robots"] = _parse(Given("num_robots", len(values["uav_names"]), given["uav_names"].origin))
+        values["num_robots"] = parse(Given("num_robots", len(values["uav_names"]), given["uav_names"].origin))
     try:
         settings = Settings(**values)
     except InputError as error:
@@ -100,7 +100,7 @@ def _flattened(document: dict[str, Yaml]) -> Iterable[tuple[str, Yaml]]:
 
 def _from_variables(environ: Mapping[str, str], others: dict[str, Given], explicit: list[Given]) -> list[Given]:
     found = {name: Given(name, environ[key], f"${key}") for key, name in VARIABLES.items() if environ.get(key)}
-    if "mode" not in others or _parse(others["mode"]) != "hardware":
+    if "mode" not in others or parse(others["mode"]) != "hardware":
         found.pop("min_battery", None)  # the variable is always volts
     chosen = _latest(explicit).get("world")
     if chosen and "world" in found and _world_name(str(chosen.raw)) != _world_name(environ["ENV_NAME"]):
@@ -116,7 +116,7 @@ def _world_name(typed: str) -> str:
     return typed.strip().removesuffix("_world")
 
 
-def _parse(given: Given) -> Any:
+def parse(given: Given) -> Any:
     if given.name not in PARAMETERS:
         close = difflib.get_close_matches(given.name, PARAMETERS, n=1)
         hint = f"did you mean {close[0]}?" if close else f"the settings are {', '.join(PARAMETERS)}"

@@ -1,0 +1,33 @@
+"""`scripts/sync_json_from_txt.py`: apply hand corrections. Standard library only."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from icuas26_evaluation.errors import InputError, report_error
+from icuas26_evaluation.referee.events import line_of
+from icuas26_evaluation.runs.corrections import Synced, sync
+from icuas26_evaluation.runs.summary_text import printable, summary_text
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        description="Rebuild a run's JSON log, verdict and score from its edited text log."
+    )
+    parser.add_argument("logs", metavar="LOG.txt", nargs="+", type=Path)
+    status = 0
+    for path in parser.parse_args(argv).logs:
+        try:
+            _show(sync(path))
+        except InputError as error:  # noqa: PERF203
+            status = report_error(error)
+    return status
+
+
+def _show(synced: Synced) -> None:
+    log = synced.log
+    for ruling in log.rulings:
+        now = f"  ->  {line_of(ruling['event'])}" if ruling["action"] == "edited" else ""
+        print(printable(f"{ruling['action'].capitalize()}: {ruling['line']}{now}"))
+    print(summary_text(log.run, log.summary, log.verdict), *map(printable, synced.remarks), sep="\n")
+    print(printable(f"{'Updated' if synced.changed else 'Nothing to change in'} {synced.path}"))

@@ -1,0 +1,100 @@
+"""One UAV's recent poses: whether it rests, whether it glitches, and which steps are a flown path."""
+
+from collections import deque
+from collections.abc import Callable
+from math import dist, hypot, inf
+
+from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.settings import Settings
+
+GROUND_HEIGHT = 0.25
+REST_RADIUS = 0.1
+EDGE_NOISE = 0.02
+JUMP_FROM = 0.5
+JUMP_SHADOW = 2.0
+LONGEST_STEP_TIME = 0.3
+LONGEST_STEP = 3.0  # 10 m/s for the longest step time; no Crazyflie flies farther
+LARGEST_VALUE = 1e6
+_STALL = 1.0
+_BACKLOG_TIME = 0.2
+_ROUNDING = 1e-6
+_MOST_RECENT_POSES = 2000
+
+
+def usable(x: float, y: float = 0.0, z: float = 0.0) -> bool:
+    """False for NaN, infinity and magnitudes that no sensor means."""
+    return abs(x) < LARGEST_VALUE and abs(y) < LARGEST_VALUE and abs(z) < LARGEST_VALUE
+
+
+class Track:
+    def __init__(self, settings: Settings, known: Point | None = None) -> None:
+        self.position = known
+        """The last pose that was evidence of anything."""
+        self.came_from: Point | None = None
+        """The pose before it, if the UAV flew straight from there."""
+        self.jumps = 0
+        self.clock = 0.0
+        """Seconds of observation. A pause in the stream adds little, so that a stall is no rest."""
+        self._dwell = settings.landing_dwell - _ROUNDING
+        self._origin_radius = settings.glitch_origin_radius
+        self._crash_jumps = inf if settings.collision_method == "proximity" else settings.glitch_threshold
+        self._recent: deque[tuple[float, Point]] = deque(maxlen=_MOST_RECENT_POSES)
+        self._last: tuple[float, Point] | None = None
+        self._shadow = 0.0
+        self._resumed_at = -inf
+
+    def add(self, time: float, pose: Point) -> bool:
+        """Take a usable pose, and say whether it is evidence of where the UAV is."""
+        last_time, last_pose = self._last or (time, pose)
+        self._last = time, pose
+        elapsed = max(time - last_time, 0.0)
+        self.clock += min(elapsed, LONGEST_STEP_TIME)
+        self._shadow -= min(elapsed, _STALL)
+        if hypot(*pose) < self._origin_radius and dist(pose, last_pose) >= JUMP_FROM:
+            self.jumps += 1
+            self._shadow = JUMP_SHADOW
+            self._recent.clear()
+        if not self.trusted:
+            return False
+        if elapsed > _STALL:
+            self._resumed_at = time
+        # A backlog arrives all at once and may have holes, so its arrival times say nothing about its steps.
+        in_step = elapsed <= LONGEST_STEP_TIME + _ROUNDING and not 0 <= time - self._resumed_at < _BACKLOG_TIME
+        self.came_from = last_pose if self._recent and in_step and dist(pose, last_pose) <= LONGEST_STEP else None
+        self.position = pose
+        recent = self._recent
+        recent.append((self.clock, pose))
+        while len(recent) > 1 and self.clock - recent[1][0] >= self._dwell:
+            recent.popleft()
+        return True
+
+    @property
+    def trusted(self) -> bool:
+        return self._shadow <= _ROUNDING
+
+    @property
+    def glitched(self) -> bool:
+        return self.jumps >= self._crash_jumps
+
+    @property
+    def still(self) -> bool:
+        """Whether the UAV has stayed in place for the dwell time, or for as long as it has been heard."""
+        here = self._recent[-1][1]
+        return all(dist(pose, here) <= REST_RADIUS for _, pose in self._recent)
+
+    @property
+    def at_rest(self) -> bool:
+        return self._has_dwelt and self.still
+
+    def always(self, holds: Callable[[Point], bool]) -> bool:
+        """Whether something has been true of every pose for the dwell time."""
+        return self._has_dwelt and all(holds(pose) for _, pose in self._recent)
+
+    def has_crossed(self, excess: Callable[[Point], float]) -> bool:
+        """Whether the UAV is beyond an edge by more than noise: far at once, or a little for the dwell time."""
+        beyond = excess(self._recent[-1][1])
+        return beyond > REST_RADIUS or (beyond > EDGE_NOISE and self.always(lambda pose: excess(pose) > EDGE_NOISE))
+
+    @property
+    def _has_dwelt(self) -> bool:
+        return self.clock - self._recent[0][0] >= self._dwell

@@ -1,0 +1,89 @@
+"""The ComputeEdges service: its name, and a snapshot to and from its response."""
+
+import hashlib
+import json
+from array import array
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import Point
+from icuas26_evaluation_interfaces.msg import Contact as ContactMessage
+from icuas26_evaluation_interfaces.msg import Edge
+
+from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.edges.links import UNKNOWN, Links, pairs
+from icuas26_evaluation.edges.samples import Batch
+from icuas26_evaluation.edges.snapshot import Contact, Snapshot
+from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.settings.schema import PARAMETERS
+from icuas26_evaluation.world.files import WorldFiles
+
+SERVICE = "compute_edges"
+_USED_BY_THE_EVALUATOR = (
+    "mode comm_range landing_dwell collision_method collision_geometry collision_radius hull_radius min_obstacle_z "
+    "glitch_threshold glitch_origin_radius landing_id_min landing_id_max pose_topic battery_topic status_topic "
+    "image_topic agv_topic"
+)
+
+
+def fingerprint(settings: Settings, files: WorldFiles) -> str:
+    """What both nodes must agree on, as JSON, so that a difference can be named."""
+    shared = {name: getattr(settings, name) for name in PARAMETERS if name in _USED_BY_THE_EVALUATOR.split()}
+    world = hashlib.sha256(json.dumps(files.hashes(), sort_keys=True).encode()).hexdigest()[:12]
+    return json.dumps(shared | {"UAVs": settings.uavs, "world": f"{files.name} (files {world})"})
+
+
+def differences(ours: str, theirs: str) -> str:
+    mine, other = json.loads(ours), json.loads(theirs)
+    return "; ".join(
+        f"{key} is {other.get(key)} there and {mine[key]} here" for key in mine if other.get(key) != mine[key]
+    )
+
+
+def doubles(values: Floats) -> "array[float]":
+    """rclpy takes an array as it is, where it would check a list item by item."""
+    return array("d", values.tobytes())
+
+
+def fill_response(response: Any, snapshot: Snapshot) -> None:
+    links = snapshot.links
+    known = links.status != UNKNOWN
+    columns = (*pairs(len(snapshot.positions)), links.status, links.length, links.blocked_at)
+    response.positions = [Point(x=x, y=y, z=z) for x, y, z in snapshot.positions.tolist()]
+    response.batteries = array("f", snapshot.batteries)
+    response.edges = [
+        Edge(source=source, target=target, status=status, length=length, blocked_at=blocked_at)
+        for source, target, status, length, blocked_at in zip(*(each[known].tolist() for each in columns), strict=True)
+    ]
+    response.collisions = snapshot.collisions
+    response.fresh = snapshot.batch.fresh
+    response.time = snapshot.batch.time
+    response.samples = doubles(snapshot.batch.samples)
+    response.clearances = array("d", snapshot.clearances)
+    response.anchors = doubles(links.anchors)
+    response.contacts = [ContactMessage(**contact._asdict()) for contact in snapshot.contacts]
+
+
+def snapshot_of(response: Any) -> Snapshot:
+    nodes = len(response.positions)
+    rows = [(edge.source, edge.target, edge.status, edge.length, edge.blocked_at) for edge in response.edges]
+    table = np.full((nodes, nodes, 3), (UNKNOWN, np.nan, np.nan))
+    edges = np.array(rows, dtype=np.float64).reshape(-1, 5)
+    table[edges[:, 0].astype(int), edges[:, 1].astype(int)] = edges[:, 2:]
+    status, length, blocked_at = table[pairs(nodes)].T
+    contacts = [
+        Contact(
+            *(each.sample, each.call, each.voxel_distance, each.mesh_distance, each.threshold),
+            *(tuple(each.position.tolist()), tuple(each.nearest.tolist())),
+        )
+        for each in response.contacts
+    ]
+    return Snapshot(
+        Batch(response.time, np.array(response.samples).reshape(-1, 6), response.fresh),
+        np.array([(point.x, point.y, point.z) for point in response.positions]),
+        list(response.batteries),
+        Links(np.array(response.anchors).reshape(-1, 3), status.astype(np.uint8), length, blocked_at),
+        list(response.collisions),
+        list(response.clearances),
+        contacts,
+    )

@@ -1,0 +1,66 @@
+"""`edge_evaluator_node`: hears the UAVs and the AGV, and serves ComputeEdges."""
+
+import secrets
+import time
+from typing import Any
+
+from icuas26_evaluation_interfaces.srv import ComputeEdges
+from rclpy.clock import Clock, ClockType
+
+from icuas26_evaluation.edges.evaluator import Geometry
+from icuas26_evaluation.edges.sessions import Sessions
+from icuas26_evaluation.nodes.compute_edges import SERVICE, fill_response, fingerprint
+from icuas26_evaluation.nodes.inbox import Sensors
+from icuas26_evaluation.nodes.startup import Runtime, run_node, say
+from icuas26_evaluation.settings.schema import MAX_UAVS
+from icuas26_evaluation.world.files import find_world_files
+from icuas26_evaluation.world.loading import load_world
+
+_POSE_POLL = 0.025  # the resolution of arrival times
+_KEEP_UP = 1.0
+
+
+class EdgeEvaluatorNode:
+    def __init__(self, runtime: Runtime) -> None:
+        node, settings = runtime.node, runtime.settings
+        files = find_world_files(settings)
+        identity = secrets.randbits(62) + 1
+        self._sessions = Sessions(Geometry(load_world(files, settings), settings), settings, identity)
+        self._fingerprint = fingerprint(settings, files)
+        self._agents = settings.num_robots + 1
+        self._sensors = Sensors(node, settings)
+        self._warn = node.get_logger().warning
+        self._private_service = f"{SERVICE}/_{identity:x}"
+        node.create_service(ComputeEdges, self._private_service, self._answer)
+        node.create_service(ComputeEdges, SERVICE, self._answer)
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        node.create_timer(_POSE_POLL, lambda: self._sessions.hear(self._sensors.take_poses()), clock=steady)
+        node.create_timer(_KEEP_UP, self._keep_up, clock=steady)
+        say(f"The edge evaluator serves {SERVICE} for {settings.num_robots} UAVs in {files.name}.")
+
+    def _keep_up(self) -> None:
+        self._sessions.hear(self._sensors.take_all())
+        self._sessions.keep_up(time.monotonic())
+
+    def _answer(self, request: Any, response: Any) -> Any:
+        if len(request.positions) > MAX_UAVS:
+            self._warn(f"Refused a call with {len(request.positions)} positions; the limit is {MAX_UAVS}.")
+            return response
+        self._sessions.hear(self._sensors.take_all())
+        extra = [(point.x, point.y, point.z) for point in request.positions]
+        flat = request.known if len(request.known) == 3 * self._agents else []
+        known = list(zip(flat[0::3], flat[1::3], flat[2::3], strict=True))
+        fill_response(response, self._sessions.answer(time.monotonic(), extra, request.session, request.cursor, known))
+        response.private_service = self._private_service
+        response.fingerprint = self._fingerprint
+        response.cursor = self._sessions.cursor
+        return response
+
+
+def _serve(runtime: Runtime) -> None:
+    EdgeEvaluatorNode(runtime)
+    runtime.spin()
+
+
+def main() -> int:
+    return run_node("edge_evaluator_node", _serve)

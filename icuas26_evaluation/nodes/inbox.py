@@ -1,0 +1,146 @@
+"""Subscriptions that are emptied by polling.
+
+An executor spends 0.2 to 0.4 ms on each callback, which 50 UAVs with batteries at 50 Hz cannot afford. Taking the raw
+bytes from the queue, as the executor itself does in Humble and Jazzy, costs a few microseconds.
+"""
+
+import struct
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from importlib import import_module
+from math import nan
+from typing import Any
+
+from geometry_msgs.msg import Point, PoseStamped
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import BatteryState, Image
+from std_msgs.msg import Bool
+
+from icuas26_evaluation.edges.samples import BATTERY, IMAGE, POSE, Report, Sample
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.inputs import wire
+from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.settings.schema import topic_of
+
+_SENSOR_DEPTH = 500
+_REPORT_DEPTH = 5000  # Fast DDS's own limit for one reader
+_REMEMBERED_REPORTS = 50_000
+
+
+class _NeverRun(ReentrantCallbackGroup):  # type: ignore[misc]
+    def can_execute(self, entity: object) -> bool:
+        return False
+
+
+class Inbox:
+    def __init__(self, node: Node, message_type: type, topic: str, qos: QoSProfile) -> None:
+        self._type = message_type
+        self._depth = qos.depth
+        self._subscription = node.create_subscription(
+            message_type, topic, lambda _: None, qos, callback_group=_NeverRun(), raw=True
+        )
+
+    def take(self) -> list[tuple[bytes, dict[str, Any]]]:
+        """The waiting messages with their metadata; at most a queue's worth, so that a flood cannot hold us."""
+        taken: list[tuple[bytes, dict[str, Any]]] = []
+        with self._subscription.handle as handle:
+            while len(taken) < self._depth and (message := handle.take_message(self._type, True)):
+                taken.append(message)
+        return taken
+
+
+def foreign_type(package: str, name: str) -> type:
+    try:
+        message_type: type = getattr(import_module(f"{package}.msg"), name)
+    except ImportError as error:
+        raise InputError(f"the message package {package} is missing; source the workspace that has it") from error
+    return message_type
+
+
+class Sensors:
+    """The streams of the UAVs and the AGV. Best effort hears every kind of publisher."""
+
+    def __init__(self, node: Node, settings: Settings) -> None:
+        def inboxes(message_type: type, template: str, depth: int = _SENSOR_DEPTH) -> list[Inbox]:
+            qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+            owners = settings.uavs if "{uav}" in template else ("",)
+            return [Inbox(node, message_type, topic_of(template, owner), qos) for owner in owners]
+
+        self._poses = [(each, wire.pose_position) for each in inboxes(PoseStamped, settings.pose_topic)]
+        self._poses += [(each, wire.point) for each in inboxes(Point, settings.agv_topic)]
+        self._level: Callable[[bytes], float] = wire.status_voltage if settings.hardware else wire.battery_percentage
+        if settings.hardware:
+            self._batteries = inboxes(foreign_type("crazyflie_interfaces", "Status"), settings.status_topic)
+            self._images = inboxes(Image, settings.image_topic, depth=1)
+        else:
+            self._batteries, self._images = inboxes(BatteryState, settings.battery_topic), []
+
+    def take_poses(self) -> list[Sample]:
+        now = time.monotonic()
+        samples: list[Sample] = []
+        for agent, (inbox, position_of) in enumerate(self._poses):
+            for data, _ in inbox.take():
+                x, y, z = _read(position_of, data, (nan, nan, nan))
+                samples.append((now, POSE, agent, x, y, z))
+        return samples
+
+    def take_all(self) -> list[Sample]:
+        samples, now = self.take_poses(), time.monotonic()
+        for uav, inbox in enumerate(self._batteries):
+            samples += [(now, BATTERY, uav, _read(self._level, data, nan), 0.0, 0.0) for data, _ in inbox.take()]
+        samples += [(now, IMAGE, uav, 0.0, 0.0, 0.0) for uav, inbox in enumerate(self._images) if inbox.take()]
+        return samples
+
+
+class Announcements:
+    """The team's reports and `mission_done`, each exactly once, whatever the publisher's QoS.
+
+    No single subscription can do that: a reliable one ignores best-effort publishers, a transient-local one ignores
+    volatile ones, and a best-effort one may drop. So there is one of each kind, and the copies are told apart by the
+    publisher's time stamp.
+    """
+
+    def __init__(self, node: Node, settings: Settings) -> None:
+        kinds = [
+            QoSProfile(depth=_REPORT_DEPTH, reliability=reliability, durability=durability)
+            for reliability, durability in (
+                (ReliabilityPolicy.RELIABLE, DurabilityPolicy.TRANSIENT_LOCAL),
+                (ReliabilityPolicy.RELIABLE, DurabilityPolicy.VOLATILE),
+                (ReliabilityPolicy.BEST_EFFORT, DurabilityPolicy.TRANSIENT_LOCAL),
+                (ReliabilityPolicy.BEST_EFFORT, DurabilityPolicy.VOLATILE),
+            )
+        ]
+        target_info = foreign_type("icuas25_msgs", "TargetInfo")
+        self._reports = [Inbox(node, target_info, topic_of(settings.target_topic), qos) for qos in kinds]
+        self._done = [Inbox(node, Bool, topic_of(settings.mission_done_topic), qos) for qos in kinds]
+        self._seen: OrderedDict[tuple[int, bytes], None] = OrderedDict()
+
+    def take_mission_done(self) -> bool:
+        flags = [_read(wire.flag, data, False) for inbox in self._done for data, _ in inbox.take()]
+        return any(flags)
+
+    def take_reports(self) -> tuple[Report, ...]:
+        copies = {(info["source_timestamp"], data): None for inbox in self._reports for data, info in inbox.take()}
+        reports: list[Report] = []
+        superseded: set[int] = set()
+        for copy in sorted(copies, key=lambda each: each[0])[::-1]:
+            report = Report(*_read(wire.target_info, copy[1], (-1, (nan, nan, nan))))
+            if copy in self._seen:
+                # A slower subscription is catching up: what it brings from before this is no longer the last word.
+                superseded.add(report.marker_id)
+            elif report.marker_id not in superseded:
+                reports.append(report)
+        self._seen.update(copies)
+        while len(self._seen) > _REMEMBERED_REPORTS:
+            self._seen.popitem(last=False)
+        return tuple(reversed(reports))
+
+
+def _read(reader: Callable[[bytes], Any], data: bytes, unreadable: Any) -> Any:
+    try:
+        return reader(data)
+    except struct.error:
+        return unreadable

@@ -1,0 +1,98 @@
+"""What every node does around its work: settings, signals, and one message for bad input."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from icuas26_evaluation.errors import InputError, report_error
+from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.settings.layers import Given, resolve
+from icuas26_evaluation.settings.schema import PARAMETERS
+
+_WAKE_INTERVAL = 0.25
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Runtime:
+    """A started node. ROS stays up after a stop signal, so the node can still take and publish its last messages."""
+
+    def __init__(self, node: Node, settings: Settings, signals: list[int]) -> None:
+        self.node = node
+        self.settings = settings
+        self._signals = signals
+
+    def spin(self, until: Callable[[], bool] = lambda: False) -> None:
+        """Run callbacks until the condition holds or a stop signal comes."""
+        executor = SingleThreadedExecutor()
+        executor.add_node(self.node)
+        self.node.create_timer(_WAKE_INTERVAL, lambda: None)  # Python runs signal handlers only between callbacks
+        while not (self._signals or until()):
+            executor.spin_once()
+
+
+def run_node(name: str, body: Callable[[Runtime], None]) -> int:
+    """Start a node, run its body, and give the exit status."""
+    signals: list[int] = []
+    for number in _STOP_SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # nohup
+            signal.signal(number, lambda received, _: signals.append(received))
+    try:
+        body(_start(name, signals))
+    except InputError as error:
+        return report_error(error)
+    finally:
+        rclpy.try_shutdown()
+    return 0
+
+
+def say(text: str) -> None:
+    """Print at once. A closed terminal or a full disk behind it must not stop a run."""
+    with suppress(OSError):
+        os.write(1, f"{text}\n".encode(errors="backslashreplace"))
+
+
+def _start(name: str, signals: list[int]) -> Runtime:
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        node = Node(name, automatically_declare_parameters_from_overrides=True)
+    except RuntimeError as error:
+        raise InputError(f"ROS cannot start with these arguments: {error}") from error
+    values = {key: parameter.value for key, parameter in node.get_parameters_by_prefix("").items()}
+    values |= {key: text for key, text in _typed_arguments().items() if not isinstance(values.get(key, ""), str)}
+    params_file = str(values.pop("params_file", "") or "")
+    given = [Given(key, value, "ROS parameter") for key, value in values.items() if _is_ours(key) and value is not None]
+    settings = resolve(Path(params_file) if params_file else None, os.environ, given).settings
+    _declare(node, settings)
+    return Runtime(node, settings, signals)
+
+
+def _is_ours(name: str) -> bool:
+    return name not in ("use_sim_time", "start_type_description_service") and not name.startswith("qos_overrides.")
+
+
+def _typed_arguments() -> dict[str, str]:
+    """The text of each `-p name:=value`, since ROS turns a team named 007 into 7 and NO into False."""
+    pairs = zip(sys.argv, sys.argv[1:], strict=False)
+    assignments = (word.partition(":=") for flag, word in pairs if flag in ("-p", "--param"))
+    return {name.rpartition(":")[2]: value for name, _, value in assignments}
+
+
+def _declare(node: Node, settings: Settings) -> None:
+    """Show the effective settings to `ros2 param`. They are read-only: a run keeps its rules."""
+    for name, value in settings.effective().items():
+        if node.has_parameter(name):
+            node.undeclare_parameter(name)
+        description = ParameterDescriptor(description=PARAMETERS[name].description, read_only=True, dynamic_typing=True)
+        shown = value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
+        node.declare_parameter(name, "" if shown in (None, []) else shown, description, ignore_override=True)
+    # The timers must not follow /clock, which the competition does not bridge.
+    node.set_parameters([rclpy.Parameter("use_sim_time", value=False)])

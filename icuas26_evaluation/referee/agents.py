@@ -1,0 +1,134 @@
+"""One UAV or the AGV, with the rules that follow it from sample to sample."""
+
+from math import inf
+from typing import Any
+
+from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.edges.samples import AGV
+from icuas26_evaluation.edges.track import Track, usable
+from icuas26_evaluation.referee import events
+from icuas26_evaluation.referee.battery import Battery
+from icuas26_evaluation.referee.bounds import Bounds
+from icuas26_evaluation.referee.crashes import Crashes
+from icuas26_evaluation.referee.docket import Docket
+from icuas26_evaluation.referee.landing import Landing, Place
+from icuas26_evaluation.referee.silence import Silence
+from icuas26_evaluation.referee.speed import Speed
+from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.world.model import World
+
+
+class Agent:
+    def __init__(self, name: str, settings: Settings, docket: Docket) -> None:
+        self.name = name
+        self.position: Point | None = None
+        self.first_heard_at: float | None = None
+        self.poses = Silence(name, events.POSE_TIMEOUT, settings.timeout_threshold, docket, required=name != AGV)
+        self._docket = docket
+        self._reported: set[events.Kind] = set()
+
+    def take_pose(self, time: float, arrival: float, age: float, pose: Point, clearance: float) -> None:
+        if not usable(*pose):
+            self._report_once(events.BAD_POSE, time, pose)
+            return
+        if self.first_heard_at is None:
+            self.first_heard_at = time
+        self.poses.hear(age)
+        self._move(time, arrival, pose, clearance)
+
+    def close_tick(self, time: float, watched: float) -> None:
+        self.poses.judge(time, watched, self.position)
+
+    def _move(self, time: float, arrival: float, pose: Point, clearance: float) -> None:
+        self.position = pose
+
+    def _report_once(self, kind: events.Kind, time: float, value: object) -> None:
+        if kind not in self._reported:
+            self._reported.add(kind)
+            finding = {"agent": self.name, "time": time, "position": self.position, "received": str(value)}
+            self._docket.add(kind, [finding], agent=self.name, uav=self.name)
+
+
+class Uav(Agent):
+    def __init__(self, name: str, world: World, settings: Settings, docket: Docket) -> None:
+        super().__init__(name, settings, docket)
+        self.track = Track(settings)
+        self.landing = Landing(name, world, settings, docket)
+        self.bounds = Bounds(name, world, settings, docket)
+        self.battery = Battery(name, settings, docket)
+        self.crashes = Crashes(name, settings, docket)
+        self.images = Silence(name, events.IMAGE_TIMEOUT, settings.timeout_threshold, docket, required=False)
+        self.speed = Speed(name, settings.max_vel, docket)
+        self.has_flown = False
+        self.first_heard_in_flight = False
+        self.tick_clearance = inf
+        self._hardware = settings.hardware
+        self._time_in = dict.fromkeys(Place, 0.0)
+        self._silent_in_flight = 0.0
+
+    @property
+    def flying(self) -> bool:
+        """In the air at a position that can be believed."""
+        return self.landing.place is Place.AIR and self.track.trusted and not self.poses.silent
+
+    @property
+    def lost(self) -> bool:
+        return self.poses.silent and self.landing.place is Place.AIR
+
+    @property
+    def home(self) -> bool:
+        return self.landing.place is Place.BASE and self.track.trusted
+
+    def take_battery(self, time: float, reading: float) -> None:
+        if usable(reading):
+            self.battery.update(time, reading, self.position, self.has_flown and self.landing.place is Place.BASE)
+        else:
+            self._report_once(events.BAD_BATTERY, time, reading)
+
+    def close_tick(self, time: float, watched: float) -> None:
+        super().close_tick(time, watched)
+        if self.lost:
+            self._silent_in_flight += watched
+        else:
+            self._time_in[self.landing.place] += watched
+        if self._hardware:
+            self.images.judge(time, watched, self.position)
+            if watched:
+                self.speed.judge(time)
+            else:
+                self.speed.forget()
+
+    def measured(self) -> dict[str, Any]:
+        battery = self.battery
+        return {
+            "heard": self.poses.heard,
+            "flight_time": self._time_in[Place.AIR],
+            "pad_time": self._time_in[Place.PAD],
+            "silent_in_flight": self._silent_in_flight,
+            "lowest_battery": battery.lowest,
+            "lowest_battery_at": battery.lowest_at,
+            "battery_last_heard_at": battery.last_heard_at,
+            "recharges": None if self._hardware else len(battery.recharge_times),
+            "recharge_times": battery.recharge_times,
+            "images_heard": self.images.heard,
+            "started_outside_bounds": self.bounds.started_outside,
+            "jumps": self.track.jumps,
+            "closest_obstacle": self.crashes.closest,
+        }
+
+    def _move(self, time: float, arrival: float, pose: Point, clearance: float) -> None:
+        track = self.track
+        if not track.add(arrival, pose):
+            self.speed.forget()
+            self.crashes.note_jumps(time, track)
+            return
+        is_first, self.position = self.position is None, pose
+        self.landing.update(time, pose, track)
+        self.bounds.update(time, pose, track)
+        self.crashes.note_clearance(time, clearance, track)
+        self.tick_clearance = min(self.tick_clearance, clearance)
+        if self.landing.place is Place.AIR:
+            self.has_flown = True
+            self.first_heard_in_flight |= is_first
+        if self._hardware:
+            self.speed.add(arrival, pose)

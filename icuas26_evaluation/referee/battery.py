@@ -1,0 +1,59 @@
+"""T1, and the count of recharges."""
+
+from math import inf, nan
+
+from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.referee import events
+from icuas26_evaluation.referee.docket import Docket, measure
+from icuas26_evaluation.settings import Settings
+
+RECHARGE_GAIN = 5.0
+
+
+class Battery:
+    def __init__(self, uav: str, settings: Settings, docket: Docket) -> None:
+        self.level = nan
+        self.lowest = inf
+        self.lowest_at: float | None = None
+        self.last_heard_at: float | None = None
+        self.recharge_times: list[float] = []
+        self._uav = uav
+        self._hardware = settings.hardware
+        self._critical = settings.critical_battery
+        self._clear_voltage = settings.battery_clear_voltage
+        self._docket = docket
+        self._lowest_since_breach: float | None = None
+        self._lowest_of_stay = inf
+        self._stay_counted = False
+
+    def update(self, time: float, reading: float, position: Point | None, back_in_base: bool) -> None:
+        if self._hardware and reading <= 0:
+            return
+        # The wire's float32 turns 3.1 into 3.0999999, which is not below 3.1.
+        self.level = level = round(reading, 5)
+        self.last_heard_at = time
+        if level < self.lowest:
+            self.lowest, self.lowest_at = level, time
+        if self._lowest_since_breach is not None:
+            lowest = min(self._lowest_since_breach, level)
+            self._lowest_since_breach = None if self._is_fresh(lowest) else lowest
+        elif level < self._critical:
+            self._lowest_since_breach = level
+            measured = measure("battery", level, self._critical, "V" if self._hardware else "%")
+            finding = {"agent": self._uav, "time": time, "position": position} | measured
+            self._docket.add_jointly(events.LOW_BATTERY, finding)
+        if not back_in_base:
+            self._lowest_of_stay, self._stay_counted = inf, False
+        elif not self._stay_counted:
+            self._lowest_of_stay = min(self._lowest_of_stay, level)
+            if self._has_gained(self._lowest_of_stay):
+                self._stay_counted = True
+                self.recharge_times.append(time)
+
+    def _is_fresh(self, lowest: float) -> bool:
+        if self._hardware:
+            return self.level >= self._clear_voltage
+        return self.level >= self._critical and self._has_gained(lowest)
+
+    def _has_gained(self, lowest: float) -> bool:
+        return round(self.level - lowest, 4) >= RECHARGE_GAIN

@@ -1,0 +1,37 @@
+"""E1 and E2: the edge of the allowed volume."""
+
+from math import inf
+
+from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.edges.track import Track
+from icuas26_evaluation.referee import events
+from icuas26_evaluation.referee.docket import Docket, measure
+from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.world.model import World
+
+
+class Bounds:
+    def __init__(self, uav: str, world: World, settings: Settings, docket: Docket) -> None:
+        self.started_outside = False
+        self._uav = uav
+        self._area = world.bounds
+        self._ceiling = inf if settings.ceiling is None else settings.ceiling
+        self._docket = docket
+        self._outside: bool | None = None
+
+    def update(self, time: float, pose: Point, track: Track) -> None:
+        excess = self._excess(pose)
+        if self._outside is None:
+            self._outside = self.started_outside = excess > 0
+        # Leaving is exact, since it voids the run. Only the return waits out the noise.
+        elif track.has_crossed(lambda each: -self._excess(each)) if self._outside else excess > 0:
+            self._outside = not self._outside
+            finding = {"agent": self._uav, "time": time, "position": pose}
+            if excess == pose[2] - self._ceiling:
+                finding |= measure("height", pose[2], self._ceiling, "m")
+            else:
+                finding |= measure("distance outside the bounds", excess, 0.0, "m")
+            self._docket.add_jointly(events.LEFT_BOUNDS if self._outside else events.ENTERED_BOUNDS, finding)
+
+    def _excess(self, pose: Point) -> float:
+        return max(self._area.overshoot(pose[0], pose[1]) if self._area else -inf, pose[2] - self._ceiling)

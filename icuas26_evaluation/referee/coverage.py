@@ -1,0 +1,64 @@
+"""The referee's watch on itself: which seconds were judged, and W1 for those that were not."""
+
+from collections.abc import Sequence
+
+from icuas26_evaluation.referee import events
+from icuas26_evaluation.referee.agents import Agent
+from icuas26_evaluation.referee.docket import Docket, measure
+from icuas26_evaluation.settings import Settings
+
+_DISCOVERY_TIME = 10.0
+_CATCH_UP_TIME = 1.0
+
+
+class Coverage:
+    """A gap opens when answers stop or the evaluator restarts, and closes when every live agent is heard again."""
+
+    def __init__(self, agents: Sequence[Agent], settings: Settings, docket: Docket) -> None:
+        self._agents = agents
+        self._stall = max(min(1.0, settings.timeout_threshold / 2), 3 / settings.eval_rate)
+        self._docket = docket
+        self._gaps: list[tuple[float, float]] = []
+        self._answered_at = 0.0
+        self._open_since: float | None = None
+        self._cause = ""
+        self._announced = False
+        self._awaited: list[Agent] = []
+        self._wait_until = 0.0
+
+    def gaps(self, time: float) -> list[tuple[float, float]]:
+        if self._open_since is not None:
+            return [*self._gaps, (self._open_since, time)]
+        return [*self._gaps, (self._answered_at, time)] if self._announced else self._gaps
+
+    def unanswered(self, time: float) -> None:
+        waited = time - self._answered_at
+        if waited > self._stall and not self._announced:
+            self._announced = True
+            finding = {"time": time} | measure("time without an answer", waited, self._stall, "s")
+            self._docket.add(events.NO_ANSWER, [finding], seconds=waited)
+
+    def answered(self, time: float, *, fresh: bool) -> float | None:
+        """The seconds since the last answer that count as watched, or None while links cannot be judged."""
+        since, self._answered_at, self._announced = self._answered_at, time, False
+        if fresh or (self._open_since is None and time - since > self._stall):
+            self._open_since = since if self._open_since is None else self._open_since
+            self._cause = "the edge evaluator restarted" if fresh else "no answer in time"
+            self._awaited = [agent for agent in self._agents if agent.poses.heard and not agent.poses.silent]
+            self._wait_until = time + (_DISCOVERY_TIME if fresh else _CATCH_UP_TIME)
+            return None
+        if self._open_since is None:
+            return time - since
+        self._awaited = [agent for agent in self._awaited if not agent.poses.heard_in_this_tick]
+        if self._awaited and time < self._wait_until:
+            return None
+        self.close(time)
+        return 0.0
+
+    def close(self, time: float) -> None:
+        if self._open_since is None:
+            return
+        since, self._open_since = self._open_since, None
+        self._gaps.append((since, time))
+        finding = {"time": since} | measure("time not judged", time - since, None, "s")
+        self._docket.add(events.GAP, [finding], {"cause": self._cause}, seconds=time - since)

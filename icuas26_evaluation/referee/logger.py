@@ -1,0 +1,204 @@
+"""The logger: one step per tick, from a snapshot to events. It holds the order of the rules, and M1 to M3."""
+
+from dataclasses import replace
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.edges.evaluator import UNHEARD
+from icuas26_evaluation.edges.links import UNKNOWN, Links, pairs
+from icuas26_evaluation.edges.proximity import CLEAR, CRASH, NEAR_MISS
+from icuas26_evaluation.edges.samples import AGV, BASE, BATTERY, POSE, Tick
+from icuas26_evaluation.edges.snapshot import Snapshot
+from icuas26_evaluation.referee import events
+from icuas26_evaluation.referee.agents import Agent, Uav
+from icuas26_evaluation.referee.connectivity import Connectivity
+from icuas26_evaluation.referee.coverage import Coverage
+from icuas26_evaluation.referee.docket import Docket, Finding, measure, tidy
+from icuas26_evaluation.referee.events import Event
+from icuas26_evaluation.referee.markers import Markers
+from icuas26_evaluation.referee.relays import Relays
+from icuas26_evaluation.referee.scene import Scene
+from icuas26_evaluation.referee.separation import Separation
+from icuas26_evaluation.referee.timeline import Timeline
+from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.world.model import World
+
+_BRUSHES = {"near_misses": NEAR_MISS, "close_passes": CLEAR, "later_crashes": CRASH}
+
+
+class Logger:
+    def __init__(self, world: World, settings: Settings) -> None:
+        self.time = 0.0
+        """Seconds since time zero. Whatever is heard before then counts as heard at zero."""
+        self.ended = False
+        self._world = world
+        self._settings = settings
+        self._names = (*settings.uavs, AGV, BASE)
+        self._docket = docket = Docket(settings.uavs)
+        self._uavs = [Uav(name, world, settings, docket) for name in settings.uavs]
+        self._agents: list[Agent] = [*self._uavs, Agent(AGV, settings, docket)]
+        self._coverage = Coverage(self._agents, settings, docket)
+        self._connectivity = Connectivity(self._names, settings, docket)
+        self._separation = Separation(self._uavs, settings, docket)
+        self._markers = Markers(world, settings, docket)
+        self._relays = Relays(len(self._uavs))
+        self._timeline = Timeline(settings.uavs, 1 / settings.eval_rate)
+        self._zero: float | None = None
+        self._mission_done_at: float | None = None
+        self._pending_logged = False
+        self._snapshot: Snapshot | None = None
+
+    @property
+    def started(self) -> bool:
+        return self._zero is not None
+
+    @property
+    def unheard_uavs(self) -> list[str]:
+        return [uav.name for uav in self._uavs if not uav.poses.heard]
+
+    def known_positions(self) -> list[Point]:
+        """Of each UAV and the AGV, for an edge evaluator that starts anew."""
+        return [agent.position or UNHEARD for agent in self._agents]
+
+    def step(self, tick: Tick, snapshot: Snapshot | None) -> list[Event]:
+        if self.ended:
+            return []
+        was_started = self.started
+        if self._zero is not None:
+            self.time = tick.time - self._zero
+        if snapshot:
+            self._take_samples(snapshot)
+            if not was_started and (not self.unheard_uavs or any(uav.has_flown for uav in self._uavs)):
+                self._zero = tick.time
+        self._markers.judge(self.time, tick.reports)
+        if tick.mission_done and self._mission_done_at is None:
+            self._mission_done_at = self.time
+        if not self.started:
+            return []
+        judged = False
+        if snapshot:
+            judged = self._judge(snapshot, restarted=was_started and snapshot.batch.fresh)
+        else:
+            self._coverage.unanswered(self.time)
+        self._judge_mission(positions_known=judged)
+        return self._docket.issue(self.time)
+
+    def finish(self) -> list[Event]:
+        """The events that are still owed when the input stops before the mission has ended."""
+        if self.ended or not self.started:
+            return []
+        self._wind_up()
+        return self._docket.issue(self.time)
+
+    def scene(self) -> Scene | None:
+        if self._snapshot is None:
+            return None
+        batteries = np.array([uav.battery.level for uav in self._uavs])
+        links = self._without_lost_uavs(self._snapshot.links)
+        time = self.time if self.started else None
+        return Scene(time, self._names, self._snapshot.positions, batteries, links, self._markers.latest)
+
+    def measured(self) -> dict[str, Any]:
+        """The part of the summary that comes from samples, which no hand correction changes."""
+        uavs = {
+            uav.name: uav.measured() | {"closest_uav": self._separation.closest[index]} | self._relays.measured(index)
+            for index, uav in enumerate(self._uavs)
+        }
+        brushes = [uav.crashes.brushes() for uav in self._uavs]
+        figures: dict[str, Any] = tidy(
+            {
+                "measured_until": round(self.time, 2),
+                "gaps": self._coverage.gaps(self.time),
+                "agv_heard_at": self._agents[-1].first_heard_at,
+                "mission_done_at": self._mission_done_at,
+                "uavs": uavs,
+            }
+        )
+        for name, call in _BRUSHES.items():
+            figures[name] = sorted((each for uav in brushes for each in uav[call]), key=lambda each: each["time"])
+        return figures | {"timeline": self._timeline.measured()}
+
+    def _take_samples(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        contacts = {contact.sample: contact for contact in snapshot.contacts}
+        closed_at, now, uavs = snapshot.batch.time, self.time, self._uavs
+        for row, (arrival, kind, agent, x, y, z) in enumerate(snapshot.batch.samples.tolist()):
+            age = closed_at - arrival
+            time = now - age if now > age else 0.0
+            if kind == BATTERY:
+                uavs[int(agent)].take_battery(time, x)
+            elif kind == POSE:
+                self._agents[int(agent)].take_pose(time, arrival, age, (x, y, z), snapshot.clearances[row])
+                # After a restart, only our track still knows that a wreck's poses are no evidence.
+                if row in contacts and uavs[int(agent)].track.trusted:
+                    uavs[int(agent)].crashes.note_contact(time, contacts[row])
+            else:
+                uavs[int(agent)].images.hear(age)
+
+    def _judge(self, snapshot: Snapshot, *, restarted: bool) -> bool:
+        watched = self._coverage.answered(self.time, fresh=restarted)
+        for agent in self._agents:
+            agent.close_tick(self.time, watched or 0.0)
+        if watched is None:
+            return False
+        if not self._is_still_discovering():
+            heard = sum(1 << node for node, x in enumerate(snapshot.positions[:, 0].tolist()) if x == x)
+            self._connectivity.judge(self.time, watched, self._without_lost_uavs(snapshot.links), heard)
+        self._relays.note(self.time, watched, self._connectivity.sole_relays)
+        self._separation.judge(self.time, continuous=watched > 0)
+        batteries = [uav.battery.level for uav in self._uavs]
+        self._timeline.add(self.time, self._connectivity.fiedler, batteries, [uav.tick_clearance for uav in self._uavs])
+        for uav in self._uavs:
+            uav.tick_clearance = inf
+        return True
+
+    def _is_still_discovering(self) -> bool:
+        """A referee that joins a flight hears its UAVs one by one, and the missing one may be the relay."""
+        return (
+            self.time < self._settings.timeout_threshold
+            and bool(self.unheard_uavs)
+            and any(uav.first_heard_in_flight for uav in self._uavs)
+        )
+
+    def _without_lost_uavs(self, links: Links) -> Links:
+        lost = [uav.lost for uav in self._uavs]
+        if not any(lost):
+            return links
+        nodes = np.array([*lost, False, False])
+        sources, targets = pairs(len(nodes))
+        return replace(links, status=np.where(nodes[sources] | nodes[targets], UNKNOWN, links.status).astype(np.uint8))
+
+    def _judge_mission(self, *, positions_known: bool) -> None:
+        timeout = self._settings.mission_timeout
+        if self._mission_done_at is not None and positions_known:
+            away = [uav for uav in self._uavs if not uav.home]
+            context = {"mission_done_at": self._mission_done_at}
+            if not away:
+                self._wind_up()
+                self._docket.add(events.MISSION_COMPLETE, self._whereabouts(self._uavs), context)
+                return
+            if not self._pending_logged:
+                self._pending_logged = True
+                self._docket.add(events.MISSION_PENDING, self._whereabouts(away), context)
+        if self._connectivity.timed_out:
+            self._wind_up()
+            self._connectivity.log_timeout(self.time)
+        elif self.time >= timeout - 1e-6:
+            self._wind_up()
+            finding = {"time": self.time} | measure("mission time", self.time, timeout, "s")
+            self._docket.add(events.MISSION_TIMEOUT, [finding], minutes=round(timeout / 60, 2))
+
+    def _whereabouts(self, uavs: list[Uav]) -> list[Finding]:
+        return [
+            {"agent": uav.name, "time": self.time, "position": uav.position}
+            | {"place": uav.landing.place.value if uav.track.trusted else "unknown"}
+            for uav in uavs
+        ]
+
+    def _wind_up(self) -> None:
+        self.ended = True
+        self._coverage.close(self.time)
+        self._markers.log_held_reports(self.time)

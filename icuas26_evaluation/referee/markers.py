@@ -1,0 +1,80 @@
+"""A1 to A4: the team's reports against the ground truth."""
+
+from math import dist
+
+from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.edges.samples import Report
+from icuas26_evaluation.edges.track import usable
+from icuas26_evaluation.referee import events
+from icuas26_evaluation.referee.docket import Docket, measure
+from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.world.model import World
+
+MOST_UNKNOWN_IDS = 1024  # as many as the largest ArUco dictionary in common use
+_MOVED = 0.1
+_BETWEEN_LOGS = 1.0
+_KINDS = {kind.marker_type: kind for kind in events.KINDS if kind.marker_type}
+
+
+class Markers:
+    def __init__(self, world: World, settings: Settings, docket: Docket) -> None:
+        self.latest: dict[int, Point] = {}
+        self._truth = world.markers
+        self._settings = settings
+        self._docket = docket
+        self._logged: dict[int, tuple[float, Point]] = {}
+        self._moved: dict[int, None] = {}
+        self._unknown_ids = 0
+        self._warned: set[events.Kind] = set()
+
+    def judge(self, time: float, reports: tuple[Report, ...]) -> None:
+        for report in reports:
+            self._take(time, report)
+        # A held report is logged as soon as it may be, since the run may end with kill -9.
+        for marker_id in [each for each in self._moved if time - self._logged[each][0] >= _BETWEEN_LOGS - 1e-6]:
+            self._log(time, marker_id)
+
+    def log_held_reports(self, time: float) -> None:
+        for marker_id, position in self.latest.items():
+            if _shown(position) != _shown(self._logged[marker_id][1]):
+                self._log(time, marker_id)
+
+    def _take(self, time: float, report: Report) -> None:
+        marker_id, position = report
+        if not usable(*position):
+            self._warn_once(events.BAD_REPORT, time, report)
+        elif marker_id in self.latest:
+            self.latest[marker_id] = position
+            if dist(position, self._logged[marker_id][1]) > _MOVED:
+                self._moved[marker_id] = None
+            else:
+                self._moved.pop(marker_id, None)
+        elif marker_id in self._truth or self._unknown_ids < MOST_UNKNOWN_IDS:
+            self._unknown_ids += marker_id not in self._truth
+            self.latest[marker_id] = position
+            self._log(time, marker_id)
+        else:
+            self._warn_once(events.TOO_MANY_IDS, time, report)
+
+    def _log(self, time: float, marker_id: int) -> None:
+        position = self.latest[marker_id]
+        self._logged[marker_id] = time, position
+        self._moved.pop(marker_id, None)
+        finding = {"time": time, "position": position}
+        if marker_id not in self._truth:
+            self._docket.add(events.NO_SUCH_MARKER, [finding], aruco_id=marker_id, position=_shown(position))
+            return
+        error = dist(position, self._truth[marker_id])
+        finding |= measure("distance from ground truth", error, None, "m") | {"nearest": self._truth[marker_id]}
+        kind = _KINDS[self._settings.marker_type(marker_id)]
+        self._docket.add(kind, [finding], aruco_id=marker_id, position=_shown(position), distance=round(error, 3))
+
+    def _warn_once(self, kind: events.Kind, time: float, report: Report) -> None:
+        if kind not in self._warned:
+            self._warned.add(kind)
+            finding = {"time": time, "received": f"id {report.marker_id} at {report.position}"}
+            self._docket.add(kind, [finding], count=MOST_UNKNOWN_IDS)
+
+
+def _shown(position: Point) -> list[float]:
+    return [round(coordinate, 3) + 0.0 for coordinate in position]

@@ -1,0 +1,24 @@
+"""The whole referee in one process: what the two nodes do together, for ticks from a file."""
+
+from icuas26_evaluation.edges.evaluator import EdgeEvaluator, Geometry
+from icuas26_evaluation.edges.samples import Tick
+from icuas26_evaluation.referee.events import Event
+from icuas26_evaluation.referee.logger import Logger
+from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.world.model import World
+
+
+class Replay:
+    def __init__(self, world: World, settings: Settings) -> None:
+        self.logger = Logger(world, settings)
+        self._settings = settings
+        self._base = [world.base_position]
+        self._geometry = Geometry(world, settings)
+        self._evaluator = EdgeEvaluator(self._geometry, settings)
+
+    def step(self, tick: Tick) -> list[Event]:
+        if tick.batch is None:
+            return self.logger.step(tick, None)
+        if tick.batch.fresh:
+            self._evaluator = EdgeEvaluator(self._geometry, self._settings, self.logger.known_positions())
+        return self.logger.step(tick, self._evaluator.step(tick.batch, self._base))

@@ -1,0 +1,67 @@
+"""How close UAVs come to each other, and W1 when two fly too close on hardware."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.edges.evaluator import UNHEARD
+from icuas26_evaluation.referee import events
+from icuas26_evaluation.referee.agents import Uav
+from icuas26_evaluation.referee.docket import Docket, Finding, measure
+from icuas26_evaluation.settings import Settings
+
+_APART_AGAIN = 0.1
+_LONGEST_MOVE = 1.0
+
+
+class Separation:
+    def __init__(self, uavs: Sequence[Uav], settings: Settings, docket: Docket) -> None:
+        self.closest: list[Finding | None] = [None] * len(uavs)
+        self._uavs = uavs
+        self._limit = settings.min_hor_dist if settings.hardware else 0.0
+        self._docket = docket
+        self._before = np.full((len(uavs), 3), np.nan)
+        self._least = np.full(len(uavs), np.inf)
+        self._others = ~np.eye(len(uavs), dtype=bool)
+        self._too_close = np.zeros_like(self._others)
+
+    def judge(self, time: float, *, continuous: bool) -> None:
+        flying = np.array([uav.flying for uav in self._uavs])
+        places = [uav.position if uav.track.trusted and not uav.lost else None for uav in self._uavs]
+        now = np.array([place or UNHEARD for place in places])
+        # Two UAVs can cross between ticks, so each is followed along its move.
+        followed = np.abs(now - self._before).max(axis=1, keepdims=True) <= (_LONGEST_MOVE if continuous else 0.0)
+        before, self._before = np.where(followed, self._before, now), now
+        if flying.any():
+            self._note_closest(time, np.where(self._others & (flying | flying[:, None]), _gaps(before, now), np.inf))
+        if self._limit:
+            gaps = _gaps(before[:, :2], now[:, :2])
+            self._warn(time, np.where(self._others & flying & flying[:, None], gaps, np.inf))
+
+    def _note_closest(self, time: float, gaps: Floats) -> None:
+        least = np.fmin.reduce(gaps, axis=1)
+        for index in np.flatnonzero(least < self._least).tolist():
+            self._least[index] = least[index]
+            other = self._uavs[int(np.flatnonzero(gaps[index] == least[index])[0])]
+            self.closest[index] = {"distance": float(least[index]), "time": time, "other": other.name}
+
+    def _warn(self, time: float, gaps: Floats) -> None:
+        new = (gaps < self._limit - 1e-9) & ~self._too_close
+        self._too_close = new | (self._too_close & (gaps < self._limit + _APART_AGAIN))
+        for first, second in np.argwhere(np.triu(new)).tolist():
+            uav, other, gap = self._uavs[first], self._uavs[second], float(gaps[first, second])
+            finding = {"agent": uav.name, "time": time, "position": uav.position}
+            finding |= measure("horizontal distance", gap, self._limit, "m")
+            finding |= {"other": other.name, "nearest": other.position}
+            self._docket.add(events.TOO_CLOSE, [finding], uav=uav.name, other=other.name, distance=gap)
+
+
+def _gaps(before: Floats, now: Floats) -> Floats:
+    """For each two UAVs that move straight from `before` to `now`, their least distance."""
+    start = before - before[:, None]
+    change = now - now[:, None] - start
+    share = -(start * change).sum(axis=2) / ((change * change).sum(axis=2) + 1e-18)
+    nearest = start + np.minimum(np.maximum(share, 0.0), 1.0)[..., None] * change
+    gaps: Floats = np.sqrt((nearest * nearest).sum(axis=2))
+    return gaps

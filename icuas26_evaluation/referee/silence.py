@@ -1,0 +1,38 @@
+"""W1 for a stream that has stopped."""
+
+from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.referee.docket import Docket, measure
+from icuas26_evaluation.referee.events import Kind
+
+
+class Silence:
+    def __init__(self, agent: str, kind: Kind, threshold: float, docket: Docket, *, required: bool) -> None:
+        """A stream that is not `required` cannot be missed before it was first heard."""
+        self.heard = False
+        self.silent = False
+        self._agent = agent
+        self._kind = kind
+        self._threshold = threshold
+        self._docket = docket
+        self._required = required
+        self._quiet = 0.0
+        self._age: float | None = None
+
+    @property
+    def heard_in_this_tick(self) -> bool:
+        return self._age is not None
+
+    def hear(self, age: float) -> None:
+        self.heard, self._age = True, age
+
+    def judge(self, time: float, watched: float, position: Point | None) -> None:
+        """Only `watched` seconds count: while the referee stalled, it could not have heard anything."""
+        if self._age is not None:
+            self._quiet, self._age, self.silent = min(self._age, watched), None, False
+        elif self.heard or self._required:
+            self._quiet += watched
+        if self._quiet > self._threshold and not self.silent:
+            self.silent = True
+            quiet = measure("silence" if self.heard else "time unheard", self._quiet, self._threshold, "s")
+            finding = {"agent": self._agent, "time": time, "position": position} | quiet
+            self._docket.add(self._kind, [finding], agent=self._agent, uav=self._agent, seconds=self._quiet)

@@ -1,0 +1,38 @@
+"""Where a run's files go."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.settings import Settings
+
+SUFFIXES = (".txt", ".json", ".mcap", ".html")
+_LONGEST_PART = 60
+
+
+def prepare_folder(results_dir: str) -> Path:
+    try:
+        folder = Path(results_dir or ".").expanduser().absolute()
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(b"\n")
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise InputError(f"{results_dir}: results cannot be written there: {cause}") from error
+    return folder
+
+
+def free_names(folder: Path, settings: Settings) -> Iterator[Path]:
+    """Paths for a text log whose other files do not exist either. Another referee may still be quicker."""
+    stem = f"log_{_safe(settings.team_name)}_{_safe(settings.world)}_{settings.num_robots}_{settings.comm_range}"
+    for number in count(1):
+        path = folder / f"{stem}{f'_run{number}' if number > 1 else ''}.txt"
+        if not any(path.with_suffix(suffix).exists() for suffix in SUFFIXES):
+            yield path
+
+
+def _safe(text: str) -> str:
+    return re.sub(r"[^\w-]+", "_", text).encode()[:_LONGEST_PART].decode(errors="ignore").strip("_") or "unnamed"
