@@ -47,14 +47,14 @@ install_libraries() {
     local install=(uv pip install --quiet --compile-bytecode --python "$venv") numpy
     if [[ $sourced_ros ]]; then # its messages were compiled against its numpy
         numpy=$(python3 -c 'import numpy; print(numpy.__version__)')
-        "${install[@]}" --editable "${root}[all,test]" --requirement "$specs/lint.in" "numpy==$numpy"
+        "${install[@]}" --editable "${root}[all,test]" --requirement "$specs/tools.in" "numpy==$numpy"
         return
     fi
     if [[ -e $venv/bin/python3.10 ]]; then
         "${install[@]}" --editable "$root" --requirement "$specs/lock.txt"
     else
         echo "There is no Python 3.10, so this is $("$venv/bin/python" --version) with the newest libraries."
-        "${install[@]}" --editable "${root}[all,test]" --requirement "$specs/lint.in" --requirement "$specs/ros.in"
+        "${install[@]}" --editable "${root}[all,test]" --requirement "$specs/tools.in" --requirement "$specs/ros.in"
     fi
     # The wheels name a Python library on the machine that built them.
     sed -i 's|"/opt/python/[^"]*"|""|g' "$venv"/share/*/cmake/*__rosidl_generator_pyExport.cmake

@@ -1,0 +1,91 @@
+"""`icuas26-eval check`: the settings, files and topics of a run, before it starts."""
+
+import argparse
+import importlib.util
+import os
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from icuas26_evaluation.cli.options import add_settings_options, given_settings
+from icuas26_evaluation.errors import BAD_INPUT, InputError
+from icuas26_evaluation.nodes.launch_plan import results_folder
+from icuas26_evaluation.preflight import files, topics
+from icuas26_evaluation.preflight.findings import Finding
+from icuas26_evaluation.settings.layers import Resolved, resolve
+from icuas26_evaluation.settings.schema import PARAMETERS, Settings
+from icuas26_evaluation.shipped import shipped_dir
+
+MIN_LISTEN, MAX_LISTEN = 1.0, 600.0
+PIPE_WIDTH = 1000  # off a terminal, a row stays on one line
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_settings_options(parser)
+    parser.add_argument("--listen", metavar="SECONDS", type=float, default=6.0, help="time on the topics (default: 6)")
+    parser.add_argument("--files-only", action="store_true", help="leave the topics out, as without ROS")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if not MIN_LISTEN <= arguments.listen <= MAX_LISTEN:
+        raise InputError(f"--listen: {arguments.listen:g} is outside {MIN_LISTEN:g} to {MAX_LISTEN:g} seconds")
+    explicit = given_settings(arguments)
+    resolved = resolve(arguments.params, os.environ, explicit)
+    settings = resolved.settings
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = PIPE_WIDTH
+    _print_table(console, ("Setting", "Value", "From"), _setting_rows(resolved), judged=False)
+    findings, world_files = files.check_world(settings)
+    findings += files.check_others(settings, results_folder(settings, explicit))
+    _print_table(console, files.COLUMNS, findings)
+    if arguments.files_only or importlib.util.find_spec("rclpy") is None:
+        console.print(f"Topics were not checked{'' if arguments.files_only else ': ROS 2 is not sourced'}.")
+    else:
+        findings += _check_topics(console, settings, arguments.listen, has_agv=files.has_agv(world_files, os.environ))
+    return _conclude(console, findings)
+
+
+def _setting_rows(resolved: Resolved) -> list[Finding]:
+    rows = []
+    for name, value in resolved.settings.effective().items():
+        unit = ("V" if resolved.settings.hardware else "%") if name == "min_battery" else PARAMETERS[name].unit
+        shown = "unset" if value in (None, "", []) else f"{value} {unit}".strip()
+        rows.append(Finding(name, (shown, resolved.origins[name].removeprefix(f"{shipped_dir()}/"))))
+    return rows
+
+
+def _check_topics(console: Console, settings: Settings, seconds: float, *, has_agv: bool) -> list[Finding]:
+    from icuas26_evaluation.nodes.survey import survey
+
+    console.print(f"Listening for {seconds:g} s on ROS_DOMAIN_ID {os.environ.get('ROS_DOMAIN_ID') or 0}.")
+    expected = topics.expected_topics(settings, has_agv=has_agv)
+    findings = topics.check_topics(settings, expected, survey(expected, seconds))
+    _print_table(console, topics.COLUMNS, findings)
+    return findings
+
+
+def _print_table(console: Console, columns: Sequence[str], rows: Sequence[Finding], *, judged: bool = True) -> None:
+    table = Table(*(Column(title, overflow="fold") for title in columns), box=None, pad_edge=False)
+    if judged:
+        table.add_column("State", no_wrap=True)
+    for row in rows:
+        state = Text("PROBLEM", "bold red") if row.problem else Text("ok", "green")
+        table.add_row(Text(row.subject), *map(Text, row.details), *([state] if judged else []))
+    console.print(table, "")
+
+
+def _conclude(console: Console, findings: Sequence[Finding]) -> int:
+    subjects: dict[str, list[str]] = {}
+    for finding in findings:
+        if finding.problem:
+            subjects.setdefault(finding.problem, []).append(finding.subject)
+    if not subjects:
+        console.print("No problem found.", style="bold green")
+        return 0
+    console.print(f"{len(subjects)} problem{'s' * (len(subjects) > 1)}:", style="bold red")
+    for problem, names in subjects.items():
+        console.print(f"- {', '.join(names)}: {problem}", soft_wrap=True)
+    return BAD_INPUT

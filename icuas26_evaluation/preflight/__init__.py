@@ -1,0 +1,1 @@
+"""What `icuas26-eval check` looks at before a run."""

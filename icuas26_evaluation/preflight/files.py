@@ -1,0 +1,88 @@
+"""The files of a run, read as the nodes will read them."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from icuas26_evaluation.edges.evaluator import Geometry
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.inputs.text import MEGABYTE
+from icuas26_evaluation.nodes.radio import check_radio_settings
+from icuas26_evaluation.preflight.findings import Finding
+from icuas26_evaluation.runs.scoring_file import read_scoring
+from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.world.files import WorldFiles, find_world_files
+from icuas26_evaluation.world.loading import load_world
+
+COLUMNS = ("File", "Found")
+MIN_FREE_SPACE = 100 * MEGABYTE
+
+
+def check_world(settings: Settings) -> tuple[list[Finding], WorldFiles | None]:
+    try:
+        files = find_world_files(settings)
+    except InputError as error:
+        return [Finding("world", ("not found",), str(error))], None
+    found = [Finding(role, (file.path,)) for role, file in files.files.items()]
+    return [*found, _attempt("world", lambda: _load(files, settings))], files
+
+
+def check_others(settings: Settings, results: Path) -> list[Finding]:
+    findings = [_attempt("scoring", lambda: _scoring(settings)), _attempt("results", lambda: _room_in(results))]
+    if settings.hardware and settings.voltage_source == "radio":
+        findings.append(_attempt("radio", lambda: _radio(settings)))
+    return findings
+
+
+def has_agv(files: WorldFiles | None, environ: Mapping[str, str]) -> bool:
+    """The competition drives an AGV where it has a path for one."""
+    charging = files.files.get("charging") if files else None
+    if files is None or charging is None:
+        return bool(environ.get("AGV_PATH"))
+    return (Path(charging.path).parent / (environ.get("AGV_PATH") or f"AGV_path_{files.name}.yaml")).is_file()
+
+
+def _attempt(subject: str, describe: Callable[[], str]) -> Finding:
+    try:
+        return Finding(subject, (describe(),))
+    except InputError as error:
+        return Finding(subject, ("unusable",), str(error))
+
+
+def _load(files: WorldFiles, settings: Settings) -> str:
+    world = load_world(files, settings)
+    Geometry(world, settings)  # compiles the kernels, which the nodes then find cached
+    base = world.base
+    parts = [
+        f"{world.voxels.resolution:g} m voxels" if world.voxels else "no map",
+        "a mesh" if world.mesh else "no mesh",
+        f"base [{base.x_min:g}, {base.y_min:g}, {base.x_max:g}, {base.y_max:g}]",
+        f"{len(world.pads)} pads",
+        f"{len(world.markers)} markers",
+    ]
+    return f"{world.name}: {', '.join(parts)}"
+
+
+def _scoring(settings: Settings) -> str:
+    read_scoring(settings.scoring_file)
+    return settings.scoring_file or "config/scoring.yaml"
+
+
+def _radio(settings: Settings) -> str:
+    check_radio_settings(settings)
+    return "cflib and one address per UAV; not connected to, since that would disturb a drone"
+
+
+def _room_in(folder: Path) -> str:
+    try:
+        existing = next(each for each in (folder, *folder.parents) if each.exists())
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be written: {error.strerror}; set results_dir to another folder") from error
+    free = shutil.disk_usage(existing).free
+    if free < MIN_FREE_SPACE:
+        raise InputError(
+            f"{folder}: only {free // MEGABYTE} MB are free; make room, or set results_dir to another disk"
+        )
+    return f"{folder} ({free // MEGABYTE:,} MB free)"

@@ -1,0 +1,23 @@
+# shellcheck shell=bash
+# Sourced by the container's scripts, with $repo set to the checkout: finds the colcon workspace around it.
+
+fail() {
+    echo "error: $*" >&2
+    exit 2
+}
+
+[[ ${repo:?} == */src/* ]] || repo=$(cd "$repo" && pwd -P)
+[[ $repo == */src/* ]] || fail "$repo: not in a colcon workspace; mount it at ~/ros2_ws/src/icuas26_evaluation"
+workspace=${repo%/src/*}
+# shellcheck disable=SC2034 # for the scripts that source this one
+competition=$workspace/src/icuas26_competition
+
+source_workspace() {
+    local ros=/opt/ros/${ROS_DISTRO:-humble}/setup.bash
+    set +u # ROS's scripts read unset variables
+    # shellcheck source=/dev/null
+    if [[ -z $AMENT_PREFIX_PATH && -f $ros ]]; then source "$ros"; fi
+    # shellcheck source=/dev/null
+    if [[ -f $workspace/install/setup.bash ]]; then source "$workspace/install/setup.bash"; fi
+    set -u
+}

@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Usage: startup/start.sh [SETUP_FILE] [NAME:=VALUE]...
+# Sources the competition's _setup.sh, or SETUP_FILE (a name in its startup folder, or a path), and starts the referee.
+set -euo pipefail
+
+script=${BASH_SOURCE[0]}
+[[ -L $script ]] && script=$(readlink -f "$script")
+repo=$(cd "$(dirname "$script")/.." && pwd)
+# shellcheck source=scripts/env/workspace.sh
+source "$repo/scripts/env/workspace.sh"
+
+name=_setup.sh
+if (($# > 0)) && [[ $1 != *:=* && $1 != -* ]]; then
+    name=$1
+    shift
+    [[ -f $competition/startup/$name && $name != */* ]] || [[ ! -f $name ]] || setup=$(realpath "$name")
+fi
+: "${setup:=$competition/startup/$name}"
+[[ -f $setup ]] || fail "$name: there is no such setup file in $competition/startup or at that path"
+
+# A line that fails would leave a default in its place, and so misjudge the run.
+source_setup() {
+    local text
+    text=$(sed '1s/^\xEF\xBB\xBF//; s/\r$//' "$setup") # as saved on Windows too
+    pushd "$(dirname "$setup")" >/dev/null
+    trap 'fail "$setup: a line of it failed; see above"' ERR
+    set -a +u
+    # shellcheck source=/dev/null
+    source <(printf '%s\ntrue\n' "$text") # ending on a false `test && command` is no failure
+    set +a -u
+    trap - ERR
+    popd >/dev/null
+}
+
+source_workspace
+source_setup
+[[ -L $workspace/src/icuas26_evaluation_interfaces && -f $workspace/install/setup.bash ]] ||
+    fail "the referee is not built; run $repo/launch/setup_icuas26_evaluation.sh"
+# The mounted code, config/ and results/ count, even in a workspace that installs copies.
+export PYTHONPATH=$repo${PYTHONPATH:+:$PYTHONPATH}
+exec ros2 launch icuas26_evaluation launch.py "$@"
