@@ -3,6 +3,8 @@
 from icuas26_evaluation.world.model import Pad
 
 ZONE_DEPTH = 0.3
+APRON = 0.1
+"""A shelf may be turned, or wider than its pad's square, by this much. So it is no obstacle this far around a zone."""
 
 
 def zone_of(pad: Pad, collision_radius: float) -> tuple[float, float, float, float, float]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from icuas26_evaluation.arrays import Floats, Ints
-from icuas26_evaluation.edges.pad_zones import ZONE_DEPTH, zone_of
+from icuas26_evaluation.edges.pad_zones import APRON, zone_of
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world import surfaces
 from icuas26_evaluation.world.model import Pad, World
@@ -58,6 +58,7 @@ class Proximity:
         radius = 0.0 if settings.collision_method == "glitch" else float(settings.collision_radius)
         rules = Rules(
             radius=radius,
+            apron=APRON,
             hull_radius=min(float(settings.hull_radius), radius),
             use_mesh=mesh is not None,
             first_layer=first_layer,
@@ -82,10 +83,9 @@ class Proximity:
 
 
 def _shelf_of(pad: Pad, level: Floats) -> tuple[float, ...]:
-    """The box over the pad's square from the zone's bottom up to the real surface, which the mesh gives."""
+    """The box around the pad's square from the zone's bottom up to the real surface, which the mesh gives."""
     low, high = level.min(axis=1), level.max(axis=1)
     under_centre = ((low[:, :2] <= pad.square.centre) & (high[:, :2] >= pad.square.centre)).all(axis=1)
     tops = high[under_centre & (high[:, 2] <= pad.height + _HIGHEST_SHELF + surfaces.ROUNDING), 2]
-    bottom, square = pad.height - ZONE_DEPTH, pad.square
-    surface = tops.max(initial=bottom) + surfaces.ROUNDING
-    return square.x_min, square.y_min, bottom, square.x_max, square.y_max, surface
+    x_min, y_min, x_max, y_max, bottom = zone_of(pad, APRON)
+    return x_min, y_min, bottom, x_max, y_max, tops.max(initial=bottom) + surfaces.ROUNDING

@@ -8,7 +8,7 @@ from icuas26_evaluation.world.kernels import kernel, subroutine
 from icuas26_evaluation.world.kernels.primitives import NOWHERE, along, is_finite, minus, point_in, put_point
 from icuas26_evaluation.world.kernels.triangles import Tree, nearest_triangle, solids_around
 from icuas26_evaluation.world.kernels.voxels import Grid, nearest_voxel
-from icuas26_evaluation.world.kernels.zones import APRON, SHELF, in_zone, next_border
+from icuas26_evaluation.world.kernels.zones import SHELF, in_zone, next_border
 
 CLEARANCE, VOXEL_DISTANCE, MESH_DISTANCE, THRESHOLD, POSITION, NEAREST, COLUMNS = 0, 1, 2, 3, 4, 7, 10
 _CLOSE_CALL = 1.25
@@ -19,6 +19,7 @@ _BURIED = 4.0
 
 class Rules(NamedTuple):
     radius: float
+    apron: float
     hull_radius: float
     use_mesh: bool
     first_layer: int
@@ -37,7 +38,7 @@ def _lifted(point: Point, lowest: float) -> Point:
 
 @subroutine
 def _piece_end(zones: Floats, rules: Rules, start: Point, step: Point, after: float) -> float:
-    end = next_border(zones, start, step, after)
+    end = next_border(zones, rules.apron, start, step, after)
     for height in (rules.lowest_for_voxels, rules.lowest_for_mesh):
         crossing = (height - start[2]) / step[2]
         if after < crossing < end:
@@ -46,11 +47,11 @@ def _piece_end(zones: Floats, rules: Rules, start: Point, step: Point, after: fl
 
 
 @subroutine
-def _pads_at(zones: Floats, point: Point, shelves: Floats) -> tuple[bool, int]:
+def _pads_at(zones: Floats, apron: float, point: Point, shelves: Floats) -> tuple[bool, int]:
     """Whether the point is in a zone, and how many shelves, copied to `shelves`, are no obstacle there."""
     over_pad, count = False, 0
     for pad in range(len(zones)):
-        if in_zone(zones, pad, point, APRON):
+        if in_zone(zones, pad, point, apron):
             over_pad |= in_zone(zones, pad, point, 0.0)
             for column in range(6):
                 shelves[count, column] = zones[pad, SHELF + column]
@@ -122,7 +123,7 @@ def check_stretches(
         begin, worst = 0.0 if is_finite(step) else 1.0, (-1, 0.0, 0.0)
         while begin < 1.0:
             end = _piece_end(zones, rules, start, step, begin)
-            over_pad, count = _pads_at(zones, along(start, step, (begin + end) / 2), shelves)
+            over_pad, count = _pads_at(zones, rules.apron, along(start, step, (begin + end) / 2), shelves)
             a, b = along(start, step, begin), along(start, step, end)
             call, threshold, clearance, to_voxels, t, nearest = _judge_piece(
                 grid, tree, rules, a, b, over_pad, shelves[:count]

@@ -10,8 +10,6 @@ ANCHOR = 5
 """For links: x, y and z of the point from which a UAV inside a voxel links."""
 SHELF = 5
 """For collisions: the low and high corner of the box that holds the shelf's top."""
-APRON = 0.1
-"""This far around a zone, the shelf is still no obstacle: it may be turned, or wider than the pad's square."""
 
 
 @subroutine
@@ -22,11 +20,11 @@ def in_zone(zones: Floats, pad: int, point: Point, margin: float) -> bool:
 
 
 @subroutine
-def next_border(zones: Floats, start: Point, step: Point, after: float) -> float:
+def next_border(zones: Floats, apron: float, start: Point, step: Point, after: float) -> float:
     """The first fraction beyond `after` at which the segment enters or leaves a zone or its apron; at most 1."""
     first = 1.0
     for pad in range(len(zones)):
-        for margin in (APRON, 0.0):
+        for margin in (apron, 0.0):
             low = (zones[pad, X_MIN] - margin, zones[pad, Y_MIN] - margin, zones[pad, BOTTOM])
             high = (zones[pad, X_MAX] + margin, zones[pad, Y_MAX] + margin, math.inf)
             enters, leaves = 0.0, 1.0
