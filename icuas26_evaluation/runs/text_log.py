@@ -90,8 +90,8 @@ def _pattern(kind: Kind) -> re.Pattern[str]:
     pieces: list[str] = []
     seen: set[str] = set()
     for literal, name, _, _ in Formatter().parse(kind.template):
-        for token in re.findall(r"_+|[^\W_]+|\S", literal):
-            pieces.append("_*" if token[0] == "_" else re.escape(token) + "?" * (token in ".,"))
+        tokens = re.findall(r"_+|[^\W_]+|\S", literal)
+        pieces += ["_*" if token[0] == "_" else re.escape(token) + "?" * (token in ".,") for token in tokens]
         if name:
             pieces.append(f"(?P={name})" if name in seen else f"(?P<{name}>{_FIELDS[name][0]})")
             seen.add(name)

@@ -1,0 +1,157 @@
+"""Scripted flights judged by the core, with no ROS and no clock."""
+
+from dataclasses import replace
+from functools import cache
+
+from icuas26_evaluation.edges.samples import BATTERY, IMAGE, POSE, Batch, Report, Tick, sample_array
+from icuas26_evaluation.referee.replay import Replay
+from icuas26_evaluation.referee.score import Scoring
+from icuas26_evaluation.referee.summary import conclude
+from icuas26_evaluation.referee.tally import Tally
+from icuas26_evaluation.runs.header import Origin, run_header
+from icuas26_evaluation.runs.run_files import RunFiles
+from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.world.files import WorldFiles, find_world_files
+from icuas26_evaluation.world.loading import load_world
+from icuas26_evaluation.world.model import Pad, Rectangle, World
+from support.script import STEP, Script
+from support.shapes import voxels_of
+
+FLOOR, WALL = (-10, -10, -0.1, 10, 10, 0.1), (4, -2, 0, 4.5, 2, 3)
+PAD = Pad(Rectangle(-5.15, -0.15, -4.85, 0.15), 1.5, 15)
+MARKERS = {3: (4.0, 0.0, 1.0), 7: (4.5, 1.0, 2.0), 15: (-5.15, 0.0, 1.5), 25: (4.0, -1.0, 1.0)}
+
+
+@cache
+def yard():
+    """A 20 m square with the base in the middle, a wall to the east and a pad to the west."""
+    return World(
+        "yard", Rectangle(-1, -1, 1, 1), (PAD,), MARKERS, Rectangle(-10, -10, 10, 10), voxels_of([FLOOR, WALL])
+    )
+
+
+class Flight(Script):
+    """In the yard, or in the `World` given as `arena`, or in the world that the setting `world` names."""
+
+    def __init__(self, uavs=1, arena=None, **settings):
+        self.settings = Settings(num_robots=uavs, **settings)
+        super().__init__(self.settings.uavs, self.settings.hardware)
+        self.files = find_world_files(self.settings) if self.settings.world else WorldFiles("yard", {})
+        self.world = load_world(self.files, self.settings) if self.settings.world else arena or yard()
+        self.replay = Replay(self.world, self.settings)
+        self.events, self.ticks, self.samples = [], [], []
+        self.answering, self.fresh = True, True
+        self._steps, self._skipped = 0, 0.0
+        self._reports, self._mission_done = [], False
+
+    @property
+    def now(self):
+        return self._steps * STEP + self._skipped
+
+    @property
+    def codes(self):
+        return [event["code"] for event in self.events]
+
+    @property
+    def messages(self):
+        return [event["message"] for event in self.events]
+
+    def only(self, code):
+        (event,) = (event for event in self.events if event["code"] == code)
+        return event
+
+    def finding(self, code):
+        return self.only(code)["evidence"]["findings"][0]
+
+    def report(self, marker_id, position):
+        self._reports.append(Report(marker_id, position))
+
+    def mission_done(self):
+        self._mission_done = True
+
+    def pause_machine(self, seconds):
+        self._skipped += seconds
+
+    def emit(self):
+        for index, name in enumerate([*self.uavs, "AGV"]):
+            if name in self.at and name not in self.silent:
+                self.samples.append((self.now, POSE, index, *self.at[name]))
+            if name in self.battery:
+                self.samples.append((self.now, BATTERY, index, self.battery[name], 0.0, 0.0))
+            if name in self.cameras:
+                self.samples.append((self.now, IMAGE, index, 0.0, 0.0, 0.0))
+        if self._steps % 2 == 0:
+            self.tick()
+        self._steps += 1
+
+    def tick(self):
+        batch = Batch(self.now, sample_array(self.samples), self.fresh) if self.answering else None
+        self.ticks.append(Tick(self.now, batch, tuple(self._reports), self._mission_done))
+        self.events += self.replay.step(self.ticks[-1])
+        self.samples, self._reports, self._mission_done = [], [], False
+        self.fresh &= not self.answering
+
+    def stop(self):
+        self.events += self.replay.logger.finish()
+
+    @property
+    def summary(self):
+        return self._conclusion()[0]
+
+    @property
+    def verdict(self):
+        return self._conclusion()[1]
+
+    def write_logs(self, folder, flight="0" * 32):
+        """The run's three files. Gives the text log's path. Only a named world makes a recording that opens."""
+        before = set(folder.glob("*.txt"))
+        settings, replay = replace(self.settings, results_dir=str(folder)), Replay(self.world, self.settings)
+        output = RunFiles(self._header(flight), settings, self.files, replay.logger)
+        for number, tick in enumerate(self.ticks):
+            output.add(tick, replay.step(tick))
+            if number % 3 == 0:
+                output.save(json_too=False)
+        output.add(None, replay.logger.finish())
+        output.close()
+        (text_log,) = set(folder.glob("*.txt")) - before
+        return text_log
+
+    def _header(self, flight=""):
+        origin = Origin("live", flight, "2026-06-15T10:00:00+00:00")
+        return run_header(self.settings, self.files, self.world, Scoring(), origin)
+
+    def _conclusion(self):
+        return conclude(self._header(), Tally(self.events), self.replay.logger.measured())
+
+
+def airborne(uavs=1, height=1.0, **settings):
+    """A flight whose UAVs hover over the base, with the take-off's events forgotten."""
+    flight = Flight(uavs, **settings)
+    flight.wait(0.6)
+    flight.climb(height, speed=0.8)
+    flight.wait(0.4)
+    flight.events.clear()
+    return flight
+
+
+def eventful_flight(**settings):
+    """Two UAVs in our own world: an outage, each kind of marker, a low battery, a glitch crash, and M2."""
+    flight = Flight(2, **{"world": "pillars_1", "comm_range": 4.0} | settings)
+    markers = {flight.settings.marker_type(each): each for each in sorted(flight.world.markers)}
+    flight.at["AGV"] = (1.0, 0.0, 0.5)
+    flight.wait(0.6)
+    flight.climb(1.0)
+    for marker_id in (*markers.values(), 999):
+        x, y, z = flight.world.markers.get(marker_id, (1.0, 1.0, 1.0))
+        flight.report(marker_id, (x + 0.1, y, z))
+        flight.wait(0.4)
+    flight.fly(4.0, AGV=(1.0, 0.0, 7.0))
+    flight.fly(4.0, AGV=(1.0, 0.0, 0.5))
+    flight.battery["cf_2"] = 19.0
+    hover = flight.at["cf_1"]
+    for flight.at["cf_1"] in [(0.0, 0.0, 0.0), hover] * 5:
+        flight.wait(0.1)
+    flight.wait(2.4)
+    flight.mission_done()
+    flight.land()
+    return flight
