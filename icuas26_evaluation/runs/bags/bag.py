@@ -25,14 +25,7 @@ def open_bag(path: Path, settings: Settings) -> "Bag":
     files = find_files(path, notes)
     topics, spool = Topics(settings), Spool()
     for file in files:
-        try:
-            spool.extend(StorageFile(file, topics, notes))
-        except NotABagError:
-            if len(files) == 1:
-                raise
-            notes.append(f"{file.name} is neither an MCAP nor a db3 file, and was left out.")
-        except OSError as error:
-            raise InputError(f"{file}: cannot be read into the temporary folder: {error.strerror}") from error
+        _read_file(file, topics, spool, notes, alone=len(files) == 1)
     uavs = settings.uav_names or _find_uavs(topics.found)
     if not any(topic.role == "pose_topic" and topic.uav in uavs and topic.heard for topic in topics.found):
         raise _no_poses(path, settings, topics.found, notes)
@@ -42,6 +35,17 @@ def open_bag(path: Path, settings: Settings) -> "Bag":
     if notes:
         notes.append(f"In all, {timeline.length:,} messages were read, over {timeline.span:,.1f} s.")
     return Bag(files, uavs, topics.found, timeline, [*notes, *_topic_notes(topics.found, uavs)])
+
+
+def _read_file(file: Path, topics: Topics, spool: Spool, notes: list[str], *, alone: bool) -> None:
+    try:
+        spool.extend(StorageFile(file, topics, notes))
+    except NotABagError:
+        if alone:
+            raise
+        notes.append(f"{file.name} is neither an MCAP nor a db3 file, and was left out.")
+    except OSError as error:
+        raise InputError(f"{file}: cannot be read into the temporary folder: {error.strerror}") from error
 
 
 class Bag:
