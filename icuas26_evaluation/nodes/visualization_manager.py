@@ -26,12 +26,12 @@ PAD_COLOUR = (1.0, 1.0, 0.0, 1.0)
 MARKER_COLOURS = {"target": (1.0, 0.0, 0.0, 1.0), "landing": (1.0, 1.0, 0.0, 1.0), "decoy": (1.0, 0.5, 0.0, 1.0)}
 DETECTED_COLOUR = (0.0, 1.0, 0.0, 0.7)
 EDGE_COLOURS = {VALID: (0.0, 1.0, 0.0, 1.0), OUT_OF_RANGE: (1.0, 0.55, 0.0, 0.7), OBSTRUCTED: (1.0, 0.0, 0.0, 0.7)}
-RANGE_COLOUR = (1.0, 1.0, 0.0, 0.025)
+RANGE_COLOUR = (1.0, 1.0, 0.0, 0.15)  # the agents share the opacity, since their spheres overlap
 BAR_COLOUR = (1.0, 1.0, 1.0, 1.0)
 BAR_TRACK_COLOUR = (1.0, 1.0, 1.0, 0.15)
 TEXT_COLOUR = (1.0, 1.0, 1.0, 1.0)
 CRITICAL_TEXT_COLOUR = (1.0, 0.3, 0.3, 1.0)
-OBSTACLE_COLOUR = (0.45, 0.52, 0.62, 1.0)
+OBSTACLE_COLOUR = (0.7, 0.78, 0.9, 0.55)  # see-through, since markers sit on obstacles
 GROUND_COLOUR = (0.2, 0.22, 0.26, 1.0)
 BOUNDS_COLOUR = (0.6, 0.65, 0.7, 1.0)
 
@@ -46,7 +46,7 @@ PAD_THICKNESS = 0.04
 EDGE_WIDTHS = {VALID: 0.05, OUT_OF_RANGE: 0.025, OBSTRUCTED: 0.025}
 BOUNDS_WIDTH = 0.05
 LABEL_HEIGHT = 0.5
-LABEL_LIFT = 0.55
+LABEL_LIFT = 0.7
 BAR_HEIGHT = 2.0
 BAR_DIAMETER = 0.5
 BAR_SPACING = 2.0
@@ -155,7 +155,8 @@ class VisualizationManager:
 
     def vis_los_range(self, scene: Scene) -> list[Marker]:
         diameter = 2 * self._settings.comm_range
-        return [draw.shape("range", node, Marker.SPHERE, diameter, RANGE_COLOUR, at) for node, at in _agents(scene)]
+        colour = (*RANGE_COLOUR[:3], RANGE_COLOUR[3] / (len(scene.names) - 1))
+        return [draw.shape("range", node, Marker.SPHERE, diameter, colour, at) for node, at in _agents(scene)]
 
     def vis_edges(self, scene: Scene) -> list[Marker]:
         """Between the points from which the nodes link, which are lifted off the floor."""

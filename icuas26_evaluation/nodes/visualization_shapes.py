@@ -18,6 +18,7 @@ Size: TypeAlias = float | tuple[float, float, float]
 FRAME = "world"
 _ORIGIN = (0.0, 0.0, 0.0)
 _TRIANGLES_PER_BOX = 12
+_FLOOR_ROUGHNESS = 0.05
 
 
 def drawable(position: Iterable[float]) -> bool:
@@ -68,7 +69,9 @@ def obstacle_triangles(world: World, most: int) -> Floats:
     if world.voxels is None:
         return np.empty((0, 3, 3))
     if world.mesh is not None and len(world.mesh.triangles) <= most:
-        above: Floats = world.mesh.triangles[world.mesh.triangles[:, :, 2].max(axis=1) > world.voxels.floor_top + 1e-3]
+        tops = world.mesh.triangles[:, :, 2].max(axis=1)
+        above: Floats = world.mesh.triangles[tops > world.voxels.floor_top + _FLOOR_ROUGHNESS]
         return above
     boxes = world.voxels.boxes(most // _TRIANGLES_PER_BOX).reshape(-1, 2, 1, 1, 3)
-    return np.where(box(_ORIGIN, (1, 1, 1)) > 0, boxes[:, 1], boxes[:, 0]).reshape(-1, 3, 3)
+    sides: Floats = np.where(box(_ORIGIN, (1, 1, 1)) > 0, boxes[:, 1], boxes[:, 0]).reshape(-1, 3, 3)
+    return sides

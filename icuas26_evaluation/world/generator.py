@@ -72,7 +72,8 @@ class Arena:
 
     def triangles(self) -> Floats:
         parts = [pillar.triangles() for pillar in self.pillars] + [box(*corners) for corners in self._slabs()]
-        return np.concatenate(parts)
+        triangles: Floats = np.concatenate(parts)
+        return triangles
 
     def voxel_map(self) -> VoxelMap:
         """Every voxel that a solid reaches into."""

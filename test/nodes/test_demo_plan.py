@@ -1,0 +1,36 @@
+from itertools import groupby
+
+import numpy as np
+
+from icuas26_evaluation.nodes.demo_plan import DONE_AT, DURATION, DemoPlan, demo_settings
+from icuas26_evaluation.world.generator import SPAWNS
+from support.flights import Flight
+from support.script import STEP
+
+
+def test_the_plan_gives_a_valid_run_with_every_promised_event():
+    plan, settings = DemoPlan(), demo_settings()
+    flight = Flight(5, world=settings.world, comm_range=settings.comm_range, competition_dir=settings.competition_dir)
+    for step in range(round(DURATION / STEP)):
+        before, now = (step - 1) * STEP, step * STEP
+        flight.at = dict(zip(flight.uavs, plan.uavs(now), strict=True)) | {"AGV": plan.agv(now)}
+        flight.battery = dict(zip(flight.uavs, plan.batteries(now), strict=True))
+        for report in plan.reports(before, now):
+            flight.report(*report)
+        if before < DONE_AT <= now:
+            flight.mission_done()
+        flight.emit()
+
+    story = [code for code, _ in groupby(flight.codes) if code not in ("A1", "A2", "A3", "B1")]
+    assert story == ["B2", "B4", "C2", "C3", "M3", "M2"]
+    assert {"A1", "A2", "A3", "B1"} <= set(flight.codes)
+    assert (flight.only("C2")["agents"], flight.only("B4")["platform_marker_id"]) == (["AGV"], 18)
+    assert flight.verdict["valid"]
+
+
+def test_the_uavs_fly_from_their_spawn_points_and_back_at_a_crazyflie_s_pace():
+    plan = DemoPlan()
+    path = np.array([plan.uavs(time) for time in np.arange(0, DURATION, 0.5)])
+    assert np.array_equal(path[0, :, :2], SPAWNS[:5])
+    assert np.array_equal(path[-1], path[0])
+    assert np.linalg.norm(np.diff(path, axis=0), axis=2).max() <= 0.5
