@@ -46,7 +46,8 @@ class Inbox:
     def take(self) -> list[tuple[bytes, dict[str, Any]]]:
         """The waiting messages with their metadata; at most a queue's worth, so that a flood cannot hold us."""
         taken: list[tuple[bytes, dict[str, Any]]] = []
-        with self._subscription.handle as handle:
+        handle = self._subscription.handle
+        with handle:
             while len(taken) < self._depth and (message := handle.take_message(self._type, True)):
                 taken.append(message)
         return taken

@@ -75,8 +75,8 @@ class Landing:
             self._docket.add_jointly(events.LANDED_OUTSIDE, self._finding(time, pose, height))
 
     def _is_surely_outside(self, pose: Point, track: Track) -> bool:
-        """B3 voids a run, so a UAV on the base's very edge gets time to show a reading inside."""
-        if not track.always(lambda each: self._outside_by(each) > 0):
+        """B3 voids a run, so a dip is not one, and a UAV on the base's very edge gets time to read inside."""
+        if not track.always(lambda each: each[2] <= GROUND_HEIGHT and self._outside_by(each) > 0):
             return False
         if self._doubted_since is None:
             self._doubted_since = track.clock

@@ -1,7 +1,7 @@
 """W1 for speeding, from arrival times that jitter and bunch."""
 
 from collections import deque
-from math import dist
+from math import dist, inf
 
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.referee import events
@@ -11,6 +11,7 @@ _SHORTEST_BASELINE = 0.15
 _LONGEST_BASELINE = 0.6
 _SUSTAINED = 0.15
 _CALM = 1.0
+_SAME_BUNCH = 0.03
 _MOST_POSES = 2000
 
 
@@ -25,6 +26,7 @@ class Speed:
         self._is_new = False
         self._speeding = False
         self._changing_since: float | None = None
+        self._before_last_look: tuple[float, float | None] = (-inf, None)
 
     def add(self, arrival: float, pose: Point) -> None:
         poses = self._poses
@@ -36,6 +38,7 @@ class Speed:
     def forget(self) -> None:
         self._poses.clear()
         self._is_new, self._changing_since = False, None
+        self._before_last_look = -inf, None
 
     def judge(self, time: float) -> None:
         """Once a tick, on the newest pose, which is the least delayed of a bunch."""
@@ -43,6 +46,10 @@ class Speed:
         if not is_new or self._poses[-1][0] - self._poses[0][0] < _LONGEST_BASELINE:
             return
         now, here = self._poses[-1]
+        looked_at, changing_since = self._before_last_look
+        if now - looked_at < _SAME_BUNCH:  # the last tick fell inside this bunch, and saw a stale pose
+            self._changing_since = changing_since
+        self._before_last_look = now, self._changing_since
         speeds = [dist(here, pose) / (now - then) for then, pose in self._poses if now - then >= _SHORTEST_BASELINE]
         if (speeds[0] if self._speeding else min(speeds)) > self._limit * (1 + 1e-6):
             changing = not self._speeding
@@ -54,6 +61,7 @@ class Speed:
             self._changing_since = now
         elif now - self._changing_since >= (_CALM if self._speeding else _SUSTAINED):
             self._speeding, self._changing_since = not self._speeding, None
+            self._before_last_look = now, None
             if self._speeding:
                 speed = measure("speed", min(speeds), self._limit, "m/s")
                 finding = {"agent": self._uav, "time": time, "position": here} | speed

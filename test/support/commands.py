@@ -1,6 +1,7 @@
 """The commands, run as users run them."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -9,7 +10,8 @@ from support.paths import REPO
 
 def icuas26_eval(*words, cwd=REPO):
     command = [sys.executable, "-m", "icuas26_evaluation", *map(str, words)]
-    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    environment = os.environ | {"PYTHONPATH": str(REPO)}
+    return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
 
 
 def sync_script(*logs):

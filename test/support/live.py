@@ -18,7 +18,7 @@ from std_msgs.msg import Bool
 
 from support.script import STEP, Script
 
-PATIENCE = 120.0
+PATIENCE = 90.0
 
 
 def point(position):
@@ -43,7 +43,7 @@ class Process:
     def running(self):
         return self.popen.poll() is None
 
-    def signal(self, number):
+    def send(self, number):
         self.popen.send_signal(number)
 
     def wait(self):
@@ -53,7 +53,7 @@ class Process:
         return status
 
     def stop(self, number=signal.SIGINT):
-        self.signal(number)
+        self.send(number)
         return self.wait()
 
 
@@ -127,7 +127,8 @@ class LiveFlight(Script):
     def begin(self):
         """Wait for every match, then for time zero."""
         publishers = [*self._poses.values(), *self._levels.values(), *self._images.values(), self._agv]
-        self.ros.until(lambda: all(each.get_subscription_count() for each in [*publishers, self.reports, self.done]))
+        publishers += [self.reports, self.done]
+        self.ros.until(lambda: all(each.get_subscription_count() for each in publishers) or not self.referee.running)
         self.until_said("Judging since time zero")
         self.wait(0.5)
 

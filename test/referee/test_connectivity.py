@@ -1,0 +1,102 @@
+import random
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from icuas26_evaluation.referee.graph import Graph, members
+from support.flights import Flight, airborne
+
+
+def test_the_agv_is_lost_to_range_and_regained_through_a_relay():
+    flight = airborne(comm_range=4.0)
+    flight.at["AGV"] = (0, 3, 0.5)
+    flight.fly(AGV=(0, 6.5, 0.5))
+    flight.fly(cf_1=(0, 3.2, 1))
+    flight.wait(5)
+    assert flight.messages == ["Network has disconnected. Info: AGV disconnected.", "Network has reconnected."]
+    lost, evidence = flight.finding("C2"), flight.only("C2")["evidence"]
+    assert (flight.only("C2")["agents"], evidence["cause"], lost["link"]) == (["AGV"], "range", ["cf_1", "AGV"])
+    assert lost["threshold"] == 4.0 < lost["measured"] < 4.3
+    assert flight.only("C3")["evidence"]["fiedler"] == 1.0
+    outage = flight.only("C3")["timestamp"] - flight.only("C2")["timestamp"]
+    figures = flight.summary["connectivity"]
+    assert (figures["outage_count"], figures["longest_outage"]) == (1, pytest.approx(outage))
+    assert figures["connected_share"] == pytest.approx(1 - outage / flight.summary["duration"], abs=1e-4)
+    heard = flight.summary["duration"] - flight.summary["agv_heard_at"]
+    assert figures["agv_connected_time"] == pytest.approx(heard - outage, abs=0.01)
+    relayed = flight.summary["uavs"]["cf_1"]
+    assert relayed["longest_sole_relay"] == [flight.only("C3")["timestamp"], flight.summary["duration"]]
+
+
+def test_a_link_lost_behind_a_wall_shows_the_point_that_cut_it():
+    flight = airborne()
+    flight.fly(3, cf_1=(6, 5, 1))
+    flight.fly(cf_1=(6, 0, 1))
+    assert flight.only("C2")["agents"] == ["cf_1", "base"]
+    x, y, _ = flight.finding("C2")["position"]
+    assert (flight.finding("C2")["cause"], 4 <= x <= 4.5, 1.8 < y <= 2) == ("obstacle", True, True)
+
+
+def test_a_split_with_nobody_alone_is_a_bifurcation():
+    flight = airborne(3, comm_range=4.0)
+    flight.fly(cf_2=(0, 8, 1), cf_3=(0.5, 8, 1))
+    assert flight.messages == ["Network has disconnected. Info: Network bifurcation."]
+    assert "agents" not in flight.only("C1")
+    assert flight.only("C1")["evidence"]["cut_off"] == ["cf_2", "cf_3"]
+
+
+def test_a_change_in_who_is_cut_off_is_logged_and_does_not_restart_the_timer():
+    flight = airborne(2, comm_range=4.0)
+    flight.at["AGV"] = (0, -9, 0.5)
+    flight.wait(30)
+    flight.fly(cf_2=(0, 8, 1))
+    flight.wait(40)
+    assert [event.get("agents") for event in flight.events] == [["AGV"], ["cf_2", "AGV"], None]
+    assert flight.messages[1:] == [
+        "Network has disconnected. Info: cf_2, AGV disconnected.",
+        "Network disconnected for 60s. Force-terminating mission.",
+    ]
+    assert flight.only("C4")["timestamp"] - flight.events[0]["timestamp"] == pytest.approx(60)
+    assert flight.verdict["valid"]
+
+
+def test_reconnecting_restarts_the_timer():
+    flight = airborne(comm_range=4.0, disconnection_timeout=5.0)
+    for flight.at["AGV"] in [(0, 9, 0.5), (0, 2, 0.5)] * 2:
+        flight.wait(4)
+    assert flight.codes == ["C2", "C3", "C2", "C3"]
+
+
+def test_a_uav_silent_in_flight_neither_relays_nor_hides_and_one_at_rest_keeps_its_place():
+    for height, codes in [(1.0, ["W1", "C2", "C3"]), (0.02, ["W1"])]:
+        flight = Flight(2, comm_range=4.0)
+        flight.at |= {"cf_2": (0, 3, height), "AGV": (0, 6, 0.5)}
+        flight.wait(1)
+        flight.silent = {"cf_2"}
+        flight.wait(10)
+        flight.silent = set()
+        flight.wait(1)
+        assert flight.codes == codes
+        if "C2" in codes:
+            assert (flight.only("C2")["agents"], flight.finding("C2")["cause"]) == (["cf_2", "AGV"], "silence")
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_graph_agrees_with_networkx(seed):
+    chance = random.Random(seed)
+    nodes = chance.randint(3, 70)
+    reference = nx.gnp_random_graph(nodes, chance.uniform(1, 5) / nodes, seed)
+    graph = Graph.of(np.array([reference.has_edge(*pair) for pair in np.transpose(np.triu_indices(nodes, 1))]), nodes)
+    assert sorted(list(members(each)) for each in graph.components()) == sorted(
+        map(sorted, nx.connected_components(reference))
+    )
+    largest = max(nx.connected_components(reference), key=len)
+    source, target = min(largest), max(largest)
+    relays = [n for n in sorted(largest)[1:-1] if not nx.has_path(reference.subgraph(largest - {n}), source, target)]
+    assert graph.sole_relays(source, target) == relays
+    star = Graph.of(np.triu_indices(nodes, 1)[0] == 0, nodes)
+    assert (
+        star.fiedler(2**nodes - 1),
+        Graph.of(np.ones(nodes * (nodes - 1) // 2, bool), nodes).fiedler(2**nodes - 1),
+    ) == (1, nodes)
