@@ -43,6 +43,7 @@ class Links:
 class LinkFinder:
     def __init__(self, world: World, settings: Settings) -> None:
         # Imported late, so that reading a log does not load the compiler.
+        from icuas26_evaluation.world.kernels import specialise
         from icuas26_evaluation.world.kernels.links import find_links
         from icuas26_evaluation.world.voxel_map import VoxelMap
 
@@ -50,13 +51,12 @@ class LinkFinder:
         lowest = max(LOWEST_ANCHOR, voxels.floor_top + _JUST_ABOVE)
         zones = [(*zone_of(pad, settings.collision_radius), *_pad_anchor(pad, voxels, lowest)) for pad in world.pads]
         rules = (lowest, float(settings.comm_range), settings.num_robots, VALID, OUT_OF_RANGE, OBSTRUCTED, UNKNOWN)
-        self._kernel = find_links
         self._arena = (voxels.grid, np.array(zones, dtype=np.float64).reshape(-1, 8), rules)
-        self.find(np.zeros((2, 3)))
+        self._kernel = specialise(find_links, *self._arena, as_points([]), np.empty(0, np.uint8), *np.empty((2, 0)))
 
     def find(self, positions: Floats) -> Links:
         """`positions` has a row for each node, the UAVs first, and NaN where a node is unheard."""
-        anchors = as_points(positions)
+        anchors = as_points(positions).copy()
         count = len(anchors) * (len(anchors) - 1) // 2
         status, length, blocked_at = np.empty(count, np.uint8), np.empty(count), np.empty(count)
         self._kernel(*self._arena, anchors, status, length, blocked_at)

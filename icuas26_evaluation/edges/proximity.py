@@ -1,6 +1,6 @@
 """How close a UAV's path comes to the obstacles, and whether that is a crash."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,7 @@ _HIGHEST_SHELF = 0.2
 """Above the pad's configured height."""
 
 
-@dataclass(frozen=True)
-class Approaches:
+class Approaches(NamedTuple):
     """A row for each stretch of path. Where the rule changes along a stretch, its worst part speaks for it.
 
     A stretch that is not finite is CLEAR, with NaN for all else.
@@ -41,6 +40,7 @@ class Approaches:
 class Proximity:
     def __init__(self, world: World, settings: Settings) -> None:
         # Imported late, so that reading a log does not load the compiler.
+        from icuas26_evaluation.world.kernels import specialise
         from icuas26_evaluation.world.kernels.approaches import Rules, check_stretches
         from icuas26_evaluation.world.kernels.triangles import count_solids
         from icuas26_evaluation.world.mesh import build_tree
@@ -69,10 +69,9 @@ class Proximity:
         )
         level = surfaces.level_ones(obstacles)
         zones = [(*zone_of(pad, settings.collision_radius), *_shelf_of(pad, level)) for pad in world.pads]
-        self._kernel = check_stretches
         self._arena = (voxels.grid, tree, np.array(zones, dtype=np.float64).reshape(-1, 11), rules)
-        self._shelves = np.empty((len(zones), 6))
-        self.check(np.zeros((1, 3)), np.zeros((1, 3)))
+        self._shelves = table = np.empty((len(zones), 6))
+        self._kernel = specialise(check_stretches, *self._arena, table, table, table, np.empty(0, np.uint8), table)
 
     def check(self, starts: Floats, ends: Floats) -> Approaches:
         """Judge the straight stretches between two (n, 3) arrays. For a lone pose, start and end are the same."""

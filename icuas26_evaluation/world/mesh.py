@@ -7,6 +7,7 @@ import numpy as np
 
 from icuas26_evaluation.arrays import Bools, Floats
 from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.world.kernels.tree_building import grow_tree
 from icuas26_evaluation.world.kernels.triangles import Tree, measure_segments
 from icuas26_evaluation.world.points import as_segments
 from icuas26_evaluation.world.surfaces import areas, cut_below
@@ -49,26 +50,13 @@ class Mesh:
 
 
 def build_tree(triangles: Floats, closed: Bools) -> Tree:
-    """Halve the triangles along their longest axis, a level at a time, until each leaf has one or two."""
-    count = len(triangles)
-    if not count:
-        return Tree(np.full((2, 6), np.inf), np.empty((0, 10)))
-    low, high = triangles.min(axis=1), triangles.max(axis=1)
-    centres, order = low + high, np.arange(count)
-    leaves = 1 << (count.bit_length() - 1)
-    for depth in range(count.bit_length() - 1):
-        starts = np.arange(1 << depth) * count >> depth
-        group = np.repeat(np.arange(len(starts)), np.diff(starts, append=count))
-        placed = centres[order]
-        axis = np.argmax(np.maximum.reduceat(placed, starts) - np.minimum.reduceat(placed, starts), axis=1)
-        order = order[np.lexsort((placed[np.arange(count), axis[group]], group))]
-    boxes = np.zeros((2 * leaves, 6))
-    for corner, extreme, of_nodes in ((low, np.minimum, boxes[:, :3]), (high, np.maximum, boxes[:, 3:])):
-        of_nodes[leaves:] = extreme.reduceat(corner[order], np.arange(leaves) * count // leaves)
-        for first in (leaves >> up for up in range(1, leaves.bit_length())):
-            children = of_nodes[2 * first : 4 * first]
-            of_nodes[first : 2 * first] = extreme(children[::2], children[1::2])
-    return Tree(boxes, np.ascontiguousarray(np.column_stack([triangles.reshape(-1, 9), closed])[order]))
+    """`closed` says which triangles bound a solid."""
+    items = np.empty((len(triangles), 7))
+    items[:, :3], items[:, 3:6], items[:, 6] = triangles.min(axis=1), triangles.max(axis=1), np.arange(len(items))
+    boxes, links = np.zeros((2 * len(items) + 2, 6)), np.zeros((2 * len(items) + 2, 4), dtype=np.int32)
+    nodes = grow_tree(items, boxes, links)
+    rows = np.column_stack([triangles.reshape(-1, 9), closed])[items[:, 6].astype(int)]
+    return Tree(boxes[:nodes], links[:nodes], np.ascontiguousarray(rows))
 
 
 def check_alignment(mesh: Mesh, voxels: "VoxelMap", name: str) -> None:

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 
 
 def as_points(points: "ArrayLike") -> Floats:
-    """A fresh (n, 3) array. It is always of one kind, since a kernel is compiled anew for each kind that it meets."""
-    array = np.array(points, dtype=np.float64, order="C")
+    """An (n, 3) array of doubles in C order, which a specialised kernel relies on. It may be the argument itself."""
+    array = np.ascontiguousarray(points, np.float64)
     if array.ndim == 2 and array.shape[1] == 3:
         return array
     if array.shape not in {(0,), (3,)}:

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 
 from icuas26_evaluation.world.mesh import Mesh
+from icuas26_evaluation.world.model import Rectangle, World
 from icuas26_evaluation.world.voxel_map import VoxelMap
 
 # Corner 4x + 2y + z; each face runs anticlockwise seen from outside.
@@ -28,3 +29,11 @@ def mesh_of(boxes):
     """Twelve triangles a box, facing outward."""
     corners = [list(product(*zip(box[:3], box[3:], strict=True))) for box in boxes]
     return Mesh(np.array(corners, dtype=float).reshape(-1, 8, 3)[:, _TRIANGLES])
+
+
+def world_of(boxes, pads=(), resolution=0.1, mesh=True):
+    """A world whose map and mesh both show the boxes. The base is the square metre around the origin."""
+    voxels = voxels_of(boxes, resolution)
+    return World(
+        "boxes", Rectangle(-0.5, -0.5, 0.5, 0.5), tuple(pads), voxels=voxels, mesh=mesh_of(boxes) if mesh else None
+    )

@@ -3,6 +3,8 @@
 import math
 from typing import TypeAlias
 
+import numpy as np
+
 from icuas26_evaluation.arrays import Floats, Point
 from icuas26_evaluation.world.kernels import subroutine
 
@@ -16,7 +18,8 @@ _SLIVER = 1e-20
 
 @subroutine
 def point_in(rows: Floats, row: int, column: int) -> Point:
-    return rows[row, column], rows[row, column + 1], rows[row, column + 2]
+    at = np.uint64(row)  # numba tests a signed index for being negative.
+    return rows[at, column], rows[at, column + 1], rows[at, column + 2]
 
 
 @subroutine

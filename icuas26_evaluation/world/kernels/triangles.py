@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from icuas26_evaluation.arrays import Floats, Point
+from icuas26_evaluation.arrays import Floats, Ints, Point
 from icuas26_evaluation.world.kernels import kernel, subroutine
 from icuas26_evaluation.world.kernels.primitives import (
     NOWHERE,
@@ -21,19 +21,18 @@ from icuas26_evaluation.world.kernels.primitives import (
 )
 
 CLOSED = 9
+FIRST, LAST, CHILD, PARENT = range(4)
+_AS_NEAR = 1.0 - 1e-12
+"""Triangles that share the closest corner tie; rounding must not make each of them worth a full test."""
 
 
 class Tree(NamedTuple):
     boxes: Floats
-    """Low and high corner per node. Node 1 is the root, n has the children 2n and 2n + 1, the last half are leaves."""
+    """Low and high corner per node. Node 1 is the root, and siblings differ in their last bit."""
+    links: Ints
+    """Per node: its rows in `triangles`, its first child or 0 for a leaf, and its parent."""
     triangles: Floats
-    """Three corners, then at `CLOSED` 1 if it bounds a solid. The leaves share them out evenly, in order."""
-
-
-@subroutine
-def _triangles_of(tree: Tree, leaf: int) -> tuple[int, int]:
-    leaves, count = len(tree.boxes) >> 1, len(tree.triangles)
-    return int((leaf - leaves) * count / leaves), int((leaf - leaves + 1) * count / leaves)
+    """Three corners, then at `CLOSED` 1 if it bounds a solid."""
 
 
 @subroutine
@@ -58,29 +57,42 @@ def _gap(tree: Tree, node: int, low: Point, high: Point) -> float:
 
 
 @subroutine
+def _box_behind(tree: Tree, node: int, normal: Point, level: float) -> bool:
+    low, high = point_in(tree.boxes, node, 0), point_in(tree.boxes, node, 3)
+    x, y = min(normal[0] * low[0], normal[0] * high[0]), min(normal[1] * low[1], normal[1] * high[1])
+    return x + y + min(normal[2] * low[2], normal[2] * high[2]) >= level
+
+
+@subroutine
 def nearest_triangle(tree: Tree, start: Point, end: Point, aside: Floats) -> Closest:
-    """The closest approach to a triangle that is not set aside; infinite if there is none."""
+    """The closest approach to a triangle that is not set aside; infinite if there is none.
+
+    Nothing behind the plane that touches the best point so far, and faces the segment, can be closer.
+    """
     step = minus(end, start)
     low, high = box_around(start, end)
-    best = (math.inf, 0.0, NOWHERE)
+    best, normal, level = (math.inf, 0.0, NOWHERE), (0.0, 0.0, 0.0), math.inf
     # One bit per level of `waiting` says that the sibling there is still to be searched.
     node, waiting, gap = 1, 0, 0.0
     while True:
-        if gap < best[0] and 2 * node < len(tree.boxes):
-            left, right = _gap(tree, 2 * node, low, high), _gap(tree, 2 * node + 1, low, high)
-            node, gap = 2 * node + (right < left), min(left, right)
-            waiting = 2 * waiting + (max(left, right) < best[0])
-            continue
-        if gap < best[0]:
-            first, last = _triangles_of(tree, node)
-            for row in range(first, last):
+        child = int(tree.links[node, CHILD])
+        if gap < best[0] and not _box_behind(tree, node, normal, level):
+            if child:
+                left, right = _gap(tree, child, low, high), _gap(tree, child + 1, low, high)
+                node, gap = child + (right < left), min(left, right)
+                waiting = 2 * waiting + (max(left, right) < best[0])
+                continue
+            for row in range(tree.links[node, FIRST], tree.links[node, LAST]):
                 a, b, c = _corners(tree, row)
-                if not _set_aside(a, b, c, aside):
-                    best = closest_on_triangle(start, step, a, b, c, best)
+                if min(dot(a, normal), dot(b, normal), dot(c, normal)) >= level or _set_aside(a, b, c, aside):
+                    continue
+                best = closest_on_triangle(start, step, a, b, c, best)
+                normal = minus(best[2], along(start, step, best[1]))
+                level = max(dot(start, normal), dot(end, normal)) + _AS_NEAR * best[0]
         if waiting == 0:
             return best
         while waiting & 1 == 0:
-            node, waiting = node >> 1, waiting >> 1
+            node, waiting = int(tree.links[node, PARENT]), waiting >> 1
         node, waiting = node ^ 1, waiting ^ 1
         gap = _gap(tree, node, low, high)
 
@@ -101,19 +113,18 @@ def solids_around(tree: Tree, point: Point, aside: Floats) -> int:
     count, node = 0, 1
     while node:
         touched = _gap(tree, node, point, sky) == 0.0
-        if touched and 2 * node < len(tree.boxes):
-            node *= 2
+        if touched and tree.links[node, CHILD]:
+            node = int(tree.links[node, CHILD])
             continue
         if touched:
-            first, last = _triangles_of(tree, node)
-            for row in range(first, last):
+            for row in range(tree.links[node, FIRST], tree.links[node, LAST]):
                 a, b, c = _corners(tree, row)
                 turn = _winding(a, b, point) + _winding(b, c, point) + _winding(c, a, point)
                 above = turn * dot(minus(a, point), cross(minus(b, a), minus(c, a))) > 0.0
                 if above and tree.triangles[row, CLOSED] and not _set_aside(a, b, c, aside):
                     count += turn
         while node & 1:
-            node >>= 1
+            node = int(tree.links[node, PARENT])
         node += node > 0
     return count
 

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from icuas26_evaluation.arrays import Floats, Ints, Point
 from icuas26_evaluation.world.kernels import kernel, subroutine
 from icuas26_evaluation.world.kernels.primitives import (
@@ -38,7 +40,7 @@ class Grid(NamedTuple):
 @subroutine
 def _children(grid: Grid, level: int, x: int, y: int, z: int) -> int:
     levels = grid.levels
-    return int(grid.masks[levels[level, 0] + (x * levels[level, 2] + y) * levels[level, 3] + z])
+    return int(grid.masks[np.uint64(levels[level, 0] + (x * levels[level, 2] + y) * levels[level, 3] + z)])
 
 
 @subroutine
@@ -77,6 +79,12 @@ def _enter(a: Point, b: Point, low: Point) -> tuple[Point, float]:
 
 
 @subroutine
+def _advance(cell: int, reached: int, beyond: int, leaves: int) -> int:
+    """`beyond` if `leaves` is 1, else `reached` held within the free cube. Arithmetic, as a branch would be a guess."""
+    return max(cell + (beyond - cell) * leaves, min(reached, beyond - 1))
+
+
+@subroutine
 def _climb(grid: Grid, a: Point, b: Point) -> float:
     """`first_hit` for a segment that does not descend. x and y are mirrored so that they do not either."""
     flip_x, flip_y = -int(b[0] < a[0]), -int(b[1] < a[1])
@@ -91,11 +99,11 @@ def _climb(grid: Grid, a: Point, b: Point) -> float:
         return math.nan
     step = minus(b, a)
     per_x, per_y, per_z = 1.0 / max(step[0], _STILL), 1.0 / max(step[1], _STILL), 1.0 / max(step[2], _STILL)
-    heading, bits, floor = (flip_x & 2) | (flip_y & 1), grid.block_bits, grid.floor_layers
+    leaps, bits, floor = grid.leaps[(flip_x & 2) | (flip_y & 1)], grid.block_bits & 15, grid.floor_layers
     t, x, y, z = 0.0, math.floor(a[0]), math.floor(a[1]), math.floor(a[2])
     while (x < end_x) & (y < end_y) & (z < end_z):
         block_x, block_y, block_z = x >> bits, y >> bits, (z - floor) >> bits
-        leap = int(grid.leaps[heading, block_x ^ flip_x, block_y ^ flip_y, max(block_z + 1, 0)])
+        leap = int(leaps[np.uint64(block_x ^ flip_x), np.uint64(block_y ^ flip_y), np.uint64(max(block_z + 1, 0))])
         next_x, next_y, next_z = (block_x + leap) << bits, (block_y + leap) << bits, ((block_z + leap) << bits) + floor
         if leap == 0:
             if _occupied(grid, x ^ flip_x, y ^ flip_y, z):
@@ -106,11 +114,10 @@ def _climb(grid: Grid, a: Point, b: Point) -> float:
         if not t < 1.0:
             break
         # One face at a time, so that a segment cannot slip between voxels that share only an edge.
-        by_x = t_x == t
-        by_y = (t_y == t) & (not by_x)
-        x = next_x if by_x else max(x, min(math.floor(a[0] + t * step[0]), next_x - 1))
-        y = next_y if by_y else max(y, min(math.floor(a[1] + t * step[1]), next_y - 1))
-        z = max(z, min(math.floor(a[2] + t * step[2]), next_z - 1)) if by_x | by_y else next_z
+        by_x, by_y, by_z = int(t_x <= t), int(t_y <= t) & int(t_x > t), int(t_x > t) & int(t_y > t)
+        x = _advance(x, math.floor(a[0] + t * step[0]), next_x, by_x)
+        y = _advance(y, math.floor(a[1] + t * step[1]), next_y, by_y)
+        z = _advance(z, int(a[2] + t * step[2]), next_z, by_z)
     return math.nan
 
 
@@ -126,6 +133,17 @@ def first_hit(grid: Grid, a: Point, b: Point) -> float:
 
 
 @subroutine
+def _surely_free(grid: Grid, low: Point, high: Point, reach: float) -> bool:
+    """Whether one free cube holds all that is above the floor and within `reach` of the box, in voxels."""
+    x, y, z = max(low[0] - reach, 0.0), max(low[1] - reach, 0.0), max(low[2] - reach, grid.floor_layers)
+    if x >= grid.levels[0, 1] or y >= grid.levels[0, 2] or z >= grid.levels[0, 3]:
+        return True
+    bits = grid.block_bits
+    leap = int(grid.leaps[0, int(x) >> bits, int(y) >> bits, ((int(z) - grid.floor_layers) >> bits) + 1])
+    return max(high[0] - x, high[1] - y, high[2] - z) + reach <= (leap - 1) << bits and leap > 0
+
+
+@subroutine
 def nearest_voxel(grid: Grid, start: Point, end: Point, first_layer: int, reach: float) -> Closest:
     """The closest approach to a voxel from `first_layer` up; infinite if none is closer than `reach`.
 
@@ -136,6 +154,8 @@ def nearest_voxel(grid: Grid, start: Point, end: Point, first_layer: int, reach:
     low, high = box_around(a, b)
     middle = along(a, step, 0.5)
     best, limit = (math.inf, 0.0, NOWHERE), (reach / grid.resolution) ** 2
+    if first_layer >= grid.floor_layers and _surely_free(grid, low, high, reach / grid.resolution):
+        return best
     root = len(grid.levels) - 1
     level, x, y, z, came_from = root, 0, 0, 0, -1
     while level <= root:

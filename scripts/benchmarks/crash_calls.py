@@ -1,0 +1,102 @@
+"""Count false and missed crashes of three rules on seeded flights, against a brute-force distance to the mesh."""
+
+import argparse
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import islice, product
+
+import brute_force
+import numpy as np
+from arenas import REAL_WORLDS, arenas
+
+from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.edges.proximity import CRASH, Proximity
+from icuas26_evaluation.settings.schema import Settings
+from icuas26_evaluation.world.model import World
+
+SETTINGS = Settings()
+POSES = 11
+"""One second at 10 Hz."""
+
+Flights = Callable[[World, Floats, np.random.RandomState], Iterator[Floats]]
+
+
+def past_walls(world: World, obstacles: Floats, random: np.random.RandomState) -> Iterator[Floats]:
+    """Straight metres, roughly along a surface, whose middle is up to 0.5 m from it."""
+    normals = np.cross(obstacles[:, 1] - obstacles[:, 0], obstacles[:, 2] - obstacles[:, 0])
+    areas = np.linalg.norm(normals, axis=1)
+    while True:
+        chosen = random.choice(len(obstacles), p=areas / areas.sum())
+        normal = normals[chosen] / areas[chosen]
+        middle = random.dirichlet(np.ones(3)) @ obstacles[chosen] + random.uniform(0, 0.5) * normal
+        heading = np.cross(normal, random.normal(size=3))
+        heading = heading / np.linalg.norm(heading) + random.normal(0, 0.1) * normal
+        poses = middle + np.linspace(-0.5, 0.5, POSES)[:, None] * heading
+        if poses[:, 2].min() > 0:
+            yield poses
+
+
+def onto_pads(world: World, _: Floats, random: np.random.RandomState) -> Iterator[Floats]:
+    """Half a metre in from any side, then down to the shelf, anywhere on the pad's square."""
+    while True:
+        pad = world.pads[random.randint(len(world.pads))]
+        square, angle = pad.square, random.uniform(0, 2 * np.pi)
+        spot = np.array([random.uniform(square.x_min, square.x_max), random.uniform(square.y_min, square.y_max), 0])
+        above, shelf = (np.add(spot, (0, 0, pad.height + rise)) for rise in (random.uniform(-0.1, 0.4), -0.125))
+        outside = above + 0.5 * np.array([np.cos(angle), np.sin(angle), 0])
+        yield np.vstack(
+            [np.linspace(outside, above, POSES // 2, endpoint=False), np.linspace(above, shelf, POSES - POSES // 2)]
+        )
+
+
+def sampling_loop(world: World, poses: Floats) -> bool:
+    """The original's check: at each 5 Hz tick, look up a grid of points a voxel apart around the UAV."""
+    assert world.voxels
+    radius = SETTINGS.collision_radius
+    offsets = np.array(list(product(np.arange(-radius, radius + 1e-9, world.voxels.resolution), repeat=3)))
+    offsets = offsets[np.linalg.norm(offsets, axis=1) <= radius + 1e-9]
+    ticks = poses[::2]
+    points = (ticks[ticks[:, 2] > SETTINGS.height_sensitivity, None] + offsets).reshape(-1, 3)
+    points = points[points[:, 2] > SETTINGS.min_obstacle_z]
+    return bool(world.voxels.blocked(points, points).any())
+
+
+def score(world: World, flights: Flights, count: int, seed: int) -> str:
+    """The cells of a row. Flights that start inside a solid are drawn again."""
+    assert world.mesh
+    obstacles = world.mesh.triangles[world.mesh.triangles[:, :, 2].max(axis=1) > SETTINGS.min_obstacle_z]
+    exact_rules = [Proximity(world, Settings(collision_geometry=geometry)) for geometry in ("octomap", "mesh")]
+    drawn = flights(world, obstacles, np.random.RandomState(seed))
+    crashes, ties, wrong = 0, 0, Counter[tuple[int, bool]]()
+    for poses in islice((each for each in drawn if not brute_force.is_inside(each[0], obstacles)), count):
+        margin = brute_force.margin(poses, obstacles, world.pads, SETTINGS)
+        if 0 < margin <= brute_force.SPACING:
+            ties += 1
+            continue
+        crashed = margin <= 0 or brute_force.is_inside(poses[POSES // 2], obstacles)
+        crashes += crashed
+        calls = [(rule.check(poses[:-1], poses[1:]).call == CRASH).any() for rule in exact_rules]
+        wrong.update(
+            (rule, crashed) for rule, call in enumerate([sampling_loop(world, poses), *calls]) if call != crashed
+        )
+    errors = " | ".join(f"{wrong[rule, False]} / {wrong[rule, True]}" for rule in range(3))
+    return f"{count - ties - crashes} | {crashes} | {ties} | {errors}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--flights", type=int, default=1000, help="flights a row (default: 1000)")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    print("| World | Flights | Clean | Crashes | Ties | Sampling loop | Voxel rule | Mesh rule |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    for world, _ in arenas(*REAL_WORLDS):
+        kinds: dict[str, Flights] = {"Past walls": past_walls}
+        if world.pads:
+            kinds["Onto pads"] = onto_pads
+        for kind, flights in kinds.items():
+            print(f"| `{world.name}` | {kind} | {score(world, flights, options.flights, options.seed)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from scipy.optimize import nnls
+from scipy.spatial.transform import Rotation
+
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.world.mesh import Mesh, check_alignment
+from support.paths import needs_real_data
+from support.real_geometry import REAL_WORLDS, real_world
+from support.shapes import mesh_of, voxels_of
+
+CUBE = mesh_of([(0, 0, 0, 1, 1, 1)])
+PILLARS = [(x, y, 0, x + 0.53, y + 0.47, 3) for x, y in np.random.RandomState(0).uniform(-4.5, 4, (12, 2))]
+ARENA = [(-5, -5, -0.1, 5, 5, 0), *PILLARS]
+
+
+def by_least_squares(start, end, triangle):
+    """The distance from the origin to the hull of all differences, as a non-negative least-squares problem."""
+    differences = np.vstack([triangle - start, triangle - end]).T
+    weights, _ = nnls(np.vstack([differences, np.ones(6)]), np.array([0.0, 0, 0, 1]))
+    return np.linalg.norm(differences @ weights / weights.sum())
+
+
+@pytest.mark.parametrize("on_a_lattice", [False, True], ids=["general", "parallel, coplanar and degenerate"])
+def test_agrees_with_independent_mathematics(on_a_lattice):
+    random = np.random.RandomState(1)
+    triangles = random.uniform(-4, 4, (40, 1, 3)) + random.normal(0, 0.7, (40, 3, 3))
+    starts = random.uniform(-4, 4, (150, 3))
+    ends = starts + random.normal(size=(150, 3)) * random.choice([0, 0.3, 3], (150, 1))
+    if on_a_lattice:
+        triangles, starts, ends = np.rint(triangles), np.rint(starts), np.rint(ends)
+    mesh = Mesh(triangles)
+    distance, on_path, on_surface = mesh.nearest(starts, ends)
+    expected = [min(by_least_squares(*ends, each) for each in triangles) for ends in zip(starts, ends, strict=True)]
+    assert distance == pytest.approx(expected, abs=1e-7)
+    assert np.linalg.norm(on_path - on_surface, axis=1) == pytest.approx(distance, abs=1e-9)
+    assert mesh.nearest(on_surface, on_surface).distance.max() < 1e-9
+    detour = np.linalg.norm([on_path - starts, ends - on_path], axis=2).sum(axis=0)
+    assert detour == pytest.approx(np.linalg.norm(ends - starts, axis=1))
+
+
+def test_passing_through_is_exactly_zero():
+    starts = np.random.RandomState(0).uniform(0.01, 0.99, (500, 3))
+    starts[:100] = 0.5
+    ends = starts + 3 * np.random.RandomState(1).choice([-1, 1], (500, 3))
+    assert not CUBE.nearest(starts, ends).distance.any()
+
+
+def test_the_tree_loses_no_triangle():
+    random = np.random.RandomState(2)
+    lopsided = random.normal(size=(300, 3, 3)) + 1.1 ** np.arange(300.0)[:, None, None]
+    triangles = np.vstack([lopsided, lopsided[:1].repeat(50, axis=0)])
+    corners = triangles[:, 0]
+    assert Mesh(triangles).nearest(corners, corners).distance.max() < 1e-6
+
+
+def test_wild_input():
+    points = [(np.nan, 0, 0), (0, np.inf, 0), (1e30, 0, 0)]
+    assert CUBE.nearest(points, points).distance == pytest.approx([np.nan, np.nan, 1e30], nan_ok=True)
+    assert Mesh([]).nearest([(0, 0, 0)], [(1, 1, 1)]).distance == [np.inf]
+
+
+def misplaced(triangles, resolution):
+    centre = (triangles.min(axis=(0, 1)) + triangles.max(axis=(0, 1))) / 2 * (1, 1, 0)
+    shift = max(2 * resolution, 0.08)
+    yield triangles + np.array([shift, 0, 0])
+    yield triangles - np.array([0, shift, 0])
+    yield triangles + np.array([0, 0, 3 * shift])
+    for degrees in (3, 90, 180):
+        yield (triangles - centre) @ Rotation.from_euler("z", degrees, degrees=True).as_matrix() + centre
+    yield triangles[:, :, [0, 2, 1]]
+    for scale in (0.001, 0.95, 1.05, 1000):
+        yield triangles * scale
+
+
+@pytest.mark.parametrize("name", ["ours", *(pytest.param(name, marks=needs_real_data) for name in REAL_WORLDS)])
+def test_alignment(name):
+    voxels, mesh = (
+        (voxels_of(ARENA), mesh_of(ARENA)) if name == "ours" else (real_world(name).voxels, real_world(name).mesh)
+    )
+    check_alignment(mesh, voxels, "a.stl")
+    for triangles in misplaced(mesh.triangles, voxels.resolution):
+        with pytest.raises(InputError, match=r"^a\.stl: the mesh does not line up with the map"):
+            check_alignment(Mesh(triangles), voxels, "a.stl")
+
+
+@pytest.mark.parametrize(("in_mesh", "in_map"), [(ARENA[:-1], ARENA), (ARENA, ARENA[:-1]), (ARENA[:1], ARENA)])
+def test_a_pillar_that_only_one_of_them_has(in_mesh, in_map):
+    with pytest.raises(InputError, match="does not line up"):
+        check_alignment(mesh_of(in_mesh), voxels_of(in_map), "a.stl")
