@@ -49,6 +49,7 @@ class EvalNode:
         self._epoch = time.monotonic()
         self._saved_at = self._summarised_at = self._reminded_at = -inf
         self._status = ""
+        self._drawing = True
         self._disk_trouble: OSError | None = None
         node.create_timer(1 / settings.eval_rate, self._on_timer, clock=Clock(clock_type=ClockType.STEADY_TIME))
         say(printable(f"Judging team {settings.team_name} in {world.name}, mode {settings.mode}."))
@@ -70,8 +71,12 @@ class EvalNode:
 
     def _on_snapshot(self, snapshot: Snapshot) -> None:
         self._step(snapshot)
-        if scene := self.logger.scene():
-            self._visualization.update(scene)
+        try:
+            if self._drawing and (scene := self.logger.scene()):
+                self._visualization.update(scene)
+        except Exception as error:  # noqa: BLE001 - a picture is never worth a run
+            self._drawing = False
+            say(f"RViz is no longer updated ({error!r}); judging goes on.")
 
     def _step(self, snapshot: Snapshot | None) -> None:
         # In this order, a report sent just before mission_done cannot be left behind in its queue.

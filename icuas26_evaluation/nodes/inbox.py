@@ -96,35 +96,46 @@ class Sensors:
         return samples
 
 
-class Announcements:
-    """The team's reports and `mission_done`, each exactly once, whatever the publisher's QoS.
+class _AnyQos:
+    """A topic whose messages must not be lost, whatever the publisher's QoS. A message may come in several copies.
 
-    No single subscription can do that: a reliable one ignores best-effort publishers, a transient-local one ignores
-    volatile ones, and a best-effort one may drop. So there is one of each kind, and the copies are told apart by the
-    publisher's time stamp.
+    No single subscription will do: a reliable one ignores best-effort publishers, a best-effort one may drop, and only
+    a transient-local one gets what was sent earlier. That last kind is added once such a publisher shows, since it
+    makes every volatile publisher print a warning.
     """
 
+    def __init__(self, node: Node, message_type: type, topic: str) -> None:
+        self._node, self._type, self._topic = node, message_type, topic
+        self._inboxes: dict[tuple[Any, Any], Inbox] = {}
+        for reliability in (ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT):
+            self._subscribe(reliability, DurabilityPolicy.VOLATILE)
+
+    def take(self) -> list[tuple[int, bytes]]:
+        """Each message with its publisher's time stamp, which tells copies from repeats."""
+        for publisher in self._node.get_publishers_info_by_topic(self._topic):
+            if publisher.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL:
+                self._subscribe(publisher.qos_profile.reliability, DurabilityPolicy.TRANSIENT_LOCAL)
+        return [(info["source_timestamp"], data) for inbox in self._inboxes.values() for data, info in inbox.take()]
+
+    def _subscribe(self, reliability: Any, durability: Any) -> None:
+        if (reliability, durability) not in self._inboxes:
+            qos = QoSProfile(depth=_REPORT_DEPTH, reliability=reliability, durability=durability)
+            self._inboxes[reliability, durability] = Inbox(self._node, self._type, self._topic, qos)
+
+
+class Announcements:
+    """The team's reports, each exactly once, and its `mission_done`."""
+
     def __init__(self, node: Node, settings: Settings) -> None:
-        kinds = [
-            QoSProfile(depth=_REPORT_DEPTH, reliability=reliability, durability=durability)
-            for reliability, durability in (
-                (ReliabilityPolicy.RELIABLE, DurabilityPolicy.TRANSIENT_LOCAL),
-                (ReliabilityPolicy.RELIABLE, DurabilityPolicy.VOLATILE),
-                (ReliabilityPolicy.BEST_EFFORT, DurabilityPolicy.TRANSIENT_LOCAL),
-                (ReliabilityPolicy.BEST_EFFORT, DurabilityPolicy.VOLATILE),
-            )
-        ]
-        target_info = foreign_type("icuas25_msgs", "TargetInfo")
-        self._reports = [Inbox(node, target_info, topic_of(settings.target_topic), qos) for qos in kinds]
-        self._done = [Inbox(node, Bool, topic_of(settings.mission_done_topic), qos) for qos in kinds]
+        self._reports = _AnyQos(node, foreign_type("icuas25_msgs", "TargetInfo"), topic_of(settings.target_topic))
+        self._done = _AnyQos(node, Bool, topic_of(settings.mission_done_topic))
         self._seen: OrderedDict[tuple[int, bytes], None] = OrderedDict()
 
     def take_mission_done(self) -> bool:
-        flags = [_read(wire.flag, data, False) for inbox in self._done for data, _ in inbox.take()]
-        return any(flags)
+        return any(_read(wire.flag, data, False) for _, data in self._done.take())
 
     def take_reports(self) -> tuple[Report, ...]:
-        copies = {(info["source_timestamp"], data): None for inbox in self._reports for data, info in inbox.take()}
+        copies = dict.fromkeys(self._reports.take())
         reports: list[Report] = []
         superseded: set[int] = set()
         for copy in sorted(copies, key=lambda each: each[0])[::-1]:
