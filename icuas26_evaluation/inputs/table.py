@@ -18,14 +18,14 @@ from icuas26_evaluation.inputs.text import MEGABYTE, decode, parse_number, read_
 
 MAX_TABLE_BYTES = 64 * MEGABYTE
 MAX_TABLE_LINES = 500_000
-MAX_LINE_LENGTH = 100_000
+MAX_LINE_LENGTH = 20_000
 MAX_TITLE_LINES = 100
 
 _SEPARATORS = "\t;|, "
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
 # Only SI units: a column `x (cm)` must not pass for metres.
-_UNIT = re.compile(r"[(\[]\s*(m|s|rad|m/s)\s*[)\]]")
-_NUMBER = re.compile(r"\s*[+\-\N{MINUS SIGN}]?[.,]?\d[\d.,]*(e[+-]?\d+)?\s*", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[] ?(m|s|rad|m/s) ?[)\]]")
+_NUMBER = re.compile(r"\s*[+\-\N{MINUS SIGN}]?[.,]?\d[\d.,]{0,40}(e[+-]?\d+)?\s*", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"\s*[+\-\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}\s*")
 
 
@@ -35,6 +35,8 @@ class Table:
     """Finite numbers. An optional column that is absent, or empty in every row, is left out."""
     lines: Ints
     """Each row's line in the file, for messages."""
+    header: tuple[str, ...]
+    """Every column's name, in lower case and without punctuation."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class _Layout:
     separator: str
     first_line: int
     places: dict[str, int]
-    width: int
+    header: tuple[str, ...]
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
@@ -68,7 +70,8 @@ def parse_table(
         lines.append(line)
     numbers.check_unambiguous()
     matrix = np.array(values, dtype=np.float64).reshape(len(lines), len(places))
-    return Table({name: matrix[:, at] for at, name in enumerate(places)}, np.array(lines, dtype=np.int64))
+    columns = {name: matrix[:, at] for at, name in enumerate(places)}
+    return Table(columns, np.array(lines, dtype=np.int64), layout.header)
 
 
 def _lines(data: bytes, source: object) -> Iterator[str]:
@@ -81,19 +84,19 @@ def _lines(data: bytes, source: object) -> Iterator[str]:
 
 
 def _rows(data: bytes, source: object, layout: _Layout) -> Iterator[tuple[int, list[str]]]:
-    above = layout.first_line - 1
+    above, width, used = layout.first_line - 1, len(layout.header), max(layout.places.values()) + 1
     lines = islice(_lines(data, source), above, None)
     reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True)
     try:
         for row in reader:
             line = above + reader.line_num
-            if len(row) > layout.width and "".join(row[layout.width :]).strip():
+            if len(row) > width and "".join(row[width:]).strip():
                 raise InputError(
-                    f"{source}: line {line}: has {len(row)} values for {layout.width} columns; "
+                    f"{source}: line {line}: has {len(row)} values for {width} columns; "
                     "with decimal commas, separate the values with semicolons"
                 )
             if "".join(row).strip():
-                yield line, row + [""] * (layout.width - len(row))
+                yield line, row + [""] * (used - len(row))
     except csv.Error as error:
         raise InputError(f"{source}: line {above + reader.line_num}: broken CSV: {error}") from error
 
@@ -127,7 +130,7 @@ def _find_layout(
             missing = [name for name in required if _key(name) not in keys]
             # Spaces alone make no header of a title such as "Marker positions: x y z".
             if not missing and (separator != " " or set(keys) <= set(map(_key, (*required, *optional)))):
-                return _Layout(separator, number + 1, _places(keys, (*required, *optional), source, number), len(keys))
+                return _Layout(separator, number + 1, _places(keys, (*required, *optional), source, number), (*keys,))
             fewest_missing = min(fewest_missing, missing or fewest_missing, key=len)
     layout = None if needs_header else _find_bare_layout(head, separators, source, required)
     if layout:
@@ -150,9 +153,8 @@ def _find_bare_layout(head: list[str], separators: str, source: object, names: S
     for number, line in enumerate(head, 1):
         for separator in separators:
             cells = _split(line, separator)
-            if sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) < (len(cells) if separator == " " else 2):
-                continue
-            if len(cells) < 2:
+            numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+            if numbers < 2 or (separator == " " and numbers < len(cells)):
                 continue
             unknown_header = separator != " " and len(_split(above, separator)) == len(cells)
             if unknown_header or len(cells) != len(names):
@@ -160,7 +162,7 @@ def _find_bare_layout(head: list[str], separators: str, source: object, names: S
                     f"{source}: line {number}: cannot tell what its {len(cells)} values are; "
                     f"give a header that names the columns {', '.join(names)}"
                 )
-            return _Layout(separator, number, {name: at for at, name in enumerate(names)}, len(names))
+            return _Layout(separator, number, {name: at for at, name in enumerate(names)}, (*names,))
         above = line if line.strip(_SEPARATORS) else above
     return None
 

@@ -9,7 +9,7 @@ from icuas26_evaluation.settings.parameter import MAX_COORDINATE
 from icuas26_evaluation.settings.schema import MAX_MARKER_ID
 
 MAX_MARKERS = 10_000
-_ID_COLUMNS = ("id", "aruco_id", "marker_id", "aruco", "marker")
+_ID_COLUMNS = ("id", "aruco_id", "marker_id", "tag_id")
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,9 @@ def parse_marker_csv(data: bytes, source: str) -> dict[int, Marker]:
     """Rows of x, y, z. With no `id` column, the first row is id 0."""
     table = parse_table(data, source, ("x", "y", "z"), _ID_COLUMNS, needs_header=False)
     ids = next((table.columns[name].tolist() for name in _ID_COLUMNS if name in table.columns), None)
+    first = next(filter(None, table.header))
+    if ids is None and first not in ("x", "y", "z"):
+        raise InputError(f"{source}: does the column {first[:60]!r} hold the ids? Name it id and fill it, or remove it")
     points = zip(*(table.columns[axis].tolist() for axis in "xyz"), strict=True)
     markers: dict[int, Marker] = {}
     for row, (line, point) in enumerate(zip(table.lines, points, strict=True)):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
@@ -34,7 +34,7 @@ class Shape:
 
     kind: str
     uri: str
-    """Empty unless the kind is `mesh`."""
+    """A mesh's file; empty for other kinds, and for the stand-in of a model whose file is missing."""
     transform: Floats
     """4 x 4, scale included: from the mesh file's coordinates, or from a unit cube, to the world."""
     source: str
@@ -70,23 +70,30 @@ def arena_uri(world: Sdf, name: str) -> str | None:
 
 def arena_shapes(world: Sdf | None, model: Sdf | None, name: str) -> list[Shape]:
     """The obstacles' collision shapes. `model` is the file that `arena_uri` names."""
+    if model is None:
+        own_pose, own_shapes = np.eye(4), [Shape("mesh", "", np.eye(4), world.source)] if world else []
+    else:
+        own_pose, own_shapes = (
+            pose_of(model.root, None, model.source),
+            list(_shapes(model.root, np.eye(4), model.source)),
+        )
     placed = _arena(world, name) if world else []
     if world is None or not placed:
-        return list(_shapes(model.root, pose_of(model.root, None, model.source), model.source)) if model else []
+        return _moved(own_shapes, own_pose) if model else []
     shapes: list[Shape] = []
     for element in placed:
         pose = pose_of(element, world.root, world.source)
         if element.tag == "model":
             shapes += _shapes(element, pose, world.source)
-        elif model is None:
-            shapes.append(Shape("mesh", "", pose, world.source))
-        else:
-            # An include's pose replaces the model's own; it does not add to it.
-            pose = pose_of(model.root, None, model.source) if element.find("pose") is None else pose
-            shapes += _shapes(model.root, pose, model.source)
+        else:  # an include's pose replaces the model's own; it does not add to it
+            shapes += _moved(own_shapes, own_pose if element.find("pose") is None else pose)
         if len(shapes) > MAX_SHAPES:
             raise InputError(f"{world.source}: has more than the limit of {MAX_SHAPES:,} collision shapes")
     return shapes
+
+
+def _moved(shapes: list[Shape], pose: Floats) -> list[Shape]:
+    return [replace(shape, transform=pose @ shape.transform) for shape in shapes]
 
 
 def _model_name(element: Element) -> str:
@@ -127,6 +134,8 @@ def _is_scenery(include: Element) -> bool:
 def _shapes(model: Element, origin: Floats, source: str) -> Iterator[Shape]:
     for nested in model.findall("model"):
         yield from _shapes(nested, origin @ pose_of(nested, model, source), source)
+    if any(not _MARKER_NAME.fullmatch(_model_name(each)) for each in model.findall("include")):
+        yield Shape("nested include", "", origin, source)
     for link in model.findall("link"):
         link_pose = origin @ pose_of(link, model, source)
         for collision in link.findall("collision"):

@@ -126,6 +126,7 @@ def test_the_marker_csv(text, ids):
     [
         ("id,x,y,z\n1.5,1,2,3", "line 2: the id 1.5 is no whole number"),
         ("id,x,y,z\n1,1,2,3\n1,1,2,4", "line 3: marker 1 is given twice"),
+        ("Nr.,x,y,z\n7,1,2,3", "does the column 'nr' hold the ids"),
         ("1,2,1e30", "line 1: the marker is farther out"),
         pytest.param("1,2,3\n" * 10_001, "has more than the limit of 10,000 markers", id="many"),
     ],

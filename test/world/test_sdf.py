@@ -131,6 +131,7 @@ def test_boxes_beside_the_mesh_are_part_of_the_surface(tmp_path):
         ("hall/model.sdf", f"<sdf>{model(MESH.replace('.stl', '.dae'))}</sdf>", "no STL"),
         ("hall/model.sdf", f"<sdf>{model(own=model('<cylinder/>'))}</sdf>", "include a cylinder"),
         ("hall/model.sdf", f"<sdf>{model(MESH + MESH.replace('hall.stl', 'b.stl'))}</sdf>", "a second mesh"),
+        ("hall/model.sdf", f"<sdf>{model(own=include('model://tree'))}</sdf>", "include a nested include"),
         ("hall_world.sdf", world_sdf(include("model://hall", "-4 0 0 0 0 0")), r"hall\.stl"),
         ("hall_world.sdf", world_sdf(include("model://hall", "0 0 0 0 0 0") + model(MESH + "<sphere/>")), "a sphere"),
     ],
