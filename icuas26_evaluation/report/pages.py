@@ -1,0 +1,51 @@
+"""The templates, and the styles and scripts that go inside a page."""
+
+import base64
+import gzip
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from icuas26_evaluation import __version__
+from icuas26_evaluation.runs.summary_text import printable
+
+FOLDER = Path(__file__).parent
+
+
+def opening(kind: str) -> bytes:
+    """The first bytes of a page, by which we know it as ours."""
+    return f"<!doctype html>\n<!-- icuas26-eval {kind} -->\n".encode()
+
+
+def render(template: str, **values: Any) -> bytes:
+    return _environment().get_template(template).render(version=__version__, **values).encode(errors="backslashreplace")
+
+
+def packed(data: bytes) -> str:
+    """What `unpack` in the page's script undoes."""
+    return base64.b64encode(gzip.compress(data, compresslevel=6, mtime=0)).decode()
+
+
+def _inlined(*names: str) -> Markup:
+    return Markup("\n".join((FOLDER / name).read_text(encoding="utf-8") for name in names))
+
+
+def _figure(value: float | None, decimals: int, unit: str = "") -> str:
+    return "\N{EN DASH}" if value is None else f"{value:.{decimals}f}\N{NO-BREAK SPACE}{unit}".rstrip()
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(FOLDER / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["inlined"] = _inlined
+    environment.filters.update(figure=_figure, printable=printable)
+    return environment

@@ -1,0 +1,94 @@
+// Why a call was made, drawn into the scene: the link and what cut it, or a distance against its threshold.
+
+const CAUSES = { range: 1, obstacle: 2 };
+const MOST_CALLOUTS = 3;
+
+class Evidence {
+  constructor(scene, boxes) {
+    this.boxes = boxes;
+    this.group = new THREE.Group();
+    this.strokes = new Strokes(scene, 64, 4, 1, 1);
+    scene.add(this.group);
+    this.show(null);
+  }
+
+  /** Gives the points that the camera should take in. */
+  show(moment, placeOf) {
+    for (const mesh of [...this.group.children]) {
+      mesh.removeFromParent().geometry.dispose();
+      mesh.material.dispose();
+    }
+    this.strokes.clear();
+    Object.assign(this, { pinned: new Map(), callouts: [], dots: [], points: [] });
+    for (const finding of moment?.findings ?? []) {
+      if (finding.ends) this.#showLink(finding);
+      else if (finding.position || finding.agent) this.#showPlace(finding, placeOf);
+    }
+    return this.points.filter(isKnown);
+  }
+
+  update(sizeAt, labels) {
+    for (const [dot, size] of this.dots) dot.scale.setScalar(size * sizeAt(dot.position));
+    for (const [text, point] of this.callouts.slice(0, MOST_CALLOUTS)) labels.add(text, point, "#141c2b", "callout");
+  }
+
+  #showLink({ ends, position, cause, measured, threshold }) {
+    const [from, to, at] = [...ends, position].map(vector);
+    const tint = (status) => new THREE.Color(COLOURS.links[status] ?? COLOURS.bounds);
+    if (!isKnown(from) || !isKnown(to)) return;
+    this.points.push(from, to);
+    this.strokes.add(from, to, tint(cause ? CAUSES[cause] : 0));
+    if (cause === "obstacle") {
+      this.#showObstacle(from, to, at);
+      this.#addDot(at, "#ffffff", 0.22);
+    }
+    const length = `${measured?.toFixed(2)} m ${cause ? ">" : "≤"} ${threshold} m`;
+    this.callouts.push([{ obstacle: "blocked here", silence: "silent" }[cause] ?? length, at]);
+  }
+
+  /** Links are judged on the map, not on the mesh, so it is the map's boxes that light up. */
+  #showObstacle(from, to, at) {
+    const ray = new THREE.Ray(from, to.clone().sub(from).normalize());
+    const [box, hit, cutting] = [new THREE.Box3(), new THREE.Vector3(), []];
+    for (let offset = 0; offset < this.boxes.length; offset += 6) {
+      box.min.fromArray(this.boxes, offset);
+      box.max.fromArray(this.boxes, offset + 3);
+      const crossed = ray.intersectBox(box, hit) && hit.distanceTo(from) <= to.distanceTo(from);
+      if (crossed || box.distanceToPoint(at) < 0.3) cutting.push(...this.boxes.subarray(offset, offset + 6));
+    }
+    const look = lit(COLOURS.links[2], { emissive: "#5a1010", transparent: true, opacity: 0.7, depthWrite: false });
+    this.group.add(Object.assign(solidOf(trianglesOfBoxes(cutting), look), { renderOrder: 1 }));
+  }
+
+  #showPlace({ agent, position, nearest, method, measured, threshold, unit = "" }, placeOf) {
+    const place = position ? vector(position) : placeOf(agent);
+    if (!place) return;
+    if (agent) this.pinned.set(agent, place);
+    this.points.push(place);
+    if (method === "proximity") {
+      const look = flat(COLOURS.links[measured <= threshold ? 2 : 1], { opacity: 0.25 });
+      this.#add(new THREE.SphereGeometry(threshold, 32, 16), look, place);
+    } else {
+      this.#addDot(place, "#ffffff", 1.1, 0.18);
+    }
+    if (nearest) {
+      this.points.push(vector(nearest));
+      this.strokes.add(place, vector(nearest), new THREE.Color("#ffffff"));
+      this.#addDot(vector(nearest), "#ffffff", 0.18);
+    }
+    if (measured === undefined) return;
+    const against = threshold ? ` ${measured < threshold ? "<" : measured > threshold ? ">" : "="} ${threshold} ${unit}` : "";
+    this.callouts.push([`${measured} ${unit}${against}`, nearest ? vector(nearest).lerp(place, 0.5) : place]);
+  }
+
+  #addDot(place, colour, size, opacity = 1) {
+    this.dots.push([this.#add(new THREE.SphereGeometry(1, 24, 12), flat(colour, { opacity }), place), size]);
+  }
+
+  #add(geometry, material, place) {
+    const mesh = onTop(new THREE.Mesh(geometry, material), 3);
+    mesh.position.copy(place);
+    this.group.add(mesh);
+    return mesh;
+  }
+}
