@@ -13,8 +13,8 @@ ROUNDING = 1e-4
 """More than single precision moves a corner, in metres."""
 _LEVEL = 0.9
 _RAISED_FLOOR = 0.05
-_CRACK = 0.02
-"""Square metres."""
+_CRACK = 0.1
+"""The mean width, in metres, of a hole that no UAV gets through."""
 
 
 def areas(triangles: Floats) -> Floats:
@@ -61,15 +61,20 @@ def bounds_a_solid(triangles: Floats, floor: float) -> Bools:
     is_rim = unmatched & (aloft | np.roll(aloft, -1, axis=1)).ravel()
     surface = _components(tails, heads)[tails]
     rims = np.flatnonzero(is_rim)
-    _, first, hole = np.unique(
-        _components(tails[rims], heads[rims])[tails[rims]], return_index=True, return_inverse=True
-    )
     points, following = triangles.reshape(-1, 3), rims - rims % 3 + (rims + 1) % 3
-    size = np.bincount(hole, weights=areas(np.stack([points[rims[first][hole]], points[rims], points[following]], 1)))
+    first, area, perimeter = _holes(_components(tails[rims], heads[rims])[tails[rims]], points[rims], points[following])
     holed = surface[rims[first]]
-    largest_crack = np.minimum(_CRACK, np.bincount(surface[::3], weights=areas(triangles))[holed] / 100)
-    closed: Bools = np.isin(surface[::3], holed[size > largest_crack], invert=True)
+    # The border of a narrow sheet looks like a crack too, but is as large as the sheet.
+    is_crack = (2 * area <= _CRACK * perimeter) & (100 * area <= np.bincount(surface[::3], areas(triangles))[holed])
+    closed: Bools = np.isin(surface[::3], holed[~is_crack], invert=True)
     return closed
+
+
+def _holes(labels: Ints, starts: Floats, ends: Floats) -> tuple[Ints, Floats, Floats]:
+    """For each label's edges: the first of them, the area that they span, and their length."""
+    _, first, hole = np.unique(labels, return_index=True, return_inverse=True)
+    fans = np.stack([starts[first][hole], starts, ends], axis=1)
+    return first, np.bincount(hole, areas(fans)), np.bincount(hole, np.linalg.norm(ends - starts, axis=1))
 
 
 def _normals(triangles: Floats) -> Floats:

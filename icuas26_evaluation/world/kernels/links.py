@@ -8,18 +8,24 @@ from icuas26_evaluation.world.kernels.primitives import NOWHERE, dot, is_finite,
 from icuas26_evaluation.world.kernels.voxels import Grid, first_hit, in_voxels, is_occupied
 from icuas26_evaluation.world.kernels.zones import ANCHOR, in_zone
 
+_ON_PAD = 0.3
+"""A UAV at rest on a pad is at most this far from its centre."""
+
 
 @subroutine
 def _anchor(grid: Grid, zones: Floats, lowest: float, position: Point, is_uav: bool) -> Point:
+    """The pad's centre for a UAV that the pillar's voxels swallow, or that they wall in on the pad."""
     if not is_finite(position):
         return NOWHERE
     anchor = lifted = (position[0], position[1], max(position[2], lowest))
-    if is_uav and is_occupied(grid, lifted):
-        closest = math.inf
-        for pad in range(len(zones)):
-            offset = minus(point_in(zones, pad, ANCHOR), lifted)
-            if in_zone(zones, pad, position, 0.0) and dot(offset, offset) < closest:
-                anchor, closest = point_in(zones, pad, ANCHOR), dot(offset, offset)
+    closest = math.inf
+    for pad in range(len(zones) if is_uav else 0):
+        centre = point_in(zones, pad, ANCHOR)
+        squared = dot(minus(centre, lifted), minus(centre, lifted))
+        if squared < closest and in_zone(zones, pad, position, 0.0):
+            walled_in = squared <= _ON_PAD**2 and first_hit(grid, in_voxels(grid, lifted), in_voxels(grid, centre)) >= 0
+            if walled_in or is_occupied(grid, lifted):
+                anchor, closest = centre, squared
     return anchor
 
 
