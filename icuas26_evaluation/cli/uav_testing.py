@@ -1,0 +1,92 @@
+"""`icuas26-eval uav-testing`. Its libraries are an extra, so only `run` imports them."""
+
+import importlib
+from argparse import ArgumentParser, Namespace
+from importlib.util import find_spec
+from pathlib import Path
+
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.rulebooks.options import add_json, add_pictures, number_between
+from icuas26_evaluation.rulebooks.uav_testing import rules
+
+_EXTRA = ("pyulog", "shapely")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True)
+    for name, summary, add in (
+        ("check", "name each rule that a test breaks", _add_check),
+        ("judge", "score a test from the PX4 logs of its runs", _add_judge),
+        ("suite", "score and rank test generators", _add_suite),
+        ("generate", "search for tests across a mission's path", _add_generate),
+    ):
+        action = actions.add_parser(name, help=summary, description=summary)
+        add(action)
+        add_json(action)
+
+
+def run(arguments: Namespace) -> int:
+    if missing := [library for library in _EXTRA if find_spec(library) is None]:
+        raise InputError(
+            f'uav-testing needs {" and ".join(missing)}; in a clone of this package, run: pip install ".[rulebooks]"'
+        )
+    command = importlib.import_module(f"icuas26_evaluation.rulebooks.uav_testing.commands.{arguments.action}")
+    return int(command.run(arguments))
+
+
+def _add_check(parser: ArgumentParser) -> None:
+    parser.add_argument("tests", nargs="+", type=Path, metavar="TEST.yaml", help="Aerialist test files")
+    _add_validity(parser)
+
+
+def _add_judge(parser: ArgumentParser) -> None:
+    parser.add_argument("test", type=Path, metavar="TEST.yaml", help="an Aerialist test file")
+    parser.add_argument("logs", nargs="+", type=Path, metavar="LOG.ulg", help="one PX4 log for each run")
+    _add_validity(parser)
+    _add_aerialist(parser)
+    add_pictures(parser)
+
+
+def _add_suite(parser: ArgumentParser) -> None:
+    parser.add_argument("folders", nargs="+", type=Path, metavar="DIR", help="each generator's tests and logs")
+    parser.add_argument("--year", type=int, choices=rules.EDITIONS, help="one year's scheme (default: both)")
+    parser.add_argument(
+        "--similar-below",
+        type=number_between(0, 1e6),
+        default=rules.DEFAULT_SIMILAR_BELOW,
+        metavar="DTW",
+        help="2024: the DTW distance below which two tests are similar (default: %(default)g, unofficial)",
+    )
+    _add_aerialist(parser)
+
+
+def _add_generate(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("mission", type=Path, metavar="MISSION.plan", help="a mission, or a case study's YAML that names one")
+    add("--out", type=Path, default=Path("generated_tests"), metavar="DIR", help="default: %(default)s, or _run2...")
+    add("--runner", metavar="COMMAND", help="flies one test: gets TEST.yaml and LOG.ulg, and writes the log")
+    for option, low, high, default, meaning in (
+        ("--count", 1, 200, rules.TESTS_JUDGED, "the most tests to write"),
+        ("--budget", 1, 2000, 100, "the most runs of the runner"),
+        ("--seed", 0, 1e9, 0, "the same seed gives the same search"),
+    ):
+        whole = number_between(low, high, whole=True)
+        add(option, type=whole, default=default, metavar="N", help=f"{meaning} (default: {default})")
+    add("--timeout", type=number_between(0.1, 86400), default=900, metavar="S", help="for one run (default: 900)")
+    _add_aerialist(parser)
+
+
+def _add_validity(parser: ArgumentParser) -> None:
+    parser.add_argument("--mission", type=Path, metavar="MISSION.plan", help="default: the test's mission_file")
+    parser.add_argument(
+        "--year", type=int, choices=rules.EDITIONS, default=rules.LATEST.year, help="whose rules (default: %(default)s)"
+    )
+
+
+def _add_aerialist(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--aerialist",
+        choices=rules.AERIALIST_VERSIONS,
+        default=rules.AERIALIST_VERSIONS[0],
+        help="whose distance: later versions subtract 0.125 m and give an overflight 0 (default: %(default)s)",
+    )

@@ -1,0 +1,122 @@
+"""PyBullet's collision shapes, as a scene's obstacles."""
+
+import hashlib
+import importlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.rulebooks.autopilot.mesh_file import read_mesh
+from icuas26_evaluation.world.stl import stl_bytes
+
+_BASE = -1
+_NO_SHAPE = -1
+_ORIGIN, _UNTURNED = (0, 0, 0), (0, 0, 0, 1)
+
+
+class BulletWorld:
+    def __init__(self) -> None:
+        self._bullet: Any = importlib.import_module("pybullet")
+        self._originals = self._bullet.createCollisionShape, self._bullet.createMultiBody
+        self._shapes: dict[tuple[int, int], dict[str, Any]] = {}
+        self._bodies: dict[tuple[int, int], list[dict[str, Any] | None]] = {}
+
+    def watch(self) -> None:
+        """Notes the arguments of each shape and body that is made from now on."""
+        create_shape, create_body = self._originals
+
+        def shape(*arguments: Any, **options: Any) -> int:
+            made: int = create_shape(*arguments, **options)
+            self._shapes[options.get("physicsClientId", 0), made] = options
+            return made
+
+        def body(*arguments: Any, **options: Any) -> int:
+            made: int = create_body(*arguments, **options)
+            client = options.get("physicsClientId", 0)
+            base = arguments[1] if len(arguments) > 1 else options.get("baseCollisionShapeIndex", _NO_SHAPE)
+            shapes = [base, *options.get("linkCollisionShapeIndices", ())]
+            self._bodies[client, made] = [
+                None if at == _NO_SHAPE else self._shapes.get((client, at), {}) for at in shapes
+            ]
+            return made
+
+        self._bullet.createCollisionShape, self._bullet.createMultiBody = shape, body
+
+    def stop_watching(self) -> None:
+        self._bullet.createCollisionShape, self._bullet.createMultiBody = self._originals
+
+    def ground_half_width(self, client: int, plane: int) -> float:
+        _, (reach, _, top) = self._bullet.getAABB(plane, _BASE, client)
+        return round(float(reach), 3) if top > -1 else 0.0
+
+    def bodies_near(self, client: int, positions: Floats, distance: float) -> Iterator[tuple[int, int]]:
+        """Each body and link."""
+        for body in (self._bullet.getBodyUniqueId(at, client) for at in range(self._bullet.getNumBodies(client))):
+            for link in range(_BASE, self._bullet.getNumJoints(body, client)):
+                if self._made_with(client, body, link) is not None:
+                    low, high = np.array(self._bullet.getAABB(body, link, client))
+                    if ((positions >= low - distance) & (positions <= high + distance)).all(axis=1).any():
+                        yield body, link
+
+    def describe(self, client: int, body: int, link: int, folder: Path) -> Iterator[dict[str, Any]]:
+        """Meshes go to `folder/meshes`, named by their content, so that flights share them."""
+        bullet, name = self._bullet, f"body {body}"
+        parts = self._parts(client, body, link)
+        if not parts:
+            return
+        if link == _BASE:
+            pose = bullet.getBasePositionAndOrientation(body, client)
+        else:
+            pose = bullet.getLinkState(body, link, physicsClientId=client)[:2]
+        _, _, kind, size, file, *frame = parts[0]
+        if kind == bullet.GEOM_BOX:
+            obstacle = {"shape": "box", "size": size}
+        elif kind == bullet.GEOM_CYLINDER:
+            obstacle = {"shape": "cylinder", "height": size[0], "radius": size[1]}
+        elif kind != bullet.GEOM_MESH:
+            raise RuntimeError(f"{name} has PyBullet's shape type {kind}, which a scene cannot hold")
+        elif hulls := self._convex_parts(client, body, link, len(parts)):
+            obstacle, frame = {"shape": "mesh", "file": _store(np.concatenate(hulls), folder)}, [_ORIGIN, _UNTURNED]
+        else:
+            options = self._made_with(client, body, link) or {"fileName": file.decode(), "meshScale": size}
+            if options["fileName"] == "unknown_file":
+                raise RuntimeError(f"{name} was loaded unseen: enter the Recorder before the environment is made")
+            stored = _store(read_mesh(Path(options["fileName"])), folder)
+            obstacle = {"shape": "mesh", "file": stored, "scale": [float(x) for x in options.get("meshScale", [1] * 3)]}
+        centre, quaternion = bullet.multiplyTransforms(*pose, *frame)
+        yield obstacle | {"name": name, "centre": centre, "quaternion": quaternion}
+
+    def _parts(self, client: int, body: int, link: int) -> Any:
+        try:
+            return self._bullet.getCollisionShapeData(body, link, client)
+        except self._bullet.error:
+            if (client, body) in self._bodies:
+                raise
+            return ()  # how PyBullet answers for a model file that has nothing to collide with
+
+    def _made_with(self, client: int, body: int, link: int) -> dict[str, Any] | None:
+        """None for a link that has no collision shape, and empty where that was not seen."""
+        return self._bodies[client, body][link + 1] if (client, body) in self._bodies else {}
+
+    def _convex_parts(self, client: int, body: int, link: int, count: int) -> list[Floats]:
+        """Unless told otherwise, Bullet collides with the convex hull of each object in a mesh file."""
+        hulls = []
+        for part in range(count):
+            data = self._bullet.getMeshData(body, link, collisionShapeIndex=part, physicsClientId=client)
+            if data[0] >= 3:
+                corners = np.array(data[1] + data[1][:1])  # Qhull needs four; QJ lets them be flat
+                hulls.append(corners[ConvexHull(corners, qhull_options="QJ").simplices])
+        return hulls
+
+
+def _store(triangles: Floats, folder: Path) -> str:
+    data = stl_bytes(triangles)
+    name = f"meshes/{hashlib.sha256(data).hexdigest()[:16]}.stl"
+    if not (folder / name).exists() or (folder / name).stat().st_size != len(data):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(data)
+    return name

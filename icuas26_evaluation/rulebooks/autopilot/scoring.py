@@ -1,0 +1,52 @@
+"""The score of one episode, and the margin that takes the champion's place."""
+
+import math
+from dataclasses import dataclass
+
+ENVIRONMENTS = ("city", "open", "mountain", "village", "warehouse", "forest")
+"""In the order of Swarm's `challenge_type`, from 1."""
+
+PARTICIPATION = 0.01
+_SPEED_LIMIT = 3.0
+_DETECTION_WIDTH = 5.1
+_LANDING_SECONDS = 2.0
+_DANGER_DISTANCE = 0.2
+
+
+@dataclass(frozen=True)
+class Score:
+    success_term: float = 0.0
+    time_term: float = 0.0
+    safety_term: float = 0.0
+    score: float = 0.0
+
+
+def safe_distance(environment: str) -> float:
+    return 0.6 if environment == "forest" else 1.0
+
+
+def target_time(distance: float, search_radius: float) -> float:
+    sweep = 0.75 * math.pi * max(search_radius, 0.0) ** 2 / (_DETECTION_WIDTH * _SPEED_LIMIT)
+    return 1.06 * (distance / _SPEED_LIMIT + sweep + _LANDING_SECONDS)
+
+
+def score_episode(
+    outcome: str, time: float, target: float, horizon: float, min_clearance: float | None, environment: str
+) -> Score:
+    """`outcome` is LANDED or any of Swarm's failure reasons. An unknown clearance counts as safe."""
+    if outcome != "LANDED":
+        return Score(score=PARTICIPATION if time > 0 and outcome != "EVAL_ERROR" else 0.0)
+    late = _clamp(1 - (time - target) / (horizon - target)) if horizon > target else 0.0
+    speed = 1.0 if time <= target else late
+    safe = safe_distance(environment)
+    safety = 1.0 if min_clearance is None else _clamp((min_clearance - _DANGER_DISTANCE) / (safe - _DANGER_DISTANCE))
+    return Score(1.0, speed, safety, _clamp(0.45 + 0.45 * speed + 0.10 * safety))
+
+
+def required_margin(champion: float) -> float:
+    """0.015 up to a champion's score of 0.5, then falling on a parabola to 0.005 at 1."""
+    return 0.015 - 0.010 * _clamp(2 * champion - 1) ** 2
+
+
+def _clamp(value: float) -> float:
+    return min(max(value, 0.0), 1.0)

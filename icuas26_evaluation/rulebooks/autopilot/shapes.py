@@ -1,0 +1,65 @@
+"""Obstacles as triangles. Each is a shape in its own frame, so that a forest holds each kind of tree once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from icuas26_evaluation.arrays import Floats
+
+_CYLINDER_SIDES = 256  # within 0.1 mm of the true surface for each metre of radius
+
+
+def convex_triangles(corners: Floats) -> Floats:
+    return np.asarray(corners[ConvexHull(corners).simplices])
+
+
+def ring(count: int) -> Floats:
+    """(count, 2) points on the unit circle."""
+    angles = np.arange(count) * 2 * np.pi / count
+    return np.array([np.cos(angles), np.sin(angles)]).T
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    triangles: Floats
+    solid: bool = False
+    """Convex around its origin, so that it has an inside."""
+
+    @cached_property
+    def corners(self) -> Floats:
+        """Of its bounding box."""
+        return np.array(list(product(*zip(self.triangles.min((0, 1)), self.triangles.max((0, 1)), strict=True))))
+
+
+UNIT_BOX = Shape(convex_triangles(np.array(list(product((-0.5, 0.5), repeat=3)))), solid=True)
+UNIT_CYLINDER = Shape(
+    convex_triangles(np.array([(x, y, z) for x, y in ring(_CYLINDER_SIDES) for z in (-0.5, 0.5)])), solid=True
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Obstacle:
+    name: str
+    shape: Shape
+    matrix: Floats
+    """Scales, then turns."""
+    centre: Floats
+
+    def triangles(self) -> Floats:
+        return np.asarray(self.shape.triangles @ self.matrix.T + self.centre)
+
+    @cached_property
+    def bounds(self) -> Floats:
+        """(2, 3): a box around it."""
+        corners = self.shape.corners @ self.matrix.T + self.centre
+        return np.array([corners.min(0), corners.max(0)])
+
+    def contains(self, point: Floats) -> bool:
+        if not self.shape.solid or (point < self.bounds[0]).any() or (point > self.bounds[1]).any():
+            return False
+        a, b, c = self.triangles().transpose(1, 0, 2)
+        normals = np.cross(b - a, c - a)
+        return bool((((point - a) * normals).sum(1) * ((self.centre - a) * normals).sum(1) >= 0).all())

@@ -1,0 +1,82 @@
+"""How close a run came, and what that is worth."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+import shapely
+
+from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout, Obstacle
+from icuas26_evaluation.rulebooks.uav_testing.rules import CRASH_DISTANCE, POINTS, SAFE_DISTANCE
+from icuas26_evaluation.rulebooks.uav_testing.trajectory import Trajectory
+
+_HALF_VEHICLE_WIDTH = 0.125
+
+
+@dataclass(frozen=True)
+class Run:
+    trajectory: Trajectory
+    min_distance: float
+    obstacle: int
+    """Counted from 1."""
+    time: float
+    position: Floats
+    obstacle_point: Floats
+
+    @property
+    def points(self) -> int:
+        return next((points for limit, points in POINTS if self.min_distance < limit), 0)
+
+    @property
+    def verdict(self) -> str:
+        if self.min_distance < CRASH_DISTANCE:
+            return "hard fail"
+        return "soft fail" if self.min_distance < SAFE_DISTANCE else "pass"
+
+
+def judge_run(layout: Layout, trajectory: Trajectory, aerialist: str = "1.0") -> Run:
+    runs = [_approach(obstacle, number, trajectory, aerialist) for number, obstacle in enumerate(layout, 1)]
+    return min(runs, key=lambda run: (run.min_distance, run.time))
+
+
+def score_test(layout: Layout, runs: Sequence[Run]) -> float:
+    minutes = fmean(run.trajectory.minutes for run in runs)
+    return 10 * fmean(run.points for run in runs) / (len(layout) ** 2 * minutes)
+
+
+def _approach(obstacle: Obstacle, number: int, trajectory: Trajectory, aerialist: str) -> Run:
+    samples = np.column_stack([trajectory.points, trajectory.times])
+    starts, ends = (samples[:-1], samples[1:]) if len(samples) > 1 else (samples, samples)
+    steps = shapely.linestrings(np.stack([starts[:, :2], ends[:, :2]], axis=1))
+    gaps = shapely.distance(steps, obstacle.footprint)
+    distance = float(gaps.min())
+    if distance > 0:
+        step = int(gaps.argmin())
+        near, on_obstacle = shapely.get_coordinates(shapely.shortest_line(steps[step], obstacle.footprint))
+        sample = _along(starts[step], ends[step], near)
+    else:
+        over = np.vstack([_crossing(starts[at], ends[at], obstacle) for at in np.flatnonzero(gaps == 0)])
+        distance = max(float(over[:, 2].min()) - obstacle.height, 0.0) if aerialist == "1.0" else 0.0
+        sample = over[over[:, 2].argmin() if distance else (over[:, 2] <= obstacle.height).argmax()]
+        on_obstacle = sample[:2]
+    if aerialist != "1.0":
+        distance = max(distance - _HALF_VEHICLE_WIDTH, 0.0)
+    return Run(trajectory, distance, number, float(sample[3]), sample[:3], on_obstacle)
+
+
+def _crossing(start: Floats, end: Floats, obstacle: Obstacle) -> Floats:
+    """The samples at which a step that meets the footprint begins and ends being over it, in that order."""
+    if (start[:2] == end[:2]).all():
+        return np.array([start, end])
+    step = shapely.LineString([start[:2], end[:2]])
+    shared = step.intersection(obstacle.footprint)
+    corners = shapely.get_coordinates(shapely.shortest_line(step, obstacle.footprint) if shared.is_empty else shared)
+    return np.array(sorted((_along(start, end, corner) for corner in corners), key=lambda sample: sample[3]))
+
+
+def _along(start: Floats, end: Floats, point: Floats) -> Floats:
+    length = np.linalg.norm(end[:2] - start[:2])
+    share = float(np.linalg.norm(point - start[:2]) / length) if length else 0.0
+    return start + share * (end - start)

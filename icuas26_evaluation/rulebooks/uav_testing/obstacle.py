@@ -1,0 +1,42 @@
+"""A test's obstacles."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+import shapely
+
+_CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """`x`, `y` are the footprint's centre. `length` lies along x until `rotation`, in degrees, turns it toward y."""
+
+    length: float
+    width: float
+    height: float
+    x: float
+    y: float
+    z: float = 0.0
+    rotation: float = 0.0
+    radius: float | None = None
+    """Set for a cylinder, which later Aerialist versions fly and the competition does not allow."""
+
+    @cached_property
+    def footprint(self) -> shapely.Polygon:
+        if self.radius is not None:
+            return shapely.Point(self.x, self.y).buffer(self.radius)
+        cos, sin = math.cos(math.radians(self.rotation)), math.sin(math.radians(self.rotation))
+        turned = (_CORNERS * (self.length, self.width)) @ np.array([[cos, sin], [-sin, cos]])
+        return shapely.Polygon(turned + np.array([self.x, self.y]))
+
+
+Layout: TypeAlias = Sequence[Obstacle]
+
+
+def covered_area(layout: Layout) -> shapely.Geometry:
+    return shapely.union_all([obstacle.footprint for obstacle in layout])

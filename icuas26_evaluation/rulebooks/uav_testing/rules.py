@@ -1,0 +1,30 @@
+"""The competition's figures."""
+
+from dataclasses import dataclass
+
+SAFE_DISTANCE = 1.5
+CRASH_DISTANCE = 0.25
+POINTS = ((CRASH_DISTANCE, 5), (1.0, 2), (SAFE_DISTANCE, 1))
+"""A run gets the points of the first distance that it came below."""
+
+AREA_X = (-40.0, 30.0)
+AREA_Y = (10.0, 40.0)
+SIDE_RANGE = (2.0, 20.0)
+HEIGHT_RANGE = (10.0, 25.0)
+ROTATION_RANGE = (0.0, 90.0)
+TESTS_JUDGED = 20
+
+
+@dataclass(frozen=True)
+class Edition:
+    year: int
+    most_obstacles: int
+    runs: int
+
+
+EDITIONS = {2024: Edition(2024, 4, 5), 2025: Edition(2025, 3, 3)}
+LATEST = EDITIONS[2025]
+
+AERIALIST_VERSIONS = ("1.0", "later")
+DEFAULT_SIMILAR_BELOW = 50.0
+"""Our choice of DTW distance, about 0.4 m a sample over a minute's flight. The organisers' is unpublished."""

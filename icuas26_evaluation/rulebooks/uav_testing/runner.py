@@ -1,0 +1,96 @@
+"""Flying one test in the user's own simulator. No shell is involved."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.rulebooks.uav_testing.trajectory import Trajectory, read_trajectory
+
+_PLACEHOLDER = re.compile(r"\{(test|log)\}")
+_WHOLE_ARGUMENT = re.compile(r"(--?[\w-]+=)?\{(test|log)\}")
+_SHELL_OPERATORS = {"|", "||", "&", "&&", ";", ">", ">>", "<", "2>&1"}
+_AERIALIST_LOG = re.compile(rb"\bLOG:(.+\.ulg)\s*$", re.MULTILINE)
+_OUTPUT_TAIL = 1 << 16
+_GRACE_SECONDS = 5.0
+
+
+class RunFailedError(Exception):
+    """This run gave no flight. The search goes on."""
+
+
+class Runner:
+    def __init__(self, command: str, timeout: float) -> None:
+        try:
+            words = shlex.split(command)
+        except ValueError as error:
+            raise InputError(f"--runner: {str(error).lower()}") from error
+        if not words or not shutil.which(words[0]):
+            raise InputError(f"--runner: {words[0] if words else command!r} is not a program that can be run")
+        for word in words:
+            if word in _SHELL_OPERATORS or (_PLACEHOLDER.search(word) and not _WHOLE_ARGUMENT.fullmatch(word)):
+                raise InputError(
+                    f"--runner: cannot use {word!r}: the command is not shell text, and {{test}} and {{log}} "
+                    'must be whole arguments; put it in a script that reads "$1" and "$2"'
+                )
+        self._words = words if any(map(_PLACEHOLDER.search, words)) else [*words, "{test}", "{log}"]
+        self._timeout = timeout
+
+    def fly(self, test: Path, log: Path, output: Path) -> Trajectory:
+        """What the command prints goes to `output`."""
+        paths = {"test": str(test.resolve()), "log": str(log.resolve())}
+        self._run([_PLACEHOLDER.sub(lambda found: paths[found[1]], word) for word in self._words], output)
+        if not log.exists():
+            _fetch_announced_log(output, log)
+        try:
+            return read_trajectory(log)
+        except InputError as error:
+            raise RunFailedError(str(error)) from error
+
+    def _run(self, words: list[str], output: Path) -> None:
+        with output.open("wb") as file:
+            try:
+                process = subprocess.Popen(
+                    words, stdin=subprocess.DEVNULL, stdout=file, stderr=subprocess.STDOUT, start_new_session=True
+                )
+            except OSError as error:
+                raise RunFailedError(f"the runner could not start: {error.strerror}") from error
+        try:
+            status = process.wait(self._timeout)
+        except subprocess.TimeoutExpired:
+            raise RunFailedError(f"the runner was stopped after {self._timeout:g} s") from None
+        finally:
+            _end_group(process)
+        if status:
+            raise RunFailedError(f"the runner exited with status {status}")
+
+
+def _end_group(process: subprocess.Popen[bytes]) -> None:
+    """A simulator that is left running would spoil the next flight."""
+    try:
+        with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+            os.killpg(process.pid, signal.SIGTERM)
+            process.wait(_GRACE_SECONDS)
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def _fetch_announced_log(output: Path, log: Path) -> None:
+    """Aerialist chooses the log's name itself and prints it."""
+    with output.open("rb") as file:
+        file.seek(max(output.stat().st_size - _OUTPUT_TAIL, 0))
+        announced = _AERIALIST_LOG.findall(file.read())
+    if not announced:
+        raise RunFailedError("the runner wrote no log")
+    source = os.fsdecode(announced[-1].strip())
+    try:
+        shutil.copyfile(source, log)
+    except OSError as error:
+        raise RunFailedError(f"the runner's log {source} cannot be copied: {error.strerror or error}") from error
