@@ -23,8 +23,7 @@ from icuas26_evaluation.world.model import World
 
 bags: Any = importlib.import_module("support.bags")  # untyped, like all test code
 
-ROUNDS = 3
-MINUTES = (10, 100)
+ROUNDS_BY_MINUTES = {10: 3, 100: 1}
 STEP = 0.05
 """Metres between poses: 0.5 m/s at 10 Hz."""
 SAFE_DISTANCE = 0.25
@@ -83,12 +82,12 @@ def judge(bag: Path, world: str, seconds: int) -> tuple[float, float]:
 
 def rows(world: World, storage: str, folder: Path) -> Iterator[str]:
     times = []
-    for minutes in MINUTES:
+    for minutes, rounds in ROUNDS_BY_MINUTES.items():
         seconds = minutes * 60
         bag = bags.write_bag(folder / "bag", messages(world, seconds), storage)
         # The median also drops a first run that had to compile the kernels.
         cpu, megabytes = map(
-            statistics.median, zip(*(judge(bag, world.name, seconds) for _ in range(ROUNDS)), strict=True)
+            statistics.median, zip(*(judge(bag, world.name, seconds) for _ in range(rounds)), strict=True)
         )
         shutil.rmtree(bag)
         times.append(cpu)

@@ -69,7 +69,7 @@ def _listed_names(folder: Path, notes: list[str]) -> list[str]:
         notes.append(f"The bag has no {METADATA}, as when its recorder is killed.")
         return []
     try:
-        entry = _FILE_LIST.search(read_text(folder / METADATA, _MAX_METADATA_BYTES))
+        entry = _FILE_LIST.search("\n".join(read_text(folder / METADATA, _MAX_METADATA_BYTES).splitlines()))
         document = parse_yaml(entry[0], METADATA) if entry else None
     except InputError:
         document = None

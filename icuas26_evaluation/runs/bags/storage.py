@@ -22,6 +22,7 @@ Received: TypeAlias = tuple[Topic, int, bytes]
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _SQLITE_MAGIC = b"SQLite format 3\0"
 _SQLITE_LOGS = ("-wal", "-journal")
+_SQLITE_ERRORS = (sqlite3.DatabaseError, UnicodeDecodeError)  # its message may quote bytes of a spoilt schema
 
 
 class NotABagError(InputError):
@@ -95,7 +96,7 @@ class StorageFile:
         for end in ("", *logs):
             shutil.copyfile(f"{source}{end}", f"{copy}{end}")
         # A copy that SQLite refuses is reported, and rescued, when it is read.
-        with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(copy)) as database:
+        with suppress(*_SQLITE_ERRORS), closing(sqlite3.connect(copy)) as database:
             database.execute("PRAGMA journal_mode = DELETE")
         return copy
 
@@ -107,7 +108,7 @@ class StorageFile:
                 return
             try:
                 yield from self._queried(source)
-            except sqlite3.DatabaseError as error:
+            except _SQLITE_ERRORS as error:
                 if str(error).startswith("no such"):
                     raise self._not_a_bag() from error
                 self._note("is damaged or was cut short; the pages that are intact were read")

@@ -70,6 +70,12 @@ def test_a_spoilt_db3_page_costs_only_its_own_messages(tmp_path, read):
     assert "run.db3 is damaged" in result.notes
 
 
+def test_a_spoilt_db3_schema_costs_no_message(tmp_path, read):
+    file = bags.storage_file(bags.write_bag(tmp_path / "run", MESSAGES))
+    file.write_bytes(file.read_bytes().replace(b"CREATE TABLE topics", b"CREATE \xe7ABLE topics"))
+    assert len(read(file).samples) == len(MESSAGES)
+
+
 def test_files_after_a_damaged_one_are_read(tmp_path, read):
     folder = bags.write_split_bag(tmp_path / "run", MESSAGES, 4, "mcap")
     data = (folder / "run_1.mcap").read_bytes()

@@ -78,10 +78,12 @@ def test_broken_metadata_is_passed_over(tmp_path, read, expected, text):
     assert "metadata.yaml has no readable list of files" in result.notes
 
 
-def test_metadata_with_windows_line_ends_still_lists_every_file(tmp_path, read, expected):
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r"])
+def test_metadata_with_other_line_ends_is_read(tmp_path, read, expected, line_end):
     metadata = bags.write_split_bag(tmp_path / "run", MESSAGES, 3) / "metadata.yaml"
-    metadata.write_bytes(metadata.read_bytes().replace(b"\n", b"\r\n"))
-    assert read(metadata).heard == expected
+    metadata.write_bytes(metadata.read_bytes().replace(b"\n", line_end))
+    result = read(metadata)
+    assert (result.heard, result.notes) == (expected, "")
 
 
 def test_parts_that_the_metadata_leaves_out_are_read(tmp_path, read, expected):
