@@ -1,10 +1,8 @@
 """OctoMap's `.bt` and `.ot` files, to and from a dense grid."""
 
-import math
 import os
 import re
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -22,7 +20,7 @@ from icuas26_evaluation.world.kernels.octree_stream import CUT_SHORT, DEPTH, TOO
 MAX_MAP_BYTES = 100 * MEGABYTE
 MAX_NODES = 16_000_000
 MAX_VOXELS = 500_000_000
-"""In the box around the occupied voxels."""
+"""In the box around the occupied voxels. Layers are stored eight to a byte, so a flatter map counts as eight."""
 
 _HEADER = re.compile(rb"# Octomap OcTree (binary )?file.*\n((?:.*\n){1,200}?)data\r?\n")
 _LONGEST_HEADER = 1 << 16
@@ -57,7 +55,8 @@ def read_map(data: bytes, name: str) -> MapFile:
         raise InputError(f"{name}: the map is damaged: it has {tree.size()} nodes, and its header says {stream.nodes}")
     origin = (low - _KEY_OF_ZERO) * stream.resolution
     occupied = np.zeros(high - low, dtype=bool)
-    leaves = ((*leaf.getCoordinate(), leaf.getSize()) for leaf in tree.begin_leafs() if tree.isNodeOccupied(leaf))
+    solid = filter(tree.isNodeOccupied, tree.begin_leafs())
+    leaves = ((leaf.getX(), leaf.getY(), leaf.getZ(), leaf.getSize()) for leaf in solid)
     while len(cubes := np.fromiter(chain.from_iterable(islice(leaves, _CHUNK)), float).reshape(-1, 4)):
         sides = np.rint(cubes[:, 3] / stream.resolution).astype(int)
         corners = np.rint((cubes[:, :3] - origin) / stream.resolution - sides[:, None] / 2).astype(int)
@@ -136,7 +135,7 @@ def _occupied_keys(stream: _Stream, name: str) -> tuple[Ints, Ints]:
     shape = (bounds[1] - bounds[0]).tolist()
     if min(shape) <= 0:
         raise InputError(f"{name}: the map is empty: it has no occupied voxel")
-    if math.prod(shape) > MAX_VOXELS:
+    if shape[0] * shape[1] * max(shape[2], 8) > MAX_VOXELS:
         size = " x ".join(map(str, shape))
         raise InputError(f"{name}: the map spans {size} voxels, over the limit of {MAX_VOXELS:,}; use larger voxels")
     return bounds[0], bounds[1]
@@ -146,13 +145,11 @@ def _read_tree(stream: _Stream) -> Any:
     """The library gets a header of our own, so that it reads the very body that was surveyed."""
     title, kind = ("binary file", "OcTree") if stream.binary else ("file", stream.kind)
     header = f"# Octomap OcTree {title}\nid {kind}\nsize {stream.nodes}\nres {stream.resolution!r}\ndata\n"
-    with tempfile.TemporaryDirectory() as folder, _library_silenced():
-        path = Path(folder, "map")
-        path.write_bytes(header.encode() + stream.body)
+    with _library_silenced():
         if not stream.binary:
-            return _TREES[kind][0].read(bytes(path))
+            return _TREES[kind][0].read(header.encode() + stream.body)
         tree = octomap.OcTree(stream.resolution)
-        tree.readBinary(bytes(path))
+        tree.readBinary(header.encode() + stream.body)
         return tree
 
 

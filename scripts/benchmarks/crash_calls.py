@@ -73,7 +73,8 @@ def score(world: World, flights: Flights, count: int, seed: int) -> str:
         if 0 < margin <= brute_force.SPACING:
             ties += 1
             continue
-        crashed = margin <= 0 or brute_force.is_inside(poses[POSES // 2], obstacles)
+        # A little above the last pose, which may rest on a shelf.
+        crashed = margin <= 0 or brute_force.is_inside(poses[-1] + (0, 0, brute_force.SPACING), obstacles)
         crashes += crashed
         calls = [(rule.check(poses[:-1], poses[1:]).call == CRASH).any() for rule in exact_rules]
         wrong.update(
