@@ -35,6 +35,7 @@ setup(
     ],
     install_requires=[
         "jinja2>=3.0",
+        "lz4>=3.1",
         "mcap>=1.2",
         "numba>=0.57.1,!=0.58.0",  # 0.58.0 installs beside numpy 1.21, then fails on import
         "numpy>=1.21",
@@ -42,6 +43,8 @@ setup(
         "pyyaml>=5.4",
         "rich>=13",
         "rosbags>=0.11",
+        "scipy>=1.8",
+        "zstandard>=0.19",
     ],
     extras_require={
         "rulebooks": RULEBOOKS,

@@ -16,6 +16,8 @@ install_libraries() {
     sed '/^\[/,$d' "$scratch"/*.egg-info/requires.txt >"$scratch/requirements.txt"
     python3 -m pip install --quiet --prefer-binary --requirement "$scratch/requirements.txt" "numpy==$numpy" ||
         fail "pip could not install the libraries beside numpy $numpy; see above"
+    # From 0.61 on, numba fails on import beside the old coverage that apt installs with colcon.
+    python3 -c 'import numba' 2>/dev/null || python3 -m pip install --quiet 'coverage>=7.6.1'
 }
 
 # colcon does not look for one package inside another.
@@ -60,7 +62,8 @@ put_command_on_path() {
 }
 
 build() {
-    local options=() prefix=$workspace/install/icuas26_evaluation
+    local options=()
+    prefix=$workspace/install/icuas26_evaluation
     if grep -qsx merged install/.colcon_install_layout; then
         options+=(--merge-install)
         prefix=$workspace/install
@@ -72,6 +75,15 @@ build() {
     put_command_on_path "$prefix"
     echo "Building: colcon build ${options[*]} --packages-select $*"
     colcon build "${options[@]}" --packages-select "$@"
+}
+
+# numba keeps one cache for each path that the code is imported from: start.sh's, and a plain `ros2 launch`'s.
+warm_up() {
+    local command log=$scratch/check.txt
+    for command in "$prefix/bin/icuas26-eval" "$prefix/lib/icuas26_evaluation/icuas26-eval"; do
+        "$command" check --files-only --params /dev/null --competition "$repo" --world pillars_1 --set charging_file= \
+            >"$log" || { cat "$log" && fail "the installed referee does not work; see above"; }
+    done
 }
 
 cd "$workspace"
@@ -90,6 +102,5 @@ fi
 build "${packages[@]}"
 source_workspace
 echo "Compiling the geometry, so that the first run starts quickly."
-icuas26-eval check --files-only --params /dev/null --competition "$repo" --world pillars_1 --set charging_file= \
-    >"$scratch/check.txt" || { cat "$scratch/check.txt" && fail "the installed referee does not work; see above"; }
+warm_up
 echo "Done. In this shell, source $workspace/install/setup.bash; start a run with $repo/startup/start.sh"

@@ -22,6 +22,7 @@ fi
 source_setup() {
     local text
     text=$(sed '1s/^\xEF\xBB\xBF//; s/\r$//' "$setup") # as saved on Windows too
+    bash -n <<<"$text" || fail "$setup: is no valid shell script; see above"
     pushd "$(dirname "$setup")" >/dev/null
     trap 'fail "$setup: a line of it failed; see above"' ERR
     set -a +u

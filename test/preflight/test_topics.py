@@ -1,0 +1,54 @@
+import math
+import struct
+
+import pytest
+
+from icuas26_evaluation.preflight.topics import Heard, Publisher, check_topics, expected_topics
+from icuas26_evaluation.settings import Settings
+
+SIM = Settings(num_robots=1)
+
+
+def cdr(layout, *values):
+    """A header with an empty frame, then the fields."""
+    return b"\0\1\0\0" + struct.pack("<8xI4x" + layout, 1, *values)
+
+
+def problems(topic=None, has_agv=True, **changes):
+    expected = expected_topics(SIM, has_agv=has_agv)
+    heard = {}
+    for each in expected:
+        healthy = {
+            "publishers": [Publisher("sim", each.type, "reliable", "volatile")],
+            "arrivals": [step / 10 for step in range(50)],
+            "last": cdr("24xf", 90.0) if "battery" in each.topic else cdr("3d", 0, 0, 0),
+            "until": 5.0,
+        }
+        heard[each.topic] = Heard(**healthy | (changes if each.topic == topic else {}))
+    return {each.subject: each.problem for each in check_topics(SIM, expected, heard) if each.problem}
+
+
+def test_what_may_be_absent():
+    assert problems() == {}
+    assert problems("/mission_done", publishers=[]) == {}
+    assert problems("/AGV/pose", has_agv=False, publishers=[]) == {}
+
+
+@pytest.mark.parametrize(
+    ("topic", "changes", "advice"),
+    [
+        ("/AGV/pose", {"publishers": []}, "nobody publishes it"),
+        ("/target_found", {"type_installed": False}, "build icuas25_msgs"),
+        ("/cf_1/pose", {"arrivals": [step / 2 for step in range(10)]}, "publish it at 4 Hz or more"),
+        ("/cf_1/pose", {"arrivals": [0.0, 0.1, 0.2]}, "silent for 4.8 s"),
+        ("/cf_1/pose", {"last": cdr("3d", 0, math.nan, 0)}, "not a number"),
+        ("/cf_1/pose", {"last": b"\0\1\0\0"}, "too short"),
+        ("/cf_1/battery_status", {"last": cdr("24xf", 0.9)}, "0.9 %, below min_battery"),
+        ("/cf_1/battery_status", {"last": cdr("24xf", math.nan)}, "no reading"),
+        ("/AGV/pose", {"publishers": [Publisher("a", "geometry_msgs/msg/Point", "", "")] * 2}, "several publishers"),
+    ],
+)
+def test_one_fault_gives_one_problem(topic, changes, advice):
+    found = problems(topic, **changes)
+    assert list(found) == [topic]
+    assert advice in found[topic]

@@ -1,0 +1,116 @@
+import signal
+import subprocess
+import sys
+from itertools import groupby
+
+import pytest
+from crazyflie_interfaces.msg import Status
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from std_msgs.msg import Bool
+
+from icuas26_evaluation.nodes.launch_plan import plan_launch
+from support.fake_crazyflie import FakeCrazyflie
+
+
+class Team:
+    """Hears /return_to_base with the default QoS, as teams do."""
+
+    def __init__(self, ros, qos=10):
+        self.ros, self.flags = ros, []
+        ros.node.create_subscription(Bool, "/return_to_base", lambda message: self.flags.append(message.data), qos)
+
+    @property
+    def states(self):
+        return [state for state, _ in groupby(self.flags)]
+
+    def hear(self, count=1):
+        """The flag after this many more messages."""
+        count += len(self.flags)
+        self.ros.until(lambda: len(self.flags) >= count)
+        return self.flags[-1]
+
+    def until(self, state):
+        self.ros.until(lambda: self.flags[-1:] == [state])
+
+
+def drones(ros, *qos):
+    publishers = [ros.node.create_publisher(Status, f"/cf_{n}/status", each) for n, each in enumerate(qos, start=1)]
+    ros.until(lambda: all(each.get_subscription_count() for each in publishers))
+    return [lambda volts, each=each: each.publish(Status(battery_voltage=volts)) for each in publishers]
+
+
+def test_any_low_battery_calls_the_drones_home_until_it_is_swapped(ros):
+    node = ros.start("hardware_safety_node", mode="hardware", num_robots=2, world="no_such_world")
+    team = Team(ros)
+    first, second = drones(ros, 10, qos_profile_sensor_data)
+    assert team.hear() is False
+    first(3.1)
+    second(0.0)
+    assert team.hear(2) is False
+    for volts in (3.3, 3.09, 3.3):
+        second(volts)
+    team.until(True)
+    first(4.2)
+    second(3.7)
+    assert team.hear(2) is True
+    second(3.9)
+    team.until(False)
+    assert team.states == [False, True, False]
+    assert node.stop() == 0
+    assert "cf_2 reads 3.090 V: /return_to_base is True." in node.output
+
+
+def test_started_bare_it_reads_the_setup_variables_and_names_who_is_silent(ros):
+    node = ros.start("hardware_safety_node", variables={"NUM_ROBOTS": "2", "MIN_BATTERY": "3.4"})
+    team = Team(ros, QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL))
+    (first,) = drones(ros, 10)
+    ros.node.create_timer(0.2, lambda: first(3.35))
+    team.until(True)
+    ros.until(lambda: "cf_2: a low battery there would not raise" in node.output)
+    assert node.stop(signal.SIGTERM) == 0
+
+
+def test_it_reads_the_radio(ros):
+    pytest.importorskip("cflib")
+    with FakeCrazyflie(4.0) as drone:
+        node = ros.start("hardware_safety_node", num_robots=1, voltage_source="radio", radio_uris=drone.uri)
+        team = Team(ros)
+        assert team.hear() is False
+        drone.voltage = 3.05
+        team.until(True)
+        drone.voltage = 4.1
+        team.until(False)
+        assert node.stop() == 0
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"mode": "sim"}, "the mode must be hardware"),
+        ({"min_battery": 20}, "20 is no cell voltage"),
+        ({"voltage_source": "radio"}, "a different address for each of the 5 UAVs"),
+        ({"voltage_source": "radio", "num_robots": 1, "radio_uris": "E7E7"}, "an address looks like radio://"),
+    ],
+)
+def test_bad_input_is_one_message(ros, settings, message):
+    node = ros.start("hardware_safety_node", **settings)
+    assert node.wait() == 2
+    (line,) = node.lines
+    assert message in line
+
+
+def test_it_loads_none_of_the_map_code():
+    code = "import sys, icuas26_evaluation.nodes.hardware_safety; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"icuas26_evaluation.world", "numba", "octomap"} & set(loaded)
+
+
+def test_launch_arguments_reach_a_node_as_text(ros):
+    code = (
+        "from icuas26_evaluation.nodes.startup import run_node\n"
+        "run_node('probe', lambda runtime: print(ascii(runtime.settings.team_name), runtime.settings.bounds))"
+    )
+    for name in ("007", "NO", "1e3", "a: [b] #c", '"Les" d\'\u010cakovec\\ \U0001f681', "x:=y"):
+        plan = plan_launch({"team_name": name, "bounds": "[0, 1.5, 2, 3]"}, {})
+        probe = ros.run(sys.executable, "-c", code, *plan.node_arguments)
+        assert (probe.wait(), probe.output) == (0, f"{name!a} (0.0, 1.5, 2.0, 3.0)\n")
