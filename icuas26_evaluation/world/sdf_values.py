@@ -35,8 +35,9 @@ def pose_of(owner: Element, parent: Element | None, source: str) -> Floats:
     matrix = np.eye(4)
     if pose is None:
         return matrix
-    frame = pose.get("relative_to") or (owner.findtext("placement_frame") or "").strip()
-    if frame and frame not in _own_names(parent):
+    relative_to = pose.get("relative_to", "")
+    placement = owner.get("placement_frame") or owner.findtext("placement_frame", "").strip()
+    if frame := placement or ("" if relative_to in _own_names(parent) else relative_to):
         raise sdf_error(source, pose, f"a pose that depends on the frame {frame[:60]!r} is not supported")
     if not (pose.text or "").strip():
         return matrix

@@ -69,6 +69,7 @@ def test_rotations_match_scipy_in_every_notation():
         (world_sdf(include(MARKER, "1 2 1e30 0 0 0")), "line 3: .* beyond the limit"),
         (world_sdf(include(MARKER) + include(MARKER, "1 0 0 0 0 0")), "line 4: marker 11 is also at line 3"),
         (world_sdf(f"<include><uri>{MARKER}</uri><pose relative_to='door'/></include>"), "line 3: .* frame 'door'"),
+        (world_sdf("<model name='aruco_marker_1' placement_frame='top'><pose/></model>"), "line 3: .* frame 'top'"),
         ('<!DOCTYPE s [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><sdf>&b;</sdf>', "a DOCTYPE"),
         pytest.param("<a>" * 65, "nested deeper than the limit of 64", id="deep"),
         pytest.param("<a>" + "<b/>" * 300_000, "holds more than the limit of 300,000", id="wide"),
