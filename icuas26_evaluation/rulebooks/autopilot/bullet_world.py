@@ -31,7 +31,9 @@ class BulletWorld:
 
         def shape(*arguments: Any, **options: Any) -> int:
             made: int = create_shape(*arguments, **options)
-            self._shapes[options.get("physicsClientId", 0), made] = options
+            self._shapes[options.get("physicsClientId", 0), made] = options | dict(
+                zip(["shapeType"], arguments, strict=False)
+            )
             return made
 
         def body(*arguments: Any, **options: Any) -> int:
@@ -62,50 +64,36 @@ class BulletWorld:
                     if ((positions >= low - distance) & (positions <= high + distance)).all(axis=1).any():
                         yield body, link
 
-    def describe(self, client: int, body: int, link: int, folder: Path) -> Iterator[dict[str, Any]]:
+    def describe(self, client: int, body: int, link: int, folder: Path) -> dict[str, Any]:
         """Meshes go to `folder/meshes`, named by their content, so that flights share them."""
-        bullet, name = self._bullet, f"body {body}"
-        parts = self._parts(client, body, link)
-        if not parts:
-            return
+        bullet, made = self._bullet, self._made_with(client, body, link) or {}
         if link == _BASE:
             pose = bullet.getBasePositionAndOrientation(body, client)
         else:
             pose = bullet.getLinkState(body, link, physicsClientId=client)[:2]
-        _, _, kind, size, file, *frame = parts[0]
-        if kind == bullet.GEOM_BOX:
-            obstacle = {"shape": "box", "size": size}
-        elif kind == bullet.GEOM_CYLINDER:
-            obstacle = {"shape": "cylinder", "height": size[0], "radius": size[1]}
-        elif kind != bullet.GEOM_MESH:
-            raise RuntimeError(f"{name} has PyBullet's shape type {kind}, which a scene cannot hold")
-        elif hulls := self._convex_parts(client, body, link, len(parts)):
-            obstacle, frame = {"shape": "mesh", "file": _store(np.concatenate(hulls), folder)}, [_ORIGIN, _UNTURNED]
+        frame = made.get("collisionFramePosition", _ORIGIN), made.get("collisionFrameOrientation", _UNTURNED)
+        if "halfExtents" in made:
+            shape = {"shape": "box", "size": [2 * float(half) for half in made["halfExtents"]]}
+        elif made.get("shapeType") == bullet.GEOM_CYLINDER:
+            shape = {"shape": "cylinder", "radius": float(made["radius"]), "height": float(made["height"])}
+        elif "fileName" in made and made.get("flags", 0) & bullet.GEOM_FORCE_CONCAVE_TRIMESH:
+            scale = [float(factor) for factor in made.get("meshScale", (1, 1, 1))]
+            shape = {"shape": "mesh", "file": _store(read_mesh(Path(made["fileName"])), folder), "scale": scale}
+        elif hulls := self._convex_parts(client, body, link):
+            shape, frame = {"shape": "mesh", "file": _store(np.concatenate(hulls), folder)}, (_ORIGIN, _UNTURNED)
         else:
-            options = self._made_with(client, body, link) or {"fileName": file.decode(), "meshScale": size}
-            if options["fileName"] == "unknown_file":
-                raise RuntimeError(f"{name} was loaded unseen: enter the Recorder before the environment is made")
-            stored = _store(read_mesh(Path(options["fileName"])), folder)
-            obstacle = {"shape": "mesh", "file": stored, "scale": [float(x) for x in options.get("meshScale", [1] * 3)]}
+            raise RuntimeError(f"the shape of body {body} is unknown: enter the Recorder before making the environment")
         centre, quaternion = bullet.multiplyTransforms(*pose, *frame)
-        yield obstacle | {"name": name, "centre": centre, "quaternion": quaternion}
-
-    def _parts(self, client: int, body: int, link: int) -> Any:
-        try:
-            return self._bullet.getCollisionShapeData(body, link, client)
-        except self._bullet.error:
-            if (client, body) in self._bodies:
-                raise
-            return ()  # how PyBullet answers for a model file that has nothing to collide with
+        return shape | {"name": f"body {body}", "centre": centre, "quaternion": quaternion}
 
     def _made_with(self, client: int, body: int, link: int) -> dict[str, Any] | None:
         """None for a link that has no collision shape, and empty where that was not seen."""
         return self._bodies[client, body][link + 1] if (client, body) in self._bodies else {}
 
-    def _convex_parts(self, client: int, body: int, link: int, count: int) -> list[Floats]:
+    def _convex_parts(self, client: int, body: int, link: int) -> list[Floats]:
         """Unless told otherwise, Bullet collides with the convex hull of each object in a mesh file."""
         hulls = []
-        for part in range(count):
+        for part in range(len(self._bullet.getCollisionShapeData(body, link, client))):
             data = self._bullet.getMeshData(body, link, collisionShapeIndex=part, physicsClientId=client)
             if data[0] >= 3:
                 corners = np.array(data[1] + data[1][:1])  # Qhull needs four; QJ lets them be flat

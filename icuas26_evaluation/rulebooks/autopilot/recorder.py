@@ -61,9 +61,8 @@ class Recorder:
             "horizon": float(task.horizon),
             "ground_half_width": self._world.ground_half_width(env.CLIENT, env.PLANE_ID),
             "obstacles": [
-                obstacle
+                self._world.describe(env.CLIENT, body, link, self._path.parent)
                 for body, link in bodies
                 if body not in no_obstacles
-                for obstacle in self._world.describe(env.CLIENT, body, link, self._path.parent)
             ],
         }

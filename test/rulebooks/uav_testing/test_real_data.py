@@ -1,0 +1,51 @@
+import csv
+from functools import cache
+
+import pytest
+
+from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
+from icuas26_evaluation.rulebooks.uav_testing.judging import judge_run
+from icuas26_evaluation.rulebooks.uav_testing.similarity import footprint_similarity
+from icuas26_evaluation.rulebooks.uav_testing.trajectory import read_trajectory
+from icuas26_evaluation.rulebooks.uav_testing.warping import dtw_distance
+from support.paths import REAL_DATA, needs_real_data
+
+pytestmark = needs_real_data
+FOLDER = REAL_DATA / "uav_testing"
+flight = cache(lambda name: read_trajectory(FOLDER / name))
+layout = cache(lambda name: read_case(FOLDER / name).obstacles)
+
+
+def records(name, count):
+    with (FOLDER / name).open() as file:
+        found = list(csv.DictReader(file))
+    assert len(found) == count
+    return found
+
+
+def test_every_value_that_aerialist_gave():
+    for row in records("expected.csv", 108):
+        expected = float(row["aerialist_v1"]), float(row["aerialist_head"])
+        if row["kind"] == "dtw":
+            assert (dtw_distance(flight(row["a"]).points, flight(row["b"]).points),) * 2 == pytest.approx(
+                expected, 1e-6
+            )
+        else:
+            first, later = (judge_run(layout(row["b"]), flight(row["a"]), version) for version in ("1.0", "later"))
+            assert first.min_distance == pytest.approx(expected[0], abs=1e-6), row
+            assert later.min_distance == pytest.approx(expected[1], abs=2e-4), row
+            assert first.points == int(row["points_v1"])
+
+
+def test_every_test_file_breaks_the_rules_that_it_is_labelled_with(cli):
+    rows = records("validity.csv", 51)
+    reports = cli.json("uav-testing", "check", *(FOLDER / row["test"] for row in rows))["tests"]
+    for row, report in zip(rows, reports, strict=True):
+        assert ";".join(sorted({violation["rule"] for violation in report["violations"]})) == row["violations"], row
+        assert report["obstacles"] == int(row["obstacles"])
+        assert any("h = 10" in note for note in report["notes"]) == (row["has_h_exactly_10"] == "1")
+
+
+def test_every_footprint_similarity():
+    for row in records("similarity.csv", 435):
+        assert footprint_similarity(layout(row["a"]), layout(row["b"])) == pytest.approx(float(row["iou"]), abs=1e-9)
