@@ -38,7 +38,8 @@ def run(arguments: argparse.Namespace) -> int:
     for number, table in enumerate(tables, start=1):
         _show(console, table, f" {number} of {len(tables)}" if len(tables) > 1 else "")
     runs = [entry.run for table in tables for standing in table.standings for entry in standing.entries]
-    problems = [f"Not ranked: {each}" for each in folder.left_out] + [each.warning for each in runs if each.warning]
+    problems = [f"Not ranked: {each}" for each in folder.left_out]
+    problems += [f"{each.name}: {each.warning}" for each in runs if each.warning]
     write_csv(out / "leaderboard.csv", tables)
     reports = {}
     for each in track(runs, "Writing reports", console=console, transient=True) if console.is_terminal else runs:
@@ -58,17 +59,13 @@ def _show(console: Console, table: Table, which: str) -> None:
     if table.differences:
         console.print(_text(f"Not comparable with the others. Here, {'; '.join(table.differences)}"), soft_wrap=True)
     console.print(_text(table.rule), soft_wrap=True)
-    columns = [
-        Column(name, justify="right" if name in ("Rank", "Average", "Score") else "left", overflow="fold")
-        for name in ("Rank", "Team", "Average", "Score", "Run", "Log")
-    ]
-    grid = Grid(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    figures = Column("Rank", justify="right"), Column("Average", justify="right")
+    grid = Grid(*figures, Column("Team, and its runs", overflow="fold"), box=box.SIMPLE_HEAD, pad_edge=False)
     for standing in table.standings:
         average = "-" if standing.average is None else f"{standing.average:.2f}"
-        team = [_text(standing.rank or "-"), _text(standing.team, "bold"), _text(average, "bold")]
-        for entry in standing.entries:
-            grid.add_row(*team, _text(f"{entry.run.score:.2f}"), _status(entry), _text(entry.run.name, "dim"))
-            team = [Text()] * len(team)
+        lacking = f"  {standing.counted} of {table.averaged} valid runs" if standing.counted < table.averaged else ""
+        lines = [_text(standing.team, "bold") + lacking, *map(_line, standing.entries)]
+        grid.add_row(_text(standing.rank or "-", "bold"), _text(average, "bold"), Text("\n").join(lines))
     console.print(grid)
     for note in table.notes:
         console.print(_text(f"Note: {note}"), soft_wrap=True)
@@ -76,11 +73,13 @@ def _show(console: Console, table: Table, which: str) -> None:
         console.print()
 
 
-def _status(entry: Entry) -> Text:
+def _line(entry: Entry) -> Text:
     status = "counts" if entry.counted else f"VOID: {entry.reasons}" if entry.reasons else entry.run.status
-    return _text("; ".join([status, *entry.marks]), "green" if entry.counted else "red" if entry.reasons else "")
+    colour = "green" if entry.counted else "red" if entry.reasons else ""
+    name = _text(f"{entry.run.name}  ", "dim")
+    return Text.assemble(f"{entry.run.score:6.2f}  ", name, _text("; ".join([status, *entry.marks]), colour))
 
 
 def _text(value: object, style: str = "") -> Text:
     """A plain string would be read as markup."""
-    return Text(printable(value), style)
+    return Text.assemble((printable(value), style))

@@ -19,18 +19,15 @@ _LANDINGS = {"B1": "rested at a height of", "B3": "rested at a height of", "B4":
 def close_calls(log: Log, playback: Playback | None) -> list[Moment]:
     """The narrowest first."""
     candidates = [*_obstacles(log), *_landings(log), *_extremes(log), *_durations(log), *_targets(log)]
-    if playback:
-        for each in playback.strained_links:
-            candidates.append(("C1/2", "cause" in each, f"The link {' to '.join(each['link'])} stretched to", each))
-        for each in playback.highest_points:
-            candidates.append(("E2", each["measured"] > each["threshold"], f"{each['agent']} climbed to", each))
+    candidates += _from_recording(playback) if playback else ()
     close = []
     for code, crossed, what, finding in candidates:
         measured, threshold, unit = finding["measured"], finding["threshold"], finding["unit"]
         if measured is not None and threshold and (margin := abs(measured / threshold - 1)) <= MARGIN + 1e-9:
             message = f"{what} {amount(measured, unit, threshold)}; the threshold is {threshold:g} {unit}".rstrip()
             shown = moment(finding["time"], code, f"{message}.", "warn" if crossed else "plain", [finding])
-            close.append(shown | {"margin": margin, "tag": f"{'made' if crossed else 'avoided'} by {margin:.1%}"})
+            outcome = f"{'' if crossed else 'not '}{'scored' if code == 'A1' else 'called'}"
+            close.append(shown | {"margin": margin, "tag": f"{outcome}, by {margin:.1%}"})
     return sorted(close, key=lambda each: (each["margin"], each["time"]))
 
 
@@ -53,6 +50,13 @@ def _findings(log: Log, *codes: str) -> Iterator[tuple[dict[str, Any], Finding]]
     for event in (*log.events, *struck):
         for finding in event.get("evidence", {}).get("findings", ()) if event["code"] in codes else ():
             yield event, finding
+
+
+def _from_recording(playback: Playback) -> Iterator[_Candidate]:
+    for each in playback.strained_links:
+        yield "C1/2", "cause" in each, f"The link from {' to '.join(each['link'])} stretched to", each
+    for each in playback.highest_points:
+        yield "E2", each["measured"] > each["threshold"], f"{each['agent']} climbed to", each
 
 
 def _obstacles(log: Log) -> Iterator[_Candidate]:
@@ -112,5 +116,4 @@ def _targets(log: Log) -> Iterator[_Candidate]:
     for target in log.summary["markers"]["targets_found"]:
         finding = drawn.get((target["id"], target["time"]), {}) | {"time": target["time"]}
         finding |= measure("distance from ground truth", target["error"], limit, "m")
-        scored = "scored" if target["error"] <= limit else "did not score"
-        yield "A1", target["error"] <= limit, f"Target {target['id']} {scored}: it was off by", finding
+        yield "A1", target["error"] <= limit, f"Target {target['id']} was off by", finding

@@ -14,7 +14,7 @@ MOST_TRIANGLES = 40_000
 
 
 def scenery(world: World, settings: Settings) -> dict[str, Any]:
-    """The mesh is drawn where there is one of modest size, else the map's boxes. The boxes also show what cut a link."""
+    """A mesh of modest size is drawn, else the map's boxes. The boxes also show what cut a link."""
     boxes, triangles, extent = np.empty((0, 6)), np.empty((0, 3, 3)), None
     if world.voxels:
         boxes, extent = world.voxels.boxes(), world.voxels.extent

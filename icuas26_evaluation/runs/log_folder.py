@@ -1,6 +1,7 @@
 """The runs in a folder of logs, each reduced to what a ranking needs."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -46,11 +47,7 @@ def read_folder(root: Path) -> Folder:
     if not root.is_dir():
         raise InputError(f"{root}: not a folder")
     folder = Folder()
-
-    def note_unreadable(error: OSError) -> None:
-        folder.left_out.append(f"{os.path.relpath(error.filename, root)}: cannot be read: {error.strerror}")
-
-    paths = sorted(Path(parent, name) for parent, _, names in os.walk(root, onerror=note_unreadable) for name in names)
+    paths = sorted(_files_under(root, folder.left_out))
     logs = {path.with_suffix("") for path in paths if path.suffix.lower() == ".json"}
     for path in paths:
         name, suffix = path.relative_to(root).as_posix(), path.suffix.lower()
@@ -62,6 +59,20 @@ def read_folder(root: Path) -> Folder:
             except InputError as error:
                 folder.left_out.append(str(error).replace(str(path), name, 1))
     return folder
+
+
+def _files_under(root: Path, left_out: list[str]) -> Iterator[Path]:
+    def note_unreadable(error: OSError) -> None:
+        left_out.append(f"{os.path.relpath(error.filename, root)}: cannot be read: {error.strerror}")
+
+    seen = set()
+    for parent, folders, names in os.walk(root, onerror=note_unreadable, followlinks=True):
+        folders.sort()
+        if (real := Path(parent).resolve()) in seen:
+            folders.clear()
+        else:
+            seen.add(real)
+            yield from (Path(parent, name) for name in names)
 
 
 def _read_run(path: Path, name: str) -> Run:

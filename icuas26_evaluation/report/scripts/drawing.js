@@ -1,8 +1,18 @@
 // The colours of the replay, and its two kinds of mark: thick lines and labels.
 
 const COLOURS = {
-  sky: "#0d1420", ground: "#1e293c", grid: "#2d3b53", bounds: "#64769a", obstacle: "#8796b1", agv: "#ffffff",
-  base: "#e5484d", pad: "#ffd84d", target: "#ff5252", landing: "#ffd84d", decoy: "#ff9c38", reported: "#3ee089",
+  sky: "#0d1420",
+  ground: "#1e293c",
+  grid: "#2d3b53",
+  bounds: "#64769a",
+  obstacle: "#8796b1",
+  agv: "#ffffff",
+  base: "#e5484d",
+  pad: "#ffd84d",
+  target: "#ff5252",
+  landing: "#ffd84d",
+  decoy: "#ff9c38",
+  reported: "#3ee089",
   links: ["#3ee089", "#ff9c38", "#ff5252"],
 };
 

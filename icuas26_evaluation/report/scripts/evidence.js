@@ -19,17 +19,21 @@ class Evidence {
       mesh.material.dispose();
     }
     this.strokes.clear();
-    Object.assign(this, { pinned: new Map(), callouts: [], dots: [], points: [] });
-    for (const finding of moment?.findings ?? []) {
+    Object.assign(this, { pinned: new Map(), callouts: new Map(), dots: [], points: [] });
+    const findings = moment?.findings ?? [];
+    this.showsLinks = findings.some((finding) => finding.ends);
+    for (const finding of findings) {
       if (finding.ends) this.#showLink(finding);
       else if (finding.position || finding.agent) this.#showPlace(finding, placeOf);
     }
+    this.#showObstacles(findings.filter((finding) => finding.cause === "obstacle"));
     return this.points.filter(isKnown);
   }
 
   update(sizeAt, labels) {
     for (const [dot, size] of this.dots) dot.scale.setScalar(size * sizeAt(dot.position));
-    for (const [text, point] of this.callouts.slice(0, MOST_CALLOUTS)) labels.add(text, point, "#141c2b", "callout");
+    for (const [text, point] of [...this.callouts].slice(0, MOST_CALLOUTS))
+      labels.add(text, point, "#141c2b", "callout");
   }
 
   #showLink({ ends, position, cause, measured, threshold }) {
@@ -38,25 +42,28 @@ class Evidence {
     if (!isKnown(from) || !isKnown(to)) return;
     this.points.push(from, to);
     this.strokes.add(from, to, tint(cause ? CAUSES[cause] : 0));
-    if (cause === "obstacle") {
-      this.#showObstacle(from, to, at);
-      this.#addDot(at, "#ffffff", 0.22);
-    }
-    const length = `${measured?.toFixed(2)} m ${cause ? ">" : "≤"} ${threshold} m`;
-    this.callouts.push([{ obstacle: "blocked here", silence: "silent" }[cause] ?? length, at]);
+    if (cause === "obstacle") this.#addDot(at, "#ffffff", 0.22);
+    const length = `${measured?.toFixed(Math.abs(measured - threshold) < 0.01 ? 4 : 2)} m ${cause ? ">" : "≤"} ${threshold} m`;
+    const text = { obstacle: "blocked here", silence: "silent" }[cause] ?? length;
+    if (!this.callouts.has(text)) this.callouts.set(text, at);
   }
 
   /** Links are judged on the map, not on the mesh, so it is the map's boxes that light up. */
-  #showObstacle(from, to, at) {
-    const ray = new THREE.Ray(from, to.clone().sub(from).normalize());
+  #showObstacles(findings) {
+    if (!findings.length) return;
     const [box, hit, cutting] = [new THREE.Box3(), new THREE.Vector3(), []];
+    const tests = findings.map(({ ends, position }) => {
+      const [from, to, at] = [...ends, position].map(vector);
+      const ray = new THREE.Ray(from, to.clone().sub(from).normalize());
+      return () =>
+        box.distanceToPoint(at) < 0.3 || (ray.intersectBox(box, hit) && hit.distanceTo(from) <= to.distanceTo(from));
+    });
     for (let offset = 0; offset < this.boxes.length; offset += 6) {
       box.min.fromArray(this.boxes, offset);
       box.max.fromArray(this.boxes, offset + 3);
-      const crossed = ray.intersectBox(box, hit) && hit.distanceTo(from) <= to.distanceTo(from);
-      if (crossed || box.distanceToPoint(at) < 0.3) cutting.push(...this.boxes.subarray(offset, offset + 6));
+      if (tests.some((isHit) => isHit())) cutting.push(...this.boxes.subarray(offset, offset + 6));
     }
-    const look = lit(COLOURS.links[2], { emissive: "#5a1010", transparent: true, opacity: 0.7, depthWrite: false });
+    const look = lit(COLOURS.links[2], { emissive: "#5a1010", transparent: true, opacity: 0.6, depthWrite: false });
     this.group.add(Object.assign(solidOf(trianglesOfBoxes(cutting), look), { renderOrder: 1 }));
   }
 
@@ -77,8 +84,10 @@ class Evidence {
       this.#addDot(vector(nearest), "#ffffff", 0.18);
     }
     if (measured === undefined) return;
-    const against = threshold ? ` ${measured < threshold ? "<" : measured > threshold ? ">" : "="} ${threshold} ${unit}` : "";
-    this.callouts.push([`${measured} ${unit}${against}`, nearest ? vector(nearest).lerp(place, 0.5) : place]);
+    const against = threshold
+      ? ` ${measured < threshold ? "<" : measured > threshold ? ">" : "="} ${threshold} ${unit}`
+      : "";
+    this.callouts.set(`${measured} ${unit}${against}`, nearest ? vector(nearest).lerp(place, 0.5) : place);
   }
 
   #addDot(place, colour, size, opacity = 1) {

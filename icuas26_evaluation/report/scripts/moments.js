@@ -50,7 +50,8 @@ class MomentList {
 
   #row(moment) {
     const button = element(
-      "button", "",
+      "button",
+      "",
       element("span", "time", seconds(moment.time)),
       element("span", "code", moment.code),
       element("span", "message", moment.message),
@@ -61,7 +62,9 @@ class MomentList {
     button.ariaExpanded = false;
     button.onclick = () => {
       this.cursor.choose(moment);
-      this.list.scrollTop = Math.max(this.list.scrollTop, row.offsetTop + row.offsetHeight - this.list.clientHeight);
+      const docked = find("#lower-dock #player");
+      if (docked?.getBoundingClientRect().bottom > innerHeight) docked.scrollIntoView({ block: "end" });
+      row.scrollIntoView({ block: "nearest" });
     };
     const row = element("li", `${moment.tone} ${moment.ruling ?? ""}`, button);
     this.#rows.set(moment, row);
@@ -109,7 +112,11 @@ function filterEvents(events, list) {
     const shown = events.filter((event) => kinds.get(chosen)(event) && matches(event));
     for (const button of buttons) button.ariaPressed = button.value === chosen;
     find("#event-count").textContent =
-      shown.length < events.length ? `${shown.length} of ${events.length}` : events.length ? "click one to see why" : "none";
+      shown.length < events.length
+        ? `${shown.length} of ${events.length}`
+        : events.length
+          ? "click one to see why"
+          : "none";
     list.show(shown);
   };
   const buttons = [...kinds].map(([value, test]) => {

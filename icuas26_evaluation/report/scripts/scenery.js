@@ -10,7 +10,8 @@ function trianglesOfBoxes(boxes) {
   for (let box = 0; box < boxes.length; box += 6) {
     for (let face = 0; face < 24; face += 4) {
       for (const step of [0, 1, 2, 0, 2, 3]) {
-        for (let axis = 0; axis < 3; axis++) triangles[used++] = boxes[box + axis + 3 * ((CUBE_FACES[face + step] >> axis) & 1)];
+        for (let axis = 0; axis < 3; axis++)
+          triangles[used++] = boxes[box + axis + 3 * ((CUBE_FACES[face + step] >> axis) & 1)];
       }
     }
   }
@@ -25,7 +26,12 @@ function solidOf(triangles, material) {
 
 class Scenery {
   static async load(scene, world, reach, events) {
-    return new Scenery(scene, { ...world, boxes: await floats(world.boxes), triangles: await floats(world.triangles) }, reach, events);
+    return new Scenery(
+      scene,
+      { ...world, boxes: await floats(world.boxes), triangles: await floats(world.triangles) },
+      reach,
+      events,
+    );
   }
 
   constructor(scene, world, reach, events) {
@@ -36,20 +42,26 @@ class Scenery {
     this.extent.union(new THREE.Box3(vector([x1, y1, 0]), vector([x2, y2, 0])));
     this.#addGround(world.bounds);
     const triangles = world.triangles.length ? world.triangles : trianglesOfBoxes(world.boxes);
-    this.obstacles = solidOf(triangles, lit(COLOURS.obstacle, { side: THREE.DoubleSide, transparent: true, forceSinglePass: true }));
+    this.obstacles = solidOf(
+      triangles,
+      lit(COLOURS.obstacle, { side: THREE.DoubleSide, transparent: true, forceSinglePass: true }),
+    );
     scene.add(this.obstacles);
     this.#addSquare(world.base, 0.01, COLOURS.base, 0.35);
     for (const pad of world.pads) this.#addSquare(pad.square, pad.height, COLOURS.pad, 0.9);
     this.#addMarkers(world.markers, events);
-    const [sun, sky] = [new THREE.DirectionalLight("#ffffff", 1.5), new THREE.HemisphereLight("#dbe6ff", "#1a2233", 1.1)];
-    sun.position.set(-0.45, -0.8, 1);
+    const [sun, sky] = [
+      new THREE.DirectionalLight("#ffffff", 1.7),
+      new THREE.HemisphereLight("#dbe6ff", "#2b3750", 1.3),
+    ];
+    sun.position.set(-0.6, -0.55, 1);
     sky.position.set(0, 0, 1);
     scene.add(sun, sky);
   }
 
   /** While evidence is shown, the obstacles are see-through. */
   fade(faded) {
-    Object.assign(this.obstacles.material, { opacity: faded ? 0.3 : 1, depthWrite: !faded });
+    Object.assign(this.obstacles.material, { opacity: faded ? 0.28 : 1, depthWrite: !faded });
   }
 
   update(time, sizeAt, labels) {
@@ -66,13 +78,19 @@ class Scenery {
 
   #addGround(bounds) {
     const { min, max } = this.extent;
-    const ground = new THREE.Mesh(new THREE.PlaneGeometry(max.x - min.x, max.y - min.y), flat(COLOURS.ground, { depthWrite: false }));
+    const ground = new THREE.Mesh(
+      new THREE.PlaneGeometry(max.x - min.x, max.y - min.y),
+      flat(COLOURS.ground, { depthWrite: false }),
+    );
     ground.position.set((min.x + max.x) / 2, (min.y + max.y) / 2, 0);
     const step = 10 ** Math.floor(Math.log10(Math.max(max.x - min.x, max.y - min.y) / 4));
     const lines = [];
     for (let x = Math.ceil(min.x / step) * step; x <= max.x; x += step) lines.push(x, min.y, 0, x, max.y, 0);
     for (let y = Math.ceil(min.y / step) * step; y <= max.y; y += step) lines.push(min.x, y, 0, max.x, y, 0);
-    const grid = new THREE.LineSegments(geometryOf(new Float32Array(lines)), new THREE.LineBasicMaterial({ color: COLOURS.grid }));
+    const grid = new THREE.LineSegments(
+      geometryOf(new Float32Array(lines)),
+      new THREE.LineBasicMaterial({ color: COLOURS.grid }),
+    );
     this.scene.add(Object.assign(ground, { renderOrder: -1 }), grid);
     if (bounds) this.#addOutline(bounds, 0.01, COLOURS.bounds);
   }
@@ -94,7 +112,10 @@ class Scenery {
   #addMarkers(markers, events) {
     const [cube, diamond] = [new THREE.BoxGeometry(), new THREE.OctahedronGeometry()];
     this.markers = markers.slice(0, MOST_MARKERS_DRAWN).map(({ type, position }) => {
-      const mesh = onTop(new THREE.Mesh(cube, lit(COLOURS[type], { emissive: COLOURS[type], emissiveIntensity: 0.35 })), 4);
+      const mesh = onTop(
+        new THREE.Mesh(cube, lit(COLOURS[type], { emissive: COLOURS[type], emissiveIntensity: 0.35 })),
+        4,
+      );
       mesh.position.set(...position);
       this.scene.add(mesh);
       return mesh;
@@ -103,7 +124,10 @@ class Scenery {
     for (const { marker, ruling, time, findings } of events) {
       if (marker === undefined || ruling === "struck" || !findings[0]?.position) continue;
       if (!this.reports.has(marker) && this.reports.size < MOST_MARKERS_DRAWN) {
-        const mesh = onTop(new THREE.Mesh(diamond, lit(COLOURS.reported, { emissive: COLOURS.reported, emissiveIntensity: 0.35 })), 5);
+        const mesh = onTop(
+          new THREE.Mesh(diamond, lit(COLOURS.reported, { emissive: COLOURS.reported, emissiveIntensity: 0.35 })),
+          5,
+        );
         this.reports.set(marker, { times: [], places: [], mesh });
         this.scene.add(mesh);
       }

@@ -26,7 +26,11 @@ class Swarm {
     this.shownLinks = [true, !crowded, !crowded];
     this.linkTints = COLOURS.links.map((colour) => new THREE.Color(colour));
     const pairs = frames.linksAt(0).length;
-    this.links = [[crowded ? 1 : 2.2, crowded ? 0.45 : 0.95], [1.2, 0.45], [1.2, 0.5]].map((look) => new Strokes(scene, pairs, ...look));
+    this.links = [
+      [crowded ? 1 : 2.2, crowded ? 0.45 : 0.95],
+      [1.2, 0.45],
+      [1.2, 0.5],
+    ].map((look) => new Strokes(scene, pairs, ...look));
     this.trails = new Strokes(scene, MOST_TRAIL_SEGMENTS + 2 * frames.nodes, 2, 0.85);
     this.plumbLines = new Strokes(scene, frames.nodes, 1, 0.4);
     const shape = quadcopter();
@@ -38,8 +42,8 @@ class Swarm {
     scene.add(...this.bodies, ...this.paths);
   }
 
-  /** `pinned` holds exact positions by name: a call's evidence is finer than the frames. */
-  update(time, pinned, sizeAt, labels) {
+  /** The evidence's `pinned` holds exact positions by name, which are finer than the frames. */
+  update(time, { pinned, showsLinks }, sizeAt, labels) {
     const frame = this.frames.indexAt(time);
     this.places = this.names.map((name, node) => pinned.get(name) ?? this.frames.positionAt(time, node));
     this.trails.clear();
@@ -54,7 +58,7 @@ class Swarm {
       this.plumbLines.add(place, place.clone().setZ(0), this.tints[node]);
       this.#drawTrail(node, this.frames.indexAt(time - TRAIL_SECONDS), frame);
     });
-    this.#drawLinks(frame);
+    this.#drawLinks(frame, showsLinks);
     const nodes = [...this.names.keys()];
     const isFirst = (node) => pinned.has(this.names[node]) || node === this.names.length - 2;
     for (const node of [...nodes.filter(isFirst), ...nodes.filter((each) => !isFirst(each))]) {
@@ -66,7 +70,10 @@ class Swarm {
     const known = this.frames.times.map((_, frame) => this.frames.position(frame, node));
     const first = known.find(isKnown) ?? new THREE.Vector3();
     const geometry = new THREE.BufferGeometry().setFromPoints(known.map((point) => (isKnown(point) ? point : first)));
-    const path = new THREE.Line(geometry, new THREE.LineBasicMaterial({ color: this.colours[node], opacity: 0.3, transparent: true }));
+    const path = new THREE.Line(
+      geometry,
+      new THREE.LineBasicMaterial({ color: this.colours[node], opacity: 0.3, transparent: true }),
+    );
     return Object.assign(path, { renderOrder: 1, visible: known.some(isKnown) });
   }
 
@@ -80,7 +87,8 @@ class Swarm {
     }
   }
 
-  #drawLinks(frame) {
+  /** Links that are down would drown those of the evidence. */
+  #drawLinks(frame, workingOnly) {
     const anchors = this.places.map((place, node) => this.frames.lift(frame, node).add(place));
     const statuses = this.frames.linksAt(frame);
     for (const strokes of this.links) strokes.clear();
@@ -88,7 +96,8 @@ class Swarm {
     anchors.forEach((from, source) => {
       for (const to of anchors.slice(source + 1)) {
         const status = statuses[pair++];
-        if (this.shownLinks[status]) this.links[status].add(from, to, this.linkTints[status]);
+        if (this.shownLinks[status] && !(workingOnly && status))
+          this.links[status].add(from, to, this.linkTints[status]);
       }
     });
   }

@@ -1,6 +1,6 @@
 // The camera and the picture. Nothing is drawn unless something has changed.
 
-const FIELD_OF_VIEW = 35;
+const FIELD_OF_VIEW = 30;
 const GLYPH_PIXELS = 17;
 const SMALLEST_GLYPH = 0.07;
 const GLIDE_MILLISECONDS = 500;
@@ -43,13 +43,16 @@ class View {
     const size = extent.getSize(new THREE.Vector3());
     const flown = this.reach.clone().expandByScalar(8).intersect(extent);
     const { min, max } = Math.max(size.x, size.y) <= SMALL_ARENA || flown.isEmpty() ? extent : flown;
-    const corners = [min.x, max.x].flatMap((x) => [min.y, max.y].flatMap((y) => [vector([x, y, 0]), vector([x, y, max.z * 0.6])]));
-    this.#frame(corners, vector([0.25, -1, 1.15]), 1.02, 0);
+    const corners = [min.x, max.x].flatMap((x) => [min.y, max.y].map((y) => vector([x, y, 0])));
+    const top = vector([(min.x + max.x) / 2, 0.15 * min.y + 0.85 * max.y, 0.8 * max.z]);
+    // A narrow picture has height to spare, so it looks from higher up.
+    this.#frame([...corners, top], vector([0.16, -1, this.camera.aspect > 1.3 ? 0.9 : 1.5]), 0.96, 0);
   }
 
   /** Draw a moment's evidence and turn the camera to it. */
   explain(moment) {
-    const placeOf = (name) => this.swarm.names.includes(name) && this.swarm.frames.positionAt(moment.time, this.swarm.names.indexOf(name));
+    const placeOf = (name) =>
+      this.swarm.names.includes(name) && this.swarm.frames.positionAt(moment.time, this.swarm.names.indexOf(name));
     const points = this.evidence.show(moment, placeOf);
     this.scenery.fade(points.length > 0);
     if (!points.length) return moment && this.overview();
@@ -58,7 +61,7 @@ class View {
     const side = along.length() > 1e-3 ? vector([along.y, -along.x, 0]).normalize() : vector([0.25, -1, 0]);
     if (side.y > 0) side.negate();
     const isDistance = moment.findings.some((finding) => finding.nearest || finding.method === "proximity");
-    const surroundings = isDistance ? 2.2 : 0.5 * this.scenery.extent.getSize(new THREE.Vector3()).length();
+    const surroundings = isDistance ? 2.4 : 12 + this.scenery.extent.getSize(new THREE.Vector3()).length() / 12;
     this.#frame(points, side.setZ(1.1), 1.6, surroundings);
   }
 
@@ -95,9 +98,17 @@ class View {
     const slope = Math.tan((FIELD_OF_VIEW * Math.PI) / 360) / margin;
     const distances = points.map((point) => {
       const offset = point.clone().sub(target);
-      return offset.dot(back) + Math.max(Math.abs(offset.dot(right)) / this.camera.aspect, Math.abs(offset.dot(up))) / slope;
+      return (
+        offset.dot(back) + Math.max(Math.abs(offset.dot(right)) / this.camera.aspect, Math.abs(offset.dot(up))) / slope
+      );
     });
-    const position = target.clone().addScaledVector(back, Math.max(nearest, ...distances));
+    const distance = Math.max(nearest, ...distances);
+    // Perspective enlarges what is near, so the middle of the points is not the middle of their picture.
+    const heights = points
+      .map((point) => point.clone().sub(target))
+      .map((each) => each.dot(up) / (1 - each.dot(back) / distance));
+    target.addScaledVector(up, (Math.min(...heights) + Math.max(...heights)) / 3);
+    const position = target.clone().addScaledVector(back, distance);
     const atOnce = isFirst || matchMedia("(prefers-reduced-motion: reduce)").matches;
     const from = [this.camera.position.clone(), this.orbit.target.clone()];
     this.#glide = { from, to: [position, target], start: atOnce ? -Infinity : performance.now() };
@@ -108,19 +119,24 @@ class View {
     if (this.#glide) {
       const { from, to, start } = this.#glide;
       const share = Math.min(Math.max((now - start) / GLIDE_MILLISECONDS, 0), 1);
-      [this.camera.position, this.orbit.target].forEach((each, index) => each.lerpVectors(from[index], to[index], 1 - (1 - share) ** 3));
+      [this.camera.position, this.orbit.target].forEach((each, index) =>
+        each.lerpVectors(from[index], to[index], 1 - (1 - share) ** 3),
+      );
       this.orbit.update();
       if (share === 1) this.#glide = null;
     }
     const distance = this.camera.position.distanceTo(this.orbit.target);
-    Object.assign(this.camera, { near: distance / 50, far: 4 * distance + 2 * this.scenery.extent.getSize(new THREE.Vector3()).length() });
+    Object.assign(this.camera, {
+      near: distance / 50,
+      far: 4 * distance + 2 * this.scenery.extent.getSize(new THREE.Vector3()).length(),
+    });
     this.camera.updateProjectionMatrix();
     // A real Crazyflie would be smaller than a pixel in a city, so glyphs keep their size on the screen.
     const pixels = Math.min(GLYPH_PIXELS, this.width / 32);
     const perMetre = (2 * pixels * Math.tan((FIELD_OF_VIEW * Math.PI) / 360)) / this.height;
     const sizeAt = (point) => Math.max(perMetre * point.distanceTo(this.camera.position), SMALLEST_GLYPH);
     this.evidence.update(sizeAt, this.labels);
-    this.swarm.update(this.cursor.time, this.evidence.pinned, sizeAt, this.labels);
+    this.swarm.update(this.cursor.time, this.evidence, sizeAt, this.labels);
     this.scenery.update(this.cursor.time, sizeAt, this.labels);
     this.renderer.render(this.scene, this.camera);
     this.labels.draw(this.camera, this.width, this.height);
