@@ -87,8 +87,17 @@ class BulletWorld:
         return shape | {"name": f"body {body}", "centre": centre, "quaternion": quaternion}
 
     def _made_with(self, client: int, body: int, link: int) -> dict[str, Any] | None:
-        """None for a link that has no collision shape, and empty where that was not seen."""
-        return self._bodies[client, body][link + 1] if (client, body) in self._bodies else {}
+        """The arguments of its collision shape: None if it has none, and empty where they are not known."""
+        if (client, body) in self._bodies:
+            return self._bodies[client, body][link + 1]
+        parts = self._bullet.getCollisionShapeData(body, link, client)  # it came from a URDF file
+        if not parts:
+            return None
+        _, _, kind, size, _, position, orientation = parts[0]
+        frame = {"shapeType": kind, "collisionFramePosition": position, "collisionFrameOrientation": orientation}
+        if kind == self._bullet.GEOM_BOX:
+            return frame | {"halfExtents": [side / 2 for side in size]}
+        return frame | {"height": size[0], "radius": size[1]} if kind == self._bullet.GEOM_CYLINDER else {}
 
     def _convex_parts(self, client: int, body: int, link: int) -> list[Floats]:
         """Unless told otherwise, Bullet collides with the convex hull of each object in a mesh file."""

@@ -63,6 +63,7 @@ def _approach(obstacle: Obstacle, number: int, trajectory: Trajectory, aerialist
         on_obstacle = sample[:2]
     if aerialist != "1.0":
         distance = max(distance - _HALF_VEHICLE_WIDTH, 0.0)
+    distance = round(distance, 9)  # so that exactly 1 m is not a hair below it
     return Run(trajectory, distance, number, float(sample[3]), sample[:3], on_obstacle)
 
 

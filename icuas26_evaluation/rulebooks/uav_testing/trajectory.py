@@ -1,6 +1,7 @@
 """A PX4 log's flight path, thinned as Aerialist thins it."""
 
 import io
+from collections import Counter
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,8 @@ MAX_LOG_BYTES = 512 * MEGABYTE
 MAX_MINUTES = 30
 TOPIC = "vehicle_local_position"
 _BIN_MICROSECONDS = 500_000
+_MOST_RETURNS = 50
+_MOST_DAMAGED_PLACES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,21 @@ def thin(microseconds: Floats, points: Floats, notes: tuple[str, ...] = ()) -> T
     return Trajectory(means[:, 0], means[:, 1:], float(elapsed[-1]) / 60e6, notes)
 
 
+class _LoopGuard(io.BytesIO):
+    """pyulog steps back to recover from damage, and near the end of a file it can do so for ever."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self._returns: Counter[int] = Counter()
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        place = super().seek(offset, whence)
+        self._returns[place] += 1
+        if self._returns[place] > _MOST_RETURNS or len(self._returns) > _MOST_DAMAGED_PLACES:
+            raise EOFError
+        return place
+
+
 def _read_samples(path: Path) -> tuple[Floats, bool]:
     """(n, 4): microseconds, north, east, down."""
     data = read_bytes(path, MAX_LOG_BYTES)
@@ -61,9 +79,9 @@ def _read_samples(path: Path) -> tuple[Floats, bool]:
         raise InputError(f"{path}: not a PX4 log: it does not start as a ULog file does")
     try:
         with redirect_stdout(io.StringIO()):  # pyulog prints its warnings, which would spoil --json
-            log = ULog(io.BytesIO(data), [TOPIC])
+            log = ULog(_LoopGuard(data), [TOPIC])
     except Exception as error:  # pyulog raises whatever a damaged file leads it to
-        raise InputError(f"{path}: the log is damaged and cannot be read ({type(error).__name__})") from error
+        raise InputError(f"{path}: the log is damaged and cannot be read") from error
     if not log.data_list:
         raise InputError(f"{path}: has no positions: {TOPIC} was not logged")
     columns = min(log.data_list, key=lambda instance: instance.multi_id).data

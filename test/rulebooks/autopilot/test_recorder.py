@@ -63,6 +63,20 @@ def test_a_recorded_flight_has_the_clearance_that_bullet_measures(cli, client, r
     assert bullet.createMultiBody is original
 
 
+def test_a_model_file_may_have_links_with_no_collision_shape(cli, client, rows, tmp_path):
+    (tmp_path / "model.urdf").write_text(
+        '<robot name="r"><link name="a"><collision><origin xyz="0 1 0"/><geometry><box size="1 1 1"/></geometry>'
+        '</collision></link><link name="b"/><joint name="j" type="fixed"><parent link="a"/><child link="b"/></joint>'
+        "</robot>"
+    )
+    with Recorder(tmp_path / "flight.csv") as recorder:
+        env = make_env(client, bullet.GEOM_BOX, {"halfExtents": (1, 1, 1)}, ((50, 50, 1),))
+        bullet.loadURDF(str(tmp_path / "model.urdf"), (5, 0, 2), useFixedBase=True, physicsClientId=client)
+        for row in rows:
+            recorder.add(env, {"state": row[1:10]})
+    assert cli.json("autopilot", tmp_path / "flight.csv")["min_clearance"] == pytest.approx(0.44, abs=0.002)
+
+
 def test_no_earlier_recording_is_replaced(save, rows):
     with pytest.raises(FileExistsError), Recorder(save(rows)):
         pass
