@@ -20,7 +20,7 @@ def build_grid(occupied: Bools, packed: Ints, origin: Point, resolution: float, 
         masks.append(_parents(masks[-1] != 0))
     starts = np.cumsum([0] + [level.size for level in masks])
     levels = [(0, *occupied.shape)] + [(start, *level.shape) for start, level in zip(starts, masks, strict=False)]
-    bits = bits_to_fit(occupied.shape, _MOST_BLOCKS)
+    bits = max(bits_to_fit(occupied.shape, _MOST_BLOCKS), 1)
     leaps = _leaps(coarsen(packed, range(floor_layers, occupied.shape[2]), bits))
     flat = np.concatenate([level.ravel() for level in masks])
     return Grid(flat, np.array(levels, dtype=np.int64), leaps, origin, resolution, bits, floor_layers)
