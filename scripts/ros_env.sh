@@ -93,9 +93,13 @@ mkdir -p "$home"
 } 9>"$home.lock"
 
 [[ $sourced_ros ]] || export AMENT_PREFIX_PATH=$venv RMW_IMPLEMENTATION=rmw_fastrtps_cpp
-set +u # colcon's scripts read unset variables
-# shellcheck source=/dev/null
-source "$home/install/local_setup.bash"
+shopt -s nullglob
+for prefix in "$home"/install/*/; do # colcon's own setup.bash fails on a path with a space
+    export AMENT_PREFIX_PATH=${prefix%/}:$AMENT_PREFIX_PATH LD_LIBRARY_PATH=${prefix}lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    for modules in "$prefix"lib/python*/*-packages "$prefix"local/lib/python*/*-packages; do
+        export PYTHONPATH=$modules${PYTHONPATH:+:$PYTHONPATH}
+    done
+done
 export PATH=$venv/bin:$PATH VIRTUAL_ENV=$venv ICUAS26_ROS_ENV=$root
 if [[ $sourced_ros ]]; then
     export ROS_LOCALHOST_ONLY=1
