@@ -4,6 +4,7 @@ import argparse
 import multiprocessing
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
@@ -20,6 +21,7 @@ from icuas26_evaluation.settings.layers import Given
 
 DEFAULT_OUT = "results/judged"  # apart from the live logs: a what-if is no new run
 _MOST_WORKERS = 8
+_BETWEEN_PROGRESS_LINES = 5.0
 _shared: dict[str, Any] = {}
 
 
@@ -91,10 +93,23 @@ def _work(index: int, path: Path, request: Request) -> Outcome:
     return judge(path, request, partial(_shared["progress"].__setitem__, index))
 
 
+class _ProgressLines:
+    """Where there is no terminal for bars, a line now and then."""
+
+    def __init__(self, paths: list[Path]) -> None:
+        self._paths = paths
+        self._shown_at = [time.monotonic()] * len(paths)
+
+    def __call__(self, index: int, share: float) -> None:
+        if 0 < share < 1 and time.monotonic() - self._shown_at[index] >= _BETWEEN_PROGRESS_LINES:
+            self._shown_at[index] = time.monotonic()
+            print(printable(f"{self._paths[index]}: {share:.0%} judged"), flush=True)
+
+
 @contextmanager
 def _progress_bars(paths: list[Path]) -> Iterator[Show]:
     if not (sys.stderr.isatty() and sys.stdout.isatty()):
-        yield lambda index, share: None
+        yield _ProgressLines(paths)
         return
     from rich.markup import escape
     from rich.progress import Progress

@@ -79,7 +79,6 @@ class EvalNode:
             say(f"RViz is no longer updated ({error!r}); judging goes on.")
 
     def _step(self, snapshot: Snapshot | None) -> None:
-        # In this order, a report sent just before mission_done cannot be left behind in its queue.
         mission_done, reports = self._announcements.take_mission_done(), self._announcements.take_reports()
         tick = Tick(time.monotonic() - self._epoch, snapshot.batch if snapshot else None, reports, mission_done)
         events = self.logger.step(tick, snapshot)

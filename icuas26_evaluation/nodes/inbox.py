@@ -129,10 +129,14 @@ class Announcements:
     def __init__(self, node: Node, settings: Settings) -> None:
         self._reports = _AnyQos(node, foreign_type("icuas25_msgs", "TargetInfo"), topic_of(settings.target_topic))
         self._done = _AnyQos(node, Bool, topic_of(settings.mission_done_topic))
+        self._done_waiting = False
         self._seen: OrderedDict[tuple[int, bytes], None] = OrderedDict()
 
     def take_mission_done(self) -> bool:
-        return any(_read(wire.flag, data, False) for _, data in self._done.take())
+        """One call late, so that reports sent just before it, on their own topic, are in before the run can end."""
+        done = self._done_waiting
+        self._done_waiting = any(_read(wire.flag, data, False) for _, data in self._done.take())
+        return done
 
     def take_reports(self) -> tuple[Report, ...]:
         copies = dict.fromkeys(self._reports.take())

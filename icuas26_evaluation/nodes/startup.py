@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 import rclpy
@@ -15,7 +16,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from icuas26_evaluation.errors import InputError, report_error
 from icuas26_evaluation.settings import Settings
-from icuas26_evaluation.settings.layers import Given, resolve
+from icuas26_evaluation.settings.layers import Given, from_file, resolve
 from icuas26_evaluation.settings.schema import PARAMETERS
 
 _WAKE_INTERVAL = 0.25
@@ -66,24 +67,38 @@ def _start(name: str, signals: list[int]) -> Runtime:
         node = Node(name, automatically_declare_parameters_from_overrides=True)
     except RuntimeError as error:
         raise InputError(f"ROS cannot start with these arguments: {error}") from error
-    values = {key: parameter.value for key, parameter in node.get_parameters_by_prefix("").items()}
-    values |= {key: text for key, text in _typed_arguments().items() if not isinstance(values.get(key, ""), str)}
-    params_file = str(values.pop("params_file", "") or "")
-    given = [Given(key, value, "ROS parameter") for key, value in values.items() if _is_ours(key) and value is not None]
-    settings = resolve(Path(params_file) if params_file else None, os.environ, given).settings
+    settings = _settings_of(node)
     _declare(node, settings)
     return Runtime(node, settings, signals)
+
+
+def _settings_of(node: Node) -> Settings:
+    values = {key: parameter.value for key, parameter in node.get_parameters_by_prefix("").items()}
+    typed = _typed_parameters()
+    values |= {key: text for key, text in typed.items() if not isinstance(values.get(key, ""), str)}
+    named = values.pop("params_file", "")
+    params_file = Path(str(named)) if named else None
+    for path in map(Path, _arguments_after("--params-file")):
+        # Handed to ROS, our file is still the layer below the variables of _setup.sh.
+        if path.name == "eval_params.yaml" and params_file is None:
+            params_file, in_file = path, {each.name for each in from_file(path)}
+            values = {key: value for key, value in values.items() if key in typed or key not in in_file}
+    given = [Given(key, value, "ROS parameter") for key, value in values.items() if _is_ours(key) and value is not None]
+    return resolve(params_file, os.environ, given).settings
 
 
 def _is_ours(name: str) -> bool:
     return name not in ("use_sim_time", "start_type_description_service") and not name.startswith("qos_overrides.")
 
 
-def _typed_arguments() -> dict[str, str]:
+def _typed_parameters() -> dict[str, str]:
     """The text of each `-p name:=value`, since ROS turns a team named 007 into 7 and NO into False."""
-    pairs = zip(sys.argv, sys.argv[1:], strict=False)
-    assignments = (word.partition(":=") for flag, word in pairs if flag in ("-p", "--param"))
+    assignments = (word.partition(":=") for word in _arguments_after("-p", "--param"))
     return {name.rpartition(":")[2]: value for name, _, value in assignments}
+
+
+def _arguments_after(*flags: str) -> list[str]:
+    return [word for flag, word in pairwise(sys.argv) if flag in flags]
 
 
 def _declare(node: Node, settings: Settings) -> None:

@@ -74,6 +74,7 @@ BAD_POSE = Kind("W1", "warning", "{agent}: Non-finite or absurd pose dropped")
 BAD_BATTERY = Kind("W1", "warning", "{uav}: Non-finite or absurd battery reading dropped")
 BAD_REPORT = Kind("W1", "warning", "Referee: Non-finite or absurd marker report dropped")
 TOO_MANY_IDS = Kind("W1", "warning", "Referee: Over {count} ids that are not in this world; new ones are dropped")
+TOO_MANY_UPDATES = Kind("W1", "warning", "Referee: Over {count} updated reports; only the last of each id will follow")
 NO_ANSWER = Kind("W1", "warning", "Referee: Edge evaluator not answering, judging paused ({seconds:.1f}s)")
 GAP = Kind("W1", "warning", "Referee: Gap in judging ({seconds:.1f}s)")
 

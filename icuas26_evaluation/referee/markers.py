@@ -11,6 +11,7 @@ from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import World
 
 MOST_UNKNOWN_IDS = 1024  # as many as the largest ArUco dictionary in common use
+MOST_UPDATES = 50_000  # keeps the JSON log quick to write, and small enough to open
 _MOVED = 0.1
 _BETWEEN_LOGS = 1.0
 _KINDS = {kind.marker_type: kind for kind in events.KINDS if kind.marker_type}
@@ -24,7 +25,7 @@ class Markers:
         self._docket = docket
         self._logged: dict[int, tuple[float, Point]] = {}
         self._moved: dict[int, None] = {}
-        self._unknown_ids = 0
+        self._unknown_ids = self._updates = 0
         self._warned: set[events.Kind] = set()
 
     def judge(self, time: float, reports: tuple[Report, ...]) -> None:
@@ -32,6 +33,10 @@ class Markers:
             self._take(time, report)
         # A held report is logged as soon as it may be, since the run may end with kill -9.
         for marker_id in [each for each in self._moved if time - self._logged[each][0] >= _BETWEEN_LOGS - 1e-6]:
+            if self._updates == MOST_UPDATES:
+                self._warn_once(events.TOO_MANY_UPDATES, time, Report(marker_id, self.latest[marker_id]), MOST_UPDATES)
+                break
+            self._updates += 1
             self._log(time, marker_id)
 
     def log_held_reports(self, time: float) -> None:
@@ -54,7 +59,7 @@ class Markers:
             self.latest[marker_id] = position
             self._log(time, marker_id)
         else:
-            self._warn_once(events.TOO_MANY_IDS, time, report)
+            self._warn_once(events.TOO_MANY_IDS, time, report, MOST_UNKNOWN_IDS)
 
     def _log(self, time: float, marker_id: int) -> None:
         position = self.latest[marker_id]
@@ -69,11 +74,11 @@ class Markers:
         kind = _KINDS[self._settings.marker_type(marker_id)]
         self._docket.add(kind, [finding], aruco_id=marker_id, position=_shown(position), distance=round(error, 3))
 
-    def _warn_once(self, kind: events.Kind, time: float, report: Report) -> None:
+    def _warn_once(self, kind: events.Kind, time: float, report: Report, limit: int = 0) -> None:
         if kind not in self._warned:
             self._warned.add(kind)
             finding = {"time": time, "received": f"id {report.marker_id} at {report.position}"}
-            self._docket.add(kind, [finding], count=MOST_UNKNOWN_IDS)
+            self._docket.add(kind, [finding], count=limit)
 
 
 def _shown(position: Point) -> list[float]:

@@ -142,5 +142,5 @@ def _origin_of(path: Path, bag: Bag) -> Origin:
     for file in bag.files:
         with file.open("rb") as opened:
             digest.update(opened.read(MEGABYTE) + str(file.stat().st_size).encode())
-    started = datetime.fromtimestamp(bag.files[0].stat().st_mtime, timezone.utc)
+    started = datetime.fromtimestamp(bag.started_at, timezone.utc)
     return Origin(path.absolute().name, digest.hexdigest()[:32], started.isoformat(timespec="seconds"))

@@ -1,6 +1,6 @@
 import pytest
 
-from icuas26_evaluation.referee.markers import MOST_UNKNOWN_IDS
+from icuas26_evaluation.referee.markers import MOST_UNKNOWN_IDS, MOST_UPDATES
 from support.flights import Flight, airborne
 
 
@@ -75,6 +75,17 @@ def test_a_flood_of_unknown_ids_is_cut_off_but_real_markers_still_count():
         flight.report(marker_id, (1.0, 1.0, 1.0))
     flight.wait(0.2)
     assert flight.codes == ["A4"] * MOST_UNKNOWN_IDS + ["W1", "A1"]
+
+
+def test_past_the_limit_of_updates_the_last_report_still_counts():
+    flight = Flight()
+    for second in range(53):
+        for marker_id in [3, *range(100, 1100)]:
+            flight.report(marker_id, (4.0, 52.0 - second, 1.0))
+        flight.wait(1)
+    flight.stop()
+    assert flight.codes.index("W1") == 1001 + MOST_UPDATES == len(flight.codes) - 1002
+    assert flight.summary["markers"]["targets_found"][0]["error"] == 0
 
 
 def test_mission_done_is_latched_and_nothing_follows_the_end():

@@ -13,7 +13,7 @@ from icuas26_evaluation.world.files import find_world_files
 from icuas26_evaluation.world.loading import load_world
 from support.commands import judged
 from support.live import LiveFlight
-from support.paths import REAL_DATA, needs_real_data
+from support.paths import REAL_DATA, REPO, needs_real_data
 
 
 def world_of(**settings):
@@ -175,6 +175,13 @@ def test_the_setup_variables_name_the_log_and_the_switches_leave_files_out(ros):
     flight = LiveFlight(ros, json_log="false", record="false", mission_timeout=1)
     flight.until_ended()
     assert [path.name for path in ros.results.iterdir()] == ["log_Équipe_1_empty_1_2.5.txt"]
+
+
+def test_our_parameter_file_given_to_ros_stays_below_the_variables_and_arguments(ros):
+    words = ["--ros-args", "--params-file", REPO / "config" / "eval_params.yaml", "-p", "mode:=hardware"]
+    referee = ros.run("eval_node", *words, variables={"TEAM_NAME": "NO", "ENV_NAME": "empty"})
+    ros.until(lambda: referee.lines)
+    assert referee.lines[0] == "Judging team NO in empty, mode hardware.\n"
 
 
 def test_before_time_zero_it_says_what_it_waits_for_and_writes_nothing(ros):

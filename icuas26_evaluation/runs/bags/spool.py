@@ -32,7 +32,8 @@ class Spool:
         self._file = TemporaryFile()  # noqa: SIM115 - it lives as long as the spool
         weakref.finalize(self, self._file.close)
         self._decompressor = zstandard.ZstdDecompressor()
-        self._origin: int | None = None
+        self.origin: int | None = None
+        """The first message's receive time, in nanoseconds."""
         self.length = 0
 
     def extend(self, messages: Iterable[Received]) -> None:
@@ -49,8 +50,8 @@ class Spool:
     def _packed(self, messages: Iterable[Received]) -> list[bytes]:
         rows = []
         for topic, stamp, data in messages:
-            if self._origin is None:
-                self._origin = stamp
+            if self.origin is None:
+                self.origin = stamp
             topic.messages += 1
             number, fields = topic.number, _NO_FIELDS
             if topic.decode:
@@ -59,7 +60,7 @@ class Spool:
                 except (struct.error, zstandard.ZstdError):
                     topic.undecodable += 1
                     number = UNDECODABLE
-            rows.append(_PACK((stamp - self._origin) / 1e9, number, *fields))
+            rows.append(_PACK((stamp - self.origin) / 1e9, number, *fields))
         return rows
 
     def _expanded(self, data: bytes) -> bytes:

@@ -12,6 +12,7 @@ import zstandard
 from mcap.records import Channel, Message, Schema
 
 from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.inputs.text import MEGABYTE
 from icuas26_evaluation.runs import mcap_stream
 from icuas26_evaluation.runs.bags import db3_pages
 from icuas26_evaluation.runs.bags.topics import Topic, Topics
@@ -23,6 +24,7 @@ ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _SQLITE_MAGIC = b"SQLite format 3\0"
 _SQLITE_LOGS = ("-wal", "-journal")
 _SQLITE_ERRORS = (sqlite3.DatabaseError, UnicodeDecodeError)  # its message may quote bytes of a spoilt schema
+_MOST_EXPANSION, _SMALL_EXPANSION = 2000, 256 * MEGABYTE
 
 
 class NotABagError(InputError):
@@ -61,7 +63,10 @@ class StorageFile:
                 plain.write(start := reader.read(len(_SQLITE_MAGIC)))
                 if start and not start.startswith((mcap_stream.MAGIC, _SQLITE_MAGIC)):
                     raise self._not_a_bag()
-                shutil.copyfileobj(reader, plain)
+                limit = max(_SMALL_EXPANSION, _MOST_EXPANSION * self._path.stat().st_size)
+                while plain.write(reader.read(MEGABYTE)):
+                    if plain.tell() > limit:
+                        raise InputError(f"{self._path}: expands past the limit of {_MOST_EXPANSION:,} times its size")
             except zstandard.ZstdError as error:
                 self._note(f"is damaged, so what it holds may be wrong: {error}")
         return copy

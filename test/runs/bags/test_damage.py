@@ -3,8 +3,11 @@
 import random
 
 import pytest
+import zstandard
 
 from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.runs.bags import open_bag
+from icuas26_evaluation.settings import Settings
 from support import bags
 
 MESSAGES = list(bags.flight(8))
@@ -98,3 +101,12 @@ def test_random_damage_gives_ticks_or_a_clear_error(tmp_path, read, storage, com
         samples, told = samples_or_none(read, file)
         assert samples or told.startswith(str(file))
         assert [sample[0] for sample in samples] == sorted(sample[0] for sample in samples)
+
+
+def test_a_compressed_file_cannot_fill_the_temporary_folder(tmp_path):
+    with zstandard.open(tmp_path / "bag.db3.zstd", "wb") as packed:
+        packed.write(b"SQLite format 3\0")
+        for _ in range(300):
+            packed.write(bytes(1 << 20))
+    with pytest.raises(InputError, match="expands past the limit"):
+        open_bag(tmp_path / "bag.db3.zstd", Settings())
