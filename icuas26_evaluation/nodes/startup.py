@@ -1,11 +1,11 @@
 """What every node does around its work: settings, signals, and one message for bad input."""
 
 import os
+import re
 import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import pairwise
 from pathlib import Path
 
 import rclpy
@@ -16,9 +16,10 @@ from rclpy.signals import SignalHandlerOptions
 
 from icuas26_evaluation.errors import InputError, report_error
 from icuas26_evaluation.settings import Settings
-from icuas26_evaluation.settings.layers import Given, from_file, resolve
+from icuas26_evaluation.settings.layers import Given, resolve
 from icuas26_evaluation.settings.schema import PARAMETERS
 
+_ASSIGNMENT = re.compile(r"""(?P<name>\w+):=(?P<quote>['"]?)(?P<value>.*)(?P=quote)""", re.DOTALL)
 _WAKE_INTERVAL = 0.25
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -62,43 +63,42 @@ def say(text: str) -> None:
 
 
 def _start(name: str, signals: list[int]) -> Runtime:
+    for_ros, typed = _split_arguments(sys.argv)
     try:
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        rclpy.init(args=for_ros, signal_handler_options=SignalHandlerOptions.NO)
         node = Node(name, automatically_declare_parameters_from_overrides=True)
     except RuntimeError as error:
         raise InputError(f"ROS cannot start with these arguments: {error}") from error
-    settings = _settings_of(node)
+    values = {key: parameter.value for key, parameter in node.get_parameters_by_prefix("").items()} | typed
+    params_file = values.pop("params_file", "")
+    given = [Given(key, value, "ROS parameter") for key, value in values.items() if _is_ours(key) and value is not None]
+    settings = resolve(Path(str(params_file)) if params_file else None, os.environ, given).settings
     _declare(node, settings)
     return Runtime(node, settings, signals)
-
-
-def _settings_of(node: Node) -> Settings:
-    values = {key: parameter.value for key, parameter in node.get_parameters_by_prefix("").items()}
-    typed = _typed_parameters()
-    values |= {key: text for key, text in typed.items() if not isinstance(values.get(key, ""), str)}
-    named = values.pop("params_file", "")
-    params_file = Path(str(named)) if named else None
-    for path in map(Path, _arguments_after("--params-file")):
-        # Handed to ROS, our file is still the layer below the variables of _setup.sh.
-        if path.name == "eval_params.yaml" and params_file is None:
-            params_file, in_file = path, {each.name for each in from_file(path)}
-            values = {key: value for key, value in values.items() if key in typed or key not in in_file}
-    given = [Given(key, value, "ROS parameter") for key, value in values.items() if _is_ours(key) and value is not None]
-    return resolve(params_file, os.environ, given).settings
 
 
 def _is_ours(name: str) -> bool:
     return name not in ("use_sim_time", "start_type_description_service") and not name.startswith("qos_overrides.")
 
 
-def _typed_parameters() -> dict[str, str]:
-    """The text of each `-p name:=value`, since ROS turns a team named 007 into 7 and NO into False."""
-    assignments = (word.partition(":=") for word in _arguments_after("-p", "--param"))
-    return {name.rpartition(":")[2]: value for name, _, value in assignments}
+def _split_arguments(words: list[str]) -> tuple[list[str], dict[str, str]]:
+    """Keep our settings from ROS's parser, which turns a team named 007 into 7 and refuses the list [0, 1.5].
 
-
-def _arguments_after(*flags: str) -> list[str]:
-    return [word for flag, word in pairwise(sys.argv) if flag in flags]
+    Our parameter file is taken out too, so that it stays the layer below the variables of _setup.sh.
+    """
+    for_ros: list[str] = []
+    typed: dict[str, str] = {}
+    for word in words:
+        flag, assignment = for_ros[-1] if for_ros else "", _ASSIGNMENT.fullmatch(word)
+        if flag in ("-p", "--param") and assignment and _is_ours(assignment["name"]):
+            typed[assignment["name"]] = assignment["value"]
+        elif flag == "--params-file" and Path(word).name == "eval_params.yaml":
+            typed.setdefault("params_file", word)
+        else:
+            for_ros.append(word)
+            continue
+        for_ros.pop()
+    return for_ros, typed
 
 
 def _declare(node: Node, settings: Settings) -> None:

@@ -11,11 +11,32 @@ def without_evidence(event):
 @pytest.mark.parametrize(
     ("marker_id", "position", "code", "message", "marker_type", "distance"),
     [
-        (3, (1.0, 4.0, 1.0), "A1", "Target marker ID 3 found at [1.0, 4.0, 1.0]. Distance from GT: 5.000.", "target", 5),
-        (15, (-5.15, 0.12, 1.5), "A2", "Landing platform marker ID 15 found at [-5.15, 0.12, 1.5]. Distance from GT: 0.120.", "landing", 0.12),
-        (25, (4.0, -1.0, 1.045), "A3", "Decoy marker ID 25 found at [4.0, -1.0, 1.045]. Distance from GT: 0.045.", "decoy", 0.045),
+        (
+            3,
+            (1.0, 4.0, 1.0),
+            "A1",
+            "Target marker ID 3 found at [1.0, 4.0, 1.0]. Distance from GT: 5.000.",
+            "target",
+            5,
+        ),
+        (
+            15,
+            (-5.15, 0.12, 1.5),
+            "A2",
+            "Landing platform marker ID 15 found at [-5.15, 0.12, 1.5]. Distance from GT: 0.120.",
+            "landing",
+            0.12,
+        ),
+        (
+            25,
+            (4.0, -1.0, 1.045),
+            "A3",
+            "Decoy marker ID 25 found at [4.0, -1.0, 1.045]. Distance from GT: 0.045.",
+            "decoy",
+            0.045,
+        ),
     ],
-)  # fmt: skip
+)
 def test_each_kind_of_marker_has_the_manuals_message_and_keys(
     marker_id, position, code, message, marker_type, distance
 ):

@@ -26,3 +26,9 @@ def domain():
 def ros(domain, tmp_path):
     with closing(Ros(domain, tmp_path)) as ros:
         yield ros
+
+
+@pytest.fixture
+def faketime():
+    """libfaketime, which steps the wall clock of the processes that preload it."""
+    return str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None) or pytest.skip("needs libfaketime"))

@@ -53,8 +53,7 @@ class Bag:
         self, files: list[Path], uavs: tuple[str, ...], topics: list[Topic], timeline: Timeline, notes: list[str]
     ) -> None:
         self.files, self.uavs = files, uavs
-        self.started_at = (spool.origin or 0) / 1e9
-        """Seconds since 1970, on the recorder's clock."""
+        self.started_at = timeline.started_at
         self.topics = {topic.name: topic.message_type for topic in topics}
         roles = frozenset(topic.role for topic in topics if topic.heard and topic.uav in uavs)
         self.suggested_mode = _MODES.get(roles & {"battery_topic", "status_topic"})

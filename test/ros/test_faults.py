@@ -1,0 +1,247 @@
+"""Faults around real nodes: no false event, no silent gap, no lost log."""
+
+import json
+import math
+import random
+import resource
+import signal
+import time
+from itertools import product
+
+import pytest
+from icuas25_msgs.msg import TargetInfo
+from rclpy.duration import Duration
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from icuas26_evaluation.referee.events import line_of
+from icuas26_evaluation.runs.recording.reader import Recording
+from support.commands import judged, sync_script
+from support.live import LiveFlight, point
+
+
+def relay_flight(ros, **settings):
+    """The AGV reaches the base only through the hovering cf_1 and the parked cf_2."""
+    flight = LiveFlight(ros, 2, comm_range=4, **settings)
+    flight.at = {"cf_1": (0.0, 3.0, 1.0), "cf_2": (0.0, 6.0, 0.02), "AGV": (0.0, 9.0, 0.5)}
+    flight.begin()
+    return flight
+
+
+def assert_replays_exactly(flight):
+    assert judged(flight.path(".mcap"), flight.ros.folder / "again")["events"] == flight.log["events"]
+
+
+def gaps(flight):
+    return [end - start for start, end in flight.log["summary"]["gaps"]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_killed_at_a_random_moment_the_logs_hold_every_event_so_far(ros, seed):
+    flight = LiveFlight(ros)
+    flight.begin()
+    for marker_id in range(100, 125 + random.Random(seed).randrange(10)):
+        flight.report(marker_id, (1, 1, 1))
+        flight.emit()
+    flight.until_said("[A4]")
+    time.sleep(random.Random(seed).uniform(0, 0.2))
+    flight.referee.stop(signal.SIGKILL)
+    printed = [line[5:-1] for line in flight.referee.lines if line.startswith("[")]
+    assert flight.path(".txt").read_text().splitlines()[: len(printed)] == printed
+    assert [line_of(event) for event in flight.log["events"]][: len(printed)] == printed
+    assert (flight.log["verdict"]["valid"], flight.log["verdict"]["finished"]) == (True, False)
+    again = judged(flight.path(".mcap"), ros.folder / "again")
+    assert again["events"][: len(flight.log["events"])] == flight.log["events"]
+    assert sync_script(flight.path(".txt")).returncode == 0
+
+
+def test_the_evaluator_killed_and_restarted(ros):
+    flight = relay_flight(ros)
+    flight.silent = {"cf_2"}
+    flight.until_said("cf_2: Pose timeout")
+    flight.evaluator.stop(signal.SIGKILL)
+    flight.until_said("Edge evaluator not answering")
+    flight.report(1, (1, 1, 1))
+    flight.until_said("[A4]")
+    earlier_gaps = flight.referee.output.count("Gap in judging")
+    flight.start_evaluator()
+    flight.until_said("Gap in judging", earlier_gaps + 1)
+    flight.wait(3)
+    flight.at["AGV"] = (0.0, 12.0, 0.5)
+    flight.until_said("[C2]")
+    assert flight.referee.stop() == 0
+    assert (flight.codes, flight.calls[-1]["agents"]) == (["W1", "A4", "C2"], ["AGV"])
+    assert max(gaps(flight)) > 1
+    assert_replays_exactly(flight)
+
+
+def test_a_uav_silent_and_back(ros):
+    flight = relay_flight(ros)
+    flight.silent = {"cf_1"}
+    flight.until_said("[C2]")
+    flight.silent = set()
+    flight.until_said("[C3]")
+    assert flight.codes == ["W1", "C2", "C3"]
+
+
+@pytest.mark.parametrize("paused", ["everything", "referee", "evaluator"])
+def test_a_pause_of_five_seconds_is_a_gap_and_nothing_else(ros, paused):
+    flight = relay_flight(ros, disconnection_timeout=1)
+    nodes = [
+        node
+        for name, node in (("referee", flight.referee), ("evaluator", flight.evaluator))
+        if paused in (name, "everything")
+    ]
+    for node in nodes:
+        node.send(signal.SIGSTOP)
+    if paused == "everything":
+        time.sleep(5)
+    else:
+        flight.wait(5)
+    for node in nodes:
+        node.send(signal.SIGCONT)
+    flight.wait(3)
+    flight.until_said("Gap in judging")
+    assert flight.referee.stop() == 0
+    assert flight.codes == []
+    assert max(gaps(flight)) >= 4.8
+    assert_replays_exactly(flight)
+
+
+def test_a_step_of_the_wall_clock_changes_nothing(ros, faketime):
+    offset = ros.folder / "offset"
+    offset.write_text("+0")
+    ros.environment |= {"LD_PRELOAD": faketime, "FAKETIME_TIMESTAMP_FILE": str(offset), "FAKETIME_CACHE_DURATION": "1"}
+    ros.environment |= {"FAKETIME_DONT_FAKE_MONOTONIC": "1", "FAKETIME_FORCE_MONOTONIC_FIX": "0"}
+    began = time.monotonic()
+    flight = relay_flight(ros, mission_timeout=600)
+    for step in ("+2h", "-2h"):
+        (ros.folder / "next").write_text(step)
+        (ros.folder / "next").replace(offset)
+        clock = ros.run("date", "+%s")
+        assert clock.wait() == 0
+        assert abs(int(clock.output) - time.time()) > 7000
+        flight.wait(3)
+    flight.at["AGV"] = (0.0, 12.0, 0.5)
+    flight.until_said("[C2]")
+    assert flight.codes == ["C2"]
+    assert 6 < flight.calls[0]["timestamp"] < time.monotonic() - began
+
+
+@pytest.mark.parametrize("space_returns", [True, False])
+def test_a_full_disk_loses_nothing(ros, space_returns):
+    """A limit on file size makes the same writes fail as a full disk does, and needs no privilege."""
+    flight = relay_flight(ros)
+    unlimited = resource.prlimit(flight.referee.popen.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(flight.referee.popen.pid, resource.RLIMIT_FSIZE, (30, unlimited[1]))
+    flight.report(99, (1, 1, 1))
+    flight.until_said("Holding the logs in memory")
+    flight.at["AGV"] = (0.0, 12.0, 0.5)
+    flight.until_said("[C2]")
+    assert flight.codes == []
+    if not space_returns:
+        assert flight.referee.stop() == 2
+        assert "the logs there are incomplete: File too large" in flight.referee.output
+        return
+    resource.prlimit(flight.referee.popen.pid, resource.RLIMIT_FSIZE, unlimited)
+    flight.until_said("The logs are on disk again")
+    assert flight.referee.stop() == 0
+    assert flight.codes == ["A4", "C2"]
+    assert flight.path(".txt").read_text().splitlines() == [line_of(event) for event in flight.log["events"]]
+    assert_replays_exactly(flight)
+
+
+def test_logs_deleted_in_mid_run_are_rescued(ros):
+    ros.environment["TMPDIR"] = str(ros.folder)
+    flight = relay_flight(ros)
+    flight.report(99, (1, 1, 1))
+    flight.until_said("[A4]")
+    flight.path(".mcap").unlink()
+    assert flight.referee.stop() == 2
+    (ros.results,) = ros.folder.glob("icuas26_logs_*")
+    assert str(ros.results) in flight.referee.output
+    assert flight.codes == ["A4"]
+    assert_replays_exactly(flight)
+
+
+@pytest.mark.parametrize(
+    ("reliability", "durability"),
+    list(
+        product(
+            [ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT],
+            [DurabilityPolicy.VOLATILE, DurabilityPolicy.TRANSIENT_LOCAL],
+        )
+    ),
+    ids=lambda policy: policy.name,
+)
+def test_every_publisher_qos_is_heard_and_each_report_counts_once(ros, reliability, durability):
+    flight = LiveFlight(ros, qos=QoSProfile(depth=50, reliability=reliability, durability=durability))
+    flight.at["AGV"], flight.battery["cf_1"] = (0.0, 99.0, 0.5), 10.0
+    flight.begin()
+    flight.until_said("AGV disconnected")
+    for marker_id in range(28):
+        flight.report(marker_id + 100, (1, 1, 1))
+    flight.until_said("[A4]", 28)
+    flight.mission_done()
+    flight.until_ended()
+    assert sorted(flight.codes) == ["A4"] * 28 + ["C2", "M2", "T1"]
+    assert sum(len(tick.reports) for tick in Recording(flight.path(".mcap")).ticks()) == 28
+
+
+def test_a_latched_report_from_before_the_referee_started_is_heard(ros):
+    latched = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    ros.node.create_publisher(TargetInfo, "/target_found", latched).publish(
+        TargetInfo(id=99, location=point((1, 1, 1)))
+    )
+    flight = LiveFlight(ros)
+    flight.until_said("[A4]")
+    assert flight.codes == ["A4"]
+
+
+def test_a_thousand_reports_a_second_and_absurd_values(ros):
+    flight = LiveFlight(ros, qos=QoSProfile(depth=5000))
+    flight.begin()
+    home = flight.at["cf_1"]
+    for value in (math.nan, math.inf, 1e30):
+        flight.at, flight.battery["cf_1"] = {"cf_1": (value, 0, 0), "AGV": (0, -value, 0)}, value
+        flight.report(5, (value, 0, 0))
+        flight.emit()
+    flight.at, flight.battery["cf_1"] = {"cf_1": home}, 90.0
+    for marker_id in (-(2**63), 2**63 - 1):
+        flight.report(marker_id, (1, 1, 1))
+    for number in range(5000):
+        flight.report(99, (number / 1000, 0, 0))
+        if number % 100 == 0:
+            flight.emit()
+    flight.until_said("at [4.", 1)
+    ros.until(lambda: flight.reports.wait_for_all_acked(Duration(nanoseconds=1000)), flight.emit)
+    flight.mission_done()
+    flight.until_ended()
+    assert sum(len(tick.reports) for tick in Recording(flight.path(".mcap")).ticks()) == 5005
+    assert (flight.codes.count("W1"), set(flight.codes)) == (4, {"W1", "A4", "M2"})
+    assert flight.codes.count("A4") <= 4 + flight.log["summary"]["duration"]
+    assert "at [4.999, 0.0, 0.0]" in [each for each in flight.calls if each["code"] == "A4"][-1]["message"]
+    assert_replays_exactly(flight)
+
+
+def test_two_referees_started_at_once_into_one_folder(ros):
+    flight = LiveFlight(ros)
+    first = flight.referee
+    second = ros.start("eval_node", **flight.settings)
+    flight.start_evaluator()
+    flight.begin()
+    flight.referee = second
+    flight.until_said("Judging since time zero")
+    ros.until(lambda: flight.done.get_subscription_count() >= 4, flight.emit)
+    flight.wait(2)
+    flight.climb(1.0)
+    flight.mission_done()
+    flight.until_said("[M3]")
+    flight.land()
+    flight.until_ended()
+    assert first.wait() == 0
+    logs = sorted(ros.results.glob("*.json"))
+    assert [path.stem for path in logs] == ["log_team_empty_1_70.0", "log_team_empty_1_70.0_run2"]
+    for path in logs:
+        events = json.loads(path.read_text())["events"]
+        assert sorted(each["code"] for each in events if each["code"] != "W1") == ["B1", "B2", "M2", "M3"]
+        assert judged(path.with_suffix(".mcap"), ros.folder / path.stem)["events"] == events
