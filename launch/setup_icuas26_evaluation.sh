@@ -56,34 +56,24 @@ set_aside_cmake_build() {
 put_command_on_path() {
     mkdir -p "$1/bin"
     # shellcheck disable=SC2016 # expanded when the command runs
-    printf '#!/usr/bin/env bash\nPYTHONPATH=%q:$PYTHONPATH exec %q "$@"\n' \
-        "$repo" "$1/lib/icuas26_evaluation/icuas26-eval" >"$1/bin/icuas26-eval"
+    printf '#!/usr/bin/env bash\nPYTHONPATH=%q${PYTHONPATH:+:$PYTHONPATH} exec %q "$@"\n' \
+        "$(code_path)" "$1/lib/icuas26_evaluation/icuas26-eval" >"$1/bin/icuas26-eval"
     chmod +x "$1/bin/icuas26-eval"
 }
 
 build() {
-    local options=()
-    prefix=$workspace/install/icuas26_evaluation
+    local options=() prefix=$workspace/install/icuas26_evaluation
     if grep -qsx merged install/.colcon_install_layout; then
         options+=(--merge-install)
         prefix=$workspace/install
     fi
-    if [[ -d install && $(find install -name package.xml -type l -print -quit) ]]; then
+    if installs_links; then
         options+=(--symlink-install)
     fi
     set_aside_cmake_build
     put_command_on_path "$prefix"
     echo "Building: colcon build ${options[*]} --packages-select $*"
     colcon build "${options[@]}" --packages-select "$@"
-}
-
-# numba keeps one cache for each path that the code is imported from: start.sh's, and a plain `ros2 launch`'s.
-warm_up() {
-    local command log=$scratch/check.txt
-    for command in "$prefix/bin/icuas26-eval" "$prefix/lib/icuas26_evaluation/icuas26-eval"; do
-        "$command" check --files-only --params /dev/null --competition "$repo" --world pillars_1 --set charging_file= \
-            >"$log" || { cat "$log" && fail "the installed referee does not work; see above"; }
-    done
 }
 
 cd "$workspace"
@@ -102,5 +92,6 @@ fi
 build "${packages[@]}"
 source_workspace
 echo "Compiling the geometry, so that the first run starts quickly."
-warm_up
+icuas26-eval check --files-only --params /dev/null --competition "$repo" --world pillars_1 --set charging_file= \
+    >"$scratch/check.txt" || { cat "$scratch/check.txt" && fail "the installed referee does not work; see above"; }
 echo "Done. In this shell, source $workspace/install/setup.bash; start a run with $repo/startup/start.sh"

@@ -37,6 +37,4 @@ source_workspace
 source_setup
 [[ -L $workspace/src/icuas26_evaluation_interfaces && -f $workspace/install/setup.bash ]] ||
     fail "the referee is not built; run $repo/launch/setup_icuas26_evaluation.sh"
-# The mounted code, config/ and results/ count, even in a workspace that installs copies.
-export PYTHONPATH=$repo${PYTHONPATH:+:$PYTHONPATH}
-exec ros2 launch icuas26_evaluation launch.py "$@"
+PYTHONPATH=$(code_path)${PYTHONPATH:+:$PYTHONPATH} exec ros2 launch icuas26_evaluation launch.py "$@"

@@ -12,6 +12,16 @@ workspace=${repo%/src/*}
 # shellcheck disable=SC2034 # for the scripts that source this one
 competition=$workspace/src/icuas26_competition
 
+installs_links() {
+    [[ -d $workspace/install && $(find "$workspace/install" -name package.xml -type l -print -quit) ]]
+}
+
+# Where Python finds the mounted code, and so its config/ and results/, even in a workspace that installs copies.
+# numba keeps a cache for each import path, so where colcon links to the code, this is colcon's path.
+code_path() {
+    if installs_links; then echo "$workspace/build/icuas26_evaluation"; else echo "$repo"; fi
+}
+
 source_workspace() {
     local ros=/opt/ros/${ROS_DISTRO:-humble}/setup.bash
     set +u # ROS's scripts read unset variables

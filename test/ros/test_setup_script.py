@@ -77,6 +77,10 @@ def test_each_layout_gives_installed_nodes_that_judge(tmp_path, ros, merged, lin
     where = f"python3 -c 'import icuas26_evaluation as a, {BUILT_HERE} as b; print(a.__file__, b.__file__)'"
     places = shell.run(f"{sourced} command -v icuas26-eval && {where}").stdout.split()
     assert [Path(place).is_relative_to(shell.workspace) for place in places] == [True] * 3
+    shipped = shell.run(f"{sourced} python3 -c 'from icuas26_evaluation.shipped import *; print(shipped_dir())'").stdout
+    assert Path(shipped.strip()) == (shell.repo if linked else prefix / "share/icuas26_evaluation")
+    if not linked:
+        sourced += f"export PYTHONPATH={shell.repo}:$PYTHONPATH && "  # as start.sh does
     compiled = set(shell.workspace.rglob("*.nbc"))
     assert_installed_nodes_judge(ros, shell, prefix / "lib" / "icuas26_evaluation", sourced)
     assert compiled == set(shell.workspace.rglob("*.nbc")) != set(), "the set-up left compiling to the nodes"
