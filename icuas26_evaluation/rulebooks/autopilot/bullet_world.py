@@ -72,6 +72,7 @@ class BulletWorld:
         else:
             pose = bullet.getLinkState(body, link, physicsClientId=client)[:2]
         frame = made.get("collisionFramePosition", _ORIGIN), made.get("collisionFrameOrientation", _UNTURNED)
+        shape: dict[str, Any]
         if "halfExtents" in made:
             shape = {"shape": "box", "size": [2 * float(half) for half in made["halfExtents"]]}
         elif made.get("shapeType") == bullet.GEOM_CYLINDER:

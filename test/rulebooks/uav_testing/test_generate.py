@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import shlex
 import signal
@@ -12,12 +13,11 @@ import pytest
 import yaml
 
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
-from icuas26_evaluation.rulebooks.uav_testing.judging import judge_run
+from icuas26_evaluation.rulebooks.uav_testing.judging import Run
 from icuas26_evaluation.rulebooks.uav_testing.placement import Placer
-from icuas26_evaluation.rulebooks.uav_testing.practice_pilot import fly
 from icuas26_evaluation.rulebooks.uav_testing.search import Candidate, Search
 from icuas26_evaluation.rulebooks.uav_testing.similarity import footprint_similarity
-from icuas26_evaluation.rulebooks.uav_testing.trajectory import thin
+from icuas26_evaluation.rulebooks.uav_testing.trajectory import Trajectory
 from support.paths import REPO
 
 PILOT = f"{shlex.quote(sys.executable)} -m icuas26_evaluation.rulebooks.uav_testing.practice_pilot"
@@ -144,14 +144,18 @@ def test_an_interrupted_search_keeps_what_it_found(files, generate, runner, stop
     assert len(list((files.folder / "out").glob("test_*"))) == 3 * len(report["tests"]) > 0
 
 
-def test_following_the_distances_beats_the_same_placement_without_them():
-    def failure_score(seed, guided):
-        placer = Placer(np.array([[0.0, 0], [3, 53]]), seed)
-        search = Search(placer, 40)
-        for number in range(40):
-            candidate = search.propose() if guided else Candidate(placer.fresh(1 + number % 3))
-            candidate.run = judge_run(candidate.layout, thin(*fly(candidate.layout, placer.waypoints)))
-            search.record(candidate)
-        return sum(test.score for test in search.ranked(20))
+@pytest.mark.parametrize("seed", range(3))
+def test_the_search_closes_in_on_where_the_distances_are_small(seed):
+    """The distances here are made up: they fall toward one place for the first box."""
 
-    assert sum(failure_score(seed, True) - failure_score(seed, False) for seed in range(2)) > 0
+    def near_misses(guided):
+        placer = Placer(np.array([[0.0, 0], [3, 53]]), seed)
+        search, distances = Search(placer, 40), []
+        for _ in range(40):
+            candidate = search.propose() if guided else Candidate(placer.fresh(1))
+            distances.append(0.3 + math.hypot(candidate.layout[0].x - 4, candidate.layout[0].y - 30) / 3)
+            candidate.run = Run(Trajectory(np.zeros(1), np.zeros((1, 3)), 1.0), distances[-1], 1, 0.0, None, None)
+            search.record(candidate)
+        return sum(distance < 1.5 for distance in distances)
+
+    assert near_misses(guided=True) > 1.5 * near_misses(guided=False)
