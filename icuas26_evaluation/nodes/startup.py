@@ -15,11 +15,12 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from icuas26_evaluation.errors import InputError, report_error
+from icuas26_evaluation.inputs.yaml_file import parse_yaml
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.layers import Given, resolve
 from icuas26_evaluation.settings.schema import PARAMETERS
 
-_ASSIGNMENT = re.compile(r"""(?P<name>\w+):=(?P<quote>['"]?)(?P<value>.*)(?P=quote)""", re.DOTALL)
+_ASSIGNMENT = re.compile(r"""(?P<name>\w+):=(?:(?P<quoted>'.*'|".*")|(?P<bare>.*))""", re.DOTALL)
 _WAKE_INTERVAL = 0.25
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -91,7 +92,8 @@ def _split_arguments(words: list[str]) -> tuple[list[str], dict[str, str]]:
     for word in words:
         flag, assignment = for_ros[-1] if for_ros else "", _ASSIGNMENT.fullmatch(word)
         if flag in ("-p", "--param") and assignment and _is_ours(assignment["name"]):
-            typed[assignment["name"]] = assignment["value"]
+            name, quoted, bare = assignment.groups()
+            typed[name] = str(parse_yaml(quoted, f"-p {name}")) if quoted else bare
         elif flag == "--params-file" and Path(word).name == "eval_params.yaml":
             typed.setdefault("params_file", word)
         else:

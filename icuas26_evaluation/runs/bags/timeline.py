@@ -27,6 +27,8 @@ class Step(NamedTuple):
 class Timeline:
     def __init__(self, spool: Spool) -> None:
         self._spool, self.length = spool, spool.length
+        self.started_at = (spool.origin or 0) / 1e9
+        """Seconds since 1970, on the recorder's clock."""
         self.steps_back = list(_steps_back(spool))
         self._step_rows = np.array([step.row for step in self.steps_back], dtype=np.int64)
         self._shifts = np.cumsum([0.0, *(step.before - step.after + _PAUSE_AT_STEP for step in self.steps_back)])
