@@ -59,13 +59,15 @@ def _show(console: Console, table: Table, which: str) -> None:
     if table.differences:
         console.print(_text(f"Not comparable with the others. Here, {'; '.join(table.differences)}"), soft_wrap=True)
     console.print(_text(table.rule), soft_wrap=True)
-    figures = Column("Rank", justify="right"), Column("Average", justify="right")
-    grid = Grid(*figures, Column("Team, and its runs", overflow="fold"), box=box.SIMPLE_HEAD, pad_edge=False)
+    place, average, score = (Column(name, justify="right", no_wrap=True) for name in ("Rank", "Average", "Score"))
+    names, status = Column("Team and logs", overflow="fold"), Column("Status", max_width=max(console.width - 66, 14))
+    grid = Grid(place, average, names, score, status, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for standing in table.standings:
-        average = "-" if standing.average is None else f"{standing.average:.2f}"
-        lacking = f"  {standing.counted} of {table.averaged} valid runs" if standing.counted < table.averaged else ""
-        lines = [_text(standing.team, "bold") + lacking, *map(_line, standing.entries)]
-        grid.add_row(_text(standing.rank or "-", "bold"), _text(average, "bold"), Text("\n").join(lines))
+        team = standing.rank or "-", "-" if standing.average is None else f"{standing.average:.2f}", standing.team
+        lacking = f"{standing.counted} of {table.averaged} valid runs" if standing.counted < table.averaged else ""
+        grid.add_row(*(_text(each, "bold") for each in team), "", lacking)
+        for entry in standing.entries:
+            grid.add_row("", "", _text(entry.run.name, "dim"), f"{entry.run.score:.2f}", _status(entry))
     console.print(grid)
     for note in table.notes:
         console.print(_text(f"Note: {note}"), soft_wrap=True)
@@ -73,13 +75,11 @@ def _show(console: Console, table: Table, which: str) -> None:
         console.print()
 
 
-def _line(entry: Entry) -> Text:
+def _status(entry: Entry) -> Text:
     status = "counts" if entry.counted else f"VOID: {entry.reasons}" if entry.reasons else entry.run.status
-    colour = "green" if entry.counted else "red" if entry.reasons else ""
-    name = _text(f"{entry.run.name}  ", "dim")
-    return Text.assemble(f"{entry.run.score:6.2f}  ", name, _text("; ".join([status, *entry.marks]), colour))
+    return _text("; ".join([status, *entry.marks]), "green" if entry.counted else "red" if entry.reasons else "")
 
 
 def _text(value: object, style: str = "") -> Text:
     """A plain string would be read as markup."""
-    return Text.assemble((printable(value), style))
+    return Text(printable(value), style)

@@ -52,7 +52,7 @@ class WeakestLink:
         heard = sum(1 << node for node in np.flatnonzero(~np.isnan(scene.positions[:, 0])).tolist())
 
         def is_whole(linked: Bools) -> bool:
-            return len(Graph.of(linked, len(scene.names)).components(heard)) == 1
+            return len(Graph(linked, len(scene.names)).components(heard)) == 1
 
         if is_whole(short) or not is_whole(in_sight):
             return None

@@ -30,7 +30,7 @@ browsers: Any = importlib.import_module("support.browser")  # untyped, like all 
 
 REAL_CASES = [("icuas26_1", 5, 10), ("city_1", 5, 10), ("city_1_small", 5, 10), ("city_1", 50, 60)]
 OWN_CASES = [("pillars_1", 5, 10), ("pillars_1", 50, 60)]
-FRAMES = 60
+FRAMES = 40
 WAIT_FOR_FRAMES = "async (count) => { while (count--) await new Promise(requestAnimationFrame); }"
 
 
@@ -65,7 +65,7 @@ def write_log(folder: Path, name: str, uavs: int, minutes: int) -> Path:
     world = load_world(files, settings)
     replay, run = (
         Replay(world, settings),
-        run_header(settings, files, world, Scoring(), Origin("live", "", "2026-06-15")),
+        run_header(settings, files, world, Scoring(), Origin("live", "", "2026-06-15T10:00:00+00:00")),
     )
     output = RunFiles(run, settings, files, replay.logger)
     for number, tick in enumerate(ticks(world, uavs, minutes * 60)):
@@ -77,12 +77,15 @@ def write_log(folder: Path, name: str, uavs: int, minutes: int) -> Path:
 
 
 def frame_cost(browser: Any, report: Path) -> tuple[float, float]:
-    """CPU milliseconds for a frame while playing: in the page's process, and in the one that stands in for a GPU."""
-    page, session = browsers.open_page(browser, report), browser.new_browser_cdp_session()
+    """CPU milliseconds for a frame while playing: in the page's main thread, and in the whole browser."""
+    page = browsers.open_page(browser, report)
+    of_page, of_browser = page.context.new_cdp_session(page), browser.new_browser_cdp_session()
+    of_page.send("Performance.enable")
 
     def used() -> Any:
-        processes = session.send("SystemInfo.getProcessInfo")["processInfo"]
-        return np.array([sum(p["cpuTime"] for p in processes if p["type"] == kind) for kind in ("renderer", "GPU")])
+        metrics = {each["name"]: each["value"] for each in of_page.send("Performance.getMetrics")["metrics"]}
+        processes = of_browser.send("SystemInfo.getProcessInfo")["processInfo"]
+        return np.array([metrics["ThreadTime"], sum(each["cpuTime"] for each in processes)])
 
     page.fill("#scrub", "300")
     page.click("#play")
@@ -97,7 +100,7 @@ def frame_cost(browser: Any, report: Path) -> tuple[float, float]:
 
 
 def main() -> None:
-    print("| World | UAVs | Length | Events | Size | CPU time to write | A frame: page | A frame: software GL |")
+    print("| World | UAVs | Length | Events | Size | Writing | A frame: main thread | A frame: whole browser |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
     for name, uavs, minutes in REAL_CASES if REAL_DATA.is_dir() else OWN_CASES:
         with tempfile.TemporaryDirectory() as folder:

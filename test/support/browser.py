@@ -6,7 +6,7 @@ from contextlib import contextmanager
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 LAPTOP, PHONE = {"width": 1440, "height": 820}, {"width": 390, "height": 844}
 _OFFLINE = ("--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update")
-_SOFTWARE_GL = ("--use-angle=swiftshader", "--enable-unsafe-swiftshader")
+_SOFTWARE_GL = ("--disable-gpu", "--enable-unsafe-swiftshader")
 _PATIENCE = 120_000
 
 

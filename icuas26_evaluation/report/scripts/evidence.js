@@ -87,7 +87,8 @@ class Evidence {
     const against = threshold
       ? ` ${measured < threshold ? "<" : measured > threshold ? ">" : "="} ${threshold} ${unit}`
       : "";
-    this.callouts.set(`${measured} ${unit}${against}`, nearest ? vector(nearest).lerp(place, 0.5) : place);
+    const text = method === "glitch" ? `${measured} jumps to the origin` : `${measured} ${unit}${against}`;
+    this.callouts.set(text, nearest ? vector(nearest).lerp(place, 0.5) : place);
   }
 
   #addDot(place, colour, size, opacity = 1) {

@@ -3,7 +3,8 @@
 /** False where the browser cannot draw the replay. */
 async function startPlayer(data, cursor) {
   const canvas = find("#stage canvas");
-  const context = canvas.getContext("webgl2", { antialias: true, alpha: false });
+  // Without a graphics card, smoothing the edges would take most of each frame.
+  const context = canvas.getContext("webgl2", { alpha: false, antialias: !drawsInSoftware() });
   if (!context) return false;
   const view = await View.load(canvas, context, data, cursor);
   view.overview();
@@ -34,6 +35,12 @@ async function startPlayer(data, cursor) {
   };
   new IntersectionObserver(follow, { threshold: [0, 0.2] }).observe(find("#upper-dock"));
   return true;
+}
+
+function drawsInSoftware() {
+  const probe = document.createElement("canvas").getContext("webgl2");
+  const names = probe?.getExtension("WEBGL_debug_renderer_info");
+  return Boolean(names) && /swiftshader|llvmpipe|basic render/i.test(probe.getParameter(names.UNMASKED_RENDERER_WEBGL));
 }
 
 function addTransport(cursor) {
