@@ -36,7 +36,7 @@ setup(
     install_requires=[
         "jinja2>=3.0",
         "lz4>=3.1",
-        "mcap>=1.2",
+        "mcap>=1.5",  # the first whose writer can flush
         "numba>=0.57.1,!=0.58.0",  # 0.58.0 installs beside numpy 1.21, then fails on import
         "numpy>=1.21",
         "octomap-python>=1.10",
@@ -50,7 +50,7 @@ setup(
         "rulebooks": RULEBOOKS,
         "radio": ["cflib>=0.1.27"],
         "all": RULEBOOKS,
-        "test": ["networkx", "playwright", "pytest"],
+        "test": ["networkx", "playwright", "pybullet; python_version < '3.12'", "pytest"],
     },
     entry_points={
         "console_scripts": [

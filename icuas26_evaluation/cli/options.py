@@ -15,5 +15,8 @@ def add_settings_options(parser: argparse.ArgumentParser) -> None:
 
 def given_settings(arguments: argparse.Namespace) -> list[Given]:
     """The explicit arguments: the last layer of settings. `--params` is not among them."""
-    named = [Given("competition_dir", arguments.competition, "--competition"), Given("world", arguments.world, "--world")]
+    named = [
+        Given("competition_dir", arguments.competition, "--competition"),
+        Given("world", arguments.world, "--world"),
+    ]
     return [each for each in named if each.raw is not None] + from_assignments(arguments.set)

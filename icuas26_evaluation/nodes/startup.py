@@ -53,6 +53,8 @@ def run_node(name: str, body: Callable[[Runtime], None]) -> int:
     except InputError as error:
         return report_error(error)
     finally:
+        for number in _STOP_SIGNALS:  # Ctrl+C comes twice under launch, and Python drops our handlers as it exits
+            signal.signal(number, signal.SIG_IGN)
         rclpy.try_shutdown()
     return 0
 

@@ -29,7 +29,7 @@ class _Network:
 
     @classmethod
     def of(cls, linked: Bools, heard: int, nodes: int) -> "_Network":
-        graph = Graph.of(linked, nodes)
+        graph = Graph(linked, nodes)
         components = graph.components(heard)
         fiedler = graph.fiedler(heard) if len(components) == 1 else 0.0
         return cls(linked, heard, components, fiedler, graph.sole_relays(nodes - 1, nodes - 2))

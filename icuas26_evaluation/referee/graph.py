@@ -25,16 +25,14 @@ def members(mask: int) -> Iterator[int]:
 
 
 class Graph:
-    def __init__(self, adjacency: Bools) -> None:
-        self._adjacency = adjacency
-        self._everyone = (1 << len(adjacency)) - 1
-        self._rows = np.packbits(adjacency, axis=1, bitorder="little").tobytes()
-        self._width = (len(adjacency) + 7) // 8
+    __slots__ = ("_adjacency", "_bits", "_everyone", "_nodes")
 
-    @classmethod
-    def of(cls, linked: Bools, nodes: int) -> "Graph":
-        """From one flag per pair, in the order of `np.triu_indices(nodes, 1)`."""
-        return cls(linked.take(_pair_of(nodes)))
+    def __init__(self, linked: Bools, nodes: int) -> None:
+        """`linked` has a flag for each pair, in the order of `np.triu_indices(nodes, 1)`."""
+        self._adjacency = linked[_pair_of(nodes)]
+        self._bits = int.from_bytes(np.packbits(self._adjacency, None, "little").tobytes(), "little")
+        self._nodes = nodes
+        self._everyone = (1 << nodes) - 1
 
     def components(self, among: int | None = None) -> list[int]:
         left = self._everyone if among is None else among
@@ -61,11 +59,11 @@ class Graph:
         return abs(round(float(np.linalg.eigvalsh(np.diag(adjacency.sum(axis=1)) - adjacency)[1]), 4))
 
     def _reach(self, start: int, among: int) -> int:
-        rows, width = self._rows, self._width
+        bits, nodes = self._bits, self._nodes
         reached = frontier = start
         while frontier and reached != among:
             node = frontier.bit_length() - 1
-            new = int.from_bytes(rows[node * width : (node + 1) * width], "little") & among & ~reached
+            new = bits >> node * nodes & (among ^ reached)
             reached |= new
             frontier = (frontier ^ 1 << node) | new
         return reached

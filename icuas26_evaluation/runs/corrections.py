@@ -29,21 +29,13 @@ class Synced:
 
 
 def sync(text_path: Path) -> Synced:
-    """The rulings are always the whole difference from the machine's log, so putting a line back undoes one."""
     if text_path.suffix.lower() == ".json":
         raise InputError(f"{text_path}: give the text log, {text_path.with_suffix('.txt').name}")
-    text, path = read_text(text_path, MAX_LOG_BYTES), text_path.with_suffix(".json")
+    path = text_path.with_suffix(".json")
     before = read_log(path) if path.exists() else _unknown_run(text_path)
-    calls = _machine_calls(before)
-    lines, remarks = _uncut(re.split(r"\r\n|\r|\n", text), before)
-    typed = _parse(lines, Names(before.run["uavs"]), text_path)
-    if not before.whole:
-        # With no record of the later calls, the text is all that there is.
-        calls += typed[len(calls) :]
-    events, rulings = _compare(calls, typed)
-    if before.whole and (events, rulings) == (before.events, before.rulings):
+    after, remarks = corrected(before, text_path)
+    if before.whole and (after.events, after.rulings) == (before.events, before.rulings):
         return Synced(path, before, False, remarks)
-    after = Log(before.run, events, before.measured, rulings)
     try:
         if path.exists() and not before.whole:
             replace_file(path.with_suffix(".json.cut"), path.read_bytes())
@@ -52,6 +44,20 @@ def sync(text_path: Path) -> Synced:
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from error
     return Synced(path, after, True, remarks)
+
+
+def corrected(log: Log, text_path: Path) -> tuple[Log, list[str]]:
+    """The log as its text now reads, and remarks for the user.
+
+    The rulings are always the whole difference from the machine's log, so putting a line back undoes one.
+    """
+    lines, remarks = _uncut(re.split(r"\r\n|\r|\n", read_text(text_path, MAX_LOG_BYTES)), log)
+    calls, typed = _machine_calls(log), _parse(lines, Names(log.run["uavs"]), text_path)
+    if not log.whole:
+        # With no record of the later calls, the text is all that there is.
+        calls += typed[len(calls) :]
+    events, rulings = _compare(calls, typed)
+    return Log(log.run, events, log.measured, rulings), remarks
 
 
 def _unknown_run(text_path: Path) -> Log:

@@ -91,6 +91,8 @@ def _parse(text: str, path: Path) -> Log:
         if re.search(r"\n\}\s*$", text) or not (log := _beginning(text)):
             raise InputError(f"{path}: broken JSON at line {error.lineno}: {error.msg}") from error
         return log
+    if not isinstance(document, dict) or "format" not in document:
+        raise InputError(f"{path}: not a log of this referee")
     if document["format"] != FORMAT:
         raise InputError(f"{path}: has format {str(document['format'])[:20]}, and this release reads format {FORMAT}")
     return Log(document["run"], list(document["events"]), document["summary"], list(document["rulings"]))

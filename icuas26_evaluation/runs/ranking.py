@@ -53,7 +53,7 @@ class Table:
     differences: list[str]
     """What sets this table apart from the others."""
     averaged: int
-    """How many runs a team's average is taken over."""
+    """The most runs that a team's average is taken over."""
     rule: str
     standings: list[Standing]
     notes: list[str]
@@ -89,9 +89,8 @@ def _standings(teams: dict[str, list[Run]], averaged: int) -> list[Standing]:
     for key, runs in teams.items():
         ordered = sorted(runs, key=lambda run: (run.status != "valid", -run.score, run.name))
         entries[key] = [Entry(run, run.status == "valid" and place < averaged) for place, run in enumerate(ordered)]
-        # A missing run counts as 0. Otherwise a team with one good run would gain by crashing its others.
         if scores := [Decimal(str(entry.run.score)) for entry in entries[key] if entry.counted]:
-            averages[key] = float(round(sum(scores, Decimal()) / averaged, 2))
+            averages[key] = float(round(sum(scores, Decimal()) / len(scores), 2))
     ranks = {key: 1 + sum(other > average for other in averages.values()) for key, average in averages.items()}
     order = sorted(teams, key=lambda key: (ranks.get(key, len(teams) + 1), key))
     return [Standing(teams[key][0].team, ranks.get(key), averages.get(key), entries[key]) for key in order]
@@ -103,7 +102,7 @@ def _rule(averaged: int, wanted: int) -> str:
     fewer = f" Up to {wanted} runs count, but no team has more than {averaged}." if averaged < wanted else ""
     if averaged == 1:
         return f"Teams rank by their best valid run.{fewer}"
-    return f"Teams rank by the average of their {averaged} best valid runs; each that a team lacks counts as 0.{fewer}"
+    return f"Teams rank by the average of their {averaged} best valid runs, or of as many as they have.{fewer}"
 
 
 def _once_per_flight(runs: list[Run]) -> tuple[list[Run], list[str]]:

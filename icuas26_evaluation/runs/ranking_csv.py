@@ -21,7 +21,7 @@ _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@])""")
 def write_csv(path: Path, tables: list[Table]) -> None:
     rows: list[list[object]] = [
         [
-            *(number, standing.rank, standing.team, standing.average, table.averaged),
+            *(number, standing.rank, standing.team, standing.average, standing.counted),
             *(entry.run.name, entry.run.status, "yes" if entry.counted else "no", entry.run.score),
             *("; ".join(entry.run.reasons), "; ".join(entry.marks), *(entry.run.figures[name] for name in _FIGURES)),
             *(table.world, "; ".join(table.differences)),

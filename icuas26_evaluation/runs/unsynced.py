@@ -1,13 +1,11 @@
 """Whether a text log holds hand corrections that its JSON log does not know yet."""
 
-import shutil
-import tempfile
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import read_text
 from icuas26_evaluation.referee.events import line_of
-from icuas26_evaluation.runs.corrections import sync
+from icuas26_evaluation.runs.corrections import corrected
 from icuas26_evaluation.runs.json_log import MAX_LOG_BYTES, Log
 
 SYNC_SCRIPT = "scripts/sync_json_from_txt.py"
@@ -21,16 +19,10 @@ def unsynced_warning(path: Path, log: Log) -> str | None:
     try:
         if read_text(text, MAX_LOG_BYTES).splitlines() == [line_of(event) for event in log.events]:
             return None
-        synced = _synced_copy(text, path)
-    except (InputError, OSError):
+        synced, _ = corrected(log, text)
+    except InputError:
         return f"{text.name} cannot be read, so the verdict may be out of date; {SYNC_SCRIPT} says why."
     if synced.events == log.events:
         return None
     outcome = f"{'valid' if synced.verdict['valid'] else 'void'} with a score of {synced.summary['score']['total']:g}"
     return f"{text.name} differs from the JSON log. Run {SYNC_SCRIPT} on it: the run would then be {outcome}."
-
-
-def _synced_copy(text: Path, path: Path) -> Log:
-    with tempfile.TemporaryDirectory() as folder:
-        shutil.copyfile(path, Path(folder, "log.json"))
-        return sync(shutil.copyfile(text, Path(folder, "log.txt"))).log

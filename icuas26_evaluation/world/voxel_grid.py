@@ -9,7 +9,7 @@ from icuas26_evaluation.arrays import Bools, Ints, Point
 from icuas26_evaluation.world.kernels.blocks import LONGEST_LEAP, grow_free_cubes
 from icuas26_evaluation.world.kernels.voxels import Grid
 
-_MOST_BLOCKS = 1 << 19
+_MOST_BLOCKS = 1 << 18
 """Larger blocks make shorter leaps near obstacles, but a table beyond the processor's cache costs more."""
 
 

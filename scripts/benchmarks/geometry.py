@@ -59,7 +59,7 @@ def time_tick(world: World, positions: Floats) -> Timing:
     for everyone, starts, ends in ticks:
         status = finder.find(everyone).status
         proximity.check(starts, ends)
-        Graph.of(status == VALID, nodes).components()
+        Graph(status == VALID, nodes).components()
         statuses.append(status)
     return time.process_time() - began, int(np.sum(np.array(statuses) == OBSTRUCTED))
 

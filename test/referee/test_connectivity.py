@@ -87,7 +87,7 @@ def test_the_graph_agrees_with_networkx(seed):
     chance = random.Random(seed)
     nodes = chance.randint(3, 70)
     reference = nx.gnp_random_graph(nodes, chance.uniform(1, 5) / nodes, seed)
-    graph = Graph.of(np.array([reference.has_edge(*pair) for pair in np.transpose(np.triu_indices(nodes, 1))]), nodes)
+    graph = Graph(np.array([reference.has_edge(*pair) for pair in np.transpose(np.triu_indices(nodes, 1))]), nodes)
     assert sorted(list(members(each)) for each in graph.components()) == sorted(
         map(sorted, nx.connected_components(reference))
     )
@@ -95,8 +95,8 @@ def test_the_graph_agrees_with_networkx(seed):
     source, target = min(largest), max(largest)
     relays = [n for n in sorted(largest)[1:-1] if not nx.has_path(reference.subgraph(largest - {n}), source, target)]
     assert graph.sole_relays(source, target) == relays
-    star = Graph.of(np.triu_indices(nodes, 1)[0] == 0, nodes)
+    star = Graph(np.triu_indices(nodes, 1)[0] == 0, nodes)
     assert (
         star.fiedler(2**nodes - 1),
-        Graph.of(np.ones(nodes * (nodes - 1) // 2, bool), nodes).fiedler(2**nodes - 1),
+        Graph(np.ones(nodes * (nodes - 1) // 2, bool), nodes).fiedler(2**nodes - 1),
     ) == (1, nodes)

@@ -61,9 +61,9 @@ def test_the_best_valid_runs_are_averaged_and_ties_share_a_rank(add, tmp_path, c
             add(f"{team}/{number}", team, points, finished=team != "C")
     add("A/crash", "A", 100, void=True)
     add("D", "D", 100, void=True)
-    assert standings(tmp_path) == [[(1, "A", 40), (1, "B", 40), (3, "C", 30), (None, "D", None)]]
+    assert standings(tmp_path) == [[(1, "C", 90), (2, "A", 40), (2, "B", 40), (None, "D", None)]]
     printed = run_rank(tmp_path, capsys).out
-    for text in ("Unofficial", "each that a team lacks counts as 0", "VOID: crash at 2.00 s", "counts; unfinished"):
+    for text in ("Unofficial", "1 of 3 valid runs", "VOID: crash at 2.00 s", "counts; unfinished"):
         assert text in printed
     rows = csv_rows(tmp_path)
     assert [(row["unofficial_score"], row["counted"], row["void_reasons"]) for row in rows if row["team"] == "A"] == [
@@ -81,14 +81,14 @@ def test_while_every_team_has_one_run_that_run_is_its_average(add, tmp_path):
     assert standings(tmp_path) == [[(1, "B", 30), (2, "A", 20)]]
 
 
-def test_one_more_valid_run_never_costs_a_team_its_rank(add, tmp_path):
-    chance, before = random.Random(0), {}
-    for number in range(25):
-        team = chance.choice("ABCDEFG")
-        add(str(number), team, 10 * chance.randrange(8))
-        after = {name: place for place, name, _ in standings(tmp_path)[0]}
-        assert after[team] <= before.get(team, 7)
-        before = after
+def test_void_runs_never_change_a_standing(add, tmp_path):
+    chance = random.Random(0)
+    for number in range(15):
+        add(str(number), "ABCDE"[number % 5], 10 * chance.randrange(8))
+    before = standings(tmp_path)
+    for number in range(15, 25):
+        add(str(number), chance.choice("ABCDE"), 10 * chance.randrange(12), void=True)
+    assert standings(tmp_path) == before
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,39 @@
+import re
+
+import pytest
+
+from icuas26_evaluation.referee.events import KINDS
+from icuas26_evaluation.settings.layers import VARIABLES
+from icuas26_evaluation.settings.schema import PARAMETERS
+from support.paths import REPO
+
+PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
+
+
+def rows_of(page):
+    lines = (REPO / "docs" / page).read_text().splitlines()
+    return [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines if line.startswith("| ")]
+
+
+def test_the_settings_page_follows_the_table():
+    rows = {row[0]: row[1:] for row in rows_of("settings.md")}
+    assert rows.keys() == {"Variable", "Name", *VARIABLES, *PARAMETERS}
+    assert {variable: rows[variable][0] for variable in VARIABLES} == VARIABLES
+    for name, parameter in PARAMETERS.items():
+        default, allowed, meaning = rows[name]
+        assert (parameter.default or "unset") == (default if default == "unset" else parameter.parse(default))
+        assert meaning == parameter.description
+        assert (
+            f"{parameter.low:g} to {parameter.high:g}" if parameter.high else ", ".join(parameter.choices)
+        ) in allowed
+
+
+def test_the_events_page_follows_the_table():
+    assert rows_of("events.md")[1:] == [[kind.code, kind.type, kind.template, "`, `".join(kind.keys)] for kind in KINDS]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
+    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text()
