@@ -1,5 +1,6 @@
 """What every node does around its work: settings, signals, and one message for bad input."""
 
+import gc
 import os
 import re
 import signal
@@ -38,6 +39,7 @@ class Runtime:
         executor = SingleThreadedExecutor()
         executor.add_node(self.node)
         self.node.create_timer(_WAKE_INTERVAL, lambda: None)  # Python runs signal handlers only between callbacks
+        gc.freeze()  # a full collection over the libraries' objects would hold a tick up for 100 ms
         while not (self._signals or until()):
             executor.spin_once()
 

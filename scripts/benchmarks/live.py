@@ -149,9 +149,7 @@ def row(world: World, uavs: int, results: Path) -> str:
 def main() -> None:
     os.environ["ROS_DOMAIN_ID"] = str(DOMAIN)
     rclpy.init()
-    print(
-        "| World | UAVs | CPU, of one core | Peak memory | Heard | Missed ticks | Median tick | 99% | Recording, 10 min |"
-    )
+    print("| World | UAVs | CPU, of a core | Memory | Heard | Missed ticks | Median tick | 99% | Recording, 10 min |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     for arena in arenas("icuas26_1", "city_1"):
         for uavs in (5, 50):

@@ -69,11 +69,13 @@ def test_a_team_name_stays_text(from_yaml, name):
     [
         "\ufeffmode: hardware\r\ncomm_range: 2.5\r\njson_log: false\r\nbounds: [-1, -2, 3, 4.5]\r\n",
         "---\n\nMode: Hardware  # real drones\nCOMM_RANGE: 2,5\njson_log: No\nbounds: [[3, -2], [-1, 4.5]]\nceiling:\n",
-        "mode: \u201chardware\u201d\ncomm_range: '2.5 m'\njson_log: off\nbounds: {upper_left: [-1, 4.5], down_right: [3, -2]}",
-        "eval_node:\n  ros__parameters:\n    mode: hardware\n    comm_range: 25e-1\n    use_sim_time: true\n"
-        "edge_evaluator_node:\n  ros__parameters:\n    mode: hardware\n    json_log: 0\n    bounds: -1 -2 3 4.5\n",
+        "mode: \u201chardware\u201d\ncomm_range: '2.5 m'\njson_log: off\nbounds: {a: [-1, 4.5], b: [3, -2]}",
+        (
+            "eval_node:\n  ros__parameters:\n    mode: hardware\n    comm_range: 25e-1\n    use_sim_time: true\n"
+            "edge_evaluator_node:\n  ros__parameters:\n    mode: hardware\n    json_log: 0\n    bounds: -1 -2 3 4.5\n"
+        ),
     ],
-)  # fmt: skip
+)
 def test_yaml_as_people_type_it(from_yaml, text):
     assert from_yaml(text).settings == Settings(
         mode="hardware", comm_range=2.5, json_log=False, bounds=(-1, -2, 3, 4.5)
