@@ -5,11 +5,17 @@ import math
 import random
 import resource
 import signal
+import statistics
+import struct
 import time
+from contextlib import suppress
 from itertools import product
 
 import pytest
 from icuas25_msgs.msg import TargetInfo
+from mcap.exceptions import EndOfFile
+from mcap.records import Chunk
+from mcap.stream_reader import StreamReader
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
@@ -52,6 +58,21 @@ def test_killed_at_a_random_moment_the_logs_hold_every_event_so_far(ros, seed):
     again = judged(flight.path(".mcap"), ros.folder / "again")
     assert again["events"][: len(flight.log["events"])] == flight.log["events"]
     assert sync_script(flight.path(".txt")).returncode == 0
+
+
+def test_with_no_event_to_prompt_it_the_recording_still_lacks_at_most_a_second(ros):
+    flight = LiveFlight(ros)
+    flight.begin()
+    saves = set()
+    ros.until(lambda: saves.add(flight.path(".mcap").stat().st_size) or len(saves) > 6, flight.emit)
+    flight.referee.stop(signal.SIGKILL)
+    # Each save is one chunk, so what a kill can lose is the time from a chunk's first tick to its last.
+    with flight.path(".mcap").open("rb") as file, suppress(EndOfFile, struct.error):
+        spans = []
+        for record in StreamReader(file, emit_chunks=True).records:
+            spans += [record.message_end_time - record.message_start_time] if isinstance(record, Chunk) else []
+    assert len(spans) > 6
+    assert statistics.median(spans) < 0.8e9
 
 
 def test_the_evaluator_killed_and_restarted(ros):

@@ -1,0 +1,61 @@
+"""Each caller of the edge evaluator gets every sample once, whatever the others do."""
+
+import random
+
+import pytest
+
+from icuas26_evaluation.edges.evaluator import Geometry
+from icuas26_evaluation.edges.samples import POSE
+from icuas26_evaluation.edges.sessions import Sessions
+from icuas26_evaluation.settings import Settings
+from support.flights import yard
+
+FIRST_CURSOR = 1000
+
+
+@pytest.fixture
+def sessions():
+    return Sessions(Geometry(yard(), Settings(num_robots=1)), Settings(num_robots=1), FIRST_CURSOR)
+
+
+def hear(sessions, *times, x=0.5):
+    sessions.hear([(time, POSE, 0, x, 0.0, 1.0) for time in times])
+
+
+def times_of(snapshot):
+    return snapshot.batch.samples[:, 0].tolist()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_other_callers_take_nothing_from_the_referee(sessions, seed):
+    chance, cursor, heard, fresh = random.Random(seed), FIRST_CURSOR, [], []
+    for step in range(300):
+        hear(sessions, step / 10)
+        caller = "referee" if step == 299 else chance.choice(["referee", "", "other"])
+        snapshot = sessions.answer(step / 10, [], caller, cursor if caller == "referee" else 0, [])
+        sessions.keep_up(step / 10)
+        if caller == "referee":
+            cursor = sessions.cursor
+            heard += times_of(snapshot)
+            fresh.append(snapshot.batch.fresh)
+    assert heard == [step / 10 for step in range(300)]
+    assert fresh == [True] + [False] * (len(fresh) - 1)
+
+
+def test_a_lost_answer_loses_no_sample(sessions):
+    hear(sessions, 0.0)
+    sessions.answer(0.0, [], "first try", 0, [])
+    cursor = sessions.cursor
+    hear(sessions, 1.0, 2.0)
+    sessions.answer(2.0, [], "first try", cursor, [])
+    hear(sessions, 9.0)
+    assert times_of(sessions.answer(9.0, [], "second try", cursor, [])) == [1.0, 2.0, 9.0]
+
+
+@pytest.mark.parametrize("cursor", [0, 10**15])
+def test_a_new_referee_is_not_told_of_an_earlier_runs_crash(sessions, cursor):
+    hear(sessions, 0.0, x=4.2)
+    hear(sessions, 60.0)
+    snapshot = sessions.answer(60.0, [], "referee", cursor, [])
+    assert (times_of(snapshot), snapshot.collisions) == ([60.0], [False])
+    assert sessions.answer(60.0, [], "", 0, []).collisions == [True]
