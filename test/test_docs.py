@@ -21,7 +21,7 @@ def test_the_settings_page_follows_the_table():
     assert {variable: rows[variable][0] for variable in VARIABLES} == VARIABLES
     for name, parameter in PARAMETERS.items():
         default, allowed, meaning = rows[name]
-        assert (parameter.default or "unset") == (default if default == "unset" else parameter.parse(default))
+        assert parameter.default == parameter.parse("" if default == "unset" else default)
         assert meaning == parameter.description
         assert (
             f"{parameter.low:g} to {parameter.high:g}" if parameter.high else ", ".join(parameter.choices)

@@ -15,11 +15,10 @@ from typing import Any
 
 from icuas26_evaluation.cli.options import add_settings_options, given_settings
 from icuas26_evaluation.errors import InputError, report_error
-from icuas26_evaluation.runs.judging import Outcome, Request, judge
+from icuas26_evaluation.runs.judging import DEFAULT_OUT, Outcome, Request, judge
 from icuas26_evaluation.runs.summary_text import printable
 from icuas26_evaluation.settings.layers import Given
 
-DEFAULT_OUT = "results/judged"  # apart from the live logs: a what-if is no new run
 _MOST_WORKERS = 8
 _BETWEEN_PROGRESS_LINES = 5.0
 _shared: dict[str, Any] = {}
@@ -33,12 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     out = [Given("results_dir", arguments.out, "--out")] if arguments.out else []
-    request = Request(
-        arguments.params,
-        dict(os.environ),
-        [Given("results_dir", DEFAULT_OUT, "--out"), *given_settings(arguments), *out],
-    )
-    request.check()
+    request = Request(arguments.params, dict(os.environ), [*given_settings(arguments), *out]).checked()
     paths: list[Path] = arguments.recordings
     status = 0
     with _progress_bars(paths) as show:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from icuas26_evaluation import __version__
+from icuas26_evaluation.cli.console import prepare_console
 from icuas26_evaluation.errors import InputError, report_error
 
 COMMANDS = {
@@ -20,6 +21,8 @@ INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # not when called as a function
+        prepare_console()
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="icuas26-eval", description="The referee of the ICUAS'26 competition.")
     parser.add_argument("--version", action="version", version=__version__)

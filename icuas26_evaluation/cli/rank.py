@@ -35,8 +35,6 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("\n  ".join(map(printable, lines)))
     tables = rank(folder.runs)
     console = Console(width=None if sys.stdout.isatty() else _WIDTH_IN_A_PIPE, highlight=False)
-    for number, table in enumerate(tables, start=1):
-        _show(console, table, f" {number} of {len(tables)}" if len(tables) > 1 else "")
     runs = [entry.run for table in tables for standing in table.standings for entry in standing.entries]
     problems = [f"Not ranked: {each}" for each in folder.left_out]
     problems += [f"{each.name}: {each.warning}" for each in runs if each.warning]
@@ -47,9 +45,11 @@ def run(arguments: argparse.Namespace) -> int:
             reports[each.path] = write_report(each.path, keep_current=True).path
         except InputError as error:  # noqa: PERF203
             problems.append(f"No report: {str(error).replace(str(each.path.parent / each.path.stem), each.path.stem)}")
+    write_leaderboard(out / "leaderboard.html", tables, problems, reports)
+    for number, table in enumerate(tables, start=1):
+        _show(console, table, f" {number} of {len(tables)}" if len(tables) > 1 else "")
     for problem in problems:
         print(printable(f"warning: {problem}"), file=sys.stderr)
-    write_leaderboard(out / "leaderboard.html", tables, problems, reports)
     print(printable(f"CSV: {out / 'leaderboard.csv'}"), printable(f"Page: {out / 'leaderboard.html'}"), sep="\n")
     return 0
 

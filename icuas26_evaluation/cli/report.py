@@ -1,6 +1,7 @@
 """`icuas26-eval report`: JSON logs to HTML reports."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
@@ -11,16 +12,19 @@ from icuas26_evaluation.runs.summary_text import printable
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("logs", metavar="LOG.json", nargs="+", type=Path, help="its recording is looked for beside it")
-    parser.add_argument("--out", metavar="FILE", type=Path, help="where one log's report goes (default: LOG.html)")
+    parser.add_argument("--out", metavar="PATH", help="a folder, or one report's file (default: beside the log)")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.out and len(arguments.logs) > 1:
-        raise InputError(f"{arguments.out}: --out takes the report of one log, and {len(arguments.logs)} were given")
+    out = Path(arguments.out) if arguments.out else None
+    is_folder = bool(out) and (arguments.out.endswith(os.sep) or os.path.isdir(arguments.out))  # noqa: PTH112
+    names = {path.stem if is_folder else "" for path in arguments.logs}
+    if out and len(names) < len(arguments.logs):
+        raise InputError(f"{out}: --out takes the report of one log, or is a folder for logs with different names")
     status = 0
     for path in arguments.logs:
         try:
-            written = write_report(path, arguments.out)
+            written = write_report(path, out / f"{path.stem}.html" if out and is_folder else out)
         except InputError as error:
             status = report_error(InputError(printable(error)))
             continue

@@ -1,22 +1,23 @@
 """`scripts/sync_json_from_txt.py`: apply hand corrections. Standard library only."""
 
 import argparse
-from collections.abc import Sequence
 from pathlib import Path
 
+from icuas26_evaluation.cli.console import prepare_console
 from icuas26_evaluation.errors import InputError, report_error
 from icuas26_evaluation.referee.events import line_of
 from icuas26_evaluation.runs.corrections import Synced, sync
 from icuas26_evaluation.runs.summary_text import printable, summary_text
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main() -> int:
+    prepare_console()
     parser = argparse.ArgumentParser(
         description="Rebuild a run's JSON log, verdict and score from its edited text log."
     )
     parser.add_argument("logs", metavar="LOG.txt", nargs="+", type=Path)
     status = 0
-    for path in parser.parse_args(argv).logs:
+    for path in parser.parse_args().logs:
         try:
             _show(sync(path))
         except InputError as error:  # noqa: PERF203

@@ -41,6 +41,7 @@ class Track:
         self._recent: deque[tuple[float, Point]] = deque(maxlen=_MOST_RECENT_POSES)
         self._last: tuple[float, Point] | None = None
         self._shadow = 0.0
+        self._stuck = False
         self._resumed_at = -inf
 
     def add(self, time: float, pose: Point) -> bool:
@@ -50,9 +51,13 @@ class Track:
         elapsed = max(time - last_time, 0.0)
         self.clock += min(elapsed, LONGEST_STEP_TIME)
         self._shadow -= min(elapsed, _STALL)
-        if hypot(*pose) < self._origin_radius and dist(pose, last_pose) >= JUMP_FROM:
+        if hypot(*pose) >= self._origin_radius:
+            self._stuck = False
+        elif dist(pose, last_pose) >= JUMP_FROM:
             self.jumps += 1
             self._shadow = JUMP_SHADOW
+            # A wreck, or a parked drone that has rebooted, is not at the origin however long it says so.
+            self._stuck = self.jumps > 1 or last_pose[2] <= GROUND_HEIGHT
             self._recent.clear()
         if not self.trusted:
             return False
@@ -70,7 +75,7 @@ class Track:
 
     @property
     def trusted(self) -> bool:
-        return self._shadow <= _ROUNDING
+        return self._shadow <= _ROUNDING and not self._stuck
 
     @property
     def glitched(self) -> bool:

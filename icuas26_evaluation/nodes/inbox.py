@@ -6,7 +6,6 @@ bytes from the queue, as the executor itself does in Humble and Jazzy, costs a f
 
 import struct
 import time
-from collections import OrderedDict
 from collections.abc import Callable
 from importlib import import_module
 from math import nan
@@ -22,12 +21,12 @@ from std_msgs.msg import Bool
 from icuas26_evaluation.edges.samples import BATTERY, IMAGE, POSE, Report, Sample
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs import wire
+from icuas26_evaluation.nodes.report_sifter import ReportSifter
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.schema import topic_of
 
 _SENSOR_DEPTH = 500
 _REPORT_DEPTH = 5000  # Fast DDS's own limit for one reader
-_REMEMBERED_REPORTS = 50_000
 
 
 class _NeverRun(ReentrantCallbackGroup):  # type: ignore[misc]
@@ -130,7 +129,7 @@ class Announcements:
         self._reports = _AnyQos(node, foreign_type("icuas25_msgs", "TargetInfo"), topic_of(settings.target_topic))
         self._done = _AnyQos(node, Bool, topic_of(settings.mission_done_topic))
         self._done_waiting = False
-        self._seen: OrderedDict[tuple[int, bytes], None] = OrderedDict()
+        self._sifter = ReportSifter()
 
     def take_mission_done(self) -> bool:
         """One call late, so that reports sent just before it, on their own topic, are in before the run can end."""
@@ -139,20 +138,7 @@ class Announcements:
         return done
 
     def take_reports(self) -> tuple[Report, ...]:
-        copies = dict.fromkeys(self._reports.take())
-        reports: list[Report] = []
-        superseded: set[int] = set()
-        for copy in sorted(copies, key=lambda each: each[0])[::-1]:
-            report = Report(*_read(wire.target_info, copy[1], (-1, (nan, nan, nan))))
-            if copy in self._seen:
-                # A slower subscription is catching up: what it brings from before this is no longer the last word.
-                superseded.add(report.marker_id)
-            elif report.marker_id not in superseded:
-                reports.append(report)
-        self._seen.update(copies)
-        while len(self._seen) > _REMEMBERED_REPORTS:
-            self._seen.popitem(last=False)
-        return tuple(reversed(reports))
+        return self._sifter.sift(self._reports.take())
 
 
 def _read(reader: Callable[[bytes], Any], data: bytes, unreadable: Any) -> Any:

@@ -17,6 +17,8 @@ from icuas26_evaluation.referee.speed import Speed
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import World
 
+_STALE_BATTERY = 5.0
+
 
 class Agent:
     def __init__(self, name: str, settings: Settings, docket: Docket) -> None:
@@ -24,6 +26,7 @@ class Agent:
         self.position: Point | None = None
         self.first_heard_at: float | None = None
         self.poses = Silence(name, events.POSE_TIMEOUT, settings.timeout_threshold, docket, required=name != AGV)
+        self.silent_time = 0.0
         self._docket = docket
         self._reported: set[events.Kind] = set()
 
@@ -38,6 +41,7 @@ class Agent:
 
     def close_tick(self, time: float, watched: float) -> None:
         self.poses.judge(time, watched, self.position)
+        self.silent_time += watched * self.poses.silent
 
     def _move(self, time: float, arrival: float, pose: Point, clearance: float) -> None:
         self.position = pose
@@ -60,11 +64,12 @@ class Uav(Agent):
         self.images = Silence(name, events.IMAGE_TIMEOUT, settings.timeout_threshold, docket, required=False)
         self.speed = Speed(name, settings.max_vel, docket)
         self.has_flown = False
-        self.first_heard_in_flight = False
+        self.first_place = Place.UNKNOWN
         self.tick_clearance = inf
         self._hardware = settings.hardware
         self._time_in = dict.fromkeys(Place, 0.0)
-        self._silent_in_flight = 0.0
+        self._silent_in_flight = self._time_disbelieved = self._time_without_battery = 0.0
+        self._steps = self._unjoined_steps = 0
 
     @property
     def flying(self) -> bool:
@@ -91,6 +96,9 @@ class Uav(Agent):
             self._silent_in_flight += watched
         else:
             self._time_in[self.landing.place] += watched
+        self._time_disbelieved += watched * (not self.track.trusted)
+        heard_at = self.battery.last_heard_at
+        self._time_without_battery += watched * (heard_at is not None and time - heard_at > _STALE_BATTERY)
         if self._hardware:
             self.images.judge(time, watched, self.position)
             if watched:
@@ -101,19 +109,27 @@ class Uav(Agent):
     def measured(self) -> dict[str, Any]:
         battery = self.battery
         return {
-            "heard": self.poses.heard,
+            "has_flown": self.has_flown,
             "flight_time": self._time_in[Place.AIR],
             "pad_time": self._time_in[Place.PAD],
-            "silent_in_flight": self._silent_in_flight,
             "lowest_battery": battery.lowest,
             "lowest_battery_at": battery.lowest_at,
-            "battery_last_heard_at": battery.last_heard_at,
             "recharges": None if self._hardware else len(battery.recharge_times),
             "recharge_times": battery.recharge_times,
-            "images_heard": self.images.heard,
-            "started_outside_bounds": self.bounds.started_outside,
-            "jumps": self.track.jumps,
             "closest_obstacle": self.crashes.closest,
+            "crash_called": self.crashes.logged,
+            "jumps": self.track.jumps,
+            "first_jump_at": self.crashes.first_jump_at,
+            "heard": {
+                "first_place": self.first_place.value,
+                "first_outside_bounds": self.bounds.started_outside,
+                "images": self.images.heard,
+                "silent_in_flight": self._silent_in_flight,
+                "silent_at_rest": max(self.silent_time - self._silent_in_flight, 0.0),
+                "disbelieved": self._time_disbelieved,
+                "without_battery": self._time_without_battery,
+                "share_without_path": self._unjoined_steps / max(self._steps, 1),
+            },
         }
 
     def _move(self, time: float, arrival: float, pose: Point, clearance: float) -> None:
@@ -127,8 +143,11 @@ class Uav(Agent):
         self.bounds.update(time, pose, track)
         self.crashes.note_clearance(time, clearance, track)
         self.tick_clearance = min(self.tick_clearance, clearance)
-        if self.landing.place is Place.AIR:
-            self.has_flown = True
-            self.first_heard_in_flight |= is_first
+        if is_first:
+            self.first_place = self.landing.place
+        elif self.landing.place is Place.AIR:
+            self._steps += 1
+            self._unjoined_steps += track.came_from is None
+        self.has_flown |= self.landing.place is Place.AIR
         if self._hardware:
             self.speed.add(arrival, pose)

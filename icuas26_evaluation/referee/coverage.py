@@ -60,5 +60,6 @@ class Coverage:
             return
         since, self._open_since = self._open_since, None
         self._gaps.append((since, time))
+        self._answered_at, self._announced = time, False
         finding = {"time": since} | measure("time not judged", time - since, None, "s")
         self._docket.add(events.GAP, [finding], {"cause": self._cause}, seconds=time - since)

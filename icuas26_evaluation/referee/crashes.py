@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from math import inf, isnan
 
+from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.proximity import CLEAR, CRASH, NEAR_MISS
 from icuas26_evaluation.edges.snapshot import Contact
 from icuas26_evaluation.edges.track import Track
@@ -28,12 +29,13 @@ class Crashes:
     def __init__(self, uav: str, settings: Settings, docket: Docket) -> None:
         self.clearance = inf
         self.closest: Finding | None = None
+        self.first_jump_at: float | None = None
         self._uav = uav
         self._crash_jumps = settings.glitch_threshold
         self._docket = docket
-        self._logged = False
+        self.logged = False
         self._glitch_seen = False
-        self._first_jump: Finding | None = None
+        self._jumped_from: Point | None = None
         self._brush: _Brush | None = None
         self._past: dict[int, list[Finding]] = {CLEAR: [], NEAR_MISS: [], CRASH: []}
 
@@ -51,18 +53,20 @@ class Crashes:
         if (-contact.call, finding["measured"]) < (-brush.call, brush.closest["measured"]):
             brush.call, brush.closest = contact.call, finding
         brush.until = time
-        if contact.call == CRASH and not self._logged:
+        if contact.call == CRASH and not self.logged:
             brush.logged = True
             self._log(finding)
 
     def note_jumps(self, time: float, track: Track) -> None:
-        self._first_jump = self._first_jump or {"first_jump_at": time, "position": track.position}
+        if self.first_jump_at is None:
+            self.first_jump_at, self._jumped_from = time, track.position
         if not track.glitched or self._glitch_seen:
             return
         self._glitch_seen = True
         jumps = measure("jumps to the origin", track.jumps, self._crash_jumps, "")
-        finding = {"agent": self._uav, "time": time, "method": "glitch"} | self._first_jump | jumps
-        if self._logged:
+        finding = {"agent": self._uav, "time": time, "method": "glitch", "position": self._jumped_from} | jumps
+        finding["first_jump_at"] = self.first_jump_at
+        if self.logged:
             self._past[CRASH].append(tidy(finding))
         else:
             self._log(finding)
@@ -74,7 +78,7 @@ class Crashes:
         return every
 
     def _log(self, finding: Finding) -> None:
-        self._logged = True
+        self.logged = True
         self._docket.add(events.COLLISION, [finding], agents=[self._uav])
 
     def _finding(self, time: float, contact: Contact) -> Finding:

@@ -18,6 +18,7 @@ from icuas26_evaluation.referee.connectivity import Connectivity
 from icuas26_evaluation.referee.coverage import Coverage
 from icuas26_evaluation.referee.docket import Docket, Finding, measure, tidy
 from icuas26_evaluation.referee.events import Event
+from icuas26_evaluation.referee.landing import Place
 from icuas26_evaluation.referee.markers import Markers
 from icuas26_evaluation.referee.relays import Relays
 from icuas26_evaluation.referee.scene import Scene
@@ -113,6 +114,7 @@ class Logger:
                 "measured_until": round(self.time, 2),
                 "gaps": self._coverage.gaps(self.time),
                 "agv_heard_at": self._agents[-1].first_heard_at,
+                "agv_silent_time": self._agents[-1].silent_time,
                 "mission_done_at": self._mission_done_at,
                 "uavs": uavs,
             }
@@ -160,7 +162,7 @@ class Logger:
         return (
             self.time < self._settings.timeout_threshold
             and bool(self.unheard_uavs)
-            and any(uav.first_heard_in_flight for uav in self._uavs)
+            and any(uav.first_place is Place.AIR for uav in self._uavs)
         )
 
     def _without_lost_uavs(self, links: Links) -> Links:

@@ -10,6 +10,7 @@ NOTHING_MEASURED: dict[str, Any] = {
     "measured_until": 0.0,
     "gaps": [],
     "agv_heard_at": None,
+    "agv_silent_time": 0.0,
     "mission_done_at": None,
     "uavs": {},
     "near_misses": [],

@@ -46,6 +46,7 @@ class Tally:
         self.ending: Event | None = None
         self.breaches: list[Event] = []
         self.last_timestamp = 0.0
+        self.too_late = 0
         self._outages = _Spans()
         self._agv_outages = _Spans()
         self._reports: dict[int, Event] = {}
@@ -55,7 +56,10 @@ class Tally:
     def add(self, event: Event) -> None:
         code, time = event["code"], event["timestamp"]
         self.last_timestamp = time
-        if code in ENDING_CODES:
+        # After the machine's own ending there is only what a person added, at a time that may be an estimate.
+        if self.ending and "ruling" in self.ending.get("evidence", {}):
+            self.too_late += 1
+        elif code in ENDING_CODES:
             self.ending = self.ending or event
         elif code in _VOIDING_CODES:
             self.breaches.append(event)

@@ -1,8 +1,9 @@
-"""A growing file that loses nothing while the disk is full."""
+"""A growing file that loses nothing while the disk is full, or when it is deleted."""
 
 import hashlib
 import io
 import os
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -30,16 +31,26 @@ class Appender(io.BufferedIOBase):
         return self.stored + len(self._pending)
 
     def drain(self) -> None:
-        while self._pending and self._descriptor is not None:
+        if self._descriptor is None or self.path is None:
+            return
+        if not (self.path.exists() and os.path.samestat(self.path.stat(), os.fstat(self._descriptor))):
+            self._recreate(self.path, self._descriptor)
+        while self._pending:
             written = os.write(self._descriptor, self._pending)
             self.sha256.update(self._pending[:written])
             self.stored += written
             del self._pending[:written]
 
-    @property
-    def vanished(self) -> bool:
-        """Whether someone has deleted the file, or saved another in its place."""
-        return self._descriptor is not None and os.fstat(self._descriptor).st_nlink == 0
+    def _recreate(self, path: Path, orphan: int) -> None:
+        """Someone deleted the file, or an editor saved another in its place, which is kept beside it."""
+        everything = self.contents()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists():
+            names = (path.with_name(f"{path.name}.edited{number}") for number in count(1))
+            path.rename(next(name for name in names if not name.exists()))
+        self.create(path)
+        os.close(orphan)
+        self._pending, self.stored, self.sha256 = bytearray(everything), 0, hashlib.sha256()
 
     def contents(self) -> bytes:
         stored = os.pread(self._descriptor, self.stored, 0) if self._descriptor is not None else b""

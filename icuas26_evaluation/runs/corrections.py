@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from icuas26_evaluation.runs.summary_text import printable
 from icuas26_evaluation.runs.text_log import Names, parse_line
 
 _MOST_LINES_REPORTED = 10
+_SAME_MOMENT = 3.0
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,9 @@ class Synced:
 def sync(text_path: Path) -> Synced:
     if text_path.suffix.lower() == ".json":
         raise InputError(f"{text_path}: give the text log, {text_path.with_suffix('.txt').name}")
-    path = text_path.with_suffix(".json")
+    text, path = read_text(text_path, MAX_LOG_BYTES), text_path.with_suffix(".json")
     before = read_log(path) if path.exists() else _unknown_run(text_path)
-    after, remarks = corrected(before, text_path)
+    after, remarks = corrected(before, text, text_path)
     if before.whole and (after.events, after.rulings) == (before.events, before.rulings):
         return Synced(path, before, False, remarks)
     try:
@@ -46,18 +47,19 @@ def sync(text_path: Path) -> Synced:
     return Synced(path, after, True, remarks)
 
 
-def corrected(log: Log, text_path: Path) -> tuple[Log, list[str]]:
+def corrected(log: Log, text: str, text_path: Path) -> tuple[Log, list[str]]:
     """The log as its text now reads, and remarks for the user.
 
     The rulings are always the whole difference from the machine's log, so putting a line back undoes one.
     """
-    lines, remarks = _uncut(re.split(r"\r\n|\r|\n", read_text(text_path, MAX_LOG_BYTES)), log)
+    lines, remarks = _uncut(re.split(r"\r\n|\r|\n", text), log)
+    _refuse_a_lost_end(lines, log, text_path)
     calls, typed = _machine_calls(log), _parse(lines, Names(log.run["uavs"]), text_path)
     if not log.whole:
         # With no record of the later calls, the text is all that there is.
         calls += typed[len(calls) :]
     events, rulings = _compare(calls, typed)
-    return Log(log.run, events, log.measured, rulings), remarks
+    return Log(log.run, events, log.measured, rulings), [*remarks, *_oddities(log, rulings)]
 
 
 def _unknown_run(text_path: Path) -> Log:
@@ -87,6 +89,27 @@ def _uncut(lines: list[str], log: Log) -> tuple[list[str], list[str]]:
     if is_cut:
         return whole, [f"The text log is cut short in line {last + 1}; the events from there on were left as they are."]
     return lines, []
+
+
+def _refuse_a_lost_end(lines: list[str], log: Log, source: Path) -> None:
+    """A file that stops early at a line's end may have been cut or edited, and a guess could make a void run valid."""
+    kept = [line for line in lines if line.strip()]
+    lost = log.events[len(kept) :]
+    is_prefix = kept == [line_of(event) for event in log.events[: len(kept)]]
+    if is_prefix and len(lost) > 1 and (not kept or lost[-1]["code"] in ENDING_CODES):
+        raise InputError(
+            f"{source}: lacks the last {len(lost)} events, as if cut short, so the JSON log was left as it was; "
+            "if you mean to strike them, add a line that starts with #"
+        )
+
+
+def _oddities(log: Log, rulings: list[dict[str, Any]]) -> Iterator[str]:
+    """A person's word stands, but these look like slips."""
+    for event in (ruling["event"] for ruling in rulings if ruling["event"]):
+        if log.measured["uavs"] and event["timestamp"] > log.measured["measured_until"] + _SAME_MOMENT:
+            yield f"Check this line, as the run stopped at {log.measured['measured_until']:.2f} s: {line_of(event)}"
+        if event["code"] == "A1" and log.run["arena"] and event["aruco_id"] not in log.run["arena"]["target_ids"]:
+            yield f"Check this line, as the world has no such target: {line_of(event)}"
 
 
 def _parse(lines: list[str], names: Names, source: Path) -> list[Event]:
@@ -134,7 +157,8 @@ def _ruled(event: Event, original: Event | None) -> Event:
         return event | {"evidence": {"ruling": "added"}}
     if line_of(event) == line_of(original):
         return original
-    still_applies = original.get("evidence", {}) if event["message"] == original["message"] else {}
+    is_same_moment = abs(event["timestamp"] - original["timestamp"]) <= _SAME_MOMENT
+    still_applies = original.get("evidence", {}) if is_same_moment and event["message"] == original["message"] else {}
     return event | {"evidence": still_applies | {"ruling": "edited"}}
 
 

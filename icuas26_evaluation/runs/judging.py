@@ -1,8 +1,9 @@
 """Judging one recording or bag from start to end, with no ROS."""
 
 import hashlib
+import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from pathlib import Path
 
@@ -17,11 +18,14 @@ from icuas26_evaluation.runs.header import Origin, run_header
 from icuas26_evaluation.runs.recording.reader import Recording, is_recording
 from icuas26_evaluation.runs.run_files import RunFiles
 from icuas26_evaluation.runs.scoring_file import read_scoring
+from icuas26_evaluation.runs.summary_text import printable
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.layers import DEFAULT, Given, combine, from_file, from_mapping, parse, resolve
+from icuas26_evaluation.settings.schema import PARAMETERS
 from icuas26_evaluation.world.files import WorldFiles, find_world_files
 from icuas26_evaluation.world.loading import load_world
 
+DEFAULT_OUT = "results/judged"  # apart from the live logs: a what-if is no new run
 _OF_THE_OLD_MACHINE = ("competition_dir", "scoring_file", "results_dir", "json_log", "record")
 _FIXED_BY_A_RECORDING = ("mode", "num_robots", "uavs", "eval_rate")
 _TICKS_BETWEEN_SAVES = 500
@@ -34,13 +38,19 @@ class Request:
     arguments: list[Given]
 
     def layers(self) -> list[Given]:
-        """What the user asked for by name, without the defaults and the shell's variables."""
-        return [*(from_file(self.params_file) if self.params_file else ()), *self.arguments]
+        """What the user asked for, without the shell's variables.
 
-    def check(self) -> None:
-        """Refuse a bad setting once, before any file is judged with it."""
-        for each in self.layers():
-            parse(each)
+        A parameter file is usually a copy of ours with a line changed. Its untouched defaults are no request to rename
+        the team or to undo the range that the run had from `_setup.sh`.
+        """
+        in_file = from_file(self.params_file) if self.params_file else []
+        return [*(each for each in in_file if parse(each) != PARAMETERS[each.name].default), *self.arguments]
+
+    def checked(self) -> "Request":
+        """Refuse a bad setting once, before any file is judged with it, and settle where the logs go."""
+        if "results_dir" in {each.name: parse(each) for each in self.layers()}:
+            return self
+        return replace(self, arguments=[Given("results_dir", DEFAULT_OUT, DEFAULT), *self.arguments])
 
 
 @dataclass(frozen=True)
@@ -60,6 +70,8 @@ class _Case:
 
 
 def judge(path: Path, request: Request, show_progress: Callable[[float], None]) -> Outcome:
+    if os.path.isdir(path) and (ours := sorted(filter(is_recording, path.glob("*.mcap")))):  # noqa: PTH112 - never raises
+        raise InputError(f"{path}: is a folder of our own recordings, not a bag; name them, as in {ours[0]}")
     case = _recording_case(path, request) if is_recording(path) else _bag_case(path, request)
     world = load_world(case.files, case.settings)
     replay = Replay(world, case.settings)
@@ -97,10 +109,16 @@ def _play(case: _Case, replay: Replay, output: RunFiles, show_progress: Callable
 def _comparison(case: _Case, events: list[Event]) -> Iterator[str]:
     if not isinstance(case.source, Recording):
         return
+    before, now = case.source.settings.effective(), case.settings.effective()
+    changed = [name for name in now if now[name] != before[name] and name not in _OF_THE_OLD_MACHINE]
+    if changed:
+        yield printable("Changed: " + "; ".join(f"{name} from {before[name]} to {now[name]}" for name in changed))
     recorded = case.source.events
-    # A killed referee never logged the reports that it was holding back.
-    if recorded == (events if case.source.whole else events[: len(recorded)]):
+    if recorded == events:
         yield f"The {len(recorded)} events that the recording holds came out the same."
+    elif recorded == events[: len(recorded)]:  # as when a killed referee was still holding reports back
+        more = ", ".join(dict.fromkeys(event["code"] for event in events[len(recorded) :]))
+        yield f"New events ({more}) follow the {len(recorded)} that the recording holds."
     else:
         yield f"The events differ from the {len(recorded)} that the recording holds."
 
@@ -125,6 +143,8 @@ def _bag_case(path: Path, request: Request) -> _Case:
     first = resolve(request.params_file, request.environ, request.arguments)
     bag = open_bag(path, first.settings)
     uavs = bag.uavs
+    if "num_robots" in named and len(uavs) > first.settings.num_robots:
+        raise InputError(f"{path}: has {', '.join(uavs)}, more than num_robots; choose among them with uav_names")
     if "num_robots" in named and set(uavs) <= set(first.settings.uavs):
         uavs = first.settings.uavs  # one that the bag lacks is unheard, as it would have been live
     found: dict[str, object] = {"uav_names": uavs, "num_robots": len(uavs)}

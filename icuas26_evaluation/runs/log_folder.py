@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.referee.verdict import took_off
 from icuas26_evaluation.runs.json_log import Log, read_log
 from icuas26_evaluation.runs.unsynced import SYNC_SCRIPT, unsynced_warning
 from icuas26_evaluation.settings.schema import PARAMETERS
@@ -21,6 +22,11 @@ class Run:
     flight: str | None
     live: bool
     whole: bool
+    false_start: bool
+    """The referee was stopped before anything flew or was found."""
+    judged_until: float
+    unchecked: int
+    """How many things the verdict could not check."""
     rulings: int
     score: float
     reasons: list[str]
@@ -33,7 +39,9 @@ class Run:
     @property
     def status(self) -> str:
         """A log that is cut short may have lost the very event that voids it."""
-        return "void" if self.reasons else "valid" if self.whole else "cut short"
+        if self.reasons:
+            return "void"
+        return "false start" if self.false_start else "valid" if self.whole else "cut short"
 
 
 @dataclass
@@ -44,7 +52,7 @@ class Folder:
 
 
 def read_folder(root: Path) -> Folder:
-    if not root.is_dir():
+    if not os.path.isdir(root):  # noqa: PTH112 - never raises
         raise InputError(f"{root}: not a folder")
     folder = Folder()
     paths = sorted(_files_under(root, folder.left_out))
@@ -87,6 +95,11 @@ def _read_run(path: Path, name: str) -> Run:
             flight=str(log.run["flight"]) if log.run["flight"] else None,
             live=log.run["source"] == "live",
             whole=log.whole,
+            false_start=not (
+                took_off(log.summary) or log.verdict["finished"] or log.summary["markers"]["targets_found"]
+            ),
+            judged_until=float(log.summary["measured_until"]),
+            unchecked=len(log.verdict["unchecked"]),
             rulings=len(log.rulings),
             score=log.summary["score"]["total"],
             reasons=[f"{each['reason']} at {each['timestamp']:.2f} s" for each in log.verdict["reasons"]],

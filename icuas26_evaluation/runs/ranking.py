@@ -29,6 +29,7 @@ class Entry:
         marks = {
             "unfinished": run.whole and not run.finished,
             f"{run.rulings} ruling{'s' * (run.rulings > 1)} by hand": run.rulings,
+            f"{run.unchecked} thing{'s' * (run.unchecked > 1)} not checked": run.unchecked,
             "text log not synced": run.warning,
         }
         return [mark for mark, applies in marks.items() if applies]
@@ -111,15 +112,24 @@ def _once_per_flight(runs: list[Run]) -> tuple[list[Run], list[str]]:
         flights[run.flight or run.path].append(run)
     kept, notes = [], []
     for judgings in flights.values():
-        best, *others = sorted(judgings, key=lambda run: (not run.whole, not run.rulings, not run.live, run.name))
+        longest = max(judgings, key=lambda run: run.judged_until)
+        best, *others = sorted(
+            judgings, key=lambda run: (not run.whole, _is_part(run, longest), not run.rulings, not run.live, run.name)
+        )
         kept.append(best)
         notes += [_duplicate_note(best, other) for other in others]
     return kept, notes
 
 
+def _is_part(run: Run, other: Run) -> bool:
+    """A killed referee's JSON log is up to two seconds behind its recording, with no event missing."""
+    return run.judged_until < other.judged_until - (2.5 if run.live else 0.0)
+
+
 def _duplicate_note(kept: Run, other: Run) -> str:
     preferences = {
         "it is whole": kept.whole and not other.whole,
+        "it covers more of the flight": _is_part(other, kept),
         "it is corrected by hand": kept.rulings and not other.rulings,
         "it is the live log": kept.live and not other.live,
     }

@@ -59,10 +59,8 @@ class RunFiles:
             self._recorder.finish()
         with self._text, self._mcap:
             steps = [self._save_text, self._save_recording, self._save_json, self._text.sync, self._mcap.sync]
-            failure = _first_failure(steps)
-            if failure or self._text.vanished or self._mcap.vanished:
-                cause = failure.strerror if failure else "a file was deleted or replaced during the run"
-                raise InputError(f"{self.folder}: the logs there are incomplete: {cause}; {self._rescue()}")
+            if failure := _first_failure(steps):
+                raise InputError(f"{self.folder}: the logs there are incomplete: {failure.strerror}; {self._rescue()}")
         paths = [f"{title}: {path}" for title, path in self._paths(cast("Path", self._text.path)).items()]
         return "\n".join([summary_text(self.run, *conclude(self.run, self._tally, self._logger.measured())), *paths])
 

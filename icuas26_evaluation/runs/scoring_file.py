@@ -1,5 +1,6 @@
 """Reading config/scoring.yaml."""
 
+import os
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ _OTHERS = {
 
 def read_scoring(scoring_file: str) -> Scoring:
     """The named file, or the shipped one. A key that is left out keeps its default."""
-    path = Path(scoring_file).expanduser() if scoring_file else shipped_dir() / "config" / "scoring.yaml"
+    path = Path(os.path.expanduser(scoring_file) or shipped_dir() / "config/scoring.yaml")  # noqa: PTH111 - never raises
     document = read_yaml(path) or {}
     if not isinstance(document, dict):
         raise InputError(f"{path}: expected lines of the form `name: points`")

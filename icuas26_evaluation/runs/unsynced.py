@@ -17,9 +17,9 @@ def unsynced_warning(path: Path, log: Log) -> str | None:
     if not text.is_file():
         return None
     try:
-        if read_text(text, MAX_LOG_BYTES).splitlines() == [line_of(event) for event in log.events]:
+        if (typed := read_text(text, MAX_LOG_BYTES)).splitlines() == [line_of(event) for event in log.events]:
             return None
-        synced, _ = corrected(log, text)
+        synced, _ = corrected(log, typed, text)
     except InputError:
         return f"{text.name} cannot be read, so the verdict may be out of date; {SYNC_SCRIPT} says why."
     if synced.events == log.events:

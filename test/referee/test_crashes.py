@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from icuas26_evaluation.world.model import Rectangle
 from support.flights import Flight, airborne, yard
 from support.shapes import mesh_of
 
@@ -134,3 +135,20 @@ def test_a_restart_of_the_evaluator_forgets_no_jump():
     flight.fresh = True
     glitch(flight, "cf_1", 2)
     assert len(crashes(flight)) == 1
+
+
+def test_a_wreck_that_comes_to_rest_at_the_origin_is_not_home():
+    flight = airborne()
+    flight.mission_done()
+    glitch(flight, "cf_1", 2)
+    flight.at["cf_1"] = ORIGIN
+    flight.wait(10)
+    assert flight.codes == ["M3"]
+    assert any("jumped to the origin 3 time(s)" in each for each in flight.verdict["unchecked"])
+
+
+def test_a_parked_drone_that_reboots_to_the_origin_has_not_left_the_base():
+    flight = Flight(mode="hardware", arena=replace(yard(), base=Rectangle(1, 1, 3, 3)))
+    for flight.at["cf_1"] in [(2, 2, 0.02), ORIGIN, (2, 2, 0.02)]:
+        flight.wait(6)
+    assert flight.codes == []

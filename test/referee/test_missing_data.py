@@ -128,3 +128,47 @@ def test_renaming_uavs_only_renames_events(seed):
     expected = json.dumps(original.events).replace("cf_1", names[0]).replace("cf_2", names[1])
     assert json.dumps(events) == expected.replace("[2]", f"[{numbers[1]}]")
     assert {"T1", "X1", "C2", "B1"} <= set(original.codes)
+
+
+def test_a_gap_that_never_closes_is_counted_once():
+    flight = airborne()
+    flight.wait(10)
+    flight.fresh = True
+    flight.wait(0.2)
+    flight.answering = False
+    flight.wait(20)
+    flight.stop()
+    ((start, end),) = flight.summary["gaps"]
+    assert (flight.summary["connectivity"]["judged_time"], end) == (start, flight.summary["duration"])
+
+
+def test_the_verdict_lists_each_blind_spot():
+    flight = Flight(4)
+    flight.at |= {"cf_2": (0, 3, 1), "cf_3": (0, 5, 0.02), "cf_4": (0, 12, 1), "AGV": (0, 2, 0.5)}
+    flight.wait(1)
+    level = flight.battery.pop("cf_2")
+    for step in range(200):
+        flight.silent = {"cf_1", "AGV"} | ({"cf_4"} if step % 5 else set())
+        flight.emit()
+    flight.silent, flight.battery["cf_2"] = set(), level
+    flight.wait(1)
+    assert [re.sub(r"\d+(\.\d s|%)", "N", each) for each in flight.verdict["unchecked"]] == [
+        "The AGV was silent for N past the timeout, and taken to stand still.",
+        "cf_1 was silent at rest for N past the timeout, and taken to stay put.",
+        "cf_2 was already in the air when first heard.",
+        "The battery of cf_2 was unheard for over N.",
+        "cf_3 was already on the ground outside the base when first heard.",
+        "cf_4 was already in the air when first heard.",
+        "cf_4 was already out of bounds when first heard.",
+        "For N of the poses of cf_4, the path from the one before is unknown.",
+    ]
+
+
+def test_a_clean_run_has_no_blind_spot():
+    flight = Flight()
+    flight.at["AGV"] = (0, 2, 0.5)
+    flight.wait(1)
+    flight.climb(1.0)
+    flight.mission_done()
+    flight.land()
+    assert (flight.verdict["unchecked"], flight.verdict["notes"]) == ([], [])

@@ -171,12 +171,31 @@ def test_a_full_disk_loses_nothing(ros, space_returns):
     assert_replays_exactly(flight)
 
 
-def test_logs_deleted_in_mid_run_are_rescued(ros):
-    ros.environment["TMPDIR"] = str(ros.folder)
+def test_logs_deleted_or_replaced_in_mid_run_come_back_whole(ros):
     flight = relay_flight(ros)
     flight.report(99, (1, 1, 1))
     flight.until_said("[A4]")
     flight.path(".mcap").unlink()
+    (ros.folder / "saved").write_text("an editor's copy")
+    (ros.folder / "saved").replace(flight.path(".txt"))
+    flight.report(98, (1, 1, 1))
+    flight.until_said("[A4]", 2)
+    flight.referee.stop(signal.SIGKILL)
+    assert flight.codes == ["A4", "A4"]
+    assert flight.path(".txt").read_text().splitlines() == [line_of(event) for event in flight.log["events"]]
+    assert flight.path(".txt.edited1").read_text() == "an editor's copy"
+    assert_replays_exactly(flight)
+
+
+def test_logs_that_cannot_be_finished_in_their_folder_are_rescued(ros):
+    ros.environment["TMPDIR"] = str(ros.folder)
+    flight = relay_flight(ros)
+    flight.referee.send(signal.SIGSTOP)
+    ros.results.rename(ros.folder / "moved")
+    ros.results.touch()
+    flight.referee.send(signal.SIGCONT)
+    flight.report(99, (1, 1, 1))
+    flight.until_said("[A4]")
     assert flight.referee.stop() == 2
     (ros.results,) = ros.folder.glob("icuas26_logs_*")
     assert str(ros.results) in flight.referee.output

@@ -76,7 +76,9 @@ def test_an_added_crash_is_sorted_in_and_voids_the_run(tmp_path):
 
 def test_edits_keep_the_machines_call_however_often_they_change(text_log):
     (call,) = (event for event in document(text_log)["events"] if event["code"] == "X1")
-    for line, keeps_evidence in [(f"1.00: {CRASH}", True), (events.line_of(call).replace("cf_1", "cf_2"), False)]:
+    edits = [(f"{call['timestamp'] - 1:.2f}: {CRASH}", True), (f"1.00: {CRASH}", False)]
+    edits += [(events.line_of(call).replace("cf_1", "cf_2"), False)]
+    for line, keeps_evidence in edits:
         strike(text_log, "collided")
         append(text_log, line)
         (ruling,) = sync(text_log).log.rulings
@@ -88,9 +90,18 @@ def test_a_struck_crash_uncovers_a_later_one(tmp_path):
     flight = airborne()
     for goal in [(3.9, 0, 1), (2, 0, 1), (3.95, 1, 1)]:
         flight.fly(cf_1=goal)
+    flight.wait(0.2)
     text_log = flight.write_logs(tmp_path)
     strike(text_log, "collided")
-    assert any("crashed again" in note for note in sync(text_log).log.verdict["notes"])
+    notes = " ".join(sync(text_log).log.verdict["notes"])
+    assert ("crashed again" in notes, "in the run was 0.050 m" in notes) == (True, True)
+
+
+def test_nothing_counts_after_an_ending_that_was_added_by_hand(text_log):
+    append(text_log, "1.0: Mission done received, all UAVs in base, ending run.")
+    log = sync(text_log).log
+    assert (log.summary["duration"], log.verdict["valid"], log.summary["markers"]["targets_found"]) == (1, True, [])
+    assert "do not count" in log.verdict["notes"][0]
 
 
 RESAVED = {
@@ -216,3 +227,27 @@ def test_fuzzed_logs_give_a_result_or_a_clear_error(text_log, suffix):
         except InputError:
             outcomes.add(InputError)
     assert outcomes == {bool, InputError}
+
+
+@pytest.mark.parametrize("kept", [0, 3])
+def test_a_text_log_that_stops_at_a_lines_end_is_not_taken_as_struck_unless_it_says_so(text_log, kept):
+    text_log.write_text("".join(text_log.read_text().splitlines(keepends=True)[:kept]))
+    with pytest.raises(InputError, match="as if cut short"):
+        sync(text_log)
+    append(text_log, "# the rest is struck")
+    assert len(sync(text_log).log.events) == kept
+
+
+def test_lines_that_look_like_slips_are_pointed_out(text_log):
+    append(text_log, f"238.4: {CRASH}")
+    append(text_log, "2: Target marker ID 55 found at [1, 1, 1]. Distance from GT: 0.1")
+    assert [remark.split(":")[0][:34] for remark in sync(text_log).remarks] == [
+        "Check this line, as the world has ",
+        "Check this line, as the run stoppe",
+    ]
+
+
+@pytest.mark.parametrize("path", [".", "", "missing.txt"])
+def test_a_path_that_is_no_log_exits_2(path):
+    result = sync_script(path)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)

@@ -9,7 +9,7 @@ from icuas26_evaluation.referee.events import COLLISION, MISSION_COMPLETE, TARGE
 from icuas26_evaluation.runs.corrections import sync
 from icuas26_evaluation.runs.log_folder import read_folder
 from icuas26_evaluation.runs.ranking import rank
-from support.flights import airborne
+from support.flights import Flight, airborne, eventful_flight
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +81,24 @@ def test_while_every_team_has_one_run_that_run_is_its_average(add, tmp_path):
     assert standings(tmp_path) == [[(1, "B", 30), (2, "A", 20)]]
 
 
+def test_a_false_start_is_listed_but_does_not_count(tmp_path, capsys):
+    flight = Flight(record=False)
+    flight.wait(5)
+    flight.write_logs(tmp_path)
+    assert standings(tmp_path) == [[(None, "team", None)]]
+    assert "false start" in run_rank(tmp_path, capsys).out
+
+
+def test_a_fragment_of_a_flight_never_stands_in_for_the_whole(tmp_path, capsys):
+    recording = eventful_flight().write_logs(tmp_path).with_suffix(".mcap")
+    (tmp_path / "cut.mcap").write_bytes(recording.read_bytes()[:-12_000])
+    for each in (tmp_path / "cut.mcap", recording):
+        assert main(["judge", str(each), "--out", str(tmp_path / "again")]) == 0
+    assert sorted(run.status for run in read_folder(tmp_path / "again").runs) == ["valid", "void"]
+    assert standings(tmp_path / "again") == [[(None, "team", None)]]
+    assert "covers more of the flight" in run_rank(tmp_path / "again", capsys).out
+
+
 def test_void_runs_never_change_a_standing(add, tmp_path):
     chance = random.Random(0)
     for number in range(15):
@@ -119,7 +137,7 @@ def test_a_flight_counts_once_the_corrected_log_first_and_then_the_live_one(add,
     sync(text)
     assert "corrected by hand. They disagree: the one left out is void" in run_rank(tmp_path, capsys).out
     assert [(row["log"], row["status"], row["marks"]) for row in csv_rows(tmp_path)] == [
-        ("judged/again.json", "valid", "1 ruling by hand")
+        ("judged/again.json", "valid", "1 ruling by hand; 1 thing not checked")
     ]
 
 
@@ -138,15 +156,17 @@ def test_a_log_that_was_cut_before_its_crash_does_not_count(add, tmp_path):
 
 
 def test_files_that_cannot_be_ranked_and_stale_verdicts_are_named(add, tmp_path, capsys):
-    add("a", "A", 20, void=True).with_suffix(".txt").write_text("")
+    add("a", "A", 20, void=True).with_suffix(".txt").write_text("# all struck")
     (tmp_path / "package.json").write_text('{"name": "x"}')
     (tmp_path / "broken.JSON").write_bytes(b"\xff")
-    (tmp_path / "log_lonely.txt").write_text("")
+    (tmp_path / "log_lonely.txt").write_text("# all struck")
     warnings, page = run_rank(tmp_path, capsys).err, (tmp_path / "leaderboard.html").read_text()
     for text in ("package.json: not a log", "broken.JSON: not UTF-8", "log_lonely.txt: has no JSON", "a.txt differs"):
         assert text in warnings
         assert text in page
-    assert [(row["status"], row["marks"]) for row in csv_rows(tmp_path)] == [("void", "text log not synced")]
+    assert [(row["status"], row["marks"]) for row in csv_rows(tmp_path)] == [
+        ("void", "1 thing not checked; text log not synced")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,10 @@
 import hashlib
 import json
+import os
 import random
 import shutil
+import subprocess
+import sys
 
 import pytest
 from rosbags.highlevel import AnyReader
@@ -45,6 +48,24 @@ def test_what_if(text_log, tmp_path):
     assert (tmp_path / "out" / "log_Aeras_pillars_1_2_70.0.txt").exists()
 
 
+def test_a_copy_of_our_parameter_file_changes_only_what_was_edited(text_log, tmp_path):
+    edited = (REPO / "config" / "eval_params.yaml").read_text().replace("#ceiling", "ceiling")
+    (tmp_path / "mine.yaml").write_text(edited.replace('"results"', '"mine"'))
+    result = icuas26_eval("judge", text_log.with_suffix(".mcap"), "--params", "mine.yaml", cwd=tmp_path)
+    assert "Changed: ceiling from None to 6.0\n" in result.stdout
+    assert (tmp_path / "mine" / text_log.name).exists()
+
+
+def test_a_closed_pipe_ends_a_command_quietly_with_its_files_written(text_log, tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    for words in (["judge", text_log.with_suffix(".mcap"), "--out", tmp_path / "out"], ["rank", tmp_path / "out"]):
+        command = [sys.executable, "-m", "icuas26_evaluation", *words]
+        assert subprocess.run(command, cwd=REPO, stdout=writing, stderr=subprocess.PIPE, check=False).stderr == b""
+    os.close(writing)
+    assert (tmp_path / "out" / "leaderboard.html").exists()
+
+
 def test_rosbags_reads_every_message(text_log):
     with AnyReader([text_log.with_suffix(".mcap")]) as reader:
         messages = [(each.topic, reader.deserialize(data, each.msgtype)) for each, _, data in reader.messages()]
@@ -75,6 +96,8 @@ def test_judging_a_cut_recording_says_how_much_was_read(text_log, tmp_path):
     log = judged(recording, tmp_path / "out")
     assert 0 < len(log["events"]) < len(document(text_log)["events"])
     assert log["events"] == document(text_log)["events"][: len(log["events"])]
+    copy = judged(next((tmp_path / "out").glob("*.mcap")), tmp_path / "copy")
+    assert "was not closed" in copy["verdict"]["unchecked"][0]
     assert f"its first {log['summary']['duration']:.1f} s were read" in log["verdict"]["unchecked"][0]
 
 

@@ -18,6 +18,7 @@ MAX_LOG_BYTES = 512 * MEGABYTE
 MAX_MINUTES = 30
 TOPIC = "vehicle_local_position"
 _BIN_MICROSECONDS = 500_000
+_FILE_HEADER_BYTES = 16
 _MOST_RETURNS = 50
 _MOST_DAMAGED_PLACES = 1_000_000
 
@@ -32,7 +33,8 @@ class Trajectory:
 
 
 def read_trajectory(path: Path) -> Trajectory:
-    samples, damaged = _read_samples(path)
+    data = read_bytes(path, MAX_LOG_BYTES)
+    samples, damaged = _read_samples(data, path)
     usable = (np.abs(samples[:, 1:]) <= MAX_MAGNITUDE).all(axis=1)
     notes = ["the log is damaged in places; what could be read was judged"] if damaged else []
     if not usable.all():
@@ -42,6 +44,9 @@ def read_trajectory(path: Path) -> Trajectory:
         raise InputError(f"{path}: has no positions: {TOPIC} holds fewer than two usable samples")
     if (np.diff(samples[:, 0]) < -_BIN_MICROSECONDS).any() or samples[-1, 0] < samples[0, 0]:
         raise InputError(f"{path}: the log is damaged: the time of {TOPIC} runs backwards")
+    if not damaged and _stops_inside_a_message(data):
+        seconds = (samples[-1, 0] - samples[0, 0]) / 1e6
+        notes.append(f"the log is cut short after {seconds:.1f} s, so its distance and minutes are of that part only")
     trajectory = thin(samples[:, 0], samples[:, 1:] * (1, 1, -1), tuple(notes))
     if trajectory.minutes > MAX_MINUTES:
         raise InputError(f"{path}: lasts {trajectory.minutes:.1f} minutes, past the limit of {MAX_MINUTES}")
@@ -72,9 +77,16 @@ class _LoopGuard(io.BytesIO):
         return place
 
 
-def _read_samples(path: Path) -> tuple[Floats, bool]:
+def _stops_inside_a_message(data: bytes) -> bool:
+    """pyulog drops half a last message without a word. Each is a size of two bytes, a type, and its content."""
+    end = _FILE_HEADER_BYTES
+    while end < len(data):
+        end += 3 + int.from_bytes(data[end : end + 2], "little")
+    return end > len(data)
+
+
+def _read_samples(data: bytes, path: Path) -> tuple[Floats, bool]:
     """(n, 4): microseconds, north, east, down."""
-    data = read_bytes(path, MAX_LOG_BYTES)
     if not data.startswith(ULog.HEADER_BYTES):
         raise InputError(f"{path}: not a PX4 log: it does not start as a ULog file does")
     try:

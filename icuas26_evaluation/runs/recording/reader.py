@@ -71,9 +71,9 @@ class Recording:
 
     @property
     def notes(self) -> list[str]:
-        """What a verdict should say about the file, once it has been read."""
-        cut = f"The recording was not closed; its first {self._seconds_read:.1f} s were read."
-        return self._earlier_notes if self.whole or not self._seconds_read else [*self._earlier_notes, cut]
+        """What a verdict should say about the file, as far as it has been read."""
+        extent = f"its first {self._seconds_read:.1f} s were read" if self._seconds_read else "the run may have gone on"
+        return self._earlier_notes if self.whole else [*self._earlier_notes, f"The recording was not closed; {extent}."]
 
     def ticks(self) -> Iterator[Tick]:
         topics: dict[int, str] = {}

@@ -103,3 +103,10 @@ def test_logs_of_one_name_each_get_a_picture(cli, files, tmp_path):
     runs = judge(cli, files.test(beside(1)), files.log("a/f.ulg"), files.log("b/f.ulg"), "--pictures", tmp_path)["runs"]
     assert len({run["picture"] for run in runs}) == 2
     assert "1.000 m from obstacle 1" in "".join(ElementTree.parse(runs[1]["picture"]).getroot().itertext())
+
+
+def test_a_cut_log_says_so(cli, files):
+    test, log = files.test(beside(0.5)), files.log()
+    assert judge(cli, test, log)["runs"][0]["notes"] == []
+    log.write_bytes(log.read_bytes()[:-1001])
+    assert "cut short after" in judge(cli, test, log)["runs"][0]["notes"][0]

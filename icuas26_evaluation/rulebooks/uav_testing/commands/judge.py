@@ -17,6 +17,8 @@ from icuas26_evaluation.rulebooks.uav_testing.trajectory import read_trajectory
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.test.suffix.lower() == ".ulg":
+        raise InputError(f"{arguments.test}: is a log; give the test first, then its logs")
     case = read_case(arguments.test)
     if not case.obstacles:
         raise InputError(f"{case.path}: has no obstacles under simulation, so there is no distance to measure")
