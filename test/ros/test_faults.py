@@ -151,6 +151,7 @@ def test_a_step_of_the_wall_clock_changes_nothing(ros, faketime):
 @pytest.mark.parametrize("space_returns", [True, False])
 def test_a_full_disk_loses_nothing(ros, space_returns):
     """A limit on file size makes the same writes fail as a full disk does, and needs no privilege."""
+    ros.environment["TMPDIR"] = str(ros.folder)
     flight = relay_flight(ros)
     unlimited = resource.prlimit(flight.referee.popen.pid, resource.RLIMIT_FSIZE)
     resource.prlimit(flight.referee.popen.pid, resource.RLIMIT_FSIZE, (30, unlimited[1]))
