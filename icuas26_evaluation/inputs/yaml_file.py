@@ -11,7 +11,7 @@ from icuas26_evaluation.inputs.text import MEGABYTE, read_text
 Yaml: TypeAlias = "str | list[Yaml] | dict[str, Yaml]"
 
 MAX_YAML_BYTES = MEGABYTE // 2
-MAX_YAML_VALUES = 200_000
+MAX_YAML_VALUES = 50_000
 MAX_YAML_DEPTH = 40
 _NULLS = {"", "~", "null", "Null", "NULL"}
 
@@ -23,7 +23,7 @@ def read_yaml(path: Path) -> Yaml:
 def parse_yaml(text: str, source: object) -> Yaml:
     """Scalars come back as text, and null as the empty text. Keys are lower case."""
     try:
-        _check_depth(text, source)
+        _check_size(text, source)
         root = yaml.compose(text, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
@@ -33,9 +33,12 @@ def parse_yaml(text: str, source: object) -> Yaml:
     return "" if root is None else _Builder(source).build(root, 0)
 
 
-def _check_depth(text: str, source: object) -> None:
-    depth = 0
+def _check_size(text: str, source: object) -> None:
+    depth = values = 0
     for event in yaml.parse(text, Loader=yaml.BaseLoader):
+        values += isinstance(event, yaml.NodeEvent)
+        if values > MAX_YAML_VALUES:
+            raise InputError(f"{source}: holds more than the limit of {MAX_YAML_VALUES:,} values")
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_YAML_DEPTH:
             raise InputError(f"{source}: nested deeper than the limit of {MAX_YAML_DEPTH} levels")

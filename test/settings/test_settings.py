@@ -110,6 +110,7 @@ BOMB = "a: &a [1, 1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
         pytest.param(BOMB, "expands past the limit", id="aliases"),
         ("a: &a [*a]", "expands past the limit"),
         pytest.param("a: " + "[" * 5000, "nested deeper", id="nesting"),
+        pytest.param(f"bounds: [{'1,' * 60_000}]", "more than the limit of 50,000 values", id="values"),
         pytest.param("#" * 600_000, "larger than the limit", id="size"),
     ],
 )
