@@ -34,6 +34,8 @@ def fingerprint(settings: Settings, files: WorldFiles) -> str:
 
 
 def differences(ours: str, theirs: str) -> str:
+    if ours == theirs:  # at every tick
+        return ""
     mine, other = json.loads(ours), json.loads(theirs)
     return "; ".join(
         f"{key} is {other.get(key)} there and {mine[key]} here" for key in mine if other.get(key) != mine[key]

@@ -15,7 +15,7 @@ from icuas26_evaluation.nodes.edges_client import EdgesClient
 from icuas26_evaluation.nodes.inbox import Announcements
 from icuas26_evaluation.nodes.startup import Runtime, run_node, say
 from icuas26_evaluation.nodes.visualization_manager import VisualizationManager
-from icuas26_evaluation.referee.events import Event, line_of
+from icuas26_evaluation.referee.events import Event, console_line
 from icuas26_evaluation.referee.logger import Logger
 from icuas26_evaluation.runs.header import Origin, run_header
 from icuas26_evaluation.runs.run_files import RunFiles
@@ -98,7 +98,7 @@ class EvalNode:
             elif before and not self._disk_trouble:
                 say("The logs are on disk again, with nothing lost.")
         for event in events:
-            say(f"[{event['code']}] {line_of(event)}")
+            say(console_line(event))
 
     def _show_status(self, now: float) -> None:
         if self._edges.mismatch:

@@ -45,14 +45,20 @@ class _Network:
 
 class Connectivity:
     def __init__(self, names: tuple[str, ...], settings: Settings, docket: Docket) -> None:
-        self.fiedler = nan
-        self.sole_relays: list[int] = []
         self._names = names
         self._range = settings.comm_range
         self._timeout = settings.disconnection_timeout
         self._docket = docket
         self._network: _Network | None = None
         self._outage: float | None = None
+
+    @property
+    def fiedler(self) -> float:
+        return self._network.fiedler if self._network else nan
+
+    @property
+    def sole_relays(self) -> list[int]:
+        return self._network.sole_relays if self._network else []
 
     @property
     def timed_out(self) -> bool:
@@ -65,7 +71,6 @@ class Connectivity:
         if before and before.heard == heard and before.linked.tobytes() == linked.tobytes():
             return
         now = self._network = _Network.of(linked, heard, len(self._names))
-        self.fiedler, self.sole_relays = now.fiedler, now.sole_relays
         if (now.cut_off, now.isolated) == ((before.cut_off, before.isolated) if before else (0, 0)):
             return
         if now.cut_off:

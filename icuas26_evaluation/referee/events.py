@@ -80,8 +80,19 @@ GAP = Kind("W1", "warning", "Referee: Gap in judging ({seconds:.1f}s)")
 
 KINDS: tuple[Kind, ...] = tuple(value for value in list(globals().values()) if isinstance(value, Kind))
 ENDING_CODES = ("M1", "M2", "C4")
+BREACHES = {
+    "X1": "crash",
+    "T1": "battery below the minimum",
+    "E2": "flight out of bounds",
+    "B3": "landing outside the base and the pads",
+}
+"""The codes that can void a run, each with the verdict's words for it."""
 
 
 def line_of(event: Event) -> str:
     """The event as the text log holds it, without the line end."""
     return f"{event['timestamp']:.2f}: {event['message']}"
+
+
+def console_line(event: Event) -> str:
+    return f"[{event['code']}] {line_of(event)}"

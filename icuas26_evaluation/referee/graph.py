@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from math import isnan
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Bools, Ints
+from icuas26_evaluation.arrays import Bools, Floats, Ints
 
 
 @lru_cache(maxsize=8)
@@ -15,6 +16,10 @@ def _pair_of(nodes: int) -> Ints:
     table[np.triu_indices(nodes, 1)] = np.arange(nodes * (nodes - 1) // 2)
     table += table.T.copy()
     return table
+
+
+def heard_nodes(positions: Floats) -> int:
+    return sum(1 << node for node, x in enumerate(positions[:, 0].tolist()) if not isnan(x))
 
 
 def members(mask: int) -> Iterator[int]:

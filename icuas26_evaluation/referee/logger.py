@@ -18,6 +18,7 @@ from icuas26_evaluation.referee.connectivity import Connectivity
 from icuas26_evaluation.referee.coverage import Coverage
 from icuas26_evaluation.referee.docket import Docket, Finding, measure, tidy
 from icuas26_evaluation.referee.events import Event
+from icuas26_evaluation.referee.graph import heard_nodes
 from icuas26_evaluation.referee.landing import Place
 from icuas26_evaluation.referee.markers import Markers
 from icuas26_evaluation.referee.relays import Relays
@@ -35,7 +36,6 @@ class Logger:
         self.time = 0.0
         """Seconds since time zero. Whatever is heard before then counts as heard at zero."""
         self.ended = False
-        self._world = world
         self._settings = settings
         self._names = (*settings.uavs, AGV, BASE)
         self._docket = docket = Docket(settings.uavs)
@@ -147,7 +147,7 @@ class Logger:
         if watched is None:
             return False
         if not self._is_still_discovering():
-            heard = sum(1 << node for node, x in enumerate(snapshot.positions[:, 0].tolist()) if x == x)
+            heard = heard_nodes(snapshot.positions)
             self._connectivity.judge(self.time, watched, self._without_lost_uavs(snapshot.links), heard)
         self._relays.note(self.time, watched, self._connectivity.sole_relays)
         self._separation.judge(self.time, continuous=watched > 0)

@@ -5,9 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any
 
-from icuas26_evaluation.referee.events import ENDING_CODES, Event
-
-_VOIDING_CODES = ("X1", "T1", "E2", "B3")
+from icuas26_evaluation.referee.events import BREACHES, ENDING_CODES, Event
 
 
 class _Spans:
@@ -61,7 +59,7 @@ class Tally:
             self.too_late += 1
         elif code in ENDING_CODES:
             self.ending = self.ending or event
-        elif code in _VOIDING_CODES:
+        elif code in BREACHES:
             self.breaches.append(event)
         elif event["type"] == "connectivity":
             self._outages.set(time, on=code != "C3")

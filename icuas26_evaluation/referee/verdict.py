@@ -3,14 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from icuas26_evaluation.referee.events import BREACHES
 from icuas26_evaluation.referee.tally import Tally
 
-_REASONS = {
-    "X1": "crash",
-    "T1": "battery below the minimum",
-    "E2": "flight out of bounds",
-    "B3": "landing outside the base and the pads",
-}
 _NOTABLE_SHARE = 0.05
 
 
@@ -18,7 +13,7 @@ def verdict(run: dict[str, Any], tally: Tally, summary: dict[str, Any]) -> dict[
     # Real voltage sags under load, so on hardware T1 calls the drones home but voids nothing.
     voiding = [event for event in tally.breaches if not (event["code"] == "T1" and run["mode"] == "hardware")]
     reasons = [
-        {"code": e["code"], "timestamp": e["timestamp"], "reason": _REASONS[e["code"]], "message": e["message"]}
+        {"code": e["code"], "timestamp": e["timestamp"], "reason": BREACHES[e["code"]], "message": e["message"]}
         for e in voiding
     ]
     return {

@@ -7,7 +7,7 @@ import numpy as np
 from icuas26_evaluation.arrays import Bools
 from icuas26_evaluation.edges.links import OUT_OF_RANGE, VALID, pairs
 from icuas26_evaluation.referee.docket import Finding, measure, tidy
-from icuas26_evaluation.referee.graph import Graph
+from icuas26_evaluation.referee.graph import Graph, heard_nodes
 from icuas26_evaluation.referee.scene import Scene
 
 MARGIN = 0.1
@@ -49,7 +49,7 @@ class WeakestLink:
         long = np.flatnonzero(in_sight & ~short)
         if not len(long):
             return None
-        heard = sum(1 << node for node in np.flatnonzero(~np.isnan(scene.positions[:, 0])).tolist())
+        heard = heard_nodes(scene.positions)
 
         def is_whole(linked: Bools) -> bool:
             return len(Graph(linked, len(scene.names)).components(heard)) == 1

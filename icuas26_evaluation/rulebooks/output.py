@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.runs.naming import unused_names
 
 
 def strict_json(value: object) -> str:
@@ -21,11 +21,6 @@ def aligned(rows: Sequence[Sequence[object]]) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" + ("" if number == 1 else "es" if noun.endswith("x") else "s")
-
-
-def unused_names(stem: str) -> Iterator[str]:
-    yield stem
-    yield from (f"{stem}_run{number}" for number in count(2))
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from pathlib import Path
 from icuas26_evaluation.edges.samples import Tick
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import MEGABYTE
-from icuas26_evaluation.referee.events import Event, line_of
+from icuas26_evaluation.referee.events import Event, console_line
 from icuas26_evaluation.referee.replay import Replay
 from icuas26_evaluation.referee.score import Scoring
 from icuas26_evaluation.runs.bags import Bag, open_bag
@@ -87,7 +87,7 @@ def judge(path: Path, request: Request, show_progress: Callable[[float], None]) 
         output.discard()
         raise
     run["notes"] = case.source.notes
-    lines = [f"[{event['code']}] {line_of(event)}" for event in events]
+    lines = [console_line(event) for event in events]
     return Outcome(lines, "\n".join([output.close(), *_comparison(case, events)]))
 
 

@@ -25,11 +25,16 @@ def prepare_folder(results_dir: str) -> Path:
     return folder
 
 
+def unused_names(stem: str) -> Iterator[str]:
+    yield stem
+    yield from (f"{stem}_run{number}" for number in count(2))
+
+
 def free_names(folder: Path, settings: Settings) -> Iterator[Path]:
     """Paths for a text log whose other files do not exist either. Another referee may still be quicker."""
     stem = f"log_{_safe(settings.team_name)}_{_safe(settings.world)}_{settings.num_robots}_{settings.comm_range}"
-    for number in count(1):
-        path = folder / f"{stem}{f'_run{number}' if number > 1 else ''}.txt"
+    for name in unused_names(stem):
+        path = folder / f"{name}.txt"
         if not any(path.with_suffix(suffix).exists() for suffix in SUFFIXES):
             yield path
 

@@ -12,6 +12,7 @@ from icuas26_evaluation.inputs.xml_file import MAX_XML_BYTES
 from icuas26_evaluation.inputs.yaml_file import MAX_YAML_BYTES
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.shipped import shipped_dir
+from icuas26_evaluation.world.limits import MAX_MAP_BYTES, MAX_MESH_BYTES
 from icuas26_evaluation.world.sdf import Sdf, arena_shapes, arena_uri, parse_sdf, uri_path
 
 COMPETITION = "icuas26_competition"
@@ -19,8 +20,8 @@ EMPTY = "empty"
 MARKER_CSV = "coordinates_aruco.csv"
 MAP_SUFFIXES = (".bt", ".binvox.bt", ".ot")
 MAX_BYTES = {
-    "map": 100 * MEGABYTE,
-    "mesh": 128 * MEGABYTE,
+    "map": MAX_MAP_BYTES,
+    "mesh": MAX_MESH_BYTES,
     "sdf": MAX_XML_BYTES,
     "model": MAX_XML_BYTES,
     "charging": MAX_YAML_BYTES,

@@ -16,8 +16,8 @@ from icuas26_evaluation.arrays import Bools, Floats, Ints
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import MEGABYTE
 from icuas26_evaluation.world.kernels.octree_stream import CUT_SHORT, DEPTH, TOO_DEEP, survey
+from icuas26_evaluation.world.limits import MAX_MAP_BYTES
 
-MAX_MAP_BYTES = 100 * MEGABYTE
 MAX_NODES = 16_000_000
 MAX_VOXELS = 500_000_000
 """In the box around the occupied voxels. Layers are stored eight to a byte, so a flatter map counts as eight."""

@@ -8,8 +8,8 @@ import numpy as np
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import MEGABYTE
+from icuas26_evaluation.world.limits import MAX_MESH_BYTES
 
-MAX_MESH_BYTES = 128 * MEGABYTE
 MAX_TRIANGLES = 1_000_000
 _FARTHEST = 1e9
 _TITLE, _HEADER = 80, 84

@@ -12,7 +12,8 @@ from icuas26_evaluation.arrays import Bools, Floats, Point
 from icuas26_evaluation.inputs.text import read_bytes
 from icuas26_evaluation.world.kernels.blocks import merge_cells
 from icuas26_evaluation.world.kernels.voxels import cast_segments, measure_points
-from icuas26_evaluation.world.octomap_file import MAX_MAP_BYTES, MapFile, map_bytes, read_map
+from icuas26_evaluation.world.limits import MAX_MAP_BYTES
+from icuas26_evaluation.world.octomap_file import MapFile, map_bytes, read_map
 from icuas26_evaluation.world.points import as_points, as_segments
 from icuas26_evaluation.world.voxel_grid import bits_to_fit, build_grid, coarsen
 

@@ -11,7 +11,8 @@ from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import read_bytes
 from icuas26_evaluation.rulebooks.fields import MAX_MAGNITUDE
-from icuas26_evaluation.world.stl import MAX_MESH_BYTES, MAX_TRIANGLES, parse_stl
+from icuas26_evaluation.world.limits import MAX_MESH_BYTES
+from icuas26_evaluation.world.stl import MAX_TRIANGLES, parse_stl
 
 _LONGEST_LINE = 100_000
 

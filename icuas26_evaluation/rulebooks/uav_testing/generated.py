@@ -5,10 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from icuas26_evaluation.rulebooks.output import strict_json, unused_names, writing
+from icuas26_evaluation.rulebooks.output import strict_json, writing
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import format_case
 from icuas26_evaluation.rulebooks.uav_testing.drawing import draw_run
 from icuas26_evaluation.rulebooks.uav_testing.search import Candidate
+from icuas26_evaluation.runs.json_log import replace_file
+from icuas26_evaluation.runs.naming import unused_names
 
 TEST, LOG, OUTPUT = "test.yaml", "flight.ulg", "runner.txt"
 
@@ -58,8 +60,7 @@ class GeneratedSuite:
         self._published[rank] = candidate
 
     def _replace(self, name: str, text: str) -> None:
-        (self.folder / ".partial").write_text(text, "utf-8")
-        (self.folder / ".partial").replace(self.folder / name)
+        replace_file(self.folder / name, text.encode())
 
 
 def _claim(wanted: Path) -> Path:

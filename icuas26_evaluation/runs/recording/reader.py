@@ -62,10 +62,6 @@ class Recording:
             raise InputError(f"{path}: the recording's header is damaged ({error!r})") from error
 
     @property
-    def whole(self) -> bool:
-        return self._stream.whole
-
-    @property
     def progress(self) -> float:
         return self._stream.bytes_read / self._stream.size
 
@@ -73,7 +69,7 @@ class Recording:
     def notes(self) -> list[str]:
         """What a verdict should say about the file, as far as it has been read."""
         extent = f"its first {self._seconds_read:.1f} s were read" if self._seconds_read else "the run may have gone on"
-        return self._earlier_notes if self.whole else [*self._earlier_notes, f"The recording was not closed; {extent}."]
+        return [*self._earlier_notes, *([] if self._stream.whole else [f"The recording was not closed; {extent}."])]
 
     def ticks(self) -> Iterator[Tick]:
         topics: dict[int, str] = {}
