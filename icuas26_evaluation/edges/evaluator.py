@@ -8,6 +8,7 @@ import numpy as np
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.links import LinkFinder
 from icuas26_evaluation.edges.proximity import CLEAR, CRASH, Proximity
+from icuas26_evaluation.edges.readings import is_reading
 from icuas26_evaluation.edges.samples import BATTERY, POSE, Batch
 from icuas26_evaluation.edges.snapshot import Contact, Snapshot
 from icuas26_evaluation.edges.track import GROUND_HEIGHT, REST_RADIUS, Track, usable
@@ -55,7 +56,7 @@ class EdgeEvaluator:
         for row, (time, kind, number, x, y, z) in enumerate(batch.samples.tolist()):
             agent = int(number)
             if kind == BATTERY:
-                if usable(x) and (x > 0 or not self._hardware):
+                if is_reading(x, self._hardware):
                     self._batteries[agent] = x
             elif kind == POSE and usable(x, y, z):
                 pose = x, y, z

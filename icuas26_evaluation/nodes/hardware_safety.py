@@ -10,12 +10,13 @@ from rclpy.clock import Clock, ClockType
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Bool
 
+from icuas26_evaluation.edges.readings import is_reading
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs import wire
 from icuas26_evaluation.nodes.inbox import Inbox, foreign_type
 from icuas26_evaluation.nodes.radio import radio_links
 from icuas26_evaluation.nodes.startup import Runtime, run_node, say
-from icuas26_evaluation.referee.recall import Recall, is_reading
+from icuas26_evaluation.referee.recall import Recall
 from icuas26_evaluation.settings.schema import topic_of
 
 _POLL_INTERVAL = 0.05
@@ -53,7 +54,7 @@ class HardwareSafety:
             self._hear(*self._radio.get())
 
     def _hear(self, uav: str, voltage: float) -> None:
-        if is_reading(voltage):
+        if is_reading(voltage, hardware=True):
             self._heard_at[uav] = time.monotonic()
         before = self._recall.active
         self._recall.hear(uav, voltage)

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from icuas26_evaluation.edges.track import LONGEST_STEP_TIME
+from icuas26_evaluation.edges.readings import is_reading, level_of
+from icuas26_evaluation.edges.track import LONGEST_STEP_TIME, usable
 from icuas26_evaluation.inputs import wire
 from icuas26_evaluation.preflight.findings import Finding
 from icuas26_evaluation.settings.schema import Settings, topic_of
@@ -141,14 +142,14 @@ def _stream_problem(expected: Expected, heard: Heard, settings: Settings) -> str
 
 
 def _value_problem(type_name: str, data: bytes, settings: Settings) -> str:
-    if type_name == POSE and not all(map(math.isfinite, wire.pose_position(data))):
+    if type_name == POSE and not usable(*wire.pose_position(data)):
         return "its position is not a number; reset the drone's estimator"
     if type_name not in (BATTERY, STATUS):
         return ""
     level, unit = (wire.status_voltage(data), "V") if type_name == STATUS else (wire.battery_percentage(data), "%")
-    if not math.isfinite(level) or (type_name == STATUS and level <= 0):
+    if not is_reading(level, hardware=type_name == STATUS):
         return f"it reads {level:g} {unit}, which is no reading; restart its publisher"
-    if round(level, 5) < settings.critical_battery:
+    if level_of(level) < settings.critical_battery:
         remedy = "swap the battery" if type_name == STATUS else "restart the simulator; the scale must be 0 to 100"
         return f"it reads {level:.3g} {unit}, below min_battery already; {remedy}"
     return ""

@@ -3,6 +3,7 @@
 from math import inf, nan
 
 from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.edges.readings import is_reading, level_of
 from icuas26_evaluation.referee import events
 from icuas26_evaluation.referee.docket import Docket, measure
 from icuas26_evaluation.settings import Settings
@@ -27,10 +28,9 @@ class Battery:
         self._stay_counted = False
 
     def update(self, time: float, reading: float, position: Point | None, back_in_base: bool) -> None:
-        if self._hardware and reading <= 0:
+        if not is_reading(reading, self._hardware):
             return
-        # The wire's float32 turns 3.1 into 3.0999999, which is not below 3.1.
-        self.level = level = round(reading, 5)
+        self.level = level = level_of(reading)
         self.last_heard_at = time
         if level < self.lowest:
             self.lowest, self.lowest_at = level, time

@@ -1,8 +1,6 @@
 """When real drones are called home: the rule behind `/return_to_base`."""
 
-import math
-
-_DECIMALS = 5  # readings travel as float32, in which 3.1 V is 3.0999999
+from icuas26_evaluation.edges.readings import is_reading, level_of
 
 
 class Recall:
@@ -21,15 +19,10 @@ class Recall:
         return bool(self.low)
 
     def hear(self, uav: str, voltage: float) -> None:
-        if not is_reading(voltage):
+        if not is_reading(voltage, hardware=True):
             return
-        voltage = round(voltage, _DECIMALS)
+        voltage = level_of(voltage)
         if voltage < self._min_voltage:
             self.low.add(uav)
         elif voltage >= self._clear_voltage:
             self.low.discard(uav)
-
-
-def is_reading(voltage: float) -> bool:
-    """A Crazyflie reports 0 V until it has measured its battery."""
-    return 0.0 < voltage < math.inf

@@ -42,9 +42,11 @@ def test_what_may_be_absent():
         ("/cf_1/pose", {"arrivals": [step / 2 for step in range(10)]}, "publish it at 4 Hz or more"),
         ("/cf_1/pose", {"arrivals": [0.0, 0.1, 0.2]}, "silent for 4.8 s"),
         ("/cf_1/pose", {"last": cdr("3d", 0, math.nan, 0)}, "not a number"),
+        ("/cf_1/pose", {"last": cdr("3d", 0, 1e30, 0)}, "not a number"),
         ("/cf_1/pose", {"last": b"\0\1\0\0"}, "too short"),
         ("/cf_1/battery_status", {"last": cdr("24xf", 0.9)}, "0.9 %, below min_battery"),
         ("/cf_1/battery_status", {"last": cdr("24xf", math.nan)}, "no reading"),
+        ("/cf_1/battery_status", {"last": cdr("24xf", 1e30)}, "no reading"),
         ("/AGV/pose", {"publishers": [Publisher("a", "geometry_msgs/msg/Point", "", "")] * 2}, "several publishers"),
     ],
 )

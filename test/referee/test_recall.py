@@ -34,7 +34,7 @@ def test_every_low_uav_must_be_fresh_and_the_others_need_not():
     assert flags(readings) == [False, True, True, True, True, True, False]
 
 
-@pytest.mark.parametrize("nothing", [0.0, -1.0, math.nan, math.inf, -math.inf])
+@pytest.mark.parametrize("nothing", [0.0, -1.0, math.nan, math.inf, -math.inf, 1e30])
 def test_what_is_no_reading_changes_nothing(nothing):
     assert flags_of_one(nothing, 3.0, nothing) == [False, True, True]
 
