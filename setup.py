@@ -6,6 +6,7 @@ from setuptools import find_packages, setup
 
 NAME = "icuas26_evaluation"
 RULEBOOKS = ["pyulog>=1.0.1", "shapely>=2.0"]
+CLUSTER = ["distributed>=2023.1"]
 
 
 def files_under(folder: Path) -> list[Path]:
@@ -34,9 +35,12 @@ setup(
         *shared_files(),
     ],
     install_requires=[
+        "gymnasium>=0.29",
         "jinja2>=3.0",
         "lz4>=3.1",
+        "matplotlib>=3.5",
         "mcap>=1.5",  # the first whose writer can flush
+        "networkx>=2.4",
         "numba>=0.57.1,!=0.58.0",  # 0.58.0 installs beside numpy 1.21, then fails on import
         "numpy>=1.21",
         "octomap-python>=1.10",
@@ -44,13 +48,15 @@ setup(
         "rich>=13",
         "rosbags>=0.11",
         "scipy>=1.8",
+        "trimesh>=4.8.3,<5",  # 5.2 installs beside numpy 1.21, then fails on import
         "zstandard>=0.19",
     ],
     extras_require={
         "rulebooks": RULEBOOKS,
         "radio": ["cflib>=0.1.27"],
-        "all": RULEBOOKS,
-        "test": ["networkx", "playwright", "pybullet; python_version < '3.12'", "pytest"],
+        "cluster": CLUSTER,
+        "all": RULEBOOKS + CLUSTER,
+        "test": ["playwright", "pybullet; python_version < '3.12'", "pytest", "pytest-xdist"],
     },
     entry_points={
         "console_scripts": [

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from icuas26_evaluation.referee.events import KINDS
+from icuas26_evaluation.record.events import KINDS
 from icuas26_evaluation.settings.layers import VARIABLES
 from icuas26_evaluation.settings.schema import PARAMETERS
 from support.paths import REPO

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from icuas26_evaluation import __version__
-from icuas26_evaluation.runs.corrections import sync
-from icuas26_evaluation.runs.json_log import read_log
+from icuas26_evaluation.record.corrections import sync
+from icuas26_evaluation.record.json_log import read_log
 from support.commands import icuas26_eval, judged
 from support.paths import REPO
 

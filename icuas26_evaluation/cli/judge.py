@@ -15,8 +15,8 @@ from typing import Any
 
 from icuas26_evaluation.cli.options import add_settings_options, given_settings
 from icuas26_evaluation.errors import InputError, report_error
-from icuas26_evaluation.runs.judging import DEFAULT_OUT, Outcome, Request, judge
-from icuas26_evaluation.runs.summary_text import printable
+from icuas26_evaluation.judging.offline import DEFAULT_OUT, Outcome, Request, judge
+from icuas26_evaluation.record.summary_text import printable
 from icuas26_evaluation.settings.layers import Given
 
 _MOST_WORKERS = 8

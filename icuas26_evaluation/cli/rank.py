@@ -12,12 +12,12 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.ranking.csv_file import write_csv
+from icuas26_evaluation.ranking.log_folder import read_folder
+from icuas26_evaluation.ranking.standings import Entry, Table, rank
+from icuas26_evaluation.record.summary_text import printable
 from icuas26_evaluation.report.leaderboard import write_leaderboard
 from icuas26_evaluation.report.run_report import write_report
-from icuas26_evaluation.runs.log_folder import read_folder
-from icuas26_evaluation.runs.ranking import Entry, Table, rank
-from icuas26_evaluation.runs.ranking_csv import write_csv
-from icuas26_evaluation.runs.summary_text import printable
 
 _WIDTH_IN_A_PIPE = 200
 _MOST_NAMED = 10

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError, report_error
+from icuas26_evaluation.record.summary_text import printable
 from icuas26_evaluation.report.run_report import write_report
-from icuas26_evaluation.runs.summary_text import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from icuas26_evaluation.cli.console import prepare_console
 from icuas26_evaluation.errors import InputError, report_error
-from icuas26_evaluation.referee.events import line_of
-from icuas26_evaluation.runs.corrections import Synced, sync
-from icuas26_evaluation.runs.summary_text import printable, summary_text
+from icuas26_evaluation.record.corrections import Synced, sync
+from icuas26_evaluation.record.events import line_of
+from icuas26_evaluation.record.summary_text import printable, summary_text
 
 
 def main() -> int:

@@ -8,12 +8,12 @@ import numpy as np
 
 from icuas26_evaluation.arrays import Floats, Ints
 from icuas26_evaluation.edges.pad_zones import zone_of
+from icuas26_evaluation.geometry.points import as_points
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.model import Pad, World
-from icuas26_evaluation.world.points import as_points
 
 if TYPE_CHECKING:
-    from icuas26_evaluation.world.voxel_map import VoxelMap
+    from icuas26_evaluation.geometry.voxel_map import VoxelMap
 
 VALID, OUT_OF_RANGE, OBSTRUCTED, UNKNOWN = 0, 1, 2, 255
 LOWEST_ANCHOR = 0.25
@@ -43,9 +43,9 @@ class Links:
 class LinkFinder:
     def __init__(self, world: World, settings: Settings) -> None:
         # Imported late, so that reading a log does not load the compiler.
-        from icuas26_evaluation.world.kernels import specialise
-        from icuas26_evaluation.world.kernels.links import find_links
-        from icuas26_evaluation.world.voxel_map import VoxelMap
+        from icuas26_evaluation.geometry.kernels import specialise
+        from icuas26_evaluation.geometry.kernels.links import find_links
+        from icuas26_evaluation.geometry.voxel_map import VoxelMap
 
         voxels = world.voxels or VoxelMap.open_space()
         lowest = max(LOWEST_ANCHOR, voxels.floor_top + _JUST_ABOVE)

@@ -6,10 +6,10 @@ import numpy as np
 
 from icuas26_evaluation.arrays import Floats, Ints
 from icuas26_evaluation.edges.pad_zones import APRON, zone_of
+from icuas26_evaluation.geometry import surfaces
+from icuas26_evaluation.geometry.points import as_segments
 from icuas26_evaluation.settings.schema import Settings
-from icuas26_evaluation.world import surfaces
 from icuas26_evaluation.world.model import Pad, World
-from icuas26_evaluation.world.points import as_segments
 
 CLEAR, NEAR_MISS, CRASH = 0, 1, 2
 _HIGHEST_SHELF = 0.2
@@ -40,11 +40,11 @@ class Approaches(NamedTuple):
 class Proximity:
     def __init__(self, world: World, settings: Settings) -> None:
         # Imported late, so that reading a log does not load the compiler.
-        from icuas26_evaluation.world.kernels import specialise
-        from icuas26_evaluation.world.kernels.approaches import Rules, check_stretches
-        from icuas26_evaluation.world.kernels.triangles import count_solids
-        from icuas26_evaluation.world.mesh import build_tree
-        from icuas26_evaluation.world.voxel_map import VoxelMap
+        from icuas26_evaluation.geometry.kernels import specialise
+        from icuas26_evaluation.geometry.kernels.approaches import Rules, check_stretches
+        from icuas26_evaluation.geometry.kernels.triangles import count_solids
+        from icuas26_evaluation.geometry.mesh import build_tree
+        from icuas26_evaluation.geometry.voxel_map import VoxelMap
 
         voxels = world.voxels or VoxelMap.open_space()
         mesh = world.mesh if settings.collision_geometry == "mesh" else None

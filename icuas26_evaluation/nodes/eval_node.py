@@ -15,12 +15,12 @@ from icuas26_evaluation.nodes.edges_client import EdgesClient
 from icuas26_evaluation.nodes.inbox import Announcements
 from icuas26_evaluation.nodes.startup import Runtime, run_node, say
 from icuas26_evaluation.nodes.visualization_manager import VisualizationManager
-from icuas26_evaluation.referee.events import Event, console_line
+from icuas26_evaluation.record.events import Event, console_line
+from icuas26_evaluation.record.summary_text import printable
 from icuas26_evaluation.referee.logger import Logger
-from icuas26_evaluation.runs.header import Origin, run_header
-from icuas26_evaluation.runs.run_files import RunFiles
-from icuas26_evaluation.runs.scoring_file import read_scoring
-from icuas26_evaluation.runs.summary_text import printable
+from icuas26_evaluation.results.header import Origin, run_header
+from icuas26_evaluation.results.run_files import RunFiles
+from icuas26_evaluation.results.scoring_file import read_scoring
 from icuas26_evaluation.settings.schema import topic_of
 from icuas26_evaluation.world.files import find_world_files
 from icuas26_evaluation.world.loading import load_world

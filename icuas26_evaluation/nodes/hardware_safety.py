@@ -12,12 +12,12 @@ from std_msgs.msg import Bool
 
 from icuas26_evaluation.edges.readings import is_reading
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs import wire
 from icuas26_evaluation.nodes.inbox import Inbox, foreign_type
 from icuas26_evaluation.nodes.radio import radio_links
 from icuas26_evaluation.nodes.startup import Runtime, run_node, say
 from icuas26_evaluation.referee.recall import Recall
 from icuas26_evaluation.settings.schema import topic_of
+from icuas26_evaluation.sources import wire
 
 _POLL_INTERVAL = 0.05
 _REPEAT_INTERVAL = 1.0

@@ -20,10 +20,10 @@ from std_msgs.msg import Bool
 
 from icuas26_evaluation.edges.samples import BATTERY, IMAGE, POSE, Report, Sample
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs import wire
 from icuas26_evaluation.nodes.report_sifter import ReportSifter
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.schema import topic_of
+from icuas26_evaluation.sources import wire
 
 _SENSOR_DEPTH = 500
 _REPORT_DEPTH = 5000  # Fast DDS's own limit for one reader

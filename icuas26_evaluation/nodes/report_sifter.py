@@ -6,7 +6,7 @@ from math import nan
 from typing import Any
 
 from icuas26_evaluation.edges.samples import Report
-from icuas26_evaluation.inputs import wire
+from icuas26_evaluation.sources import wire
 
 _REMEMBERED = 50_000
 

@@ -8,9 +8,9 @@ from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker
 
 from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.geometry.solids import box
 from icuas26_evaluation.settings.parameter import MAX_COORDINATE
 from icuas26_evaluation.world.model import World
-from icuas26_evaluation.world.solids import box
 
 Colour: TypeAlias = tuple[float, float, float, float]
 Size: TypeAlias = float | tuple[float, float, float]

@@ -10,7 +10,7 @@ from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import MEGABYTE
 from icuas26_evaluation.nodes.radio import check_radio_settings
 from icuas26_evaluation.preflight.findings import Finding
-from icuas26_evaluation.runs.scoring_file import read_scoring
+from icuas26_evaluation.results.scoring_file import read_scoring
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.files import WorldFiles, find_world_files
 from icuas26_evaluation.world.loading import load_world

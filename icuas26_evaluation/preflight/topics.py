@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 
 from icuas26_evaluation.edges.readings import is_reading, level_of
 from icuas26_evaluation.edges.track import LONGEST_STEP_TIME, usable
-from icuas26_evaluation.inputs import wire
 from icuas26_evaluation.preflight.findings import Finding
 from icuas26_evaluation.settings.schema import Settings, topic_of
+from icuas26_evaluation.sources import wire
 
 COLUMNS = ("Topic", "Type", "QoS", "Rate")
 MIN_POSE_RATE = 1 / LONGEST_STEP_TIME  # Hz; the path between poses that are farther apart is not checked for collisions

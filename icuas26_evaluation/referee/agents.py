@@ -6,7 +6,7 @@ from typing import Any
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.samples import AGV
 from icuas26_evaluation.edges.track import Track, usable
-from icuas26_evaluation.referee import events
+from icuas26_evaluation.record import events
 from icuas26_evaluation.referee.battery import Battery
 from icuas26_evaluation.referee.bounds import Bounds
 from icuas26_evaluation.referee.crashes import Crashes

@@ -4,7 +4,7 @@ from math import inf, nan
 
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.readings import is_reading, level_of
-from icuas26_evaluation.referee import events
+from icuas26_evaluation.record import events
 from icuas26_evaluation.referee.docket import Docket, measure
 from icuas26_evaluation.settings import Settings
 

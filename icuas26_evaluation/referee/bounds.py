@@ -4,7 +4,7 @@ from math import inf
 
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.track import Track
-from icuas26_evaluation.referee import events
+from icuas26_evaluation.record import events
 from icuas26_evaluation.referee.docket import Docket, measure
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import World

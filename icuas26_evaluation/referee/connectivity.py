@@ -8,7 +8,7 @@ import numpy as np
 
 from icuas26_evaluation.arrays import Bools
 from icuas26_evaluation.edges.links import OBSTRUCTED, OUT_OF_RANGE, VALID, Links, pairs
-from icuas26_evaluation.referee import events
+from icuas26_evaluation.record import events
 from icuas26_evaluation.referee.docket import Docket, Finding, measure
 from icuas26_evaluation.referee.graph import Graph, members
 from icuas26_evaluation.settings import Settings

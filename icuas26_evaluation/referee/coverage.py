@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from icuas26_evaluation.referee import events
+from icuas26_evaluation.record import events
 from icuas26_evaluation.referee.agents import Agent
 from icuas26_evaluation.referee.docket import Docket, measure
 from icuas26_evaluation.settings import Settings

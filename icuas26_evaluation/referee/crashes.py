@@ -7,7 +7,7 @@ from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.proximity import CLEAR, CRASH, NEAR_MISS
 from icuas26_evaluation.edges.snapshot import Contact
 from icuas26_evaluation.edges.track import Track
-from icuas26_evaluation.referee import events
+from icuas26_evaluation.record import events
 from icuas26_evaluation.referee.docket import Docket, Finding, measure, tidy
 from icuas26_evaluation.settings import Settings
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import isfinite
 from typing import Any, TypeAlias
 
-from icuas26_evaluation.referee.events import LOW_BATTERY, Event, Kind
+from icuas26_evaluation.record.events import LOW_BATTERY, Event, Kind
 from icuas26_evaluation.settings.schema import uav_number
 
 Finding: TypeAlias = dict[str, Any]

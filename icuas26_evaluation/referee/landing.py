@@ -6,7 +6,7 @@ from math import dist
 
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.track import EDGE_NOISE, GROUND_HEIGHT, Track
-from icuas26_evaluation.referee import events
+from icuas26_evaluation.record import events
 from icuas26_evaluation.referee.docket import Docket, Finding, measure
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import Pad, World

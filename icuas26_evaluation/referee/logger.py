@@ -12,12 +12,12 @@ from icuas26_evaluation.edges.links import UNKNOWN, Links, pairs
 from icuas26_evaluation.edges.proximity import CLEAR, CRASH, NEAR_MISS
 from icuas26_evaluation.edges.samples import AGV, BASE, BATTERY, POSE, Tick
 from icuas26_evaluation.edges.snapshot import Snapshot
-from icuas26_evaluation.referee import events
+from icuas26_evaluation.record import events
+from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.referee.agents import Agent, Uav
 from icuas26_evaluation.referee.connectivity import Connectivity
 from icuas26_evaluation.referee.coverage import Coverage
 from icuas26_evaluation.referee.docket import Docket, Finding, measure, tidy
-from icuas26_evaluation.referee.events import Event
 from icuas26_evaluation.referee.graph import heard_nodes
 from icuas26_evaluation.referee.landing import Place
 from icuas26_evaluation.referee.markers import Markers

@@ -5,7 +5,7 @@ from math import dist
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.samples import Report
 from icuas26_evaluation.edges.track import usable
-from icuas26_evaluation.referee import events
+from icuas26_evaluation.record import events
 from icuas26_evaluation.referee.docket import Docket, measure
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import World

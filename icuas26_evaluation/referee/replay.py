@@ -2,7 +2,7 @@
 
 from icuas26_evaluation.edges.evaluator import EdgeEvaluator, Geometry
 from icuas26_evaluation.edges.samples import Tick
-from icuas26_evaluation.referee.events import Event
+from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.referee.logger import Logger
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import World

@@ -6,7 +6,7 @@ import numpy as np
 
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.edges.evaluator import UNHEARD
-from icuas26_evaluation.referee import events
+from icuas26_evaluation.record import events
 from icuas26_evaluation.referee.agents import Uav
 from icuas26_evaluation.referee.docket import Docket, Finding, measure
 from icuas26_evaluation.settings import Settings

@@ -1,8 +1,8 @@
 """W1 for a stream that has stopped."""
 
 from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.referee.docket import Docket, measure
-from icuas26_evaluation.referee.events import Kind
 
 
 class Silence:

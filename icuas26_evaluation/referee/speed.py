@@ -4,7 +4,7 @@ from collections import deque
 from math import dist, inf
 
 from icuas26_evaluation.arrays import Point
-from icuas26_evaluation.referee import events
+from icuas26_evaluation.record import events
 from icuas26_evaluation.referee.docket import Docket, measure
 
 _SHORTEST_BASELINE = 0.15

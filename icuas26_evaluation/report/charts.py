@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from math import ceil, floor, log10, sqrt
 from typing import Any
 
+from icuas26_evaluation.record.json_log import Log
 from icuas26_evaluation.report.moments import Moment
-from icuas26_evaluation.runs.json_log import Log
 
 _Values = Sequence[float | None]
 _TIME_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 14400)

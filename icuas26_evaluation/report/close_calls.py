@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
+from icuas26_evaluation.record.json_log import Log
 from icuas26_evaluation.referee.docket import Finding, measure
 from icuas26_evaluation.report.moments import Moment, amount, moment
 from icuas26_evaluation.report.playback import Playback
 from icuas26_evaluation.report.weakest_link import MARGIN
-from icuas26_evaluation.runs.json_log import Log
 
 _Candidate = tuple[str, bool, str, Finding]
 """The code at stake, whether the threshold was crossed, what was measured, and the measurement."""

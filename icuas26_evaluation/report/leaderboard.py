@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
+from icuas26_evaluation.ranking.standings import Table
 from icuas26_evaluation.report import pages
-from icuas26_evaluation.runs.own_files import write_own_file
-from icuas26_evaluation.runs.ranking import Table
+from icuas26_evaluation.results.overwriting import write_own_file
 
 _OPENING = pages.opening("leaderboard")
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
+from icuas26_evaluation.record.events import Event, line_of
+from icuas26_evaluation.record.json_log import Log
 from icuas26_evaluation.referee.docket import Finding
-from icuas26_evaluation.referee.events import Event, line_of
-from icuas26_evaluation.runs.json_log import Log
 
 Moment: TypeAlias = dict[str, Any]
 """`time`, `code`, `message`, `tone`, `why` (sentences) and `findings` (what the replay draws)."""

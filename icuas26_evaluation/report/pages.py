@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from icuas26_evaluation import __version__
-from icuas26_evaluation.runs.summary_text import printable
+from icuas26_evaluation.record.summary_text import printable
 
 FOLDER = Path(__file__).parent
 

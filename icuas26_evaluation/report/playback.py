@@ -7,14 +7,14 @@ from typing import Any
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import MEGABYTE
+from icuas26_evaluation.record.events import Event, line_of
+from icuas26_evaluation.record.json_log import Log
 from icuas26_evaluation.referee.docket import Finding, measure
-from icuas26_evaluation.referee.events import Event, line_of
 from icuas26_evaluation.referee.replay import Replay
 from icuas26_evaluation.report.frames import Frames
 from icuas26_evaluation.report.scenery import scenery
 from icuas26_evaluation.report.weakest_link import WeakestLink
-from icuas26_evaluation.runs.json_log import Log
-from icuas26_evaluation.runs.recording.reader import Recording
+from icuas26_evaluation.sources.recording.reader import Recording
 from icuas26_evaluation.world.loading import load_world
 
 

@@ -9,14 +9,14 @@ from jinja2 import UndefinedError
 
 from icuas26_evaluation import __version__
 from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.record.json_log import Log, read_log
+from icuas26_evaluation.record.unsynced import unsynced_warning
 from icuas26_evaluation.report import pages
 from icuas26_evaluation.report.charts import Charts
 from icuas26_evaluation.report.close_calls import brushes, close_calls
 from icuas26_evaluation.report.moments import Moment, event_moments, moment
 from icuas26_evaluation.report.playback import Playback, play, recording_beside, sha256_of
-from icuas26_evaluation.runs.json_log import Log, read_log
-from icuas26_evaluation.runs.own_files import starts_with, write_own_file
-from icuas26_evaluation.runs.unsynced import unsynced_warning
+from icuas26_evaluation.results.overwriting import starts_with, write_own_file
 
 _OPENING = pages.opening("report")
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, UndefinedError)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from icuas26_evaluation.geometry.surfaces import ROUNDING, floor_height
 from icuas26_evaluation.report.pages import packed
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import World
-from icuas26_evaluation.world.surfaces import ROUNDING, floor_height
 
 MOST_TRIANGLES = 40_000
 

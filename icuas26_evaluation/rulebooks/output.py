@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.runs.naming import unused_names
+from icuas26_evaluation.results.naming import unused_names
 
 
 def strict_json(value: object) -> str:

@@ -4,9 +4,9 @@ import numpy as np
 
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.geometry.solids import box
 from icuas26_evaluation.world.files import WorldFiles
 from icuas26_evaluation.world.sdf import Shape, arena_shapes
-from icuas26_evaluation.world.solids import box
 from icuas26_evaluation.world.stl import MAX_TRIANGLES, parse_stl
 
 _UNIT_CUBE = box((-0.5, -0.5, -0.5), (0.5, 0.5, 0.5))

@@ -8,11 +8,11 @@ from itertools import pairwise
 import numpy as np
 
 from icuas26_evaluation.arrays import Floats, Point
+from icuas26_evaluation.geometry.solids import box, prism
+from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.world.charging import pad_of
 from icuas26_evaluation.world.markers import Marker
 from icuas26_evaluation.world.model import Pad, Rectangle
-from icuas26_evaluation.world.solids import box, prism
-from icuas26_evaluation.world.voxel_map import VoxelMap
 
 MIN_SIZE, MAX_SIZE, DEFAULT_SIZE = 16, 100, 20
 BASE = Rectangle(-1.5, -1.5, 1.5, 1.5)

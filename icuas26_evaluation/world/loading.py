@@ -1,15 +1,15 @@
 """A World from its files' bytes alone, so that a recording is judged alike on any machine."""
 
 from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.geometry.mesh import Mesh, check_alignment
+from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.charging import Charging, landing_pads, parse_charging
 from icuas26_evaluation.world.collision_model import collision_triangles
 from icuas26_evaluation.world.files import EMPTY, WorldFiles
 from icuas26_evaluation.world.markers import MAX_MARKERS, Marker, parse_marker_csv
-from icuas26_evaluation.world.mesh import Mesh, check_alignment
 from icuas26_evaluation.world.model import Rectangle, World
 from icuas26_evaluation.world.sdf import markers_of
-from icuas26_evaluation.world.voxel_map import VoxelMap
 
 EMPTY_BASE = Rectangle(-1.0, -1.0, 1.0, 1.0)
 

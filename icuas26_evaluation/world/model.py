@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from icuas26_evaluation.arrays import Point
 
 if TYPE_CHECKING:
-    from icuas26_evaluation.world.mesh import Mesh
-    from icuas26_evaluation.world.voxel_map import VoxelMap
+    from icuas26_evaluation.geometry.mesh import Mesh
+    from icuas26_evaluation.geometry.voxel_map import VoxelMap
 
 
 @dataclass(frozen=True)

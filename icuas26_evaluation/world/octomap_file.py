@@ -14,8 +14,8 @@ import octomap
 
 from icuas26_evaluation.arrays import Bools, Floats, Ints
 from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.geometry.kernels.octree_stream import CUT_SHORT, DEPTH, TOO_DEEP, survey
 from icuas26_evaluation.inputs.text import MEGABYTE
-from icuas26_evaluation.world.kernels.octree_stream import CUT_SHORT, DEPTH, TOO_DEEP, survey
 from icuas26_evaluation.world.limits import MAX_MAP_BYTES
 
 MAX_NODES = 16_000_000

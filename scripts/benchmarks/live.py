@@ -25,7 +25,7 @@ from icuas26_evaluation.edges.snapshot import Snapshot
 from icuas26_evaluation.nodes import eval_node
 from icuas26_evaluation.nodes.inbox import Inbox
 from icuas26_evaluation.nodes.startup import Runtime, run_node
-from icuas26_evaluation.runs.recording.reader import Recording
+from icuas26_evaluation.sources.recording.reader import Recording
 from icuas26_evaluation.world.model import World
 
 SECONDS = 60

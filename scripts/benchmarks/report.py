@@ -15,12 +15,12 @@ import numpy as np
 from arenas import REAL_DATA, REPO
 
 from icuas26_evaluation.edges.samples import BATTERY, POSE, Batch, Report, Tick, sample_array
+from icuas26_evaluation.record.json_log import read_log
+from icuas26_evaluation.record.score import Scoring
 from icuas26_evaluation.referee.replay import Replay
-from icuas26_evaluation.referee.score import Scoring
 from icuas26_evaluation.report.run_report import write_report
-from icuas26_evaluation.runs.header import Origin, run_header
-from icuas26_evaluation.runs.json_log import read_log
-from icuas26_evaluation.runs.run_files import RunFiles
+from icuas26_evaluation.results.header import Origin, run_header
+from icuas26_evaluation.results.run_files import RunFiles
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.files import find_world_files
 from icuas26_evaluation.world.loading import load_world

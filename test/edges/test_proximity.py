@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from icuas26_evaluation.edges.proximity import CLEAR, CRASH, NEAR_MISS, Approaches, Proximity
+from icuas26_evaluation.geometry.mesh import Mesh
 from icuas26_evaluation.settings.schema import Settings
-from icuas26_evaluation.world.mesh import Mesh
 from icuas26_evaluation.world.model import Pad, Rectangle, World
 from support.paths import needs_real_data
 from support.real_geometry import real_world

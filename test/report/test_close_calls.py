@@ -4,11 +4,11 @@ import gzip
 import numpy as np
 import pytest
 
+from icuas26_evaluation.record.json_log import read_log
 from icuas26_evaluation.report import frames
 from icuas26_evaluation.report.close_calls import close_calls
 from icuas26_evaluation.report.moments import amount
 from icuas26_evaluation.report.playback import play
-from icuas26_evaluation.runs.json_log import read_log
 from support.flights import airborne
 
 WALL_X = 4.0

@@ -4,8 +4,8 @@ import random
 import pytest
 
 from icuas26_evaluation.cli.main import main
+from icuas26_evaluation.record.corrections import sync
 from icuas26_evaluation.referee.battery import Battery
-from icuas26_evaluation.runs.corrections import sync
 
 
 def report(capsys, *words):

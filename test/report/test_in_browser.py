@@ -3,9 +3,9 @@ import json
 import pytest
 
 from icuas26_evaluation.cli.main import main
+from icuas26_evaluation.record.corrections import sync
+from icuas26_evaluation.record.json_log import read_log
 from icuas26_evaluation.report.run_report import write_report
-from icuas26_evaluation.runs.corrections import sync
-from icuas26_evaluation.runs.json_log import read_log
 from support.browser import PHONE
 from support.flights import Flight, airborne
 from support.paths import REAL_DATA, needs_real_data

@@ -19,8 +19,8 @@ from mcap.stream_reader import StreamReader
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from icuas26_evaluation.referee.events import line_of
-from icuas26_evaluation.runs.recording.reader import Recording
+from icuas26_evaluation.record.events import line_of
+from icuas26_evaluation.sources.recording.reader import Recording
 from support.commands import judged, sync_script
 from support.live import LiveFlight, point
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 from functools import cache
 
 from icuas26_evaluation.edges.samples import BATTERY, IMAGE, POSE, Batch, Report, Tick, sample_array
+from icuas26_evaluation.record.score import Scoring
+from icuas26_evaluation.record.summary import conclude
+from icuas26_evaluation.record.tally import Tally
 from icuas26_evaluation.referee.replay import Replay
-from icuas26_evaluation.referee.score import Scoring
-from icuas26_evaluation.referee.summary import conclude
-from icuas26_evaluation.referee.tally import Tally
-from icuas26_evaluation.runs.header import Origin, run_header
-from icuas26_evaluation.runs.run_files import RunFiles
+from icuas26_evaluation.results.header import Origin, run_header
+from icuas26_evaluation.results.run_files import RunFiles
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.files import WorldFiles, find_world_files
 from icuas26_evaluation.world.loading import load_world

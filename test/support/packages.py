@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from icuas26_evaluation.geometry.solids import box
+from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.files import find_world_files
 from icuas26_evaluation.world.loading import load_world
-from icuas26_evaluation.world.solids import box
 from icuas26_evaluation.world.stl import stl_bytes
-from icuas26_evaluation.world.voxel_map import VoxelMap
 
 BLOCK = ((2.0, 1.0, 0.0), (3.0, 3.0, 2.0))
 CHARGING = "charging_area:\n  upper_left: [-1, 0.5]\n  down_right: [1, -0.5]\n"

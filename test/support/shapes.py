@@ -4,9 +4,9 @@ from itertools import product
 
 import numpy as np
 
-from icuas26_evaluation.world.mesh import Mesh
+from icuas26_evaluation.geometry.mesh import Mesh
+from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.world.model import Rectangle, World
-from icuas26_evaluation.world.voxel_map import VoxelMap
 
 # Corner 4x + 2y + z; each face runs anticlockwise seen from outside.
 _FACES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]

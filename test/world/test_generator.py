@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import yaml
 
+from icuas26_evaluation.geometry.mesh import Mesh
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.arena_files import arena_files, write_files
 from icuas26_evaluation.world.generator import MIN_SIZE, generate_arena
-from icuas26_evaluation.world.mesh import Mesh
 from icuas26_evaluation.world.stl import parse_stl
 from support.packages import load
 from support.paths import REPO

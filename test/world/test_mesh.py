@@ -4,7 +4,7 @@ from scipy.optimize import nnls
 from scipy.spatial.transform import Rotation
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.world.mesh import Mesh, check_alignment
+from icuas26_evaluation.geometry.mesh import Mesh, check_alignment
 from support.paths import needs_real_data
 from support.real_geometry import REAL_WORLDS, real_world
 from support.shapes import mesh_of, voxels_of

@@ -7,8 +7,8 @@ from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from icuas26_evaluation.arrays import Bools, Floats, Ints
+from icuas26_evaluation.geometry.mesh import Mesh
 from icuas26_evaluation.rulebooks.autopilot.shapes import Obstacle, ring
-from icuas26_evaluation.world.mesh import Mesh
 
 HULL_RADIUS = 0.06
 HULL_HALF_HEIGHT = 0.0125

@@ -5,12 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from icuas26_evaluation.record.json_log import replace_file
+from icuas26_evaluation.results.naming import unused_names
 from icuas26_evaluation.rulebooks.output import strict_json, writing
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import format_case
 from icuas26_evaluation.rulebooks.uav_testing.drawing import draw_run
 from icuas26_evaluation.rulebooks.uav_testing.search import Candidate
-from icuas26_evaluation.runs.json_log import replace_file
-from icuas26_evaluation.runs.naming import unused_names
 
 TEST, LOG, OUTPUT = "test.yaml", "flight.ulg", "runner.txt"
 

@@ -1,0 +1,1 @@
+"""Voxel maps, meshes and their compiled kernels."""

@@ -1,0 +1,140 @@
+"""A map of occupied voxels, with exact line of sight and exact clearance."""
+
+import math
+from itertools import count
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from icuas26_evaluation.arrays import Bools, Floats, Point
+from icuas26_evaluation.geometry.kernels.blocks import merge_cells
+from icuas26_evaluation.geometry.kernels.voxels import cast_segments, measure_points
+from icuas26_evaluation.geometry.points import as_points, as_segments
+from icuas26_evaluation.geometry.voxel_grid import bits_to_fit, build_grid, coarsen
+from icuas26_evaluation.inputs.text import read_bytes
+from icuas26_evaluation.world.limits import MAX_MAP_BYTES
+from icuas26_evaluation.world.octomap_file import MapFile, map_bytes, read_map
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+MOST_BOXES = 20_000
+_MOST_CELLS_TO_MERGE = 40_000_000
+_FLOOR_COVER = 0.75
+_FLOOR_STARTS_BELOW = 1.0
+_FLOOR_FLATNESS = 3.0
+
+
+class VoxelMap:
+    """Lengths are metres. Unknown space, and all space outside the map, is free."""
+
+    def __init__(
+        self,
+        occupied: Bools,
+        origin: "ArrayLike",
+        resolution: float,
+        extent: "tuple[ArrayLike, ArrayLike] | None" = None,
+    ) -> None:
+        """`origin` is the low corner of `occupied[0, 0, 0]`. `extent` is the array's box unless it is given."""
+        occupied = np.asarray(occupied, dtype=bool)
+        if occupied.ndim != 3 or occupied.size == 0 or not 0 < resolution < math.inf:
+            raise ValueError("a map needs a 3-D array with at least one voxel, and a positive resolution")
+        self.resolution = float(resolution)
+        self._origin = _point(origin)
+        self._shape = occupied.shape
+        low, high = extent or (origin, np.add(origin, np.multiply(occupied.shape, resolution)))
+        self.extent = (_point(np.round(low, 9)), _point(np.round(high, 9)))
+        """The low and the high corner of the map."""
+        self._packed = np.packbits(occupied, axis=2)
+        self._floor_layers = self._count_floor_layers(occupied)
+        self.floor_top = self.layer_bottom(self._floor_layers) if self._floor_layers else min(self._origin[2], 0.0)
+        """The top of the floor slab. Without one: zero, or the lowest voxel's bottom if that is lower."""
+        self.grid = build_grid(occupied, self._packed, self._origin, self.resolution, self._floor_layers)
+        """The tables that the kernels search."""
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "VoxelMap":
+        """Read an OctoMap `.bt` or `.ot` file. Raises InputError if it is missing, empty, damaged or too large."""
+        return cls.from_bytes(read_bytes(Path(path), MAX_MAP_BYTES), str(path))
+
+    @classmethod
+    def from_bytes(cls, data: bytes, name: str) -> "VoxelMap":
+        return cls(*read_map(data, name))
+
+    @classmethod
+    def open_space(cls) -> "VoxelMap":
+        return cls(np.zeros((1, 1, 1), dtype=bool), (0.0, 0.0, 0.0), 1.0)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a `.bt` file. The origin must be a whole number of voxels from zero."""
+        occupied = np.unpackbits(self._packed, axis=2, count=self._shape[2]).view(bool)
+        extent = (np.array(self.extent[0]), np.array(self.extent[1]))
+        Path(path).write_bytes(map_bytes(MapFile(occupied, np.array(self._origin), self.resolution, extent)))
+
+    def blocked(self, starts: "ArrayLike", ends: "ArrayLike") -> Bools:
+        """For two (n, 3) arrays, whether each segment passes through an occupied voxel. False if it is not finite."""
+        first, second = as_segments(starts, ends)
+        hits = np.empty(len(first))
+        cast_segments(self.grid, first, second, hits)
+        return hits >= 0
+
+    def clearance(self, points: "ArrayLike", above_z: float = 0.3) -> Floats:
+        """Each point's distance to the nearest occupied voxel whose centre is above `above_z`.
+
+        0 inside one, infinite if there is none, and NaN for a point that is not finite.
+        """
+        return self.nearest(points, above_z)[0]
+
+    def nearest(self, points: "ArrayLike", above_z: float = 0.3) -> tuple[Floats, Floats]:
+        """`clearance`, and the (n, 3) points on the voxels to which it is measured."""
+        queries = as_points(points)
+        found = np.full((len(queries), 4), np.nan)
+        measure_points(self.grid, queries, self.first_layer_above(above_z), found)
+        return found[:, 0].copy(), found[:, 1:]
+
+    def boxes(self, most: int = MOST_BOXES) -> Floats:
+        """The obstacles above the floor as disjoint boxes, in rows of low and high corner, for drawing.
+
+        They are exact where `most` boxes suffice. Otherwise they are made of larger voxels, and cover a little more.
+        """
+        rows = np.empty((max(most, 1), 6), dtype=np.int64)
+        for bits in count(bits_to_fit(self._shape, _MOST_CELLS_TO_MERGE)):
+            used = merge_cells(coarsen(self._packed, range(self._floor_layers, self._shape[2]), bits), rows)
+            if used >= 0:
+                break
+        corners = np.minimum(
+            (rows[:used].reshape(-1, 2, 3) << bits) + np.array([0, 0, self._floor_layers]), self._shape
+        )
+        boxes: Floats = np.round(corners * self.resolution + self._origin, 9).reshape(-1, 6)
+        return boxes
+
+    def first_layer_above(self, z: float) -> int:
+        """The lowest layer whose centre is above `z`. One that is there only by rounding does not count."""
+        layer = (z - self._origin[2]) / self.resolution + 0.5 + 1e-9
+        return int(min(max(layer, 0), self._shape[2]))
+
+    def layer_bottom(self, layer: int) -> float:
+        return round(self._origin[2] + layer * self.resolution, 9)
+
+    def _count_floor_layers(self, occupied: Bools) -> int:
+        """A floor is a wide, low slab under most of the map. It may be hollow, so its highest full layer counts."""
+        columns = self._packed.any(axis=2)
+        if not columns.any():
+            return 0
+        width, depth = (np.ptp(np.flatnonzero(columns.any(axis=axis))) + 1 for axis in (1, 0))
+        cover = np.count_nonzero(occupied, axis=(0, 1)) / (width * depth)
+        low = cover[: self.first_layer_above(_FLOOR_STARTS_BELOW + self.resolution / 2)]
+        if low.max(initial=0) < _FLOOR_COVER:
+            return 0
+        full = np.append(cover >= 0.95 * low.max(), False)
+        layers = int(np.flatnonzero(full[: len(low)])[-1])
+        layers += int(np.argmin(full[layers:]))
+        is_flat = self.layer_bottom(layers) * _FLOOR_FLATNESS <= min(width, depth) * self.resolution
+        return layers if is_flat else 0
+
+
+def _point(values: "ArrayLike") -> Point:
+    x, y, z = np.asarray(values, dtype=np.float64).tolist()
+    return x, y, z

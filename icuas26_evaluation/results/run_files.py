@@ -1,0 +1,124 @@
+"""The files of one run: the text log, the JSON log and the recording, kept in step."""
+
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any, cast
+
+from icuas26_evaluation.edges.samples import Tick
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.record.events import Event, line_of
+from icuas26_evaluation.record.json_log import event_bytes, render, replace_file
+from icuas26_evaluation.record.summary import conclude
+from icuas26_evaluation.record.summary_text import summary_text
+from icuas26_evaluation.record.tally import Tally
+from icuas26_evaluation.referee.logger import Logger
+from icuas26_evaluation.results.appender import Appender
+from icuas26_evaluation.results.naming import free_names, prepare_folder
+from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.sources.recording.writer import RecordingWriter
+from icuas26_evaluation.world.files import WorldFiles
+
+
+class RunFiles:
+    """Nothing appears in the folder before time zero, so a run that never starts leaves no litter."""
+
+    def __init__(self, run: dict[str, Any], settings: Settings, files: WorldFiles, logger: Logger) -> None:
+        self.run = run
+        self.folder = prepare_folder(settings.results_dir)
+        self._settings = settings
+        self._logger = logger
+        self._tally = Tally()
+        self._events: list[bytes] = []
+        self._text, self._mcap = Appender(), Appender()
+        self._recorder = RecordingWriter(cast("IO[bytes]", self._mcap), run, files) if settings.record else None
+
+    def add(self, tick: Tick | None, events: list[Event]) -> None:
+        if self._recorder and tick:
+            self._recorder.add_tick(tick, self._logger.known_positions())
+        for event in events:
+            self._tally.add(event)
+            self._events.append(event_bytes(event))
+            self._text.write(f"{line_of(event)}\n".encode())
+            if self._recorder:
+                self._recorder.add_event(event)
+
+    def save(self, *, json_too: bool) -> OSError | None:
+        """Put all that was added on disk. What does not fit is kept for the next try, and the cause is returned."""
+        if not self._logger.started:
+            return None
+        if self._recorder:
+            self._recorder.flush()
+        steps = [self._save_text, self._save_recording, *([self._save_json] if json_too else [])]
+        return _first_failure(steps)
+
+    def close(self) -> str:
+        """Finish the files, and give the summary with their paths."""
+        if self._recorder:
+            self._recorder.finish()
+        with self._text, self._mcap:
+            steps = [self._save_text, self._save_recording, self._save_json, self._text.sync, self._mcap.sync]
+            if failure := _first_failure(steps):
+                raise InputError(f"{self.folder}: the logs there are incomplete: {failure.strerror}; {self._rescue()}")
+        paths = [f"{title}: {path}" for title, path in self._paths(cast("Path", self._text.path)).items()]
+        return "\n".join([summary_text(self.run, *conclude(self.run, self._tally, self._logger.measured())), *paths])
+
+    def discard(self) -> None:
+        """Remove the files of a judging that failed half-way, so that they cannot pass for a whole run."""
+        with self._text, self._mcap:
+            for path in self._paths(self._text.path).values() if self._text.path else ():
+                path.unlink(missing_ok=True)
+
+    def _paths(self, text: Path) -> dict[str, Path]:
+        json_log = {"JSON log": text.with_suffix(".json")} if self._settings.json_log else {}
+        return {"Text log": text} | json_log | ({"Recording": text.with_suffix(".mcap")} if self._recorder else {})
+
+    def _save_text(self) -> None:
+        names = free_names(self.folder, self._settings)
+        while self._text.path is None:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with suppress(FileExistsError):
+                self._text.create(next(names))
+        self._text.drain()
+
+    def _save_recording(self) -> None:
+        if self._recorder and self._text.path:
+            if self._mcap.path is None:
+                self._mcap.create(self._text.path.with_suffix(".mcap"))
+            self._mcap.drain()
+
+    def _save_json(self) -> None:
+        if self._settings.json_log and self._text.path:
+            replace_file(self._text.path.with_suffix(".json"), self._json(self._mcap))
+
+    def _json(self, mcap: Appender) -> bytes:
+        if mcap.path:
+            self.run["recording"] = {"file": mcap.path.name, "bytes": mcap.stored, "sha256": mcap.sha256.hexdigest()}
+        return render(self.run, self._events, *conclude(self.run, self._tally, self._logger.measured()), [])
+
+    def _rescue(self) -> str:
+        try:
+            folder = Path(tempfile.mkdtemp(prefix="icuas26_logs_"))
+            text = folder / (self._text.path or next(free_names(folder, self._settings))).name
+            text.write_bytes(self._text.contents())
+            with Appender() as mcap:
+                if self._recorder:
+                    mcap.create(text.with_suffix(".mcap"))
+                    mcap.write(self._mcap.contents())
+                    _first_failure([mcap.drain])  # the JSON matters more
+                text.with_suffix(".json").write_bytes(self._json(mcap))
+        except OSError as error:
+            return f"a copy in {tempfile.gettempdir()} failed too ({error.strerror}), so keep the console's output"
+        return f"a copy of all that was judged is in {folder}"
+
+
+def _first_failure(steps: list[Callable[[], None]]) -> OSError | None:
+    """Try every step: the text log may fit where the recording does not."""
+    failures = []
+    for step in steps:
+        try:
+            step()
+        except OSError as error:  # noqa: PERF203
+            failures.append(error)
+    return failures[0] if failures else None

@@ -1,0 +1,1 @@
+"""Where ticks come from: the topics, their wire formats, and each kind of file."""

@@ -1,0 +1,120 @@
+"""A bag as the referee sees it: who flew, the ticks, and what was amiss with it."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from icuas26_evaluation.edges.samples import Tick
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.settings.schema import MAX_UAVS, Settings, topic_of, uav_number
+from icuas26_evaluation.sources.bags.files import find_files, shortlist
+from icuas26_evaluation.sources.bags.spool import Spool
+from icuas26_evaluation.sources.bags.storage import NotABagError, StorageFile
+from icuas26_evaluation.sources.bags.ticks import Gap, Ticker
+from icuas26_evaluation.sources.bags.timeline import Timeline
+from icuas26_evaluation.sources.bags.topics import ROLES, Topic, Topics
+
+_CRAZYFLIE = re.compile(r"cf_?\d{1,9}")
+_NUMBERED = re.compile(r"[A-Za-z]\w{0,40}?\d{1,9}")
+_MODES = {frozenset(["battery_topic"]): "sim", frozenset(["status_topic"]): "hardware"}
+
+
+def open_bag(path: Path, settings: Settings) -> "Bag":
+    """Reads the whole bag, once. Of `settings`, only the topics' names and `uav_names` matter here."""
+    notes: list[str] = []
+    files = find_files(path, notes)
+    topics, spool = Topics(settings), Spool()
+    for file in files:
+        _read_file(file, topics, spool, notes, alone=len(files) == 1)
+    uavs = settings.uav_names or _find_uavs(topics.found)
+    if not any(topic.role == "pose_topic" and topic.uav in uavs and topic.heard for topic in topics.found):
+        raise _no_poses(path, settings, topics.found, notes)
+    if len(uavs) > MAX_UAVS:
+        raise InputError(f"{path}: has {len(uavs)} UAVs, over the limit of {MAX_UAVS}")
+    timeline = Timeline(spool)
+    if notes:
+        notes.append(f"In all, {timeline.length:,} messages were read, over {timeline.span:,.1f} s.")
+    return Bag(files, uavs, topics.found, timeline, [*notes, *_topic_notes(topics.found, uavs)])
+
+
+def _read_file(file: Path, topics: Topics, spool: Spool, notes: list[str], *, alone: bool) -> None:
+    try:
+        spool.extend(StorageFile(file, topics, notes))
+    except NotABagError:
+        if alone:
+            raise
+        notes.append(f"{file.name} is neither an MCAP nor a db3 file, and was left out.")
+    except OSError as error:
+        raise InputError(f"{file}: cannot be read into the temporary folder: {error.strerror}") from error
+
+
+class Bag:
+    def __init__(
+        self, files: list[Path], uavs: tuple[str, ...], topics: list[Topic], timeline: Timeline, notes: list[str]
+    ) -> None:
+        self.files, self.uavs = files, uavs
+        self.started_at = timeline.started_at
+        self.topics = {topic.name: topic.message_type for topic in topics}
+        roles = frozenset(topic.role for topic in topics if topic.heard and topic.uav in uavs)
+        self.suggested_mode = _MODES.get(roles & {"battery_topic", "status_topic"})
+        self._topics, self._notes, self._timeline = topics, notes, timeline
+        self._ticker: Ticker | None = None
+
+    def ticks(self, settings: Settings) -> Iterator[Tick]:
+        self._ticker = Ticker(settings, self._topics)
+        return self._ticker.ticks(self._timeline)
+
+    @property
+    def progress(self) -> float:
+        """The share of the messages that `ticks` has given out."""
+        return self._ticker.rows_done / self._timeline.length if self._ticker else 0.0
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences for the user. Gaps are among them as far as `ticks` has come."""
+        notes = list(self._notes)
+        if steps := [f"{step.before - step.after:,.1f} s" for step in self._timeline.steps_back]:
+            notes.append(f"The recorder's clock stepped back by {shortlist(steps)}; time was counted on.")
+        if self._ticker and self._ticker.gaps:
+            gaps = shortlist([_describe(gap) for gap in self._ticker.gaps])
+            notes.append(f"The recorder stalled or its clock stepped, so nothing was judged for {gaps}.")
+        return notes
+
+
+def _describe(gap: Gap) -> str:
+    counted = f" (counted as {gap.counted:.1f} s)" if gap.counted != gap.length else ""
+    return f"{gap.length:,.1f} s from {gap.start:.1f} s into the bag{counted}"
+
+
+def _find_uavs(topics: list[Topic]) -> tuple[str, ...]:
+    """Beside Crazyflies, anything else with a pose is a marker or a ground robot."""
+    names = {topic.uav for topic in topics if topic.heard and topic.role != "image_topic"}
+    posing = {topic.uav for topic in topics if topic.heard and topic.role == "pose_topic"}
+    crazyflies = set(filter(_CRAZYFLIE.fullmatch, names))
+    uavs = crazyflies if crazyflies & posing else set(filter(_NUMBERED.fullmatch, posing))
+    return tuple(sorted(uavs, key=lambda name: (uav_number(name), name)))
+
+
+def _topic_notes(topics: list[Topic], uavs: tuple[str, ...]) -> Iterator[str]:
+    for topic in topics:
+        if topic.role and topic.uav in ("", *uavs):
+            if not topic.usable and topic.messages:
+                yield f"{topic.name} was ignored: it is {topic.message_type}, not {ROLES[topic.role].message_type}."
+            if topic.undecodable:
+                yield f"{topic.undecodable:,} of the {topic.messages:,} messages on {topic.name} could not be decoded."
+    poses = [topic for topic in topics if topic.role == "pose_topic"]
+    if others := [topic.name for topic in poses if topic.uav not in uavs and topic.messages]:
+        yield f"Not judged as UAVs: {shortlist(others)}. The setting uav_names chooses the UAVs."
+    posing = {topic.uav for topic in poses if topic.heard}
+    if unheard := [uav for uav in uavs if uav not in posing]:
+        yield f"The bag has no pose of {shortlist(unheard)}."
+
+
+def _no_poses(path: Path, settings: Settings, topics: list[Topic], notes: list[str]) -> InputError:
+    wanted = shortlist([topic_of(settings.pose_topic, uav) for uav in settings.uav_names or ["cf_1"]])
+    listing = [
+        f"{topic.name} ({topic.message_type or 'no type'}, {topic.messages - topic.undecodable:,} readable messages)"
+        for topic in sorted(topics, key=lambda topic: topic.name)
+    ]
+    found = f"Its topics are: {shortlist(listing, 200)}." if topics else "It has no topics."
+    return InputError(" ".join([f"{path}: has no UAV poses, such as PoseStamped on {wanted}.", *notes, found]))

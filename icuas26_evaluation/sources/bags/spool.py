@@ -1,0 +1,67 @@
+"""A bag's messages as rows of numbers in a temporary file, so that memory does not grow with the bag."""
+
+import struct
+import weakref
+from collections.abc import Iterable
+from itertools import islice
+from tempfile import TemporaryFile
+from typing import TypeAlias
+
+import numpy as np
+import zstandard
+from numpy.typing import NDArray
+
+from icuas26_evaluation.sources.bags.storage import ZSTD_MAGIC, Received
+
+Rows: TypeAlias = NDArray[np.void]
+
+BLOCK = 8192
+ROW = np.dtype([("time", "<f8"), ("topic", "<i8"), ("marker", "<i8"), ("xyz", "<f8", 3)])
+UNDECODABLE = 0
+"""The topic number of a message that shows only that the recorder was alive."""
+
+_PACK = struct.Struct("<dqq3d").pack
+_NO_FIELDS = (0, 0.0, 0.0, 0.0)
+_MAX_MESSAGE_START = 4096  # the fields that we read lie within it
+
+
+class Spool:
+    """Times are seconds from the first message, on the recorder's clock."""
+
+    def __init__(self) -> None:
+        self._file = TemporaryFile()  # noqa: SIM115 - it lives as long as the spool
+        weakref.finalize(self, self._file.close)
+        self._decompressor = zstandard.ZstdDecompressor()
+        self.origin: int | None = None
+        """The first message's receive time, in nanoseconds."""
+        self.length = 0
+
+    def extend(self, messages: Iterable[Received]) -> None:
+        remaining = iter(messages)
+        while rows := self._packed(islice(remaining, BLOCK)):
+            self._file.write(b"".join(rows))
+            self.length += len(rows)
+
+    def read(self, start: int, stop: int) -> Rows:
+        self._file.seek(start * ROW.itemsize)
+        rows: Rows = np.frombuffer(self._file.read((stop - start) * ROW.itemsize), ROW)
+        return rows.copy()
+
+    def _packed(self, messages: Iterable[Received]) -> list[bytes]:
+        rows = []
+        for topic, stamp, data in messages:
+            if self.origin is None:
+                self.origin = stamp
+            topic.messages += 1
+            number, fields = topic.number, _NO_FIELDS
+            if topic.decode:
+                try:
+                    fields = topic.decode(self._expanded(data) if data[:4] == ZSTD_MAGIC else data)
+                except (struct.error, zstandard.ZstdError):
+                    topic.undecodable += 1
+                    number = UNDECODABLE
+            rows.append(_PACK((stamp - self.origin) / 1e9, number, *fields))
+        return rows
+
+    def _expanded(self, data: bytes) -> bytes:
+        return self._decompressor.stream_reader(data).read(_MAX_MESSAGE_START)

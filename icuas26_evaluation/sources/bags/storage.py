@@ -1,0 +1,153 @@
+"""The messages of one db3 or MCAP file, in the order written, as far as it can be read."""
+
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO, TypeAlias
+
+import zstandard
+from mcap.records import Channel, Message, Schema
+
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.inputs.text import MEGABYTE
+from icuas26_evaluation.sources import mcap_stream
+from icuas26_evaluation.sources.bags import db3_pages
+from icuas26_evaluation.sources.bags.topics import Topic, Topics
+
+Received: TypeAlias = tuple[Topic, int, bytes]
+"""Topic, receive time in nanoseconds, data. The data may be left out where the topic has no decoder."""
+
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_SQLITE_MAGIC = b"SQLite format 3\0"
+_SQLITE_LOGS = ("-wal", "-journal")
+_SQLITE_ERRORS = (sqlite3.DatabaseError, UnicodeDecodeError)  # its message may quote bytes of a spoilt schema
+_MOST_EXPANSION, _SMALL_EXPANSION = 2000, 256 * MEGABYTE
+
+
+class NotABagError(InputError):
+    pass
+
+
+class StorageFile:
+    def __init__(self, path: Path, topics: Topics, notes: list[str]) -> None:
+        self._path, self._topics, self._notes = path, topics, notes
+        self._last_row = 0
+
+    def __iter__(self) -> Iterator[Received]:
+        try:
+            with TemporaryDirectory(prefix="icuas26_bag_") as scratch:
+                copy = Path(scratch, "copy")
+                source = self._expanded(copy) if _start(self._path).startswith(ZSTD_MAGIC) else self._path
+                if mcap_stream.MAGIC.startswith(_start(source)[: len(mcap_stream.MAGIC)]):
+                    yield from self._mcap(source)
+                elif _SQLITE_MAGIC.startswith(_start(source)):
+                    yield from self._db3(self._with_logs_applied(source, copy))
+                else:
+                    raise self._not_a_bag()
+        except OSError as error:
+            raise InputError(f"{self._path}: cannot be read: {error.strerror}") from error
+
+    def _not_a_bag(self) -> NotABagError:
+        return NotABagError(f"{self._path}: not a recording: neither an MCAP file nor a rosbag2 db3 file")
+
+    def _note(self, text: str) -> None:
+        self._notes.append(f"{self._path.name} {text}.")
+
+    def _expanded(self, copy: Path) -> Path:
+        with self._path.open("rb") as packed, copy.open("wb") as plain:
+            reader = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
+            try:
+                plain.write(start := reader.read(len(_SQLITE_MAGIC)))
+                if start and not start.startswith((mcap_stream.MAGIC, _SQLITE_MAGIC)):
+                    raise self._not_a_bag()
+                limit = max(_SMALL_EXPANSION, _MOST_EXPANSION * self._path.stat().st_size)
+                while plain.write(reader.read(MEGABYTE)):
+                    if plain.tell() > limit:
+                        raise InputError(f"{self._path}: expands past the limit of {_MOST_EXPANSION:,} times its size")
+            except zstandard.ZstdError as error:
+                self._note(f"is damaged, so what it holds may be wrong: {error}")
+        return copy
+
+    def _mcap(self, source: Path) -> Iterator[Received]:
+        stream = mcap_stream.McapStream(source)
+        types: dict[int, str] = {}
+        channels: dict[int, Topic] = {}
+        try:
+            for record in stream:
+                if isinstance(record, Message):
+                    if record.channel_id not in channels:
+                        raise mcap_stream.DamagedError("a message has no channel")
+                    yield channels[record.channel_id], record.log_time, record.data
+                elif isinstance(record, Schema):
+                    types[record.id] = record.name
+                elif isinstance(record, Channel):
+                    message_type = types.get(record.schema_id, "")
+                    channels[record.id] = self._topics.add(record.topic, message_type, record.message_encoding)
+        except mcap_stream.DamagedError:
+            self._note(f"is damaged at byte {stream.bytes_read:,} of {stream.size:,}; the rest of it was not read")
+        else:
+            if not stream.whole:
+                self._note(f"was cut short, at byte {stream.size:,}")
+
+    def _with_logs_applied(self, source: Path, copy: Path) -> Path:
+        """A killed recorder leaves a log beside its database. Applying it changes both, so that is done to copies."""
+        logs = [end for end in _SQLITE_LOGS if (log := Path(f"{source}{end}")).is_file() and log.stat().st_size]
+        if not logs:
+            return source
+        self._note(f"was not closed, and was read together with its {logs[0]} file")
+        for end in ("", *logs):
+            shutil.copyfile(f"{source}{end}", f"{copy}{end}")
+        # A copy that SQLite refuses is reported, and rescued, when it is read.
+        with suppress(*_SQLITE_ERRORS), closing(sqlite3.connect(copy)) as database:
+            database.execute("PRAGMA journal_mode = DELETE")
+        return copy
+
+    def _db3(self, source: Path) -> Iterator[Received]:
+        with source.open("rb") as file:
+            if db3_pages.is_cut(file):
+                self._note(f"was cut short, at byte {source.stat().st_size:,}")
+                yield from self._rescued(file)
+                return
+            try:
+                yield from self._queried(source)
+            except _SQLITE_ERRORS as error:
+                if str(error).startswith("no such"):
+                    raise self._not_a_bag() from error
+                self._note("is damaged or was cut short; the pages that are intact were read")
+                yield from self._rescued(file)
+
+    def _queried(self, source: Path) -> Iterator[Received]:
+        # An immutable database takes no lock, and gets no -shm or -wal file beside it.
+        with closing(sqlite3.connect(f"{source.resolve().as_uri()}?immutable=1", uri=True)) as database:
+            rows = database.execute("SELECT id, name, type, serialization_format FROM topics")
+            topics = {row[0]: self._topics.add(*map(str, row[1:])) for row in rows}
+            decoded = ",".join(str(key) for key, topic in topics.items() if topic.decode and isinstance(key, int))
+            # The pages of an image are never touched, and rows come as written even if the clock stepped.
+            rows = database.execute(
+                f"SELECT rowid, topic_id, timestamp, CASE WHEN topic_id IN ({decoded}) THEN CAST(data AS BLOB) END"
+                " FROM messages ORDER BY rowid"
+            )
+            for row_id, topic_id, stamp, data in rows:
+                if topic_id not in topics or not isinstance(stamp, int):
+                    raise sqlite3.DatabaseError("a row is malformed")
+                self._last_row = row_id
+                yield topics[topic_id], stamp, data or b""
+
+    def _rescued(self, file: BinaryIO) -> Iterator[Received]:
+        topics = {key: self._topics.add(*columns) for key, *columns in db3_pages.rescued_topics(file)}
+        orphans = 0
+        for topic_id, stamp, data in db3_pages.rescued_messages(file, self._last_row):
+            if topic_id in topics:
+                yield topics[topic_id], stamp, data
+            else:
+                orphans += 1
+        if orphans:
+            self._note(f"has lost the topics of {orphans:,} messages, which were left out")
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(len(_SQLITE_MAGIC))

@@ -1,0 +1,115 @@
+"""Reading a recording, whole or cut at any byte."""
+
+import gzip
+import json
+import struct
+import zlib
+from collections.abc import Iterator
+from datetime import datetime
+from io import BytesIO
+from itertools import islice, takewhile
+from math import inf
+from pathlib import Path
+from typing import Any
+
+from mcap.records import Attachment, Channel, Message, Metadata
+from rosbags.serde import SerdeError
+
+from icuas26_evaluation.edges.samples import Tick
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.record.events import Event
+from icuas26_evaluation.record.score import Scoring
+from icuas26_evaluation.results.header import Origin
+from icuas26_evaluation.settings.layers import combine, from_mapping
+from icuas26_evaluation.sources.mcap_stream import McapStream, is_mcap
+from icuas26_evaluation.sources.recording import layout
+from icuas26_evaluation.world.files import MAX_BYTES, WorldFile, WorldFiles
+
+_MALFORMED = (KeyError, TypeError, ValueError, AttributeError, AssertionError, struct.error, SerdeError)
+
+
+def is_recording(path: Path) -> bool:
+    """Whether the file is one of ours, as opposed to a bag."""
+    return is_mcap(path) and any(_is_ours(record) for record in islice(McapStream(path), 1))
+
+
+def _is_ours(record: object) -> bool:
+    return isinstance(record, Metadata) and record.name == layout.METADATA
+
+
+class Recording:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.events: list[Event] = []
+        """The events as they were first called, up to where `ticks` has read."""
+        self._stream = McapStream(path)
+        self._seconds_read = 0.0
+        head = takewhile(lambda record: isinstance(record, (Metadata, Attachment)), self._stream)
+        first, attachments = next(head, None), {each.name: each.data for each in head if isinstance(each, Attachment)}
+        if not isinstance(first, Metadata) or not _is_ours(first):
+            raise InputError(f"{path}: not a recording of this referee")
+        if (version := first.metadata.get("format", "")) != layout.FORMAT:
+            raise InputError(f"{path}: has format {version[:20]}, and this release reads format {layout.FORMAT}")
+        try:
+            self.run: dict[str, Any] = json.loads(first.metadata["run"])
+            self.settings = combine(from_mapping(self.run["settings"], path)).settings
+            self.scoring = Scoring(**self.run["scoring"])
+            started_at = datetime.fromisoformat(self.run["started_at"]).isoformat()
+            self.origin = Origin(path.name, str(self.run["flight"]), started_at)
+            self._earlier_notes = [str(note) for note in self.run["notes"]]
+            self.world_files = self._embedded_world(attachments)
+        except (*_MALFORMED, OSError, EOFError, zlib.error) as error:
+            raise InputError(f"{path}: the recording's header is damaged ({error!r})") from error
+
+    @property
+    def progress(self) -> float:
+        return self._stream.bytes_read / self._stream.size
+
+    @property
+    def notes(self) -> list[str]:
+        """What a verdict should say about the file, as far as it has been read."""
+        extent = f"its first {self._seconds_read:.1f} s were read" if self._seconds_read else "the run may have gone on"
+        return [*self._earlier_notes, *([] if self._stream.whole else [f"The recording was not closed; {extent}."])]
+
+    def ticks(self) -> Iterator[Tick]:
+        topics: dict[int, str] = {}
+        store, first, last = layout.typestore(), inf, -inf
+        self.events = []
+        try:
+            for record in self._stream:
+                if isinstance(record, Channel):
+                    topics[record.id] = record.topic
+                elif isinstance(record, Message) and (topic := topics[record.channel_id]) != layout.POSITIONS:
+                    message: Any = store.deserialize_cdr(record.data, layout.TYPES[topic])
+                    if topic == layout.EVENTS:
+                        self.events.append(json.loads(message.data))
+                        continue
+                    tick = layout.tick_of(message, self.settings.num_robots)
+                    if tick.time < last:
+                        raise ValueError("time goes back")
+                    first, last = min(first, tick.time), tick.time
+                    self._seconds_read = last - first
+                    yield tick
+        except _MALFORMED as error:
+            raise InputError(f"{self.path}: damaged near byte {self._stream.bytes_read:,} ({error!r})") from error
+
+    def _embedded_world(self, attachments: dict[str, bytes]) -> WorldFiles:
+        files = WorldFiles(str(self.run["world"]), {})
+        for role, listed in self.run["world_files"].items():
+            packed = attachments.get(f"{layout.WORLD_PREFIX}{role}.gz")
+            if packed is None:
+                raise InputError(f"{self.path}: cut short before its first tick; the world's {role} is missing")
+            data = gzip.GzipFile(fileobj=BytesIO(packed)).read(MAX_BYTES[role])
+            files.files[role] = WorldFile(f"{self.path}/{listed['file']}", data)
+        self.check_world(files)
+        return files
+
+    def check_world(self, files: WorldFiles) -> None:
+        recorded, given = {role: each["sha256"] for role, each in self.run["world_files"].items()}, files.hashes()
+        for role in sorted(recorded | given):
+            if recorded.get(role) != given.get(role):
+                which = files.files[role].path if role in given else f"it has no {role} file"
+                raise InputError(
+                    f"{self.path}: the world {files.name} does not match the recording's hashes ({which}); "
+                    f"the recording holds its own copy of {self.run['world']}"
+                )
