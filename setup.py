@@ -21,7 +21,7 @@ def shared_files() -> list[tuple[str, list[str]]]:
 
 setup(
     name=NAME,
-    version="1.0.0",
+    version="2.0.0",
     description="The referee of the ICUAS'26 drone-swarm competition",
     license="MIT",
     python_requires=">=3.10",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from icuas26_evaluation.geometry.voxel_map import VoxelMap
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 __all__ = ["VoxelMap", "__version__"]
 
 
