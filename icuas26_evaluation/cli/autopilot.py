@@ -4,12 +4,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+from icuas26_evaluation.cli.options import add_json, add_pictures, number_between
 from icuas26_evaluation.errors import BAD_INPUT, InputError, report_error
 from icuas26_evaluation.rulebooks.autopilot import summary
 from icuas26_evaluation.rulebooks.autopilot.drawing import draw_episode
 from icuas26_evaluation.rulebooks.autopilot.episode import judge_flight
 from icuas26_evaluation.rulebooks.autopilot.flight import read_flight
-from icuas26_evaluation.rulebooks.options import add_json, add_pictures, number_between
 from icuas26_evaluation.rulebooks.output import save_picture, strict_json
 
 

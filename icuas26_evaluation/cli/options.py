@@ -1,8 +1,10 @@
-"""The options with which commands take settings."""
+"""Options that several commands have."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
+from icuas26_evaluation.inputs.values import as_number
 from icuas26_evaluation.settings.layers import Given, from_assignments
 
 
@@ -20,3 +22,23 @@ def given_settings(arguments: argparse.Namespace) -> list[Given]:
         Given("world", arguments.world, "--world"),
     ]
     return [each for each in named if each.raw is not None] + from_assignments(arguments.set)
+
+
+def number_between(low: float, high: float, *, whole: bool = False) -> Callable[[str], float]:
+    """The `type` of an option that takes a number."""
+
+    def parse(text: str) -> float:
+        try:
+            return as_number(text, low, high, whole=whole)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return parse
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def add_pictures(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--pictures", type=Path, metavar="DIR", help="write an SVG picture of each flight here")

@@ -1,19 +1,24 @@
 """Typed values out of a JSON or YAML document, with messages that say where a bad one is."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import MEGABYTE, parse_number, read_text
+from icuas26_evaluation.inputs.text import MEGABYTE, read_text
+from icuas26_evaluation.inputs.values import as_choice, as_flag, as_number, as_text
 
 MAX_JSON_BYTES = 16 * MEGABYTE
 MAX_MAGNITUDE = 1e6
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
 class Field:
+    """One value of a document, and its place there. Index it by key to go deeper."""
+
     value: object
     source: Path
     place: str = ""
@@ -44,29 +49,16 @@ class Field:
         return [Field(value, self.source, f"{self.place}[{at}]") for at, value in enumerate(self.value, 1)]
 
     def text(self) -> str:
-        if not self.given or isinstance(self.value, list | dict):
-            raise self.error("must be a single value" if self.given else "is missing")
-        return str(self.value).strip()
+        return self._read(as_text).strip()
 
     def choice(self, choices: Collection[str]) -> str:
-        word = self.text().lower()
-        if word not in choices:
-            raise self.error(f"{word[:40]!r} is none of {', '.join(choices)}")
-        return word
+        return self._read(lambda raw: as_choice(raw, choices))
 
     def flag(self, default: bool) -> bool:
-        return self.choice(("true", "false", "yes", "no", "1", "0")) in ("true", "yes", "1") if self.given else default
+        return self._read(as_flag, default)
 
     def number(self, default: float | None = None) -> float:
-        if default is not None and not self.given:
-            return default
-        try:
-            number = parse_number(self.text())
-        except ValueError as error:
-            raise self.error(str(error)) from None
-        if abs(number) > MAX_MAGNITUDE:
-            raise self.error(f"{number:g} is past the limit of {MAX_MAGNITUDE:,.0f}")
-        return number
+        return self._read(lambda raw: as_number(raw, -MAX_MAGNITUDE, MAX_MAGNITUDE), default)
 
     def positive(self, default: float | None = None) -> float:
         number = self.number(default)
@@ -82,6 +74,16 @@ class Field:
 
     def numbers(self, length: int) -> list[float]:
         return [entry.number() for entry in self.vector(length)]
+
+    def _read(self, validate: Callable[[object], _Value], default: _Value | None = None) -> _Value:
+        if not self.given:
+            if default is None:
+                raise self.error("is missing")
+            return default
+        try:
+            return validate(self.value)
+        except ValueError as error:
+            raise self.error(str(error)) from None
 
 
 def read_json(path: Path) -> Field:

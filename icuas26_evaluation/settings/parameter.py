@@ -4,11 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from icuas26_evaluation.inputs.text import parse_number
+from icuas26_evaluation.inputs.values import as_choice, as_flag, as_number, as_text
 
 Kind = Literal["text", "choice", "flag", "integer", "number", "rectangle", "names"]
-_FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
-_STRAY_QUOTES = "'\"\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}\u201c\u201d"
 MAX_COORDINATE = 1e5
 
 
@@ -32,28 +30,13 @@ class Parameter:
             return _rectangle(raw)
         if self.kind == "names":
             return tuple(_items(raw))
-        if isinstance(raw, (list, tuple, dict)):
-            raise ValueError("must be a single value")
         if self.kind == "text":
-            return str(raw)
-        word = str(raw).strip().strip(_STRAY_QUOTES).lower()
+            return as_text(raw)
         if self.kind == "choice":
-            if word not in self.choices:
-                raise ValueError(f"{raw!r} is not one of {', '.join(self.choices)}")
-            return word
+            return as_choice(raw, self.choices)
         if self.kind == "flag":
-            if word not in _FLAGS:
-                raise ValueError(f"{raw!r} is not true or false")
-            return _FLAGS[word]
-        return self._number(word)
-
-    def _number(self, word: str) -> float:
-        number = parse_number(word.removesuffix(self.unit.lower()))
-        if not self.low <= number <= self.high:
-            raise ValueError(f"{number:g} is outside {self.low:g} to {self.high:g} {self.unit}".rstrip())
-        if self.kind == "integer" and not number.is_integer():
-            raise ValueError(f"{number:g} is not a whole number")
-        return int(number) if self.kind == "integer" else number
+            return as_flag(raw)
+        return as_number(raw, self.low, self.high, self.unit, whole=self.kind == "integer")
 
 
 def _items(raw: object) -> list[str]:
@@ -66,9 +49,7 @@ def _rectangle(raw: object) -> tuple[float, float, float, float]:
     items = _items(list(raw.values()) if isinstance(raw, dict) else raw)
     if len(items) != 4:
         raise ValueError("must be two opposite corners, [x1, y1, x2, y2], with decimal points")
-    x1, y1, x2, y2 = corners = [parse_number(item) for item in items]
-    if max(map(abs, corners)) > MAX_COORDINATE:
-        raise ValueError(f"a corner is farther out than {MAX_COORDINATE:g} m")
+    x1, y1, x2, y2 = (as_number(item, -MAX_COORDINATE, MAX_COORDINATE, "m") for item in items)
     if x1 == x2 or y1 == y2:
         raise ValueError("the corners [x1, y1, x2, y2] enclose no area")
     return min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)
