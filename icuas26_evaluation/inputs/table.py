@@ -1,205 +1,149 @@
-"""Tables of numbers, as people and spreadsheets save them."""
+"""Tables, as people and spreadsheets save them."""
 
 import csv
 import io
 import re
-from array import array
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
-from math import isfinite
-from pathlib import Path
+from itertools import chain, islice, product, repeat, zip_longest
 
 import numpy as np
 
 from icuas26_evaluation.arrays import Floats, Ints
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import MEGABYTE, decode, parse_number, read_bytes
+from icuas26_evaluation.inputs.text import decode, parse_number
 
-MAX_TABLE_BYTES = 64 * MEGABYTE
-MAX_TABLE_LINES = 500_000
-MAX_LINE_LENGTH = 20_000
+MAX_TABLE_LINES = 10_000_000
 MAX_TITLE_LINES = 100
-
+_BATCH = 500  # rows that are turned into columns at once
 _SEPARATORS = "\t;|, "
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
-# Only SI units: a column `x (cm)` must not pass for metres.
-_UNIT = re.compile(r"[(\[] ?(m|s|rad|m/s) ?[)\]]")
-_NUMBER = re.compile(r"\s*[+\-\N{MINUS SIGN}]?[.,]?\d[\d.,]{0,40}(e[+-]?\d+)?\s*", re.IGNORECASE)
-_MAYBE_THOUSANDS = re.compile(r"\s*[+\-\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}\s*")
+_Cells = tuple[str, ...]
+_SI_UNIT = re.compile(r"[(\[] ?(m|s|v|rad|m/s) ?[)\]]")  # a column `x (cm)` must not pass for metres
+_NUMBER = re.compile(r"\s*[+\-\u2212]?[.,]?\d[\d.,]{0,40}(e[+-]?\d+)?\s*", re.IGNORECASE)
+_MAYBE_THOUSANDS = re.compile(r"\s*[+\-\u2212]?[1-9]\d{0,2}[.,]\d{3}\s*")
 
 
 @dataclass(frozen=True)
 class Table:
+    """The columns that were asked for. An optional one of numbers is left out if it is empty in every row."""
+
     columns: dict[str, Floats]
-    """Finite numbers. An optional column that is absent, or empty in every row, is left out."""
-    lines: Ints
-    """Each row's line in the file, for messages."""
-    header: tuple[str, ...]
-    """Every column's name, in lower case and without punctuation."""
-
-
-@dataclass(frozen=True)
-class _Layout:
-    separator: str
-    first_line: int
-    places: dict[str, int]
-    header: tuple[str, ...]
-
-
-def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
-    return parse_table(read_bytes(path, MAX_TABLE_BYTES), path, required, optional)
+    texts: dict[str, list[str]]
+    lines: Ints  # each row's line in the file, for messages
+    header: tuple[str, ...]  # every column's name, in lower case and without punctuation
 
 
 def parse_table(
-    data: bytes, source: object, required: Sequence[str], optional: Sequence[str] = (), *, needs_header: bool = True
+    data: bytes,
+    source: object,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    text: Sequence[str] = (),
+    sparse: Sequence[str] = (),
+    needs_header: bool = True,
 ) -> Table:
-    """The named columns; others are ignored. A table with no header holds exactly `required`, in that order."""
+    """Cells are finite numbers, but for the columns in `text`, and for NaN where one in `sparse` is empty."""
     decode(data, source)
-    head = [line.rstrip("\r\n") for line in islice(_lines(data, source), MAX_TITLE_LINES)]
-    layout = _find_layout(head, source, required, optional, needs_header)
-    numbers = _Numbers(source, layout.separator)
-    values, lines = array("d"), array("q")
-    places = layout.places
-    for line, row in _rows(data, source, layout):
-        if not lines:
-            places = {name: at for name, at in places.items() if name in required or row[at].strip()}
-        if len(places) < len(layout.places):
-            _check_still_empty(row, line, source, layout.places, places)
-        values.extend([numbers.parse(row[at], name, line) for name, at in places.items()])
-        lines.append(line)
-    numbers.check_unambiguous()
-    matrix = np.array(values, dtype=np.float64).reshape(len(lines), len(places))
-    columns = {name: matrix[:, at] for at, name in enumerate(places)}
-    return Table(columns, np.array(lines, dtype=np.int64), layout.header)
-
-
-def _lines(data: bytes, source: object) -> Iterator[str]:
-    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline=""), 1):
-        if number > MAX_TABLE_LINES:
-            raise InputError(f"{source}: longer than the limit of {MAX_TABLE_LINES:,} lines")
-        if len(line) > MAX_LINE_LENGTH:
-            raise InputError(f"{source}: line {number}: longer than the limit of {MAX_LINE_LENGTH:,} characters")
-        yield line
-
-
-def _rows(data: bytes, source: object, layout: _Layout) -> Iterator[tuple[int, list[str]]]:
-    above, width, used = layout.first_line - 1, len(layout.header), max(layout.places.values()) + 1
-    lines = islice(_lines(data, source), above, None)
-    reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True)
+    if max(data.count(b"\n"), data.count(b"\r")) > MAX_TABLE_LINES:
+        raise InputError(f"{source}: longer than the limit of {MAX_TABLE_LINES:,} lines")
+    file = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
+    head = list(islice(file, MAX_TITLE_LINES))
+    marks: dict[str, str] = {}
     try:
-        for row in reader:
-            line = above + reader.line_num
-            if len(row) > width and "".join(row[width:]).strip():
-                raise InputError(
-                    f"{source}: line {line}: has {len(row)} values for {width} columns; "
-                    "with decimal commas, separate the values with semicolons"
-                )
-            if "".join(row).strip():
-                yield line, row + [""] * (used - len(row))
-    except csv.Error as error:
-        raise InputError(f"{source}: line {above + reader.line_num}: broken CSV: {error}") from error
-
-
-def _check_still_empty(row: list[str], line: int, source: object, given: dict[str, int], used: dict[str, int]) -> None:
-    for name, at in given.items():
-        if name not in used and row[at].strip():
-            raise InputError(f"{source}: line {line}: column {name} has a value here, but none in the first row")
+        separator, above, header = _find_header(head, required, optional, needs_header)
+        places = {name: header.index(_key(name)) for name in (*required, *optional) if _key(name) in header}
+        texts: dict[str, list[str]] = {name: [] for name in places if name in text}
+        parts = {name: [np.empty(0)] for name in places if name not in text}
+        line_parts = [np.empty(0, dtype=int)]
+        for batch, cells in _batches(chain(head[above:], file), separator, above, len(header)):
+            line_parts.append(np.array(batch))
+            for name, words in texts.items():
+                words.extend(map(sys.intern, map(str.strip, cells[places[name]])))
+            for name, part in parts.items():
+                part.append(_numbers(cells[places[name]], name, batch, marks))
+    except (ValueError, csv.Error) as error:
+        raise InputError(f"{source}: {error}") from error
+    # `1.500` is one and a half unless other cells show decimal commas. `1,500` needs those, or semicolons.
+    sure = [mark for mark, doubt in marks.items() if not doubt]
+    decimal = sure or ["," if separator == ";" and "," in marks else "."]
+    for mark in marks.keys() - decimal:
+        raise InputError(f"{source}: {marks[mark]} is ambiguous; use one decimal mark and no thousands separator")
+    lines, columns = np.concatenate(line_parts), {name: np.concatenate(part) for name, part in parts.items()}
+    columns = {name: values for name, values in columns.items() if name in required or not np.isnan(values).all()}
+    for name, values in columns.items():
+        if name not in sparse and (empty := np.isnan(values)).any():
+            raise InputError(f"{source}: line {lines[empty.argmax()]}, column {name}: the value is missing")
+    return Table(columns, texts, lines, header)
 
 
 def _key(cell: str) -> str:
-    return re.sub(r"[\W_]", "", _UNIT.sub("", cell.lower()))
+    return re.sub(r"[\W_]", "", _SI_UNIT.sub("", cell.lower()))
 
 
 def _split(line: str, separator: str) -> list[str]:
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    while cells and not cells[-1].strip():
-        cells.pop()
-    return cells
+    return next(csv.reader([line.rstrip(f"\r\n {separator}")], delimiter=separator, skipinitialspace=True))
 
 
-def _find_layout(
-    head: list[str], source: object, required: Sequence[str], optional: Sequence[str], needs_header: bool
-) -> _Layout:
-    declared = _SEPARATOR_LINE.fullmatch(head[0]) if head else None
-    separators = declared[1] if declared and declared[1] in _SEPARATORS else _SEPARATORS
-    fewest_missing = list(required)
-    for number, line in enumerate(head, 1):
-        for separator in separators:
-            keys = [_key(cell) for cell in _split(line, separator)]
-            missing = [name for name in required if _key(name) not in keys]
-            # Spaces alone make no header of a title such as "Marker positions: x y z".
-            if not missing and (separator != " " or set(keys) <= set(map(_key, (*required, *optional)))):
-                return _Layout(separator, number + 1, _places(keys, (*required, *optional), source, number), (*keys,))
-            fewest_missing = min(fewest_missing, missing or fewest_missing, key=len)
-    layout = None if needs_header else _find_bare_layout(head, separators, source, required)
-    if layout:
-        return layout
-    if not "".join(head).strip():
-        raise InputError(f"{source}: is empty")
-    raise InputError(f"{source}: needs a header with the columns {', '.join(required)}; no {fewest_missing[0]} found")
+def _find_header(
+    head: list[str], required: Sequence[str], optional: Sequence[str], needed: bool
+) -> tuple[str, int, tuple[str, ...]]:
+    """The separator, the number of lines above the first row, and the keys. With no header, they are `required`."""
+    known, missing = [_key(name) for name in (*required, *optional)], list(required)
+    filled = [(number, line) for number, line in enumerate(head, 1) if line.strip(f"{_SEPARATORS}\r\n")]
+    for (number, line), separator in product(filled, _SEPARATORS):
+        keys = [_key(cell) for cell in _split(line, separator)]
+        lacking = [name for name in required if _key(name) not in keys]
+        missing = min(missing, lacking or missing, key=len)
+        if not lacking and (separator != " " or set(keys) <= set(known)):  # "Positions x y z" is a title
+            if twice := [key for key in known if keys.count(key) > 1]:
+                raise ValueError(f"line {number}: the column {twice[0]} is given twice")
+            return separator, number, tuple(keys)
+    advice = f"needs a header with the columns {', '.join(required)}"
+    for (at, (number, line)), separator in product(enumerate([] if needed else filled), _SEPARATORS):
+        cells = _split(line, separator)
+        numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+        if numbers >= 2 and (separator != " " or numbers == len(cells)):  # so a typo in the first row is no title
+            strange_header = at and separator != " " and len(_split(filled[at - 1][1], separator)) == len(cells)
+            if strange_header or len(cells) != len(required):
+                raise ValueError(f"line {number}: cannot tell what its {len(cells)} values are; it {advice}")
+            return separator, number - 1, tuple(known[: len(required)])
+    raise ValueError(f"{advice}; no {missing[0]} found" if filled else "is empty")
 
 
-def _places(keys: list[str], names: Sequence[str], source: object, line: int) -> dict[str, int]:
-    for name in names:
-        if keys.count(_key(name)) > 1:
-            raise InputError(f"{source}: line {line}: the column {name} is given twice")
-    return {name: keys.index(_key(name)) for name in names if _key(name) in keys}
+def _batches(file: Iterable[str], separator: str, above: int, width: int) -> Iterator[tuple[list[int], list[_Cells]]]:
+    """The rows that are not empty, some at a time: their lines, and their cells by column."""
+    reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
+    filled = ((above + reader.line_num, row) for row in reader if any(map(str.strip, row)))
+    while rows := dict(islice(filled, _BATCH)):
+        for line, row in rows.items():
+            if len(row) > width and any(map(str.strip, row[width:])):
+                advice = "with decimal commas, separate the values with semicolons"
+                raise ValueError(f"line {line}: has {len(row)} values for {width} columns; {advice}")
+        columns = chain(zip_longest(*rows.values(), fillvalue=""), repeat(("",) * len(rows)))
+        yield list(rows), list(islice(columns, width))
 
 
-def _find_bare_layout(head: list[str], separators: str, source: object, names: Sequence[str]) -> _Layout | None:
-    """Two numbers make a row, so that a typo in the first row is an error and not a title."""
-    above = ""
-    for number, line in enumerate(head, 1):
-        for separator in separators:
-            cells = _split(line, separator)
-            numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
-            if numbers < 2 or (separator == " " and numbers < len(cells)):
-                continue
-            unknown_header = separator != " " and len(_split(above, separator)) == len(cells)
-            if unknown_header or len(cells) != len(names):
-                raise InputError(
-                    f"{source}: line {number}: cannot tell what its {len(cells)} values are; "
-                    f"give a header that names the columns {', '.join(names)}"
-                )
-            return _Layout(separator, number, {name: at for at, name in enumerate(names)}, (*names,))
-        above = line if line.strip(_SEPARATORS) else above
-    return None
-
-
-class _Numbers:
-    """Reads cells, and learns from the whole table whether `1,500` and `1.500` can only be one and a half."""
-
-    def __init__(self, source: object, separator: str) -> None:
-        self._source = source
-        self._semicolons = separator == ";"
-        self._decimal_marks: set[str] = set()
-        self._doubts: dict[str, str] = {}
-
-    def parse(self, cell: str, column: str, line: int) -> float:
-        try:
-            number = float(cell)
-        except ValueError:
-            number = self._parse_typed(cell, column, line)
-        mark = "," if "," in cell else "." if "." in cell else ""
-        if mark and mark not in self._decimal_marks:
-            if _MAYBE_THOUSANDS.fullmatch(cell):
-                self._doubts.setdefault(mark, f"line {line}, column {column}: {cell.strip()!r}")
-            else:
-                self._decimal_marks.add(mark)
-        return number if isfinite(number) else self._parse_typed(cell, column, line)
-
-    def _parse_typed(self, cell: str, column: str, line: int) -> float:
-        try:
-            return parse_number(cell, comma_is_decimal=True)
-        except ValueError as error:
-            cause = error if cell.strip() else "the value is missing"
-            raise InputError(f"{self._source}: line {line}, column {column}: {cause}") from None
-
-    def check_unambiguous(self) -> None:
-        decimal = self._decimal_marks or ({","} if self._semicolons and "," in self._doubts else {"."})
-        for mark, place in self._doubts.items():
-            if mark not in decimal:
-                raise InputError(
-                    f"{self._source}: {place} is ambiguous; use one decimal mark and no thousands separator"
-                )
+def _numbers(cells: _Cells, name: str, lines: list[int], marks: dict[str, str]) -> Floats:
+    """`marks` gathers the decimal marks: for each, a cell where it may mark thousands, or "" once one cannot."""
+    joined = "\0".join(cells)
+    for mark in (mark for mark in ".," if marks.get(mark) != "" and mark in joined):
+        if all(_MAYBE_THOUSANDS.fullmatch(cell) for cell in cells if mark in cell):
+            at = joined.count("\0", 0, joined.index(mark))
+            marks.setdefault(mark, f"line {lines[at]}, column {name}: {cells[at].strip()!r}")
+        else:
+            marks[mark] = ""
+    with suppress(ValueError):
+        dotted = joined.replace(",", ".").split("\0") if "," in joined else cells
+        values: Floats = np.fromiter(map(float, dotted), float, len(cells))
+        if np.isfinite(values).all():
+            return values
+    values = np.empty(len(cells))
+    try:
+        for at, cell in enumerate(cells):
+            values[at] = parse_number(cell, comma_is_decimal=True) if cell.strip() else np.nan
+    except ValueError as error:
+        raise ValueError(f"line {lines[at]}, column {name}: {error}") from None
+    return values

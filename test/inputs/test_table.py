@@ -1,10 +1,11 @@
 import random
 
+import numpy as np
 import pytest
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs import table
-from icuas26_evaluation.inputs.table import parse_table, read_table
+from icuas26_evaluation.inputs.table import parse_table
 
 XYZ = {"x": [1.5, -4.0], "y": [2.25, 5.0], "z": [3.0, 0.125]}
 
@@ -64,7 +65,7 @@ def test_the_header_may_be_optional(text):
         ("x\ty\tz\n1,500\t2\t3\n", "line 2, column x: '1,500' is ambiguous"),
         ("x;y;z\n1.500;2,5;3\n", "line 2, column x: '1.500' is ambiguous"),
         ("x;y;z\n1,500;2.5;3\n", "line 2, column x: '1,500' is ambiguous"),
-        ("x,y,z,pad_x\n1,2,3,\n1,2,3,4\n", "line 3: column pad_x has a value"),
+        ("x,y,z,pad_x\n1,2,3,\n1,2,3,4\n", "line 2, column pad_x: the value is missing"),
         ("x,y,z,pad_x\n1,2,3,4\n1,2,3,\n", "line 3, column pad_x: the value is missing"),
     ],
 )
@@ -78,17 +79,31 @@ def test_a_missing_column_is_named():
         columns("x,y,height\n1,2,3")
 
 
-def test_rows_know_their_lines(tmp_path):
-    path = tmp_path / "t.csv"
-    path.write_text("Title\n\nx,y\n1,2\n\n3,4\n")
-    assert read_table(path, ("x", "y")).lines.tolist() == [4, 6]
+def test_rows_know_their_lines():
+    assert parse_table(b"Title\n\nx,y\n1,2\n\n3,4\n", "t.csv", ("x", "y")).lines.tolist() == [4, 6]
+
+
+def test_a_long_table_with_names_and_gaps():
+    rows = [f"{at},5; cf_{at % 3} ;{at if at % 2 else ''}" for at in range(1200)]
+    data = "\n".join(["t;Agent;battery (V)", *rows]).encode()
+    parsed = parse_table(data, "t.csv", ("t", "agent"), ("battery",), text=("agent",), sparse=("battery",))
+    assert parsed.texts == {"agent": ["cf_0", "cf_1", "cf_2"] * 400}
+    assert parsed.columns["t"].tolist() == [at + 0.5 for at in range(1200)]
+    assert np.isnan(parsed.columns["battery"][::2]).all()
+    assert parsed.columns["battery"][1::2].tolist() == list(range(1, 1200, 2))
+    with pytest.raises(InputError, match="line 1202, column t: 'soon' is not a number"):
+        parse_table(data + b"\nsoon;cf_1;3", "t.csv", ("t",))
+
+
+def test_a_decimal_comma_far_down_settles_the_doubt_above():
+    assert columns("x\ty\tz\n" + "1,500\t2\t3\n" * 1200 + "1,5\t2\t3")["x"] == [1.5] * 1201
 
 
 def test_limits():
-    with pytest.raises(InputError, match="limit of 500,000 lines"):
+    with pytest.raises(InputError, match="limit of 10,000,000 lines"):
         columns("x,y,z" + "\n" * (table.MAX_TABLE_LINES + 1))
-    with pytest.raises(InputError, match="line 2: longer than the limit"):
-        columns("x,y,z\n" + "," * (table.MAX_LINE_LENGTH + 1))
+    with pytest.raises(InputError, match="larger than field limit"):
+        columns("x,y,z\n" + "1" * 200_000)
 
 
 def test_fuzzed_tables_give_whole_columns_or_a_clear_error():

@@ -7,13 +7,15 @@ import numpy as np
 
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.table import Table, read_table
+from icuas26_evaluation.inputs.table import Table, parse_table
+from icuas26_evaluation.inputs.text import MEGABYTE, read_bytes
 from icuas26_evaluation.rulebooks.autopilot.scene import Scene, read_scene
 from icuas26_evaluation.rulebooks.fields import MAX_MAGNITUDE
 
 STEP = 0.02
 COLUMNS = ("t", "x", "y", "z", "roll", "pitch", "yaw", "vx", "vy", "vz")
 PAD_COLUMNS = ("pad_x", "pad_y", "pad_z")
+MAX_FLIGHT_BYTES = 64 * MEGABYTE
 MAX_STEPS = 60_000
 _LATEST_START = 1.0
 _ASTRAY = 0.5
@@ -34,7 +36,7 @@ class Flight:
 
 def read_flight(path: Path) -> Flight:
     """Its scene is the JSON file of the same name."""
-    table = read_table(path, COLUMNS, PAD_COLUMNS)
+    table = parse_table(read_bytes(path, MAX_FLIGHT_BYTES), path, COLUMNS, PAD_COLUMNS)
     _check_rows(table, path)
     scene_path = path.with_suffix(".json")
     if not scene_path.exists():
