@@ -38,7 +38,7 @@ setup(
         "gymnasium>=0.29",
         "jinja2>=3.0",
         "lz4>=3.1",
-        "matplotlib>=3.5",
+        "matplotlib>=3.6",
         "mcap>=1.5",  # the first whose writer can flush
         "networkx>=2.4",
         "numba>=0.57.1,!=0.58.0",  # 0.58.0 installs beside numpy 1.21, then fails on import

@@ -7,7 +7,7 @@ from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.rulebooks.autopilot.clearance import Track
 from icuas26_evaluation.rulebooks.autopilot.episode import PAD_RADIUS, Episode
 from icuas26_evaluation.rulebooks.autopilot.shapes import Obstacle, ring
-from icuas26_evaluation.rulebooks.picture import Drawing, Mark, draw
+from icuas26_evaluation.rulebooks.plotting import Drawing, Mark, draw
 
 MAX_FACES = 15_000
 _MESH_REACH = 3.0

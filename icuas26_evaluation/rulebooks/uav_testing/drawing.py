@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from icuas26_evaluation.rulebooks.picture import Drawing, Mark, draw
+from icuas26_evaluation.rulebooks.plotting import Drawing, Mark, draw
 from icuas26_evaluation.rulebooks.uav_testing.judging import Run
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout
 from icuas26_evaluation.rulebooks.uav_testing.rules import AREA_X, AREA_Y

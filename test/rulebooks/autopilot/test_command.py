@@ -80,7 +80,7 @@ def test_missing_parts_are_named(cli, save, rows):
 @pytest.mark.parametrize(
     ("scene", "cause"),
     [
-        ({"environment": "moon"}, "none of city"),
+        ({"environment": "moon"}, "not one of city"),
         ({"goal": [1, 2]}, "goal: must hold 3 numbers"),
         ({"search_radius": math.inf}, "not a finite number"),
         ({"horizon": 1e5}, "limit of 600 s"),
@@ -110,11 +110,13 @@ def test_the_wrong_scene_is_noticed(cli, save, rows):
 
 def test_pictures_keep_names_as_text_and_replace_nothing(cli, save, rows, tmp_path):
     (tmp_path / "map.obj").write_text("v 3 2 0\nv 4 2 0\nv 4 3 3\nf 1 2 3\n")
-    post = {"shape": "cylinder", "centre": [5, 1, 2], "radius": 0.3, "height": 4, "name": "<script>"}
+    post = {"shape": "cylinder", "centre": [5, 1, 2], "radius": 0.3, "height": 4, "name": "<script>$\\x$ \u6811"}
     path = save(rows, "a&b\x01", obstacles=[post, MESH])
     first, second = (cli.json("autopilot", path, "--pictures", tmp_path / "out")["picture"] for _ in range(2))
     assert second == first.replace(".svg", "_run2.svg")
     picture = ElementTree.parse(first).getroot()
-    assert "0.640 m from <script>" in "".join(picture.itertext())
-    assert picture.find(".//{*}path[@class='obstacle']").get("d").count("M") == 2
-    assert all(picture.find(f".//{{*}}path[@class='{part}']").get("d") for part in ("path", "pad", "closest"))
+    texts = [text.text for text in picture.findall(".//{*}text")]
+    assert any("0.640 m from <script>$\\x$ \u6811" in text for text in texts)
+    assert {"a&b\\x01.csv", "obstacle", "path", "pad", "closest point"} <= set(texts)
+    grey = next(path for path in picture.findall(".//{*}path") if "fill: #b4bac2" in path.get("style", ""))
+    assert grey.get("d").count("M") == 2
