@@ -6,8 +6,6 @@ import os
 from collections.abc import Sequence
 
 from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
 
 from icuas26_evaluation.cli.options import add_settings_options, given_settings
 from icuas26_evaluation.errors import BAD_INPUT, InputError
@@ -17,9 +15,9 @@ from icuas26_evaluation.preflight.findings import Finding
 from icuas26_evaluation.settings.layers import Resolved, resolve
 from icuas26_evaluation.settings.schema import PARAMETERS, Settings
 from icuas26_evaluation.shipped import shipped_dir
+from icuas26_evaluation.terminal import styled, table_text
 
 MIN_LISTEN, MAX_LISTEN = 1.0, 600.0
-PIPE_WIDTH = 1000  # off a terminal, a row stays on one line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,13 +32,11 @@ def run(arguments: argparse.Namespace) -> int:
     explicit = given_settings(arguments)
     resolved = resolve(arguments.params, os.environ, explicit)
     settings = resolved.settings
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = PIPE_WIDTH
-    _print_table(console, ("Setting", "Value", "From"), _setting_rows(resolved), judged=False)
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    print(table_text(("Setting", "Value", "From"), _setting_rows(resolved)), end="\n\n")
     findings, world_files = files.check_world(settings)
     findings += files.check_others(settings, results_folder(settings, explicit))
-    _print_table(console, files.COLUMNS, findings)
+    _print_findings(files.COLUMNS, findings)
     if arguments.files_only or importlib.util.find_spec("rclpy") is None:
         console.print(f"Topics were not checked{'' if arguments.files_only else ': ROS 2 is not sourced'}.")
     else:
@@ -48,12 +44,12 @@ def run(arguments: argparse.Namespace) -> int:
     return _conclude(console, findings)
 
 
-def _setting_rows(resolved: Resolved) -> list[Finding]:
+def _setting_rows(resolved: Resolved) -> list[tuple[str, str, str]]:
     rows = []
     for name, value in resolved.settings.effective().items():
         unit = ("V" if resolved.settings.hardware else "%") if name == "min_battery" else PARAMETERS[name].unit
         shown = "unset" if value in (None, "", []) else f"{value} {unit}".strip()
-        rows.append(Finding(name, (shown, resolved.origins[name].removeprefix(f"{shipped_dir()}/"))))
+        rows.append((name, shown, resolved.origins[name].removeprefix(f"{shipped_dir()}/")))
     return rows
 
 
@@ -63,18 +59,14 @@ def _check_topics(console: Console, settings: Settings, seconds: float, *, has_a
     console.print(f"Listening for {seconds:g} s on ROS_DOMAIN_ID {os.environ.get('ROS_DOMAIN_ID') or 0}.")
     expected = topics.expected_topics(settings, has_agv=has_agv)
     findings = topics.check_topics(settings, expected, survey(expected, seconds))
-    _print_table(console, topics.COLUMNS, findings)
+    _print_findings(topics.COLUMNS, findings)
     return findings
 
 
-def _print_table(console: Console, columns: Sequence[str], rows: Sequence[Finding], *, judged: bool = True) -> None:
-    table = Table(*(Column(title, overflow="fold") for title in columns), box=None, pad_edge=False)
-    if judged:
-        table.add_column("State", no_wrap=True)
-    for row in rows:
-        state = Text("PROBLEM", "bold red") if row.problem else Text("ok", "green")
-        table.add_row(Text(row.subject), *map(Text, row.details), *([state] if judged else []))
-    console.print(table, "")
+def _print_findings(columns: Sequence[str], findings: Sequence[Finding]) -> None:
+    ok, problem = styled("ok", "green"), styled("PROBLEM", "bold red")
+    rows = [(each.subject, *each.details, problem if each.problem else ok) for each in findings]
+    print(table_text((*columns, "State"), rows), end="\n\n")
 
 
 def _conclude(console: Console, findings: Sequence[Finding]) -> int:
@@ -87,5 +79,5 @@ def _conclude(console: Console, findings: Sequence[Finding]) -> int:
         return 0
     console.print(f"{len(subjects)} problem{'s' * (len(subjects) > 1)}:", style="bold red")
     for problem, names in subjects.items():
-        console.print(f"- {', '.join(names)}: {problem}", soft_wrap=True)
+        console.print(f"- {', '.join(names)}: {problem}")
     return BAD_INPUT

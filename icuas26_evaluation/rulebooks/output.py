@@ -1,7 +1,7 @@
-"""What both rulebooks print and save: strict JSON, aligned tables, and files that replace no earlier one."""
+"""What both rulebooks print and save: strict JSON, and files that replace no earlier one."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -10,21 +10,18 @@ from icuas26_evaluation.results.naming import unused_names
 
 
 def strict_json(value: object) -> str:
+    """JSON with no NaN or Infinity."""
     return json.dumps(value, indent=2, allow_nan=False)
 
 
-def aligned(rows: Sequence[Sequence[object]]) -> str:
-    cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
-
-
 def counted(number: int, noun: str) -> str:
+    """Such as "1 box" or "2 boxes"."""
     return f"{number} {noun}" + ("" if number == 1 else "es" if noun.endswith("x") else "s")
 
 
 @contextmanager
 def writing(target: Path) -> Iterator[None]:
+    """Turns a failure to write into the user's error."""
     try:
         yield
     except OSError as error:

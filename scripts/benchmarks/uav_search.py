@@ -6,7 +6,6 @@ from statistics import fmean, stdev
 
 import numpy as np
 
-from icuas26_evaluation.rulebooks.output import aligned
 from icuas26_evaluation.rulebooks.uav_testing import rules
 from icuas26_evaluation.rulebooks.uav_testing.judging import judge_run
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout, Obstacle
@@ -16,6 +15,7 @@ from icuas26_evaluation.rulebooks.uav_testing.search import Candidate, Search
 from icuas26_evaluation.rulebooks.uav_testing.similarity import diversity
 from icuas26_evaluation.rulebooks.uav_testing.trajectory import thin
 from icuas26_evaluation.rulebooks.uav_testing.validity import check_layout
+from icuas26_evaluation.terminal import table_text
 
 # The shapes of the competition's three sample missions.
 MISSIONS = [
@@ -89,7 +89,7 @@ def main() -> None:
         spread = f"{fmean(totals):.1f} (sd {stdev(totals):.1f})"
         rows.append((name, spread, f"{failing:.1f}", f"{variety:.2f}", f"{ahead} of {len(seeds)}" if place else ""))
     print(f"Means over {len(seeds)} seeds, {arguments.budget} runs each, against the practice pilot. PX4 was not run.")
-    print(aligned(rows))
+    print(table_text(rows[0], rows[1:]))
 
 
 if __name__ == "__main__":

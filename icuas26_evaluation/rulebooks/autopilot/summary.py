@@ -7,7 +7,8 @@ from typing import Any
 
 from icuas26_evaluation.rulebooks.autopilot.episode import Episode
 from icuas26_evaluation.rulebooks.autopilot.scoring import ENVIRONMENTS, required_margin
-from icuas26_evaluation.rulebooks.output import aligned, counted
+from icuas26_evaluation.rulebooks.output import counted
+from icuas26_evaluation.terminal import table_text
 
 _UNFINISHED = "the recording stops before the episode ends, so it scores as a failure"
 
@@ -65,7 +66,7 @@ def means_text(report: dict[str, Any]) -> str:
     rows = [(name, group["flights"], f"{group['mean']:.5f}") for name, group in groups.items()]
     unfinished = sum(flight["outcome"] == "unfinished" for flight in report["flights"])
     remark = f"\nThe mean includes {counted(unfinished, 'unfinished flight')}." if unfinished else ""
-    return aligned([("environment", "flights", "mean score"), *rows]) + remark
+    return table_text(("environment", "flights", "mean score"), rows) + remark
 
 
 def challenge_text(champion: dict[str, Any]) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.rulebooks.output import aligned, counted, strict_json, writing
+from icuas26_evaluation.rulebooks.output import counted, strict_json, writing
 from icuas26_evaluation.rulebooks.uav_testing import rules
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import default_settings, read_case, settings_of
 from icuas26_evaluation.rulebooks.uav_testing.generated import LOG, OUTPUT, TEST, GeneratedSuite
@@ -19,6 +19,7 @@ from icuas26_evaluation.rulebooks.uav_testing.mission import read_mission
 from icuas26_evaluation.rulebooks.uav_testing.placement import Placer
 from icuas26_evaluation.rulebooks.uav_testing.runner import RunFailedError, Runner
 from icuas26_evaluation.rulebooks.uav_testing.search import Candidate, Search, rank_by_geometry
+from icuas26_evaluation.terminal import table_text
 
 MAX_FAILURES_IN_A_ROW = 5
 
@@ -114,7 +115,7 @@ def _stop_signals_interrupt() -> Iterator[None]:
 
 def _show(report: dict[str, Any], as_json: bool) -> None:
     tests = report["tests"]
-    rows: list[tuple[object, ...]]
+    rows: list[tuple[Any, ...]]
     if report["flown"]:
         rows = [("test", "boxes", "least distance", "verdict", "score")]
         rows += [
@@ -128,4 +129,8 @@ def _show(report: dict[str, Any], as_json: bool) -> None:
         rows = [("test", "boxes", "forced detour"), *((t["file"], t["boxes"], f"{t['detour']:.1f} m") for t in tests)]
         closing = "Nothing was flown: the tests are ranked by geometry alone. Give --runner to fly them."
     written = f"Wrote {counted(len(tests), 'test')} to {report['folder']}."
-    print(strict_json(report) if as_json else "\n".join([*([aligned(rows)] if tests else []), written, closing]))
+    print(
+        strict_json(report)
+        if as_json
+        else "\n".join([*([table_text(rows[0], rows[1:])] if tests else []), written, closing])
+    )

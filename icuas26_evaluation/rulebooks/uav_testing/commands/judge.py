@@ -7,13 +7,14 @@ from statistics import fmean
 from typing import Any
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.rulebooks.output import aligned, counted, save_picture, strict_json
+from icuas26_evaluation.rulebooks.output import counted, save_picture, strict_json
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
 from icuas26_evaluation.rulebooks.uav_testing.commands.check import check_case
 from icuas26_evaluation.rulebooks.uav_testing.drawing import draw_run
 from icuas26_evaluation.rulebooks.uav_testing.judging import Run, judge_run, score_test
 from icuas26_evaluation.rulebooks.uav_testing.rules import EDITIONS
 from icuas26_evaluation.rulebooks.uav_testing.trajectory import read_trajectory
+from icuas26_evaluation.terminal import table_text
 
 
 def run(arguments: Namespace) -> int:
@@ -57,8 +58,8 @@ def _describe(log: Path, run: Run) -> dict[str, Any]:
 
 
 def _text(report: dict[str, Any]) -> str:
-    rows: list[tuple[object, ...]] = [("log", "least distance", "verdict", "points", "minutes", "closest")]
-    remarks = []
+    header = "log", "least distance", "verdict", "points", "minutes", "closest"
+    rows, remarks = [], []
     for run in report["runs"]:
         where = "obstacle {obstacle} at {time:.1f} s, ({position[0]:.1f}, {position[1]:.1f}, {position[2]:.1f})"
         figures = f"{run['min_distance']:.3f} m", run["verdict"], run["points"], f"{run['minutes']:.2f}"
@@ -70,4 +71,4 @@ def _text(report: dict[str, Any]) -> str:
         remarks += [f"  {violation['rule']}: {violation['message']}" for violation in report["violations"]]
     terms = f"10 x {report['mean_points']:.3g} points / ({report['obstacles']}^2 x {report['mean_minutes']:.3f} min)"
     basis = f"{counted(report['obstacles'], 'obstacle')}, Aerialist {report['aerialist']}"
-    return "\n".join([aligned(rows), f"test score {report['score']:.3f} = {terms}; {basis}", *remarks])
+    return "\n".join([table_text(header, rows), f"test score {report['score']:.3f} = {terms}; {basis}", *remarks])

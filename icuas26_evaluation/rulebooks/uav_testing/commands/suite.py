@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.rulebooks.output import aligned, counted, strict_json
+from icuas26_evaluation.rulebooks.output import counted, strict_json
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
 from icuas26_evaluation.rulebooks.uav_testing.commands.check import check_case
 from icuas26_evaluation.rulebooks.uav_testing.judging import Run, judge_run
@@ -15,6 +15,7 @@ from icuas26_evaluation.rulebooks.uav_testing.rules import EDITIONS, TESTS_JUDGE
 from icuas26_evaluation.rulebooks.uav_testing.submission import Submission, read_submissions
 from icuas26_evaluation.rulebooks.uav_testing.suite import Entry, rank_2024, rank_2025, score_2024, score_2025
 from icuas26_evaluation.rulebooks.uav_testing.trajectory import read_trajectory
+from icuas26_evaluation.terminal import table_text
 
 
 def run(arguments: Namespace) -> int:
@@ -122,4 +123,4 @@ def _table(records: list[dict[str, Any]], keys: list[str]) -> str:
     def cell(value: object) -> object:
         return f"{value:.3f}" if isinstance(value, float) else "no pair" if value is None else value
 
-    return aligned([[key.replace("_", " ") for key in keys], *([cell(row[key]) for key in keys] for row in records)])
+    return table_text([key.replace("_", " ") for key in keys], ([cell(row[key]) for key in keys] for row in records))
