@@ -1,17 +1,63 @@
 """The commands, run as users run them."""
 
 import json
+import multiprocessing
 import os
+import runpy
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
+from unittest.mock import patch
 
 from support.paths import REPO
 
+_PACKAGE = "icuas26_evaluation"
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(["support.preloaded"])
 
-def icuas26_eval(*words, cwd=REPO):
-    command = [sys.executable, "-m", "icuas26_evaluation", *map(str, words)]
-    environment = os.environ | {"PYTHONPATH": str(REPO)}
-    return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
+
+def icuas26_eval(*words, cwd=REPO, variables=None, fresh=False):
+    """Run the command in a process of its own, forked from one that has already imported the libraries.
+
+    `fresh` starts a new interpreter instead: for what a command imports, for variables that Python or a library
+    reads at start-up, and for results that must not depend on the hash seed.
+    """
+    words = [str(word) for word in words]
+    environment = os.environ | (variables or {})
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(REPO), environment.get("PYTHONPATH")]))
+    command = [sys.executable, "-m", _PACKAGE, *words]
+    if fresh:
+        return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
+
+    with tempfile.TemporaryDirectory() as folder:
+        outputs = Path(folder, "stdout"), Path(folder, "stderr")
+        child = _FORKS.Process(target=_run_as_main, args=(words, cwd, environment, outputs))
+        _start(child)
+        try:
+            child.join()
+        finally:
+            child.kill()
+        return subprocess.CompletedProcess(command, child.exitcode, *(path.read_text() for path in outputs))
+
+
+def _start(child):
+    """The server imports what it preloads before it is given our `sys.path`."""
+    with patch.dict(os.environ, PYTHONPATH=os.pathsep.join(sys.path)):
+        child.start()
+
+
+def _run_as_main(words, cwd, environment, outputs):
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(environment)
+    tempfile.tempdir = None
+    sys.path[:0] = [str(cwd), *environment["PYTHONPATH"].split(os.pathsep)]
+    sys.argv[1:] = words
+    for stream, path in zip((sys.stdout, sys.stderr), outputs, strict=True):
+        with path.open("wb") as file:
+            os.dup2(file.fileno(), stream.fileno())
+    runpy.run_module(_PACKAGE, run_name="__main__", alter_sys=True)
 
 
 def sync_script(*logs):
