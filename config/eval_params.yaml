@@ -101,6 +101,8 @@
     image_topic: "/{uav}/image"
     # The AGV's Point.
     agv_topic: "/AGV/pose"
+    # The simulator's Clock, if it is bridged.
+    clock_topic: "/clock"
     # The team's TargetInfo reports.
     target_topic: "/target_found"
     # The team's Bool that ends the mission.

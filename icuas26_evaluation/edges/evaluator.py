@@ -53,7 +53,7 @@ class EdgeEvaluator:
     def absorb(self, batch: Batch) -> tuple[list[float], list[Contact]]:
         """Take the samples in, and give each one's clearance and the contacts among them."""
         stretches: list[tuple[int, int, Point, Point]] = []
-        for row, (time, kind, number, x, y, z) in enumerate(batch.samples.tolist()):
+        for row, (time, kind, number, x, y, z) in enumerate(batch.samples[:, :6].tolist()):
             agent = int(number)
             if kind == BATTERY:
                 if is_reading(x, self._hardware):

@@ -143,6 +143,8 @@ def _bag_case(path: Path, request: Request) -> _Case:
     first = resolve(request.params_file, request.environ, request.arguments)
     bag = open_bag(path, first.settings)
     uavs = bag.uavs
+    if "num_robots" in named and set(uavs) >= set(first.settings.uavs):
+        uavs = first.settings.uavs  # the others are strangers, as they would have been live
     if "num_robots" in named and len(uavs) > first.settings.num_robots:
         raise InputError(f"{path}: has {', '.join(uavs)}, more than num_robots; choose among them with uav_names")
     if "num_robots" in named and set(uavs) <= set(first.settings.uavs):

@@ -12,7 +12,7 @@ from icuas26_evaluation_interfaces.msg import Edge
 
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.edges.links import UNKNOWN, Links, pairs
-from icuas26_evaluation.edges.samples import Batch
+from icuas26_evaluation.edges.samples import SAMPLE_WIDTH, Batch
 from icuas26_evaluation.edges.snapshot import Contact, Snapshot
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.schema import PARAMETERS
@@ -22,7 +22,7 @@ SERVICE = "compute_edges"
 _USED_BY_THE_EVALUATOR = (
     "mode charging_area comm_range landing_dwell collision_method collision_geometry collision_radius hull_radius "
     "min_obstacle_z glitch_threshold glitch_origin_radius landing_id_min landing_id_max pose_topic battery_topic "
-    "status_topic image_topic agv_topic"
+    "status_topic image_topic agv_topic clock_topic"
 )
 
 
@@ -81,7 +81,7 @@ def snapshot_of(response: Any) -> Snapshot:
         for each in response.contacts
     ]
     return Snapshot(
-        Batch(response.time, np.array(response.samples).reshape(-1, 6), response.fresh),
+        Batch(response.time, np.array(response.samples).reshape(-1, SAMPLE_WIDTH), response.fresh),
         np.array([(point.x, point.y, point.z) for point in response.positions]),
         list(response.batteries),
         Links(np.array(response.anchors).reshape(-1, 3), status.astype(np.uint8), length, blocked_at),

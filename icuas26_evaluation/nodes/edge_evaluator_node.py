@@ -16,7 +16,7 @@ from icuas26_evaluation.settings.schema import MAX_UAVS
 from icuas26_evaluation.world.files import find_world_files
 from icuas26_evaluation.world.loading import load_world
 
-_POSE_POLL = 0.025  # the resolution of arrival times
+_POLL = 0.025  # s; also how often the simulator's clock is sampled
 _KEEP_UP = 1.0
 
 
@@ -34,19 +34,20 @@ class EdgeEvaluatorNode:
         node.create_service(ComputeEdges, self._private_service, self._answer)
         node.create_service(ComputeEdges, SERVICE, self._answer)
         steady = Clock(clock_type=ClockType.STEADY_TIME)
-        node.create_timer(_POSE_POLL, lambda: self._sessions.hear(self._sensors.take_poses()), clock=steady)
+        node.create_timer(_POLL, lambda: self._sessions.hear(self._sensors.take()), clock=steady)
         node.create_timer(_KEEP_UP, self._keep_up, clock=steady)
         say(f"The edge evaluator serves {SERVICE} for {settings.num_robots} UAVs in {files.name}.")
 
     def _keep_up(self) -> None:
-        self._sessions.hear(self._sensors.take_all())
+        self._sensors.watch_graph()
+        self._sessions.hear(self._sensors.take())
         self._sessions.keep_up(time.monotonic())
 
     def _answer(self, request: Any, response: Any) -> Any:
         if len(request.positions) > MAX_UAVS:
             self._warn(f"Refused a call with {len(request.positions)} positions; the limit is {MAX_UAVS}.")
             return response
-        self._sessions.hear(self._sensors.take_all())
+        self._sessions.hear(self._sensors.take())
         extra = [(point.x, point.y, point.z) for point in request.positions]
         flat = request.known if len(request.known) == 3 * self._agents else []
         known = list(zip(flat[0::3], flat[1::3], flat[2::3], strict=True))

@@ -9,24 +9,39 @@ import time
 from collections.abc import Callable
 from importlib import import_module
 from math import nan
-from typing import Any
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from geometry_msgs.msg import Point, PoseStamped
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import BatteryState, Image
 from std_msgs.msg import Bool
 
-from icuas26_evaluation.edges.samples import BATTERY, IMAGE, POSE, Report, Sample
+from icuas26_evaluation.edges.samples import (
+    BATTERY,
+    CLOCK,
+    IMAGE,
+    NO_ORIENTATION,
+    POSE,
+    STRANGER,
+    Report,
+    Sample,
+    SampleKind,
+)
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.nodes.report_sifter import ReportSifter
 from icuas26_evaluation.settings import Settings
-from icuas26_evaluation.settings.schema import topic_of
+from icuas26_evaluation.settings.schema import topic_of, uav_number
 from icuas26_evaluation.sources import wire
+from icuas26_evaluation.sources.names import is_stranger, topic_pattern
 
 _SENSOR_DEPTH = 500
 _REPORT_DEPTH = 5000  # Fast DDS's own limit for one reader
+_NO_VALUES = (0.0, 0.0, 0.0, *NO_ORIENTATION)
+_UNREADABLE = (nan, 0.0, 0.0, *NO_ORIENTATION)
 
 
 class _NeverRun(ReentrantCallbackGroup):  # type: ignore[misc]
@@ -60,39 +75,62 @@ def foreign_type(package: str, name: str) -> type:
     return message_type
 
 
+class _Stream(NamedTuple):
+    inbox: Inbox
+    kind: SampleKind
+    agent: int
+    read: Callable[[bytes], wire.Values]
+
+
 class Sensors:
-    """The streams of the UAVs and the AGV. Best effort hears every kind of publisher."""
+    """The streams of the UAVs, the AGV and the simulator's clock. Best effort hears every kind of publisher."""
 
     def __init__(self, node: Node, settings: Settings) -> None:
-        def inboxes(message_type: type, template: str, depth: int = _SENSOR_DEPTH) -> list[Inbox]:
-            qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
-            owners = settings.uavs if "{uav}" in template else ("",)
-            return [Inbox(node, message_type, topic_of(template, owner), qos) for owner in owners]
+        self._node, self._settings = node, settings
+        self._streams: dict[str, _Stream] = {}
+        self._polled_at = time.monotonic()
+        for agent, uav in enumerate(settings.uavs):
+            self._listen(topic_of(settings.pose_topic, uav), PoseStamped, POSE, agent, wire.pose)
+            if settings.hardware:
+                status = foreign_type("crazyflie_interfaces", "Status")
+                self._listen(topic_of(settings.status_topic, uav), status, BATTERY, agent, wire.status)
+                self._listen(topic_of(settings.image_topic, uav), Image, IMAGE, agent, lambda _: _NO_VALUES)
+            else:
+                self._listen(topic_of(settings.battery_topic, uav), BatteryState, BATTERY, agent, wire.battery)
+        self._listen(topic_of(settings.agv_topic), Point, POSE, settings.num_robots, wire.point)
+        if not settings.hardware:
+            self._listen(topic_of(settings.clock_topic), Clock, CLOCK, 0, wire.clock)
 
-        self._poses = [(each, wire.pose_position) for each in inboxes(PoseStamped, settings.pose_topic)]
-        self._poses += [(each, wire.point) for each in inboxes(Point, settings.agv_topic)]
-        self._level: Callable[[bytes], float] = wire.status_voltage if settings.hardware else wire.battery_percentage
-        if settings.hardware:
-            self._batteries = inboxes(foreign_type("crazyflie_interfaces", "Status"), settings.status_topic)
-            self._images = inboxes(Image, settings.image_topic, depth=1)
-        else:
-            self._batteries, self._images = inboxes(BatteryState, settings.battery_topic), []
+    def watch_graph(self) -> None:
+        """Listen to the poses of UAVs that the settings leave out, too."""
+        pattern = topic_pattern(self._settings.pose_topic)
+        for topic, types in self._node.get_topic_names_and_types():
+            match = None if topic in self._streams else pattern.fullmatch(topic)
+            if match and "geometry_msgs/msg/PoseStamped" in types and is_stranger(match["uav"], self._settings.uavs):
+                self._listen(topic, PoseStamped, STRANGER, uav_number(match["uav"]), wire.pose)
 
-    def take_poses(self) -> list[Sample]:
-        now = time.monotonic()
+    def take(self) -> list[Sample]:
+        """What has come since the last call, in order of arrival."""
+        before, now, wall_now = self._polled_at, time.monotonic(), time.time_ns()
+        self._polled_at = now
         samples: list[Sample] = []
-        for agent, (inbox, position_of) in enumerate(self._poses):
-            for data, _ in inbox.take():
-                x, y, z = _read(position_of, data, (nan, nan, nan))
-                samples.append((now, POSE, agent, x, y, z))
+        for inbox, kind, agent, read in self._streams.values():
+            arrival = before
+            for data, info in inbox.take():
+                # DDS notes the arrival on the wall clock, which may step, so it counts only between two polls.
+                age = (wall_now - (info["received_timestamp"] or wall_now)) / 1e9
+                arrival = min(max(arrival, now - age), now)
+                values: wire.Values = _read(read, data, _UNREADABLE)
+                samples.append((arrival, kind, agent, *values))
+        samples.sort(key=itemgetter(0))
         return samples
 
-    def take_all(self) -> list[Sample]:
-        samples, now = self.take_poses(), time.monotonic()
-        for uav, inbox in enumerate(self._batteries):
-            samples += [(now, BATTERY, uav, _read(self._level, data, nan), 0.0, 0.0) for data, _ in inbox.take()]
-        samples += [(now, IMAGE, uav, 0.0, 0.0, 0.0) for uav, inbox in enumerate(self._images) if inbox.take()]
-        return samples
+    def _listen(
+        self, topic: str, message_type: type, kind: SampleKind, agent: int, read: Callable[[bytes], wire.Values]
+    ) -> None:
+        depth = 1 if kind in (IMAGE, CLOCK) else _SENSOR_DEPTH  # of those, the newest at each poll is enough
+        qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+        self._streams[topic] = _Stream(Inbox(self._node, message_type, topic, qos), kind, agent, read)
 
 
 class _AnyQos:

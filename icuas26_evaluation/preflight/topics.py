@@ -142,11 +142,11 @@ def _stream_problem(expected: Expected, heard: Heard, settings: Settings) -> str
 
 
 def _value_problem(type_name: str, data: bytes, settings: Settings) -> str:
-    if type_name == POSE and not usable(*wire.pose_position(data)):
+    if type_name == POSE and not usable(*wire.pose(data)[:3]):
         return "its position is not a number; reset the drone's estimator"
     if type_name not in (BATTERY, STATUS):
         return ""
-    level, unit = (wire.status_voltage(data), "V") if type_name == STATUS else (wire.battery_percentage(data), "%")
+    level, unit = (wire.status_voltage(data), "V") if type_name == STATUS else (wire.battery(data)[0], "%")
     if not is_reading(level, hardware=type_name == STATUS):
         return f"it reads {level:g} {unit}, which is no reading; restart its publisher"
     if level_of(level) < settings.critical_battery:

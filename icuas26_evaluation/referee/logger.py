@@ -10,7 +10,7 @@ from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.evaluator import UNHEARD
 from icuas26_evaluation.edges.links import UNKNOWN, Links, pairs
 from icuas26_evaluation.edges.proximity import CLEAR, CRASH, NEAR_MISS
-from icuas26_evaluation.edges.samples import AGV, BASE, BATTERY, POSE, Tick
+from icuas26_evaluation.edges.samples import AGV, BASE, BATTERY, IMAGE, POSE, Tick
 from icuas26_evaluation.edges.snapshot import Snapshot
 from icuas26_evaluation.record import events
 from icuas26_evaluation.record.events import Event
@@ -127,7 +127,7 @@ class Logger:
         self._snapshot = snapshot
         contacts = {contact.sample: contact for contact in snapshot.contacts}
         closed_at, now, uavs = snapshot.batch.time, self.time, self._uavs
-        for row, (arrival, kind, agent, x, y, z) in enumerate(snapshot.batch.samples.tolist()):
+        for row, (arrival, kind, agent, x, y, z) in enumerate(snapshot.batch.samples[:, :6].tolist()):
             age = closed_at - arrival
             time = now - age if now > age else 0.0
             if kind == BATTERY:
@@ -137,7 +137,7 @@ class Logger:
                 # After a restart, only our track still knows that a wreck's poses are no evidence.
                 if row in contacts and uavs[int(agent)].track.trusted:
                     uavs[int(agent)].crashes.note_contact(time, contacts[row])
-            else:
+            elif kind == IMAGE:
                 uavs[int(agent)].images.hear(age)
 
     def _judge(self, snapshot: Snapshot, *, restarted: bool) -> bool:

@@ -88,6 +88,7 @@ class Settings:
     status_topic: str = _incidental("text", "/{uav}/status", "Each UAV's Status, on hardware.")
     image_topic: str = _incidental("text", "/{uav}/image", "Each UAV's Image, on hardware.")
     agv_topic: str = _incidental("text", "/AGV/pose", "The AGV's Point.")
+    clock_topic: str = _incidental("text", "/clock", "The simulator's Clock, if it is bridged.")
     target_topic: str = _incidental("text", "/target_found", "The team's TargetInfo reports.")
     mission_done_topic: str = _incidental("text", "/mission_done", "The team's Bool that ends the mission.")
     return_topic: str = _incidental("text", "/return_to_base", "Our Bool that calls the drones home.")

@@ -6,13 +6,20 @@ not plain CDR.
 """
 
 from struct import Struct, error
+from typing import TypeAlias
+
+from icuas26_evaluation.edges.samples import NO_ORIENTATION
+
+Values: TypeAlias = tuple[float, float, float, float, float, float, float]
+"""The x, y, z, qx, qy, qz and qw of a sample; `SampleKind` says what they hold."""
 
 
 def _both_orders(layout: str) -> tuple[Struct, Struct]:
     return Struct(">" + layout), Struct("<" + layout)
 
 
-_LENGTH, _FLOAT, _POINT, _TARGET, _FLAG = map(_both_orders, ("I", "f", "3d", "q3d", "?"))
+_LENGTH, _BITS, _FLOAT, _FLAG = map(_both_orders, "IHf?")
+_TIME, _POINT, _POSE, _TARGET = map(_both_orders, ("iI", "3d", "7d", "q3d"))
 _BODY = 4  # the encapsulation header; alignment counts from its end
 
 
@@ -28,28 +35,47 @@ def _after_header(data: bytes, little: bool, alignment: int) -> int:
     return end + -end % alignment
 
 
-def pose_position(data: bytes) -> tuple[float, float, float]:
+def _stamp(data: bytes, little: bool) -> float:
+    seconds, nanoseconds = _TIME[little].unpack_from(data, _BODY)
+    return float(seconds + nanoseconds / 1e9)
+
+
+def pose(data: bytes) -> Values:
     """geometry_msgs/PoseStamped."""
     little = _is_little(data)
-    return _POINT[little].unpack_from(data, _BODY + _after_header(data, little, 8))
+    return _POSE[little].unpack_from(data, _BODY + _after_header(data, little, 8))
 
 
-def point(data: bytes) -> tuple[float, float, float]:
+def point(data: bytes) -> Values:
     """geometry_msgs/Point."""
-    return _POINT[_is_little(data)].unpack_from(data, _BODY)
+    return _POINT[_is_little(data)].unpack_from(data, _BODY) + NO_ORIENTATION
 
 
-def battery_percentage(data: bytes) -> float:
+def battery(data: bytes) -> Values:
     """sensor_msgs/BatteryState, whose seventh float is the percentage."""
     little = _is_little(data)
-    return float(_FLOAT[little].unpack_from(data, _BODY + _after_header(data, little, 4) + 24)[0])
+    (percentage,) = _FLOAT[little].unpack_from(data, _BODY + _after_header(data, little, 4) + 24)
+    return (percentage, _stamp(data, little), 0.0, *NO_ORIENTATION)
+
+
+def status(data: bytes) -> Values:
+    """crazyflie_interfaces/Status, which begins with `supervisor_info` and the voltage."""
+    little = _is_little(data)
+    start = _after_header(data, little, 2)
+    (bits,) = _BITS[little].unpack_from(data, _BODY + start)
+    end = start + 2
+    (voltage,) = _FLOAT[little].unpack_from(data, _BODY + end + -end % 4)
+    return (voltage, 0.0, bits, *NO_ORIENTATION)
 
 
 def status_voltage(data: bytes) -> float:
-    """crazyflie_interfaces/Status, where the voltage follows one uint16."""
-    little = _is_little(data)
-    end = _after_header(data, little, 2) + 2
-    return float(_FLOAT[little].unpack_from(data, _BODY + end + -end % 4)[0])
+    """The voltage alone of a crazyflie_interfaces/Status."""
+    return status(data)[0]
+
+
+def clock(data: bytes) -> Values:
+    """rosgraph_msgs/Clock."""
+    return (_stamp(data, _is_little(data)), 0.0, 0.0, *NO_ORIENTATION)
 
 
 def target_info(data: bytes) -> tuple[int, tuple[float, float, float]]:

@@ -14,7 +14,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "test"))
 import numpy as np
 from arenas import REAL_DATA, REPO
 
-from icuas26_evaluation.edges.samples import BATTERY, POSE, Batch, Report, Tick, sample_array
+from icuas26_evaluation.edges.samples import BATTERY, POSE, Batch, Report, Tick, sample, sample_array
 from icuas26_evaluation.record.json_log import read_log
 from icuas26_evaluation.record.score import Scoring
 from icuas26_evaluation.referee.replay import Replay
@@ -45,8 +45,8 @@ def ticks(world: World, uavs: int, seconds: int) -> Iterator[Tick]:
         now = step / 5
         places = centre + swing * np.sin(rates * now + phases) + random.normal(0, 0.003, rates.shape)
         places[-1, 2] = 0.5
-        samples = [(now, POSE, agent, x, y, z) for agent, (x, y, z) in enumerate(places.tolist())]
-        samples += [(now, BATTERY, uav, 95 - (50 + uav % 20) * now / seconds, 0.0, 0.0) for uav in range(uavs)]
+        samples = [sample(now, POSE, agent, (x, y, z)) for agent, (x, y, z) in enumerate(places.tolist())]
+        samples += [sample(now, BATTERY, uav, (95 - (50 + uav % 20) * now / seconds, 0, 0)) for uav in range(uavs)]
         seen = world.markers.items() if step % 5 == 0 else ()
         reports = tuple(Report(each, tuple(random.normal(place, 0.2).tolist())) for each, place in seen)
         yield Tick(now, Batch(now, sample_array(samples)), reports)

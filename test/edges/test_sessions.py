@@ -5,7 +5,7 @@ import random
 import pytest
 
 from icuas26_evaluation.edges.evaluator import Geometry
-from icuas26_evaluation.edges.samples import POSE
+from icuas26_evaluation.edges.samples import POSE, sample
 from icuas26_evaluation.edges.sessions import Sessions
 from icuas26_evaluation.settings import Settings
 from support.flights import yard
@@ -19,7 +19,7 @@ def sessions():
 
 
 def hear(sessions, *times, x=0.5):
-    sessions.hear([(time, POSE, 0, x, 0.0, 1.0) for time in times])
+    sessions.hear([sample(time, POSE, 0, (x, 0.0, 1.0)) for time in times])
 
 
 def times_of(snapshot):

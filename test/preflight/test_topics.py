@@ -21,7 +21,7 @@ def problems(topic=None, has_agv=True, **changes):
         healthy = {
             "publishers": [Publisher("sim", each.type, "reliable", "volatile")],
             "arrivals": [step / 10 for step in range(50)],
-            "last": cdr("24xf", 90.0) if "battery" in each.topic else cdr("3d", 0, 0, 0),
+            "last": cdr("24xf", 90.0) if "battery" in each.topic else cdr("7d", 0, 0, 0, 0, 0, 0, 1),
             "until": 5.0,
         }
         heard[each.topic] = Heard(**healthy | (changes if each.topic == topic else {}))
@@ -41,8 +41,8 @@ def test_what_may_be_absent():
         ("/target_found", {"type_installed": False}, "build icuas25_msgs"),
         ("/cf_1/pose", {"arrivals": [step / 2 for step in range(10)]}, "publish it at 4 Hz or more"),
         ("/cf_1/pose", {"arrivals": [0.0, 0.1, 0.2]}, "silent for 4.8 s"),
-        ("/cf_1/pose", {"last": cdr("3d", 0, math.nan, 0)}, "not a number"),
-        ("/cf_1/pose", {"last": cdr("3d", 0, 1e30, 0)}, "not a number"),
+        ("/cf_1/pose", {"last": cdr("7d", 0, math.nan, 0, 0, 0, 0, 1)}, "not a number"),
+        ("/cf_1/pose", {"last": cdr("7d", 0, 1e30, 0, 0, 0, 0, 1)}, "not a number"),
         ("/cf_1/pose", {"last": b"\0\1\0\0"}, "too short"),
         ("/cf_1/battery_status", {"last": cdr("24xf", 0.9)}, "0.9 %, below min_battery"),
         ("/cf_1/battery_status", {"last": cdr("24xf", math.nan)}, "no reading"),

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from icuas26_evaluation.edges.samples import POSE, sample
 from icuas26_evaluation.world.model import Rectangle
 from support.flights import Flight, airborne, yard
 from support.shapes import mesh_of
@@ -48,7 +49,7 @@ def test_a_backlog_with_a_hole_in_it_is_no_path_through_a_wall():
     flight = airborne()
     flight.fly(cf_1=(3.6, 0, 1))
     flight.pause_machine(5)
-    flight.samples += [(flight.now, 0, 0, 3.6, 0.1, 1.0)]
+    flight.samples += [sample(flight.now, POSE, 0, (3.6, 0.1, 1.0))]
     flight.at["cf_1"] = (4.9, 0, 1)
     flight.wait(1)
     assert crashes(flight) == []

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from icuas26_evaluation.edges.samples import POSE
+from icuas26_evaluation.edges.samples import POSE, sample
 from support.flights import Flight, airborne
 
 
@@ -16,7 +16,7 @@ def cruise(speed, arrival_of, noise):
     flight.silent, pending, latest = {"cf_1"}, [], 0.0
     for step in range(200):
         latest = max(latest, arrival_of(step / 10))
-        pending.append((latest, POSE, 0, speed * step / 10 + noise(), noise(), 1 + noise()))
+        pending.append(sample(latest, POSE, 0, (speed * step / 10 + noise(), noise(), 1 + noise())))
     while pending:
         while pending and pending[0][0] <= flight.now:
             flight.samples.append(pending.pop(0))

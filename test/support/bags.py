@@ -15,6 +15,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 EPOCH_NS = 1_780_000_000 * 10**9
 STATUS, TARGET_INFO = "crazyflie_interfaces/msg/Status", "icuas25_msgs/msg/TargetInfo"
 STATUS_FIELDS = "std_msgs/Header header\nuint16 supervisor_info\nfloat32 battery_voltage\nuint8 pm_state\nuint8 rssi"
+LEVEL = (0, 0, 0, 1)
 
 STORE = get_typestore(Stores.ROS2_HUMBLE)
 STORE.register(get_types_from_msg(STATUS_FIELDS, STATUS))
@@ -32,8 +33,12 @@ def _new(message_type, *fields):
     return STORE.types[message_type](*fields)
 
 
-def _header(frame="world"):
-    return _new("std_msgs/msg/Header", _new("builtin_interfaces/msg/Time", 12, 34), frame)
+def _time(seconds):
+    return _new("builtin_interfaces/msg/Time", *divmod(round(seconds * 1e9), 10**9))
+
+
+def _header(frame="world", stamp=0):
+    return _new("std_msgs/msg/Header", _time(stamp), frame)
 
 
 def _point(position):
@@ -44,25 +49,30 @@ def _serialized(message, little_endian=True):
     return message.__msgtype__, bytes(STORE.serialize_cdr(message, message.__msgtype__, little_endian=little_endian))
 
 
-def pose(time, uav, position, frame="world", little_endian=True):
-    where = _new("geometry_msgs/msg/Pose", _point(position), _new("geometry_msgs/msg/Quaternion", 0, 0, 0, 1))
+def pose(time, uav, position, frame="world", little_endian=True, orientation=LEVEL):
+    where = _new("geometry_msgs/msg/Pose", _point(position), _new("geometry_msgs/msg/Quaternion", *orientation))
     message = _new("geometry_msgs/msg/PoseStamped", _header(frame), where)
     return Sent(time, f"/{uav}/pose", *_serialized(message, little_endian))
 
 
 @lru_cache(maxsize=64)
-def _battery_state(percentage, frame, little_endian):
+def _battery_state(percentage, frame, little_endian, stamp):
     cells = np.zeros(0, np.float32)
-    fields = (_header(frame), 4.1, 20, 1, 2, 3, 4, percentage, 2, 1, 3, True, cells, cells, "", "")
+    fields = (_header(frame, stamp), 4.1, 20, 1, 2, 3, 4, percentage, 2, 1, 3, True, cells, cells, "", "")
     return _serialized(_new("sensor_msgs/msg/BatteryState", *fields), little_endian)
 
 
-def battery(time, uav, percentage, frame="", little_endian=True):
-    return Sent(time, f"/{uav}/battery_status", *_battery_state(percentage, frame, little_endian))
+def battery(time, uav, percentage, frame="", little_endian=True, stamp=0):
+    return Sent(time, f"/{uav}/battery_status", *_battery_state(percentage, frame, little_endian, stamp))
 
 
-def status(time, uav, voltage, frame="world", little_endian=True):
-    return Sent(time, f"/{uav}/status", *_serialized(_new(STATUS, _header(frame), 16, voltage, 0, 40), little_endian))
+def status(time, uav, voltage, frame="world", little_endian=True, bits=16):
+    message = _new(STATUS, _header(frame, 12), bits, voltage, 0, 40)
+    return Sent(time, f"/{uav}/status", *_serialized(message, little_endian))
+
+
+def clock(time, seconds, little_endian=True):
+    return Sent(time, "/clock", *_serialized(_new("rosgraph_msgs/msg/Clock", _time(seconds)), little_endian))
 
 
 def image(time, uav, pixels=6000):
@@ -142,9 +152,14 @@ def drop_definitions(db3):
         database.execute("DROP TABLE message_definitions")
 
 
+def rows(samples):
+    """Samples as lists that compare with ==: a row with no orientation ends after z."""
+    return [row[:6] if all(map(math.isnan, row[6:])) else row for row in samples.tolist()]
+
+
 def heard(ticks):
     """Ticks as plain values that compare with ==."""
     return [
-        (tick.time, tick.batch.time, tick.batch.fresh, tick.batch.samples.tolist(), tick.reports, tick.mission_done)
+        (tick.time, tick.batch.time, tick.batch.fresh, rows(tick.batch.samples), tick.reports, tick.mission_done)
         for tick in ticks
     ]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cache
 
-from icuas26_evaluation.edges.samples import BATTERY, IMAGE, POSE, Batch, Report, Tick, sample_array
+from icuas26_evaluation.edges.samples import BATTERY, IMAGE, POSE, Batch, Report, Tick, sample, sample_array
 from icuas26_evaluation.record.score import Scoring
 from icuas26_evaluation.record.summary import conclude
 from icuas26_evaluation.record.tally import Tally
@@ -75,11 +75,11 @@ class Flight(Script):
     def emit(self):
         for index, name in enumerate([*self.uavs, "AGV"]):
             if name in self.at and name not in self.silent:
-                self.samples.append((self.now, POSE, index, *self.at[name]))
+                self.samples.append(sample(self.now, POSE, index, self.at[name]))
             if name in self.battery:
-                self.samples.append((self.now, BATTERY, index, self.battery[name], 0.0, 0.0))
+                self.samples.append(sample(self.now, BATTERY, index, (self.battery[name], 0.0, 0.0)))
             if name in self.cameras:
-                self.samples.append((self.now, IMAGE, index, 0.0, 0.0, 0.0))
+                self.samples.append(sample(self.now, IMAGE, index))
         if self._steps % 2 == 0:
             self.tick()
         self._steps += 1

@@ -1,6 +1,5 @@
 """A bag as the referee sees it: who flew, the ticks, and what was amiss with it."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,9 +12,8 @@ from icuas26_evaluation.sources.bags.storage import NotABagError, StorageFile
 from icuas26_evaluation.sources.bags.ticks import Gap, Ticker
 from icuas26_evaluation.sources.bags.timeline import Timeline
 from icuas26_evaluation.sources.bags.topics import ROLES, Topic, Topics
+from icuas26_evaluation.sources.names import CRAZYFLIE, NUMBERED
 
-_CRAZYFLIE = re.compile(r"cf_?\d{1,9}")
-_NUMBERED = re.compile(r"[A-Za-z]\w{0,40}?\d{1,9}")
 _MODES = {frozenset(["battery_topic"]): "sim", frozenset(["status_topic"]): "hardware"}
 
 
@@ -61,7 +59,7 @@ class Bag:
         self._ticker: Ticker | None = None
 
     def ticks(self, settings: Settings) -> Iterator[Tick]:
-        self._ticker = Ticker(settings, self._topics)
+        self._ticker = Ticker(settings, self._topics, self.uavs)
         return self._ticker.ticks(self._timeline)
 
     @property
@@ -90,8 +88,8 @@ def _find_uavs(topics: list[Topic]) -> tuple[str, ...]:
     """Beside Crazyflies, anything else with a pose is a marker or a ground robot."""
     names = {topic.uav for topic in topics if topic.heard and topic.role != "image_topic"}
     posing = {topic.uav for topic in topics if topic.heard and topic.role == "pose_topic"}
-    crazyflies = set(filter(_CRAZYFLIE.fullmatch, names))
-    uavs = crazyflies if crazyflies & posing else set(filter(_NUMBERED.fullmatch, posing))
+    crazyflies = set(filter(CRAZYFLIE.fullmatch, names))
+    uavs = crazyflies if crazyflies & posing else set(filter(NUMBERED.fullmatch, posing))
     return tuple(sorted(uavs, key=lambda name: (uav_number(name), name)))
 
 

@@ -11,17 +11,18 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
+from icuas26_evaluation.edges.samples import NO_ORIENTATION
 from icuas26_evaluation.sources.bags.storage import ZSTD_MAGIC, Received
 
 Rows: TypeAlias = NDArray[np.void]
 
 BLOCK = 8192
-ROW = np.dtype([("time", "<f8"), ("topic", "<i8"), ("marker", "<i8"), ("xyz", "<f8", 3)])
+ROW = np.dtype([("time", "<f8"), ("topic", "<i8"), ("marker", "<i8"), ("values", "<f8", 7)])
 UNDECODABLE = 0
 """The topic number of a message that shows only that the recorder was alive."""
 
-_PACK = struct.Struct("<dqq3d").pack
-_NO_FIELDS = (0, 0.0, 0.0, 0.0)
+_PACK = struct.Struct("<dqq7d").pack
+_NO_FIELDS: tuple[float, ...] = (0, 0.0, 0.0, 0.0, *NO_ORIENTATION)
 _MAX_MESSAGE_START = 4096  # the fields that we read lie within it
 
 

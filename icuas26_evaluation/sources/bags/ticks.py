@@ -6,12 +6,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.edges.samples import BATTERY, IMAGE, POSE, Batch, Report, Tick
-from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.edges.samples import BATTERY, CLOCK, IMAGE, POSE, STRANGER, Batch, Report, Tick, sample_array
+from icuas26_evaluation.settings.schema import Settings, uav_number
 from icuas26_evaluation.sources.bags.spool import Rows
 from icuas26_evaluation.sources.bags.topics import Topic
+from icuas26_evaluation.sources.names import is_stranger
 
 LONGEST_STALL = 60.0
 LONGEST_SILENCE = 600.0
@@ -20,7 +22,8 @@ LONGEST_SILENCE = 600.0
 _POSE_PERIOD = 0.25  # s, with room for jitter
 _TICKS_IN_A_GAP = 4  # more than the referee lets pass without logging one
 _IGNORED, _REPORT, _MISSION_DONE = -1, -2, -3
-_NO_SAMPLES: Floats = np.empty((0, 6))
+_CLOCK_SAMPLES_A_SECOND = 50
+_NO_SAMPLES = sample_array([])
 
 
 class Gap(NamedTuple):
@@ -33,11 +36,15 @@ class Gap(NamedTuple):
 
 
 class Ticker:
-    def __init__(self, settings: Settings, topics: list[Topic]) -> None:
+    def __init__(self, settings: Settings, topics: list[Topic], found: tuple[str, ...]) -> None:
+        """Those of the `found` UAVs that the settings leave out are strangers."""
         self._rate = settings.eval_rate
         # An agent's silence began up to a pose period before the hush did.
         self._hush = min(max(1.0, settings.timeout_threshold - _POSE_PERIOD), LONGEST_STALL)
-        self._kinds, self._agents = np.array([(_IGNORED, 0), *(_route(topic, settings) for topic in topics)]).T
+        routes = [(_IGNORED, 0), *(_route(topic, settings, found) for topic in topics)]
+        self._kinds, self._agents = np.array(routes).T
+        self._begins_run = ~np.isin(self._kinds, (_IGNORED, CLOCK, STRANGER))
+        self._clock_slot = -math.inf
         self._last_heard = np.full(len(settings.uavs) + 1, -math.inf)
         self._number = 0  # of the tick that is being filled
         self._fresh = True
@@ -67,7 +74,7 @@ class Ticker:
         """The rows from the first relevant one on, divided at each hush."""
         begun = False
         for rows in blocks:
-            first = 0 if begun else int(np.argmax(np.append(self._kinds[rows["topic"]] != _IGNORED, True)))
+            first = 0 if begun else int(np.argmax(np.append(self._begins_run[rows["topic"]], True)))
             self.rows_done += first
             if first < len(rows):
                 begun = True
@@ -85,9 +92,11 @@ class Ticker:
 
     def _deal(self, rows: Rows, times: Floats) -> Iterator[Tick]:
         kinds, agents = self._kinds[rows["topic"]], self._agents[rows["topic"]]
+        of_agent = (kinds >= POSE) & (kinds <= IMAGE)
+        np.maximum.at(self._last_heard, agents[of_agent], rows["time"][of_agent])
         is_sample = kinds >= 0
-        np.maximum.at(self._last_heard, agents[is_sample], rows["time"][is_sample])
-        samples = np.column_stack([times, kinds, agents, rows["xyz"]])[is_sample]
+        is_sample[kinds == CLOCK] = self._thinned(times[kinds == CLOCK])
+        samples = np.column_stack([times, kinds, agents, rows["values"]])[is_sample]
         samples_before = [0, *np.cumsum(is_sample).tolist()]
         claims = np.flatnonzero(kinds < _IGNORED).tolist()[::-1]
         numbers = self._tick_numbers(times)
@@ -99,8 +108,14 @@ class Ticker:
                 self._take_claim(*rows[claims.pop()].tolist()[1:])
             self.rows_done += stop - start
 
-    def _take_claim(self, topic: int, marker_id: int, xyz: Floats) -> None:
-        x, y, z = xyz.tolist()
+    def _thinned(self, times: Floats) -> NDArray[np.bool_]:
+        """Which messages of the clock to keep: the first in each fiftieth of a second."""
+        slots = np.append(self._clock_slot, np.floor(times * _CLOCK_SAMPLES_A_SECOND))
+        self._clock_slot = slots[-1]
+        return np.asarray(np.diff(slots), dtype=np.bool_)
+
+    def _take_claim(self, topic: int, marker_id: int, values: Floats) -> None:
+        x, y, z = values[:3].tolist()
         if self._kinds[topic] == _REPORT:
             self._reports.append(Report(marker_id, (x, y, z)))
         elif x:
@@ -115,11 +130,16 @@ class Ticker:
         return tick
 
 
-def _route(topic: Topic, settings: Settings) -> tuple[int, int]:
+def _route(topic: Topic, settings: Settings, found: tuple[str, ...]) -> tuple[int, int]:
     """The kind of the topic's messages, and whose they are."""
     kinds = {"pose_topic": POSE, "agv_topic": POSE, "target_topic": _REPORT, "mission_done_topic": _MISSION_DONE}
-    kinds |= {"status_topic": BATTERY, "image_topic": IMAGE} if settings.hardware else {"battery_topic": BATTERY}
+    if settings.hardware:
+        kinds |= {"status_topic": BATTERY, "image_topic": IMAGE}
+    else:
+        kinds |= {"battery_topic": BATTERY, "clock_topic": CLOCK}
+    if topic.usable and topic.role == "pose_topic" and topic.uav in found and is_stranger(topic.uav, settings.uavs):
+        return STRANGER, uav_number(topic.uav)
     owners = (*settings.uavs, "")
     if not topic.usable or topic.role not in kinds or topic.uav not in owners:
         return _IGNORED, 0
-    return kinds[topic.role], owners.index(topic.uav)
+    return kinds[topic.role], 0 if topic.role == "clock_topic" else owners.index(topic.uav)

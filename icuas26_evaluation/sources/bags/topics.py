@@ -1,20 +1,21 @@
 """Which of a bag's topics the referee listens to, and how their messages become numbers."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from icuas26_evaluation.settings.schema import Settings, topic_of
+from icuas26_evaluation.edges.samples import NO_ORIENTATION
+from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.sources import wire
+from icuas26_evaluation.sources.names import topic_pattern
 
-Fields: TypeAlias = tuple[int, float, float, float]
-"""A marker's id, then x, y, z. A battery's level, or a flag, is in x."""
+Fields: TypeAlias = tuple[float, ...]
+"""A marker's id, then the values of a sample. A flag is in x."""
 
 
 def _report(data: bytes) -> Fields:
     marker_id, position = wire.target_info(data)
-    return (marker_id, *position)
+    return (marker_id, *position, *NO_ORIENTATION)
 
 
 class Role(NamedTuple):
@@ -26,11 +27,12 @@ class Role(NamedTuple):
 ROLES = {
     "agv_topic": Role("geometry_msgs/msg/Point", lambda data: (0, *wire.point(data))),
     "target_topic": Role("icuas25_msgs/msg/TargetInfo", _report),
-    "mission_done_topic": Role("std_msgs/msg/Bool", lambda data: (0, wire.flag(data), 0, 0)),
-    "pose_topic": Role("geometry_msgs/msg/PoseStamped", lambda data: (0, *wire.pose_position(data))),
-    "battery_topic": Role("sensor_msgs/msg/BatteryState", lambda data: (0, wire.battery_percentage(data), 0, 0)),
-    "status_topic": Role("crazyflie_interfaces/msg/Status", lambda data: (0, wire.status_voltage(data), 0, 0)),
+    "mission_done_topic": Role("std_msgs/msg/Bool", lambda data: (0, wire.flag(data), 0, 0, *NO_ORIENTATION)),
+    "pose_topic": Role("geometry_msgs/msg/PoseStamped", lambda data: (0, *wire.pose(data))),
+    "battery_topic": Role("sensor_msgs/msg/BatteryState", lambda data: (0, *wire.battery(data))),
+    "status_topic": Role("crazyflie_interfaces/msg/Status", lambda data: (0, *wire.status(data))),
     "image_topic": Role("sensor_msgs/msg/Image", None),
+    "clock_topic": Role("rosgraph_msgs/msg/Clock", lambda data: (0, *wire.clock(data))),
 }
 """By the setting that names the topic. The first that fits wins, since /AGV/pose also fits /{uav}/pose."""
 
@@ -58,7 +60,7 @@ class Topics:
     """The topics of all of a bag's files, numbered from 1 as they appear."""
 
     def __init__(self, settings: Settings) -> None:
-        self._patterns = {role: _pattern(getattr(settings, role)) for role in ROLES}
+        self._patterns = {role: topic_pattern(getattr(settings, role)) for role in ROLES}
         self._known: dict[tuple[str, str], Topic] = {}
 
     @property
@@ -85,8 +87,3 @@ class Topics:
                 topic.decode = ROLES[role].decode if topic.usable else None
                 break
         return topic
-
-
-def _pattern(template: str) -> re.Pattern[str]:
-    first, *others = map(re.escape, topic_of(template, "{uav}").split("{uav}"))
-    return re.compile(first + (r"(?P<uav>\w{1,60})" + "(?P=uav)".join(others) if others else ""), re.ASCII)

@@ -1,1 +1,1 @@
-"""Our own recordings, format 1: an MCAP file with the settings, the world's files and every tick."""
+"""Our own recordings: an MCAP file with the settings, the world's files and every tick."""

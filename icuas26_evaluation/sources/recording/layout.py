@@ -8,9 +8,10 @@ import numpy as np
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from icuas26_evaluation.edges.samples import IMAGE, POSE, Batch, Report, Tick
+from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.edges.samples import POSE, SAMPLE_WIDTH, STRANGER, Batch, Notice, Report, SampleKind, Tick
 
-FORMAT = "1"
+FORMAT = "2"
 METADATA = "icuas26_evaluation"
 WORLD_PREFIX = "world/"
 TICKS, EVENTS, POSITIONS = "/referee/ticks", "/referee/events", "/referee/positions"
@@ -19,7 +20,7 @@ TYPES = {
     EVENTS: "std_msgs/msg/String",
     POSITIONS: "geometry_msgs/msg/PoseArray",
 }
-_TICK = """
+_TICK_OF_FORMAT_1 = """
 float64 time
 float64 batch_time
 bool fresh
@@ -28,12 +29,16 @@ float64[] samples
 int64[] report_ids
 float64[] report_positions
 """
+# interfaces/msg/Tick.msg, which an install without ROS does not have. A test holds the two equal.
+_TICK_DEFINITIONS = {"1": _TICK_OF_FORMAT_1, "2": _TICK_OF_FORMAT_1 + "uint8[] notices"}
+READABLE_FORMATS = tuple(_TICK_DEFINITIONS)
 
 
 @cache
-def typestore() -> Typestore:
+def typestore(version: str = FORMAT) -> Typestore:
+    """The message types of one format."""
     store = get_typestore(Stores.ROS2_HUMBLE)
-    store.register(get_types_from_msg(_TICK, TYPES[TICKS]))
+    store.register(get_types_from_msg(_TICK_DEFINITIONS[version], TYPES[TICKS]))
     return store
 
 
@@ -46,17 +51,28 @@ def tick_message(tick: Tick) -> Any:
     ids = np.array([report.marker_id for report in tick.reports], dtype=np.int64)
     positions = np.array([report.position for report in tick.reports], dtype=np.float64).ravel()
     flags = batch.fresh, tick.mission_done
-    return make(TYPES[TICKS], tick.time, batch.time, *flags, batch.samples.ravel(), ids, positions)
+    notices = np.array(tick.notices, dtype=np.uint8)
+    return make(TYPES[TICKS], tick.time, batch.time, *flags, batch.samples.ravel(), ids, positions, notices)
 
 
 def tick_of(message: Any, uavs: int) -> Tick:
-    """Raises ValueError for a tick that no referee wrote."""
-    samples = message.samples.reshape(-1, 6)
-    kinds, agents = samples[:, 1], samples[:, 2]
-    possible = np.isfinite(samples[:, 0]) & (kinds >= 0) & (kinds <= IMAGE) & (agents >= 0)
-    if not (isfinite(message.time) and (possible & (agents < uavs + (kinds == POSE))).all()):
+    """The tick in a message of any format. Raises ValueError for one that no referee wrote."""
+    if hasattr(message, "notices"):
+        samples = message.samples.reshape(-1, SAMPLE_WIDTH)
+        notices = tuple(map(Notice, message.notices.tolist()))
+    else:  # format 1 has no orientations either
+        samples = np.full((len(message.samples) // 6, SAMPLE_WIDTH), nan)
+        samples[:, :6] = message.samples.reshape(-1, 6)
+        notices = ()
+    if not (isfinite(message.time) and _are_possible(samples, uavs)):
         raise ValueError("a tick is malformed")
     places = map(tuple, message.report_positions.reshape(-1, 3).tolist())
     reports = tuple(Report(*each) for each in zip(message.report_ids.tolist(), places, strict=True))
     batch = None if isnan(message.batch_time) else Batch(message.batch_time, samples, bool(message.fresh))
-    return Tick(message.time, batch, reports, bool(message.mission_done))
+    return Tick(message.time, batch, reports, bool(message.mission_done), notices)
+
+
+def _are_possible(samples: Floats, uavs: int) -> bool:
+    times, kinds, agents = samples[:, :3].T
+    known_agent = (agents < uavs + (kinds == POSE)) | ((kinds == STRANGER) & np.isfinite(agents))
+    return bool((np.isfinite(times) & (kinds >= 0) & (kinds < len(SampleKind)) & (agents >= 0) & known_agent).all())

@@ -48,8 +48,9 @@ class Recording:
         first, attachments = next(head, None), {each.name: each.data for each in head if isinstance(each, Attachment)}
         if not isinstance(first, Metadata) or not _is_ours(first):
             raise InputError(f"{path}: not a recording of this referee")
-        if (version := first.metadata.get("format", "")) != layout.FORMAT:
-            raise InputError(f"{path}: has format {version[:20]}, and this release reads format {layout.FORMAT}")
+        if (version := first.metadata.get("format", "")) not in layout.READABLE_FORMATS:
+            raise InputError(f"{path}: has format {version[:20]}, and this release reads up to {layout.FORMAT}")
+        self._format = version
         try:
             self.run: dict[str, Any] = json.loads(first.metadata["run"])
             self.settings = combine(from_mapping(self.run["settings"], path)).settings
@@ -73,7 +74,7 @@ class Recording:
 
     def ticks(self) -> Iterator[Tick]:
         topics: dict[int, str] = {}
-        store, first, last = layout.typestore(), inf, -inf
+        store, first, last = layout.typestore(self._format), inf, -inf
         self.events = []
         try:
             for record in self._stream:

@@ -7,6 +7,8 @@ import sys
 import pytest
 
 from icuas26_evaluation.cli.main import main
+from icuas26_evaluation.edges.samples import STRANGER
+from icuas26_evaluation.sources.recording.reader import Recording
 from support import bags
 from support.paths import REAL_DATA, REPO, needs_real_data
 
@@ -74,6 +76,14 @@ def test_one_silent_uav_is_reported(tmp_path, judge):
     log = judge(bags.write_bag(tmp_path / "run", kept), *PILLARS)
     assert sum(message.startswith("cf_2: Pose timeout") for message in messages(log)) == 1
     assert log["summary"]["gaps"] == []
+
+
+@pytest.mark.parametrize(("setting", "strangers"), [("num_robots=2", {6}), ("uav_names=cf_1,cf_2", set())])
+def test_a_uav_beyond_num_robots_is_a_stranger_unless_the_user_left_it_out(tmp_path, judge, setting, strangers):
+    bag = bags.write_bag(tmp_path / "run", bags.flight(2, ("cf_1", "cf_2", "cf_6", "aruco_7")))
+    assert judge(bag, *PILLARS, "--set", setting)["run"]["uavs"] == ["cf_1", "cf_2"]
+    rows = [row for tick in Recording(next(tmp_path.glob("out*/*.mcap"))).ticks() for row in tick.batch.samples]
+    assert {row[2] for row in rows if row[1] == STRANGER} == strangers
 
 
 def test_a_cut_bag_is_judged_and_the_user_is_told(tmp_path, judge, capsys):

@@ -2,9 +2,10 @@ import math
 
 import pytest
 
-from icuas26_evaluation.edges.samples import BATTERY, IMAGE, POSE, Report
+from icuas26_evaluation.edges.samples import BATTERY, CLOCK, IMAGE, POSE, Report
 from icuas26_evaluation.errors import InputError
 from support import bags
+from support.bags import LEVEL
 
 HERE = (1.0, 2.0, 3.0)
 MIXED = [
@@ -24,7 +25,7 @@ MIXED = [
 
 @pytest.mark.parametrize("storage", ["db3", "mcap"])
 def test_messages_become_the_ticks_of_their_mode(record, storage):
-    first, second = [[0, POSE, 1, *HERE]], [[0.05, POSE, 0, 4, 5, 6], [0.1, POSE, 2, 7, 8, 0.5]]
+    first, second = [[0, POSE, 1, *HERE, *LEVEL]], [[0.05, POSE, 0, 4, 5, 6, *LEVEL], [0.1, POSE, 2, 7, 8, 0.5]]
     reports = (Report(2**62 + 1, HERE), Report(3, HERE))
     result = record(MIXED, storage)
     assert result.bag.uavs == ("cf_2", "cf_10")
@@ -38,7 +39,7 @@ def test_messages_become_the_ticks_of_their_mode(record, storage):
     ]
     hardware = record(MIXED, storage, mode="hardware", eval_rate=2)
     assert hardware.times == [0, 0.5, 1]
-    assert hardware.samples == [*first, *second, [0.25, BATTERY, 0, 3.5, 0, 0], [0.3, IMAGE, 1, 0, 0, 0]]
+    assert hardware.samples == [*first, *second, [0.25, BATTERY, 0, 3.5, 0, 16], [0.3, IMAGE, 1, 0, 0, 0]]
     assert result.bag.topics["/chatter"] == "std_msgs/msg/String"
     assert result.notes == ""
 
@@ -79,13 +80,13 @@ def test_given_names_win(record):
 
 def test_topic_names_are_settings(record):
     moved = bags.pose(0, "cf_3", HERE)._replace(topic="/mocap/cf_3/cf_3_pose")
-    assert record([moved], pose_topic="mocap/{uav}/{uav}_pose").samples == [[0, POSE, 0, *HERE]]
+    assert record([moved], pose_topic="mocap/{uav}/{uav}_pose").samples == [[0, POSE, 0, *HERE, *LEVEL]]
 
 
 def test_what_cannot_be_used_is_noted(record):
     short = bags.pose(0.1, "cf_1", HERE)._replace(data=b"\0\1\0\0")
     result = record([bags.pose(0, "cf_1", (math.inf, 0, 1e30)), short, bags.pose(0.2, "AGV", HERE)])
-    assert result.samples == [[0, POSE, 0, math.inf, 0, 1e30]]
+    assert result.samples == [[0, POSE, 0, math.inf, 0, 1e30, *LEVEL]]
     assert result.bag.notes == [
         "1 of the 2 messages on /cf_1/pose could not be decoded.",
         "/AGV/pose was ignored: it is geometry_msgs/msg/PoseStamped, not geometry_msgs/msg/Point.",
@@ -98,6 +99,16 @@ def test_a_bag_without_poses_lists_its_topics(record, storage):
         record([bags.agv(0, HERE), bags.chatter(1, "/cf_1/pose")], storage)
     with pytest.raises(InputError, match="It has no topics"):
         record([], storage)
+
+
+def test_a_fast_clock_is_thinned_and_keeps_its_arrival_times(record):
+    clock = [bags.clock(step / 1000, 100 + step / 2000) for step in range(-500, 10_000)]
+    messages = sorted([*clock, bags.pose(0, "cf_1", HERE, orientation=(0, 0, 0, 0))])
+    (pose,) = record(messages, mode="hardware").samples
+    assert pose == [0, POSE, 0, *HERE, 0, 0, 0, 0]
+    kept = [row for row in record(messages).samples if row != pose]
+    assert 490 <= len(kept) <= 501
+    assert all(row[1:4] == [CLOCK, 0, pytest.approx(100 + row[0] / 2)] for row in kept)
 
 
 def test_too_many_uavs_are_refused(record):

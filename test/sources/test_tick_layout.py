@@ -1,0 +1,31 @@
+import numpy as np
+from rosbags.typesys import get_types_from_msg
+
+from icuas26_evaluation.edges.samples import POSE, STRANGER, Batch, Notice, SampleKind, Tick, sample, sample_array
+from icuas26_evaluation.sources.recording import layout
+from icuas26_evaluation.sources.recording.reader import Recording
+from support.paths import REPO
+
+TICK = layout.TYPES[layout.TICKS]
+
+
+def test_recordings_embed_the_message_that_the_interface_package_ships():
+    shipped = get_types_from_msg((REPO / "interfaces/msg/Tick.msg").read_text(), TICK)
+    assert layout.typestore().fielddefs[TICK] == shipped[TICK]
+
+
+def test_every_kind_of_sample_and_notice_survives_the_recording():
+    rows = [sample(1, kind, 0, (1, 2, 3)) for kind in SampleKind]
+    rows += [sample(2, POSE, 1, (4, 5, 6), (0, 0, 0, 0)), sample(2, STRANGER, 231, (4, 5, 6), (0, 0.6, 0, 0.8))]
+    tick, store = Tick(2.0, Batch(2.0, sample_array(rows)), notices=tuple(Notice)), layout.typestore()
+    read = layout.tick_of(store.deserialize_cdr(store.serialize_cdr(layout.tick_message(tick), TICK), TICK), uavs=1)
+    np.testing.assert_array_equal(read.batch.samples, rows)
+    assert read.notices == tuple(Notice)
+
+
+def test_format_1_has_no_orientation_stamp_or_notice():
+    ticks = list(Recording(REPO / "test/samples/format_1/log_sample_pillars_1_5_70.0.mcap").ticks())
+    samples = np.concatenate([tick.batch.samples for tick in ticks if tick.batch])
+    assert np.isnan(samples[:, 6:]).all()
+    assert set(samples[samples[:, 1] == SampleKind.BATTERY, 4:6].ravel()) == {0}
+    assert {tick.notices for tick in ticks} == {()}
