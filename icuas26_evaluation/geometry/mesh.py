@@ -24,6 +24,8 @@ _MOST_VOXELS_ASTRAY = 0.01
 
 
 class Nearest(NamedTuple):
+    """Where segments come closest to a surface."""
+
     distance: Floats
     """Shape (n,): 0 where the segment meets the surface, infinite without triangles, NaN if it is not finite."""
     on_path: Floats
@@ -33,6 +35,8 @@ class Nearest(NamedTuple):
 
 
 class Mesh:
+    """A surface of triangles, in metres."""
+
     def __init__(self, triangles: "ArrayLike") -> None:
         """`triangles` has the shape (n, 3, 3): triangle, corner, axis."""
         self.triangles: Floats = np.array(triangles, dtype=np.float64).reshape(-1, 3, 3)

@@ -2,8 +2,6 @@
 
 import math
 from itertools import count
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,9 +11,6 @@ from icuas26_evaluation.geometry.kernels.blocks import merge_cells
 from icuas26_evaluation.geometry.kernels.voxels import cast_segments, measure_points
 from icuas26_evaluation.geometry.points import as_points, as_segments
 from icuas26_evaluation.geometry.voxel_grid import bits_to_fit, build_grid, coarsen
-from icuas26_evaluation.inputs.text import read_bytes
-from icuas26_evaluation.world.limits import MAX_MAP_BYTES
-from icuas26_evaluation.world.octomap_file import MapFile, map_bytes, read_map
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -42,36 +37,27 @@ class VoxelMap:
         if occupied.ndim != 3 or occupied.size == 0 or not 0 < resolution < math.inf:
             raise ValueError("a map needs a 3-D array with at least one voxel, and a positive resolution")
         self.resolution = float(resolution)
-        self._origin = _point(origin)
+        self.origin = _point(origin)
         self._shape = occupied.shape
         low, high = extent or (origin, np.add(origin, np.multiply(occupied.shape, resolution)))
         self.extent = (_point(np.round(low, 9)), _point(np.round(high, 9)))
         """The low and the high corner of the map."""
         self._packed = np.packbits(occupied, axis=2)
         self._floor_layers = self._count_floor_layers(occupied)
-        self.floor_top = self.layer_bottom(self._floor_layers) if self._floor_layers else min(self._origin[2], 0.0)
+        self.floor_top = self.layer_bottom(self._floor_layers) if self._floor_layers else min(self.origin[2], 0.0)
         """The top of the floor slab. Without one: zero, or the lowest voxel's bottom if that is lower."""
-        self.grid = build_grid(occupied, self._packed, self._origin, self.resolution, self._floor_layers)
+        self.grid = build_grid(occupied, self._packed, self.origin, self.resolution, self._floor_layers)
         """The tables that the kernels search."""
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> "VoxelMap":
-        """Read an OctoMap `.bt` or `.ot` file. Raises InputError if it is missing, empty, damaged or too large."""
-        return cls.from_bytes(read_bytes(Path(path), MAX_MAP_BYTES), str(path))
-
-    @classmethod
-    def from_bytes(cls, data: bytes, name: str) -> "VoxelMap":
-        return cls(*read_map(data, name))
-
-    @classmethod
     def open_space(cls) -> "VoxelMap":
+        """A map with no obstacle."""
         return cls(np.zeros((1, 1, 1), dtype=bool), (0.0, 0.0, 0.0), 1.0)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a `.bt` file. The origin must be a whole number of voxels from zero."""
-        occupied = np.unpackbits(self._packed, axis=2, count=self._shape[2]).view(bool)
-        extent = (np.array(self.extent[0]), np.array(self.extent[1]))
-        Path(path).write_bytes(map_bytes(MapFile(occupied, np.array(self._origin), self.resolution, extent)))
+    def occupied(self) -> Bools:
+        """A copy of the array that the map was made from."""
+        voxels: Bools = np.unpackbits(self._packed, axis=2, count=self._shape[2]).view(bool)
+        return voxels
 
     def blocked(self, starts: "ArrayLike", ends: "ArrayLike") -> Bools:
         """For two (n, 3) arrays, whether each segment passes through an occupied voxel. False if it is not finite."""
@@ -107,16 +93,17 @@ class VoxelMap:
         corners = np.minimum(
             (rows[:used].reshape(-1, 2, 3) << bits) + np.array([0, 0, self._floor_layers]), self._shape
         )
-        boxes: Floats = np.round(corners * self.resolution + self._origin, 9).reshape(-1, 6)
+        boxes: Floats = np.round(corners * self.resolution + self.origin, 9).reshape(-1, 6)
         return boxes
 
     def first_layer_above(self, z: float) -> int:
         """The lowest layer whose centre is above `z`. One that is there only by rounding does not count."""
-        layer = (z - self._origin[2]) / self.resolution + 0.5 + 1e-9
+        layer = (z - self.origin[2]) / self.resolution + 0.5 + 1e-9
         return int(min(max(layer, 0), self._shape[2]))
 
     def layer_bottom(self, layer: int) -> float:
-        return round(self._origin[2] + layer * self.resolution, 9)
+        """The height at which a layer of voxels starts."""
+        return round(self.origin[2] + layer * self.resolution, 9)
 
     def _count_floor_layers(self, occupied: Bools) -> int:
         """A floor is a wide, low slab under most of the map. It may be hollow, so its highest full layer counts."""

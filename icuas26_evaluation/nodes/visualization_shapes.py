@@ -8,7 +8,6 @@ from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker
 
 from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.geometry.solids import box
 from icuas26_evaluation.settings.parameter import MAX_COORDINATE
 from icuas26_evaluation.world.model import World
 
@@ -72,6 +71,8 @@ def obstacle_triangles(world: World, most: int) -> Floats:
         tops = world.mesh.triangles[:, :, 2].max(axis=1)
         above: Floats = world.mesh.triangles[tops > world.voxels.floor_top + _FLOOR_ROUGHNESS]
         return above
+    from trimesh.creation import box
+
     boxes = world.voxels.boxes(most // _TRIANGLES_PER_BOX).reshape(-1, 2, 1, 1, 3)
-    sides: Floats = np.where(box(_ORIGIN, (1, 1, 1)) > 0, boxes[:, 1], boxes[:, 0]).reshape(-1, 3, 3)
+    sides: Floats = np.where(box().triangles > 0, boxes[:, 1], boxes[:, 0]).reshape(-1, 3, 3)
     return sides

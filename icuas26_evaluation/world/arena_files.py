@@ -1,12 +1,12 @@
 """A generated arena as the files that the competition package and Gazebo read."""
 
 import math
-import tempfile
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.world.generator import BASE, SPAWNS, Arena
-from icuas26_evaluation.world.stl import stl_bytes
+from icuas26_evaluation.world.mesh_file import stl_bytes
+from icuas26_evaluation.world.octomap_file import map_bytes
 
 _GAZEBO_SYSTEMS = {
     "Physics": "physics",
@@ -97,7 +97,7 @@ def arena_files(arena: Arena, name: str, worlds: Path, package: Path) -> dict[Pa
     }
     return {path: text.encode() for path, text in texts.items()} | {
         worlds / name / "meshes" / f"{name}.stl": stl_bytes(arena.triangles()),
-        worlds / name / "meshes" / f"{name}.bt": _map_bytes(arena),
+        worlds / name / "meshes" / f"{name}.bt": map_bytes(arena.voxel_map()),
     }
 
 
@@ -142,10 +142,3 @@ def _charging(arena: Arena) -> str:
         lines += [f"  - name: pad_{pad.marker_id}", "    coords:"]
         lines += [f"      - [{x:.3f}, {y:.3f}, {pad.height:.3f}]" for x in xs for y in ys]
     return "\n".join(lines) + "\n"
-
-
-def _map_bytes(arena: Arena) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "map.bt"
-        arena.voxel_map().save(path)
-        return path.read_bytes()

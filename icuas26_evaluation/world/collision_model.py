@@ -4,12 +4,10 @@ import numpy as np
 
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.geometry.solids import box
 from icuas26_evaluation.world.files import WorldFiles
+from icuas26_evaluation.world.mesh_file import MAX_TRIANGLES, parse_mesh
 from icuas26_evaluation.world.sdf import Shape, arena_shapes
-from icuas26_evaluation.world.stl import MAX_TRIANGLES, parse_stl
 
-_UNIT_CUBE = box((-0.5, -0.5, -0.5), (0.5, 0.5, 0.5))
 _WAY_OUT = "or set collision_geometry: octomap to judge crashes by the map alone"
 
 
@@ -23,13 +21,15 @@ def collision_triangles(files: WorldFiles) -> tuple[Floats, str] | None:
         raise InputError(f"{meshes[0].source}: {what}; restore it, {_WAY_OUT}")
     if file is None:
         return None
-    triangles = parse_stl(file.data, file.path)
+    triangles = parse_mesh(file.data, file.path)
     if not meshes:
         return triangles, file.path
     _check_complete(shapes, meshes[0].uri)
     if len(meshes) * len(triangles) > MAX_TRIANGLES:
         raise InputError(f"{meshes[0].source}: places more than the limit of {MAX_TRIANGLES:,} triangles")
-    placed = [_placed(triangles if shape.kind == "mesh" else _UNIT_CUBE, shape.transform) for shape in shapes]
+    from trimesh.creation import box
+
+    placed = [_placed(triangles if shape.kind == "mesh" else box().triangles, shape.transform) for shape in shapes]
     return np.concatenate(placed), file.path
 
 

@@ -8,7 +8,6 @@ from itertools import pairwise
 import numpy as np
 
 from icuas26_evaluation.arrays import Floats, Point
-from icuas26_evaluation.geometry.solids import box, prism
 from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.world.charging import pad_of
 from icuas26_evaluation.world.markers import Marker
@@ -48,18 +47,16 @@ class Pillar:
     height: float
 
     def marker(self, face: int, height: float) -> Marker:
+        """A marker on one face, counted anticlockwise from +x."""
         nx, ny = _direction(face)
         reach = self.radius + _MARKER_STAND_OFF
         return Marker((round(self.x + reach * nx, 3), round(self.y + reach * ny, 3), height), (nx, ny, 0.0))
 
-    def triangles(self) -> Floats:
-        reach = self.radius / math.cos(math.pi / _FACES)
-        corners = (_direction(face + 0.5) for face in range(_FACES))
-        return prism([(self.x + reach * dx, self.y + reach * dy) for dx, dy in corners], 0.0, self.height)
-
 
 @dataclass(frozen=True)
 class Arena:
+    """What a seed gives. `route` is the AGV's."""
+
     seed: int
     size: int
     route: tuple[Point, ...]
@@ -68,10 +65,18 @@ class Arena:
 
     @property
     def pads(self) -> list[Pad]:
+        """One in front of each landing marker."""
         return [pad_of(marker, each) for each, marker in self.markers.items() if each in _LANDING_IDS]
 
     def triangles(self) -> Floats:
-        parts = [pillar.triangles() for pillar in self.pillars] + [box(*corners) for corners in self._slabs()]
+        """The surface of the pillars, the floor and the shelves."""
+        from trimesh import creation
+
+        half_face = math.pi / _FACES
+        unit = creation.cylinder(radius=1 / math.cos(half_face), height=1, sections=_FACES)
+        unit.apply_transform(creation.tf.rotation_matrix(half_face, (0, 0, 1))).apply_translation((0, 0, 0.5))
+        parts = [unit.triangles * (p.radius, p.radius, p.height) + (p.x, p.y, 0) for p in self.pillars]
+        parts += [creation.box(bounds=corners).triangles for corners in self._slabs()]
         triangles: Floats = np.concatenate(parts)
         return triangles
 
@@ -113,7 +118,7 @@ def generate_arena(seed: int, size: int = DEFAULT_SIZE) -> Arena:
             return Arena(seed, size, route, pillars, _markers(rng, pillars))
 
 
-def _direction(face: float) -> tuple[float, float]:
+def _direction(face: int) -> tuple[float, float]:
     angle = math.tau * face / _FACES
     return round(math.cos(angle), 12) + 0.0, round(math.sin(angle), 12) + 0.0
 

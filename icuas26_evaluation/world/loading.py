@@ -9,6 +9,7 @@ from icuas26_evaluation.world.collision_model import collision_triangles
 from icuas26_evaluation.world.files import EMPTY, WorldFiles
 from icuas26_evaluation.world.markers import MAX_MARKERS, Marker, parse_marker_csv
 from icuas26_evaluation.world.model import Rectangle, World
+from icuas26_evaluation.world.octomap_file import parse_map
 from icuas26_evaluation.world.sdf import markers_of
 
 EMPTY_BASE = Rectangle(-1.0, -1.0, 1.0, 1.0)
@@ -63,7 +64,7 @@ def _markers(files: WorldFiles) -> dict[int, Marker]:
 
 def _voxels(files: WorldFiles) -> VoxelMap | None:
     if file := files.files.get("map"):
-        return VoxelMap.from_bytes(file.data, file.path)
+        return parse_map(file.data, file.path)
     if files.name != EMPTY:
         raise InputError(f"world {files.name}: its map is missing")
     return None

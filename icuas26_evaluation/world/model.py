@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Rectangle:
+    """An area on the ground, with its sides along the axes."""
+
     x_min: float
     y_min: float
     x_max: float
@@ -28,6 +30,8 @@ class Rectangle:
 
 @dataclass(frozen=True)
 class Pad:
+    """A raised place where a UAV may land."""
+
     square: Rectangle
     height: float
     marker_id: int | None
@@ -40,6 +44,8 @@ class Pad:
 
 @dataclass(frozen=True)
 class World:
+    """An arena, ready to be judged in. `markers` are the true positions, by id."""
+
     name: str
     base: Rectangle
     pads: tuple[Pad, ...] = ()

@@ -1,4 +1,4 @@
-"""OctoMap's `.bt` and `.ot` files, to and from a dense grid."""
+"""OctoMap's `.bt` and `.ot` files, to and from a voxel map."""
 
 import os
 import re
@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import octomap
 
-from icuas26_evaluation.arrays import Bools, Floats, Ints
+from icuas26_evaluation.arrays import Ints
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.geometry.kernels.octree_stream import CUT_SHORT, DEPTH, TOO_DEEP, survey
-from icuas26_evaluation.inputs.text import MEGABYTE
+from icuas26_evaluation.geometry.voxel_map import VoxelMap
+from icuas26_evaluation.inputs.text import read_bytes
 from icuas26_evaluation.world.limits import MAX_MAP_BYTES
 
 MAX_NODES = 16_000_000
@@ -30,12 +31,13 @@ _KEY_OF_ZERO = 1 << (DEPTH - 1)
 _CHUNK = 1 << 16
 
 
-class MapFile(NamedTuple):
-    occupied: Bools
-    origin: Floats
-    resolution: float
-    extent: tuple[Floats, Floats]
-    """The box around all known space, free or occupied."""
+class LoadedVoxelMap(VoxelMap):
+    """A voxel map that can come from a file. The package offers it as `VoxelMap`."""
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "LoadedVoxelMap":
+        """Read an OctoMap `.bt` or `.ot` file. Raises InputError if it is missing, empty, damaged or too large."""
+        return parse_map(read_bytes(Path(path), MAX_MAP_BYTES), str(path))
 
 
 class _Stream(NamedTuple):
@@ -46,7 +48,7 @@ class _Stream(NamedTuple):
     body: bytes
 
 
-def read_map(data: bytes, name: str) -> MapFile:
+def parse_map(data: bytes, name: str) -> LoadedVoxelMap:
     """The first line tells `.bt` from `.ot`, so a file with the other one's suffix is read too."""
     stream = _split(data, name)
     low, high = _occupied_keys(stream, name)
@@ -63,17 +65,18 @@ def read_map(data: bytes, name: str) -> MapFile:
         occupied[tuple(corners.T)] = True
         for (x, y, z), side in zip(corners[sides > 1].tolist(), sides[sides > 1].tolist(), strict=True):
             occupied[x : x + side, y : y + side, z : z + side] = True
-    return MapFile(occupied, origin, stream.resolution, (tree.getMetricMin(), tree.getMetricMax()))
+    return LoadedVoxelMap(occupied, origin, stream.resolution, (tree.getMetricMin(), tree.getMetricMax()))
 
 
-def map_bytes(contents: MapFile) -> bytes:
+def map_bytes(voxels: VoxelMap) -> bytes:
     """A `.bt` file. Two free voxels in opposite corners keep the extent."""
-    occupied, origin, resolution, (low, high) = contents
+    origin, resolution = np.array(voxels.origin), voxels.resolution
+    low, high = np.array(voxels.extent)
     if not np.allclose(origin / resolution, np.rint(origin / resolution), rtol=0, atol=1e-6):
         raise ValueError("an OctoMap's origin must be a whole number of voxels from zero")
     tree = octomap.OcTree(resolution)
     tree.updateNodes([low + resolution / 2, high - resolution / 2], False)
-    for x, plane in enumerate(occupied):
+    for x, plane in enumerate(voxels.occupied()):
         cells = np.insert(np.argwhere(plane), 0, x, axis=1)
         tree.updateNodes(list(origin + (cells + 0.5) * resolution), tree.getClampingThresMaxLog())
     with _library_silenced():
@@ -85,8 +88,6 @@ def map_bytes(contents: MapFile) -> bytes:
 def _split(data: bytes, name: str) -> _Stream:
     if not data:
         raise InputError(f"{name}: the map file is empty")
-    if len(data) > MAX_MAP_BYTES:
-        raise InputError(f"{name}: larger than the limit of {MAX_MAP_BYTES // MEGABYTE} MB")
     header = _HEADER.match(data, 0, _LONGEST_HEADER)
     if not header:
         raise InputError(f"{name}: not an OctoMap .bt or .ot file, or cut short in its header")

@@ -1,6 +1,5 @@
 """Numbers and poses in SDF elements. A pose is a 4 x 4 matrix."""
 
-import math
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -44,10 +43,12 @@ def pose_of(owner: Element, parent: Element | None, source: str) -> Floats:
     quaternion = pose.get("rotation_format") == "quat_xyzw"
     values = numbers(pose, 7 if quaternion else 6, source)
     matrix[:3, 3] = values[:3]
-    if not quaternion:
-        matrix[:3, :3] = _euler(*(map(math.radians, values[3:]) if is_true(pose.get("degrees")) else values[3:]))
-    elif (norm := math.hypot(*values[3:])) > 0:
-        matrix[:3, :3] = _quaternion(*(value / norm for value in values[3:]))
+    if any(values[3:]):
+        from scipy.spatial.transform import Rotation
+
+        degrees = is_true(pose.get("degrees"))
+        rotation = Rotation.from_quat(values[3:]) if quaternion else Rotation.from_euler("xyz", values[3:], degrees)
+        matrix[:3, :3] = rotation.as_matrix()
     return matrix
 
 
@@ -55,20 +56,3 @@ def _own_names(parent: Element | None) -> tuple[str, ...]:
     if parent is None or parent.tag == "world":
         return ("world",)
     return ("__model__",) if parent.tag == "model" else (parent.get("name", ""),)
-
-
-def _euler(roll: float, pitch: float, yaw: float) -> Floats:
-    cr, sr, cp, sp, cy, sy = (function(angle) for angle in (roll, pitch, yaw) for function in (math.cos, math.sin))
-    return np.array(
-        [
-            [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
-            [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr],
-            [-sp, cp * sr, cp * cr],
-        ]
-    )
-
-
-def _quaternion(x: float, y: float, z: float, w: float) -> Floats:
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]], dtype=np.float64)
-    rotation: Floats = np.eye(3) + 2 * w * cross + 2 * cross @ cross
-    return rotation

@@ -1,13 +1,14 @@
 """Competition packages on disk, for the tests of world loading."""
 
 import numpy as np
+from trimesh.creation import box
 
-from icuas26_evaluation.geometry.solids import box
 from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.files import find_world_files
 from icuas26_evaluation.world.loading import load_world
-from icuas26_evaluation.world.stl import stl_bytes
+from icuas26_evaluation.world.mesh_file import stl_bytes
+from icuas26_evaluation.world.octomap_file import map_bytes
 
 BLOCK = ((2.0, 1.0, 0.0), (3.0, 3.0, 2.0))
 CHARGING = "charging_area:\n  upper_left: [-1, 0.5]\n  down_right: [1, -0.5]\n"
@@ -40,8 +41,8 @@ def make_hall(package, *, mesh=BLOCK):
     worlds = package / "worlds"
     occupied = np.zeros((100, 100, 21), dtype=bool)
     occupied[:, :, 0] = occupied[70:80, 60:80, :] = True
-    write(worlds / "hall/meshes/hall.stl", stl_bytes(box(*mesh)))
-    VoxelMap(occupied, (-5.0, -5.0, -0.1), 0.1).save(worlds / "hall/meshes/hall.bt")
+    write(worlds / "hall/meshes/hall.stl", stl_bytes(box(bounds=mesh).triangles))
+    write(worlds / "hall/meshes/hall.bt", map_bytes(VoxelMap(occupied, (-5.0, -5.0, -0.1), 0.1)))
     write(worlds / "hall/model.sdf", f"<sdf>{model()}</sdf>")
     write(worlds / "hall_world.sdf", world_sdf(include("model://hall")))
     write(package / "config/charging_hall.yaml", CHARGING)

@@ -1,6 +1,7 @@
 import runpy
 import subprocess
 import sys
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from icuas26_evaluation.geometry.mesh import Mesh
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.arena_files import arena_files, write_files
 from icuas26_evaluation.world.generator import MIN_SIZE, generate_arena
-from icuas26_evaluation.world.stl import parse_stl
+from icuas26_evaluation.world.mesh_file import parse_mesh
 from support.packages import load
 from support.paths import REPO
 
@@ -77,7 +78,9 @@ def test_the_shipped_world_is_seed_1(tmp_path):
     for path in made:
         ours, again = (REPO / "worlds" / path.relative_to(tmp_path)).read_bytes(), path.read_bytes()
         if path.suffix == ".stl":
-            assert np.allclose(parse_stl(ours, "ours"), parse_stl(again, "again"))
+            for one, other in permutations(parse_mesh(data, path.name) for data in (ours, again)):
+                points = np.vstack([one.mean(axis=1), *one])
+                assert Mesh(other).nearest(points, points).distance.max() < 1e-5
         else:
             assert ours == again, path.name
 

@@ -4,6 +4,7 @@ import pytest
 
 from icuas26_evaluation import VoxelMap
 from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.world.octomap_file import map_bytes, parse_map
 from support.paths import REAL_DATA, needs_real_data
 from support.shapes import voxels_of
 
@@ -17,7 +18,7 @@ def binary(body, size):
 @pytest.fixture(scope="module", params=[".bt", ".ot"])
 def file(request, tmp_path_factory):
     path = tmp_path_factory.mktemp("maps") / "map.bt"
-    voxels_of(BOXES).save(path)
+    path.write_bytes(map_bytes(voxels_of(BOXES)))
     if request.param == ".ot":
         tree = octomap.OcTree(0.1)
         tree.readBinary(bytes(path))
@@ -37,16 +38,16 @@ def test_a_saved_map_loads_the_same_and_in_silence(file, capfd):
 def test_saving_keeps_free_margins_and_every_digit_of_the_resolution(tmp_path, capfd):
     occupied = np.pad(np.ones((1, 1, 1), dtype=bool), 3)
     original = VoxelMap(occupied, (-1, 0, 0), 1 / 3)
-    original.save(tmp_path / "map.bt")
+    (tmp_path / "map.bt").write_bytes(map_bytes(original))
     loaded = VoxelMap.load(str(tmp_path / "map.bt"))
     assert (loaded.resolution, loaded.extent) == (1 / 3, original.extent)
     assert loaded.boxes().tolist() == original.boxes().tolist()
     assert capfd.readouterr() == ("", "")
 
 
-def test_an_origin_between_voxels_cannot_be_saved(tmp_path):
+def test_an_origin_between_voxels_cannot_be_saved():
     with pytest.raises(ValueError, match="whole number of voxels"):
-        VoxelMap(np.ones((1, 1, 1), dtype=bool), (0.05, 0, 0), 0.1).save(tmp_path / "map.bt")
+        map_bytes(VoxelMap(np.ones((1, 1, 1), dtype=bool), (0.05, 0, 0), 0.1))
 
 
 def test_a_coloured_map(tmp_path):
@@ -72,7 +73,7 @@ def test_a_file_cut_anywhere_is_refused(file, capfd):
     data = file.read_bytes()
     for length in [*range(0, len(data), len(data) // 60), len(data) - 1]:
         with pytest.raises(InputError, match=r"^the\.map: .*(empty|cut short)"):
-            VoxelMap.from_bytes(data[:length], "the.map")
+            parse_map(data[:length], "the.map")
     assert capfd.readouterr().err == ""
 
 
@@ -82,7 +83,7 @@ def test_a_damaged_file_gives_a_map_or_a_message(file):
         damaged = bytearray(data)
         damaged[random.randint(len(data))] = random.randint(256)
         try:
-            VoxelMap.from_bytes(bytes(damaged), "map")
+            parse_map(bytes(damaged), "map")
         except InputError:
             refused += 1
     assert 0 < refused < 60
@@ -104,4 +105,4 @@ def test_a_damaged_file_gives_a_map_or_a_message(file):
 )
 def test_refusals_name_the_cause(data, cause):
     with pytest.raises(InputError, match=f"^map.bt: .*{cause}"):
-        VoxelMap.from_bytes(data, "map.bt")
+        parse_map(data, "map.bt")

@@ -11,7 +11,7 @@ from scipy.spatial import ConvexHull
 
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.rulebooks.autopilot.mesh_file import read_mesh
-from icuas26_evaluation.world.stl import stl_bytes
+from icuas26_evaluation.world.mesh_file import stl_bytes
 
 _BASE = -1
 _NO_SHAPE = -1

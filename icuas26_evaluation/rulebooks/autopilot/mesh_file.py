@@ -12,7 +12,7 @@ from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import read_bytes
 from icuas26_evaluation.rulebooks.fields import MAX_MAGNITUDE
 from icuas26_evaluation.world.limits import MAX_MESH_BYTES
-from icuas26_evaluation.world.stl import MAX_TRIANGLES, parse_stl
+from icuas26_evaluation.world.mesh_file import MAX_TRIANGLES, parse_mesh
 
 _LONGEST_LINE = 100_000
 
@@ -21,7 +21,7 @@ def read_mesh(path: Path) -> Floats:
     if path.suffix.lower() not in (".stl", ".obj"):
         raise InputError(f"{path}: a mesh must be an .stl or .obj file")
     data = read_bytes(path, MAX_MESH_BYTES)
-    return parse_stl(data, str(path)) if path.suffix.lower() == ".stl" else _parse_obj(data, path)
+    return parse_mesh(data, str(path)) if path.suffix.lower() == ".stl" else _parse_obj(data, path)
 
 
 def _parse_obj(data: bytes, path: Path) -> Floats:

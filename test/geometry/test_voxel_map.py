@@ -148,7 +148,7 @@ def test_works_where_no_cache_can_be_written(tmp_path):
     # Files in the place of the cache folders stop root too, which permissions do not.
     package = tmp_path / "icuas26_evaluation"
     shutil.copytree(REPO / package.name, package, ignore=shutil.ignore_patterns("__pycache__"))
-    (package / "world" / "kernels" / "__pycache__").touch()
+    (package / "geometry" / "kernels" / "__pycache__").touch()
     (tmp_path / "home").touch()
     environment = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path / "home"))
     environment |= {"NUMBA_CACHE_DIR": "", "PYTHONPATH": str(tmp_path)}
