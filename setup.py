@@ -44,6 +44,7 @@ setup(
         "numba>=0.57.1,!=0.58.0",  # 0.58.0 installs beside numpy 1.21, then fails on import
         "numpy>=1.21",
         "octomap-python>=1.10",
+        "psutil>=5.9",
         "pyyaml>=5.4",
         "rich>=13",
         "rosbags>=0.11",

@@ -1,0 +1,58 @@
+"""Short texts that change whenever a job's inputs do."""
+
+import hashlib
+import io
+import pickle
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from icuas26_evaluation.errors import InputError
+
+_CHUNK = 1 << 20
+
+
+class _SteadyPickler(pickle.Pickler):
+    """Equal values give equal bytes, whatever the hash seed and whichever objects are shared."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file, protocol=4)
+        self.fast = True
+
+    def persistent_id(self, value: object) -> list[str] | None:
+        return sorted(map(digest_of, value)) if isinstance(value, (set, frozenset)) else None
+
+
+def digest_of(value: object) -> str:
+    """Of anything that can be pickled and does not contain itself."""
+    pickled = io.BytesIO()
+    _SteadyPickler(pickled).dump(value)
+    return hashlib.sha256(pickled.getbuffer()).hexdigest()
+
+
+def digest_of_files(paths: Iterable[Path]) -> str:
+    """Of the contents of files and folders, wherever they are. Caches and hidden files do not count."""
+    contents = []
+    for path in paths:
+        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            parts = file.relative_to(path).parts
+            if not file.is_dir() and not any(part.startswith((".", "__pycache__")) for part in parts):
+                contents.append((parts, _digest_of_file(file)))
+    return digest_of(contents)
+
+
+@cache
+def digest_of_our_code() -> str:
+    """Of this package's source, since another version may judge differently."""
+    return digest_of_files(sorted(Path(__file__).parents[1].rglob("*.py")))
+
+
+def _digest_of_file(path: Path) -> str:
+    digest = hashlib.sha256()
+    try:
+        with path.open("rb") as file:
+            while chunk := file.read(_CHUNK):
+                digest.update(chunk)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    return digest.hexdigest()

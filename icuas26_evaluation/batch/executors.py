@@ -1,0 +1,125 @@
+"""Where orders run: on this machine's cores, or on a Dask cluster. Both watch them with a Pool."""
+
+import os
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+
+from icuas26_evaluation.batch.digests import digest_of_our_code
+from icuas26_evaluation.batch.jobs import Cause, Failed, ShareListener
+from icuas26_evaluation.batch.pool import Pool, Reply
+from icuas26_evaluation.batch.worker import Order
+from icuas26_evaluation.errors import InputError
+
+_CONNECT_SECONDS = 5
+_MOST_QUEUED_ON_CLUSTER = 1024
+_pools: defaultdict[str, Pool] = defaultdict(Pool)
+"""On a Dask worker, the pool of each batch."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """An executor, and the function that carries out an order on it."""
+
+    executor: Executor
+    carry_out: Callable[[Order], Reply]
+    most_queued: int
+    """Enough to keep every worker busy. More would only take memory."""
+
+    def submit(self, order: Order) -> Future[Reply]:
+        """Queue an order."""
+        return self.executor.submit(self.carry_out, order)
+
+    def reply_of(self, key: str, future: Future[Reply]) -> Reply:
+        """What became of an order. A fault of the place, not of the job, ends the batch."""
+        return future.result()
+
+
+@dataclass(frozen=True)
+class _Cluster(Place):
+    scheduler: str
+
+    def submit(self, order: Order) -> Future[Reply]:
+        with self._explaining_faults():
+            return super().submit(order)
+
+    def reply_of(self, key: str, future: Future[Reply]) -> Reply:
+        from distributed import KilledWorker
+
+        with self._explaining_faults():
+            try:
+                return future.result()
+            except KilledWorker:
+                return Failed(key, Cause.DIED, "each Dask worker that took it was lost")
+
+    @contextmanager
+    def _explaining_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except CancelledError as error:
+            raise InputError(f"--scheduler {self.scheduler}: the connection was lost") from error
+        except Exception as error:
+            raise InputError(f"--scheduler {self.scheduler}: {error.__cause__ or error}") from error
+
+
+@contextmanager
+def on_this_machine(workers: int | None, on_share: ShareListener) -> Iterator[Place]:
+    """One worker for each core that we may use, unless `workers` says otherwise."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    threads = workers or cores or 1
+    executor = ThreadPoolExecutor(threads)
+    with executor, closing(Pool()) as pool:
+        try:
+            yield Place(executor, partial(pool.run, on_share=on_share), most_queued=4 * threads)
+        finally:
+            executor.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def on_cluster(scheduler: str, on_share: ShareListener) -> Iterator[Place]:
+    """One worker for each thread of the cluster. Dask gives a lost machine's jobs to another."""
+    try:
+        import distributed
+    except ImportError:
+        raise InputError('--scheduler needs Dask: pip install "icuas26_evaluation[cluster]"') from None
+    if not scheduler.strip():  # Dask would start a cluster of its own
+        raise InputError(f"--scheduler {scheduler}: give an address, such as tcp://HOST:8786")
+    try:
+        client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--scheduler {scheduler}: no Dask scheduler answers there ({error})") from error
+
+    batch = f"icuas26-{uuid.uuid4()}"
+    with client:
+        client.subscribe_topic(batch, lambda event: on_share(*event[1]))
+        executor = client.get_executor(pure=False)
+        carry_out = partial(_carry_out_on_cluster, batch, digest_of_our_code())
+        try:
+            yield _Cluster(executor, carry_out, _MOST_QUEUED_ON_CLUSTER, scheduler)
+        finally:
+            if client.status == "running":
+                with suppress(OSError):
+                    executor.shutdown(wait=False)
+                    client.run(_close_pool, batch, on_error="ignore")
+
+
+def _carry_out_on_cluster(batch: str, our_code: str, order: Order) -> Reply:
+    import distributed
+
+    machine = distributed.get_worker()
+    if digest_of_our_code() != our_code:
+        raise InputError(f"the worker {machine.address} has another version of icuas26_evaluation")
+    task = machine.state.tasks[machine.get_current_task()]
+    return _pools[batch].run(
+        order,
+        on_share=lambda key, share: machine.log_event(batch, (key, share)),
+        abandoned=lambda: task.state == "cancelled" or machine.status.name in ("closing", "closed"),
+    )
+
+
+def _close_pool(batch: str) -> None:
+    _pools[batch].close()

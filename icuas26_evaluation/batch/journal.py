@@ -1,0 +1,110 @@
+"""The file that lets an interrupted batch resume: a heading, then one line of JSON for each job done."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO, Generic
+
+from icuas26_evaluation.batch.digests import digest_of, digest_of_files, digest_of_our_code
+from icuas26_evaluation.batch.jobs import Done, Job, Value
+from icuas26_evaluation.errors import InputError
+
+_HEADING = b'{"journal": "icuas26_evaluation"}'
+
+
+@dataclass(frozen=True)
+class Journal(Generic[Value]):
+    """Where and how a batch keeps its values. They are JSON, so opening a journal runs no code.
+
+    An entry counts only while the job's arguments, the contents of `files` and our own code stay the same.
+    """
+
+    path: Path
+    encode: Callable[[Value], Any]
+    decode: Callable[[Any], Value]
+    """If it raises InputError, OSError, LookupError, TypeError or ValueError, the job runs again."""
+    files: Sequence[Path] = ()
+    """The files and folders that the jobs read."""
+
+
+class OpenJournal(Generic[Value]):
+    """A journal while its batch runs."""
+
+    def __init__(self, journal: Journal[Value], file: BinaryIO, jobs: Sequence[Job[Value]]) -> None:
+        self._journal, self._file = journal, file
+        shared = digest_of_our_code(), digest_of_files(journal.files)
+        self._inputs = {job.key: digest_of((shared, job.work)) for job in jobs}
+
+    def resume(self) -> dict[str, Done[Value]]:
+        """The jobs that need not run again, by key."""
+        entries = self._read()
+        resumed = {}
+        for key, inputs in self._inputs.items():
+            if key in entries and entries[key].get("inputs") == inputs:
+                with suppress(InputError, OSError, LookupError, TypeError, ValueError):
+                    value = self._journal.decode(entries[key]["value"])
+                    resumed[key] = Done(key, value, resumed=True)
+
+        # These jobs' files are about to be replaced, so their entries must not count again later.
+        outdated = (entries.keys() & self._inputs.keys()) - resumed.keys()
+        self._append(b"".join(_line({"key": key}) for key in sorted(outdated)))
+        return resumed
+
+    def record(self, done: Done[Value]) -> None:
+        """Keep a job's value for good."""
+        value = self._journal.encode(done.value)
+        self._append(_line({"key": done.key, "inputs": self._inputs[done.key], "value": value}))
+
+    def _read(self) -> dict[str, dict[str, Any]]:
+        """The last whole entry of each key."""
+        self._file.seek(0)
+        heading = self._file.read(len(_HEADING))
+        if not _HEADING.startswith(heading):
+            raise InputError(f"{self._journal.path}: exists and is no journal; move it away")
+        entries = {}
+        for line in self._file.read().splitlines():
+            with suppress(LookupError, TypeError, ValueError):
+                entry = json.loads(line)
+                entries[entry["key"]] = entry
+        self._append(_HEADING[len(heading) :])
+        return entries
+
+    def _append(self, data: bytes) -> None:
+        with _writing(self._journal.path):
+            while data:
+                data = data[self._file.write(data) :]
+            os.fsync(self._file.fileno())
+
+
+@contextmanager
+def open_journal(journal: Journal[Value], jobs: Sequence[Job[Value]]) -> Iterator[OpenJournal[Value]]:
+    """Only one batch at a time may have it open."""
+    with _writing(journal.path):
+        journal.path.parent.mkdir(parents=True, exist_ok=True)
+        file = journal.path.open("a+b", buffering=0)
+    with file:
+        if sys.platform != "win32":
+            import fcntl
+
+            with _writing(journal.path):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield OpenJournal(journal, file, jobs)
+
+
+def _line(entry: dict[str, Any]) -> bytes:
+    """The line end comes first, so that a half-written line spoils no later one."""
+    return b"\n" + json.dumps(entry).encode()
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BlockingIOError:
+        raise InputError(f"{path}: another command is using it; wait for that, or use another folder") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error

@@ -1,0 +1,90 @@
+"""Running a batch from its first job to its last."""
+
+import pickle
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any
+
+from icuas26_evaluation.batch.executors import Place, on_cluster, on_this_machine
+from icuas26_evaluation.batch.jobs import Cause, Done, Failed, Job, Value
+from icuas26_evaluation.batch.journal import Journal, open_journal
+from icuas26_evaluation.batch.pool import Reply
+from icuas26_evaluation.batch.progress import Lines, showing_progress
+from icuas26_evaluation.batch.worker import Order
+from icuas26_evaluation.errors import InputError
+
+_BETWEEN_UPDATES = 0.2
+_LONGEST_LIMIT = 365 * 24 * 3600
+
+
+def run_batch(
+    jobs: Sequence[Job[Value]],
+    *,
+    title: str,
+    workers: int | None = None,
+    time_limit: float | None = None,
+    journal: Journal[Value] | None = None,
+    scheduler: str | None = None,
+    in_order: bool = False,
+) -> Generator[Done[Value] | Failed, None, None]:
+    """Yield what became of each job, as it ends or, with `in_order`, in the order given.
+
+    `time_limit` is in seconds for each job. `scheduler` is the address of a Dask cluster to use in place of
+    `workers` processes here. A value enters the journal once the caller has handled it and asks for the next;
+    failures never do. Closing the generator stops every job.
+    """
+    if len({job.key for job in jobs}) < len(jobs):
+        raise ValueError("two jobs have the same key")
+    if time_limit is not None and not 0 < time_limit <= _LONGEST_LIMIT:
+        raise InputError(f"a time limit must be above 0 and at most {_LONGEST_LIMIT} s, not {time_limit:g}")
+
+    with ExitStack() as stack:
+        kept = stack.enter_context(open_journal(journal, jobs)) if journal else None
+        resumed = kept.resume() if kept else {}
+        progress = stack.enter_context(showing_progress(title, len(jobs), len(resumed)))
+        if scheduler is None:
+            place = stack.enter_context(on_this_machine(workers, progress.set_share))
+        else:
+            place = stack.enter_context(on_cluster(scheduler, progress.set_share))
+
+        orders = (Order(job.key, pickle.dumps(job.work), time_limit) for job in jobs if job.key not in resumed)
+        results: Iterator[Done[Value] | Failed] = chain(resumed.values(), _as_they_end(orders, place, progress))
+        for result in _sorted_like(jobs, results) if in_order else results:
+            yield result
+            if kept and isinstance(result, Done) and not result.resumed:
+                kept.record(result)
+
+
+def _as_they_end(orders: Iterator[Order], place: Place, progress: Lines) -> Iterator[Done[Any] | Failed]:
+    running: dict[Future[Reply], str] = {}
+    while True:
+        for order in islice(orders, place.most_queued - len(running)):
+            running[place.submit(order)] = order.key
+        if not running:
+            return
+        for future in wait(running, _BETWEEN_UPDATES, FIRST_COMPLETED).done:
+            result = _unpickled(place.reply_of(running.pop(future), future))
+            progress.finish(result.key, failed=isinstance(result, Failed))
+            yield result
+        progress.show()
+
+
+def _unpickled(reply: Reply) -> Done[Any] | Failed:
+    if isinstance(reply, Failed):
+        return reply
+    try:
+        return replace(reply, value=pickle.loads(reply.value))
+    except Exception as error:  # noqa: BLE001 (a value's class can raise anything)
+        return Failed(reply.key, Cause.RAISED, f"its value cannot be read here: {error!r}", reply.printed)
+
+
+def _sorted_like(jobs: Sequence[Job[Value]], results: Iterator[Done[Value] | Failed]) -> Iterator[Done[Value] | Failed]:
+    early: dict[str, Done[Value] | Failed] = {}
+    for job in jobs:
+        while job.key not in early:
+            result = next(results)
+            early[result.key] = result
+        yield early.pop(job.key)
