@@ -11,7 +11,7 @@ from icuas26_evaluation.cli.options import add_settings_options, given_settings
 from icuas26_evaluation.errors import BAD_INPUT, InputError
 from icuas26_evaluation.nodes.launch_plan import results_folder
 from icuas26_evaluation.preflight import files, topics
-from icuas26_evaluation.preflight.findings import Finding
+from icuas26_evaluation.preflight.rows import CheckRow
 from icuas26_evaluation.settings.layers import Resolved, resolve
 from icuas26_evaluation.settings.schema import PARAMETERS, Settings
 from icuas26_evaluation.shipped import shipped_dir
@@ -34,14 +34,14 @@ def run(arguments: argparse.Namespace) -> int:
     settings = resolved.settings
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     print(table_text(("Setting", "Value", "From"), _setting_rows(resolved)), end="\n\n")
-    findings, world_files = files.check_world(settings)
-    findings += files.check_others(settings, results_folder(settings, explicit))
-    _print_findings(files.COLUMNS, findings)
+    rows, world_files = files.check_world(settings)
+    rows += files.check_others(settings, results_folder(settings, explicit))
+    _print_rows(files.COLUMNS, rows)
     if arguments.files_only or importlib.util.find_spec("rclpy") is None:
         console.print(f"Topics were not checked{'' if arguments.files_only else ': ROS 2 is not sourced'}.")
     else:
-        findings += _check_topics(console, settings, arguments.listen, has_agv=files.has_agv(world_files, os.environ))
-    return _conclude(console, findings)
+        rows += _check_topics(console, settings, arguments.listen, has_agv=files.has_agv(world_files, os.environ))
+    return _conclude(console, rows)
 
 
 def _setting_rows(resolved: Resolved) -> list[tuple[str, str, str]]:
@@ -53,27 +53,26 @@ def _setting_rows(resolved: Resolved) -> list[tuple[str, str, str]]:
     return rows
 
 
-def _check_topics(console: Console, settings: Settings, seconds: float, *, has_agv: bool) -> list[Finding]:
+def _check_topics(console: Console, settings: Settings, seconds: float, *, has_agv: bool) -> list[CheckRow]:
     from icuas26_evaluation.nodes.survey import survey
 
     console.print(f"Listening for {seconds:g} s on ROS_DOMAIN_ID {os.environ.get('ROS_DOMAIN_ID') or 0}.")
-    expected = topics.expected_topics(settings, has_agv=has_agv)
-    findings = topics.check_topics(settings, expected, survey(expected, seconds))
-    _print_findings(topics.COLUMNS, findings)
-    return findings
+    rows = topics.check_topics(settings, survey(topics.expected_topics(settings), seconds), has_agv=has_agv)
+    _print_rows(topics.COLUMNS, rows)
+    return rows
 
 
-def _print_findings(columns: Sequence[str], findings: Sequence[Finding]) -> None:
+def _print_rows(columns: Sequence[str], rows: Sequence[CheckRow]) -> None:
     ok, problem = styled("ok", "green"), styled("PROBLEM", "bold red")
-    rows = [(each.subject, *each.details, problem if each.problem else ok) for each in findings]
-    print(table_text((*columns, "State"), rows), end="\n\n")
+    cells = [(each.subject, *each.details, problem if each.problem else ok) for each in rows]
+    print(table_text((*columns, "State"), cells), end="\n\n")
 
 
-def _conclude(console: Console, findings: Sequence[Finding]) -> int:
+def _conclude(console: Console, rows: Sequence[CheckRow]) -> int:
     subjects: dict[str, list[str]] = {}
-    for finding in findings:
-        if finding.problem:
-            subjects.setdefault(finding.problem, []).append(finding.subject)
+    for row in rows:
+        if row.problem:
+            subjects.setdefault(row.problem, []).append(row.subject)
     if not subjects:
         console.print("No problem found.", style="bold green")
         return 0

@@ -12,12 +12,13 @@ from std_msgs.msg import Bool
 
 from icuas26_evaluation.edges.readings import is_reading
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.nodes.inbox import Inbox, foreign_type
-from icuas26_evaluation.nodes.radio import radio_links
+from icuas26_evaluation.nodes.inbox import Inbox, message_class
 from icuas26_evaluation.nodes.startup import Runtime, run_node, say
 from icuas26_evaluation.referee.recall import Recall
 from icuas26_evaluation.settings.schema import topic_of
 from icuas26_evaluation.sources import wire
+from icuas26_evaluation.sources.radio import radio_links
+from icuas26_evaluation.sources.topics import STATUSES
 
 _POLL_INTERVAL = 0.05
 _REPEAT_INTERVAL = 1.0
@@ -32,7 +33,7 @@ class HardwareSafety:
         self._radio = radio
         self._statuses: dict[str, Inbox] = {}
         if settings.voltage_source == "status":
-            status = foreign_type("crazyflie_interfaces", "Status")
+            status = message_class(STATUSES.message_type)
             topics = {uav: topic_of(settings.status_topic, uav) for uav in settings.uavs}
             self._statuses = {uav: Inbox(node, status, topic, _ANY_PUBLISHER) for uav, topic in topics.items()}
         self._topic = topic_of(settings.return_topic)

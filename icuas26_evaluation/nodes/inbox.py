@@ -12,31 +12,26 @@ from math import nan
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from geometry_msgs.msg import Point, PoseStamped
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import BatteryState, Image
-from std_msgs.msg import Bool
 
 from icuas26_evaluation.edges.samples import (
-    BATTERY,
     CLOCK,
     IMAGE,
     NO_ORIENTATION,
-    POSE,
     STRANGER,
     Report,
     Sample,
     SampleKind,
 )
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.nodes.report_sifter import ReportSifter
+from icuas26_evaluation.nodes.unique_reports import UniqueReports
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.schema import topic_of, uav_number
 from icuas26_evaluation.sources import wire
 from icuas26_evaluation.sources.names import is_stranger, topic_pattern
+from icuas26_evaluation.sources.topics import MISSION_DONE, REPORTS, UAV_POSES, Role, run_topics
 
 _SENSOR_DEPTH = 500
 _REPORT_DEPTH = 5000  # Fast DDS's own limit for one reader
@@ -67,12 +62,14 @@ class Inbox:
         return taken
 
 
-def foreign_type(package: str, name: str) -> type:
+def message_class(message_type: str) -> type:
+    """The class for a name such as `std_msgs/msg/Bool`. Raises InputError where it is not installed."""
+    package, _, name = message_type.split("/")
     try:
-        message_type: type = getattr(import_module(f"{package}.msg"), name)
-    except ImportError as error:
+        found: type = getattr(import_module(f"{package}.msg"), name)
+    except (ImportError, AttributeError) as error:
         raise InputError(f"the message package {package} is missing; source the workspace that has it") from error
-    return message_type
+    return found
 
 
 class _Stream(NamedTuple):
@@ -89,25 +86,17 @@ class Sensors:
         self._node, self._settings = node, settings
         self._streams: dict[str, _Stream] = {}
         self._polled_at = time.monotonic()
-        for agent, uav in enumerate(settings.uavs):
-            self._listen(topic_of(settings.pose_topic, uav), PoseStamped, POSE, agent, wire.pose)
-            if settings.hardware:
-                status = foreign_type("crazyflie_interfaces", "Status")
-                self._listen(topic_of(settings.status_topic, uav), status, BATTERY, agent, wire.status)
-                self._listen(topic_of(settings.image_topic, uav), Image, IMAGE, agent, lambda _: _NO_VALUES)
-            else:
-                self._listen(topic_of(settings.battery_topic, uav), BatteryState, BATTERY, agent, wire.battery)
-        self._listen(topic_of(settings.agv_topic), Point, POSE, settings.num_robots, wire.point)
-        if not settings.hardware:
-            self._listen(topic_of(settings.clock_topic), Clock, CLOCK, 0, wire.clock)
+        for topic, role, agent in run_topics(settings):
+            if role.kind is not None:
+                self._listen(topic, role, role.kind, agent)
 
     def watch_graph(self) -> None:
         """Listen to the poses of UAVs that the settings leave out, too."""
         pattern = topic_pattern(self._settings.pose_topic)
         for topic, types in self._node.get_topic_names_and_types():
             match = None if topic in self._streams else pattern.fullmatch(topic)
-            if match and "geometry_msgs/msg/PoseStamped" in types and is_stranger(match["uav"], self._settings.uavs):
-                self._listen(topic, PoseStamped, STRANGER, uav_number(match["uav"]), wire.pose)
+            if match and UAV_POSES.message_type in types and is_stranger(match["uav"], self._settings.uavs):
+                self._listen(topic, UAV_POSES, STRANGER, uav_number(match["uav"]))
 
     def take(self) -> list[Sample]:
         """What has come since the last call, in order of arrival."""
@@ -125,12 +114,11 @@ class Sensors:
         samples.sort(key=itemgetter(0))
         return samples
 
-    def _listen(
-        self, topic: str, message_type: type, kind: SampleKind, agent: int, read: Callable[[bytes], wire.Values]
-    ) -> None:
+    def _listen(self, topic: str, role: Role, kind: SampleKind, agent: int) -> None:
         depth = 1 if kind in (IMAGE, CLOCK) else _SENSOR_DEPTH  # of those, the newest at each poll is enough
         qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
-        self._streams[topic] = _Stream(Inbox(self._node, message_type, topic, qos), kind, agent, read)
+        inbox = Inbox(self._node, message_class(role.message_type), topic, qos)
+        self._streams[topic] = _Stream(inbox, kind, agent, role.read or (lambda _: _NO_VALUES))
 
 
 class _AnyQos:
@@ -164,10 +152,10 @@ class Announcements:
     """The team's reports, each exactly once, and its `mission_done`."""
 
     def __init__(self, node: Node, settings: Settings) -> None:
-        self._reports = _AnyQos(node, foreign_type("icuas25_msgs", "TargetInfo"), topic_of(settings.target_topic))
-        self._done = _AnyQos(node, Bool, topic_of(settings.mission_done_topic))
+        self._reports = _AnyQos(node, message_class(REPORTS.message_type), topic_of(settings.target_topic))
+        self._done = _AnyQos(node, message_class(MISSION_DONE.message_type), topic_of(settings.mission_done_topic))
         self._done_waiting = False
-        self._sifter = ReportSifter()
+        self._unique = UniqueReports()
 
     def take_mission_done(self) -> bool:
         """One call late, so that reports sent just before it, on their own topic, are in before the run can end."""
@@ -176,7 +164,7 @@ class Announcements:
         return done
 
     def take_reports(self) -> tuple[Report, ...]:
-        return self._sifter.sift(self._reports.take())
+        return self._unique.among(self._reports.take())
 
 
 def _read(reader: Callable[[bytes], Any], data: bytes, unreadable: Any) -> Any:

@@ -1,6 +1,5 @@
 """Listening to the ROS graph for a few seconds, for `icuas26-eval check`."""
 
-import importlib
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -11,12 +10,15 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
-from icuas26_evaluation.preflight.topics import Expected, Heard, Publisher
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.nodes.inbox import message_class
+from icuas26_evaluation.preflight.topics import Heard, Publisher
+from icuas26_evaluation.sources.topics import RunTopic
 
 _ANY_PUBLISHER = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
-def survey(expected: Sequence[Expected], seconds: float) -> dict[str, Heard]:
+def survey(expected: Sequence[RunTopic], seconds: float) -> dict[str, Heard]:
     """Every topic on the graph, and every expected one.
 
     Only streams are subscribed to: a team that waits for a subscriber before its one `mission_done` must not find us.
@@ -24,11 +26,15 @@ def survey(expected: Sequence[Expected], seconds: float) -> dict[str, Heard]:
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = rclpy.create_node("icuas26_check", start_parameter_services=False)
-        heard = {each.topic: Heard(type_installed=_message_class(each.type) is not None) for each in expected}
-        for each in expected:
-            if each.stream and heard[each.topic].type_installed:
-                note = partial(_note, heard[each.topic])
-                node.create_subscription(_message_class(each.type), each.topic, note, _ANY_PUBLISHER, raw=True)
+        heard = {each.name: Heard() for each in expected}
+        for topic, role, _ in expected:
+            try:
+                found = message_class(role.message_type)
+            except InputError:
+                heard[topic].type_installed = False
+                continue
+            if role.kind is not None:
+                node.create_subscription(found, topic, partial(_note, heard[topic]), _ANY_PUBLISHER, raw=True)
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         deadline = time.monotonic() + seconds
@@ -46,14 +52,6 @@ def survey(expected: Sequence[Expected], seconds: float) -> dict[str, Heard]:
 def _note(heard: Heard, data: bytes) -> None:
     heard.arrivals.append(time.monotonic())
     heard.last = data
-
-
-def _message_class(type_name: str) -> object:
-    package, _, name = type_name.split("/")
-    try:
-        return getattr(importlib.import_module(f"{package}.msg"), name, None)
-    except ImportError:
-        return None
 
 
 def _publishers(node: Node, topic: str) -> list[Publisher]:

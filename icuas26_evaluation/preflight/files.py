@@ -8,10 +8,10 @@ from pathlib import Path
 from icuas26_evaluation.edges.evaluator import Geometry
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import MEGABYTE
-from icuas26_evaluation.nodes.radio import check_radio_settings
-from icuas26_evaluation.preflight.findings import Finding
+from icuas26_evaluation.preflight.rows import CheckRow
 from icuas26_evaluation.results.scoring_file import read_scoring
 from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.sources.radio import check_radio_settings
 from icuas26_evaluation.world.files import WorldFiles, find_world_files
 from icuas26_evaluation.world.loading import load_world
 
@@ -19,20 +19,20 @@ COLUMNS = ("File", "Found")
 MIN_FREE_SPACE = 100 * MEGABYTE
 
 
-def check_world(settings: Settings) -> tuple[list[Finding], WorldFiles | None]:
+def check_world(settings: Settings) -> tuple[list[CheckRow], WorldFiles | None]:
     try:
         files = find_world_files(settings)
     except InputError as error:
-        return [Finding("world", ("not found",), str(error))], None
-    found = [Finding(role, (file.path,)) for role, file in files.files.items()]
+        return [CheckRow("world", ("not found",), str(error))], None
+    found = [CheckRow(role, (file.path,)) for role, file in files.files.items()]
     return [*found, _attempt("world", lambda: _load(files, settings))], files
 
 
-def check_others(settings: Settings, results: Path) -> list[Finding]:
-    findings = [_attempt("scoring", lambda: _scoring(settings)), _attempt("results", lambda: _room_in(results))]
+def check_others(settings: Settings, results: Path) -> list[CheckRow]:
+    rows = [_attempt("scoring", lambda: _scoring(settings)), _attempt("results", lambda: _room_in(results))]
     if settings.hardware and settings.voltage_source == "radio":
-        findings.append(_attempt("radio", lambda: _radio(settings)))
-    return findings
+        rows.append(_attempt("radio", lambda: _radio(settings)))
+    return rows
 
 
 def has_agv(files: WorldFiles | None, environ: Mapping[str, str]) -> bool:
@@ -43,11 +43,11 @@ def has_agv(files: WorldFiles | None, environ: Mapping[str, str]) -> bool:
     return (Path(charging.path).parent / (environ.get("AGV_PATH") or f"AGV_path_{files.name}.yaml")).is_file()
 
 
-def _attempt(subject: str, describe: Callable[[], str]) -> Finding:
+def _attempt(subject: str, describe: Callable[[], str]) -> CheckRow:
     try:
-        return Finding(subject, (describe(),))
+        return CheckRow(subject, (describe(),))
     except InputError as error:
-        return Finding(subject, ("unusable",), str(error))
+        return CheckRow(subject, ("unusable",), str(error))
 
 
 def _load(files: WorldFiles, settings: Settings) -> str:

@@ -15,21 +15,21 @@ def cdr(layout, *values):
 
 
 def problems(topic=None, has_agv=True, **changes):
-    expected = expected_topics(SIM, has_agv=has_agv)
     heard = {}
-    for each in expected:
+    for each in expected_topics(SIM):
         healthy = {
-            "publishers": [Publisher("sim", each.type, "reliable", "volatile")],
+            "publishers": [Publisher("sim", each.role.message_type, "reliable", "volatile")],
             "arrivals": [step / 10 for step in range(50)],
-            "last": cdr("24xf", 90.0) if "battery" in each.topic else cdr("7d", 0, 0, 0, 0, 0, 0, 1),
+            "last": cdr("24xf", 90.0) if "battery" in each.name else cdr("7d", 0, 0, 0, 0, 0, 0, 1),
             "until": 5.0,
         }
-        heard[each.topic] = Heard(**healthy | (changes if each.topic == topic else {}))
-    return {each.subject: each.problem for each in check_topics(SIM, expected, heard) if each.problem}
+        heard[each.name] = Heard(**healthy | (changes if each.name == topic else {}))
+    return {each.subject: each.problem for each in check_topics(SIM, heard, has_agv=has_agv) if each.problem}
 
 
 def test_what_may_be_absent():
     assert problems() == {}
+    assert problems("/clock", publishers=[]) == {}
     assert problems("/mission_done", publishers=[]) == {}
     assert problems("/AGV/pose", has_agv=False, publishers=[]) == {}
 

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from icuas26_evaluation.edges.samples import Tick
+from icuas26_evaluation.edges.samples import STRANGER, Tick
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.settings.schema import MAX_UAVS, Settings, topic_of, uav_number
 from icuas26_evaluation.sources.bags.files import find_files, shortlist
+from icuas26_evaluation.sources.bags.ordering import OrderedRows
 from icuas26_evaluation.sources.bags.spool import Spool
 from icuas26_evaluation.sources.bags.storage import NotABagError, StorageFile
-from icuas26_evaluation.sources.bags.ticks import Gap, Ticker
-from icuas26_evaluation.sources.bags.timeline import Timeline
-from icuas26_evaluation.sources.bags.topics import ROLES, Topic, Topics
-from icuas26_evaluation.sources.names import CRAZYFLIE, NUMBERED
+from icuas26_evaluation.sources.bags.topics import Topic, Topics
+from icuas26_evaluation.sources.names import CRAZYFLIE, NUMBERED, is_stranger
+from icuas26_evaluation.sources.ticker import DONE, IGNORED, REPORT, Gap, Route, Ticker
+from icuas26_evaluation.sources.topics import BATTERIES, IMAGES, REPORTS, STATUSES, UAV_POSES, run_topics
 
-_MODES = {frozenset(["battery_topic"]): "sim", frozenset(["status_topic"]): "hardware"}
+_MODES = {frozenset([BATTERIES]): "sim", frozenset([STATUSES]): "hardware"}
 
 
 def open_bag(path: Path, settings: Settings) -> "Bag":
@@ -25,14 +26,14 @@ def open_bag(path: Path, settings: Settings) -> "Bag":
     for file in files:
         _read_file(file, topics, spool, notes, alone=len(files) == 1)
     uavs = settings.uav_names or _find_uavs(topics.found)
-    if not any(topic.role == "pose_topic" and topic.uav in uavs and topic.heard for topic in topics.found):
+    if not any(topic.role is UAV_POSES and topic.uav in uavs and topic.heard for topic in topics.found):
         raise _no_poses(path, settings, topics.found, notes)
     if len(uavs) > MAX_UAVS:
         raise InputError(f"{path}: has {len(uavs)} UAVs, over the limit of {MAX_UAVS}")
-    timeline = Timeline(spool)
+    rows = OrderedRows(spool)
     if notes:
-        notes.append(f"In all, {timeline.length:,} messages were read, over {timeline.span:,.1f} s.")
-    return Bag(files, uavs, topics.found, timeline, [*notes, *_topic_notes(topics.found, uavs)])
+        notes.append(f"In all, {rows.length:,} messages were read, over {rows.span:,.1f} s.")
+    return Bag(files, uavs, topics.found, rows, [*notes, *_topic_notes(topics.found, uavs)])
 
 
 def _read_file(file: Path, topics: Topics, spool: Spool, notes: list[str], *, alone: bool) -> None:
@@ -48,35 +49,46 @@ def _read_file(file: Path, topics: Topics, spool: Spool, notes: list[str], *, al
 
 class Bag:
     def __init__(
-        self, files: list[Path], uavs: tuple[str, ...], topics: list[Topic], timeline: Timeline, notes: list[str]
+        self, files: list[Path], uavs: tuple[str, ...], topics: list[Topic], rows: OrderedRows, notes: list[str]
     ) -> None:
         self.files, self.uavs = files, uavs
-        self.started_at = timeline.started_at
-        self.topics = {topic.name: topic.message_type for topic in topics}
-        roles = frozenset(topic.role for topic in topics if topic.heard and topic.uav in uavs)
-        self.suggested_mode = _MODES.get(roles & {"battery_topic", "status_topic"})
-        self._topics, self._notes, self._timeline = topics, notes, timeline
+        self.started_at = rows.started_at
+        roles = frozenset(topic.role for topic in topics if topic.role and topic.heard and topic.uav in uavs)
+        self.suggested_mode = _MODES.get(roles & {BATTERIES, STATUSES})
+        self._topics, self._notes, self._rows = topics, notes, rows
         self._ticker: Ticker | None = None
 
     def ticks(self, settings: Settings) -> Iterator[Tick]:
-        self._ticker = Ticker(settings, self._topics, self.uavs)
-        return self._ticker.ticks(self._timeline)
+        self._ticker = Ticker(settings, [(IGNORED, 0), *self._routes(settings)])
+        return self._ticker.ticks(self._rows)
 
     @property
     def progress(self) -> float:
         """The share of the messages that `ticks` has given out."""
-        return self._ticker.rows_done / self._timeline.length if self._ticker else 0.0
+        return self._ticker.rows_done / self._rows.length if self._ticker else 0.0
 
     @property
     def notes(self) -> list[str]:
         """Sentences for the user. Gaps are among them as far as `ticks` has come."""
         notes = list(self._notes)
-        if steps := [f"{step.before - step.after:,.1f} s" for step in self._timeline.steps_back]:
+        if steps := [f"{step.before - step.after:,.1f} s" for step in self._rows.steps_back]:
             notes.append(f"The recorder's clock stepped back by {shortlist(steps)}; time was counted on.")
         if self._ticker and self._ticker.gaps:
             gaps = shortlist([_describe(gap) for gap in self._ticker.gaps])
             notes.append(f"The recorder stalled or its clock stepped, so nothing was judged for {gaps}.")
         return notes
+
+    def _routes(self, settings: Settings) -> Iterator[Route]:
+        agents = {(name, role): agent for name, role, agent in run_topics(settings)}
+        for topic in self._topics:
+            role = topic.role if topic.usable else None
+            if role and (topic.name, role) in agents:
+                announcement = REPORT if role is REPORTS else DONE
+                yield announcement if role.kind is None else role.kind, agents[topic.name, role]
+            elif role is UAV_POSES and topic.uav in self.uavs and is_stranger(topic.uav, settings.uavs):
+                yield STRANGER, uav_number(topic.uav)
+            else:
+                yield IGNORED, 0
 
 
 def _describe(gap: Gap) -> str:
@@ -86,8 +98,8 @@ def _describe(gap: Gap) -> str:
 
 def _find_uavs(topics: list[Topic]) -> tuple[str, ...]:
     """Beside Crazyflies, anything else with a pose is a marker or a ground robot."""
-    names = {topic.uav for topic in topics if topic.heard and topic.role != "image_topic"}
-    posing = {topic.uav for topic in topics if topic.heard and topic.role == "pose_topic"}
+    names = {topic.uav for topic in topics if topic.heard and topic.role is not IMAGES}
+    posing = {topic.uav for topic in topics if topic.heard and topic.role is UAV_POSES}
     crazyflies = set(filter(CRAZYFLIE.fullmatch, names))
     uavs = crazyflies if crazyflies & posing else set(filter(NUMBERED.fullmatch, posing))
     return tuple(sorted(uavs, key=lambda name: (uav_number(name), name)))
@@ -97,10 +109,10 @@ def _topic_notes(topics: list[Topic], uavs: tuple[str, ...]) -> Iterator[str]:
     for topic in topics:
         if topic.role and topic.uav in ("", *uavs):
             if not topic.usable and topic.messages:
-                yield f"{topic.name} was ignored: it is {topic.message_type}, not {ROLES[topic.role].message_type}."
+                yield f"{topic.name} was ignored: it is {topic.message_type}, not {topic.role.message_type}."
             if topic.undecodable:
                 yield f"{topic.undecodable:,} of the {topic.messages:,} messages on {topic.name} could not be decoded."
-    poses = [topic for topic in topics if topic.role == "pose_topic"]
+    poses = [topic for topic in topics if topic.role is UAV_POSES]
     if others := [topic.name for topic in poses if topic.uav not in uavs and topic.messages]:
         yield f"Not judged as UAVs: {shortlist(others)}. The setting uav_names chooses the UAVs."
     posing = {topic.uav for topic in poses if topic.heard}

@@ -5,19 +5,17 @@ import weakref
 from collections.abc import Iterable
 from itertools import islice
 from tempfile import TemporaryFile
-from typing import TypeAlias
 
 import numpy as np
 import zstandard
-from numpy.typing import NDArray
 
 from icuas26_evaluation.edges.samples import NO_ORIENTATION
+from icuas26_evaluation.sources import wire
 from icuas26_evaluation.sources.bags.storage import ZSTD_MAGIC, Received
-
-Rows: TypeAlias = NDArray[np.void]
+from icuas26_evaluation.sources.ticker import ROW, Rows
+from icuas26_evaluation.sources.topics import MISSION_DONE, Role
 
 BLOCK = 8192
-ROW = np.dtype([("time", "<f8"), ("topic", "<i8"), ("marker", "<i8"), ("values", "<f8", 7)])
 UNDECODABLE = 0
 """The topic number of a message that shows only that the recorder was alive."""
 
@@ -55,9 +53,9 @@ class Spool:
                 self.origin = stamp
             topic.messages += 1
             number, fields = topic.number, _NO_FIELDS
-            if topic.decode:
+            if topic.role and topic.needs_data:
                 try:
-                    fields = topic.decode(self._expanded(data) if data[:4] == ZSTD_MAGIC else data)
+                    fields = _fields(topic.role, self._expanded(data) if data[:4] == ZSTD_MAGIC else data)
                 except (struct.error, zstandard.ZstdError):
                     topic.undecodable += 1
                     number = UNDECODABLE
@@ -66,3 +64,11 @@ class Spool:
 
     def _expanded(self, data: bytes) -> bytes:
         return self._decompressor.stream_reader(data).read(_MAX_MESSAGE_START)
+
+
+def _fields(role: Role, data: bytes) -> tuple[float, ...]:
+    """A row's marker and values."""
+    if role.read:
+        return (0, *role.read(data))
+    marker_id, xyz = (0, (wire.flag(data), 0, 0)) if role is MISSION_DONE else wire.target_info(data)
+    return (marker_id, *xyz, *NO_ORIENTATION)

@@ -18,7 +18,7 @@ from icuas26_evaluation.sources.bags import db3_pages
 from icuas26_evaluation.sources.bags.topics import Topic, Topics
 
 Received: TypeAlias = tuple[Topic, int, bytes]
-"""Topic, receive time in nanoseconds, data. The data may be left out where the topic has no decoder."""
+"""Topic, receive time in nanoseconds, data. The data may be left out where the topic does not need it."""
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _SQLITE_MAGIC = b"SQLite format 3\0"
@@ -124,7 +124,7 @@ class StorageFile:
         with closing(sqlite3.connect(f"{source.resolve().as_uri()}?immutable=1", uri=True)) as database:
             rows = database.execute("SELECT id, name, type, serialization_format FROM topics")
             topics = {row[0]: self._topics.add(*map(str, row[1:])) for row in rows}
-            decoded = ",".join(str(key) for key, topic in topics.items() if topic.decode and isinstance(key, int))
+            decoded = ",".join(str(key) for key, topic in topics.items() if topic.needs_data and isinstance(key, int))
             # The pages of an image are never touched, and rows come as written even if the clock stepped.
             rows = database.execute(
                 f"SELECT rowid, topic_id, timestamp, CASE WHEN topic_id IN ({decoded}) THEN CAST(data AS BLOB) END"

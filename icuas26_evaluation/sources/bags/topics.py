@@ -1,55 +1,30 @@
-"""Which of a bag's topics the referee listens to, and how their messages become numbers."""
+"""The topics that a bag holds, each with its role if it has one."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
 
-from icuas26_evaluation.edges.samples import NO_ORIENTATION
 from icuas26_evaluation.settings.schema import Settings
-from icuas26_evaluation.sources import wire
 from icuas26_evaluation.sources.names import topic_pattern
-
-Fields: TypeAlias = tuple[float, ...]
-"""A marker's id, then the values of a sample. A flag is in x."""
-
-
-def _report(data: bytes) -> Fields:
-    marker_id, position = wire.target_info(data)
-    return (marker_id, *position, *NO_ORIENTATION)
-
-
-class Role(NamedTuple):
-    message_type: str
-    decode: Callable[[bytes], Fields] | None
-    """None where only the arrival matters."""
-
-
-ROLES = {
-    "agv_topic": Role("geometry_msgs/msg/Point", lambda data: (0, *wire.point(data))),
-    "target_topic": Role("icuas25_msgs/msg/TargetInfo", _report),
-    "mission_done_topic": Role("std_msgs/msg/Bool", lambda data: (0, wire.flag(data), 0, 0, *NO_ORIENTATION)),
-    "pose_topic": Role("geometry_msgs/msg/PoseStamped", lambda data: (0, *wire.pose(data))),
-    "battery_topic": Role("sensor_msgs/msg/BatteryState", lambda data: (0, *wire.battery(data))),
-    "status_topic": Role("crazyflie_interfaces/msg/Status", lambda data: (0, *wire.status(data))),
-    "image_topic": Role("sensor_msgs/msg/Image", None),
-    "clock_topic": Role("rosgraph_msgs/msg/Clock", lambda data: (0, *wire.clock(data))),
-}
-"""By the setting that names the topic. The first that fits wins, since /AGV/pose also fits /{uav}/pose."""
+from icuas26_evaluation.sources.topics import IMAGES, RUN_ROLES, UAV_ROLES, Role
 
 
 @dataclass(slots=True)
 class Topic:
+    """One name with one type."""
+
     number: int
     name: str
     message_type: str
-    role: str = ""
-    """The setting that the name fits, if any."""
+    role: Role | None = None
+    """The role whose setting the name fits."""
     uav: str = ""
     usable: bool = False
     """Whether it has a role, and the type for it."""
-    decode: Callable[[bytes], Fields] | None = None
     messages: int = 0
     undecodable: int = 0
+
+    @property
+    def needs_data(self) -> bool:
+        return self.usable and self.role is not IMAGES
 
     @property
     def heard(self) -> bool:
@@ -60,7 +35,8 @@ class Topics:
     """The topics of all of a bag's files, numbered from 1 as they appear."""
 
     def __init__(self, settings: Settings) -> None:
-        self._patterns = {role: topic_pattern(getattr(settings, role)) for role in ROLES}
+        # The first that fits wins, since /AGV/pose also fits /{uav}/pose.
+        self._patterns = {role: topic_pattern(getattr(settings, role.setting)) for role in (*RUN_ROLES, *UAV_ROLES)}
         self._known: dict[tuple[str, str], Topic] = {}
 
     @property
@@ -83,7 +59,6 @@ class Topics:
         for role, pattern in self._patterns.items():
             if match := pattern.fullmatch(name):
                 topic.role, topic.uav = role, match.groupdict().get("uav", "")
-                topic.usable = message_type in ("", ROLES[role].message_type)
-                topic.decode = ROLES[role].decode if topic.usable else None
+                topic.usable = message_type in ("", role.message_type)
                 break
         return topic

@@ -40,7 +40,6 @@ def test_messages_become_the_ticks_of_their_mode(record, storage):
     hardware = record(MIXED, storage, mode="hardware", eval_rate=2)
     assert hardware.times == [0, 0.5, 1]
     assert hardware.samples == [*first, *second, [0.25, BATTERY, 0, 3.5, 0, 16], [0.3, IMAGE, 1, 0, 0, 0]]
-    assert result.bag.topics["/chatter"] == "std_msgs/msg/String"
     assert result.notes == ""
 
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icuas26_evaluation.sources.bags.spool import BLOCK, ROW, Rows, Spool
+from icuas26_evaluation.sources.bags.spool import BLOCK, Spool
+from icuas26_evaluation.sources.ticker import ROW, Rows
 
 _SMALLEST_STEP = 0.2  # s
 _LONGEST_DISORDER = 5.0  # s by which a thread of the recorder may write a message late
@@ -24,7 +25,9 @@ class Step(NamedTuple):
     after: float
 
 
-class Timeline:
+class OrderedRows:
+    """A spool's rows in order of time, with the steps back undone."""
+
     def __init__(self, spool: Spool) -> None:
         self._spool, self.length = spool, spool.length
         self.started_at = (spool.origin or 0) / 1e9

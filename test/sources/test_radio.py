@@ -6,8 +6,8 @@ from unittest.mock import Mock
 import pytest
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.nodes import radio
 from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.sources import radio
 from support.fake_crazyflie import SETPOINT_PORTS, FakeCrazyflie
 
 crazyradio = pytest.importorskip("cflib.drivers.crazyradio", reason="the extra `radio` is not installed")

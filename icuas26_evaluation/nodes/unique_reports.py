@@ -11,14 +11,14 @@ from icuas26_evaluation.sources import wire
 _REMEMBERED = 50_000
 
 
-class ReportSifter:
+class UniqueReports:
     """Drops the copies, and keeps the publisher's last word on each id last when a slower subscription catches up."""
 
     def __init__(self) -> None:
         self._seen: OrderedDict[tuple[int, bytes], None] = OrderedDict()
         self._last_stamps: OrderedDict[int, int] = OrderedDict()
 
-    def sift(self, copies: list[tuple[int, bytes]]) -> tuple[Report, ...]:
+    def among(self, copies: list[tuple[int, bytes]]) -> tuple[Report, ...]:
         """`copies` are messages with their publisher's time stamps."""
         kept: list[tuple[int, Report]] = []
         superseded: set[int] = set()

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Finding(NamedTuple):
+class CheckRow(NamedTuple):
     subject: str
     details: tuple[str, ...]
     problem: str = ""
