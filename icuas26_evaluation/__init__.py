@@ -1,20 +1,55 @@
 """The referee of the ICUAS'26 drone-swarm competition.
 
-Importing this package loads nothing outside the standard library, so hand corrections work on a bare Python.
+Each public name is imported when it is first used, so hand corrections work on a bare Python.
 """
 
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from icuas26_evaluation.errors import InputError
+    from icuas26_evaluation.judging.offline import judge
+    from icuas26_evaluation.record.events import Event
+    from icuas26_evaluation.record.evidence import Evidence, Finding
+    from icuas26_evaluation.record.header import Header
+    from icuas26_evaluation.record.json_log import load_run
+    from icuas26_evaluation.record.run import Ruling, Run
+    from icuas26_evaluation.record.summary import Summary
+    from icuas26_evaluation.record.verdict import Verdict
     from icuas26_evaluation.world.octomap_file import LoadedVoxelMap as VoxelMap
 
 __version__ = "2.0.0"
-__all__ = ["VoxelMap", "__version__"]
+__all__ = [
+    "Event",
+    "Evidence",
+    "Finding",
+    "Header",
+    "InputError",
+    "Ruling",
+    "Run",
+    "Summary",
+    "Verdict",
+    "VoxelMap",
+    "judge",
+    "load_run",
+]
+_HOMES = {
+    "judge": "judging.offline:judge",
+    "load_run": "record.json_log:load_run",
+    "Run": "record.run:Run",
+    "Header": "record.header:Header",
+    "Event": "record.events:Event",
+    "Evidence": "record.evidence:Evidence",
+    "Finding": "record.evidence:Finding",
+    "Summary": "record.summary:Summary",
+    "Verdict": "record.verdict:Verdict",
+    "Ruling": "record.run:Ruling",
+    "InputError": "errors:InputError",
+    "VoxelMap": "world.octomap_file:LoadedVoxelMap",
+}
 
 
 def __getattr__(name: str) -> object:
-    if name == "VoxelMap":
-        from icuas26_evaluation.world.octomap_file import LoadedVoxelMap as VoxelMap
-
-        return VoxelMap
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return resolve_name(f"{__name__}.{_HOMES[name]}")

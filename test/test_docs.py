@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from icuas26_evaluation.record.events import KINDS
+from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.settings.layers import VARIABLES
 from icuas26_evaluation.settings.schema import PARAMETERS
 from support.paths import REPO
@@ -29,7 +29,9 @@ def test_the_settings_page_follows_the_table():
 
 
 def test_the_events_page_follows_the_table():
-    assert rows_of("events.md")[1:] == [[kind.code, kind.type, kind.template, "`, `".join(kind.keys)] for kind in KINDS]
+    assert rows_of("events.md")[1:] == [
+        [kind.code, kind.type, kind.template, "`, `".join(kind.json_keys)] for kind in Kind
+    ]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

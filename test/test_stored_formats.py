@@ -7,7 +7,7 @@ import pytest
 
 from icuas26_evaluation import __version__
 from icuas26_evaluation.record.corrections import sync
-from icuas26_evaluation.record.json_log import read_log
+from icuas26_evaluation.record.json_log import load_run, run_json
 from support.commands import icuas26_eval, judged
 from support.paths import REPO
 
@@ -21,9 +21,9 @@ def samples(tmp_path):
 
 @pytest.mark.parametrize(("name", "reasons"), [(RUN, {"T1", "X1"}), ("corrected", {"T1"})])
 def test_the_logs_open_whole(samples, name, reasons):
-    stored, log = json.loads((samples / f"{name}.json").read_text()), read_log(samples / f"{name}.json")
-    assert json.loads(log.as_bytes()) == stored
-    assert {reason["code"] for reason in log.verdict["reasons"]} == reasons
+    stored, log = json.loads((samples / f"{name}.json").read_text()), load_run(samples / f"{name}.json")
+    assert json.loads(run_json(log)) == stored
+    assert {reason.code for reason in log.verdict.reasons} == reasons
     assert not sync(samples / f"{name}.txt").changed
     assert icuas26_eval("report", samples / f"{name}.json").returncode == 0
 

@@ -15,8 +15,8 @@ from typing import Any
 
 from icuas26_evaluation.cli.options import add_settings_options, given_settings
 from icuas26_evaluation.errors import InputError, report_error
-from icuas26_evaluation.judging.offline import DEFAULT_OUT, Outcome, Request, judge
-from icuas26_evaluation.record.summary_text import printable
+from icuas26_evaluation.judging.offline import DEFAULT_OUT, Outcome, Request, judge_file
+from icuas26_evaluation.record.summary_text import printable, summary_text
 from icuas26_evaluation.settings.layers import Given
 
 _MOST_WORKERS = 8
@@ -41,9 +41,16 @@ def run(arguments: argparse.Namespace) -> int:
             if isinstance(result, InputError):
                 status = report_error(result)
             elif len(paths) == 1:
-                print(*result.event_lines, "", result.summary, sep="\n")
+                print(*result.run.events, "", summary_text(result.run, result.paths), *result.remarks, sep="\n")
             else:
-                print(printable(f"[{number}/{len(paths)}] {path}"), result.summary, "", sep="\n", flush=True)
+                print(
+                    printable(f"[{number}/{len(paths)}] {path}"),
+                    summary_text(result.run, result.paths),
+                    *result.remarks,
+                    "",
+                    sep="\n",
+                    flush=True,
+                )
     return status
 
 
@@ -52,7 +59,7 @@ Results = Iterator[tuple[Path, Outcome | InputError]]
 
 
 def _alone(path: Path, request: Request, show: Show) -> Results:
-    outcome = judge(path, request, partial(show, 0))
+    outcome = judge_file(path, request, write=True, show_progress=partial(show, 0))
     show(0, 1.0)
     yield path, outcome
 
@@ -84,7 +91,7 @@ def _share(shares: Any) -> None:
 
 
 def _work(index: int, path: Path, request: Request) -> Outcome:
-    return judge(path, request, partial(_shared["progress"].__setitem__, index))
+    return judge_file(path, request, write=True, show_progress=partial(_shared["progress"].__setitem__, index))
 
 
 class _ProgressLines:

@@ -6,7 +6,6 @@ from pathlib import Path
 from icuas26_evaluation.cli.console import prepare_console
 from icuas26_evaluation.errors import InputError, report_error
 from icuas26_evaluation.record.corrections import Synced, sync
-from icuas26_evaluation.record.events import line_of
 from icuas26_evaluation.record.summary_text import printable, summary_text
 
 
@@ -26,9 +25,8 @@ def main() -> int:
 
 
 def _show(synced: Synced) -> None:
-    log = synced.log
-    for ruling in log.rulings:
-        now = f"  ->  {line_of(ruling['event'])}" if ruling["action"] == "edited" else ""
-        print(printable(f"{ruling['action'].capitalize()}: {ruling['line']}{now}"))
-    print(summary_text(log.run, log.summary, log.verdict), *map(printable, synced.remarks), sep="\n")
+    for ruling in synced.run.rulings:
+        now = f"  ->  {ruling.event.line}" if ruling.event and ruling.original else ""
+        print(printable(f"{ruling.action.capitalize()}: {ruling.line}{now}"))
+    print(summary_text(synced.run), *map(printable, synced.remarks), sep="\n")
     print(printable(f"{'Updated' if synced.changed else 'Nothing to change in'} {synced.path}"))

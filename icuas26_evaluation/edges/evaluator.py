@@ -7,7 +7,7 @@ import numpy as np
 
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.links import LinkFinder
-from icuas26_evaluation.edges.proximity import CLEAR, CRASH, Proximity
+from icuas26_evaluation.edges.proximity import Call, Proximity
 from icuas26_evaluation.edges.readings import is_reading
 from icuas26_evaluation.edges.samples import BATTERY, POSE, Batch
 from icuas26_evaluation.edges.snapshot import Contact, Snapshot
@@ -85,8 +85,8 @@ class EdgeEvaluator:
         results = zip(found.call.tolist(), found.clearance.tolist(), found.threshold.tolist(), strict=True)
         for index, (call, clearance, threshold) in enumerate(results):
             clearances[rows[index]] = clearance
-            if call != CLEAR or clearance <= CLOSE_CALL * threshold:
-                self._crashed[agents[index]] |= call == CRASH
+            if call != Call.CLEAR or clearance <= CLOSE_CALL * threshold:
+                self._crashed[agents[index]] |= call == Call.COLLISION
                 distances = float(found.voxel_distance[index]), float(found.mesh_distance[index]), threshold
                 points = tuple(found.position[index].tolist()), tuple(found.nearest[index].tolist())
                 contacts.append(Contact(rows[index], call, *distances, *points))

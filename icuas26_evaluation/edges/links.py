@@ -1,12 +1,13 @@
 """Which pairs of nodes can talk to each other."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats, Ints
+from icuas26_evaluation.arrays import Bools, Floats, Ints
 from icuas26_evaluation.edges.pad_zones import zone_of
 from icuas26_evaluation.geometry.points import as_points
 from icuas26_evaluation.settings.schema import Settings
@@ -15,9 +16,17 @@ from icuas26_evaluation.world.model import Pad, World
 if TYPE_CHECKING:
     from icuas26_evaluation.geometry.voxel_map import VoxelMap
 
-VALID, OUT_OF_RANGE, OBSTRUCTED, UNKNOWN = 0, 1, 2, 255
 LOWEST_ANCHOR = 0.25
 _JUST_ABOVE = 1e-3
+
+
+class LinkState(IntEnum):
+    """The status of a pair of nodes, numbered as in Edge.msg."""
+
+    VALID = 0
+    OUT_OF_RANGE = 1
+    OBSTRUCTED = 2
+    UNKNOWN = 255
 
 
 @lru_cache(maxsize=16)
@@ -39,6 +48,12 @@ class Links:
     blocked_at: Floats
     """The fraction from source to target of a point on an occupied voxel; NaN unless the pair is obstructed."""
 
+    @property
+    def heard(self) -> Bools:
+        """A flag for each node."""
+        heard: Bools = ~np.isnan(self.anchors[:, 0])
+        return heard
+
 
 class LinkFinder:
     def __init__(self, world: World, settings: Settings) -> None:
@@ -50,7 +65,7 @@ class LinkFinder:
         voxels = world.voxels or VoxelMap.open_space()
         lowest = max(LOWEST_ANCHOR, voxels.floor_top + _JUST_ABOVE)
         zones = [(*zone_of(pad, settings.collision_radius), *_pad_anchor(pad, voxels, lowest)) for pad in world.pads]
-        rules = (lowest, float(settings.comm_range), settings.num_robots, VALID, OUT_OF_RANGE, OBSTRUCTED, UNKNOWN)
+        rules: Any = (lowest, float(settings.comm_range), settings.num_robots, *map(int, LinkState))
         self._arena = (voxels.grid, np.array(zones, dtype=np.float64).reshape(-1, 8), rules)
         self._kernel = specialise(find_links, *self._arena, as_points([]), np.empty(0, np.uint8), *np.empty((2, 0)))
 

@@ -1,5 +1,6 @@
 """How close a UAV's path comes to the obstacles, and whether that is a crash."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,18 @@ from icuas26_evaluation.geometry.points import as_segments
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.model import Pad, World
 
-CLEAR, NEAR_MISS, CRASH = 0, 1, 2
 _HIGHEST_SHELF = 0.2
 """Above the pad's configured height."""
+
+
+class Call(IntEnum):
+    """How close a stretch of path came, numbered as in Contact.msg."""
+
+    CLEAR = 0
+    NEAR_MISS = 1
+    """A voxel alarm that the mesh cleared."""
+    COLLISION = 2
+    """Within the collision radius."""
 
 
 class Approaches(NamedTuple):
@@ -26,7 +36,7 @@ class Approaches(NamedTuple):
     clearance: Floats
     """To the mesh where that is in use, else to the voxels. 0 inside a solid; infinite with no obstacle."""
     voxel_distance: Floats
-    """May be infinite where the call is CLEAR and the clearance is over 1.25 thresholds."""
+    """May be infinite where the call is Call.CLEAR and the clearance is over 1.25 thresholds."""
     mesh_distance: Floats
     """NaN where the mesh is not in use."""
     threshold: Floats
@@ -65,7 +75,7 @@ class Proximity:
             lowest_for_voxels=min(max(lowest, voxels.layer_bottom(first_layer)), voxel_floor + voxels.resolution / 2),
             lowest_for_mesh=floor,
             solids_around_base=abs(count_solids(tree, (*world.base.centre, floor), np.empty((0, 6)))),
-            calls=(CLEAR, NEAR_MISS, CRASH),
+            calls=(int(Call.CLEAR), int(Call.NEAR_MISS), int(Call.COLLISION)),
         )
         level = surfaces.level_ones(obstacles)
         zones = [(*zone_of(pad, settings.collision_radius), *_shelf_of(pad, level)) for pad in world.pads]

@@ -10,12 +10,13 @@ from pathlib import Path
 from icuas26_evaluation.edges.samples import Tick
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import MEGABYTE
-from icuas26_evaluation.record.events import Event, console_line
+from icuas26_evaluation.judging.referee import OfflineReferee
+from icuas26_evaluation.record.events import Event
+from icuas26_evaluation.record.header import Origin
+from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.record.score import Scoring
 from icuas26_evaluation.record.summary_text import printable
-from icuas26_evaluation.referee.replay import Replay
-from icuas26_evaluation.results.header import Origin, run_header
-from icuas26_evaluation.results.run_files import RunFiles
+from icuas26_evaluation.results.header import run_header
 from icuas26_evaluation.results.scoring_file import read_scoring
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.layers import DEFAULT, Given, combine, from_file, from_mapping, parse, resolve
@@ -28,7 +29,7 @@ from icuas26_evaluation.world.loading import load_world
 DEFAULT_OUT = "results/judged"  # apart from the live logs: a what-if is no new run
 _OF_THE_OLD_MACHINE = ("competition_dir", "scoring_file", "results_dir", "json_log", "record")
 _FIXED_BY_A_RECORDING = ("mode", "num_robots", "uavs", "eval_rate")
-_TICKS_BETWEEN_SAVES = 500
+_TICKS_BETWEEN_REPORTS = 500
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,13 @@ class Request:
 
 @dataclass(frozen=True)
 class Outcome:
-    event_lines: list[str]
-    summary: str
+    """A judged file."""
+
+    run: Run
+    paths: dict[str, Path]
+    """The files that were written, by their titles."""
+    remarks: list[str]
+    """How the result compares with what a recording holds."""
 
 
 @dataclass(frozen=True)
@@ -69,55 +75,58 @@ class _Case:
     origin: Origin
 
 
-def judge(path: Path, request: Request, show_progress: Callable[[float], None]) -> Outcome:
-    if os.path.isdir(path) and (ours := sorted(filter(is_recording, path.glob("*.mcap")))):  # noqa: PTH112 - never raises
-        raise InputError(f"{path}: is a folder of our own recordings, not a bag; name them, as in {ours[0]}")
+def judge(path: str | os.PathLike[str], **settings: object) -> Run:
+    """Judge a recording, a rosbag2 or a table of poses, and write nothing.
+
+    `settings` are those of `eval_params.yaml`, such as `world="icuas26_1"` or `comm_range=3`. The shell's variables
+    play no part. Raises InputError, which names the file and the cause, for input that cannot be judged.
+    """
+    return judge_file(Path(path), Request(None, {}, from_mapping(settings, "judge()")), write=False).run
+
+
+def judge_file(
+    path: Path, request: Request, *, write: bool, show_progress: Callable[[float], None] = lambda share: None
+) -> Outcome:
+    """With `write`, the run also gets its logs and a recording."""
     case = _recording_case(path, request) if is_recording(path) else _bag_case(path, request)
     world = load_world(case.files, case.settings)
-    replay = Replay(world, case.settings)
-    run = run_header(case.settings, case.files, world, case.scoring, case.origin)
-    run["notes"] = case.source.notes
-    output = RunFiles(run, case.settings, case.files, replay.logger)
+    header = run_header(case.settings, case.files, world, case.scoring, case.origin)
+    header = replace(header, notes=tuple(case.source.notes))
+    referee = OfflineReferee(header, case.settings, case.files, world, write=write)
     try:
-        events = _play(case, replay, output, show_progress)
-        if not replay.logger.started:
-            unheard = ", ".join(replay.logger.unheard_uavs)
+        _play(case, referee, show_progress)
+        if not referee.logger.started:
+            unheard = ", ".join(referee.logger.unheard_uavs)
             raise InputError(f"{path}: ends before time zero: no UAV took off, and there is no pose of {unheard}")
     except BaseException:
-        output.discard()
+        referee.discard()
         raise
-    run["notes"] = case.source.notes
-    lines = [console_line(event) for event in events]
-    return Outcome(lines, "\n".join([output.close(), *_comparison(case, events)]))
+    run = referee.finish(case.source.notes)
+    return Outcome(run, referee.output.paths if referee.output else {}, list(_comparison(case, run.events)))
 
 
-def _play(case: _Case, replay: Replay, output: RunFiles, show_progress: Callable[[float], None]) -> list[Event]:
-    events: list[Event] = []
+def _play(case: _Case, referee: OfflineReferee, show_progress: Callable[[float], None]) -> None:
     for count, tick in enumerate(case.ticks, start=1):
-        if not replay.logger.ended:
-            events += (new := replay.step(tick))
-            output.add(tick, new)
+        if not referee.logger.ended:
+            referee.step(tick)
         elif isinstance(case.source, Bag):  # a recording is read on, for its own copy of the events
             break
-        if count % _TICKS_BETWEEN_SAVES == 0:
-            output.save(json_too=False)
+        if count % _TICKS_BETWEEN_REPORTS == 0:
             show_progress(case.source.progress)
-    output.add(None, owed := replay.logger.finish())
-    return events + owed
 
 
-def _comparison(case: _Case, events: list[Event]) -> Iterator[str]:
+def _comparison(case: _Case, events: tuple[Event, ...]) -> Iterator[str]:
     if not isinstance(case.source, Recording):
         return
     before, now = case.source.settings.effective(), case.settings.effective()
     changed = [name for name in now if now[name] != before[name] and name not in _OF_THE_OLD_MACHINE]
     if changed:
         yield printable("Changed: " + "; ".join(f"{name} from {before[name]} to {now[name]}" for name in changed))
-    recorded = case.source.events
-    if recorded == events:
+    recorded, lines = [event.line for event in case.source.events], [event.line for event in events]
+    if recorded == lines:
         yield f"The {len(recorded)} events that the recording holds came out the same."
-    elif recorded == events[: len(recorded)]:  # as when a killed referee was still holding reports back
-        more = ", ".join(dict.fromkeys(event["code"] for event in events[len(recorded) :]))
+    elif recorded == lines[: len(recorded)]:  # as when a killed referee was still holding reports back
+        more = ", ".join(dict.fromkeys(event.code for event in events[len(recorded) :]))
         yield f"New events ({more}) follow the {len(recorded)} that the recording holds."
     else:
         yield f"The events differ from the {len(recorded)} that the recording holds."
@@ -125,7 +134,7 @@ def _comparison(case: _Case, events: list[Event]) -> Iterator[str]:
 
 def _recording_case(path: Path, request: Request) -> _Case:
     recording, asked = Recording(path), request.layers()
-    kept = {name: value for name, value in recording.run["settings"].items() if name not in _OF_THE_OLD_MACHINE}
+    kept = {name: value for name, value in recording.header.settings.items() if name not in _OF_THE_OLD_MACHINE}
     settings = combine([*from_mapping(kept, path), *asked]).settings
     for name in _FIXED_BY_A_RECORDING:
         if getattr(settings, name) != (recorded := getattr(recording.settings, name)):

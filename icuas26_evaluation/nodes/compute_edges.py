@@ -11,7 +11,7 @@ from icuas26_evaluation_interfaces.msg import Contact as ContactMessage
 from icuas26_evaluation_interfaces.msg import Edge
 
 from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.edges.links import UNKNOWN, Links, pairs
+from icuas26_evaluation.edges.links import Links, LinkState, pairs
 from icuas26_evaluation.edges.samples import SAMPLE_WIDTH, Batch
 from icuas26_evaluation.edges.snapshot import Contact, Snapshot
 from icuas26_evaluation.settings import Settings
@@ -49,7 +49,7 @@ def doubles(values: Floats) -> "array[float]":
 
 def fill_response(response: Any, snapshot: Snapshot) -> None:
     links = snapshot.links
-    known = links.status != UNKNOWN
+    known = links.status != LinkState.UNKNOWN
     columns = (*pairs(len(snapshot.positions)), links.status, links.length, links.blocked_at)
     response.positions = [Point(x=x, y=y, z=z) for x, y, z in snapshot.positions.tolist()]
     response.batteries = array("f", snapshot.batteries)
@@ -69,7 +69,7 @@ def fill_response(response: Any, snapshot: Snapshot) -> None:
 def snapshot_of(response: Any) -> Snapshot:
     nodes = len(response.positions)
     rows = [(edge.source, edge.target, edge.status, edge.length, edge.blocked_at) for edge in response.edges]
-    table = np.full((nodes, nodes, 3), (UNKNOWN, np.nan, np.nan))
+    table = np.full((nodes, nodes, 3), (LinkState.UNKNOWN, np.nan, np.nan))
     edges = np.array(rows, dtype=np.float64).reshape(-1, 5)
     table[edges[:, 0].astype(int), edges[:, 1].astype(int)] = edges[:, 2:]
     status, length, blocked_at = table[pairs(nodes)].T

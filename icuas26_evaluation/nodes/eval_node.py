@@ -15,10 +15,11 @@ from icuas26_evaluation.nodes.edges_client import EdgesClient
 from icuas26_evaluation.nodes.inbox import Announcements
 from icuas26_evaluation.nodes.startup import Runtime, run_node, say
 from icuas26_evaluation.nodes.visualization_manager import VisualizationManager
-from icuas26_evaluation.record.events import Event, console_line
-from icuas26_evaluation.record.summary_text import printable
+from icuas26_evaluation.record.events import Event
+from icuas26_evaluation.record.header import Origin
+from icuas26_evaluation.record.summary_text import printable, summary_text
 from icuas26_evaluation.referee.logger import Logger
-from icuas26_evaluation.results.header import Origin, run_header
+from icuas26_evaluation.results.header import run_header
 from icuas26_evaluation.results.run_files import RunFiles
 from icuas26_evaluation.results.scoring_file import read_scoring
 from icuas26_evaluation.settings.schema import topic_of
@@ -37,11 +38,11 @@ class EvalNode:
         files = find_world_files(settings)
         world = load_world(files, settings)
         origin = Origin("live", uuid.uuid4().hex, datetime.now(timezone.utc).isoformat(timespec="seconds"))
-        run = run_header(settings, files, world, read_scoring(settings.scoring_file), origin)
+        header = run_header(settings, files, world, read_scoring(settings.scoring_file), origin)
         self.logger = Logger(world, settings)
         self._settings = settings
         self._base = world.base_position
-        self._files = RunFiles(run, settings, files, self.logger)
+        self._files = RunFiles(header, settings, files, self.logger)
         self._announcements = Announcements(node, settings)
         self._visualization = VisualizationManager(node, world, settings)
         patience = max(ceil(_PATIENCE * settings.eval_rate), 2)
@@ -63,7 +64,7 @@ class EvalNode:
                 self._step(None)  # takes in the last reports
                 self._publish(None, self.logger.finish())
         finally:
-            say(self._files.close())
+            say(summary_text(self._files.close(), self._files.paths))
 
     def _on_timer(self) -> None:
         if not self._edges.ask(self._base, self.logger.known_positions()):
@@ -72,8 +73,8 @@ class EvalNode:
     def _on_snapshot(self, snapshot: Snapshot) -> None:
         self._step(snapshot)
         try:
-            if self._drawing and (scene := self.logger.scene()):
-                self._visualization.update(scene)
+            if self._drawing and (situation := self.logger.situation()):
+                self._visualization.update(situation)
         except Exception as error:  # noqa: BLE001 - a picture is never worth a run
             self._drawing = False
             say(f"RViz is no longer updated ({error!r}); judging goes on.")
@@ -98,7 +99,7 @@ class EvalNode:
             elif before and not self._disk_trouble:
                 say("The logs are on disk again, with nothing lost.")
         for event in events:
-            say(console_line(event))
+            say(str(event))
 
     def _show_status(self, now: float) -> None:
         if self._edges.mismatch:

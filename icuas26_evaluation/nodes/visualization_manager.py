@@ -10,9 +10,9 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from icuas26_evaluation.arrays import Point
-from icuas26_evaluation.edges.links import OBSTRUCTED, OUT_OF_RANGE, VALID, pairs
+from icuas26_evaluation.edges.links import LinkState, pairs
 from icuas26_evaluation.nodes import visualization_shapes as draw
-from icuas26_evaluation.referee.scene import Scene
+from icuas26_evaluation.referee.situation import Situation
 from icuas26_evaluation.settings.schema import FULL_VOLTAGE, Settings
 from icuas26_evaluation.world.model import Rectangle, World
 
@@ -25,7 +25,11 @@ BASE_COLOUR = (1.0, 0.0, 0.0, 0.8)
 PAD_COLOUR = (1.0, 1.0, 0.0, 1.0)
 MARKER_COLOURS = {"target": (1.0, 0.0, 0.0, 1.0), "landing": (1.0, 1.0, 0.0, 1.0), "decoy": (1.0, 0.5, 0.0, 1.0)}
 DETECTED_COLOUR = (0.0, 1.0, 0.0, 0.7)
-EDGE_COLOURS = {VALID: (0.0, 1.0, 0.0, 1.0), OUT_OF_RANGE: (1.0, 0.55, 0.0, 0.7), OBSTRUCTED: (1.0, 0.0, 0.0, 0.7)}
+EDGE_COLOURS = {
+    LinkState.VALID: (0.0, 1.0, 0.0, 1.0),
+    LinkState.OUT_OF_RANGE: (1.0, 0.55, 0.0, 0.7),
+    LinkState.OBSTRUCTED: (1.0, 0.0, 0.0, 0.7),
+}
 RANGE_COLOUR = (1.0, 1.0, 0.0, 0.15)  # the agents share the opacity, since their spheres overlap
 BAR_COLOUR = (1.0, 1.0, 1.0, 1.0)
 BAR_TRACK_COLOUR = (1.0, 1.0, 1.0, 0.15)
@@ -43,7 +47,7 @@ MARKER_SIZE = 0.25
 DETECTED_SIZE = 0.33
 BASE_THICKNESS = 0.04
 PAD_THICKNESS = 0.04
-EDGE_WIDTHS = {VALID: 0.05, OUT_OF_RANGE: 0.025, OBSTRUCTED: 0.025}
+EDGE_WIDTHS = {LinkState.VALID: 0.05, LinkState.OUT_OF_RANGE: 0.025, LinkState.OBSTRUCTED: 0.025}
 BOUNDS_WIDTH = 0.05
 LABEL_HEIGHT = 0.5
 LABEL_LIFT = 0.7
@@ -59,7 +63,7 @@ MOST_DETECTED = 1000
 MOST_LABELS = 100
 
 NAMESPACE = "/visualization"
-_EDGE_NAMES = {VALID: "connected", OUT_OF_RANGE: "out_of_range", OBSTRUCTED: "obstructed"}
+_EDGE_NAMES = {LinkState.VALID: "connected", LinkState.OUT_OF_RANGE: "out_of_range", LinkState.OBSTRUCTED: "obstructed"}
 _LISTS = (Marker.LINE_LIST, Marker.CUBE_LIST, Marker.SPHERE_LIST, Marker.TRIANGLE_LIST)
 
 
@@ -77,7 +81,7 @@ class VisualizationManager:
             "true_markers": self.vis_true_markers,
             "obstacles": self.vis_obstacles,
         }
-        self._moving: dict[str, Callable[[Scene], list[Marker]]] = {
+        self._moving: dict[str, Callable[[Situation], list[Marker]]] = {
             "agents": self.vis_agents,
             "edges": self.vis_edges,
             "los_range": self.vis_los_range,
@@ -91,10 +95,10 @@ class VisualizationManager:
         }
         self._shown: dict[str, set[tuple[str, int]]] = {topic: set() for topic in self._publishers}
 
-    def update(self, scene: Scene) -> None:
+    def update(self, situation: Situation) -> None:
         for topic, publisher in self._publishers.items():
             if topic in self._moving and publisher.get_subscription_count():
-                self._publish(topic, self._moving[topic](scene))
+                self._publish(topic, self._moving[topic](situation))
             elif topic in self._static and publisher.get_subscription_count():
                 self._publish(topic, self._static.pop(topic)())
 
@@ -135,50 +139,52 @@ class VisualizationManager:
             ]
         return markers
 
-    def vis_detected_markers(self, scene: Scene) -> list[Marker]:
+    def vis_detected_markers(self, situation: Situation) -> list[Marker]:
         """Ids of this world come first, so that a flood of other ids cannot push them out."""
-        true = {each: scene.reported[each] for each in self._world.markers if each in scene.reported}
-        places = true | dict(islice(scene.reported.items(), max(MOST_DETECTED - len(true), 0)))
+        true = {each: situation.reported[each] for each in self._world.markers if each in situation.reported}
+        places = true | dict(islice(situation.reported.items(), max(MOST_DETECTED - len(true), 0)))
         return [self._cubes("detected", DETECTED_SIZE, DETECTED_COLOUR, places)]
 
-    def vis_agents(self, scene: Scene) -> list[Marker]:
+    def vis_agents(self, situation: Situation) -> list[Marker]:
         uavs = draw.shape_list("uavs", Marker.SPHERE_LIST, UAV_SIZE * self._unit, UAV_COLOUR, [])
         markers = [uavs]
-        for node, at in _agents(scene):
-            markers.append(self._label("names", node, scene.names[node], at, TEXT_COLOUR))
-            if node < len(scene.batteries):
+        for node, at in _agents(situation):
+            markers.append(self._label("names", node, situation.names[node], at, TEXT_COLOUR))
+            if node < len(situation.batteries):
                 uavs.points.append(draw.point(at))
-                uavs.colors.append(self._uav_colour(float(scene.batteries[node])))
+                uavs.colors.append(self._uav_colour(float(situation.batteries[node])))
             else:
                 markers.append(draw.shape("agv", 0, Marker.CUBE, AGV_SIZE * self._unit, AGV_COLOUR, at))
         return markers
 
-    def vis_los_range(self, scene: Scene) -> list[Marker]:
+    def vis_los_range(self, situation: Situation) -> list[Marker]:
         diameter = 2 * self._settings.comm_range
-        colour = (*RANGE_COLOUR[:3], RANGE_COLOUR[3] / (len(scene.names) - 1))
-        return [draw.shape("range", node, Marker.SPHERE, diameter, colour, at) for node, at in _agents(scene)]
+        colour = (*RANGE_COLOUR[:3], RANGE_COLOUR[3] / (len(situation.names) - 1))
+        return [draw.shape("range", node, Marker.SPHERE, diameter, colour, at) for node, at in _agents(situation)]
 
-    def vis_edges(self, scene: Scene) -> list[Marker]:
+    def vis_edges(self, situation: Situation) -> list[Marker]:
         """Between the points from which the nodes link, which are lifted off the floor."""
-        anchors = {node: draw.point(at) for node, at in enumerate(scene.links.anchors.tolist()) if draw.drawable(at)}
-        sources, targets = pairs(len(scene.names))
+        anchors = {
+            node: draw.point(at) for node, at in enumerate(situation.links.anchors.tolist()) if draw.drawable(at)
+        }
+        sources, targets = pairs(len(situation.names))
         markers = []
         for status, name in _EDGE_NAMES.items():
-            chosen = scene.links.status == status
+            chosen = situation.links.status == status
             links = zip(sources[chosen].tolist(), targets[chosen].tolist(), strict=True)
             ends = [anchors[end] for link in links if link[0] in anchors and link[1] in anchors for end in link]
             markers.append(draw.lines(name, EDGE_WIDTHS[status] * self._unit, EDGE_COLOURS[status], ends))
         return markers
 
-    def vis_battery_levels(self, scene: Scene) -> list[Marker]:
+    def vis_battery_levels(self, situation: Situation) -> list[Marker]:
         """A bar plot that stands outside the arena, on its -y side. Change the origin to move it."""
-        unit, in_row = self._unit, min(len(scene.batteries), BARS_PER_ROW)
+        unit, in_row = self._unit, min(len(situation.batteries), BARS_PER_ROW)
         origin_x = self._area.centre[0] - (in_row - 1) / 2 * BAR_SPACING * unit
         origin_y = self._area.y_min - BAR_GAP_TO_ARENA * unit
         origin_z = 0.0
 
         markers = []
-        for uav, level in enumerate(scene.batteries.tolist()):
+        for uav, level in enumerate(situation.batteries.tolist()):
             row, column = divmod(uav, BARS_PER_ROW)
             x, y = origin_x + column * BAR_SPACING * unit, origin_y - row * BAR_ROW_SPACING * unit
             charge = self._charge(level)
@@ -187,7 +193,7 @@ class VisualizationManager:
                     diameter, height = width * BAR_DIAMETER * unit, max(part, 0.01) * BAR_HEIGHT * unit
                     at = (x, y, origin_z + height / 2)
                     markers.append(draw.shape(name, uav, Marker.CYLINDER, (diameter, diameter, height), colour, at))
-            text = f"{scene.names[uav]}\n{self._reading(level)}"
+            text = f"{situation.names[uav]}\n{self._reading(level)}"
             colour = CRITICAL_TEXT_COLOUR if level < self._settings.critical_battery else TEXT_COLOUR
             at = (x, y - (BAR_DIAMETER + LABEL_HEIGHT) * unit, origin_z)
             markers.append(draw.label("readings", uav, text, LABEL_HEIGHT * unit, colour, at))
@@ -222,10 +228,12 @@ class VisualizationManager:
         return draw.label(name, number, text, LABEL_HEIGHT * self._unit, colour, above)
 
 
-def _agents(scene: Scene) -> list[tuple[int, Point]]:
+def _agents(situation: Situation) -> list[tuple[int, Point]]:
     """The UAVs and the AGV that have a place. The last node is the base."""
     return [
-        (node, (x, y, z)) for node, (x, y, z) in enumerate(scene.positions[:-1].tolist()) if draw.drawable((x, y, z))
+        (node, (x, y, z))
+        for node, (x, y, z) in enumerate(situation.positions[:-1].tolist())
+        if draw.drawable((x, y, z))
     ]
 
 

@@ -2,19 +2,20 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.record.json_log import Log, read_log
+from icuas26_evaluation.record.json_log import load_run
+from icuas26_evaluation.record.run import Run
+from icuas26_evaluation.record.summary import Summary
 from icuas26_evaluation.record.unsynced import SYNC_SCRIPT, unsynced_warning
-from icuas26_evaluation.record.verdict import took_off
 from icuas26_evaluation.settings.schema import PARAMETERS
 
 
 @dataclass(frozen=True)
-class Run:
+class RankedRun:
     path: Path
     name: str
     """The path from the folder that is ranked."""
@@ -46,7 +47,7 @@ class Run:
 
 @dataclass
 class Folder:
-    runs: list[Run] = field(default_factory=list)
+    runs: list[RankedRun] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     """A sentence for each file that looks like a log and is not ranked."""
 
@@ -83,55 +84,53 @@ def _files_under(root: Path, left_out: list[str]) -> Iterator[Path]:
             yield from (Path(parent, name) for name in names)
 
 
-def _read_run(path: Path, name: str) -> Run:
+def _read_run(path: Path, name: str) -> RankedRun:
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises where the folder cannot be searched)
         raise InputError(f"{path}: not a file")
-    log = read_log(path)
+    log = load_run(path)
     try:
-        return Run(
+        return RankedRun(
             path=path,
             name=name,
-            team=log.run["team"],
-            flight=str(log.run["flight"]) if log.run["flight"] else None,
-            live=log.run["source"] == "live",
+            team=log.header.team,
+            flight=str(log.header.flight) if log.header.flight else None,
+            live=log.header.source == "live",
             whole=log.whole,
-            false_start=not (
-                took_off(log.summary) or log.verdict["finished"] or log.summary["markers"]["targets_found"]
-            ),
-            judged_until=float(log.summary["measured_until"]),
-            unchecked=len(log.verdict["unchecked"]),
+            false_start=not (log.summary.took_off or log.verdict.finished or log.summary.markers.targets_found),
+            judged_until=float(log.summary.measured_until),
+            unchecked=len(log.verdict.unchecked),
             rulings=len(log.rulings),
-            score=log.summary["score"]["total"],
-            reasons=[f"{each['reason']} at {each['timestamp']:.2f} s" for each in log.verdict["reasons"]],
-            finished=log.verdict["finished"],
+            score=log.summary.score.total,
+            reasons=[f"{each.reason} at {each.timestamp:.2f} s" for each in log.verdict.reasons],
+            finished=log.verdict.finished,
             figures=_figures(log.summary),
             conditions=_conditions(log),
             warning=unsynced_warning(path, log),
         )
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
+    except ValueError as error:
         raise InputError(f"{path}: the log is damaged ({type(error).__name__}: {error})") from error
 
 
-def _figures(summary: dict[str, Any]) -> dict[str, float | None]:
+def _figures(summary: Summary) -> dict[str, float | None]:
     return {
-        "duration": summary["duration"],
-        "targets_found": len(summary["markers"]["targets_found"]),
-        "connected_share": summary["connectivity"]["connected_share"],
-        "agv_connected_time": summary["connectivity"]["agv_connected_time"],
+        "duration": summary.duration,
+        "targets_found": len(summary.markers.targets_found),
+        "connected_share": summary.connectivity.connected_share,
+        "agv_connected_time": summary.connectivity.agv_connected_time,
     }
 
 
-def _conditions(log: Log) -> dict[str, Any]:
-    run = log.run
-    if not (isinstance(run["scoring"]["best_runs"], int) and run["scoring"]["best_runs"] > 0):
+def _conditions(log: Run) -> dict[str, Any]:
+    run = log.header
+    if run.scoring.best_runs < 1:
         raise ValueError("best_runs is no count")
-    files = {f"{role} file": str(each["sha256"]) for role, each in run["world_files"].items()}
+    files = {f"{role} file": each.sha256 for role, each in run.world_files.items()}
     settings = {
-        name: value for name, value in run["settings"].items() if name not in PARAMETERS or PARAMETERS[name].decides
+        name: value for name, value in run.settings.items() if name not in PARAMETERS or PARAMETERS[name].decides
     }
     return (
-        {"world": run["world"]}
+        {"world": run.world}
         | files
         | settings
-        | {f"scoring.{name}": value for name, value in run["scoring"].items()}
+        | {f"scoring.{name}": value for name, value in asdict(run.scoring).items()}
     )

@@ -7,14 +7,14 @@ from decimal import Decimal
 from typing import Any
 from unicodedata import normalize
 
-from icuas26_evaluation.ranking.log_folder import Run
+from icuas26_evaluation.ranking.log_folder import RankedRun
 
 _MOST_REASONS = 3
 
 
 @dataclass(frozen=True)
 class Entry:
-    run: Run
+    run: RankedRun
     counted: bool
     """Whether it is among the team's best valid runs."""
 
@@ -60,9 +60,9 @@ class Table:
     notes: list[str]
 
 
-def rank(runs: list[Run]) -> list[Table]:
+def rank(runs: list[RankedRun]) -> list[Table]:
     """The table with the most live runs comes first: the others are usually what-ifs."""
-    groups: list[list[Run]] = []
+    groups: list[list[RankedRun]] = []
     for run in runs:
         if group := next((each for each in groups if each[0].conditions == run.conditions), None):
             group.append(run)
@@ -72,10 +72,10 @@ def rank(runs: list[Run]) -> list[Table]:
     return [_table(group, list(_differences(group[0].conditions, groups))) for group in groups]
 
 
-def _table(runs: list[Run], differences: list[str]) -> Table:
+def _table(runs: list[RankedRun], differences: list[str]) -> Table:
     world, wanted = runs[0].conditions["world"], runs[0].conditions["scoring.best_runs"]
     runs, notes = _once_per_flight(runs)
-    teams: dict[str, list[Run]] = defaultdict(list)
+    teams: dict[str, list[RankedRun]] = defaultdict(list)
     for run in runs:
         teams[" ".join(normalize("NFC", run.team).casefold().split())].append(run)
     for team in teams.values():
@@ -85,7 +85,7 @@ def _table(runs: list[Run], differences: list[str]) -> Table:
     return Table(world, differences, averaged, _rule(averaged, wanted), _standings(teams, averaged), notes)
 
 
-def _standings(teams: dict[str, list[Run]], averaged: int) -> list[Standing]:
+def _standings(teams: dict[str, list[RankedRun]], averaged: int) -> list[Standing]:
     entries, averages = {}, {}
     for key, runs in teams.items():
         ordered = sorted(runs, key=lambda run: (run.status != "valid", -run.score, run.name))
@@ -106,8 +106,8 @@ def _rule(averaged: int, wanted: int) -> str:
     return f"Teams rank by the average of their {averaged} best valid runs, or of as many as they have.{fewer}"
 
 
-def _once_per_flight(runs: list[Run]) -> tuple[list[Run], list[str]]:
-    flights: dict[object, list[Run]] = defaultdict(list)
+def _once_per_flight(runs: list[RankedRun]) -> tuple[list[RankedRun], list[str]]:
+    flights: dict[object, list[RankedRun]] = defaultdict(list)
     for run in runs:
         flights[run.flight or run.path].append(run)
     kept, notes = [], []
@@ -121,12 +121,12 @@ def _once_per_flight(runs: list[Run]) -> tuple[list[Run], list[str]]:
     return kept, notes
 
 
-def _is_part(run: Run, other: Run) -> bool:
+def _is_part(run: RankedRun, other: RankedRun) -> bool:
     """A killed referee's JSON log is up to two seconds behind its recording, with no event missing."""
     return run.judged_until < other.judged_until - (2.5 if run.live else 0.0)
 
 
-def _duplicate_note(kept: Run, other: Run) -> str:
+def _duplicate_note(kept: RankedRun, other: RankedRun) -> str:
     preferences = {
         "it is whole": kept.whole and not other.whole,
         "it covers more of the flight": _is_part(other, kept),
@@ -140,7 +140,7 @@ def _duplicate_note(kept: Run, other: Run) -> str:
     return f"{note} {other.warning}" if other.warning else note
 
 
-def _differences(conditions: dict[str, Any], groups: list[list[Run]]) -> Iterator[str]:
+def _differences(conditions: dict[str, Any], groups: list[list[RankedRun]]) -> Iterator[str]:
     others = [group[0].conditions for group in groups]
     for name in dict.fromkeys(name for other in others for name in other):
         value, is_file = conditions.get(name), name.endswith(" file")

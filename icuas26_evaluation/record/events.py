@@ -1,98 +1,169 @@
-"""The table of events. The logger, the text parser and the docs all follow it. Standard library only."""
+"""The table of events. The logger, the verdict, the text parser, the report and the docs all follow it."""
 
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
 
-Event: TypeAlias = dict[str, Any]
-"""An event as the JSON log holds it."""
-
-
-@dataclass(frozen=True)
-class Kind:
-    code: str
-    type: str
-    template: str
-    keys: tuple[str, ...] = ()
-    """The JSON keys that follow `message`."""
-    marker_type: str = ""
-
-    def event(self, timestamp: float, **fields: Any) -> Event:
-        values = {"marker_type": self.marker_type, "agents": fields.get("names") or [fields.get("uav")]} | fields
-        shown = {name: _SHOWN[name](value) if name in _SHOWN else value for name, value in fields.items()}
-        head = {"timestamp": round(timestamp, 2), "type": self.type, "code": self.code}
-        return head | {"message": self.template.format(**shown)} | {key: values[key] for key in self.keys}
+from icuas26_evaluation.record.codec import MalformedError, Sparse, Word
+from icuas26_evaluation.record.evidence import Evidence
 
 
-_SHOWN: dict[str, Any] = {
-    "names": ", ".join,
-    "platform_marker_id": lambda marker_id: "unknown" if marker_id is None else marker_id,
+class Effect(Enum):
+    """What an event does to the run."""
+
+    NONE = auto()
+    VOIDS = auto()
+    VOIDS_IN_SIMULATION = auto()
+    ENDS = auto()
+
+
+class Tone(Word):
+    """How an event is shown. One that voids the run is shown as bad, whatever its row says."""
+
+    PLAIN = "plain"
+    GOOD = "good"
+    WARN = "warn"
+    BAD = "bad"
+
+
+_TYPES = {
+    "A": "aruco",
+    "B": "base",
+    "C": "connectivity",
+    "E": "bounds",
+    "M": "mission",
+    "T": "battery",
+    "W": "warning",
+    "X": "collision",
 }
-_AGENTS = ("agents",)
+_MARKER_TYPES = {"A1": "target", "A2": "landing", "A3": "decoy"}
+_FOUND = " marker ID {aruco_id} found at {position}. Distance from GT: {distance:.3f}."
+_FOUND_KEYS = "aruco_id marker_type distance"
 _RULE = "_" * 22
 
 
-def _found(code: str, title: str, marker_type: str) -> Kind:
-    template = title + " marker ID {aruco_id} found at {position}. Distance from GT: {distance:.3f}."
-    return Kind(code, "aruco", template, ("aruco_id", "marker_type", "distance"), marker_type)
+class Kind(Enum):
+    """A row: code, message, the JSON keys that follow the message, tone, effect, and the effect's ground in words."""
+
+    BIFURCATION = "C1", "Network has disconnected. Info: Network bifurcation.", "", Tone.WARN
+    DISCONNECTED = "C2", "Network has disconnected. Info: {names} disconnected.", "agents", Tone.WARN
+    RECONNECTED = "C3", "Network has reconnected.", "", Tone.GOOD
+    OUTAGE_TIMEOUT = (
+        "C4", "Network disconnected for {seconds:g}s. Force-terminating mission.", "",
+        Tone.WARN, Effect.ENDS, "ended by a long outage",
+    )  # fmt: skip
+    ENTERED_BASE = "B1", "UAVs {agents} entered the base.", "agents", Tone.PLAIN
+    LEFT_BASE = "B2", "UAVs {agents} left the base.", "agents", Tone.PLAIN
+    LANDED_OUTSIDE = (
+        "B3", "UAVs {agents} landed outside the charging area and landing pads.", "agents",
+        Tone.WARN, Effect.VOIDS, "landing outside the base and the pads",
+    )  # fmt: skip
+    LANDED_OUTSIDE_OLDER = "B3", "UAVs {agents} landed outside the charging area.", *LANDED_OUTSIDE[2:]
+    LANDED_ON_PAD = (
+        "B4", "UAV {uav} landed on landing platform (marker ID {platform_marker_id}).", "agents platform_marker_id",
+        Tone.PLAIN,
+    )  # fmt: skip
+    ENTERED_BOUNDS = "E1", "UAVs {agents} has entered the environment bounds.", "agents", Tone.PLAIN
+    LEFT_BOUNDS = (
+        "E2", "UAVs {agents} has left the environment bounds.", "agents",
+        Tone.WARN, Effect.VOIDS, "flight out of bounds",
+    )  # fmt: skip
+    TARGET_FOUND = "A1", "Target" + _FOUND, _FOUND_KEYS, Tone.GOOD
+    LANDING_MARKER_FOUND = "A2", "Landing platform" + _FOUND, _FOUND_KEYS, Tone.PLAIN
+    DECOY_FOUND = "A3", "Decoy" + _FOUND, _FOUND_KEYS
+    NO_SUCH_MARKER = (
+        "A4", "Aruco ID {aruco_id} found at {position}. There is no Aruco ID {aruco_id} in this world.", "aruco_id",
+    )  # fmt: skip
+    COLLISION = "X1", "UAVs {agents} have collided with an obstacle.", "agents", Tone.WARN, Effect.VOIDS, "crash"
+    LOW_BATTERY = (
+        "T1", "UAVs {agents} have breached the minimum battery threshold.", "agents",
+        Tone.WARN, Effect.VOIDS_IN_SIMULATION, "battery below the minimum",
+    )  # fmt: skip
+    MISSION_TIMEOUT = (
+        "M1", _RULE + "Mission timeout ({minutes:g}m) - Log terminated" + _RULE, "",
+        Tone.WARN, Effect.ENDS, "timed out",
+    )  # fmt: skip
+    MISSION_COMPLETE = (
+        "M2", "Mission done received, all UAVs in base, ending run.", "",
+        Tone.GOOD, Effect.ENDS, "mission complete",
+    )  # fmt: skip
+    MISSION_PENDING = "M3", "Mission done received, all UAVs not in base", "", Tone.PLAIN
+    POSE_TIMEOUT = "W1", "{agent}: Pose timeout ({seconds:.1f}s)"
+    IMAGE_TIMEOUT = "W1", "{uav}: Image timeout ({seconds:.1f}s)"
+    TOO_FAST = "W1", "{uav}: Velocity exceeded ({speed:.2f} m/s)"
+    TOO_CLOSE = "W1", "{uav}: Proximity warning ({distance:.2f} m from {other})"
+    BAD_POSE = "W1", "{agent}: Non-finite or absurd pose dropped"
+    BAD_BATTERY = "W1", "{uav}: Non-finite or absurd battery reading dropped"
+    BAD_REPORT = "W1", "Referee: Non-finite or absurd marker report dropped"
+    TOO_MANY_IDS = "W1", "Referee: Over {count} ids that are not in this world; new ones are dropped"
+    TOO_MANY_UPDATES = "W1", "Referee: Over {count} updated reports; only the last of each id will follow"
+    NO_ANSWER = "W1", "Referee: Edge evaluator not answering, judging paused ({seconds:.1f}s)"
+    GAP = "W1", "Referee: Gap in judging ({seconds:.1f}s)"
+
+    def __init__(
+        self,
+        code: str,
+        template: str,
+        json_keys: str = "",
+        tone: Tone = Tone.WARN,
+        effect: Effect = Effect.NONE,
+        ground: str = "",
+    ) -> None:
+        self.code, self.template, self.json_keys = code, template, tuple(json_keys.split())
+        self.tone, self.effect, self.ground = tone, effect, ground
+        self.type, self.marker_type = _TYPES[code[0]], _MARKER_TYPES.get(code)
+
+    def event(self, timestamp: float, evidence: Evidence, **values: Any) -> "Event":
+        """The event whose message is the template with these values."""
+        shown = values | {"names": ", ".join(values.get("names", ()))}
+        if values.get("platform_marker_id") is None:
+            shown["platform_marker_id"] = "unknown"
+        agents = values.get("agents") or values.get("names") or [values.get("uav")]
+        stored = values | {"agents": tuple(agents), "marker_type": self.marker_type}
+        extra: dict[str, Any] = {key: stored[key] for key in self.json_keys}
+        return Event(
+            round(timestamp, 2), self.type, self.code, self.template.format(**shown), **extra, evidence=evidence
+        )
 
 
-BIFURCATION = Kind("C1", "connectivity", "Network has disconnected. Info: Network bifurcation.")
-DISCONNECTED = Kind("C2", "connectivity", "Network has disconnected. Info: {names} disconnected.", _AGENTS)
-RECONNECTED = Kind("C3", "connectivity", "Network has reconnected.")
-OUTAGE_TIMEOUT = Kind("C4", "connectivity", "Network disconnected for {seconds:g}s. Force-terminating mission.")
-ENTERED_BASE = Kind("B1", "base", "UAVs {agents} entered the base.", _AGENTS)
-LEFT_BASE = Kind("B2", "base", "UAVs {agents} left the base.", _AGENTS)
-LANDED_OUTSIDE = Kind("B3", "base", "UAVs {agents} landed outside the charging area and landing pads.", _AGENTS)
-LANDED_OUTSIDE_OLDER = Kind("B3", "base", "UAVs {agents} landed outside the charging area.", _AGENTS)
-LANDED_ON_PAD = Kind(
-    "B4",
-    "base",
-    "UAV {uav} landed on landing platform (marker ID {platform_marker_id}).",
-    ("agents", "platform_marker_id"),
-)
-ENTERED_BOUNDS = Kind("E1", "bounds", "UAVs {agents} has entered the environment bounds.", _AGENTS)
-LEFT_BOUNDS = Kind("E2", "bounds", "UAVs {agents} has left the environment bounds.", _AGENTS)
-TARGET_FOUND = _found("A1", "Target", "target")
-LANDING_MARKER_FOUND = _found("A2", "Landing platform", "landing")
-DECOY_FOUND = _found("A3", "Decoy", "decoy")
-NO_SUCH_MARKER = Kind(
-    "A4",
-    "aruco",
-    "Aruco ID {aruco_id} found at {position}. There is no Aruco ID {aruco_id} in this world.",
-    ("aruco_id",),
-)
-COLLISION = Kind("X1", "collision", "UAVs {agents} have collided with an obstacle.", _AGENTS)
-LOW_BATTERY = Kind("T1", "battery", "UAVs {agents} have breached the minimum battery threshold.", _AGENTS)
-MISSION_TIMEOUT = Kind("M1", "mission", _RULE + "Mission timeout ({minutes:g}m) - Log terminated" + _RULE)
-MISSION_COMPLETE = Kind("M2", "mission", "Mission done received, all UAVs in base, ending run.")
-MISSION_PENDING = Kind("M3", "mission", "Mission done received, all UAVs not in base")
-POSE_TIMEOUT = Kind("W1", "warning", "{agent}: Pose timeout ({seconds:.1f}s)")
-IMAGE_TIMEOUT = Kind("W1", "warning", "{uav}: Image timeout ({seconds:.1f}s)")
-TOO_FAST = Kind("W1", "warning", "{uav}: Velocity exceeded ({speed:.2f} m/s)")
-TOO_CLOSE = Kind("W1", "warning", "{uav}: Proximity warning ({distance:.2f} m from {other})")
-BAD_POSE = Kind("W1", "warning", "{agent}: Non-finite or absurd pose dropped")
-BAD_BATTERY = Kind("W1", "warning", "{uav}: Non-finite or absurd battery reading dropped")
-BAD_REPORT = Kind("W1", "warning", "Referee: Non-finite or absurd marker report dropped")
-TOO_MANY_IDS = Kind("W1", "warning", "Referee: Over {count} ids that are not in this world; new ones are dropped")
-TOO_MANY_UPDATES = Kind("W1", "warning", "Referee: Over {count} updated reports; only the last of each id will follow")
-NO_ANSWER = Kind("W1", "warning", "Referee: Edge evaluator not answering, judging paused ({seconds:.1f}s)")
-GAP = Kind("W1", "warning", "Referee: Gap in judging ({seconds:.1f}s)")
-
-KINDS: tuple[Kind, ...] = tuple(value for value in list(globals().values()) if isinstance(value, Kind))
-ENDING_CODES = ("M1", "M2", "C4")
-BREACHES = {
-    "X1": "crash",
-    "T1": "battery below the minimum",
-    "E2": "flight out of bounds",
-    "B3": "landing outside the base and the pads",
-}
-"""The codes that can void a run, each with the verdict's words for it."""
+_BY_CODE = {kind.code: kind for kind in reversed(Kind)}
 
 
-def line_of(event: Event) -> str:
-    """The event as the text log holds it, without the line end."""
-    return f"{event['timestamp']:.2f}: {event['message']}"
+@dataclass(frozen=True)
+class Event(Sparse):
+    """One line of the log, with its evidence."""
 
+    timestamp: float
+    type: str
+    code: str
+    message: str
+    agents: tuple[str | int, ...] = ()
+    """Names, or in T1 the UAVs' numbers."""
+    platform_marker_id: int | None = None
+    aruco_id: int | None = None
+    marker_type: str | None = None
+    distance: float | None = None
+    evidence: Evidence = field(default_factory=Evidence)
 
-def console_line(event: Event) -> str:
-    return f"[{event['code']}] {line_of(event)}"
+    def __post_init__(self) -> None:
+        if self.code not in _BY_CODE or self.type != self.kind.type:
+            raise MalformedError(f": no event has the code {self.code:.20} and the type {self.type:.20}")
+        for key in self.kind.json_keys:
+            if getattr(self, key) in (None, ()) and key not in self.nulls():
+                raise MalformedError(f": lacks {key}")
+
+    @property
+    def kind(self) -> Kind:
+        """The table's first row with this code. Rows that share a code differ only in their message."""
+        return _BY_CODE[self.code]
+
+    @property
+    def line(self) -> str:
+        """As the text log holds it, without the line end."""
+        return f"{self.timestamp:.2f}: {self.message}"
+
+    def __str__(self) -> str:
+        return f"[{self.code}] {self.line}"
+
+    def nulls(self) -> tuple[str, ...]:
+        return ("platform_marker_id",) if self.kind is Kind.LANDED_ON_PAD else ()

@@ -1,60 +1,46 @@
-"""The JSON log, format 1. Standard library only."""
+"""The JSON log."""
 
 import json
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import MEGABYTE, parse_number, read_text
-from icuas26_evaluation.record.events import KINDS, Event, line_of
-from icuas26_evaluation.record.summary import NOTHING_MEASURED, conclude
-from icuas26_evaluation.record.summary_text import summary_text
-from icuas26_evaluation.record.tally import Tally
+from icuas26_evaluation.record.codec import decode, encode
+from icuas26_evaluation.record.events import Event
+from icuas26_evaluation.record.header import Header
+from icuas26_evaluation.record.measured import Measured
+from icuas26_evaluation.record.run import Ruling, Run, conclude
 
 FORMAT = 1
 MAX_LOG_BYTES = 128 * MEGABYTE
-_MALFORMED = (KeyError, IndexError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
-_KEYS = {kind.code: (kind.type, kind.keys) for kind in KINDS}
-_OPENING = re.compile(r'\s*\{\s*"format"\s*:\s*1\s*,\s*"run"\s*:\s*')
+_OPENING = re.compile(r'\s*\{\s*"format"\s*:\s*(\d{1,9})\s*,\s*"run"\s*:\s*')
 _EVENTS = re.compile(r'\s*,\s*"events"\s*:\s*\[\s*')
 _COMMA = re.compile(r"\s*,\s*")
 _DECODER = json.JSONDecoder(parse_constant=parse_number)  # which refuses NaN and Infinity
 
 
-@dataclass
-class Log:
-    """The summary and the verdict are always worked out from the events, never taken on trust."""
-
-    run: dict[str, Any]
-    events: list[Event]
-    measured: dict[str, Any]
-    rulings: list[dict[str, Any]]
-    whole: bool = True
-    """False when the file was cut short and these are its first events."""
-    summary: dict[str, Any] = field(init=False)
-    verdict: dict[str, Any] = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.summary, self.verdict = conclude(self.run, Tally(self.events), self.measured)
-
-    def as_bytes(self) -> bytes:
-        return render(self.run, map(event_bytes, self.events), self.summary, self.verdict, self.rulings)
+def event_json(event: Event) -> str:
+    """The event on one line."""
+    return json.dumps(encode(event))
 
 
-def event_bytes(event: Event) -> bytes:
-    return json.dumps(event).encode()
-
-
-def render(run: object, events: Iterable[bytes], summary: object, verdict: object, rulings: object) -> bytes:
-    """One event a line. Events come already encoded, since a live run writes this file again and again."""
-    head = f'{{\n  "format": {FORMAT},\n  "run": {_laid_out(run, 1)},\n  "events": [\n    '
-    sections = {"summary": summary, "verdict": verdict, "rulings": rulings}
-    tail = "\n  ]" + "".join(f',\n  "{name}": {_laid_out(value, 1)}' for name, value in sections.items()) + "\n}\n"
-    return b"".join([head.encode(), b",\n    ".join(events), tail.encode()])
+def run_json(run: Run, events: Iterable[str] | None = None) -> str:
+    """The log's text. A live run writes it again and again, and so brings its `events` already encoded."""
+    lines = ",\n    ".join(map(event_json, run.events) if events is None else events)
+    sections = {
+        "format": str(FORMAT),
+        "run": _laid_out(encode(run.header), 1),
+        "events": f"[\n    {lines}\n  ]",
+        "summary": _laid_out(encode(run.summary), 1),
+        "verdict": _laid_out(encode(run.verdict), 1),
+        "rulings": _laid_out(encode(run.rulings), 1),
+    }
+    return "{\n" + ",\n".join(f'  "{name}": {text}' for name, text in sections.items()) + "\n}\n"
 
 
 def replace_file(path: Path, data: bytes) -> None:
@@ -67,61 +53,54 @@ def replace_file(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def read_log(path: Path) -> Log:
-    """A whole log, or as much of a cut one as is there."""
+def load_run(path: str | os.PathLike[str]) -> Run:
+    """The run in a JSON log of any released format, or as much of a cut log as is there.
+
+    Raises InputError, which names the file and the cause, for anything else.
+    """
+    path = Path(path)
     text = read_text(path, MAX_LOG_BYTES)
     try:
-        log = _parse(text, path)
-        for event in [*log.events, *(each["original"] for each in log.rulings if each["action"] != "added")]:
-            _check_event(event)
-        summary_text(log.run, log.summary, log.verdict)
-        if not all(isinstance(name, str) for name in (log.run["team"], log.run["world"], *log.run["uavs"])):
-            raise TypeError("a name is not text")
-    except _MALFORMED as error:
-        raise InputError(
-            f"{path}: not a log of format {FORMAT}, or damaged ({type(error).__name__}: {error})"
-        ) from error
-    return log
+        document, whole = _document(text, path)
+        if not isinstance(document, dict) or "format" not in document:
+            raise InputError(f"{path}: not a log of this referee")
+        if document["format"] not in range(1, FORMAT + 1):
+            raise InputError(f"{path}: has format {document['format']!s:.20}, and this release reads 1 to {FORMAT}")
+        header = decode(Header, document.get("run"), "run")
+        events = decode(tuple[Event, ...], document.get("events"), "events")
+        measured = decode(Measured, document.get("summary"), "summary")
+        rulings = decode(tuple[Ruling, ...], document.get("rulings"), "rulings")
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: the log is damaged: {error}") from error
+    if not whole:
+        note = f"The JSON log was cut short after {len(events)} events; its measurements are lost."
+        header = replace(header, notes=(*header.notes, note))
+    return conclude(header, events, measured, rulings, whole=whole)
 
 
-def _parse(text: str, path: Path) -> Log:
+def _document(text: str, path: Path) -> tuple[Any, bool]:
     try:
-        document = _DECODER.decode(text)
+        return _DECODER.decode(text), True
     except json.JSONDecodeError as error:
-        if re.search(r"\n\}\s*$", text) or not (log := _beginning(text)):
+        if re.search(r"\n\}\s*$", text) or "run" not in (beginning := _beginning(text)):
             raise InputError(f"{path}: broken JSON at line {error.lineno}: {error.msg}") from error
-        return log
-    if not isinstance(document, dict) or "format" not in document:
-        raise InputError(f"{path}: not a log of this referee")
-    if document["format"] != FORMAT:
-        raise InputError(f"{path}: has format {str(document['format'])[:20]}, and this release reads format {FORMAT}")
-    return Log(document["run"], list(document["events"]), document["summary"], list(document["rulings"]))
+        return beginning, False
 
 
-def _beginning(text: str) -> Log | None:
-    run, events = None, []
+def _beginning(text: str) -> dict[str, Any]:
+    document: dict[str, Any] = {"events": [], "summary": {}, "rulings": []}
     try:
         if opening := _OPENING.match(text):
-            run, end = _DECODER.raw_decode(text, opening.end())
+            document["format"] = int(opening[1])
+            document["run"], end = _DECODER.raw_decode(text, opening.end())
             more = _EVENTS.match(text, end)
             while more:
                 event, end = _DECODER.raw_decode(text, more.end())
-                events.append(event)
+                document["events"].append(event)
                 more = _COMMA.match(text, end)
     except json.JSONDecodeError:
         pass  # the cut
-    if run is None:
-        return None
-    run["notes"].append(f"The JSON log was cut short after {len(events)} events; its measurements are lost.")
-    return Log(run, events, NOTHING_MEASURED, [], whole=False)
-
-
-def _check_event(event: Event) -> None:
-    event_type, keys = _KEYS[event["code"]]
-    line_of(event)
-    well_typed = isinstance(event["message"], str) and isinstance(event.get("evidence", {}), dict)
-    if not well_typed or event["type"] != event_type or any(key not in event for key in keys):
-        raise ValueError(f"the {event['code']} at {event['timestamp']} s is malformed")
+    return document
 
 
 def _laid_out(value: object, depth: int) -> str:

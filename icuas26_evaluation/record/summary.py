@@ -1,34 +1,35 @@
-"""The summary and the verdict, from the events and from what was measured. Standard library only."""
+"""A run in figures."""
 
-from typing import Any
+from dataclasses import dataclass, fields
 
-from icuas26_evaluation.record.score import Scoring, score
-from icuas26_evaluation.record.tally import Tally
-from icuas26_evaluation.record.verdict import verdict
-
-NOTHING_MEASURED: dict[str, Any] = {
-    "measured_until": 0.0,
-    "gaps": [],
-    "agv_heard_at": None,
-    "agv_silent_time": 0.0,
-    "mission_done_at": None,
-    "uavs": {},
-    "near_misses": [],
-    "close_passes": [],
-    "later_crashes": [],
-    "timeline": None,
-}
+from icuas26_evaluation.record.header import Header
+from icuas26_evaluation.record.measured import Measured
+from icuas26_evaluation.record.score import Score, score
+from icuas26_evaluation.record.tally import ConnectivityFigures, MarkerFigures, Tally
 
 
-def conclude(run: dict[str, Any], tally: Tally, measured: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """`measured` is `Logger.measured()`, or an earlier summary of the same run."""
-    kept = {key: measured[key] for key in NOTHING_MEASURED}
-    duration = tally.ending["timestamp"] if tally.ending else max(kept["measured_until"], tally.last_timestamp)
-    derived = {
-        "duration": duration,
-        "ended_by": tally.ending["code"] if tally.ending else None,
-        "connectivity": tally.connectivity(duration, kept["gaps"], kept["agv_heard_at"]),
-        "markers": tally.markers(run["arena"]["target_ids"] if run["arena"] else ()),
-    }
-    summary = derived | {"score": score(derived | kept, Scoring(**run["scoring"]))} | kept
-    return summary, verdict(run, tally, summary)
+@dataclass(frozen=True, kw_only=True)
+class Summary(Measured):
+    """What was measured, and what follows from the events."""
+
+    duration: float
+    ended_by: str | None
+    """The code of the event that ended the run, if one did."""
+    connectivity: ConnectivityFigures
+    markers: MarkerFigures
+    score: Score
+
+
+def summarise(header: Header, tally: Tally, measured: Measured) -> Summary:
+    """`measured` may be an earlier summary of the same run."""
+    duration = tally.ending.timestamp if tally.ending else max(measured.measured_until, tally.last_timestamp)
+    connectivity = tally.connectivity(duration, measured)
+    markers = tally.markers(header.arena.target_ids if header.arena else ())
+    return Summary(
+        duration=duration,
+        ended_by=tally.ending.code if tally.ending else None,
+        connectivity=connectivity,
+        markers=markers,
+        score=score(measured, connectivity, markers, header.scoring),
+        **{each.name: getattr(measured, each.name) for each in fields(Measured)},
+    )

@@ -1,7 +1,10 @@
-"""A run's summary and verdict for the terminal. Standard library only."""
+"""A run's summary and verdict for the terminal."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+
+from icuas26_evaluation.record.run import Run
+from icuas26_evaluation.record.summary import Summary
+from icuas26_evaluation.record.tally import ConnectivityFigures, MarkerFigures
 
 _UAV_ROW = "  {:<8} {:>9} {:>14} {:>9} {:>9} {:>11} {:>9}"
 
@@ -11,55 +14,58 @@ def printable(text: object) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(text))
 
 
-def summary_text(run: dict[str, Any], summary: dict[str, Any], verdict: dict[str, Any]) -> str:
-    ending = f"ended by {summary['ended_by']}" if summary["ended_by"] else "unfinished"
+def summary_text(run: Run, paths: Mapping[str, object] | None = None) -> str:
+    """The verdict, the figures, the score and the run's files."""
+    header, summary, verdict = run.header, run.summary, run.verdict
+    ending = f"ended by {summary.ended_by}" if summary.ended_by else "unfinished"
     lines = [
-        f"Team {run['team']} in {run['world']}: {summary['duration']:.1f} s, {ending}",
-        f"Verdict: {'VALID' if verdict['valid'] else 'VOID'}",
-        *(f"  {each['timestamp']:.2f} s  {each['reason']}: {each['message']}" for each in verdict["reasons"]),
-        *(f"  Violation at {each['timestamp']:.2f} s: {each['message']}" for each in verdict["violations"]),
-        *(f"  Note: {note}" for note in verdict["notes"]),
-        *(f"  Not checked: {what}" for what in verdict["unchecked"]),
-        *_connectivity(summary["connectivity"]),
-        *_markers(summary["markers"]),
-        *_uavs(summary, "V" if run["mode"] == "hardware" else "%"),
-        f"Unofficial score: {summary['score']['total']:g}" + ("" if verdict["valid"] else " (void: does not count)"),
+        f"Team {header.team} in {header.world}: {summary.duration:.1f} s, {ending}",
+        f"Verdict: {'VALID' if verdict.valid else 'VOID'}",
+        *(f"  {each.timestamp:.2f} s  {each.reason}: {each.message}" for each in verdict.reasons),
+        *(f"  Violation at {each.timestamp:.2f} s: {each.message}" for each in verdict.violations),
+        *(f"  Note: {note}" for note in verdict.notes),
+        *(f"  Not checked: {what}" for what in verdict.unchecked),
+        *_connectivity(summary.connectivity),
+        *_markers(summary.markers),
+        *_uavs(summary, header.battery_unit),
+        f"Unofficial score: {summary.score.total:g}" + ("" if verdict.valid else " (void: does not count)"),
         *(
-            f"  {item['name']:<32} {item['quantity']:>7g} x {item['points_each']:<5g} = {item['points']:>7.2f}"
-            for item in summary["score"]["items"]
-            if item["points"]
+            f"  {item.name:<32} {item.quantity:>7g} x {item.points_each:<5g} = {item.points:>7.2f}"
+            for item in summary.score.items
+            if item.points
         ),
+        *(f"{title}: {path}" for title, path in (paths or {}).items()),
     ]
     return "\n".join(map(printable, lines))
 
 
-def _connectivity(figures: dict[str, Any]) -> Iterator[str]:
-    if figures["connected_share"] is not None:
-        outages = f"{figures['outage_count']} outage(s), the longest {figures['longest_outage']:.1f} s"
-        yield f"Connected: {figures['connected_share']:.1%} of the time; {outages}"
-    if figures["agv_connected_time"] is not None:
-        yield f"AGV connected: {figures['agv_connected_time']:.1f} s"
+def _connectivity(figures: ConnectivityFigures) -> Iterator[str]:
+    if figures.connected_share is not None:
+        outages = f"{figures.outage_count} outage(s), the longest {figures.longest_outage:.1f} s"
+        yield f"Connected: {figures.connected_share:.1%} of the time; {outages}"
+    if figures.agv_connected_time is not None:
+        yield f"AGV connected: {figures.agv_connected_time:.1f} s"
 
 
-def _markers(figures: dict[str, Any]) -> Iterator[str]:
-    found = ", ".join(f"{each['id']} (off by {each['error']:.3f} m)" for each in figures["targets_found"])
+def _markers(figures: MarkerFigures) -> Iterator[str]:
+    found = ", ".join(f"{each.id} (off by {each.error:.3f} m)" for each in figures.targets_found)
     yield f"Targets found: {found or 'none'}"
-    yield f"Targets missed: {', '.join(map(str, figures['targets_missed'])) or 'none'}"
-    for title, key in (("Decoys reported", "decoys_reported"), ("Unknown ids reported", "unknown_ids_reported")):
-        if figures[key]:
-            yield f"{title}: {', '.join(str(each['id']) for each in figures[key])}"
+    yield f"Targets missed: {', '.join(map(str, figures.targets_missed)) or 'none'}"
+    for title, finds in (("Decoys", figures.decoys_reported), ("Unknown ids", figures.unknown_ids_reported)):
+        if finds:
+            yield f"{title} reported: {', '.join(str(each.id) for each in finds)}"
 
 
-def _uavs(summary: dict[str, Any], battery_unit: str) -> Iterator[str]:
-    if summary["uavs"]:
+def _uavs(summary: Summary, battery_unit: str) -> Iterator[str]:
+    if summary.uavs:
         yield _UAV_ROW.format("UAV", "flight", "lowest battery", "recharges", "on pads", "to obstacle", "to a UAV")
-    for name, uav in summary["uavs"].items():
-        closest = [_figure((uav[key] or {}).get("distance"), 2, "m") for key in ("closest_obstacle", "closest_uav")]
-        flight, pads = _figure(uav["flight_time"], 1, "s"), _figure(uav["pad_time"], 1, "s")
-        battery, recharges = _figure(uav["lowest_battery"], 2, battery_unit), _figure(uav["recharges"], 0, "")
+    for name, uav in summary.uavs.items():
+        closest = [_figure(each.distance if each else None, 2, "m") for each in (uav.closest_obstacle, uav.closest_uav)]
+        flight, pads = _figure(uav.flight_time, 1, "s"), _figure(uav.pad_time, 1, "s")
+        battery, recharges = _figure(uav.lowest_battery, 2, battery_unit), _figure(uav.recharges, 0, "")
         yield _UAV_ROW.format(name, flight, battery, recharges, pads, *closest)
-    if summary["near_misses"]:
-        yield f"Near misses (voxel alarms that the mesh cleared): {len(summary['near_misses'])}"
+    if summary.near_misses:
+        yield f"Near misses (voxel alarms that the mesh cleared): {len(summary.near_misses)}"
 
 
 def _figure(value: float | None, decimals: int, unit: str) -> str:

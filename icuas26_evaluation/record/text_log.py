@@ -1,4 +1,4 @@
-"""Reading a text log that a person has edited. Standard library only."""
+"""Reading a text log that a person has edited."""
 
 import re
 from collections.abc import Callable
@@ -6,7 +6,8 @@ from string import Formatter
 from typing import Any
 
 from icuas26_evaluation.inputs.text import parse_number
-from icuas26_evaluation.record.events import KINDS, LOW_BATTERY, Event, Kind
+from icuas26_evaluation.record.events import Event, Kind
+from icuas26_evaluation.record.evidence import Evidence
 
 _LONGEST_LINE = 8000
 _LATEST_TIME = 1e9
@@ -19,7 +20,7 @@ _NAME = r"\w+"
 class Names:
     """The run's agents, found under any letter case and with or without the underscore."""
 
-    def __init__(self, uavs: list[str]) -> None:
+    def __init__(self, uavs: tuple[str, ...]) -> None:
         self._uavs = uavs
         self._spellings = {name.lower().replace("_", ""): name for name in uavs}
         self._by_number = {int(found[0]): name for name in uavs if (found := re.search(r"\d+$", name))}
@@ -98,7 +99,7 @@ def _pattern(kind: Kind) -> re.Pattern[str]:
     return re.compile(" ?".join(pieces) + "[ .]*", re.IGNORECASE)
 
 
-_PATTERNS = [(kind, _pattern(kind)) for kind in KINDS]
+_PATTERNS = [(kind, _pattern(kind)) for kind in Kind]
 
 
 def parse_line(line: str, names: Names) -> Event:
@@ -114,9 +115,9 @@ def parse_line(line: str, names: Names) -> Event:
     for kind, pattern in _PATTERNS:
         if match := pattern.fullmatch(stamped[2]):
             fields = {name: _FIELDS[name][1](text, names) for name, text in match.groupdict().items()}
-            if kind is LOW_BATTERY:
+            if kind is Kind.LOW_BATTERY:
                 fields["agents"] = [names.number(name) for name in fields["agents"]]
             if fields.get("distance", 0) < 0:
                 raise ValueError("a distance cannot be negative")
-            return kind.event(timestamp, **fields)
+            return kind.event(timestamp, Evidence(), **fields)
     raise ValueError("this is none of the referee's messages")

@@ -1,17 +1,19 @@
 """One UAV or the AGV, with the rules that follow it from sample to sample."""
 
 from math import inf
-from typing import Any
 
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.samples import AGV
 from icuas26_evaluation.edges.track import Track, usable
-from icuas26_evaluation.record import events
+from icuas26_evaluation.record.events import Kind
+from icuas26_evaluation.record.evidence import Finding, Place
+from icuas26_evaluation.record.measured import Closest, Heard, UavFigures
 from icuas26_evaluation.referee.battery import Battery
 from icuas26_evaluation.referee.bounds import Bounds
 from icuas26_evaluation.referee.crashes import Crashes
-from icuas26_evaluation.referee.docket import Docket
-from icuas26_evaluation.referee.landing import Landing, Place
+from icuas26_evaluation.referee.event_queue import EventQueue
+from icuas26_evaluation.referee.landing import Landing
+from icuas26_evaluation.referee.relays import RelayTime
 from icuas26_evaluation.referee.silence import Silence
 from icuas26_evaluation.referee.speed import Speed
 from icuas26_evaluation.settings import Settings
@@ -21,18 +23,18 @@ _STALE_BATTERY = 5.0
 
 
 class Agent:
-    def __init__(self, name: str, settings: Settings, docket: Docket) -> None:
+    def __init__(self, name: str, settings: Settings, queue: EventQueue) -> None:
         self.name = name
         self.position: Point | None = None
         self.first_heard_at: float | None = None
-        self.poses = Silence(name, events.POSE_TIMEOUT, settings.timeout_threshold, docket, required=name != AGV)
+        self.poses = Silence(name, Kind.POSE_TIMEOUT, settings.timeout_threshold, queue, required=name != AGV)
         self.silent_time = 0.0
-        self._docket = docket
-        self._reported: set[events.Kind] = set()
+        self._queue = queue
+        self._reported: set[Kind] = set()
 
     def take_pose(self, time: float, arrival: float, age: float, pose: Point, clearance: float) -> None:
         if not usable(*pose):
-            self._report_once(events.BAD_POSE, time, pose)
+            self._report_once(Kind.BAD_POSE, time, pose)
             return
         if self.first_heard_at is None:
             self.first_heard_at = time
@@ -46,23 +48,25 @@ class Agent:
     def _move(self, time: float, arrival: float, pose: Point, clearance: float) -> None:
         self.position = pose
 
-    def _report_once(self, kind: events.Kind, time: float, value: object) -> None:
+    def _report_once(self, kind: Kind, time: float, value: object) -> None:
         if kind not in self._reported:
             self._reported.add(kind)
-            finding = {"agent": self.name, "time": time, "position": self.position, "received": str(value)}
-            self._docket.add(kind, [finding], agent=self.name, uav=self.name)
+            finding = Finding(time, self.name, self.position, received=str(value))
+            self._queue.add(kind, finding, agent=self.name, uav=self.name)
 
 
 class Uav(Agent):
-    def __init__(self, name: str, world: World, settings: Settings, docket: Docket) -> None:
-        super().__init__(name, settings, docket)
+    def __init__(self, name: str, world: World, settings: Settings, queue: EventQueue) -> None:
+        super().__init__(name, settings, queue)
         self.track = Track(settings)
-        self.landing = Landing(name, world, settings, docket)
-        self.bounds = Bounds(name, world, settings, docket)
-        self.battery = Battery(name, settings, docket)
-        self.crashes = Crashes(name, settings, docket)
-        self.images = Silence(name, events.IMAGE_TIMEOUT, settings.timeout_threshold, docket, required=False)
-        self.speed = Speed(name, settings.max_vel, docket)
+        self.landing = Landing(name, world, settings, queue)
+        self.bounds = Bounds(name, world, settings, queue)
+        self.battery = Battery(name, settings, queue)
+        self.crashes = Crashes(name, settings, queue)
+        self.images = Silence(name, Kind.IMAGE_TIMEOUT, settings.timeout_threshold, queue, required=False)
+        self.speed = Speed(name, settings.max_vel, queue)
+        self.relay = RelayTime()
+        self.closest_uav: Closest | None = None
         self.has_flown = False
         self.first_place = Place.UNKNOWN
         self.tick_clearance = inf
@@ -88,7 +92,7 @@ class Uav(Agent):
         if usable(reading):
             self.battery.update(time, reading, self.position, self.has_flown and self.landing.place is Place.BASE)
         else:
-            self._report_once(events.BAD_BATTERY, time, reading)
+            self._report_once(Kind.BAD_BATTERY, time, reading)
 
     def close_tick(self, time: float, watched: float) -> None:
         super().close_tick(time, watched)
@@ -106,31 +110,34 @@ class Uav(Agent):
             else:
                 self.speed.forget()
 
-    def measured(self) -> dict[str, Any]:
-        battery = self.battery
-        return {
-            "has_flown": self.has_flown,
-            "flight_time": self._time_in[Place.AIR],
-            "pad_time": self._time_in[Place.PAD],
-            "lowest_battery": battery.lowest,
-            "lowest_battery_at": battery.lowest_at,
-            "recharges": None if self._hardware else len(battery.recharge_times),
-            "recharge_times": battery.recharge_times,
-            "closest_obstacle": self.crashes.closest,
-            "crash_called": self.crashes.logged,
-            "jumps": self.track.jumps,
-            "first_jump_at": self.crashes.first_jump_at,
-            "heard": {
-                "first_place": self.first_place.value,
-                "first_outside_bounds": self.bounds.started_outside,
-                "images": self.images.heard,
-                "silent_in_flight": self._silent_in_flight,
-                "silent_at_rest": max(self.silent_time - self._silent_in_flight, 0.0),
-                "disbelieved": self._time_disbelieved,
-                "without_battery": self._time_without_battery,
-                "share_without_path": self._unjoined_steps / max(self._steps, 1),
-            },
-        }
+    def figures(self) -> UavFigures:
+        heard = Heard(
+            first_place=self.first_place,
+            first_outside_bounds=self.bounds.started_outside,
+            images=self.images.heard,
+            silent_in_flight=self._silent_in_flight,
+            silent_at_rest=max(self.silent_time - self._silent_in_flight, 0.0),
+            disbelieved=self._time_disbelieved,
+            without_battery=self._time_without_battery,
+            share_without_path=self._unjoined_steps / max(self._steps, 1),
+        )
+        return UavFigures(
+            has_flown=self.has_flown,
+            flight_time=self._time_in[Place.AIR],
+            pad_time=self._time_in[Place.PAD],
+            lowest_battery=self.battery.lowest,
+            lowest_battery_at=self.battery.lowest_at,
+            recharges=None if self._hardware else len(self.battery.recharge_times),
+            recharge_times=tuple(self.battery.recharge_times),
+            closest_obstacle=self.crashes.closest,
+            closest_uav=self.closest_uav,
+            crash_called=self.crashes.logged,
+            jumps=self.track.jumps,
+            first_jump_at=self.crashes.first_jump_at,
+            sole_relay_time=self.relay.total,
+            longest_sole_relay=self.relay.longest,
+            heard=heard,
+        )
 
     def _move(self, time: float, arrival: float, pose: Point, clearance: float) -> None:
         track = self.track

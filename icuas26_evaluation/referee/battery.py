@@ -4,15 +4,16 @@ from math import inf, nan
 
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.readings import is_reading, level_of
-from icuas26_evaluation.record import events
-from icuas26_evaluation.referee.docket import Docket, measure
+from icuas26_evaluation.record.events import Kind
+from icuas26_evaluation.record.evidence import Finding
+from icuas26_evaluation.referee.event_queue import EventQueue
 from icuas26_evaluation.settings import Settings
 
 RECHARGE_GAIN = 5.0
 
 
 class Battery:
-    def __init__(self, uav: str, settings: Settings, docket: Docket) -> None:
+    def __init__(self, uav: str, settings: Settings, queue: EventQueue) -> None:
         self.level = nan
         self.lowest = inf
         self.lowest_at: float | None = None
@@ -22,7 +23,7 @@ class Battery:
         self._hardware = settings.hardware
         self._critical = settings.critical_battery
         self._clear_voltage = settings.battery_clear_voltage
-        self._docket = docket
+        self._queue = queue
         self._lowest_since_breach: float | None = None
         self._lowest_of_stay = inf
         self._stay_counted = False
@@ -39,9 +40,9 @@ class Battery:
             self._lowest_since_breach = None if self._is_fresh(lowest) else lowest
         elif level < self._critical:
             self._lowest_since_breach = level
-            measured = measure("battery", level, self._critical, "V" if self._hardware else "%")
-            finding = {"agent": self._uav, "time": time, "position": position} | measured
-            self._docket.add_jointly(events.LOW_BATTERY, finding)
+            unit = "V" if self._hardware else "%"
+            finding = Finding(time, self._uav, position).measuring("battery", level, self._critical, unit)
+            self._queue.add_jointly(Kind.LOW_BATTERY, finding)
         if not back_in_base:
             self._lowest_of_stay, self._stay_counted = inf, False
         elif not self._stay_counted:

@@ -4,19 +4,20 @@ from math import inf
 
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.track import Track
-from icuas26_evaluation.record import events
-from icuas26_evaluation.referee.docket import Docket, measure
+from icuas26_evaluation.record.events import Kind
+from icuas26_evaluation.record.evidence import Finding
+from icuas26_evaluation.referee.event_queue import EventQueue
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import World
 
 
 class Bounds:
-    def __init__(self, uav: str, world: World, settings: Settings, docket: Docket) -> None:
+    def __init__(self, uav: str, world: World, settings: Settings, queue: EventQueue) -> None:
         self.started_outside = False
         self._uav = uav
         self._area = world.bounds
         self._ceiling = inf if settings.ceiling is None else settings.ceiling
-        self._docket = docket
+        self._queue = queue
         self._outside: bool | None = None
 
     def update(self, time: float, pose: Point, track: Track) -> None:
@@ -26,12 +27,12 @@ class Bounds:
         # Leaving is exact, since it voids the run. Only the return waits out the noise.
         elif track.has_crossed(lambda each: -self._excess(each)) if self._outside else excess > 0:
             self._outside = not self._outside
-            finding = {"agent": self._uav, "time": time, "position": pose}
+            finding = Finding(time, self._uav, pose)
             if excess == pose[2] - self._ceiling:
-                finding |= measure("height", pose[2], self._ceiling, "m")
+                finding = finding.measuring("height", pose[2], self._ceiling, "m")
             else:
-                finding |= measure("distance outside the bounds", excess, 0.0, "m")
-            self._docket.add_jointly(events.LEFT_BOUNDS if self._outside else events.ENTERED_BOUNDS, finding)
+                finding = finding.measuring("distance outside the bounds", excess, 0.0, "m")
+            self._queue.add_jointly(Kind.LEFT_BOUNDS if self._outside else Kind.ENTERED_BOUNDS, finding)
 
     def _excess(self, pose: Point) -> float:
         return max(self._area.overshoot(pose[0], pose[1]) if self._area else -inf, pose[2] - self._ceiling)

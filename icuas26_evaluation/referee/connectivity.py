@@ -1,127 +1,111 @@
 """C1 to C4: who is cut off, why, and for how long."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
 from math import nan
 
 import numpy as np
 
 from icuas26_evaluation.arrays import Bools
-from icuas26_evaluation.edges.links import OBSTRUCTED, OUT_OF_RANGE, VALID, Links, pairs
-from icuas26_evaluation.record import events
-from icuas26_evaluation.referee.docket import Docket, Finding, measure
-from icuas26_evaluation.referee.graph import Graph, members
+from icuas26_evaluation.edges.links import Links, LinkState, pairs
+from icuas26_evaluation.record.events import Kind
+from icuas26_evaluation.record.evidence import Evidence, Finding
+from icuas26_evaluation.referee.event_queue import EventQueue
+from icuas26_evaluation.referee.graph import LinkGraph
 from icuas26_evaluation.settings import Settings
 
-_CAUSES = {OUT_OF_RANGE: "range", OBSTRUCTED: "obstacle"}
+_CAUSES = {LinkState.OUT_OF_RANGE: "range", LinkState.OBSTRUCTED: "obstacle", LinkState.UNKNOWN: "silence"}
 _MOST_LINKS_SHOWN = 8
 
 
-@dataclass(frozen=True)
-class _Network:
-    """One state of the graph. The last node is the base, and the one before it is the AGV."""
-
-    linked: Bools
-    heard: int
-    components: list[int]
-    fiedler: float
-    sole_relays: list[int]
-
-    @classmethod
-    def of(cls, linked: Bools, heard: int, nodes: int) -> "_Network":
-        graph = Graph(linked, nodes)
-        components = graph.components(heard)
-        fiedler = graph.fiedler(heard) if len(components) == 1 else 0.0
-        return cls(linked, heard, components, fiedler, graph.sole_relays(nodes - 1, nodes - 2))
-
-    @property
-    def cut_off(self) -> int:
-        return self.heard ^ max(self.components)  # the base is the highest bit
-
-    @property
-    def isolated(self) -> int:
-        return sum(mask for mask in self.components if mask.bit_count() == 1) if self.cut_off else 0
-
-
 class Connectivity:
-    def __init__(self, names: tuple[str, ...], settings: Settings, docket: Docket) -> None:
+    """The last of the nodes is the base, and the one before it is the AGV."""
+
+    def __init__(self, names: tuple[str, ...], settings: Settings, queue: EventQueue) -> None:
+        self.fiedler = nan
+        self.sole_relays: list[int] = []
+        self.cut_off: tuple[str, ...] = ()
+        """The nodes that cannot reach the base."""
+        self.outage: float | None = None
+        """For how long the network has been split."""
+        self._isolated: tuple[str, ...] = ()
         self._names = names
         self._range = settings.comm_range
         self._timeout = settings.disconnection_timeout
-        self._docket = docket
-        self._network: _Network | None = None
-        self._outage: float | None = None
-
-    @property
-    def fiedler(self) -> float:
-        return self._network.fiedler if self._network else nan
-
-    @property
-    def sole_relays(self) -> list[int]:
-        return self._network.sole_relays if self._network else []
+        self._queue = queue
+        self._graph = LinkGraph(len(names))
 
     @property
     def timed_out(self) -> bool:
-        return self._outage is not None and self._outage >= self._timeout - 1e-6
+        return self.outage is not None and self.outage >= self._timeout - 1e-6
 
-    def judge(self, time: float, watched: float, links: Links, heard: int) -> None:
-        if self._outage is not None:
-            self._outage += watched
-        before, linked = self._network, links.status == VALID
-        if before and before.heard == heard and before.linked.tobytes() == linked.tobytes():
+    def judge(self, time: float, watched: float, links: Links) -> None:
+        if self.outage is not None:
+            self.outage += watched
+        graph, base = self._graph, len(self._names) - 1
+        linked_before, components_before = graph.linked, graph.components
+        if not graph.update(links.status == LinkState.VALID, links.heard):
             return
-        now = self._network = _Network.of(linked, heard, len(self._names))
-        if (now.cut_off, now.isolated) == ((before.cut_off, before.isolated) if before else (0, 0)):
+        self.fiedler, self.sole_relays = graph.fiedler(), graph.sole_relays(base, base - 1)
+        cut_off = self._named(node for each in graph.components if base not in each for node in each)
+        isolated = self._named(each[0] for each in graph.components if len(each) == 1) if cut_off else ()
+        if (cut_off, isolated) == (self.cut_off, self._isolated):
             return
-        if now.cut_off:
-            self._outage = self._outage or 0.0
-            self._log_split(time, links, before, now)
-        elif before:
-            findings = self._findings(time, links, self._across(before) & linked)
-            self._docket.add(events.RECONNECTED, findings, {"fiedler": now.fiedler, "outage": self._outage})
-            self._outage = None
+        self.cut_off, self._isolated = cut_off, isolated
+        if cut_off:
+            self.outage = self.outage or 0.0
+            self._log_split(time, links, linked_before)
+        else:
+            findings = self._findings(time, links, self._across(components_before) & graph.linked)
+            self._queue.add(Kind.RECONNECTED, Evidence(findings, fiedler=self.fiedler, outage=self.outage))
+            self.outage = None
 
     def log_timeout(self, time: float) -> None:
-        finding = {"time": time} | measure("outage", self._outage or 0.0, self._timeout, "s")
-        cut_off = self._named(self._network.cut_off if self._network else 0)
-        self._docket.add(events.OUTAGE_TIMEOUT, [finding], {"cut_off": cut_off}, seconds=self._timeout)
+        finding = Finding(time).measuring("outage", self.outage or 0.0, self._timeout, "s")
+        self._queue.add(Kind.OUTAGE_TIMEOUT, Evidence((finding,), cut_off=self.cut_off), seconds=self._timeout)
 
-    def _log_split(self, time: float, links: Links, before: _Network | None, now: _Network) -> None:
-        across = self._across(now)
-        broken = across & before.linked if before else np.zeros_like(across)
+    def _log_split(self, time: float, links: Links, linked_before: Bools) -> None:
+        across = self._across(self._graph.components)
+        broken = across & linked_before
         # With no link that has just broken, the shortest of the missing ones show why there is none.
         findings = self._findings(time, links, broken if broken.any() else across)
-        context = {
-            "cause": Counter(finding["cause"] for finding in findings).most_common(1)[0][0],
-            "cut_off": self._named(now.cut_off),
-            "components": [self._named(mask) for mask in now.components],
-            "fiedler": now.fiedler,
-        }
-        kind = events.DISCONNECTED if now.isolated else events.BIFURCATION
-        self._docket.add(kind, findings, context, names=self._named(now.isolated))
+        evidence = Evidence(
+            findings,
+            cause=Counter(finding.cause for finding in findings).most_common(1)[0][0],
+            cut_off=self.cut_off,
+            components=tuple(map(self._named, self._graph.components)),
+            fiedler=self.fiedler,
+        )
+        self._queue.add(Kind.DISCONNECTED if self._isolated else Kind.BIFURCATION, evidence, names=self._isolated)
 
-    def _across(self, network: _Network) -> Bools:
+    def _across(self, components: list[list[int]]) -> Bools:
         """For each pair, whether its nodes are in different components."""
         labels = np.zeros(len(self._names), dtype=np.int64)
-        for label, mask in enumerate(network.components, start=1):
-            labels[list(members(mask))] = label
+        for label, nodes in enumerate(components, start=1):
+            labels[nodes] = label
         sources, targets = (labels[side] for side in pairs(len(self._names)))
         across: Bools = (sources != targets) & (sources * targets > 0)
         return across
 
-    def _findings(self, time: float, links: Links, chosen: Bools) -> list[Finding]:
-        sources, targets = pairs(len(self._names))
+    def _findings(self, time: float, links: Links, chosen: Bools) -> tuple[Finding, ...]:
         candidates = np.flatnonzero(chosen)
-        findings = []
-        for pair in candidates[np.argsort(links.length[candidates], kind="stable")[:_MOST_LINKS_SHOWN]].tolist():
-            status, start, end = int(links.status[pair]), links.anchors[sources[pair]], links.anchors[targets[pair]]
-            share = links.blocked_at[pair] if status == OBSTRUCTED else 0.5
-            finding = {"link": [self._names[sources[pair]], self._names[targets[pair]]], "time": time}
-            finding |= {"position": (start + share * (end - start)).tolist(), "ends": [start.tolist(), end.tolist()]}
-            if status != VALID:
-                finding["cause"] = _CAUSES.get(status, "silence")
-            findings.append(finding | measure("link length", float(links.length[pair]), self._range, "m"))
-        return findings
+        shortest = candidates[np.argsort(links.length[candidates], kind="stable")[:_MOST_LINKS_SHOWN]]
+        return tuple(link_finding(time, links, pair, self._names, self._range) for pair in shortest.tolist())
 
-    def _named(self, mask: int) -> list[str]:
-        return [self._names[node] for node in members(mask)]
+    def _named(self, nodes: Iterable[int]) -> tuple[str, ...]:
+        return tuple(self._names[node] for node in sorted(nodes))
+
+
+def link_finding(time: float, links: Links, pair: int, names: tuple[str, ...], comm_range: float) -> Finding:
+    """One link's length and state, placed at its middle or where an obstacle cuts it."""
+    source, target = (side[pair] for side in pairs(len(names)))
+    state, start, end = LinkState(links.status[pair]), links.anchors[source], links.anchors[target]
+    share = links.blocked_at[pair] if state is LinkState.OBSTRUCTED else 0.5
+    finding = Finding(
+        time,
+        position=tuple((start + share * (end - start)).tolist()),
+        link=(names[source], names[target]),
+        ends=(tuple(start.tolist()), tuple(end.tolist())),
+        cause=_CAUSES.get(state),
+    )
+    return finding.measuring("link length", float(links.length[pair]), comm_range, "m")

@@ -1,13 +1,13 @@
 """B1 to B4: where a UAV stands, if anywhere."""
 
-from enum import Enum
 from functools import partial
 from math import dist
 
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.track import EDGE_NOISE, GROUND_HEIGHT, Track
-from icuas26_evaluation.record import events
-from icuas26_evaluation.referee.docket import Docket, Finding, measure
+from icuas26_evaluation.record.events import Kind
+from icuas26_evaluation.record.evidence import Finding, Place
+from icuas26_evaluation.referee.event_queue import EventQueue
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import Pad, World
 
@@ -17,21 +17,13 @@ _CLEARLY_OUTSIDE = 0.05
 _DOUBT_TIME = 2.0
 
 
-class Place(Enum):
-    UNKNOWN = "unknown"
-    AIR = "air"
-    BASE = "base"
-    PAD = "pad"
-    GROUND = "ground"
-
-
 class Landing:
-    def __init__(self, uav: str, world: World, settings: Settings, docket: Docket) -> None:
+    def __init__(self, uav: str, world: World, settings: Settings, queue: EventQueue) -> None:
         self.place = Place.UNKNOWN
         self._uav = uav
         self._world = world
         self._base_height = settings.height_sensitivity
-        self._docket = docket
+        self._queue = queue
         self._excess = self._base_excess
         self._doubted_since: float | None = None
 
@@ -40,7 +32,7 @@ class Landing:
             self._start_at(pose)
         elif self.place is not Place.AIR and track.has_crossed(self._excess):
             if self.place is Place.BASE:
-                self._docket.add_jointly(events.LEFT_BASE, self._finding(time, pose, self._why_left(pose)))
+                self._queue.add_jointly(Kind.LEFT_BASE, self._why_left(time, pose))
             self.place = Place.AIR
         if self.place is Place.AIR or self.place is Place.GROUND:
             self._look_for_landing(time, pose, track)
@@ -62,17 +54,18 @@ class Landing:
             self._doubted_since = None
         elif in_base:
             self._settle_in_base()
-            height = measure("height", pose[2], self._base_height, "m")
-            self._docket.add_jointly(events.ENTERED_BASE, self._finding(time, pose, height))
+            finding = Finding(time, self._uav, pose).measuring("height", pose[2], self._base_height, "m")
+            self._queue.add_jointly(Kind.ENTERED_BASE, finding)
         elif pad:
             self._settle_on(pad)
-            offset = measure("distance from the pad's height", abs(pose[2] - pad.height), PAD_HEIGHT_TOLERANCE, "m")
-            finding = self._finding(time, pose, offset | {"pad": pad.centre})
-            self._docket.add(events.LANDED_ON_PAD, [finding], uav=self._uav, platform_marker_id=pad.marker_id)
+            finding = Finding(time, self._uav, pose, pad=pad.centre).measuring(
+                "distance from the pad's height", abs(pose[2] - pad.height), PAD_HEIGHT_TOLERANCE, "m"
+            )
+            self._queue.add(Kind.LANDED_ON_PAD, finding, uav=self._uav, platform_marker_id=pad.marker_id)
         elif self._is_surely_outside(pose, track):
             self._settle_on_ground(pose)
-            height = measure("height", pose[2], GROUND_HEIGHT, "m") | {"outside_base_by": self._outside_by(pose)}
-            self._docket.add_jointly(events.LANDED_OUTSIDE, self._finding(time, pose, height))
+            finding = Finding(time, self._uav, pose, outside_base_by=self._outside_by(pose))
+            self._queue.add_jointly(Kind.LANDED_OUTSIDE, finding.measuring("height", pose[2], GROUND_HEIGHT, "m"))
 
     def _is_surely_outside(self, pose: Point, track: Track) -> bool:
         """B3 voids a run, so a dip is not one, and a UAV on the base's very edge gets time to read inside."""
@@ -103,13 +96,11 @@ class Landing:
     def _base_excess(self, pose: Point) -> float:
         return max(self._outside_by(pose), pose[2] - self._base_height)
 
-    def _why_left(self, pose: Point) -> Finding:
+    def _why_left(self, time: float, pose: Point) -> Finding:
+        finding = Finding(time, self._uav, pose)
         if pose[2] - self._base_height >= self._outside_by(pose):
-            return measure("height", pose[2], self._base_height, "m")
-        return measure("distance outside the base", self._outside_by(pose), 0.0, "m")
-
-    def _finding(self, time: float, pose: Point, measured: Finding) -> Finding:
-        return {"agent": self._uav, "time": time, "position": pose} | measured
+            return finding.measuring("height", pose[2], self._base_height, "m")
+        return finding.measuring("distance outside the base", self._outside_by(pose), 0.0, "m")
 
 
 def _pad_excess(pad: Pad, pose: Point) -> float:

@@ -2,33 +2,29 @@
 
 from dataclasses import replace
 from math import inf
-from typing import Any
 
 import numpy as np
 
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.evaluator import UNHEARD
-from icuas26_evaluation.edges.links import UNKNOWN, Links, pairs
-from icuas26_evaluation.edges.proximity import CLEAR, CRASH, NEAR_MISS
+from icuas26_evaluation.edges.links import Links, LinkState, pairs
+from icuas26_evaluation.edges.proximity import Call
 from icuas26_evaluation.edges.samples import AGV, BASE, BATTERY, IMAGE, POSE, Tick
 from icuas26_evaluation.edges.snapshot import Snapshot
-from icuas26_evaluation.record import events
-from icuas26_evaluation.record.events import Event
+from icuas26_evaluation.record.codec import rounded
+from icuas26_evaluation.record.events import Event, Kind
+from icuas26_evaluation.record.evidence import Evidence, Finding, Place
+from icuas26_evaluation.record.measured import Measured
 from icuas26_evaluation.referee.agents import Agent, Uav
 from icuas26_evaluation.referee.connectivity import Connectivity
-from icuas26_evaluation.referee.coverage import Coverage
-from icuas26_evaluation.referee.docket import Docket, Finding, measure, tidy
-from icuas26_evaluation.referee.graph import heard_nodes
-from icuas26_evaluation.referee.landing import Place
+from icuas26_evaluation.referee.event_queue import EventQueue
+from icuas26_evaluation.referee.gaps import Gaps
 from icuas26_evaluation.referee.markers import Markers
-from icuas26_evaluation.referee.relays import Relays
-from icuas26_evaluation.referee.scene import Scene
 from icuas26_evaluation.referee.separation import Separation
-from icuas26_evaluation.referee.timeline import Timeline
+from icuas26_evaluation.referee.situation import Situation
+from icuas26_evaluation.referee.timeline import TimelineBuilder
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import World
-
-_BRUSHES = {"near_misses": NEAR_MISS, "close_passes": CLEAR, "later_crashes": CRASH}
 
 
 class Logger:
@@ -36,17 +32,18 @@ class Logger:
         self.time = 0.0
         """Seconds since time zero. Whatever is heard before then counts as heard at zero."""
         self.ended = False
+        self.events: list[Event] = []
+        """All that were issued so far."""
         self._settings = settings
         self._names = (*settings.uavs, AGV, BASE)
-        self._docket = docket = Docket(settings.uavs)
-        self._uavs = [Uav(name, world, settings, docket) for name in settings.uavs]
-        self._agents: list[Agent] = [*self._uavs, Agent(AGV, settings, docket)]
-        self._coverage = Coverage(self._agents, settings, docket)
-        self._connectivity = Connectivity(self._names, settings, docket)
-        self._separation = Separation(self._uavs, settings, docket)
-        self._markers = Markers(world, settings, docket)
-        self._relays = Relays(len(self._uavs))
-        self._timeline = Timeline(settings.uavs, 1 / settings.eval_rate)
+        self._queue = queue = EventQueue(settings.uavs)
+        self._uavs = [Uav(name, world, settings, queue) for name in settings.uavs]
+        self._agents: list[Agent] = [*self._uavs, Agent(AGV, settings, queue)]
+        self._gaps = Gaps(self._agents, settings, queue)
+        self._connectivity = Connectivity(self._names, settings, queue)
+        self._separation = Separation(self._uavs, settings, queue)
+        self._markers = Markers(world, settings, queue)
+        self._timeline = TimelineBuilder(settings.uavs, 1 / settings.eval_rate)
         self._zero: float | None = None
         self._mission_done_at: float | None = None
         self._pending_logged = False
@@ -83,45 +80,48 @@ class Logger:
         if snapshot:
             judged = self._judge(snapshot, restarted=was_started and snapshot.batch.fresh)
         else:
-            self._coverage.unanswered(self.time)
+            self._gaps.unanswered(self.time)
         self._judge_mission(positions_known=judged)
-        return self._docket.issue(self.time)
+        return self._issue()
 
     def finish(self) -> list[Event]:
         """The events that are still owed when the input stops before the mission has ended."""
         if self.ended or not self.started:
             return []
         self._wind_up()
-        return self._docket.issue(self.time)
+        return self._issue()
 
-    def scene(self) -> Scene | None:
+    def situation(self) -> Situation | None:
         if self._snapshot is None:
             return None
         batteries = np.array([uav.battery.level for uav in self._uavs])
         links = self._without_lost_uavs(self._snapshot.links)
         time = self.time if self.started else None
-        return Scene(time, self._names, self._snapshot.positions, batteries, links, self._markers.latest)
+        return Situation(time, self._names, self._snapshot.positions, batteries, links, self._markers.latest)
 
-    def measured(self) -> dict[str, Any]:
+    def measured(self) -> Measured:
         """The part of the summary that comes from samples, which no hand correction changes."""
-        uavs = {
-            uav.name: uav.measured() | {"closest_uav": self._separation.closest[index]} | self._relays.measured(index)
-            for index, uav in enumerate(self._uavs)
-        }
-        brushes = [uav.crashes.brushes() for uav in self._uavs]
-        figures: dict[str, Any] = tidy(
-            {
-                "measured_until": round(self.time, 2),
-                "gaps": self._coverage.gaps(self.time),
-                "agv_heard_at": self._agents[-1].first_heard_at,
-                "agv_silent_time": self._agents[-1].silent_time,
-                "mission_done_at": self._mission_done_at,
-                "uavs": uavs,
-            }
+        agv, passes = self._agents[-1], [uav.crashes.passes() for uav in self._uavs]
+
+        def all_passes(call: Call) -> tuple[Finding, ...]:
+            return tuple(sorted((each for uav in passes for each in uav[call]), key=lambda each: each.time))
+
+        return Measured(
+            measured_until=round(self.time, 2),
+            gaps=rounded(tuple(self._gaps.until(self.time))),
+            agv_heard_at=rounded(agv.first_heard_at),
+            agv_silent_time=rounded(agv.silent_time),
+            mission_done_at=rounded(self._mission_done_at),
+            uavs={uav.name: rounded(uav.figures()) for uav in self._uavs},
+            near_misses=all_passes(Call.NEAR_MISS),
+            close_passes=all_passes(Call.CLEAR),
+            later_crashes=all_passes(Call.COLLISION),
+            timeline=self._timeline.build(),
         )
-        for name, call in _BRUSHES.items():
-            figures[name] = sorted((each for uav in brushes for each in uav[call]), key=lambda each: each["time"])
-        return figures | {"timeline": self._timeline.measured()}
+
+    def _issue(self) -> list[Event]:
+        self.events += (events := self._queue.issue(self.time))
+        return events
 
     def _take_samples(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
@@ -141,19 +141,18 @@ class Logger:
                 uavs[int(agent)].images.hear(age)
 
     def _judge(self, snapshot: Snapshot, *, restarted: bool) -> bool:
-        watched = self._coverage.answered(self.time, fresh=restarted)
+        watched = self._gaps.answered(self.time, fresh=restarted)
         for agent in self._agents:
             agent.close_tick(self.time, watched or 0.0)
         if watched is None:
             return False
         if not self._is_still_discovering():
-            heard = heard_nodes(snapshot.positions)
-            self._connectivity.judge(self.time, watched, self._without_lost_uavs(snapshot.links), heard)
-        self._relays.note(self.time, watched, self._connectivity.sole_relays)
+            self._connectivity.judge(self.time, watched, self._without_lost_uavs(snapshot.links))
         self._separation.judge(self.time, continuous=watched > 0)
         batteries = [uav.battery.level for uav in self._uavs]
         self._timeline.add(self.time, self._connectivity.fiedler, batteries, [uav.tick_clearance for uav in self._uavs])
-        for uav in self._uavs:
+        for index, uav in enumerate(self._uavs):
+            uav.relay.note(self.time, watched, is_sole_relay=index in self._connectivity.sole_relays)
             uav.tick_clearance = inf
         return True
 
@@ -171,36 +170,37 @@ class Logger:
             return links
         nodes = np.array([*lost, False, False])
         sources, targets = pairs(len(nodes))
-        return replace(links, status=np.where(nodes[sources] | nodes[targets], UNKNOWN, links.status).astype(np.uint8))
+        return replace(
+            links, status=np.where(nodes[sources] | nodes[targets], LinkState.UNKNOWN, links.status).astype(np.uint8)
+        )
 
     def _judge_mission(self, *, positions_known: bool) -> None:
         timeout = self._settings.mission_timeout
         if self._mission_done_at is not None and positions_known:
             away = [uav for uav in self._uavs if not uav.home]
-            context = {"mission_done_at": self._mission_done_at}
             if not away:
                 self._wind_up()
-                self._docket.add(events.MISSION_COMPLETE, self._whereabouts(self._uavs), context)
+                self._queue.add(Kind.MISSION_COMPLETE, self._whereabouts(self._uavs))
                 return
             if not self._pending_logged:
                 self._pending_logged = True
-                self._docket.add(events.MISSION_PENDING, self._whereabouts(away), context)
+                self._queue.add(Kind.MISSION_PENDING, self._whereabouts(away))
         if self._connectivity.timed_out:
             self._wind_up()
             self._connectivity.log_timeout(self.time)
         elif self.time >= timeout - 1e-6:
             self._wind_up()
-            finding = {"time": self.time} | measure("mission time", self.time, timeout, "s")
-            self._docket.add(events.MISSION_TIMEOUT, [finding], minutes=round(timeout / 60, 2))
+            finding = Finding(self.time).measuring("mission time", self.time, timeout, "s")
+            self._queue.add(Kind.MISSION_TIMEOUT, finding, minutes=round(timeout / 60, 2))
 
-    def _whereabouts(self, uavs: list[Uav]) -> list[Finding]:
-        return [
-            {"agent": uav.name, "time": self.time, "position": uav.position}
-            | {"place": uav.landing.place.value if uav.track.trusted else "unknown"}
+    def _whereabouts(self, uavs: list[Uav]) -> Evidence:
+        findings = (
+            Finding(self.time, uav.name, uav.position, place=uav.landing.place if uav.track.trusted else Place.UNKNOWN)
             for uav in uavs
-        ]
+        )
+        return Evidence(tuple(findings), mission_done_at=self._mission_done_at)
 
     def _wind_up(self) -> None:
         self.ended = True
-        self._coverage.close(self.time)
+        self._gaps.close(self.time)
         self._markers.log_held_reports(self.time)

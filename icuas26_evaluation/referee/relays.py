@@ -1,22 +1,20 @@
-"""For how long each UAV was the only relay between the base and the AGV."""
+"""For how long a UAV was the only relay between the base and the AGV."""
 
-from typing import Any
+from icuas26_evaluation.record.measured import Span
 
 
-class Relays:
-    def __init__(self, uavs: int) -> None:
-        self._total = [0.0] * uavs
-        self._longest: list[tuple[float, float]] = [(0.0, 0.0)] * uavs
-        self._since: dict[int, float] = {}
+class RelayTime:
+    def __init__(self) -> None:
+        self.total = 0.0
+        self.longest: Span | None = None
+        self._since: float | None = None
 
-    def note(self, time: float, watched: float, sole_relays: list[int]) -> None:
-        for uav, since in self._since.items():
-            self._total[uav] += watched
-            start, end = self._longest[uav]
-            if time - since > end - start:
-                self._longest[uav] = since, time
-        self._since = {uav: self._since.get(uav, time) for uav in sole_relays}
-
-    def measured(self, uav: int) -> dict[str, Any]:
-        longest = self._longest[uav] if self._total[uav] else None
-        return {"sole_relay_time": self._total[uav], "longest_sole_relay": longest}
+    def note(self, time: float, watched: float, *, is_sole_relay: bool) -> None:
+        if self._since is not None and watched:
+            self.total += watched
+            if self.longest is None or time - self._since > self.longest[1] - self.longest[0]:
+                self.longest = self._since, time
+        if not is_sole_relay:
+            self._since = None
+        elif self._since is None:
+            self._since = time

@@ -6,9 +6,11 @@ import numpy as np
 
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.edges.evaluator import UNHEARD
-from icuas26_evaluation.record import events
+from icuas26_evaluation.record.events import Kind
+from icuas26_evaluation.record.evidence import Finding
+from icuas26_evaluation.record.measured import Closest
 from icuas26_evaluation.referee.agents import Uav
-from icuas26_evaluation.referee.docket import Docket, Finding, measure
+from icuas26_evaluation.referee.event_queue import EventQueue
 from icuas26_evaluation.settings import Settings
 
 _APART_AGAIN = 0.1
@@ -16,11 +18,10 @@ _LONGEST_MOVE = 1.0
 
 
 class Separation:
-    def __init__(self, uavs: Sequence[Uav], settings: Settings, docket: Docket) -> None:
-        self.closest: list[Finding | None] = [None] * len(uavs)
+    def __init__(self, uavs: Sequence[Uav], settings: Settings, queue: EventQueue) -> None:
         self._uavs = uavs
         self._limit = settings.min_hor_dist if settings.hardware else 0.0
-        self._docket = docket
+        self._queue = queue
         self._before = np.full((len(uavs), 3), np.nan)
         self._least = np.full(len(uavs), np.inf)
         self._others = ~np.eye(len(uavs), dtype=bool)
@@ -44,17 +45,16 @@ class Separation:
         for index in np.flatnonzero(least < self._least).tolist():
             self._least[index] = least[index]
             other = self._uavs[int(np.flatnonzero(gaps[index] == least[index])[0])]
-            self.closest[index] = {"distance": float(least[index]), "time": time, "other": other.name}
+            self._uavs[index].closest_uav = Closest(float(least[index]), time, other=other.name)
 
     def _warn(self, time: float, gaps: Floats) -> None:
         new = (gaps < self._limit - 1e-9) & ~self._too_close
         self._too_close = new | (self._too_close & (gaps < self._limit + _APART_AGAIN))
         for first, second in np.argwhere(np.triu(new)).tolist():
             uav, other, gap = self._uavs[first], self._uavs[second], float(gaps[first, second])
-            finding = {"agent": uav.name, "time": time, "position": uav.position}
-            finding |= measure("horizontal distance", gap, self._limit, "m")
-            finding |= {"other": other.name, "nearest": other.position}
-            self._docket.add(events.TOO_CLOSE, [finding], uav=uav.name, other=other.name, distance=gap)
+            finding = Finding(time, uav.name, uav.position, other=other.name, nearest=other.position)
+            finding = finding.measuring("horizontal distance", gap, self._limit, "m")
+            self._queue.add(Kind.TOO_CLOSE, finding, uav=uav.name, other=other.name, distance=gap)
 
 
 def _gaps(before: Floats, now: Floats) -> Floats:

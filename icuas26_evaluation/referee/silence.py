@@ -2,18 +2,19 @@
 
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.record.events import Kind
-from icuas26_evaluation.referee.docket import Docket, measure
+from icuas26_evaluation.record.evidence import Finding
+from icuas26_evaluation.referee.event_queue import EventQueue
 
 
 class Silence:
-    def __init__(self, agent: str, kind: Kind, threshold: float, docket: Docket, *, required: bool) -> None:
+    def __init__(self, agent: str, kind: Kind, threshold: float, queue: EventQueue, *, required: bool) -> None:
         """A stream that is not `required` cannot be missed before it was first heard."""
         self.heard = False
         self.silent = False
         self._agent = agent
         self._kind = kind
         self._threshold = threshold
-        self._docket = docket
+        self._queue = queue
         self._required = required
         self._quiet = 0.0
         self._age: float | None = None
@@ -33,6 +34,6 @@ class Silence:
             self._quiet += watched
         if self._quiet > self._threshold and not self.silent:
             self.silent = True
-            quiet = measure("silence" if self.heard else "time unheard", self._quiet, self._threshold, "s")
-            finding = {"agent": self._agent, "time": time, "position": position} | quiet
-            self._docket.add(self._kind, [finding], agent=self._agent, uav=self._agent, seconds=self._quiet)
+            quantity = "silence" if self.heard else "time unheard"
+            finding = Finding(time, self._agent, position).measuring(quantity, self._quiet, self._threshold, "s")
+            self._queue.add(self._kind, finding, agent=self._agent, uav=self._agent, seconds=self._quiet)

@@ -4,8 +4,9 @@ from collections import deque
 from math import dist, inf
 
 from icuas26_evaluation.arrays import Point
-from icuas26_evaluation.record import events
-from icuas26_evaluation.referee.docket import Docket, measure
+from icuas26_evaluation.record.events import Kind
+from icuas26_evaluation.record.evidence import Finding
+from icuas26_evaluation.referee.event_queue import EventQueue
 
 _SHORTEST_BASELINE = 0.15
 _LONGEST_BASELINE = 0.6
@@ -18,10 +19,10 @@ _MOST_POSES = 2000
 class Speed:
     """A late pose makes the UAV look faster when used as a baseline, so every baseline must show the excess."""
 
-    def __init__(self, uav: str, limit: float, docket: Docket) -> None:
+    def __init__(self, uav: str, limit: float, queue: EventQueue) -> None:
         self._uav = uav
         self._limit = limit
-        self._docket = docket
+        self._queue = queue
         self._poses: deque[tuple[float, Point]] = deque(maxlen=_MOST_POSES)
         self._is_new = False
         self._speeding = False
@@ -63,6 +64,5 @@ class Speed:
             self._speeding, self._changing_since = not self._speeding, None
             self._before_last_look = now, None
             if self._speeding:
-                speed = measure("speed", min(speeds), self._limit, "m/s")
-                finding = {"agent": self._uav, "time": time, "position": here} | speed
-                self._docket.add(events.TOO_FAST, [finding], uav=self._uav, speed=min(speeds))
+                finding = Finding(time, self._uav, here).measuring("speed", min(speeds), self._limit, "m/s")
+                self._queue.add(Kind.TOO_FAST, finding, uav=self._uav, speed=min(speeds))

@@ -1,14 +1,14 @@
 """A coarse history of the run, small enough for the JSON log however long the run is."""
 
-from typing import Any
-
 import numpy as np
+
+from icuas26_evaluation.record.measured import Timeline
 
 _MOST_VALUES = 6000
 _FEWEST_BUCKETS = 60
 
 
-class Timeline:
+class TimelineBuilder:
     """Each bucket keeps the lowest value in it. When the buckets run out, neighbours are merged."""
 
     def __init__(self, uavs: tuple[str, ...], step: float) -> None:
@@ -26,12 +26,13 @@ class Timeline:
         self._buckets[index] = np.fmin(self._buckets[index], [fiedler, *batteries, *clearances])
         self._used = index + 1
 
-    def measured(self) -> dict[str, Any]:
+    def build(self) -> Timeline:
         values = self._buckets[: self._used].T.round(3)
-        fiedler, *columns = np.where(np.isfinite(values), values, np.array(None)).tolist()
-        return {
-            "step": self._step,
-            "fiedler": fiedler,
-            "battery": dict(zip(self._uavs, columns[: len(self._uavs)], strict=True)),
-            "clearance": dict(zip(self._uavs, columns[len(self._uavs) :], strict=True)),
-        }
+        fiedler, *columns = map(tuple, np.where(np.isfinite(values), values, np.array(None)).tolist())
+        batteries, clearances = columns[: len(self._uavs)], columns[len(self._uavs) :]
+        return Timeline(
+            self._step,
+            fiedler,
+            dict(zip(self._uavs, batteries, strict=True)),
+            dict(zip(self._uavs, clearances, strict=True)),
+        )

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil, floor, log10, sqrt
-from typing import Any
 
-from icuas26_evaluation.record.json_log import Log
+from icuas26_evaluation.record.measured import Timeline
+from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.report.moments import Moment
+from icuas26_evaluation.settings import Settings
 
 _Values = Sequence[float | None]
 _TIME_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 14400)
@@ -26,9 +27,9 @@ class Chart:
 
 
 class Charts:
-    def __init__(self, log: Log) -> None:
-        self._log = log
-        self.duration = max(log.summary["duration"], 0.01)
+    def __init__(self, run: Run, settings: Settings) -> None:
+        self._run, self._settings = run, settings
+        self.duration = max(run.summary.duration, 0.01)
 
     def at(self, time: float) -> float:
         return float(round(min(100 * time / self.duration, 100), 2))
@@ -44,44 +45,47 @@ class Charts:
         )
 
     def outages(self) -> str:
-        return self.bands((each["start"], each["end"]) for each in self._log.summary["connectivity"]["outages"])
+        return self.bands((each.start, each.end) for each in self._run.summary.connectivity.outages)
 
     def marks(self, events: list[Moment], tone: str) -> str:
-        return "".join(dict.fromkeys(f"M{self.at(each['time'])} 0V100" for each in events if each["tone"] == tone))
+        return "".join(dict.fromkeys(f"M{self.at(each.time)} 0V100" for each in events if each.tone == tone))
 
     def lines(self) -> list[Chart]:
-        timeline = self._log.summary["timeline"]
+        timeline = self._run.summary.timeline
         if not timeline:
             return []
         return [self._fiedler(timeline), self._battery(timeline), self._clearance(timeline)]
 
-    def _fiedler(self, timeline: dict[str, Any]) -> Chart:
-        ticks = _round_ticks(0, max(_known([timeline["fiedler"]]), default=0) or 1)
+    def _fiedler(self, timeline: Timeline) -> Chart:
+        ticks = _round_ticks(0, max(_known([timeline.fiedler]), default=0) or 1)
         scale = _scale(ticks[0], ticks[-1])
-        paths = [self._path(timeline["fiedler"], scale, steps=True)]
+        paths = [self._path(timeline.step, timeline.fiedler, scale, steps=True)]
         return Chart("fiedler", "Fiedler value", "0 when the network is split", paths, _labelled(ticks, scale), None)
 
-    def _battery(self, timeline: dict[str, Any]) -> Chart:
-        series, limit = timeline["battery"].values(), self._log.run["settings"]["min_battery"]
-        hardware = self._log.run["mode"] == "hardware"
+    def _battery(self, timeline: Timeline) -> Chart:
+        series, limit = timeline.battery.values(), self._settings.critical_battery
+        hardware = self._settings.hardware
         values = [*_known(series), limit, *((limit - 0.1, limit + 0.5) if hardware else (0, 100))]
         ticks = _round_ticks(min(values), max(values))
         scale, unit = _scale(ticks[0], ticks[-1]), "V" if hardware else "%"
-        paths, threshold = [self._path(each, scale) for each in series], (scale(limit), f"minimum {limit:g} {unit}")
+        paths, threshold = (
+            [self._path(timeline.step, each, scale) for each in series],
+            (scale(limit), f"minimum {limit:g} {unit}"),
+        )
         return Chart(
             "battery", "Battery", "volts" if hardware else "percent", paths, _labelled(ticks, scale), threshold
         )
 
-    def _clearance(self, timeline: dict[str, Any]) -> Chart:
-        series, limit = timeline["clearance"].values(), self._log.run["settings"]["collision_radius"]
+    def _clearance(self, timeline: Timeline) -> Chart:
+        series, limit = timeline.clearance.values(), self._settings.collision_radius
         top = _round_ticks(0, max([*_known(series), 2 * limit, 1]))[-1]
         scale = _scale(0, top, lambda value: sqrt(max(value, 0)))
-        paths, ticks = [self._path(each, scale) for each in series], _labelled([0, top / 4, top], scale)
+        paths, ticks = [self._path(timeline.step, each, scale) for each in series], _labelled([0, top / 4, top], scale)
         threshold = (scale(limit), f"crash below {limit:g} m") if limit else None
         return Chart("clearance", "Clearance", "metres to an obstacle, square-root scale", paths, ticks, threshold)
 
-    def _path(self, values: _Values, scale: Callable[[float], float], *, steps: bool = False) -> str:
-        step, pieces, drawing = self._log.summary["timeline"]["step"], [], False
+    def _path(self, step: float, values: _Values, scale: Callable[[float], float], *, steps: bool = False) -> str:
+        pieces, drawing = [], False
         for index, value in enumerate(values):
             if value is not None:
                 x, y = self.at(index * step), scale(value)

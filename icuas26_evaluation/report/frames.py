@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from icuas26_evaluation.referee.scene import Scene
+from icuas26_evaluation.referee.situation import Situation
 from icuas26_evaluation.report.pages import packed
 
 MOST_POSITIONS = 130_000
@@ -20,15 +20,15 @@ class Frames:
         self._spare_for_events = most
         self._seen = 0
         self._kept: list[tuple[Any, ...]] = []
-        self._skipped: Scene | None = None
+        self._skipped: Situation | None = None
 
-    def add(self, scene: Scene, *, has_events: bool) -> None:
+    def add(self, situation: Situation, *, has_events: bool) -> None:
         due = self._seen % self._stride == 0
         self._seen += 1
-        self._skipped = scene
+        self._skipped = situation
         if due or (has_events and self._spare_for_events):
             self._spare_for_events -= not due
-            self._keep(scene)
+            self._keep(situation)
 
     def finish(self) -> dict[str, Any]:
         if self._skipped:
@@ -42,9 +42,11 @@ class Frames:
             "links": packed(b"".join(links)),
         }
 
-    def _keep(self, scene: Scene) -> None:
-        lifts = scene.links.anchors - scene.positions
-        self._kept.append((round(scene.time or 0.0, 2), scene.positions, lifts, scene.links.status.tobytes()))
+    def _keep(self, situation: Situation) -> None:
+        lifts = situation.links.anchors - situation.positions
+        self._kept.append(
+            (round(situation.time or 0.0, 2), situation.positions, lifts, situation.links.status.tobytes())
+        )
         self._skipped = None
 
 

@@ -7,9 +7,8 @@ from typing import Any
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import MEGABYTE
-from icuas26_evaluation.record.events import Event, line_of
-from icuas26_evaluation.record.json_log import Log
-from icuas26_evaluation.referee.docket import Finding, measure
+from icuas26_evaluation.record.evidence import Finding
+from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.referee.replay import Replay
 from icuas26_evaluation.report.frames import Frames
 from icuas26_evaluation.report.scenery import scenery
@@ -29,9 +28,9 @@ class Playback:
     """Whether this release makes the calls that the recording holds."""
 
 
-def recording_beside(path: Path, log: Log) -> Path | None:
-    listed = log.run["recording"]
-    return path.parent / Path(listed["file"]).name if listed else None
+def recording_beside(path: Path, run: Run) -> Path | None:
+    listed = run.header.recording
+    return path.parent / Path(listed.file).name if listed else None
 
 
 def sha256_of(path: Path, length: int) -> str:
@@ -47,17 +46,17 @@ def sha256_of(path: Path, length: int) -> str:
     return digest.hexdigest()
 
 
-def play(path: Path, log: Log) -> Playback:
+def play(path: Path, run: Run) -> Playback:
     """Raises InputError with the reason when there can be no replay."""
-    file, listed = recording_beside(path, log), log.run["recording"]
-    if file is None:
+    file, listed = recording_beside(path, run), run.header.recording
+    if file is None or listed is None:
         raise InputError("the run was not recorded")
     if not file.is_file():
         raise InputError(f"the recording {file.name} is not beside the log")
     try:
-        if sha256_of(file, listed["bytes"]) != listed["sha256"]:
+        if sha256_of(file, listed.bytes) != listed.sha256:
             raise InputError(f"{file}: does not match the log's hash, so it is damaged or from another run")
-        return _play(Recording(file), log.summary["duration"])
+        return _play(Recording(file), run.summary.duration)
     except InputError as error:
         # The page gets mailed, and the sender's folders are not its business.
         raise InputError(str(error).replace(str(file), file.name)) from error
@@ -66,28 +65,30 @@ def play(path: Path, log: Log) -> Playback:
 def _play(recording: Recording, duration: float) -> Playback:
     settings = recording.settings
     world = load_world(recording.world_files, settings)
-    referee, weakest = Replay(world, settings), WeakestLink(settings.comm_range)
+    referee, weakest = Replay(world, settings), WeakestLink(settings.num_robots + 2, settings.comm_range)
     frames = Frames(settings.num_robots + 2, duration * settings.eval_rate)
     highest: dict[str, Finding] = {}
-    events: list[Event] = []
     shown = False
     for tick in recording.ticks():
-        events += (new := referee.step(tick))
-        scene = referee.logger.scene()
-        if scene is None or scene.time is None:
+        new = referee.step(tick)
+        situation = referee.logger.situation()
+        if situation is None or situation.time is None:
             continue
         shown = True
-        frames.add(scene, has_events=bool(new))
-        weakest.add(scene)
-        for name, position in zip(settings.uavs, scene.positions.tolist(), strict=False) if settings.ceiling else ():
-            if position[2] > highest.get(name, {}).get("measured", 0.0):
-                height = measure("height", position[2], settings.ceiling, "m")
-                highest[name] = {"agent": name, "time": scene.time, "position": position} | height
+        frames.add(situation, has_events=bool(new))
+        weakest.add(situation)
+        for name, position in (
+            zip(settings.uavs, situation.positions.tolist(), strict=False) if settings.ceiling else ()
+        ):
+            if position[2] > ((highest[name].measured or 0.0) if name in highest else 0.0):
+                finding = Finding(situation.time, name, tuple(position))
+                highest[name] = finding.measuring("height", position[2], settings.ceiling, "m")
         # What follows the log's last moment may be the torn tail that a kill leaves.
-        if referee.logger.ended or round(scene.time, 2) >= duration:
+        if referee.logger.ended or round(situation.time, 2) >= duration:
             break
     if not shown:
         raise InputError(f"{recording.path}: ends before time zero")
-    agrees = all(line_of(ours) == line_of(theirs) for ours, theirs in zip(events, recording.events, strict=False))
+    both = zip(referee.logger.events, recording.events, strict=False)
+    agrees = all(ours.line == theirs.line for ours, theirs in both)
     replay = {"scenery": scenery(world, settings), "frames": frames.finish()}
     return Playback(replay, weakest.close_calls(), list(highest.values()), agrees)

@@ -1,14 +1,14 @@
 """The moments at which the network hung on a link that was about as long as the range."""
 
-from bisect import bisect_left
-
+import networkx as nx
 import numpy as np
 
-from icuas26_evaluation.arrays import Bools
-from icuas26_evaluation.edges.links import OUT_OF_RANGE, VALID, pairs
-from icuas26_evaluation.referee.docket import Finding, measure, tidy
-from icuas26_evaluation.referee.graph import Graph, heard_nodes
-from icuas26_evaluation.referee.scene import Scene
+from icuas26_evaluation.edges.links import LinkState, pairs
+from icuas26_evaluation.record.codec import rounded
+from icuas26_evaluation.record.evidence import Finding
+from icuas26_evaluation.referee.connectivity import link_finding
+from icuas26_evaluation.referee.graph import LinkGraph
+from icuas26_evaluation.referee.situation import Situation
 
 MARGIN = 0.1
 _BETWEEN_EPISODES = 2.0
@@ -17,45 +17,44 @@ _BETWEEN_EPISODES = 2.0
 class WeakestLink:
     """A link is always at its range when it breaks, so what counts is how long it became before it shortened again."""
 
-    def __init__(self, comm_range: float) -> None:
+    def __init__(self, nodes: int, comm_range: float) -> None:
+        self._short_links = LinkGraph(nodes)
         self._range = comm_range
         self._peaks: list[Finding] = []
         self._strained_at = -np.inf
 
-    def add(self, scene: Scene) -> None:
-        pair, time = self._longest_needed(scene), scene.time or 0.0
+    def add(self, situation: Situation) -> None:
+        pair, time = self._longest_needed(situation), situation.time or 0.0
         if pair is None:
             return
-        ends = [int(side[pair]) for side in pairs(len(scene.names))]
-        length, anchors = float(scene.links.length[pair]), scene.links.anchors[ends]
-        finding = {"link": [scene.names[end] for end in ends], "time": round(time, 2), "ends": anchors.tolist()}
-        finding |= {"position": anchors.mean(axis=0).tolist()} | measure("link length", length, self._range, "m")
-        if length > self._range:
-            finding["cause"] = "range"
+        length = float(situation.links.length[pair])
+        finding = link_finding(round(time, 2), situation.links, pair, situation.names, self._range)
         if time - self._strained_at > _BETWEEN_EPISODES:
             self._peaks.append(finding)
-        elif length > self._peaks[-1]["measured"]:
+        elif length > (self._peaks[-1].measured or 0.0):
             self._peaks[-1] = finding
         self._strained_at = time
 
     def close_calls(self) -> list[Finding]:
-        return [tidy(peak) for peak in self._peaks if peak["measured"] <= (1 + MARGIN) * self._range]
+        return [rounded(peak) for peak in self._peaks if (peak.measured or 0.0) <= (1 + MARGIN) * self._range]
 
-    def _longest_needed(self, scene: Scene) -> int | None:
+    def _longest_needed(self, situation: Situation) -> int | None:
         """The pair that sets the least range for a whole network. None if that is well within range, or infinite."""
-        links = scene.links
-        in_sight = (links.status == VALID) | (links.status == OUT_OF_RANGE)
+        links = situation.links
+        in_sight = (links.status == LinkState.VALID) | (links.status == LinkState.OUT_OF_RANGE)
         short = in_sight & (links.length < (1 - MARGIN) * self._range)
         long = np.flatnonzero(in_sight & ~short)
         if not len(long):
             return None
-        heard = heard_nodes(scene.positions)
-
-        def is_whole(linked: Bools) -> bool:
-            return len(Graph(linked, len(scene.names)).components(heard)) == 1
-
-        if is_whole(short) or not is_whole(in_sight):
+        self._short_links.update(short, links.heard)
+        if len(self._short_links.components) == 1:
             return None
-        by_length: list[int] = long[np.argsort(links.length[long], kind="stable")].tolist()
-        first = bisect_left(by_length, True, key=lambda pair: is_whole(in_sight & (links.length <= links.length[pair])))
-        return by_length[first]
+        joined = nx.utils.UnionFind()
+        for nodes in self._short_links.components:
+            joined.union(*nodes)
+        sources, targets = pairs(len(situation.names))
+        for pair in long[np.argsort(links.length[long], kind="stable")].tolist():
+            joined.union(int(sources[pair]), int(targets[pair]))
+            if len(list(joined.to_sets())) == 1:
+                return int(pair)
+        return None

@@ -3,16 +3,16 @@
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, cast
 
 from icuas26_evaluation.edges.samples import Tick
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.record.events import Event, line_of
-from icuas26_evaluation.record.json_log import event_bytes, render, replace_file
-from icuas26_evaluation.record.summary import conclude
-from icuas26_evaluation.record.summary_text import summary_text
-from icuas26_evaluation.record.tally import Tally
+from icuas26_evaluation.record.events import Event
+from icuas26_evaluation.record.header import Header, RecordingHash
+from icuas26_evaluation.record.json_log import event_json, replace_file, run_json
+from icuas26_evaluation.record.run import Run, conclude
 from icuas26_evaluation.referee.logger import Logger
 from icuas26_evaluation.results.appender import Appender
 from icuas26_evaluation.results.naming import free_names, prepare_folder
@@ -24,23 +24,21 @@ from icuas26_evaluation.world.files import WorldFiles
 class RunFiles:
     """Nothing appears in the folder before time zero, so a run that never starts leaves no litter."""
 
-    def __init__(self, run: dict[str, Any], settings: Settings, files: WorldFiles, logger: Logger) -> None:
-        self.run = run
+    def __init__(self, header: Header, settings: Settings, files: WorldFiles, logger: Logger) -> None:
+        self.header = header
         self.folder = prepare_folder(settings.results_dir)
         self._settings = settings
         self._logger = logger
-        self._tally = Tally()
-        self._events: list[bytes] = []
+        self._events: list[str] = []
         self._text, self._mcap = Appender(), Appender()
-        self._recorder = RecordingWriter(cast("IO[bytes]", self._mcap), run, files) if settings.record else None
+        self._recorder = RecordingWriter(cast("IO[bytes]", self._mcap), header, files) if settings.record else None
 
     def add(self, tick: Tick | None, events: list[Event]) -> None:
         if self._recorder and tick:
             self._recorder.add_tick(tick, self._logger.known_positions())
         for event in events:
-            self._tally.add(event)
-            self._events.append(event_bytes(event))
-            self._text.write(f"{line_of(event)}\n".encode())
+            self._events.append(event_json(event))
+            self._text.write(f"{event.line}\n".encode())
             if self._recorder:
                 self._recorder.add_event(event)
 
@@ -53,24 +51,27 @@ class RunFiles:
         steps = [self._save_text, self._save_recording, *([self._save_json] if json_too else [])]
         return _first_failure(steps)
 
-    def close(self) -> str:
-        """Finish the files, and give the summary with their paths."""
+    def close(self) -> Run:
+        """Finish the files, and give the run that they hold."""
         if self._recorder:
             self._recorder.finish()
         with self._text, self._mcap:
             steps = [self._save_text, self._save_recording, self._save_json, self._text.sync, self._mcap.sync]
             if failure := _first_failure(steps):
                 raise InputError(f"{self.folder}: the logs there are incomplete: {failure.strerror}; {self._rescue()}")
-        paths = [f"{title}: {path}" for title, path in self._paths(cast("Path", self._text.path)).items()]
-        return "\n".join([summary_text(self.run, *conclude(self.run, self._tally, self._logger.measured())), *paths])
+        return self._run(self._mcap)
 
     def discard(self) -> None:
         """Remove the files of a judging that failed half-way, so that they cannot pass for a whole run."""
         with self._text, self._mcap:
-            for path in self._paths(self._text.path).values() if self._text.path else ():
+            for path in self.paths.values():
                 path.unlink(missing_ok=True)
 
-    def _paths(self, text: Path) -> dict[str, Path]:
+    @property
+    def paths(self) -> dict[str, Path]:
+        """The files, by their titles. There are none before time zero."""
+        if (text := self._text.path) is None:
+            return {}
         json_log = {"JSON log": text.with_suffix(".json")} if self._settings.json_log else {}
         return {"Text log": text} | json_log | ({"Recording": text.with_suffix(".mcap")} if self._recorder else {})
 
@@ -92,10 +93,12 @@ class RunFiles:
         if self._settings.json_log and self._text.path:
             replace_file(self._text.path.with_suffix(".json"), self._json(self._mcap))
 
+    def _run(self, mcap: Appender) -> Run:
+        recording = RecordingHash(mcap.path.name, mcap.sha256.hexdigest(), mcap.stored) if mcap.path else None
+        return conclude(replace(self.header, recording=recording), self._logger.events, self._logger.measured())
+
     def _json(self, mcap: Appender) -> bytes:
-        if mcap.path:
-            self.run["recording"] = {"file": mcap.path.name, "bytes": mcap.stored, "sha256": mcap.sha256.hexdigest()}
-        return render(self.run, self._events, *conclude(self.run, self._tally, self._logger.measured()), [])
+        return run_json(self._run(mcap), self._events).encode()
 
     def _rescue(self) -> str:
         try:

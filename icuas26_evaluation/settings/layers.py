@@ -79,6 +79,11 @@ def from_mapping(values: Mapping[str, object], origin: object) -> list[Given]:
     return [Given(name, value, str(origin)) for name, value in values.items()]
 
 
+def stored(values: Mapping[str, object], origin: object) -> Settings:
+    """The settings that a log or a recording holds. One that its release lacked has today's default."""
+    return combine(from_mapping(values, origin)).settings
+
+
 def from_assignments(assignments: Iterable[str]) -> list[Given]:
     """The values of `--set KEY=VALUE`."""
     given = []

@@ -10,7 +10,7 @@ import numpy as np
 from arenas import REAL_WORLDS, arenas
 
 from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.edges.proximity import CRASH, Proximity
+from icuas26_evaluation.edges.proximity import Call, Proximity
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.model import World
 
@@ -76,7 +76,7 @@ def score(world: World, flights: Flights, count: int, seed: int) -> str:
         # A little above the last pose, which may rest on a shelf.
         crashed = margin <= 0 or brute_force.is_inside(poses[-1] + (0, 0, brute_force.SPACING), obstacles)
         crashes += crashed
-        calls = [(rule.check(poses[:-1], poses[1:]).call == CRASH).any() for rule in exact_rules]
+        calls = [(rule.check(poses[:-1], poses[1:]).call == Call.COLLISION).any() for rule in exact_rules]
         wrong.update(
             (rule, crashed) for rule, call in enumerate([sampling_loop(world, poses), *calls]) if call != crashed
         )

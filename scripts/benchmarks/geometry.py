@@ -11,9 +11,9 @@ import numpy as np
 from arenas import Arena, arenas
 
 from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.edges.links import OBSTRUCTED, VALID, LinkFinder, pairs
-from icuas26_evaluation.edges.proximity import CRASH, Proximity
-from icuas26_evaluation.referee.graph import Graph
+from icuas26_evaluation.edges.links import LinkFinder, LinkState, pairs
+from icuas26_evaluation.edges.proximity import Call, Proximity
+from icuas26_evaluation.referee.graph import LinkGraph
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.model import World
 
@@ -33,7 +33,9 @@ def open_air(world: World, ticks: int, nodes: int, random: np.random.RandomState
     low, high = np.array(world.voxels.extent)
     low[2] = max(LOWEST_FLIGHT, world.voxels.floor_top + 0.01)
     points = random.uniform(low, high, (3 * ticks * nodes, 3))
-    free = (Proximity(world, Settings()).check(points, points).call != CRASH) & ~world.voxels.blocked(points, points)
+    free = (Proximity(world, Settings()).check(points, points).call != Call.COLLISION) & ~world.voxels.blocked(
+        points, points
+    )
     positions: Floats = points[free][: ticks * nodes].reshape(ticks, nodes, 3)
     return positions
 
@@ -54,14 +56,14 @@ def time_tick(world: World, positions: Floats) -> Timing:
     heading = np.random.RandomState(0).normal(size=positions.shape)
     before = positions - STRETCH * heading / np.linalg.norm(heading, axis=2, keepdims=True)
     ticks = list(zip(positions, before[:, :-2], positions[:, :-2], strict=True))
-    statuses = []
+    statuses, graph = [], LinkGraph(nodes)
     began = time.process_time()
     for everyone, starts, ends in ticks:
-        status = finder.find(everyone).status
+        links = finder.find(everyone)
         proximity.check(starts, ends)
-        Graph(status == VALID, nodes).components()
-        statuses.append(status)
-    return time.process_time() - began, int(np.sum(np.array(statuses) == OBSTRUCTED))
+        graph.update(links.status == LinkState.VALID, links.heard)
+        statuses.append(links.status)
+    return time.process_time() - began, int(np.sum(np.array(statuses) == LinkState.OBSTRUCTED))
 
 
 def build_baseline(folder: Path) -> Path:

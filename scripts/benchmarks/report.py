@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from icuas26_evaluation.record.header import Origin
+
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "test"))
 
@@ -15,11 +17,11 @@ import numpy as np
 from arenas import REAL_DATA, REPO
 
 from icuas26_evaluation.edges.samples import BATTERY, POSE, Batch, Report, Tick, sample, sample_array
-from icuas26_evaluation.record.json_log import read_log
+from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.score import Scoring
 from icuas26_evaluation.referee.replay import Replay
 from icuas26_evaluation.report.run_report import write_report
-from icuas26_evaluation.results.header import Origin, run_header
+from icuas26_evaluation.results.header import run_header
 from icuas26_evaluation.results.run_files import RunFiles
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.files import find_world_files
@@ -110,7 +112,7 @@ def main() -> None:
             written = f"{report.stat().st_size / 1e6:.1f} MB | {time.process_time() - start:.1f} s"
             with browsers.chromium() as browser:
                 script, drawing = frame_cost(browser, report)
-            case = f"`{name}` | {uavs} | {minutes} min | {len(read_log(log).events):,}"
+            case = f"`{name}` | {uavs} | {minutes} min | {len(load_run(log).events):,}"
             print(f"| {case} | {written} | {script:.1f} ms | {drawing:.0f} ms |", flush=True)
 
 

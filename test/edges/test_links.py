@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from icuas26_evaluation.edges.links import OBSTRUCTED, OUT_OF_RANGE, UNKNOWN, VALID, LinkFinder, pairs
+from icuas26_evaluation.edges.links import LinkFinder, LinkState, pairs
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.model import Pad, Rectangle, World
 from support.paths import REPO, needs_real_data
@@ -24,16 +24,28 @@ def find(world, *positions, **settings):
 def test_obstruction_outranks_range_and_unheard_is_unknown():
     links = find(world_of([FLOOR, WALL]), (0, 0, 1), (-3, 0, 1), (-3.01, 0, 1), (4, 0, 1), (np.nan,) * 3, comm_range=3)
     by_pair = dict(zip(zip(*pairs(5), strict=True), links.status, strict=True))
-    assert [by_pair[0, other] for other in range(1, 5)] == [VALID, OUT_OF_RANGE, OBSTRUCTED, UNKNOWN]
-    assert by_pair[1, 2] == VALID
+    assert [by_pair[0, other] for other in range(1, 5)] == [
+        LinkState.VALID,
+        LinkState.OUT_OF_RANGE,
+        LinkState.OBSTRUCTED,
+        LinkState.UNKNOWN,
+    ]
+    assert by_pair[1, 2] == LinkState.VALID
     assert links.length[:4] == pytest.approx([3, 3.01, 4, np.nan], nan_ok=True)
-    assert (np.isnan(links.blocked_at) == (links.status != OBSTRUCTED)).all()
+    assert (np.isnan(links.blocked_at) == (links.status != LinkState.OBSTRUCTED)).all()
 
 
 def test_without_a_map_only_range_counts():
     world = World("empty", Rectangle(-1, -1, 1, 1))
     links = find(world, (0, 0, 0), (70, 0, 0), (1e30, 0, 0), (np.inf, 0, 0))
-    assert links.status.tolist() == [VALID, OUT_OF_RANGE, UNKNOWN, OUT_OF_RANGE, UNKNOWN, UNKNOWN]
+    assert links.status.tolist() == [
+        LinkState.VALID,
+        LinkState.OUT_OF_RANGE,
+        LinkState.UNKNOWN,
+        LinkState.OUT_OF_RANGE,
+        LinkState.UNKNOWN,
+        LinkState.UNKNOWN,
+    ]
     assert links.anchors[0].tolist() == [0, 0, 0.25]
     assert find(world, (0, 0, 0)).status.shape == (0,)
 
@@ -43,7 +55,7 @@ def test_nodes_are_lifted_off_the_floor(floor_top, lifted):
     positions = np.array([(0, 0, -0.026), (4, 4, 0), (2, 0, 1)])
     links = LinkFinder(world_of([(*FLOOR[:5], floor_top)]), Settings()).find(positions)
     assert links.anchors[:, 2] == pytest.approx([lifted, lifted, 1])
-    assert (links.status == VALID).all()
+    assert (links.status == LinkState.VALID).all()
     assert positions[0, 2] == -0.026
 
 
@@ -55,7 +67,7 @@ def test_links_are_symmetric_and_blocked_on_a_voxel():
     table = np.zeros((60, 60), dtype=int)
     table[59 - targets, 59 - sources] = backward.status
     assert (table[sources, targets] == forward.status).all()
-    cut = forward.status == OBSTRUCTED
+    cut = forward.status == LinkState.OBSTRUCTED
     starts, ends = forward.anchors[sources[cut]], forward.anchors[targets[cut]]
     assert cut.sum() > 100
     assert world.voxels.clearance(starts + forward.blocked_at[cut, None] * (ends - starts), 0).max() < 1e-9
@@ -69,7 +81,7 @@ def test_only_a_uav_in_a_zone_and_in_a_voxel_links_from_the_pad():
 
 def test_a_pad_whose_centre_is_in_a_voxel_still_links():
     world = world_of([FLOOR, WALL], [replace(PAD, square=Rectangle(0.9, -0.15, 1.2, 0.15))], resolution=0.5)
-    assert find(world, (1.05, 0, 1.9), (-3, 0, 1)).status == [VALID]
+    assert find(world, (1.05, 0, 1.9), (-3, 0, 1)).status == [LinkState.VALID]
 
 
 @needs_real_data
@@ -82,7 +94,7 @@ def test_no_real_pad_cuts_off_a_uav_that_rests_on_it():
         outward = (centre - world.markers[pad.marker_id]) * (1, 1, 0)
         partner = centre + 0.6 * outward / np.linalg.norm(outward)
         for offset in np.mgrid[-0.15:0.15:16j, -0.15:0.15:16j, -0.125:0.2:3j].reshape(3, -1).T:
-            assert finder.find(np.array([centre + offset, partner])).status == [VALID], (pad, offset)
+            assert finder.find(np.array([centre + offset, partner])).status == [LinkState.VALID], (pad, offset)
 
 
 def test_the_constants_load_without_the_compiler():

@@ -7,8 +7,10 @@ import pytest
 from icuas26_evaluation.cli.main import main
 from icuas26_evaluation.ranking.log_folder import read_folder
 from icuas26_evaluation.ranking.standings import rank
+from icuas26_evaluation.record.codec import encode
 from icuas26_evaluation.record.corrections import sync
-from icuas26_evaluation.record.events import COLLISION, MISSION_COMPLETE, TARGET_FOUND, line_of
+from icuas26_evaluation.record.events import Kind
+from icuas26_evaluation.record.evidence import Evidence
 from support.flights import Flight, airborne, eventful_flight
 
 
@@ -27,13 +29,16 @@ def add(template, tmp_path):
         document["run"]["settings"].update(settings)
         document["run"]["scoring"].update({"fully_connected": 0.0, "target_accuracy": 0.0}, **dict(scoring))
         events = [
-            TARGET_FOUND.event(1.0, aruco_id=each, position=[0.0] * 3, distance=0.1) for each in range(points // 10)
+            Kind.TARGET_FOUND.event(1.0, Evidence(), aruco_id=each, position=[0.0] * 3, distance=0.1)
+            for each in range(points // 10)
         ]
-        events += [COLLISION.event(2.0, agents=["cf_1"])] * void + [MISSION_COMPLETE.event(3.0)] * finished
+        events += [Kind.COLLISION.event(2.0, Evidence(), agents=["cf_1"])] * void + [
+            Kind.MISSION_COMPLETE.event(3.0, Evidence())
+        ] * finished
         path = tmp_path / f"{name}.json"
         path.parent.mkdir(exist_ok=True)
-        path.write_text(json.dumps(document | {"events": events}, indent=1))
-        path.with_suffix(".txt").write_text("".join(f"{line_of(event)}\n" for event in events))
+        path.write_text(json.dumps(document | {"events": encode(events)}, indent=1))
+        path.with_suffix(".txt").write_text("".join(f"{event.line}\n" for event in events))
         return path
 
     return add

@@ -6,12 +6,15 @@ from string import Formatter
 import pytest
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.record import events
+from icuas26_evaluation.record.codec import encode
 from icuas26_evaluation.record.corrections import sync
-from icuas26_evaluation.record.json_log import read_log
+from icuas26_evaluation.record.events import Kind
+from icuas26_evaluation.record.evidence import Evidence
+from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.text_log import Names, parse_line
 from support.commands import sync_script
 from support.flights import airborne
+from support.logs import line_of
 
 CRASH = "UAVs ['cf_1'] have collided with an obstacle."
 
@@ -56,7 +59,7 @@ def test_striking_calls_updates_verdict_and_score_and_putting_them_back_restores
 def test_striking_an_outage_gives_the_time_back(text_log):
     assert document(text_log)["summary"]["connectivity"]["connected_share"] < 1
     strike(text_log, "disconnected")
-    summary = sync(text_log).log.summary
+    summary = encode(sync(text_log).run.summary)
     assert summary["connectivity"]["connected_share"] == 1
     assert summary["connectivity"]["agv_connected_time"] == summary["duration"]
 
@@ -66,9 +69,9 @@ def test_an_added_crash_is_sorted_in_and_voids_the_run(tmp_path):
     flight.land()
     text_log = flight.write_logs(tmp_path)
     append(text_log, f"2.5: {CRASH}.")
-    log = sync(text_log).log
-    assert [event["code"] for event in log.events] == ["B2", "X1", "B1"]
-    assert [(each["code"], each["timestamp"]) for each in log.verdict["reasons"]] == [("X1", 2.5)]
+    log = sync(text_log).run
+    assert [event.code for event in log.events] == ["B2", "X1", "B1"]
+    assert [(each["code"], each["timestamp"]) for each in log.verdict.reasons] == [("X1", 2.5)]
     assert [(each["action"], each["original"], each["event"]) for each in log.rulings] == [
         ("added", None, log.events[1])
     ]
@@ -77,12 +80,12 @@ def test_an_added_crash_is_sorted_in_and_voids_the_run(tmp_path):
 def test_edits_keep_the_machines_call_however_often_they_change(text_log):
     (call,) = (event for event in document(text_log)["events"] if event["code"] == "X1")
     edits = [(f"{call['timestamp'] - 1:.2f}: {CRASH}", True), (f"1.00: {CRASH}", False)]
-    edits += [(events.line_of(call).replace("cf_1", "cf_2"), False)]
+    edits += [(line_of(call).replace("cf_1", "cf_2"), False)]
     for line, keeps_evidence in edits:
         strike(text_log, "collided")
         append(text_log, line)
-        (ruling,) = sync(text_log).log.rulings
-        assert (ruling["action"], ruling["original"], events.line_of(ruling["event"])) == ("edited", call, line)
+        (ruling,) = encode(sync(text_log).run.rulings)
+        assert (ruling["action"], ruling["original"], line_of(ruling["event"])) == ("edited", call, line)
         assert ("findings" in ruling["event"]["evidence"]) == keeps_evidence
 
 
@@ -93,15 +96,15 @@ def test_a_struck_crash_uncovers_a_later_one(tmp_path):
     flight.wait(0.2)
     text_log = flight.write_logs(tmp_path)
     strike(text_log, "collided")
-    notes = " ".join(sync(text_log).log.verdict["notes"])
+    notes = " ".join(sync(text_log).run.verdict.notes)
     assert ("crashed again" in notes, "in the run was 0.050 m" in notes) == (True, True)
 
 
 def test_nothing_counts_after_an_ending_that_was_added_by_hand(text_log):
     append(text_log, "1.0: Mission done received, all UAVs in base, ending run.")
-    log = sync(text_log).log
-    assert (log.summary["duration"], log.verdict["valid"], log.summary["markers"]["targets_found"]) == (1, True, [])
-    assert "do not count" in log.verdict["notes"][0]
+    log = sync(text_log).run
+    assert (log.summary.duration, log.verdict.valid, log.summary.markers.targets_found) == (1, True, ())
+    assert "do not count" in log.verdict.notes[0]
 
 
 RESAVED = {
@@ -155,13 +158,13 @@ def test_another_encoding_is_a_clear_error(text_log, encoding):
 def test_a_text_log_of_the_original_package_gets_a_json_log(tmp_path):
     text_log = tmp_path / "log_aeras_icuas26_1_5_70.0.txt"
     text_log.write_text("0.23: UAVs ['cf_1'] left the base.\n0.23: UAVs ['cf_1'] landed outside the charging area.\n")
-    log = sync(text_log).log
-    assert ([event["code"] for event in log.events], log.rulings, log.verdict["valid"]) == (["B2", "B3"], [], False)
+    log = sync(text_log).run
+    assert ([event.code for event in log.events], log.rulings, log.verdict.valid) == (["B2", "B3"], (), False)
     strike(text_log, "outside")
-    assert sync(text_log).log.verdict["valid"]
+    assert sync(text_log).run.verdict.valid
 
 
-@pytest.mark.parametrize("kind", events.KINDS, ids=lambda kind: kind.code)
+@pytest.mark.parametrize("kind", Kind, ids=lambda kind: kind.code)
 def test_text_to_json_to_text_is_the_identity(kind):
     chance, uavs = random.Random(kind.template), ["cf_1", "cf_12", "cf231"]
     for _ in range(30):
@@ -175,8 +178,8 @@ def test_text_to_json_to_text_is_the_identity(kind):
         values |= {"aruco_id": chance.randint(-(2**63), 2**63), "platform_marker_id": chance.choice([None, 15])}
         values["position"] = [round(chance.uniform(-1, 1) * 10 ** chance.randint(-3, 5), 3) for _ in range(3)]
         fields = {name: values[name] for _, name, _, _ in Formatter().parse(kind.template) if name}
-        event = kind.event(chance.uniform(0, 3600), **fields)
-        assert parse_line(events.line_of(event), Names(uavs)) == event
+        event = kind.event(chance.uniform(0, 3600), Evidence(), **fields)
+        assert parse_line(event.line, Names(uavs)) == event
 
 
 def test_a_text_log_cut_inside_a_line_strikes_nothing(text_log):
@@ -193,9 +196,9 @@ def test_a_json_log_cut_at_any_byte_holds_what_came_before_and_is_rebuilt(text_l
     for length in range(whole.index(b'"events"'), len(whole), 53):
         path.write_bytes(whole[:length])
         complete = sum(json.dumps(event).encode() in whole[:length] for event in original)
-        assert read_log(path).events == original[:complete]
-        log = sync(text_log).log
-        assert (list(map(events.line_of, log.events)), log.rulings) == (list(map(events.line_of, original)), [])
+        assert encode(load_run(path).events) == original[:complete]
+        log = sync(text_log).run
+        assert ([event.line for event in log.events], log.rulings) == (list(map(line_of, original)), ())
 
 
 @pytest.mark.parametrize("suffix", [".txt", ".json"])
@@ -223,7 +226,7 @@ def test_fuzzed_logs_give_a_result_or_a_clear_error(text_log, suffix):
         spoilt[chance.choice([i for i, token in enumerate(tokens) if len(token) > 1])] = chance.choice(junk)
         text_log.with_suffix(suffix).write_bytes(b"".join(spoilt))
         try:
-            outcomes.add(type(sync(text_log).log.verdict["valid"]))
+            outcomes.add(type(sync(text_log).run.verdict.valid))
         except InputError:
             outcomes.add(InputError)
     assert outcomes == {bool, InputError}
@@ -235,7 +238,7 @@ def test_a_text_log_that_stops_at_a_lines_end_is_not_taken_as_struck_unless_it_s
     with pytest.raises(InputError, match="as if cut short"):
         sync(text_log)
     append(text_log, "# the rest is struck")
-    assert len(sync(text_log).log.events) == kept
+    assert len(sync(text_log).run.events) == kept
 
 
 def test_lines_that_look_like_slips_are_pointed_out(text_log):

@@ -1,10 +1,8 @@
-import random
-
-import networkx as nx
 import numpy as np
 import pytest
+from scipy.sparse.csgraph import connected_components
 
-from icuas26_evaluation.referee.graph import Graph, members
+from icuas26_evaluation.referee.graph import LinkGraph
 from support.flights import Flight, airborne
 
 
@@ -83,20 +81,27 @@ def test_a_uav_silent_in_flight_neither_relays_nor_hides_and_one_at_rest_keeps_i
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_the_graph_agrees_with_networkx(seed):
-    chance = random.Random(seed)
-    nodes = chance.randint(3, 70)
-    reference = nx.gnp_random_graph(nodes, chance.uniform(1, 5) / nodes, seed)
-    graph = Graph(np.array([reference.has_edge(*pair) for pair in np.transpose(np.triu_indices(nodes, 1))]), nodes)
-    assert sorted(list(members(each)) for each in graph.components()) == sorted(
-        map(sorted, nx.connected_components(reference))
-    )
-    largest = max(nx.connected_components(reference), key=len)
-    source, target = min(largest), max(largest)
-    relays = [n for n in sorted(largest)[1:-1] if not nx.has_path(reference.subgraph(largest - {n}), source, target)]
-    assert graph.sole_relays(source, target) == relays
-    star = Graph(np.triu_indices(nodes, 1)[0] == 0, nodes)
-    assert (
-        star.fiedler(2**nodes - 1),
-        Graph(np.ones(nodes * (nodes - 1) // 2, bool), nodes).fiedler(2**nodes - 1),
-    ) == (1, nodes)
+def test_a_changing_graph_agrees_with_scipy(seed):
+    chance = np.random.RandomState(seed)
+    nodes = chance.randint(3, 40)
+    graph, upper = LinkGraph(nodes), np.triu_indices(nodes, 1)
+    for _ in range(4):
+        matrix = np.triu(chance.rand(nodes, nodes) < chance.uniform(1, 5) / nodes, 1)
+        graph.update(matrix[upper], np.ones(nodes, bool))
+        count, labels = connected_components(matrix, directed=False)
+        assert graph.components == sorted(np.flatnonzero(labels == label).tolist() for label in range(count))
+        source, *between, target = max([[0, 0], *graph.components], key=len)
+        relays = []
+        for node in between:
+            others = np.arange(nodes) != node
+            _, labels = connected_components(matrix & others & others[:, None], directed=False)
+            relays += [node] * int(labels[source] != labels[target])
+        assert sorted(graph.sole_relays(source, target)) == relays
+
+
+@pytest.mark.parametrize("nodes", [3, 7, 52])
+def test_the_fiedler_values_of_a_star_and_a_complete_graph(nodes):
+    graph, sources = LinkGraph(nodes), np.triu_indices(nodes, 1)[0]
+    for linked, fiedler in ((sources == 0, 1), (sources >= 0, nodes), (sources > 0, 0)):
+        graph.update(linked, np.ones(nodes, bool))
+        assert graph.fiedler() == fiedler

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from icuas26_evaluation.record.codec import encode
 from support.flights import Flight, airborne, eventful_flight
 
 
@@ -126,7 +127,7 @@ def test_renaming_uavs_only_renames_events(seed):
     original, renamed = eventful_flight(), Flight(2, world="pillars_1", comm_range=4.0, uav_names=names)
     events = [event for tick in original.ticks for event in renamed.replay.step(tick)]
     expected = json.dumps(original.events).replace("cf_1", names[0]).replace("cf_2", names[1])
-    assert json.dumps(events) == expected.replace("[2]", f"[{numbers[1]}]")
+    assert json.dumps(encode(events)) == expected.replace("[2]", f"[{numbers[1]}]")
     assert {"T1", "X1", "C2", "B1"} <= set(original.codes)
 
 

@@ -4,11 +4,12 @@ import gzip
 import numpy as np
 import pytest
 
-from icuas26_evaluation.record.json_log import read_log
+from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.report import frames
 from icuas26_evaluation.report.close_calls import close_calls
 from icuas26_evaluation.report.moments import amount
 from icuas26_evaluation.report.playback import play
+from icuas26_evaluation.settings.layers import stored
 from support.flights import airborne
 
 WALL_X = 4.0
@@ -16,9 +17,12 @@ WALL_X = 4.0
 
 def calls_of(flight, folder):
     path = flight.write_logs(folder).with_suffix(".json")
-    log = read_log(path)
+    log = load_run(path)
     return [
-        (each["code"], each["tag"]) for each in close_calls(log, play(path, log) if flight.settings.world else None)
+        (each.code, each.tag)
+        for each in close_calls(
+            log, stored(log.header.settings, path), play(path, log) if flight.settings.world else None
+        )
     ]
 
 
@@ -95,15 +99,15 @@ def test_a_value_never_prints_like_the_threshold_that_it_missed():
 
 
 def test_a_thinned_replay_keeps_the_ticks_with_events_and_the_last(log, monkeypatch):
-    judged = read_log(log)
+    judged = load_run(log)
     full = play(log, judged).replay["frames"]
     monkeypatch.setattr(frames, "MOST_POSITIONS", 4 * 14)
     thin = play(log, judged).replay["frames"]
     assert len(thin["times"]) < len(full["times"]) / 2
-    assert {event["timestamp"] for event in judged.events} <= set(thin["times"])
-    assert thin["times"][-1] == judged.summary["duration"]
+    assert {event.timestamp for event in judged.events} <= set(thin["times"])
+    assert thin["times"][-1] == judged.summary.duration
     positions = np.frombuffer(gzip.decompress(base64.b64decode(thin["positions"])), "<f4").reshape(-1, 4, 3)
-    low = next(event for event in judged.events if event["code"] == "T1")
-    assert positions[thin["times"].index(low["timestamp"]), 1] == pytest.approx(
-        low["evidence"]["findings"][0]["position"], abs=1e-3
+    low = next(event for event in judged.events if event.code == "T1")
+    assert positions[thin["times"].index(low.timestamp), 1] == pytest.approx(
+        low.evidence.findings[0].position, abs=1e-3
     )

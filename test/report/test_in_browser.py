@@ -4,7 +4,7 @@ import pytest
 
 from icuas26_evaluation.cli.main import main
 from icuas26_evaluation.record.corrections import sync
-from icuas26_evaluation.record.json_log import read_log
+from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.report.run_report import write_report
 from support.browser import PHONE
 from support.flights import Flight, airborne
@@ -44,11 +44,11 @@ def report_of(flight, folder):
 
 
 def test_the_first_screen_has_the_verdict_the_score_and_the_replay(log, visit):
-    page, judged = visit(log.with_suffix(".html")), read_log(log)
+    page, judged = visit(log.with_suffix(".html")), load_run(log)
     assert page.inner_text("h1") == "<script>alert(1)</script>"
     assert page.inner_text("#verdict h2") == "Void"
     assert page.locator("[data-reason] b").all_inner_texts() == ["Battery below the minimum", "Crash"]
-    assert page.inner_text("#score h2") == f"{judged.summary['score']['total']:.2f}"
+    assert page.inner_text("#score h2") == f"{judged.summary.score.total:.2f}"
     for part in ("#verdict", "#score h2", "canvas", "#play"):
         box = page.locator(part).bounding_box()
         assert box["y"] + box["height"] <= page.viewport_size["height"]
@@ -58,12 +58,12 @@ def test_the_first_screen_has_the_verdict_the_score_and_the_replay(log, visit):
 
 def test_a_click_on_an_event_moves_the_replay_there_and_says_why(log, visit):
     page = visit(log.with_suffix(".html"))
-    split = next(event for event in read_log(log).events if event["code"] == "C2")
-    length = f"{split['evidence']['findings'][0]['measured']:.2f} m"
+    split = next(event for event in load_run(log).events if event.code == "C2")
+    length = f"{split.evidence.findings[0].measured:.2f} m"
     page.locator("#events").scroll_into_view_if_needed()
     page.wait_for_selector("#lower-dock canvas")
     rows(page).filter(has_text="C2").click()
-    assert page.inner_text("#now") == f"{split['timestamp']:.2f} s"
+    assert page.inner_text("#now") == f"{split.timestamp:.2f} s"
     assert f"{length} long, beyond the range of 4 m" in page.inner_text("#events .why")
     assert page.locator(".callout").first.inner_text() == f"{length} > 4 m"
     assert page.inner_text("[data-chart=fiedler]").strip() == "0.00"
@@ -88,7 +88,7 @@ def test_the_obstacle_that_cut_a_link_lights_up(tmp_path, visit):
 
 
 def test_play_speed_scrubbing_orbit_and_the_links_switch(log, visit):
-    page, duration = visit(log.with_suffix(".html")), read_log(log).summary["duration"]
+    page, duration = visit(log.with_suffix(".html")), load_run(log).summary.duration
     page.fill("#scrub", "2")
     assert page.inner_text("#now") == "2.00 s"
     linked = page.evaluate(COUNT_PIXELS)["green"]

@@ -19,10 +19,10 @@ from mcap.stream_reader import StreamReader
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from icuas26_evaluation.record.events import line_of
 from icuas26_evaluation.sources.recording.reader import Recording
 from support.commands import judged, sync_script
 from support.live import LiveFlight, point
+from support.logs import line_of
 
 
 def relay_flight(ros, **settings):

@@ -7,12 +7,12 @@ import sys
 import pytest
 from std_msgs.msg import Bool
 
-from icuas26_evaluation.record.events import line_of
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.files import find_world_files
 from icuas26_evaluation.world.loading import load_world
 from support.commands import judged
 from support.live import LiveFlight
+from support.logs import line_of
 from support.paths import REAL_DATA, REPO, needs_real_data
 
 

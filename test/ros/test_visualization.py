@@ -9,7 +9,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from icuas26_evaluation.edges.links import LinkFinder
 from icuas26_evaluation.nodes.visualization_manager import VisualizationManager
-from icuas26_evaluation.referee.scene import Scene
+from icuas26_evaluation.referee.situation import Situation
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import Rectangle, World
 from support.flights import MARKERS, yard
@@ -48,15 +48,15 @@ class Viewer:
             if marker.action == Marker.ADD:
                 self.markers[marker.ns, marker.id] = marker
 
-    def scene(self, uavs=((0, 0, 1), (6, 0, 1)), agv=(0, 7, 0.5), batteries=(100, 10), reported=None):
+    def situation(self, uavs=((0, 0, 1), (6, 0, 1)), agv=(0, 7, 0.5), batteries=(100, 10), reported=None):
         positions = np.array([*uavs, agv, self.world.base_position], dtype=float)
         links = LinkFinder(self.world, self.settings).find(positions)
         names = (*self.settings.uavs, "AGV", "base")
-        return Scene(1.0, names, positions, np.array(batteries, dtype=float), links, reported or {})
+        return Situation(1.0, names, positions, np.array(batteries, dtype=float), links, reported or {})
 
-    def show(self, **scene):
+    def show(self, **situation):
         expected = len(self.received) + (5 if self.received else len(DISPLAYS))
-        self.manager.update(self.scene(**scene))
+        self.manager.update(self.situation(**situation))
         self.ros.until(lambda: len(self.received) >= expected)
         return self.markers
 
@@ -148,7 +148,7 @@ def test_a_flood_of_ids_does_not_hide_a_true_marker(ros):
 def test_nothing_is_built_without_a_subscriber(ros, monkeypatch):
     viewer = Viewer(ros)
     monkeypatch.setattr(Marker, "__init__", lambda *_, **__: pytest.fail("a marker was built"))
-    viewer.manager.update(viewer.scene())
+    viewer.manager.update(viewer.situation())
     monkeypatch.undo()
     assert ("obstacles", 0) in viewer.subscribe().show()
 

@@ -10,7 +10,7 @@ import pytest
 from rosbags.highlevel import AnyReader
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.judging.offline import Request, judge
+from icuas26_evaluation.judging.offline import Request, judge_file
 from icuas26_evaluation.settings.layers import Given
 from icuas26_evaluation.sources.recording.reader import Recording
 from support.commands import icuas26_eval, judged
@@ -109,12 +109,12 @@ def test_a_damaged_recording_is_refused_or_judged_right(text_log, tmp_path):
         spoilt[chance.randrange(len(whole))] ^= 1 << chance.randrange(8)
         recording.write_bytes(spoilt)
         try:
-            outcome = judge(recording, Request(None, {}, [Given("results_dir", out, "test")]), lambda _: None)
+            outcome = judge_file(recording, Request(None, {}, [Given("results_dir", out, "test")]), write=True)
         except InputError:
             refusals += 1
             assert list(out.glob("*")) == []
         else:
-            assert [line[5:] for line in outcome.event_lines] == lines
+            assert [line[5:] for line in [str(event) for event in outcome.run.events]] == lines
     assert refusals > 10
 
 

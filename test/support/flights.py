@@ -4,11 +4,12 @@ from dataclasses import replace
 from functools import cache
 
 from icuas26_evaluation.edges.samples import BATTERY, IMAGE, POSE, Batch, Report, Tick, sample, sample_array
+from icuas26_evaluation.record.codec import encode
+from icuas26_evaluation.record.header import Origin
+from icuas26_evaluation.record.run import conclude
 from icuas26_evaluation.record.score import Scoring
-from icuas26_evaluation.record.summary import conclude
-from icuas26_evaluation.record.tally import Tally
 from icuas26_evaluation.referee.replay import Replay
-from icuas26_evaluation.results.header import Origin, run_header
+from icuas26_evaluation.results.header import run_header
 from icuas26_evaluation.results.run_files import RunFiles
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.files import WorldFiles, find_world_files
@@ -87,20 +88,20 @@ class Flight(Script):
     def tick(self):
         batch = Batch(self.now, sample_array(self.samples), self.fresh) if self.answering else None
         self.ticks.append(Tick(self.now, batch, tuple(self._reports), self._mission_done))
-        self.events += self.replay.step(self.ticks[-1])
+        self.events += encode(self.replay.step(self.ticks[-1]))
         self.samples, self._reports, self._mission_done = [], [], False
         self.fresh &= not self.answering
 
     def stop(self):
-        self.events += self.replay.logger.finish()
+        self.events += encode(self.replay.logger.finish())
 
     @property
     def summary(self):
-        return self._conclusion()[0]
+        return encode(self.run.summary)
 
     @property
     def verdict(self):
-        return self._conclusion()[1]
+        return encode(self.run.verdict)
 
     def write_logs(self, folder, flight="0" * 32):
         """The run's three files. Gives the text log's path. Only a named world makes a recording that opens."""
@@ -120,8 +121,9 @@ class Flight(Script):
         origin = Origin("live", flight, "2026-06-15T10:00:00+00:00")
         return run_header(self.settings, self.files, self.world, Scoring(), origin)
 
-    def _conclusion(self):
-        return conclude(self._header(), Tally(self.events), self.replay.logger.measured())
+    @property
+    def run(self):
+        return conclude(self._header(), self.replay.logger.events, self.replay.logger.measured())
 
 
 def airborne(uavs=1, height=1.0, **settings):

@@ -122,7 +122,7 @@ class Scenery {
     });
     this.reports = new Map();
     for (const { marker, ruling, time, findings } of events) {
-      if (marker === undefined || ruling === "struck" || !findings[0]?.position) continue;
+      if (marker === null || ruling === "struck" || !findings[0]?.position) continue;
       if (!this.reports.has(marker) && this.reports.size < MOST_MARKERS_DRAWN) {
         const mesh = onTop(
           new THREE.Mesh(diamond, lit(COLOURS.reported, { emissive: COLOURS.reported, emissiveIntensity: 0.35 })),

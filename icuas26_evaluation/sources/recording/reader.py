@@ -17,10 +17,10 @@ from rosbags.serde import SerdeError
 
 from icuas26_evaluation.edges.samples import Tick
 from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.record.codec import decode
 from icuas26_evaluation.record.events import Event
-from icuas26_evaluation.record.score import Scoring
-from icuas26_evaluation.results.header import Origin
-from icuas26_evaluation.settings.layers import combine, from_mapping
+from icuas26_evaluation.record.header import Header, Origin
+from icuas26_evaluation.settings.layers import stored
 from icuas26_evaluation.sources.mcap_stream import McapStream, is_mcap
 from icuas26_evaluation.sources.recording import layout
 from icuas26_evaluation.world.files import MAX_BYTES, WorldFile, WorldFiles
@@ -52,12 +52,11 @@ class Recording:
             raise InputError(f"{path}: has format {version[:20]}, and this release reads up to {layout.FORMAT}")
         self._format = version
         try:
-            self.run: dict[str, Any] = json.loads(first.metadata["run"])
-            self.settings = combine(from_mapping(self.run["settings"], path)).settings
-            self.scoring = Scoring(**self.run["scoring"])
-            started_at = datetime.fromisoformat(self.run["started_at"]).isoformat()
-            self.origin = Origin(path.name, str(self.run["flight"]), started_at)
-            self._earlier_notes = [str(note) for note in self.run["notes"]]
+            self.header = decode(Header, json.loads(first.metadata["run"]), "run")
+            self.settings = stored(self.header.settings, path)
+            self.scoring = self.header.scoring
+            started_at = datetime.fromisoformat(str(self.header.started_at)).isoformat()
+            self.origin = Origin(path.name, str(self.header.flight), started_at)
             self.world_files = self._embedded_world(attachments)
         except (*_MALFORMED, OSError, EOFError, zlib.error) as error:
             raise InputError(f"{path}: the recording's header is damaged ({error!r})") from error
@@ -70,7 +69,7 @@ class Recording:
     def notes(self) -> list[str]:
         """What a verdict should say about the file, as far as it has been read."""
         extent = f"its first {self._seconds_read:.1f} s were read" if self._seconds_read else "the run may have gone on"
-        return [*self._earlier_notes, *([] if self._stream.whole else [f"The recording was not closed; {extent}."])]
+        return [*self.header.notes, *([] if self._stream.whole else [f"The recording was not closed; {extent}."])]
 
     def ticks(self) -> Iterator[Tick]:
         topics: dict[int, str] = {}
@@ -83,7 +82,7 @@ class Recording:
                 elif isinstance(record, Message) and (topic := topics[record.channel_id]) != layout.POSITIONS:
                     message: Any = store.deserialize_cdr(record.data, layout.TYPES[topic])
                     if topic == layout.EVENTS:
-                        self.events.append(json.loads(message.data))
+                        self.events.append(decode(Event, json.loads(message.data), "event"))
                         continue
                     tick = layout.tick_of(message, self.settings.num_robots)
                     if tick.time < last:
@@ -95,22 +94,22 @@ class Recording:
             raise InputError(f"{self.path}: damaged near byte {self._stream.bytes_read:,} ({error!r})") from error
 
     def _embedded_world(self, attachments: dict[str, bytes]) -> WorldFiles:
-        files = WorldFiles(str(self.run["world"]), {})
-        for role, listed in self.run["world_files"].items():
+        files = WorldFiles(self.header.world, {})
+        for role, listed in self.header.world_files.items():
             packed = attachments.get(f"{layout.WORLD_PREFIX}{role}.gz")
             if packed is None:
                 raise InputError(f"{self.path}: cut short before its first tick; the world's {role} is missing")
             data = gzip.GzipFile(fileobj=BytesIO(packed)).read(MAX_BYTES[role])
-            files.files[role] = WorldFile(f"{self.path}/{listed['file']}", data)
+            files.files[role] = WorldFile(f"{self.path}/{listed.file}", data)
         self.check_world(files)
         return files
 
     def check_world(self, files: WorldFiles) -> None:
-        recorded, given = {role: each["sha256"] for role, each in self.run["world_files"].items()}, files.hashes()
+        recorded, given = {role: each.sha256 for role, each in self.header.world_files.items()}, files.hashes()
         for role in sorted(recorded | given):
             if recorded.get(role) != given.get(role):
                 which = files.files[role].path if role in given else f"it has no {role} file"
                 raise InputError(
                     f"{self.path}: the world {files.name} does not match the recording's hashes ({which}); "
-                    f"the recording holds its own copy of {self.run['world']}"
+                    f"the recording holds its own copy of {self.header.world}"
                 )

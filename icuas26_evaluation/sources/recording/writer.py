@@ -3,13 +3,16 @@
 import gzip
 import json
 from datetime import datetime
-from typing import IO, Any
+from typing import IO
 
 from mcap.writer import Writer
 
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.samples import Tick
+from icuas26_evaluation.record.codec import encode
 from icuas26_evaluation.record.events import Event
+from icuas26_evaluation.record.header import Header
+from icuas26_evaluation.record.json_log import event_json
 from icuas26_evaluation.sources.recording import layout
 from icuas26_evaluation.sources.recording.layout import EVENTS, POSITIONS, TICKS, TYPES, make
 from icuas26_evaluation.world.files import WorldFiles
@@ -18,15 +21,15 @@ _NANO = 10**9
 
 
 class RecordingWriter:
-    def __init__(self, stream: IO[bytes], run: dict[str, Any], files: WorldFiles) -> None:
+    def __init__(self, stream: IO[bytes], header: Header, files: WorldFiles) -> None:
         self._store = layout.typestore()
-        self._start = max(int(datetime.fromisoformat(run["started_at"]).timestamp()), 0) * _NANO
+        self._start = max(int(datetime.fromisoformat(str(header.started_at)).timestamp()), 0) * _NANO
         self._first_tick: float | None = None
         self._stamp = self._start
         self._level = make("geometry_msgs/msg/Quaternion", 0.0, 0.0, 0.0, 1.0)
         self._mcap = Writer(stream)
         self._mcap.start(profile="ros2")
-        self._mcap.add_metadata(layout.METADATA, {"format": layout.FORMAT, "run": json.dumps(run)})
+        self._mcap.add_metadata(layout.METADATA, {"format": layout.FORMAT, "run": json.dumps(encode(header))})
         for role, file in files.files.items():
             self._mcap.add_attachment(
                 0,
@@ -49,7 +52,7 @@ class RecordingWriter:
         self._add(POSITIONS, make(TYPES[POSITIONS], header, poses))
 
     def add_event(self, event: Event) -> None:
-        self._add(EVENTS, make(TYPES[EVENTS], json.dumps(event)))
+        self._add(EVENTS, make(TYPES[EVENTS], event_json(event)))
 
     def flush(self) -> None:
         self._mcap.flush()

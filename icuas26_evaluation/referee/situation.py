@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Scene:
+class Situation:
     time: float | None
     """Seconds since time zero; None until then."""
     names: tuple[str, ...]

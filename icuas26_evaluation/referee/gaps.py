@@ -2,23 +2,25 @@
 
 from collections.abc import Sequence
 
-from icuas26_evaluation.record import events
+from icuas26_evaluation.record.events import Kind
+from icuas26_evaluation.record.evidence import Evidence, Finding
+from icuas26_evaluation.record.measured import Span
 from icuas26_evaluation.referee.agents import Agent
-from icuas26_evaluation.referee.docket import Docket, measure
+from icuas26_evaluation.referee.event_queue import EventQueue
 from icuas26_evaluation.settings import Settings
 
 _DISCOVERY_TIME = 10.0
 _CATCH_UP_TIME = 1.0
 
 
-class Coverage:
+class Gaps:
     """A gap opens when answers stop or the evaluator restarts, and closes when every live agent is heard again."""
 
-    def __init__(self, agents: Sequence[Agent], settings: Settings, docket: Docket) -> None:
+    def __init__(self, agents: Sequence[Agent], settings: Settings, queue: EventQueue) -> None:
         self._agents = agents
         self._stall = max(min(1.0, settings.timeout_threshold / 2), 3 / settings.eval_rate)
-        self._docket = docket
-        self._gaps: list[tuple[float, float]] = []
+        self._queue = queue
+        self._gaps: list[Span] = []
         self._answered_at = 0.0
         self._open_since: float | None = None
         self._cause = ""
@@ -26,7 +28,7 @@ class Coverage:
         self._awaited: list[Agent] = []
         self._wait_until = 0.0
 
-    def gaps(self, time: float) -> list[tuple[float, float]]:
+    def until(self, time: float) -> list[Span]:
         if self._open_since is not None:
             return [*self._gaps, (self._open_since, time)]
         return [*self._gaps, (self._answered_at, time)] if self._announced else self._gaps
@@ -35,8 +37,8 @@ class Coverage:
         waited = time - self._answered_at
         if waited > self._stall and not self._announced:
             self._announced = True
-            finding = {"time": time} | measure("time without an answer", waited, self._stall, "s")
-            self._docket.add(events.NO_ANSWER, [finding], seconds=waited)
+            finding = Finding(time).measuring("time without an answer", waited, self._stall, "s")
+            self._queue.add(Kind.NO_ANSWER, finding, seconds=waited)
 
     def answered(self, time: float, *, fresh: bool) -> float | None:
         """The seconds since the last answer that count as watched, or None while links cannot be judged."""
@@ -61,5 +63,5 @@ class Coverage:
         since, self._open_since = self._open_since, None
         self._gaps.append((since, time))
         self._answered_at, self._announced = time, False
-        finding = {"time": since} | measure("time not judged", time - since, None, "s")
-        self._docket.add(events.GAP, [finding], {"cause": self._cause}, seconds=time - since)
+        finding = Finding(since).measuring("time not judged", time - since, None, "s")
+        self._queue.add(Kind.GAP, Evidence((finding,), cause=self._cause), seconds=time - since)

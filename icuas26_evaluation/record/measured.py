@@ -1,0 +1,87 @@
+"""What the referee measured from the samples. No hand correction changes it."""
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from icuas26_evaluation.record.codec import Sparse
+from icuas26_evaluation.record.evidence import Finding, Place, Position
+
+Span: TypeAlias = tuple[float, float]
+Series: TypeAlias = tuple[float | None, ...]
+
+
+@dataclass(frozen=True)
+class Closest(Sparse):
+    """A UAV's least distance: to an obstacle, with its `position`, or to the `other` UAV."""
+
+    distance: float
+    time: float
+    position: Position | None = None
+    other: str | None = None
+
+
+@dataclass(frozen=True)
+class Heard:
+    """How a UAV was first heard, and the seconds that were missed of it."""
+
+    first_place: Place
+    first_outside_bounds: bool
+    images: bool
+    silent_in_flight: float
+    silent_at_rest: float
+    disbelieved: float
+    without_battery: float
+    share_without_path: float
+
+
+@dataclass(frozen=True)
+class UavFigures:
+    """One UAV over the whole run."""
+
+    has_flown: bool
+    flight_time: float
+    pad_time: float
+    lowest_battery: float | None
+    lowest_battery_at: float | None
+    recharges: int | None
+    """None on hardware, where voltage does not show them."""
+    recharge_times: tuple[float, ...]
+    closest_obstacle: Closest | None
+    closest_uav: Closest | None
+    crash_called: bool
+    jumps: int
+    first_jump_at: float | None
+    sole_relay_time: float
+    longest_sole_relay: Span | None
+    heard: Heard
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """The lowest value in each `step` seconds; batteries and clearances by UAV."""
+
+    step: float
+    fiedler: Series
+    battery: dict[str, Series]
+    clearance: dict[str, Series]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measured:
+    """The defaults stand for a log that measured nothing, or not that."""
+
+    measured_until: float = 0.0
+    gaps: tuple[Span, ...] = ()
+    agv_heard_at: float | None = None
+    agv_silent_time: float = 0.0
+    mission_done_at: float | None = None
+    uavs: dict[str, UavFigures] = field(default_factory=dict)
+    near_misses: tuple[Finding, ...] = ()
+    close_passes: tuple[Finding, ...] = ()
+    later_crashes: tuple[Finding, ...] = ()
+    timeline: Timeline | None = None
+
+    @property
+    def took_off(self) -> bool:
+        """True also where nothing was measured."""
+        return not self.uavs or any(uav.has_flown for uav in self.uavs.values())
