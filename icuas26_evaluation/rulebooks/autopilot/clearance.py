@@ -1,6 +1,8 @@
 """Distances from the drone's hull, a tilted cylinder, to a scene's obstacles."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -8,14 +10,17 @@ from scipy.spatial.transform import Rotation
 
 from icuas26_evaluation.arrays import Bools, Floats, Ints
 from icuas26_evaluation.geometry.mesh import Mesh
-from icuas26_evaluation.rulebooks.autopilot.shapes import Obstacle, ring
+from icuas26_evaluation.rulebooks.autopilot.shapes import SceneObstacle, ring
 
 HULL_RADIUS = 0.06
 HULL_HALF_HEIGHT = 0.0125
 HULL_REACH = float(np.hypot(HULL_RADIUS, HULL_HALF_HEIGHT))
 CONTACT = 0.002
 CLEARANCE_CAP = 1.0
-_BATCH = 64
+IN_RANGE = CLEARANCE_CAP + HULL_REACH  # of the hull's centre; nothing farther matters
+_BATCH = 64  # steps
+_FACES_AT_ONCE = 200_000
+_ON_SURFACE = 1e-6
 
 
 def _wire_frame(sides: int) -> Floats:
@@ -31,61 +36,88 @@ _WIRES = _wire_frame(96)
 
 
 @dataclass(frozen=True)
-class Approach:
+class NearestPass:
+    """The step at which the hull was nearest to something."""
+
     step: int
     distance: float
-    point: Floats
-    """On the obstacle."""
+    point: Floats  # on the obstacle
     obstacle: str
 
 
-class Track:
-    """The hull's poses."""
+class HullPath:
+    """The hull's pose at each step."""
 
     def __init__(self, positions: Floats, angles: Floats) -> None:
         self.positions = positions
-        self.turns: Floats = Rotation.from_euler("xyz", angles).as_matrix()
-        self._tree = cKDTree(positions)
-        self._stride = float(np.linalg.norm(np.diff(positions, axis=0), axis=1).max(initial=0))
+        self._angles = angles
 
     def half_heights(self) -> Floats:
         """How far the hull reaches below and above its centre."""
-        upright = np.minimum(np.abs(self.turns[:, 2, 2]), 1)
+        upright = np.abs(np.cos(self._angles[:, 0]) * np.cos(self._angles[:, 1]))
         return np.asarray(HULL_HALF_HEIGHT * upright + HULL_RADIUS * np.sqrt(1 - upright**2))
 
-    def may_reach(self, low: Floats, high: Floats, distance: float) -> Bools:
+    def wires(self, steps: Ints) -> Floats:
+        """(2, n, 3): the two ends of each wire of the hull, step after step."""
+        turns = Rotation.from_euler("xyz", self._angles[steps]).as_matrix()
+        ends = _WIRES.transpose(1, 0, 2)[:, None] @ turns.transpose(0, 2, 1) + self.positions[steps, None]
+        return np.asarray(ends.reshape(2, -1, 3))
+
+    def obstacles_near(self, obstacles: Sequence[SceneObstacle], distance: float) -> list[SceneObstacle]:
+        """All but those whose bounding box keeps `distance` away."""
+        if not obstacles:
+            return []
+        bounds = np.array([obstacle.bounds for obstacle in obstacles])
+        return [obstacles[at] for at in np.flatnonzero(self._may_reach(bounds[:, 0], bounds[:, 1], distance))]
+
+    def faces_near(self, obstacles: Sequence[SceneObstacle], distance: float) -> Iterator[tuple[Floats, Ints]]:
+        """Some at a time: the triangles that may come within `distance`, and the index of each one's obstacle."""
+        sizes = np.array([len(obstacle.shape.triangles) for obstacle in obstacles], dtype=int)
+        lots = np.cumsum(sizes) // _FACES_AT_ONCE
+        for owners in (np.flatnonzero(lots == lot) for lot in np.unique(lots)):
+            faces = np.concatenate([obstacles[at].triangles() for at in owners])
+            near = self._may_reach(*_corners(faces), distance)
+            yield faces[near], np.repeat(owners, sizes[owners])[near]
+
+    def _may_reach(self, low: Floats, high: Floats, distance: float) -> Bools:
         """For (n, 3) corners of boxes: False only where the whole path keeps `distance` away."""
         overlaps = ((low <= self._tree.maxes + distance) & (high >= self._tree.mins - distance)).all(axis=1)
         low, high = low[overlaps], high[overlaps]
         gaps = self._tree.query((low + high) / 2, eps=0.1)[0] / 1.1 - np.linalg.norm(high - low, axis=1) / 2
-        overlaps[overlaps] = gaps <= distance + self._stride / 2
+        overlaps[overlaps] = gaps <= distance + self._longest_step / 2
         return np.asarray(overlaps)
 
-    def faces_near(self, obstacle: Obstacle, distance: float) -> Floats:
-        if not self.may_reach(obstacle.bounds[:1], obstacle.bounds[1:], distance)[0]:
-            return np.empty((0, 3, 3))
-        triangles = obstacle.triangles()
-        return np.asarray(triangles[self.may_reach(triangles.min(axis=1), triangles.max(axis=1), distance)])
+    @cached_property
+    def _tree(self) -> cKDTree:
+        return cKDTree(self.positions, balanced_tree=False)
+
+    @cached_property
+    def _longest_step(self) -> float:
+        return float(np.linalg.norm(np.diff(self.positions, axis=0), axis=1).max(initial=0))
+
+
+def _corners(faces: Floats) -> tuple[Floats, Floats]:
+    """The low and high corner of a box around each triangle."""
+    a, b, c = faces.transpose(1, 0, 2)
+    return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
 
 
 class Encounter:
-    """One obstacle along one path. The distance from the hull's centre rules out most steps cheaply."""
+    """Some obstacles along one path, as one mesh. The distance from the hull's centre rules out most steps cheaply."""
 
-    def __init__(self, path: Track, obstacle: Obstacle, faces: Floats) -> None:
-        self.obstacle = obstacle
-        self._path = path
+    def __init__(self, path: HullPath, faces: Floats, owners: Ints, names: Sequence[str]) -> None:
+        """`owners` holds each triangle's index in `names`."""
+        self._path, self._owners, self._names = path, owners, names
         self._mesh = Mesh(faces)
         ends = path.positions
         starts = np.vstack([ends[:1], ends[:-1]])
-        (low, high), reach = obstacle.bounds, CLEARANCE_CAP + HULL_REACH
-        near = ((np.maximum(starts, ends) >= low - reach) & (np.minimum(starts, ends) <= high + reach)).all(axis=1)
+        low, high = faces.min(axis=(0, 1)) - IN_RANGE, faces.max(axis=(0, 1)) + IN_RANGE
+        near = ((np.maximum(starts, ends) >= low) & (np.minimum(starts, ends) <= high)).all(axis=1)
         self._steps = np.flatnonzero(near)
         self._swept = self._mesh.nearest(starts[near], ends[near])
 
-    def first_contact(self, first_step: int) -> Approach | None:
+    def first_contact(self, first_step: int) -> NearestPass | None:
         """Passing through a surface between two steps is contact too."""
-        if self.obstacle.contains(self._path.positions[first_step]):
-            return Approach(first_step, 0.0, self._path.positions[first_step], self.obstacle.name)
         suspects = np.flatnonzero((self._swept.distance <= HULL_REACH + CONTACT) & (self._steps >= first_step))
         for batch in (suspects[at : at + _BATCH] for at in range(0, len(suspects), _BATCH)):
             distances, points = self._measure(self._steps[batch])
@@ -93,10 +125,10 @@ class Encounter:
             if (hits := touching | (self._swept.distance[batch] <= CONTACT)).any():
                 at = int(hits.argmax())
                 point = points[at] if touching[at] else self._swept.on_surface[batch[at]]
-                return Approach(int(self._steps[batch[at]]), 0.0, point, self.obstacle.name)
+                return NearestPass(int(self._steps[batch[at]]), 0.0, point, self._name_at(point))
         return None
 
-    def closest(self, counted: Bools, below: float) -> Approach | None:
+    def closest(self, counted: Bools, below: float) -> NearestPass | None:
         """The least clearance over the counted steps, if that is below the given distance."""
         best = None
         order = np.flatnonzero(counted[self._steps])
@@ -108,11 +140,21 @@ class Encounter:
             at = int(distances.argmin())
             if distances[at] < below:
                 below = float(distances[at])
-                best = Approach(int(self._steps[batch[at]]), below, points[at], self.obstacle.name)
-        return best
+                best = int(self._steps[batch[at]]), points[at]
+        return NearestPass(best[0], below, best[1], self._name_at(best[1])) if best else None
 
     def _measure(self, steps: Ints) -> tuple[Floats, Floats]:
-        wires = np.einsum("sij,wej->esiw", self._path.turns[steps], _WIRES) + self._path.positions[steps, :, None]
-        nearest = self._mesh.nearest(*wires.transpose(0, 1, 3, 2).reshape(2, -1, 3))
+        nearest = self._mesh.nearest(*self._path.wires(steps))
         chosen = nearest.distance.reshape(len(steps), -1).argmin(axis=1) + np.arange(len(steps)) * len(_WIRES)
         return nearest.distance[chosen], nearest.on_surface[chosen]
+
+    def _name_at(self, point: Floats) -> str:
+        """The first obstacle whose surface holds the point."""
+        low, high = _corners(self._mesh.triangles)
+        around = ((low - _ON_SURFACE <= point) & (point <= high + _ON_SURFACE)).all(axis=1)
+        faces, owners = self._mesh.triangles[around], self._owners[around]
+        *others, last = np.unique(owners)
+        for owner in others:
+            if Mesh(faces[owners == owner]).nearest([point], [point]).distance[0] <= _ON_SURFACE:
+                return str(self._names[owner])
+        return str(self._names[last])

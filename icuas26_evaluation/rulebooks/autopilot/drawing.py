@@ -1,64 +1,77 @@
 """An episode's picture."""
 
+from pathlib import Path
+
 import numpy as np
 from scipy.spatial import ConvexHull
 
 from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.rulebooks.autopilot.clearance import Track
+from icuas26_evaluation.rulebooks.autopilot.clearance import HullPath
 from icuas26_evaluation.rulebooks.autopilot.episode import PAD_RADIUS, Episode
-from icuas26_evaluation.rulebooks.autopilot.shapes import Obstacle, ring
+from icuas26_evaluation.rulebooks.autopilot.shapes import UNIT_CYLINDER, SceneObstacle, ring
+from icuas26_evaluation.rulebooks.autopilot.summary import ScoredFlight
 from icuas26_evaluation.rulebooks.plotting import Drawing, Mark, draw
 
 MAX_FACES = 15_000
 _MESH_REACH = 3.0
+_CYLINDER_SKETCH = np.array([(x, y, z) for x, y in ring(32) for z in (-0.5, 0.5)])
 
 
-def draw_episode(title: str, episode: Episode) -> str:
-    flight, closest, flown = episode.flight, episode.closest, slice(episode.last_step + 1)
-    caption = f"{episode.outcome} at {episode.time:.2f} s, score {episode.score.score:.3f}"
-    mark = None
-    if closest:
-        label = "closest point" if closest.distance else "contact"
-        mark = Mark(label, float(flight.times[closest.step]), flight.positions[closest.step], closest.point)
-        caption += f"; {closest.distance:.3f} m from {closest.obstacle} at {mark.time:.2f} s"
-    track = Track(flight.positions[flown], flight.angles[flown])
-    shown = [obstacle for obstacle in flight.scene.obstacles if not _is_floor(obstacle, track)]
+def draw_episode(scored: ScoredFlight, episode: Episode) -> str:
+    """The SVG of a recorded flight, with the obstacles of its scene."""
+    flight, flown = episode.flight, slice(episode.last_step + 1)
+    path = HullPath(flight.positions[flown], flight.angles[flown])
+    extent = np.array([path.positions.min(axis=0), path.positions.max(axis=0)])
+    shown = [obstacle for obstacle in flight.scene.obstacles if not _is_floor(obstacle, extent)]
     solids = [_outline(obstacle) for obstacle in shown if obstacle.shape.solid]
-    meshes = [obstacle for obstacle in shown if not obstacle.shape.solid]
+    meshes = path.obstacles_near([obstacle for obstacle in shown if not obstacle.shape.solid], _MESH_REACH)
+    faces = _faces(meshes, path, path.positions[episode.closest.step if episode.closest else -1])
+    return draw_flight(scored, flight.times[flown], path.positions, flight.pads[flown], solids + faces)
+
+
+def draw_flight(scored: ScoredFlight, times: Floats, path: Floats, pads: Floats, outlines: list[Floats]) -> str:
+    """The SVG of any flight, among the given outlines of obstacles."""
+    caption = f"{scored.outcome.value} at {scored.time:.2f} s, score {scored.terms.score:.3f}"
+    mark = None
+    if closest := scored.closest:
+        label = "closest point" if scored.min_clearance else "contact"
+        mark = Mark(label, closest.time, np.array(closest.position), np.array(closest.obstacle_point))
+        caption += f"; {scored.min_clearance:.3f} m from {closest.obstacle} at {closest.time:.2f} s"
     drawing = Drawing(
-        title=title,
+        title=Path(scored.flight).name,
         caption=caption,
         axes=("x (m)", "y (m)"),
-        times=flight.times[flown],
-        path=track.positions,
-        obstacles=solids + _faces(meshes, track, mark.drone if mark else track.positions[-1]),
+        times=times,
+        path=path,
+        obstacles=outlines,
         mark=mark,
-        guide=("pad's track", flight.pads[flown, :2]) if flight.scene.moving_platform else None,
-        pad=_closed(ring(48)) * PAD_RADIUS + flight.pads[episode.last_step, :2],
+        guide=("pad's track", pads[:, :2]) if np.ptp(pads, axis=0).any() else None,
+        pad=_closed(ring(48)) * PAD_RADIUS + pads[-1, :2],
     )
     return draw(drawing, frame_obstacles=False)
 
 
-def _is_floor(obstacle: Obstacle, track: Track) -> bool:
+def _is_floor(obstacle: SceneObstacle, extent: Floats) -> bool:
     """What lies under the whole flight would only fill the picture."""
-    (low, high), flown = obstacle.bounds, track.positions
-    return bool(((flown[:, :2] >= low[:2]) & (flown[:, :2] <= high[:2])).all() and flown[:, 2].min() >= high[2])
+    low, high = obstacle.bounds
+    return bool(((extent[0, :2] >= low[:2]) & (extent[1, :2] <= high[:2])).all() and extent[0, 2] >= high[2])
 
 
 def _closed(outline: Floats) -> Floats:
-    return np.array([*outline, outline[0]])
+    return np.concatenate([outline, outline[:1]])
 
 
-def _outline(obstacle: Obstacle) -> Floats:
-    corners = obstacle.triangles().reshape(-1, 3)[:, :2]
+def _outline(obstacle: SceneObstacle) -> Floats:
+    corners = _CYLINDER_SKETCH if obstacle.shape is UNIT_CYLINDER else obstacle.shape.corners
+    corners = (corners @ obstacle.matrix.T + obstacle.centre)[:, :2]
     return _closed(corners[ConvexHull(corners, qhull_options="QJ").vertices])
 
 
-def _faces(meshes: list[Obstacle], track: Track, focus: Floats) -> list[Floats]:
+def _faces(meshes: list[SceneObstacle], path: HullPath, focus: Floats) -> list[Floats]:
     """A whole map from above would hide the flight, so only the faces near it are drawn."""
     faces = np.empty((0, 3, 3))
-    for mesh in meshes:
-        faces = np.concatenate([faces, track.faces_near(mesh, _MESH_REACH)])
+    for near, _ in path.faces_near(meshes, _MESH_REACH):
+        faces = np.concatenate([faces, near])
         if len(faces) > MAX_FACES:
             faces = faces[np.argsort(np.linalg.norm(faces.mean(axis=1) - focus, axis=1))[:MAX_FACES]]
     anticlockwise = np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])[:, 2] >= 0

@@ -9,7 +9,7 @@ from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.table import Table, parse_table
 from icuas26_evaluation.inputs.text import MEGABYTE, read_bytes
-from icuas26_evaluation.rulebooks.autopilot.scene import Scene, read_scene
+from icuas26_evaluation.rulebooks.autopilot.scene import FlightScene, read_scene
 from icuas26_evaluation.rulebooks.fields import MAX_MAGNITUDE
 
 STEP = 0.02
@@ -24,7 +24,9 @@ _PAD_AT_REST = 0.05
 
 @dataclass(frozen=True)
 class Flight:
-    scene: Scene
+    """One row for each step."""
+
+    scene: FlightScene
     times: Floats
     positions: Floats
     angles: Floats
@@ -74,7 +76,7 @@ def _check_rows(table: Table, path: Path) -> None:
             raise InputError(f"{path}: line {table.lines[at]}, column {name}: {values[at]:g}{unit} is out of range")
 
 
-def _pads(table: Table, scene: Scene, path: Path) -> Floats:
+def _pads(table: Table, scene: FlightScene, path: Path) -> Floats:
     missing = [name for name in PAD_COLUMNS if name not in table.columns]
     if scene.moving_platform and missing:
         raise InputError(f"{path}: its scene has a moving pad, so it needs the column {missing[0]}")

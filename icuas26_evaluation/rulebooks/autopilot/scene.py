@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.rulebooks.autopilot.mesh_file import read_mesh
 from icuas26_evaluation.rulebooks.autopilot.scoring import ENVIRONMENTS
-from icuas26_evaluation.rulebooks.autopilot.shapes import UNIT_BOX, UNIT_CYLINDER, Obstacle, Shape
+from icuas26_evaluation.rulebooks.autopilot.shapes import UNIT_BOX, UNIT_CYLINDER, ObstacleShape, SceneObstacle
 from icuas26_evaluation.rulebooks.fields import Field, read_json
 
 MAX_HORIZON = 600.0
@@ -23,7 +23,9 @@ _SHAPE_KEYS = {"box": ("size",), "cylinder": ("radius", "height"), "mesh": ("fil
 
 
 @dataclass(frozen=True)
-class Scene:
+class FlightScene:
+    """The task that a flight was given, and what stood in its way."""
+
     source: Path
     environment: str
     start: Floats
@@ -33,10 +35,11 @@ class Scene:
     horizon: float
     ground_half_width: float
     """The plane z = 0 reaches this far from the origin in x and y."""
-    obstacles: list[Obstacle]
+    obstacles: list[SceneObstacle]
 
 
-def read_scene(path: Path) -> Scene:
+def read_scene(path: Path) -> FlightScene:
+    """Reads the scene and its mesh files."""
     root = read_json(path)
     for key in root.mapping():
         if key not in _OPTIONAL_KEYS and (meant := get_close_matches(key, _OPTIONAL_KEYS, cutoff=0.8)):
@@ -48,7 +51,7 @@ def read_scene(path: Path) -> Scene:
     obstacles = _obstacles(root["obstacles"])
     # On open maps Swarm takes the plane away, and the terrain's mesh dips below it.
     has_terrain = environment == "open" and any(not obstacle.shape.solid for obstacle in obstacles)
-    return Scene(
+    return FlightScene(
         source=path,
         environment=environment,
         start=np.array(root["start"].numbers(3)),
@@ -61,15 +64,15 @@ def read_scene(path: Path) -> Scene:
     )
 
 
-def _obstacles(field: Field) -> list[Obstacle]:
+def _obstacles(field: Field) -> list[SceneObstacle]:
     entries = field.entries()
     if len(entries) > MAX_OBSTACLES:
         raise field.error(f"has {len(entries):,} entries, past the limit of {MAX_OBSTACLES:,}")
-    meshes: dict[Path, Shape] = {}
+    meshes: dict[Path, ObstacleShape] = {}
     return [_obstacle(entry, number, meshes) for number, entry in enumerate(entries, 1)]
 
 
-def _obstacle(entry: Field, number: int, meshes: dict[Path, Shape]) -> Obstacle:
+def _obstacle(entry: Field, number: int, meshes: dict[Path, ObstacleShape]) -> SceneObstacle:
     kind = entry["shape"].choice(_SHAPE_KEYS)
     entry.allow_only(_POSE_KEYS + _SHAPE_KEYS[kind])
     if kind == "box":
@@ -85,7 +88,7 @@ def _obstacle(entry: Field, number: int, meshes: dict[Path, Shape]) -> Obstacle:
     place = entry["center"] if entry["center"].given else entry["centre"]
     centre = np.array(place.numbers(3)) if place.given or kind != "mesh" else np.zeros(3)
     name = entry["name"].text() if entry["name"].given else f"obstacle {number} ({kind})"
-    return Obstacle(name, shape, _rotation(entry).as_matrix() * scale, centre)
+    return SceneObstacle(name, shape, _rotation(entry).as_matrix() * scale, centre)
 
 
 def _rotation(entry: Field) -> Rotation:
@@ -99,12 +102,12 @@ def _rotation(entry: Field) -> Rotation:
     return Rotation.from_quat(quaternion)
 
 
-def _mesh(file: Field, meshes: dict[Path, Shape]) -> Shape:
+def _mesh(file: Field, meshes: dict[Path, ObstacleShape]) -> ObstacleShape:
     if not file.text().isprintable():
         raise file.error("is no file name")
     path = file.source.parent / file.text()
     if path not in meshes:
-        meshes[path] = Shape(read_mesh(path))
+        meshes[path] = ObstacleShape(read_mesh(path))
         if sum(len(shape.triangles) for shape in meshes.values()) > MAX_DISTINCT_TRIANGLES:
             raise file.error(f"the mesh files hold more than the limit of {MAX_DISTINCT_TRIANGLES:,} triangles")
     return meshes[path]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from enum import Enum
 
 ENVIRONMENTS = ("city", "open", "mountain", "village", "warehouse", "forest")
 """In the order of Swarm's `challenge_type`, from 1."""
@@ -13,8 +14,27 @@ _LANDING_SECONDS = 2.0
 _DANGER_DISTANCE = 0.2
 
 
+class Ending(str, Enum):
+    """How an episode ended, in Swarm's words. The last four are faults of a policy, which a recording cannot show."""
+
+    LANDED = "LANDED"
+    COLLISION = "OBSTACLE_COLLISION"
+    TILT = "TILT"
+    TIMEOUT = "TIMEOUT"
+    UNFINISHED = "unfinished"
+    ERROR = "EVAL_ERROR"
+    STRIKES = "SLOW_ACT_STRIKES"
+    NOT_FINITE = "MG_OUTPUT_NONFINITE"
+    WRONG_SHAPE = "MG_OUTPUT_CONTRACT"
+
+
+_UNPAID = (Ending.ERROR, Ending.STRIKES, Ending.NOT_FINITE, Ending.WRONG_SHAPE)
+
+
 @dataclass(frozen=True)
-class Score:
+class EpisodeScore:
+    """The score and its three terms, each from 0 to 1."""
+
     success_term: float = 0.0
     time_term: float = 0.0
     safety_term: float = 0.0
@@ -22,25 +42,27 @@ class Score:
 
 
 def safe_distance(environment: str) -> float:
+    """The clearance that earns the whole safety term."""
     return 0.6 if environment == "forest" else 1.0
 
 
 def target_time(distance: float, search_radius: float) -> float:
+    """The time up to which a landing earns the whole time term."""
     sweep = 0.75 * math.pi * max(search_radius, 0.0) ** 2 / (_DETECTION_WIDTH * _SPEED_LIMIT)
     return 1.06 * (distance / _SPEED_LIMIT + sweep + _LANDING_SECONDS)
 
 
 def score_episode(
-    outcome: str, time: float, target: float, horizon: float, min_clearance: float | None, environment: str
-) -> Score:
-    """`outcome` is LANDED or any of Swarm's failure reasons. An unknown clearance counts as safe."""
-    if outcome != "LANDED":
-        return Score(score=PARTICIPATION if time > 0 and outcome != "EVAL_ERROR" else 0.0)
+    outcome: Ending, time: float, target: float, horizon: float, min_clearance: float | None, environment: str
+) -> EpisodeScore:
+    """Swarm's reward. An unknown clearance counts as safe."""
+    if outcome is not Ending.LANDED:
+        return EpisodeScore(score=PARTICIPATION if time > 0 and outcome not in _UNPAID else 0.0)
     late = _clamp(1 - (time - target) / (horizon - target)) if horizon > target else 0.0
     speed = 1.0 if time <= target else late
     safe = safe_distance(environment)
     safety = 1.0 if min_clearance is None else _clamp((min_clearance - _DANGER_DISTANCE) / (safe - _DANGER_DISTANCE))
-    return Score(1.0, speed, safety, _clamp(0.45 + 0.45 * speed + 0.10 * safety))
+    return EpisodeScore(1.0, speed, safety, _clamp(0.45 + 0.45 * speed + 0.10 * safety))
 
 
 def required_margin(champion: float) -> float:

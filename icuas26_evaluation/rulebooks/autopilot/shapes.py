@@ -12,7 +12,7 @@ from icuas26_evaluation.arrays import Floats
 _CYLINDER_SIDES = 256  # within 0.1 mm of the true surface for each metre of radius
 
 
-def convex_triangles(corners: Floats) -> Floats:
+def _convex_triangles(corners: Floats) -> Floats:
     return np.asarray(corners[ConvexHull(corners).simplices])
 
 
@@ -23,7 +23,9 @@ def ring(count: int) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class ObstacleShape:
+    """Triangles in a frame of their own."""
+
     triangles: Floats
     solid: bool = False
     """Convex around its origin, so that it has an inside."""
@@ -34,22 +36,25 @@ class Shape:
         return np.array(list(product(*zip(self.triangles.min((0, 1)), self.triangles.max((0, 1)), strict=True))))
 
 
-UNIT_BOX = Shape(convex_triangles(np.array(list(product((-0.5, 0.5), repeat=3)))), solid=True)
-UNIT_CYLINDER = Shape(
-    convex_triangles(np.array([(x, y, z) for x, y in ring(_CYLINDER_SIDES) for z in (-0.5, 0.5)])), solid=True
+UNIT_BOX = ObstacleShape(_convex_triangles(np.array(list(product((-0.5, 0.5), repeat=3)))), solid=True)
+UNIT_CYLINDER = ObstacleShape(
+    _convex_triangles(np.array([(x, y, z) for x, y in ring(_CYLINDER_SIDES) for z in (-0.5, 0.5)])), solid=True
 )
 
 
 @dataclass(frozen=True, eq=False)
-class Obstacle:
+class SceneObstacle:
+    """A shape in its place."""
+
     name: str
-    shape: Shape
+    shape: ObstacleShape
     matrix: Floats
     """Scales, then turns."""
     centre: Floats
 
     def triangles(self) -> Floats:
-        return np.asarray(self.shape.triangles @ self.matrix.T + self.centre)
+        """In the scene's frame."""
+        return np.asarray((self.shape.triangles.reshape(-1, 3) @ self.matrix.T + self.centre).reshape(-1, 3, 3))
 
     @cached_property
     def bounds(self) -> Floats:
@@ -58,6 +63,7 @@ class Obstacle:
         return np.array([corners.min(0), corners.max(0)])
 
     def contains(self, point: Floats) -> bool:
+        """A mesh has no inside."""
         if not self.shape.solid or (point < self.bounds[0]).any() or (point > self.bounds[1]).any():
             return False
         a, b, c = self.triangles().transpose(1, 0, 2)

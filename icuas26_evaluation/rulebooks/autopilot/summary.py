@@ -1,81 +1,133 @@
-"""What the command prints about one flight and about many."""
+"""What the commands print about one flight and about many. The records' fields are the keys of the JSON."""
 
-from dataclasses import asdict
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
-from icuas26_evaluation.rulebooks.autopilot.episode import Episode
-from icuas26_evaluation.rulebooks.autopilot.scoring import ENVIRONMENTS, required_margin
+from icuas26_evaluation.record.summary_text import printable
+from icuas26_evaluation.rulebooks.autopilot.scoring import ENVIRONMENTS, Ending, EpisodeScore, required_margin
 from icuas26_evaluation.rulebooks.output import counted
 from icuas26_evaluation.terminal import table_text
 
-_UNFINISHED = "the recording stops before the episode ends, so it scores as a failure"
+
+@dataclass(frozen=True)
+class ClosestPoint:
+    """When and where the clearance was least."""
+
+    time: float
+    position: Sequence[float]
+    obstacle: str
+    obstacle_point: Sequence[float]
 
 
-def describe(path: Path, episode: Episode) -> dict[str, Any]:
-    flight, closest = episode.flight, episode.closest
-    return {
-        "flight": str(path),
-        "environment": flight.scene.environment,
-        "outcome": episode.outcome,
-        "time": episode.time,
-        "min_clearance": episode.min_clearance,
-        "closest": closest
-        and {
-            "time": float(flight.times[closest.step]),
-            "position": flight.positions[closest.step].tolist(),
-            "obstacle": closest.obstacle,
-            "obstacle_point": closest.point.tolist(),
-        },
-        "target_time": episode.target_time,
-        **asdict(episode.score),
-        "notes": flight.notes + ([_UNFINISHED] if episode.outcome == "unfinished" else []),
-    }
+@dataclass(frozen=True)
+class ScoredFlight:
+    """The result of one flight, recorded or flown here."""
+
+    flight: str  # its file
+    environment: str
+    outcome: Ending
+    time: float
+    min_clearance: float
+    closest: ClosestPoint | None
+    target_time: float
+    terms: EpisodeScore
+    notes: Sequence[str]
+    picture: str | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        """With the score and its terms at the top level."""
+        values = asdict(self)
+        if self.picture is None:
+            del values["picture"]
+        terms = values.pop("terms")
+        return {**values, **terms}
+
+    def text(self) -> str:
+        """A paragraph."""
+        terms = self.terms
+        shares = f"success {terms.success_term:.3f}, time {terms.time_term:.3f}, safety {terms.safety_term:.3f}"
+        lines = [
+            f"{self.flight}: {self.outcome.value} at {self.time:.2f} s ({self.environment})",
+            f"  least clearance  {self.min_clearance:.3f} m {self._where()}",
+            f"  target time      {self.target_time:.2f} s",
+            f"  terms            {shares}",
+            f"  score            {terms.score:.5f}",
+            *(f"  note: {note}" for note in self.notes),
+            *([f"  picture: {self.picture}"] if self.picture else []),
+        ]
+        return "\n".join(map(printable, lines))
+
+    def _where(self) -> str:
+        if not self.closest:
+            return "(the cap: nothing came closer)"
+        x, y, z = self.closest.position
+        return f"to {self.closest.obstacle}, at {self.closest.time:.2f} s and ({x:.2f}, {y:.2f}, {z:.2f})"
 
 
-def means(flights: list[dict[str, Any]]) -> dict[str, Any]:
-    scores = {name: [flight["score"] for flight in flights if flight["environment"] == name] for name in ENVIRONMENTS}
-    return {
-        "mean": fmean(flight["score"] for flight in flights),
-        "by_environment": {name: {"flights": len(own), "mean": fmean(own)} for name, own in scores.items() if own},
-    }
+@dataclass(frozen=True)
+class Challenge:
+    """A score against the champion's."""
+
+    score: float  # the champion's
+    required_margin: float
+    margin: float
+    met: bool
+
+    @classmethod
+    def of(cls, score: float, champion: float) -> "Challenge":
+        """Whether `score` takes the champion's place."""
+        needed = required_margin(champion)
+        return cls(champion, needed, score - champion, met=score >= champion + needed - 1e-12)
+
+    def text(self) -> str:
+        """A sentence."""
+        figures = f"{self.margin:+.5f} against {self.score:g}, where {self.required_margin:+.5f} is needed"
+        return f"The champion's margin is {'met' if self.met else 'not met'}: {figures}."
 
 
-def challenge(score: float, champion: float) -> dict[str, Any]:
-    margin = required_margin(champion)
-    met = score >= champion + margin - 1e-12
-    return {"score": champion, "required_margin": margin, "margin": score - champion, "met": met}
+@dataclass(frozen=True)
+class ScoredFlights:
+    """Many flights. A mean that left out an unjudged one would flatter the pilot, so then there is none."""
 
+    flights: Sequence[ScoredFlight]
+    errors: Sequence[str]
+    champion: float | None
 
-def flight_text(flight: dict[str, Any]) -> str:
-    terms = "success {success_term:.3f}, time {time_term:.3f}, safety {safety_term:.3f}".format(**flight)
-    lines = [
-        "{flight}: {outcome} at {time:.2f} s ({environment})".format(**flight),
-        f"  least clearance  {_clearance(flight)}",
-        f"  target time      {flight['target_time']:.2f} s",
-        f"  terms            {terms}",
-        f"  score            {flight['score']:.5f}",
-        *(f"  note: {note}" for note in flight["notes"]),
-    ]
-    return "\n".join(lines + ([f"  picture: {flight['picture']}"] if "picture" in flight else []))
+    @property
+    def mean(self) -> float | None:
+        return None if self.errors else fmean(flight.terms.score for flight in self.flights)
 
+    @property
+    def challenge(self) -> Challenge | None:
+        return None if self.mean is None or self.champion is None else Challenge.of(self.mean, self.champion)
 
-def means_text(report: dict[str, Any]) -> str:
-    groups = {"all": {"flights": len(report["flights"]), "mean": report["mean"]}} | report["by_environment"]
-    rows = [(name, group["flights"], f"{group['mean']:.5f}") for name, group in groups.items()]
-    unfinished = sum(flight["outcome"] == "unfinished" for flight in report["flights"])
-    remark = f"\nThe mean includes {counted(unfinished, 'unfinished flight')}." if unfinished else ""
-    return table_text(("environment", "flights", "mean score"), rows) + remark
+    def as_json(self) -> dict[str, Any]:
+        """`champion` is there only if one was given."""
+        means = {name: {"flights": len(scores), "mean": fmean(scores)} for name, scores in self._scores().items()}
+        values = {
+            "flights": [flight.as_json() for flight in self.flights],
+            "errors": self.errors,
+            "mean": self.mean,
+            "by_environment": None if self.errors else means,
+        }
+        return values if self.champion is None else {**values, "champion": self.challenge and asdict(self.challenge)}
 
+    def text(self) -> str:
+        """The means, and the champion's margin."""
+        if self.errors:
+            total = len(self.errors) + len(self.flights)
+            return f"No mean: {len(self.errors)} of {total} flights could not be judged."
+        groups = {"all": [flight.terms.score for flight in self.flights], **self._scores()}
+        rows = [(name, len(scores), f"{fmean(scores):.5f}") for name, scores in groups.items()]
+        text = table_text(("environment", "flights", "mean score"), rows)
+        if unfinished := sum(flight.outcome is Ending.UNFINISHED for flight in self.flights):
+            text += f"\nThe mean includes {counted(unfinished, 'unfinished flight')}."
+        return f"{text}\n\n{self.challenge.text()}" if self.challenge else text
 
-def challenge_text(champion: dict[str, Any]) -> str:
-    figures = "{margin:+.5f} against {score:g}, where {required_margin:+.5f} is needed".format(**champion)
-    return f"The champion's margin is {'met' if champion['met'] else 'not met'}: {figures}."
-
-
-def _clearance(flight: dict[str, Any]) -> str:
-    if not flight["closest"]:
-        return f"{flight['min_clearance']:.3f} m (the cap: nothing came closer)"
-    where = "to {obstacle}, at {time:.2f} s and ({position[0]:.2f}, {position[1]:.2f}, {position[2]:.2f})"
-    return f"{flight['min_clearance']:.3f} m {where.format(**flight['closest'])}"
+    def _scores(self) -> dict[str, list[float]]:
+        scores = {
+            name: [each.terms.score for each in self.flights if each.environment == name] for name in ENVIRONMENTS
+        }
+        return {name: own for name, own in scores.items() if own}

@@ -173,3 +173,19 @@ def test_a_sparse_recording_is_filled_in(judge, rows):
 def test_a_flight_that_never_stepped_scores_nothing(judge, rows):
     result = judge(rows[:1])
     assert (result["outcome"], result["score"]) == ("unfinished", 0)
+
+
+def test_a_crowd_of_obstacles_gives_the_nearest_one_by_name(judge, rows):
+    random = np.random.RandomState(0)
+    places = np.column_stack([random.uniform(2, 8, 3000), random.uniform(0.6, 1.2, 3000), np.full(3000, 2)])
+    crowd = [box(place, (0.2, 0.2, 3)) for place in places]
+    crowd.insert(1700, box((5, 0.66, 2), (0.5, 0.5, 0.5), name="culprit"))
+    result = judge(rows, obstacles=crowd)
+    assert (result["min_clearance"], result["closest"]["obstacle"]) == (pytest.approx(0.35, abs=1e-4), "culprit")
+
+
+def test_an_excused_floor_hides_no_other_obstacle(judge, rows):
+    rows[:, Z] -= 0.5
+    floor, post = box((10, 0, 0.15), (30, 30, 0.1)), box((10, 0.76, 0.3), (0.2, 0.2, 0.6), name="post")
+    result = judge(rows, start=[0, 0, 1.5], goal=[10, 0, 0.5], obstacles=[floor, post])
+    assert (result["min_clearance"], result["closest"]["obstacle"]) == (pytest.approx(0.6, abs=1e-4), "post")
