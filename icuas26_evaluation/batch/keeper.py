@@ -22,7 +22,11 @@ def main() -> None:
     """The arguments are the worker's command. It writes straight to our standard output."""
     if sys.platform == "linux":  # orphans become our children, so that none is missed
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    worker = subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE, start_new_session=True)
+    # Ctrl+C is for the batch, and a job's signals are for the job. A new session would escape `nice`.
+    leave_group = getattr(os, "setpgrp", None)
+    if leave_group:
+        leave_group()
+    worker = subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE, preexec_fn=leave_group)  # noqa: PLW1509
     threading.Thread(target=_pass_input_on, args=(worker,)).start()
     status = worker.wait()
 

@@ -77,7 +77,6 @@ class _Worker:
             stdout=subprocess.PIPE,
             stderr=self._output,
             env=_ONE_THREAD | dict(os.environ),
-            start_new_session=True,  # Ctrl+C is for the batch
         )
         assert self._keeper.stdin
         assert self._keeper.stdout
