@@ -44,7 +44,7 @@ make_venv() {
 }
 
 install_libraries() {
-    local install=(uv pip install --quiet --compile-bytecode --python "$venv") numpy
+    local install=(uv pip install --quiet --python "$venv") numpy
     if [[ $sourced_ros ]]; then # its messages were compiled against its numpy
         numpy=$(python3 -c 'import numpy; print(numpy.__version__)')
         "${install[@]}" --editable "${root}[all,test]" --requirement "$specs/tools.in" "numpy==$numpy"
@@ -101,6 +101,7 @@ for prefix in "$home"/install/*/; do # colcon's own setup.bash fails on a path w
     done
 done
 export PATH=$venv/bin:$PATH VIRTUAL_ENV=$venv ICUAS26_ROS_ENV=$root
+unset PYTHONDONTWRITEBYTECODE # or each node would compile the package again
 if [[ $sourced_ros ]]; then
     export ROS_LOCALHOST_ONLY=1
 else

@@ -14,6 +14,31 @@ os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # Jazzy then refuses a field of the
 for variable in VARIABLES:
     os.environ.pop(variable, None)
 
+LIVE_TESTS = "test/ros/"
+SLOW_FIXTURES = {"browser", "cluster"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The live tests take longest, so they start first and the rest fill the gaps."""
+    items.sort(key=lambda item: not item.nodeid.startswith(LIVE_TESTS))
+    for item in items:
+        if item.nodeid.startswith(LIVE_TESTS) or SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("slow")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    """A file's tests stay in one process and share its fixtures. Live tests spread out, since they mostly wait."""
+    from xdist.scheduler import LoadFileScheduling
+
+    class Scheduling(LoadFileScheduling):
+        def _split_scope(self, nodeid):
+            return nodeid if nodeid.startswith(LIVE_TESTS) else super()._split_scope(nodeid)
+
+    config.option.loadscopereorder = False
+    return Scheduling(config, log)
+
 
 @pytest.fixture(scope="session")
 def pristine_run(tmp_path_factory):

@@ -14,6 +14,8 @@ from support import jobs
 from support.cluster import dask_cluster
 from support.jobs import is_gone, job, noted, until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):

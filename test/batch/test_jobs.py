@@ -20,6 +20,8 @@ from support.paths import REPO
 ENVIRONMENT = os.environ | {"PYTHONPATH": f"{REPO}:{REPO / 'test'}", "TERM": "xterm"}
 IMPORTS = "from icuas26_evaluation.batch import *; from support.jobs import *\n"
 
+pytestmark = pytest.mark.slow
+
 
 def results_of(*batch, **options):
     return list(run_batch(batch, title="Trying", in_order=True, **options))

@@ -53,6 +53,8 @@ for each in run_batch(batch, title="Counting", journal=Journal(Path("journal"), 
     assert again.stdout.splitlines() == ["u 3 True", "v 4 True", "w 5 True", "x 6 False", "y 7 False", "z 8 False"]
     assert "Counting: 3 of 6 were done before" in again.stderr
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_journal_cut_at_any_byte_keeps_its_whole_lines(journal):
     run(journal, a=11, b=12, c=13)
