@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.rulebooks.autopilot.mesh_file import read_mesh
+from icuas26_evaluation.rulebooks.autopilot.shapes import read_mesh
 from icuas26_evaluation.world.mesh_file import stl_bytes
 
 _BASE = -1

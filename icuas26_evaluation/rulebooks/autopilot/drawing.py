@@ -58,7 +58,7 @@ def _is_floor(obstacle: SceneObstacle, extent: Floats) -> bool:
 
 
 def _closed(outline: Floats) -> Floats:
-    return np.concatenate([outline, outline[:1]])
+    return np.asarray(np.concatenate([outline, outline[:1]]))
 
 
 def _outline(obstacle: SceneObstacle) -> Floats:

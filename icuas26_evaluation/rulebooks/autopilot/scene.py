@@ -9,9 +9,14 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.rulebooks.autopilot.mesh_file import read_mesh
 from icuas26_evaluation.rulebooks.autopilot.scoring import ENVIRONMENTS
-from icuas26_evaluation.rulebooks.autopilot.shapes import UNIT_BOX, UNIT_CYLINDER, ObstacleShape, SceneObstacle
+from icuas26_evaluation.rulebooks.autopilot.shapes import (
+    UNIT_BOX,
+    UNIT_CYLINDER,
+    ObstacleShape,
+    SceneObstacle,
+    read_mesh,
+)
 from icuas26_evaluation.rulebooks.fields import Field, read_json
 
 MAX_HORIZON = 600.0

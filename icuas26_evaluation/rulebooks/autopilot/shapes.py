@@ -3,17 +3,26 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 from scipy.spatial import ConvexHull
 
 from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.inputs.text import read_bytes
+from icuas26_evaluation.world.limits import MAX_MESH_BYTES
+from icuas26_evaluation.world.mesh_file import parse_mesh
 
 _CYLINDER_SIDES = 256  # within 0.1 mm of the true surface for each metre of radius
 
 
 def _convex_triangles(corners: Floats) -> Floats:
     return np.asarray(corners[ConvexHull(corners).simplices])
+
+
+def read_mesh(path: Path) -> Floats:
+    """The triangles of a mesh file."""
+    return parse_mesh(read_bytes(path, MAX_MESH_BYTES), str(path))
 
 
 def ring(count: int) -> Floats:

@@ -127,7 +127,7 @@ class ScoredFlights:
         return f"{text}\n\n{self.challenge.text()}" if self.challenge else text
 
     def _scores(self) -> dict[str, list[float]]:
-        scores = {
-            name: [each.terms.score for each in self.flights if each.environment == name] for name in ENVIRONMENTS
-        }
+        scores: dict[str, list[float]] = {name: [] for name in ENVIRONMENTS}
+        for flight in self.flights:
+            scores[flight.environment].append(flight.terms.score)
         return {name: own for name, own in scores.items() if own}
