@@ -45,6 +45,15 @@ class Arena:
 
 
 @dataclass(frozen=True)
+class Practice:
+    """How an episode of the practice simulator was played."""
+
+    seed: int | None
+    settings: dict[str, object]
+    """The simulator's own, by name."""
+
+
+@dataclass(frozen=True)
 class Header:
     """The `run` part of the JSON log."""
 
@@ -64,6 +73,7 @@ class Header:
     scoring: Scoring = field(default_factory=Scoring)
     notes: tuple[str, ...] = ()
     """What was amiss with the source, such as a cut bag."""
+    practice: Practice | None = None
 
     @property
     def hardware(self) -> bool:

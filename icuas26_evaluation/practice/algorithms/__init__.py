@@ -1,0 +1,30 @@
+"""The built-in algorithms, and finding a user's by name."""
+
+import importlib
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from icuas26_evaluation.errors import InputError
+
+if TYPE_CHECKING:
+    from icuas26_evaluation.practice.interface import Algorithm
+
+BUILT_IN = {"follow": f"{__name__}.follow:Follow"}
+
+
+def load_algorithm(name: str) -> "type[Algorithm]":
+    """A built-in one, or `module:Class` with a module that is installed or in the current folder."""
+    module_name, _, class_name = BUILT_IN.get(name, name).rpartition(":")
+    if not all(part.isidentifier() for part in (*module_name.split("."), class_name)):
+        raise InputError(f"{name}: an algorithm is {', '.join(BUILT_IN)} or module:Class, like mine:Mine for mine.py")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        module = importlib.import_module(module_name)
+    except Exception as error:
+        raise InputError(f"{name}: cannot be imported: {type(error).__name__}: {error}") from error
+    found: type[Algorithm] | None = getattr(module, class_name, None)
+    if found is None or not isinstance(found, type) or not hasattr(found, "act"):
+        raise InputError(f"{name}: {module.__file__ or module_name} has no class {class_name} with a method act")
+    return found

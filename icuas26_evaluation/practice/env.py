@@ -1,0 +1,147 @@
+"""The simulator and the referee as one Gymnasium environment."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any, get_args
+
+import gymnasium
+
+from icuas26_evaluation.edges.samples import Tick
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.judging.referee import OfflineReferee
+from icuas26_evaluation.practice import spaces
+from icuas26_evaluation.practice.interface import Briefing, Control, Observation
+from icuas26_evaluation.practice.scenario import Scenario
+from icuas26_evaluation.practice.simulator import Simulator
+from icuas26_evaluation.practice.stage import Stage
+from icuas26_evaluation.record.header import Origin, Practice
+from icuas26_evaluation.record.run import Run
+from icuas26_evaluation.results.header import run_header
+from icuas26_evaluation.settings.layers import from_mapping
+
+_OPEN_SPACE = ((-10.0, -10.0, 0.0), (10.0, 10.0, 5.0))
+
+
+@dataclass(frozen=True)
+class Episode:
+    """A finished episode."""
+
+    run: Run
+    paths: dict[str, Path]
+    """The files that were written, by their titles."""
+
+
+class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
+    """A swarm in a world, judged as it flies. `briefing` is set by `reset`, and `finish` gives the run.
+
+    The reward is the step's seconds while the swarm is connected. `info` is empty: the referee's events would tell
+    how far a report is from its marker.
+    """
+
+    briefing: Briefing
+
+    def __init__(
+        self,
+        world: str | int | Scenario = 0,
+        *,
+        control: Control = "position",
+        out: str | Path | None = None,
+        **settings: object,
+    ) -> None:
+        """`world` is a world's name or a generated arena's seed, and `settings` are the referee's and the simulator's.
+
+        With `out`, each episode leaves its logs and its recording in that folder.
+        """
+        if control not in get_args(Control):
+            raise InputError(f"control: must be position or velocity, not {control!r}")
+        if not isinstance(world, Scenario):
+            world = Scenario.of(world, from_mapping(settings, "SwarmEnv()"))
+        elif settings:
+            raise TypeError("a Scenario has its settings already")
+        self._scenario, self._control, self._out = world, control, out
+        self._stage = stage = Stage(world)
+        self.observation_space = spaces.observation_space(world)  # type: ignore[assignment]
+        self.action_space = spaces.action_space(
+            world, control, *(stage.map.extent if stage.world.voxels else _OPEN_SPACE)
+        )
+        self._referee: OfflineReferee | None = None
+        self._episode: Episode | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Start an episode, with every UAV in the base. One that was under way is finished first."""
+        self.close()
+        super().reset(seed=seed)
+        scenario, stage = self._scenario, self._stage
+        settings = scenario.settings if self._out is None else replace(scenario.settings, results_dir=str(self._out))
+        origin = Origin("practice", uuid.uuid4().hex, datetime.now(timezone.utc).isoformat(timespec="seconds"))
+        header = run_header(settings, stage.files, stage.world, scenario.scoring, origin)
+        header = replace(header, practice=Practice(seed, asdict(scenario.simulator)))
+        self.briefing = self._brief()
+        self._simulator = Simulator(scenario, stage, self._control, self.np_random)
+        self._referee = OfflineReferee(header, settings, stage.files, stage.world, write=self._out is not None)
+        self._episode, self._connected = None, True
+        self._judge(self._referee, Tick(0.0, self._simulator.start()))
+        return self._simulator.observe(), {}
+
+    def step(self, action: Sequence[Any]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Let one tick pass. The episode is over when the referee ends the run, and truncated if by the time limit."""
+        if (referee := self._referee) is None:
+            raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
+        commands, reports, done = spaces.checked(action, self.briefing.uav_count)
+        batch = self._simulator.step(commands)
+        self._judge(referee, Tick(batch.time, batch, reports, done))
+        observation, reward = self._simulator.observe(), self.briefing.step_time * self._connected
+        if not referee.logger.ended:
+            return observation, reward, False, False, {}
+        timed_out = self.finish().run.summary.ended_by == "M1"
+        return observation, reward, not timed_out, timed_out, {}
+
+    def finish(self) -> Episode:
+        """The latest episode. If it is still under way, it stops here."""
+        referee, self._referee = self._referee, None
+        if referee:
+            run = referee.finish()
+            self._episode = Episode(run, referee.output.paths if referee.output else {})
+        if self._episode is None:
+            raise gymnasium.error.ResetNeeded("there is no episode yet; call reset()")
+        return self._episode
+
+    def discard(self) -> None:
+        """Drop the episode that is under way, with its files."""
+        referee, self._referee = self._referee, None
+        if referee:
+            referee.discard()
+
+    def close(self) -> None:
+        """Finish the episode that is under way, so that its files are whole."""
+        if self._referee:
+            self.finish()
+
+    def _judge(self, referee: OfflineReferee, tick: Tick) -> None:
+        for event in referee.step(tick):
+            if event.code.startswith("C"):
+                self._connected = event.code == "C3"
+
+    def _brief(self) -> Briefing:
+        settings, world = self._scenario.settings, self._stage.world
+        return Briefing(
+            uav_count=settings.num_robots,
+            comm_range=settings.comm_range,
+            map=self._stage.map,
+            base=world.base,
+            bounds=world.bounds,
+            ceiling=settings.ceiling,
+            has_agv=len(self._stage.route) > 0,
+            min_battery=settings.critical_battery,
+            time_limit=settings.mission_timeout,
+            step_time=1 / settings.eval_rate,
+            target_ids=range(settings.target_id_min, settings.target_id_max + 1),
+            landing_ids=range(settings.landing_id_min, settings.landing_id_max + 1),
+            simulator=self._scenario.simulator,
+            seed=int(self.np_random.integers(2**31)),
+        )

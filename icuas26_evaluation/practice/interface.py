@@ -1,0 +1,92 @@
+"""All that an algorithm is told, and all that it can answer. Lengths are metres in the frame `world`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+from icuas26_evaluation.arrays import Bools, Floats
+from icuas26_evaluation.practice.settings import SimulatorSettings
+from icuas26_evaluation.world.model import Rectangle
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from icuas26_evaluation.geometry.voxel_map import VoxelMap
+
+Control: TypeAlias = Literal["position", "velocity"]
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What a team knows before the start. It names no world, and holds no marker, pad or route."""
+
+    uav_count: int
+    comm_range: float
+    map: "VoxelMap"
+    base: Rectangle
+    bounds: Rectangle | None
+    ceiling: float | None
+    has_agv: bool
+    min_battery: float
+    """Percent. A battery below it voids the run."""
+    time_limit: float
+    step_time: float
+    """Seconds from one action to the next."""
+    target_ids: range
+    landing_ids: range
+    simulator: SimulatorSettings
+    seed: int
+    """For the algorithm's own random choices, so that an episode repeats."""
+
+
+class Sighting(NamedTuple):
+    """A marker in one UAV's camera, with noise."""
+
+    uav: int
+    marker_id: int
+    position: Floats
+    normal: Floats
+    """The unit vector out of the marker's face."""
+
+
+class Observation(NamedTuple):
+    """The swarm at one moment. Arrays have a row for each UAV."""
+
+    time: Floats
+    """Seconds since the start, as an array of no dimensions."""
+    positions: Floats
+    velocities: Floats
+    yaws: Floats
+    """Where each camera looks: radians anticlockwise from +x."""
+    batteries: Floats
+    """Percent."""
+    resting: Bools
+    """Whether a UAV stands on something, with its motors off."""
+    agv: Floats
+    """The AGV's position; the base's in a world that has no AGV."""
+    sightings: tuple[Sighting, ...]
+
+
+class Action(NamedTuple):
+    """What the swarm does until the next observation."""
+
+    commands: "ArrayLike"
+    """A row for each UAV: a position or a velocity, and optionally the yaw to turn to."""
+    reports: Sequence[tuple[int, "ArrayLike"]] = ()
+    """Markers to report, each an id and a position. The last report of an id counts."""
+    done: bool = False
+    """Sends `mission_done`: the run ends once every UAV is in the base."""
+
+
+class Algorithm:
+    """Subclass it and write `act`. Each episode gets a new instance."""
+
+    control: Control = "position"
+    """What the commands are."""
+
+    def __init__(self, briefing: Briefing) -> None:
+        self.briefing = briefing
+
+    def act(self, observation: Observation) -> Action:
+        """Called once every `briefing.step_time`."""
+        raise NotImplementedError

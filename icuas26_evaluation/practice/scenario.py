@@ -1,0 +1,59 @@
+"""What an episode is played in: a world and all the settings."""
+
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.practice.settings import SimulatorSettings, parse_settings
+from icuas26_evaluation.record.score import Scoring
+from icuas26_evaluation.results.scoring_file import read_scoring
+from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.settings.layers import Given
+from icuas26_evaluation.world.files import WorldFiles, find_world_files
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """It can be pickled, and needs no file on the machine that plays it."""
+
+    settings: Settings
+    simulator: SimulatorSettings
+    scoring: Scoring
+    world: WorldFiles | int
+    """A world's files, or the seed of a generated arena."""
+
+    @classmethod
+    def of(cls, world: str | int, layers: Iterable[Given] = ()) -> "Scenario":
+        """`world` is a world's name or a generated arena's seed. Raises InputError for a bad world or setting."""
+        layers = list(layers)
+        for given in layers:
+            if given.name == "world":
+                raise InputError(f"{given.origin}: the world is no setting here; choose it on its own")
+        if not isinstance(world, str) and world < 0:
+            raise InputError(f"world: the seed of a generated arena cannot be negative, and is {world}")
+        name = world if isinstance(world, str) else f"generated_{world}"
+        settings, simulator = parse_settings([*layers, Given("world", name, "world")])
+        source = find_world_files(settings) if isinstance(world, str) else int(world)
+        return cls(settings, simulator, read_scoring(settings.scoring_file), source)
+
+    def world_files(self) -> WorldFiles:
+        """For a generated arena, they are made here."""
+        if isinstance(self.world, WorldFiles):
+            return self.world
+        return _generated_files(self.world, self.simulator.arena_size, self.settings.world)
+
+
+@lru_cache(maxsize=4)
+def _generated_files(seed: int, size: int, name: str) -> WorldFiles:
+    from icuas26_evaluation.world.arena_files import arena_files, write_files
+    from icuas26_evaluation.world.generator import generate_arena
+
+    with tempfile.TemporaryDirectory() as folder:
+        package = Path(folder)
+        write_files(arena_files(generate_arena(seed, size), name, package / "worlds", package), overwrite=False)
+        found = find_world_files(Settings(world=name, competition_dir=folder))
+    files = {role: replace(file, path=Path(file.path).name) for role, file in found.files.items()}
+    return replace(found, files=files)

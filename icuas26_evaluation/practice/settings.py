@@ -1,0 +1,71 @@
+"""The simulator's own settings. They are typed where the referee's are, and no name is in both tables."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.settings.layers import Given, combine
+from icuas26_evaluation.settings.parameter import Kind, Parameter
+from icuas26_evaluation.settings.schema import PARAMETERS, Settings
+
+
+def _number(default: float, description: str, unit: str, low: float, high: float, kind: Kind = "number") -> Any:
+    parameter = Parameter(kind, default, description, unit, low, high)
+    return field(default=default, metadata={"parameter": parameter})
+
+
+@dataclass(frozen=True)
+class SimulatorSettings:
+    """How the UAVs, their batteries and cameras, and the AGV behave. None of it is secret."""
+
+    agv_speed: float = _number(0.5, "How fast the AGV drives.", "m/s", 0, 20)
+    arena_size: int = _number(20, "The width of a generated arena, an even number.", "m", 16, 100, "integer")
+
+    uav_speed: float = _number(2.0, "The top speed in the plane.", "m/s", 0.05, 10)
+    uav_climb_speed: float = _number(1.2, "The top speed up and down.", "m/s", 0.05, 10)
+    uav_acceleration: float = _number(3.0, "The most that a UAV accelerates.", "m/s^2", 0.5, 20)
+    uav_lag: float = _number(0.25, "The time constant with which it takes up a velocity.", "s", 0.05, 5)
+    wreck_speed: float = _number(1.5, "Hitting a wall or a UAV this fast wrecks it.", "m/s", 0, 100)
+
+    drain_time: float = _number(765.0, "From a full battery to an empty one.", "s", 1, 1e9)
+    charge_time: float = _number(775.0, "From empty to full, if charging did not stop at 90%.", "s", 1, 1e9)
+
+    camera_range: float = _number(3.0, "The farthest that a marker is read.", "m", 0, 100)
+    camera_fov: float = _number(87.0, "The width and the height of the view.", "degrees", 1, 179)
+    camera_slant: float = _number(60.0, "How far off its axis a marker is still read.", "degrees", 0, 90)
+    camera_noise: float = _number(0.02, "A sighting's standard deviation, per metre of distance.", "", 0, 1)
+
+
+SIMULATOR_PARAMETERS: dict[str, Parameter] = {
+    each.name: each.metadata["parameter"] for each in fields(SimulatorSettings)
+}
+
+
+def parse_settings(layers: Iterable[Given]) -> tuple[Settings, SimulatorSettings]:
+    """The referee's settings and the simulator's, from one list. The last value for a name wins."""
+    for_referee, values = [], {}
+    for given in layers:
+        if given.name in PARAMETERS:
+            for_referee.append(given)
+        else:
+            values[given.name] = _parse(given)
+    settings, simulator = combine(for_referee).settings, SimulatorSettings(**values)
+    if settings.hardware:
+        raise InputError("mode: practice simulates the competition's simulator, so it must be sim")
+    if simulator.arena_size % 2:
+        raise InputError(f"arena_size: {simulator.arena_size} is not an even number")
+    return settings, simulator
+
+
+def _parse(given: Given) -> Any:
+    if given.name not in SIMULATOR_PARAMETERS:
+        names = [*SIMULATOR_PARAMETERS, *PARAMETERS]
+        close = difflib.get_close_matches(given.name, names, n=1)
+        hint = f"did you mean {close[0]}?" if close else f"the settings are {', '.join(names)}"
+        raise InputError(f"{given.origin}: unknown setting {given.name[:60]!r}; {hint}")
+    try:
+        return SIMULATOR_PARAMETERS[given.name].parse(given.raw)
+    except ValueError as error:
+        raise InputError(f"{given.origin}: {given.name}: {error}") from error

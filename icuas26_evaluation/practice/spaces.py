@@ -1,0 +1,68 @@
+"""Gymnasium's description of observations and actions, and the check of an action."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.edges.samples import Report
+from icuas26_evaluation.practice.interface import Action, Control
+from icuas26_evaluation.practice.scenario import Scenario
+from icuas26_evaluation.settings.parameter import MAX_COORDINATE
+from icuas26_evaluation.settings.schema import MAX_MARKER_ID
+
+_FARTHEST = 100 * MAX_COORDINATE
+"""No UAV gets this far in the longest run."""
+_FASTEST = 1e4
+
+
+def _box(limit: Any, *shape: int, low: Any = None) -> spaces.Box:
+    high = np.full(shape, limit, dtype=np.float64)
+    return spaces.Box(-high if low is None else np.full(shape, low, dtype=np.float64), high, shape, np.float64)
+
+
+def observation_space(scenario: Scenario) -> spaces.Tuple:
+    """The fields of `Observation`, in order."""
+    uavs = scenario.settings.num_robots
+    sighting = spaces.Tuple([spaces.Discrete(uavs), spaces.Discrete(MAX_MARKER_ID + 1), _box(_FARTHEST, 3), _box(1, 3)])
+    time = _box(2 * scenario.settings.mission_timeout + 2, low=0)
+    motion = _box(_FARTHEST, uavs, 3), _box(_FASTEST, uavs, 3), _box(math.pi, uavs)
+    batteries, resting = _box(100, uavs, low=0), spaces.MultiBinary(uavs)
+    return spaces.Tuple([time, *motion, batteries, resting, _box(_FARTHEST, 3), spaces.Sequence(sighting)])
+
+
+def action_space(scenario: Scenario, control: Control, low: Sequence[float], high: Sequence[float]) -> spaces.Tuple:
+    """The fields of `Action`, in order. `low` and `high` are the corners of the arena."""
+    uavs, settings = scenario.settings.num_robots, scenario.simulator
+    if control == "position":
+        commands = _box([*high, math.pi], uavs, 4, low=[*low, -math.pi])
+    else:
+        commands = _box([settings.uav_speed, settings.uav_speed, settings.uav_climb_speed, math.pi], uavs, 4)
+    report = spaces.Tuple([spaces.Discrete(MAX_MARKER_ID + 1), _box(high, 3, low=low)])
+    return spaces.Tuple([commands, spaces.Sequence(report), spaces.Discrete(2)])
+
+
+def checked(action: Sequence[Any], uavs: int) -> tuple[Floats, tuple[Report, ...], bool]:
+    """An action's commands, reports and flag. Raises TypeError or ValueError, saying what is wrong with it."""
+    if not isinstance(action, tuple) or not 1 <= len(action) <= len(Action._fields):
+        raise TypeError(f"expected Action(commands, reports, done), not {type(action).__name__}")
+    raw, reports, done = Action(*action)
+    commands = np.asarray(raw, dtype=np.float64)
+    if commands.shape not in ((uavs, 3), (uavs, 4)):
+        raise ValueError(f"the commands of {uavs} UAVs need the shape ({uavs}, 3) or ({uavs}, 4), not {commands.shape}")
+    if not np.abs(commands).max() <= _FARTHEST:
+        row = int(np.argmin((np.abs(commands) <= _FARTHEST).all(axis=1)))
+        raise ValueError(f"the command in row {row} is not finite, or is beyond {_FARTHEST:g}: {commands[row]}")
+    return commands, tuple(map(_report, reports)), bool(done)
+
+
+def _report(report: Any) -> Report:
+    try:
+        marker_id, (x, y, z) = report
+        return Report(int(np.int64(operator.index(marker_id))), (float(x), float(y), float(z)))
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"a report is a whole number and a position, like (4, (1.0, 2.0, 1.5)): {report}") from error
