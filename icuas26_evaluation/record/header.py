@@ -1,7 +1,8 @@
 """What was judged: all that it takes to name a run and to judge it again."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
+from icuas26_evaluation.record.codec import Sparse
 from icuas26_evaluation.record.score import Scoring
 
 
@@ -54,7 +55,7 @@ class Practice:
 
 
 @dataclass(frozen=True)
-class Header:
+class Header(Sparse):
     """The `run` part of the JSON log."""
 
     version: str
@@ -74,6 +75,10 @@ class Header:
     notes: tuple[str, ...] = ()
     """What was amiss with the source, such as a cut bag."""
     practice: Practice | None = None
+
+    def nulls(self) -> tuple[str, ...]:
+        """Only an episode's log has `practice`."""
+        return tuple(each.name for each in fields(self) if each.name != "practice")
 
     @property
     def hardware(self) -> bool:
