@@ -91,7 +91,7 @@
     landing_id_max: 20
 
     # ---- Topics: {uav} stands for each UAV's name ----
-    # Each UAV's PoseStamped.
+    # Each UAV's PoseStamped or Odometry; or /poses, or /tf.
     pose_topic: "/{uav}/pose"
     # Each UAV's BatteryState, in simulation.
     battery_topic: "/{uav}/battery_status"

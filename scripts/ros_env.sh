@@ -77,7 +77,7 @@ prepare() {
     step venv "$root" make_venv
     step libraries "$(digest "$specs/lock.txt" "$root/setup.py")" install_libraries
     step interfaces "$(digest "$root/interfaces")" build_interfaces icuas26_evaluation_interfaces "$root/interfaces"
-    for name in icuas25_msgs crazyflie_interfaces; do
+    for name in icuas25_msgs crazyflie_interfaces motion_capture_tracking_interfaces tf2_msgs; do
         if [[ $sourced_ros ]] && python3 -c "import $name" 2>/dev/null; then
             rm -rf "$home/install/$name" "$home/$name.done" # never shadow the real package
         else

@@ -57,7 +57,7 @@ def _check_topics(console: Console, settings: Settings, seconds: float, *, has_a
     from icuas26_evaluation.nodes.survey import survey
 
     console.print(f"Listening for {seconds:g} s on ROS_DOMAIN_ID {os.environ.get('ROS_DOMAIN_ID') or 0}.")
-    rows = topics.check_topics(settings, survey(topics.expected_topics(settings), seconds), has_agv=has_agv)
+    rows = topics.check_topics(settings, survey(settings, seconds), has_agv=has_agv)
     _print_rows(topics.COLUMNS, rows)
     return rows
 

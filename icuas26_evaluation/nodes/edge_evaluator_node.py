@@ -10,7 +10,7 @@ from rclpy.clock import Clock, ClockType
 from icuas26_evaluation.edges.evaluator import Geometry
 from icuas26_evaluation.edges.sessions import Sessions
 from icuas26_evaluation.nodes.compute_edges import SERVICE, fill_response, fingerprint
-from icuas26_evaluation.nodes.inbox import Sensors
+from icuas26_evaluation.nodes.sensors import Sensors
 from icuas26_evaluation.nodes.startup import Runtime, run_node, say
 from icuas26_evaluation.settings.schema import MAX_UAVS
 from icuas26_evaluation.world.files import find_world_files

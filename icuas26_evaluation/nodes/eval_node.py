@@ -10,9 +10,9 @@ from rclpy.clock import Clock, ClockType
 from icuas26_evaluation.edges.samples import Tick
 from icuas26_evaluation.edges.snapshot import Snapshot
 from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.nodes.announcements import Announcements
 from icuas26_evaluation.nodes.compute_edges import SERVICE, fingerprint
 from icuas26_evaluation.nodes.edges_client import EdgesClient
-from icuas26_evaluation.nodes.inbox import Announcements
 from icuas26_evaluation.nodes.startup import Runtime, run_node, say
 from icuas26_evaluation.nodes.visualization_manager import VisualizationManager
 from icuas26_evaluation.record.events import Event
@@ -80,11 +80,13 @@ class EvalNode:
             say(f"RViz is no longer updated ({error!r}); judging goes on.")
 
     def _step(self, snapshot: Snapshot | None) -> None:
-        mission_done, reports = self._announcements.take_mission_done(), self._announcements.take_reports()
-        tick = Tick(time.monotonic() - self._epoch, snapshot.batch if snapshot else None, reports, mission_done)
+        reports, mission_done, notices = self._announcements.take()
+        tick = Tick(
+            time.monotonic() - self._epoch, snapshot.batch if snapshot else None, reports, mission_done, notices
+        )
         events = self.logger.step(tick, snapshot)
         self._show_status(tick.time)
-        if snapshot or reports or mission_done or self.logger.started:
+        if snapshot or reports or mission_done or notices or self.logger.started:
             self._publish(tick, events)
 
     def _publish(self, tick: Tick | None, events: list[Event]) -> None:

@@ -1,8 +1,8 @@
 """Listening to the ROS graph for a few seconds, for `icuas26-eval check`."""
 
+import struct
 import time
-from collections.abc import Sequence
-from functools import partial
+from contextlib import suppress
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -12,13 +12,16 @@ from rclpy.signals import SignalHandlerOptions
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.nodes.inbox import message_class
-from icuas26_evaluation.preflight.topics import Heard, Publisher
-from icuas26_evaluation.sources.topics import RunTopic
+from icuas26_evaluation.preflight.topics import Heard, Publisher, expected_topics
+from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.sources.frames import FrameTree
+from icuas26_evaluation.sources.topics import Role
 
 _ANY_PUBLISHER = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
+_LOOK_INTERVAL = 0.1
 
 
-def survey(expected: Sequence[RunTopic], seconds: float) -> dict[str, Heard]:
+def survey(settings: Settings, seconds: float) -> dict[str, Heard]:
     """Every topic on the graph, and every expected one.
 
     Only streams are subscribed to: a team that waits for a subscriber before its one `mission_done` must not find us.
@@ -26,20 +29,21 @@ def survey(expected: Sequence[RunTopic], seconds: float) -> dict[str, Heard]:
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = rclpy.create_node("icuas26_check", start_parameter_services=False)
+        expected = expected_topics(settings)
         heard = {each.name: Heard() for each in expected}
-        for topic, role, _ in expected:
-            try:
-                found = message_class(role.message_type)
-            except InputError:
-                heard[topic].type_installed = False
-                continue
-            if role.kind is not None:
-                node.create_subscription(found, topic, partial(_note, heard[topic]), _ANY_PUBLISHER, raw=True)
         executor = SingleThreadedExecutor()
         executor.add_node(node)
-        deadline = time.monotonic() + seconds
-        while (left := deadline - time.monotonic()) > 0:
-            executor.spin_once(timeout_sec=min(left, 0.1))
+        unsubscribed = {topic: role for topic, role, _ in expected}
+        deadline, next_look = time.monotonic() + seconds, 0.0
+        while (now := time.monotonic()) < deadline:
+            if now >= next_look:
+                next_look = now + _LOOK_INTERVAL
+                for topic, role in list(unsubscribed.items()):
+                    heard[topic].publishers = _publishers(node, topic)
+                    if role.setting != "pose_topic" or heard[topic].publishers:  # its publisher decides its type
+                        _subscribe(node, topic, heard[topic].role_in(settings, role), heard[topic])
+                        del unsubscribed[topic]
+            executor.spin_once(timeout_sec=min(deadline - now, _LOOK_INTERVAL))
         for topic, _ in node.get_topic_names_and_types():
             heard.setdefault(topic, Heard()).publishers = _publishers(node, topic)
         for record in heard.values():
@@ -49,9 +53,23 @@ def survey(expected: Sequence[RunTopic], seconds: float) -> dict[str, Heard]:
         rclpy.try_shutdown()
 
 
-def _note(heard: Heard, data: bytes) -> None:
-    heard.arrivals.append(time.monotonic())
-    heard.last = data
+def _subscribe(node: Node, topic: str, role: Role, heard: Heard) -> None:
+    frames = FrameTree()
+
+    def note(data: bytes) -> None:
+        heard.arrivals.append(time.monotonic())
+        heard.last = data
+        with suppress(struct.error):
+            for pose in frames.read(role, data):
+                heard.bodies.setdefault(pose.name, Heard()).arrivals.append(heard.arrivals[-1])
+
+    try:
+        found = message_class(role.message_type)
+    except InputError:
+        heard.type_installed = False
+        return
+    if role.kind is not None:
+        node.create_subscription(found, topic, note, _ANY_PUBLISHER, raw=True)
 
 
 def _publishers(node: Node, topic: str) -> list[Publisher]:

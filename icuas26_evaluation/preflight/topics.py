@@ -12,26 +12,33 @@ from icuas26_evaluation.edges.track import LONGEST_STEP_TIME, usable
 from icuas26_evaluation.preflight.rows import CheckRow
 from icuas26_evaluation.settings.schema import Settings, topic_of
 from icuas26_evaluation.sources import wire
-from icuas26_evaluation.sources.names import NUMBERED, topic_pattern
+from icuas26_evaluation.sources.names import NUMBERED, is_stranger, topic_pattern
 from icuas26_evaluation.sources.topics import (
     AGV_POSES,
     BATTERIES,
     MISSION_DONE,
+    NAMED_POSES,
+    ODOMETRY,
     REPORTS,
     SIM_CLOCK,
     STATUSES,
+    TRANSFORMS,
     UAV_POSES,
     Role,
     RunTopic,
+    pose_role,
     run_topics,
 )
 
 COLUMNS = ("Topic", "Type", "QoS", "Rate")
 MIN_POSE_RATE = 1 / LONGEST_STEP_TIME  # Hz; the path between poses that are farther apart is not checked for collisions
+_MORE_UAVS = "correct num_robots (NUM_ROBOTS), or list the names in uav_names"
 _RECALL = Role("return_topic", "std_msgs/msg/Bool")
 
 
 class Publisher(NamedTuple):
+    """As the ROS graph describes it."""
+
     node: str
     type: str
     reliability: str
@@ -40,12 +47,21 @@ class Publisher(NamedTuple):
 
 @dataclass
 class Heard:
+    """What `check` saw of one topic."""
+
     type_installed: bool = True
     publishers: list[Publisher] = field(default_factory=list)
     arrivals: list[float] = field(default_factory=list)
     last: bytes = b""
+    bodies: dict[str, "Heard"] = field(default_factory=dict)
+    """On a pose topic that the UAVs share, the arrivals by name."""
     until: float = 0.0
     """When listening ended, on the clock of the arrivals."""
+
+    def role_in(self, settings: Settings, expected: Role) -> Role:
+        """A pose topic may have any of several types."""
+        published = pose_role(settings, (each.type for each in self.publishers))
+        return published if published and published.setting == expected.setting else expected
 
     @property
     def rate(self) -> float | None:
@@ -70,14 +86,20 @@ def check_topics(settings: Settings, heard: Mapping[str, Heard], *, has_agv: boo
     optional = (SIM_CLOCK,) if has_agv else (SIM_CLOCK, AGV_POSES)
     # Only streams must be there before the run: the team's code and our nodes may start later.
     rows = [
-        _row(topic, role, heard[topic], settings, needed=role.kind is not None and role not in optional)
+        _row(
+            topic,
+            heard[topic].role_in(settings, role),
+            heard[topic],
+            settings,
+            needed=role.kind is not None and role not in optional,
+        )
         for topic, role, _ in expected
     ]
     for topic in sorted(heard.keys() - {each.name for each in expected}):
         match = topic_pattern(settings.pose_topic).fullmatch(topic)
-        is_pose = any(publisher.type == UAV_POSES.message_type for publisher in heard[topic].publishers)
+        is_pose = pose_role(settings, (publisher.type for publisher in heard[topic].publishers))
         if match and is_pose and NUMBERED.fullmatch(match["uav"]):
-            problem = "this UAV would not be judged; correct num_robots (NUM_ROBOTS), or list the names in uav_names"
+            problem = f"this UAV would not be judged; {_MORE_UAVS}"
             rows.append(CheckRow(topic, _details(UAV_POSES.message_type, heard[topic], "not judged"), problem))
     return rows
 
@@ -114,7 +136,7 @@ def _graph_problem(role: Role, heard: Heard, *, needed: bool) -> str:
             return f"{publisher.node} publishes {publisher.type}; it must publish {role.message_type}"
         if role in (REPORTS, MISSION_DONE) and publisher.reliability == "best_effort":
             return f"{publisher.node} publishes it best effort, which can lose a message; make it reliable"
-    if len(heard.publishers) > 1 and role not in (REPORTS, MISSION_DONE):
+    if len(heard.publishers) > 1 and role not in (REPORTS, MISSION_DONE, TRANSFORMS):
         return f"it has several publishers ({', '.join(each.node for each in heard.publishers)}); stop all but one"
     return ""
 
@@ -124,16 +146,30 @@ def _stream_problem(role: Role, heard: Heard, settings: Settings) -> str:
         return f"{heard.publishers[0].node} sent nothing; unpause the simulator, or check the drone's link"
     if heard.longest_gap > settings.timeout_threshold:
         return f"it was silent for {heard.longest_gap:.1f} s, past timeout_threshold; check the link and the CPU load"
-    if role is UAV_POSES and (heard.rate or 0.0) < MIN_POSE_RATE:
+    if role.setting == UAV_POSES.setting and (heard.rate or 0.0) < MIN_POSE_RATE:
         return f"it is too slow to check the path between poses; publish it at {math.ceil(MIN_POSE_RATE)} Hz or more"
+    if role in (NAMED_POSES, TRANSFORMS):
+        return _swarm_problem(heard, settings)
     try:
         return _value_problem(role, heard.last, settings)
     except struct.error:
         return f"its messages are too short for {role.message_type}; rebuild the publisher's message package"
 
 
+def _swarm_problem(heard: Heard, settings: Settings) -> str:
+    if unheard := [uav for uav in settings.uavs if uav not in heard.bodies]:
+        names = ", ".join(sorted(heard.bodies)[:20]) or "no UAV"
+        return f"it has no pose of {', '.join(unheard)}, but of {names}; list the names in uav_names"
+    if strangers := [name for name in heard.bodies if is_stranger(name, settings.uavs)]:
+        return f"{', '.join(strangers)} would not be judged; {_MORE_UAVS}"
+    if slow := [uav for uav in settings.uavs if (heard.bodies[uav].rate or 0.0) < MIN_POSE_RATE]:
+        return f"it has {', '.join(slow)} too seldom to check the path between poses; check the tracking"
+    return ""
+
+
 def _value_problem(role: Role, data: bytes, settings: Settings) -> str:
-    if role is UAV_POSES and not usable(*wire.pose(data)[:3]):
+    pose = wire.pose(data) if role is UAV_POSES else wire.odometry(data)[0][2] if role is ODOMETRY else None
+    if pose and not usable(*pose[:3]):
         return "its position is not a number; reset the drone's estimator"
     if role not in (BATTERIES, STATUSES):
         return ""

@@ -83,7 +83,7 @@ class Settings:
     landing_id_min: int = _setting("integer", 11, "The lowest id of a landing marker.", "", 0, MAX_MARKER_ID)
     landing_id_max: int = _setting("integer", 20, "The highest id of a landing marker.", "", 0, MAX_MARKER_ID)
 
-    pose_topic: str = _incidental("text", "/{uav}/pose", "Each UAV's PoseStamped.")
+    pose_topic: str = _incidental("text", "/{uav}/pose", "Each UAV's PoseStamped or Odometry; or /poses, or /tf.")
     battery_topic: str = _incidental("text", "/{uav}/battery_status", "Each UAV's BatteryState, in simulation.")
     status_topic: str = _incidental("text", "/{uav}/status", "Each UAV's Status, on hardware.")
     image_topic: str = _incidental("text", "/{uav}/image", "Each UAV's Image, on hardware.")
@@ -154,7 +154,8 @@ class Settings:
             topic = getattr(self, name)
             if name.endswith("_topic") and not _ROS_NAME.fullmatch(topic.replace("{uav}", "cf")):
                 raise InputError(f"{name}: {topic!r} is not a ROS topic name")
-            if name.endswith("_topic") and ("{uav}" in topic) != ("{uav}" in parameter.default):
+            may_be_shared = name == "pose_topic"
+            if name.endswith("_topic") and not may_be_shared and ("{uav}" in topic) != ("{uav}" in parameter.default):
                 raise InputError(f"{name}: {topic!r} must have {{uav}} exactly where {parameter.default} has it")
 
 

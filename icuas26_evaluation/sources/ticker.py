@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.edges.samples import CLOCK, IMAGE, POSE, STRANGER, Batch, Report, Tick, sample_array
+from icuas26_evaluation.edges.samples import CLOCK, IMAGE, POSE, STRANGER, Batch, Notice, Report, Tick, sample_array
 from icuas26_evaluation.settings import Settings
 
 ROW = np.dtype([("time", "<f8"), ("topic", "<i8"), ("marker", "<i8"), ("values", "<f8", 7)])
@@ -17,8 +17,8 @@ ROW = np.dtype([("time", "<f8"), ("topic", "<i8"), ("marker", "<i8"), ("values",
 Rows: TypeAlias = NDArray[np.void]
 
 Route: TypeAlias = tuple[int, int]
-"""What a topic's rows become: a `SampleKind` or one of the three below, and the agent."""
-IGNORED, REPORT, DONE = -1, -2, -3
+"""What a topic's rows become: a `SampleKind` or one of the four below, and the agent."""
+IGNORED, REPORT, DONE, STALE = -1, -2, -3, -4
 
 LONGEST_STALL = 60.0
 LONGEST_SILENCE = 600.0
@@ -55,6 +55,8 @@ class Ticker:
         self._samples: list[Floats] = []
         self._reports: list[Report] = []
         self._mission_done = False
+        self._notices: tuple[Notice, ...] = ()
+        self._stale_noticed = False
         self.rows_done = 0
         self.gaps: list[Gap] = []
 
@@ -124,13 +126,17 @@ class Ticker:
         x, y, z = values[:3].tolist()
         if self._kinds[topic] == REPORT:
             self._reports.append(Report(marker_id, (x, y, z)))
+        elif self._kinds[topic] == STALE:
+            if not self._stale_noticed:
+                self._notices, self._stale_noticed = (Notice.STALE_MESSAGE,), True
         elif x:
             self._mission_done = True
 
     def _close(self) -> Tick:
         time = self._number / self._rate
         batch = Batch(time, np.concatenate([_NO_SAMPLES, *self._samples]), self._fresh)
-        tick = Tick(time, batch, tuple(self._reports), self._mission_done)
+        tick = Tick(time, batch, tuple(self._reports), self._mission_done, self._notices)
         self._number += 1
-        self._samples, self._reports, self._mission_done, self._fresh = [], [], False, False
+        self._samples, self._reports, self._notices = [], [], ()
+        self._mission_done = self._fresh = False
         return tick

@@ -12,6 +12,8 @@ from icuas26_evaluation.edges.samples import NO_ORIENTATION
 
 Values: TypeAlias = tuple[float, float, float, float, float, float, float]
 """The x, y, z, qx, qy, qz and qw of a sample; `SampleKind` says what they hold."""
+Transform: TypeAlias = tuple[str, str, Values]
+"""The frame that a pose is given in, the frame or body that it is of, and the pose."""
 
 
 def _both_orders(layout: str) -> tuple[Struct, Struct]:
@@ -35,6 +37,20 @@ def _after_header(data: bytes, little: bool, alignment: int) -> int:
     return end + -end % alignment
 
 
+def _frame(data: bytes, little: bool, start: int) -> tuple[str, int]:
+    """A frame's name, without the slash that ROS 1 put before it, and where it ends."""
+    start += -start % 4 + 4
+    end = start + _LENGTH[little].unpack_from(data, _BODY + start - 4)[0]
+    return data[_BODY + start : _BODY + end].strip(b"/\0").decode(errors="replace"), end
+
+
+def _transform(data: bytes, little: bool, start: int, parent: str) -> tuple[Transform, int]:
+    """A name followed by a pose, and where they end."""
+    child, end = _frame(data, little, start)
+    end += -end % 8
+    return (parent, child, _POSE[little].unpack_from(data, _BODY + end)), end + _POSE[little].size
+
+
 def _stamp(data: bytes, little: bool) -> float:
     seconds, nanoseconds = _TIME[little].unpack_from(data, _BODY)
     return float(seconds + nanoseconds / 1e9)
@@ -44,6 +60,39 @@ def pose(data: bytes) -> Values:
     """geometry_msgs/PoseStamped."""
     little = _is_little(data)
     return _POSE[little].unpack_from(data, _BODY + _after_header(data, little, 8))
+
+
+def odometry(data: bytes) -> list[Transform]:
+    """nav_msgs/Odometry."""
+    little = _is_little(data)
+    parent, end = _frame(data, little, 8)
+    return [_transform(data, little, end, parent)[0]]
+
+
+def named_poses(data: bytes) -> list[Transform]:
+    """motion_capture_tracking_interfaces/NamedPoseArray."""
+    little = _is_little(data)
+    parent, end = _frame(data, little, 8)
+    end += -end % 4
+    (count,) = _LENGTH[little].unpack_from(data, _BODY + end)
+    end += 4
+    found = []
+    for _ in range(count):
+        transform, end = _transform(data, little, end, parent)
+        found.append(transform)
+    return found
+
+
+def transforms(data: bytes) -> list[Transform]:
+    """tf2_msgs/TFMessage."""
+    little = _is_little(data)
+    (count,) = _LENGTH[little].unpack_from(data, _BODY)
+    found, end = [], 4
+    for _ in range(count):
+        parent, end = _frame(data, little, end + 8)  # after the stamp
+        transform, end = _transform(data, little, end, parent)
+        found.append(transform)
+    return found
 
 
 def point(data: bytes) -> Values:

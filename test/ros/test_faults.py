@@ -12,7 +12,6 @@ from contextlib import suppress
 from itertools import product
 
 import pytest
-from icuas25_msgs.msg import TargetInfo
 from mcap.exceptions import EndOfFile
 from mcap.records import Chunk
 from mcap.stream_reader import StreamReader
@@ -21,7 +20,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from icuas26_evaluation.sources.recording.reader import Recording
 from support.commands import judged, sync_script
-from support.live import LiveFlight, point
+from support.live import LiveFlight
 from support.logs import line_of
 
 
@@ -226,16 +225,6 @@ def test_every_publisher_qos_is_heard_and_each_report_counts_once(ros, reliabili
     flight.until_ended()
     assert sorted(flight.codes) == ["A4"] * 28 + ["C2", "M2", "T1"]
     assert sum(len(tick.reports) for tick in Recording(flight.path(".mcap")).ticks()) == 28
-
-
-def test_a_latched_report_from_before_the_referee_started_is_heard(ros):
-    latched = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-    ros.node.create_publisher(TargetInfo, "/target_found", latched).publish(
-        TargetInfo(id=99, location=point((1, 1, 1)))
-    )
-    flight = LiveFlight(ros)
-    flight.until_said("[A4]")
-    assert flight.codes == ["A4"]
 
 
 def test_a_thousand_reports_a_second_and_absurd_values(ros):

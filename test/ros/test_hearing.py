@@ -4,20 +4,36 @@ import time
 
 import numpy as np
 import pytest
-from geometry_msgs.msg import PoseStamped, Quaternion
+from geometry_msgs.msg import Pose, PoseStamped, Quaternion, TransformStamped, Vector3
+from icuas25_msgs.msg import TargetInfo
+from motion_capture_tracking_interfaces.msg import NamedPose, NamedPoseArray
+from nav_msgs.msg import Odometry
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import BatteryState
+from std_msgs.msg import Bool
+from tf2_msgs.msg import TFMessage
 
-from icuas26_evaluation.edges.samples import BATTERY, CLOCK, POSE, STRANGER
+from icuas26_evaluation.edges.samples import BATTERY, CLOCK, POSE, STRANGER, Notice
 from icuas26_evaluation.sources.recording.reader import Recording
 from support.live import LiveFlight, point
+
+LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def heard_so_far(flight):
+    return np.concatenate([tick.batch.samples for tick in Recording(flight.path(".mcap")).ticks() if tick.batch])
 
 
 def recorded(flight):
     assert flight.referee.stop() == 0
-    ticks = list(Recording(flight.path(".mcap")).ticks())
-    return np.concatenate([tick.batch.samples for tick in ticks if tick.batch])
+    return heard_so_far(flight)
+
+
+def recorded_ticks(flight):
+    assert flight.referee.stop() == 0
+    return list(Recording(flight.path(".mcap")).ticks())
 
 
 def test_orientations_stamps_the_clock_and_a_stranger(ros):
@@ -49,3 +65,83 @@ def test_orientations_stamps_the_clock_and_a_stranger(ros):
     stamped = batteries[batteries[:, 3] == 77]
     assert np.median(clocks[:, 0] - clocks[:, 3]) == pytest.approx(0, abs=0.025)
     assert np.median(stamped[:, 0] - stamped[:, 4]) == pytest.approx(0, abs=0.025)
+
+
+def transforms(*links):
+    message = TFMessage()
+    for parent, child, (x, y, z) in links:
+        link = TransformStamped(child_frame_id=child)
+        link.header.frame_id, link.transform.translation = parent, Vector3(x=x, y=y, z=z)
+        message.transforms.append(link)
+    return message
+
+
+def motion_capture():
+    places = {"cf_1": (0.5, 0.5, 0.0), "cf6": (3.0, 0.0, 0.0), "pad2": (9.0, 9.0, 0.0)}
+    poses = [NamedPose(name=name, pose=Pose(position=point(place))) for name, place in places.items()]
+    return {"/poses": NamedPoseArray(poses=poses)}
+
+
+def tf():
+    return {"/tf": transforms(("odom", "cf_1", (0.0, 0.5, 0.0)), ("world", "cf6", (3.0, 0.0, 0.0)))}
+
+
+def odometry():
+    ours, other = Odometry(), Odometry()
+    ours.header.frame_id, ours.pose.pose.position = "odom", point((0, 0.5, 0))
+    other.pose.pose.position = point((3, 0, 0))
+    return {"/cf_1/odom": ours, "/cf6/odom": other}
+
+
+@pytest.mark.parametrize(("topic", "messages"), [("/poses", motion_capture), ("/tf", tf), ("/{uav}/odom", odometry)])
+def test_poses_from_motion_capture_tf_and_odometry(ros, topic, messages):
+    ros.node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(transforms(("world", "odom", (0.5, 0.0, 0.0))))
+    publishers = [(ros.node.create_publisher(type(each), name, 10), each) for name, each in messages().items()]
+    flight = LiveFlight(ros, pose_topic=topic)
+    flight.at = {"AGV": (1, 1, 0.5)}
+    ros.node.create_timer(0.1, lambda: [publisher.publish(message) for publisher, message in publishers])
+    settings = "--set", "num_robots=1", "--set", f"pose_topic={topic}"
+    check = ros.run("icuas26-eval", "check", "--world", "empty", *settings)
+    flight.until_said("Judging since time zero")
+    ros.until(lambda: not check.running and all(each.get_subscription_count() for each, _ in publishers), flight.emit)
+    ros.until(lambda: STRANGER in heard_so_far(flight)[:, 1], lambda: flight.wait(0.2))
+    places = {tuple(row[1:6]) for row in recorded(flight).tolist() if row[1] != BATTERY}
+    assert places == {(POSE, 1, 1, 1, 0.5), (POSE, 0, 0.5, 0.5, 0), (STRANGER, 6, 3, 0, 0)}
+    assert check.wait() == 2
+    assert "1 problem:" in check.output
+    assert "would not be judged" in check.output
+
+
+def test_what_was_latched_before_the_start_has_no_effect_and_what_came_just_after_counts(ros):
+    reports = ros.node.create_publisher(TargetInfo, "/target_found", LATCHED)
+    for marker_id in (97, 98):
+        reports.publish(TargetInfo(id=marker_id))
+    ros.node.create_publisher(Bool, "/mission_done", LATCHED).publish(Bool(data=True))
+    flight = LiveFlight(ros)
+    time.sleep(0.05)  # the process's start is known to a hundredth of a second
+    reports.publish(TargetInfo(id=99))  # seconds before the referee can listen
+    flight.until_said("[A4]")
+    flight.wait(2)
+    ticks = recorded_ticks(flight)
+    assert [report.marker_id for tick in ticks for report in tick.reports] == [99]
+    assert [notice for tick in ticks for notice in tick.notices] == [Notice.STALE_MESSAGE]
+    assert not any(tick.mission_done for tick in ticks)
+
+
+@pytest.mark.parametrize("offset", ["+20", "+7200"])
+def test_a_publisher_whose_clock_is_behind_loses_nothing(ros, faketime, offset):
+    ros.environment |= {"LD_PRELOAD": faketime, "FAKETIME": offset}
+    ros.environment |= {"FAKETIME_DONT_FAKE_MONOTONIC": "1", "FAKETIME_FORCE_MONOTONIC_FIX": "0"}
+    flight = LiveFlight(ros)
+    flight.begin()
+    flight.report(98, (1, 1, 1))
+    flight.until_said("[A4]")
+    ros.until(lambda: len(list(Recording(flight.path(".mcap")).ticks())) > 26, lambda: flight.wait(0.5))
+    latched = ros.node.create_publisher(TargetInfo, "/target_found", LATCHED)
+    if offset == "+7200":  # past the tolerance, only what is sent to a matched referee is known to be new
+        ros.until(lambda: latched.get_subscription_count() >= 2, flight.emit)
+        flight.wait(0.5)
+    latched.publish(TargetInfo(id=99))
+    flight.until_said("[A4]", 2)
+    flight.wait(1)
+    assert [notice for tick in recorded_ticks(flight) for notice in tick.notices] == []

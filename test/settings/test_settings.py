@@ -101,7 +101,7 @@ BOMB = "a: &a [1, 1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
         ("min_battery: 3.1", "looks like volts"),
         ("target_id_max: 15", "overlap"),
         ("bounds: [1, 2, 3]", "two opposite corners"),
-        ("pose_topic: /pose", "{uav}"),
+        ("battery_topic: /battery", "{uav}"),
         ("agv_topic: /a b", "not a ROS topic name"),
         ("uav_names: [cf_1, cf1]", "same number"),
         ("comm_range: 3\ncomm_range: 4", "line 2: 'comm_range' is given twice"),

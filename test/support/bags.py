@@ -9,17 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 import yaml
+from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 EPOCH_NS = 1_780_000_000 * 10**9
 STATUS, TARGET_INFO = "crazyflie_interfaces/msg/Status", "icuas25_msgs/msg/TargetInfo"
 STATUS_FIELDS = "std_msgs/Header header\nuint16 supervisor_info\nfloat32 battery_voltage\nuint8 pm_state\nuint8 rssi"
+NAMED_POSE = "motion_capture_tracking_interfaces/msg/NamedPose"
 LEVEL = (0, 0, 0, 1)
 
 STORE = get_typestore(Stores.ROS2_HUMBLE)
 STORE.register(get_types_from_msg(STATUS_FIELDS, STATUS))
 STORE.register(get_types_from_msg("int64 id\ngeometry_msgs/Point location", TARGET_INFO))
+STORE.register(get_types_from_msg("string name\ngeometry_msgs/Pose pose", NAMED_POSE))
+STORE.register(get_types_from_msg("std_msgs/Header header\nNamedPose[] poses", f"{NAMED_POSE}Array"))
 
 
 class Sent(NamedTuple):
@@ -45,14 +49,42 @@ def _point(position):
     return _new("geometry_msgs/msg/Point", *position)
 
 
+def _pose(position, orientation=LEVEL):
+    return _new("geometry_msgs/msg/Pose", _point(position), _new("geometry_msgs/msg/Quaternion", *orientation))
+
+
 def _serialized(message, little_endian=True):
     return message.__msgtype__, bytes(STORE.serialize_cdr(message, message.__msgtype__, little_endian=little_endian))
 
 
 def pose(time, uav, position, frame="world", little_endian=True, orientation=LEVEL):
-    where = _new("geometry_msgs/msg/Pose", _point(position), _new("geometry_msgs/msg/Quaternion", *orientation))
-    message = _new("geometry_msgs/msg/PoseStamped", _header(frame), where)
+    message = _new("geometry_msgs/msg/PoseStamped", _header(frame), _pose(position, orientation))
     return Sent(time, f"/{uav}/pose", *_serialized(message, little_endian))
+
+
+def named_poses(time, places, frame="world", little_endian=True):
+    poses = [_new(NAMED_POSE, name, _pose(position)) for name, position in places.items()]
+    return Sent(time, "/poses", *_serialized(_new(f"{NAMED_POSE}Array", _header(frame), poses), little_endian))
+
+
+def tf(time, *links, topic="/tf", little_endian=True):
+    """Each link is a parent, a child, a position and perhaps an orientation."""
+
+    def stamped(parent, child, position, orientation=LEVEL):
+        parts = _new("geometry_msgs/msg/Vector3", *position), _new("geometry_msgs/msg/Quaternion", *orientation)
+        transform = _new("geometry_msgs/msg/Transform", *parts)
+        return _new("geometry_msgs/msg/TransformStamped", _header(parent), child, transform)
+
+    message = _new("tf2_msgs/msg/TFMessage", [stamped(*link) for link in links])
+    return Sent(time, topic, *_serialized(message, little_endian))
+
+
+def odometry(time, uav, position, frame="world", child="base_link", little_endian=True):
+    still = _new("geometry_msgs/msg/Vector3", 0, 0, 0)
+    where = _new("geometry_msgs/msg/PoseWithCovariance", _pose(position), np.zeros(36))
+    twist = _new("geometry_msgs/msg/TwistWithCovariance", _new("geometry_msgs/msg/Twist", still, still), np.zeros(36))
+    message = _new("nav_msgs/msg/Odometry", _header(frame), child, where, twist)
+    return Sent(time, f"/{uav}/odom", *_serialized(message, little_endian))
 
 
 @lru_cache(maxsize=64)
@@ -111,15 +143,20 @@ def flight(seconds, uavs=("cf_1", "cf_2"), centre=(0.0, 0.0), height=1.0, batter
                 yield battery(when, uav, 90 - 60 * time / seconds)
 
 
-def write_bag(folder, messages, storage="db3", compression="none"):
+def write_bag(folder, messages, storage="db3", compression="none", latched=False):
     """Messages are written in the order given. `compression` is none, file, message or, for MCAP, storage."""
     writer = Writer(folder, version=8, storage_plugin=StoragePlugin.SQLITE3 if storage == "db3" else StoragePlugin.MCAP)
     writer.set_compression(CompressionMode[compression.upper()], CompressionFormat.ZSTD)
-    connections = {}
+    connections, never = {}, QosTime(0, 0)
+    durability = QosDurability.TRANSIENT_LOCAL if latched else QosDurability.VOLATILE
+    delivery = QosHistory.KEEP_LAST, 10, QosReliability.RELIABLE, durability
+    qos = Qos(*delivery, never, never, QosLiveliness.AUTOMATIC, never, False)
     with writer:
         for time, topic, message_type, data in messages:
             if topic not in connections:
-                connections[topic] = writer.add_connection(topic, message_type, typestore=STORE)
+                connections[topic] = writer.add_connection(
+                    topic, message_type, typestore=STORE, offered_qos_profiles=[qos]
+                )
             writer.write(connections[topic], EPOCH_NS + round(time * 1e9), data)
     return folder
 

@@ -37,7 +37,8 @@ class OrderedRows:
         self._shifts = np.cumsum([0.0, *(step.before - step.after + _PAUSE_AT_STEP for step in self.steps_back)])
         blocks = ((start, self._block(start)["time"]) for start in range(0, self.length, BLOCK))
         self._blocks = sorted((times.min(), start, times.max()) for start, times in blocks)
-        self.span = float(max(latest for *_, latest in self._blocks) - self._blocks[0][0])
+        self.earliest = float(self._blocks[0][0])
+        self.span = float(max(latest for *_, latest in self._blocks)) - self.earliest
 
     def __iter__(self) -> Iterator[Rows]:
         """Blocks of rows, none empty, in order of time. Only blocks whose times overlap are in memory together."""

@@ -17,8 +17,8 @@ from icuas26_evaluation.sources import mcap_stream
 from icuas26_evaluation.sources.bags import db3_pages
 from icuas26_evaluation.sources.bags.topics import Topic, Topics
 
-Received: TypeAlias = tuple[Topic, int, bytes]
-"""Topic, receive time in nanoseconds, data. The data may be left out where the topic does not need it."""
+Received: TypeAlias = tuple[Topic, int, int, bytes]
+"""Topic, times of receiving and of publishing in nanoseconds (or 0), and the data if the topic needs it."""
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _SQLITE_MAGIC = b"SQLite format 3\0"
@@ -80,12 +80,13 @@ class StorageFile:
                 if isinstance(record, Message):
                     if record.channel_id not in channels:
                         raise mcap_stream.DamagedError("a message has no channel")
-                    yield channels[record.channel_id], record.log_time, record.data
+                    yield channels[record.channel_id], record.log_time, record.publish_time, record.data
                 elif isinstance(record, Schema):
                     types[record.id] = record.name
                 elif isinstance(record, Channel):
                     message_type = types.get(record.schema_id, "")
-                    channels[record.id] = self._topics.add(record.topic, message_type, record.message_encoding)
+                    qos = record.metadata.get("offered_qos_profiles", "")
+                    channels[record.id] = self._topics.add(record.topic, message_type, record.message_encoding, qos)
         except mcap_stream.DamagedError:
             self._note(f"is damaged at byte {stream.bytes_read:,} of {stream.size:,}; the rest of it was not read")
         else:
@@ -122,7 +123,9 @@ class StorageFile:
     def _queried(self, source: Path) -> Iterator[Received]:
         # An immutable database takes no lock, and gets no -shm or -wal file beside it.
         with closing(sqlite3.connect(f"{source.resolve().as_uri()}?immutable=1", uri=True)) as database:
-            rows = database.execute("SELECT id, name, type, serialization_format FROM topics")
+            has_qos = any(row[1] == "offered_qos_profiles" for row in database.execute("PRAGMA table_info(topics)"))
+            qos = ", offered_qos_profiles" if has_qos else ""
+            rows = database.execute(f"SELECT id, name, type, serialization_format{qos} FROM topics")
             topics = {row[0]: self._topics.add(*map(str, row[1:])) for row in rows}
             decoded = ",".join(str(key) for key, topic in topics.items() if topic.needs_data and isinstance(key, int))
             # The pages of an image are never touched, and rows come as written even if the clock stepped.
@@ -134,14 +137,14 @@ class StorageFile:
                 if topic_id not in topics or not isinstance(stamp, int):
                     raise sqlite3.DatabaseError("a row is malformed")
                 self._last_row = row_id
-                yield topics[topic_id], stamp, data or b""
+                yield topics[topic_id], stamp, 0, data or b""
 
     def _rescued(self, file: BinaryIO) -> Iterator[Received]:
         topics = {key: self._topics.add(*columns) for key, *columns in db3_pages.rescued_topics(file)}
         orphans = 0
         for topic_id, stamp, data in db3_pages.rescued_messages(file, self._last_row):
             if topic_id in topics:
-                yield topics[topic_id], stamp, data
+                yield topics[topic_id], stamp, 0, data
             else:
                 orphans += 1
         if orphans:

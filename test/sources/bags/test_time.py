@@ -104,6 +104,23 @@ def test_a_lone_agent_may_just_be_silent(record):
     assert (result.times, result.notes) == ([number / 5 for number in range(451)], "")
 
 
+def test_a_paused_simulator_loses_no_data(record):
+    """Its clock and a stranger are no agents, whose falling silent together would show a stalled recorder."""
+    running = [(step / 10, step / 10) for step in range(30)] + [(20 + step / 10, 3 + step / 10) for step in range(30)]
+    messages = [
+        sent
+        for time, stamp in running
+        for sent in (
+            bags.clock(time, stamp),
+            bags.pose(time, "cf_1", (0, 0, 1)),
+            bags.named_poses(time, {"cf_6": (0, 1, 0)}),
+        )
+    ]
+    result = record(messages)
+    assert longest_pause(result.times) == pytest.approx(0.2)
+    assert "stalled" not in result.notes
+
+
 def test_progress_rises_to_one(tmp_path):
     bag = open_bag(bags.write_bag(tmp_path / "run", [bags.chatter(-1), *FLIGHT]), TWO)
     shares = [bag.progress, *(bag.progress for _ in bag.ticks(TWO))]

@@ -1,0 +1,2 @@
+string name
+geometry_msgs/Pose pose

@@ -1,0 +1,19 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>motion_capture_tracking_interfaces</name>
+  <version>1.0.0</version>
+  <description>NamedPoseArray, which the referee can read poses from, for use where the real package is absent.</description>
+  <maintainer email="maintainers@users.noreply.icuas26evaluation.example">The icuas26_evaluation contributors</maintainer>
+  <license>MIT</license>
+
+  <buildtool_depend>ament_cmake</buildtool_depend>
+  <buildtool_depend>rosidl_default_generators</buildtool_depend>
+  <depend>geometry_msgs</depend>
+  <depend>std_msgs</depend>
+  <exec_depend>rosidl_default_runtime</exec_depend>
+  <member_of_group>rosidl_interface_packages</member_of_group>
+
+  <export>
+    <build_type>ament_cmake</build_type>
+  </export>
+</package>

@@ -1,0 +1,150 @@
+"""Poses from motion capture, /tf and odometry."""
+
+import math
+import struct
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from icuas26_evaluation import judge
+from icuas26_evaluation.edges.samples import POSE, STRANGER
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.sources import wire
+from support import bags
+from support.bags import LEVEL
+from support.paths import REAL_DATA, needs_real_data
+
+HERE, THERE = (1.0, 2.0, 3.0), (4.0, 5.0, 6.0)
+QUARTER_TURN = (0, 0, math.sqrt(0.5), math.sqrt(0.5))
+SOURCES = {
+    "/poses": lambda time, places: [bags.named_poses(time, places)],
+    "/tf": lambda time, places: [bags.tf(time, *(("world", *each) for each in places.items()))],
+    "/{uav}/odom": lambda time, places: [bags.odometry(time, *each) for each in places.items()],
+}
+
+
+def hop(send):
+    """cf4 lands where it started, and cf231 five metres away."""
+    for step in range(140):
+        time = step / 10
+        height = 0.015 + max(0, min(1, (time - 1) / 2, (12 - time) / 2))
+        yield from send(time, {"cf4": (0.3, 0.3, height), "cf231": (min(max(time - 3, 0), 5), -0.5, height)})
+
+
+def positions(result):
+    return [row[1:6] for row in result.samples]
+
+
+@pytest.mark.parametrize("topic", SOURCES)
+@pytest.mark.parametrize(("storage", "compression"), [("db3", "message"), ("mcap", "none")])
+def test_each_source_gives_the_run_that_pose_topics_give(tmp_path, topic, storage, compression):
+    plain = bags.write_bag(
+        tmp_path / "plain", hop(lambda time, places: [bags.pose(time, *at) for at in places.items()])
+    )
+    other = bags.write_bag(tmp_path / "other", hop(SOURCES[topic]), storage, compression)
+    expected, run = judge(plain, world="empty"), judge(other, world="empty")
+    assert {"B1", "B2", "B3"} <= {event.code for event in run.events}
+    assert (run.events, run.verdict.valid) == (expected.events, False)
+    assert run.header.notes == (f"The poses of cf4, cf231 are from {topic}.",)
+
+
+@pytest.mark.parametrize("little_endian", [True, False])
+def test_names_of_any_length_are_read(little_endian):
+    for size in range(10):
+        a, b, both = "a" * size, "b" * (9 - size), {"little_endian": little_endian}
+        expected = [(a, b, HERE + LEVEL), (a, a, THERE + LEVEL)]
+        assert wire.transforms(bags.tf(0, (a, b, HERE), (a, a, THERE), **both).data) == expected
+        assert wire.named_poses(bags.named_poses(0, {b: HERE, a: THERE}, a, **both).data) == expected
+        assert wire.odometry(bags.odometry(0, "cf1", HERE, a, b, **both).data) == expected[:1]
+
+
+def test_a_cut_or_absurd_message_is_noted(record):
+    whole = bags.named_poses(0, {"cf1": HERE, "cf2": THERE})
+    endless = bags.tf(0)._replace(data=b"\0\1\0\0" + struct.pack("<I", 2**32 - 1) + bytes(500))
+    result = record([whole, whole._replace(data=whole.data[:-1]), endless])
+    assert len(result.samples) == 2
+    assert "1 of the 2 messages on /poses" in result.notes
+    assert "1 of the 1 messages on /tf" in result.notes
+
+
+@pytest.mark.parametrize("frame", ["cf7", "/cf7", "vicon/cf7/cf7", "cf7/base_link", "cf7_base_link"])
+def test_other_frames_are_no_uavs(record, frame):
+    others = [(frame, "cf7/camera1"), (frame, "aruco_3"), ("world", "box2"), ("world", "AGV"), ("map", "cf8/odom")]
+    result = record([bags.tf(0, ("/world", frame, HERE), *((*each, THERE) for each in others))])
+    assert (result.bag.uavs, positions(result)) == (("cf7",), [[POSE, 0, *HERE]])
+
+
+def test_the_parts_of_a_body_with_any_name_are_no_uavs(record):
+    links = [("odom1", "bird1"), ("bird1", "bird1/base_link"), ("bird1/base_link", "rotor2"), ("world", "odom1")]
+    result = record([bags.tf(0, *((*each, HERE) for each in links))])
+    assert (result.bag.uavs, positions(result)) == (("bird1",), [[POSE, 0, 2, 4, 6]])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_parent_frames_are_followed_to_the_world(record, seed):
+    turns, shifts = Rotation.random(3, random_state=seed), np.random.default_rng(seed).normal(size=(3, 3))
+    frames = ["world", "map", "cf1/odom", "cf1"]
+    links = [(frames[at], frames[at + 1], shifts[at], turns[at].as_quat()) for at in range(3)]
+    above = ("earth", "world", THERE)
+    (row,) = record([bags.tf(0, above, links[0], topic="/tf_static"), bags.tf(0.1, links[2], links[1])]).samples
+    assert row[3:6] == pytest.approx(shifts[0] + turns[0].apply(shifts[1] + turns[1].apply(shifts[2])))
+    assert (Rotation.from_quat(row[6:]).inv() * turns[0] * turns[1] * turns[2]).magnitude() < 1e-9
+
+
+@pytest.mark.parametrize(
+    "send", [lambda time: bags.tf(time, ("odom", "cf1", HERE)), lambda time: bags.odometry(time, "cf1", HERE, "odom")]
+)
+def test_poses_from_before_their_frame_was_placed_are_left_out(record, send):
+    static = bags.tf(0.25, ("map", "odom", (10, 0, 0), QUARTER_TURN), topic="/tf_static")
+    result = record([send(0), send(0.1), send(0.2), static, send(0.3)])
+    assert positions(result) == [pytest.approx([POSE, 0, 8, 1, 3])]
+    assert "their frame 'map' was taken for the world" in result.notes
+
+
+def test_frames_in_a_loop_end(record):
+    assert record([bags.tf(0, ("a", "b", HERE), ("b", "a", HERE), ("a", "cf1", HERE))]).bag.uavs == ("cf1",)
+
+
+def test_odometry_labelled_with_the_uavs_own_frame_is_in_the_world(record):
+    result = record([bags.tf(0, ("world", "cf1", HERE)), bags.odometry(0, "cf1", HERE, "cf1", "")])
+    assert (positions(result), "/{uav}/odom" in result.notes) == ([[POSE, 0, *HERE]], True)
+
+
+def test_each_uav_has_one_source(record):
+    messages = [
+        bags.pose(0, "cf_1", HERE),
+        bags.odometry(0, "cf_1", THERE),
+        bags.odometry(0, "cf_2", HERE),
+        bags.odometry(0, "husky3", HERE),
+        bags.named_poses(0, {"cf1": THERE, "cf_6": HERE, "pad4": THERE}),
+        bags.tf(0, ("world", "cf_1", THERE), ("world", "cf_2", THERE), ("world", "cf_6", THERE)),
+    ]
+    result = record(messages)
+    assert result.bag.uavs == ("cf_1", "cf_2")
+    assert positions(result) == [[POSE, 0, *HERE], [POSE, 1, *HERE], [STRANGER, 6, *HERE]]
+    assert positions(record(messages, uav_names=("cf_6",), num_robots=1)) == [[POSE, 0, *HERE]]
+    assert positions(record(messages, pose_topic="/tf")) == [[POSE, agent, *THERE] for agent in range(3)]
+
+
+def test_a_marker_with_a_pose_topic_does_not_hide_the_uavs(record):
+    assert record([bags.pose(0, "aruco_1", HERE), bags.named_poses(0, {"drone2": HERE})]).bag.uavs == ("drone2",)
+
+
+def test_a_body_that_cannot_be_a_uav_is_named(record):
+    with pytest.raises(InputError, match="It has poses of leader; a UAV's name must end in a number"):
+        record([bags.named_poses(0, {"leader": HERE})])
+
+
+@needs_real_data
+@pytest.mark.parametrize(
+    ("bag", "settings", "uavs", "codes"),
+    [
+        ("cases/mocap_only/bag", {}, ("cf4", "cf9"), {"B2", "B1"}),
+        ("cases/tf_only/bag", {}, ("cf7",), {"B2", "B3"}),
+        ("mocap_bag", {"charging_area": [2.5, -1, 4.5, 1]}, ("cf29",), {"B2", "B1"}),
+    ],
+)
+def test_real_bags(bag, settings, uavs, codes):
+    run = judge(REAL_DATA / bag, world="empty", **settings)
+    assert (tuple(run.header.uavs), {event.code for event in run.events}) == (uavs, codes)
