@@ -16,6 +16,8 @@ from support import jobs
 from support.jobs import job, noted
 from support.paths import REPO
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def journal(tmp_path):
@@ -52,8 +54,6 @@ for each in run_batch(batch, title="Counting", journal=Journal(Path("journal"), 
     # The caller was killed while it handled x, so x's files may be missing.
     assert again.stdout.splitlines() == ["u 3 True", "v 4 True", "w 5 True", "x 6 False", "y 7 False", "z 8 False"]
     assert "Counting: 3 of 6 were done before" in again.stderr
-
-pytestmark = pytest.mark.slow
 
 
 def test_a_journal_cut_at_any_byte_keeps_its_whole_lines(journal):
