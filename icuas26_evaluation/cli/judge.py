@@ -15,9 +15,10 @@ from typing import Any
 
 from icuas26_evaluation.cli.options import add_settings_options, given_settings
 from icuas26_evaluation.errors import InputError, report_error
-from icuas26_evaluation.judging.offline import DEFAULT_OUT, Outcome, Request, judge_file
+from icuas26_evaluation.judging.offline import Outcome, judge_file
 from icuas26_evaluation.record.summary_text import printable, summary_text
 from icuas26_evaluation.settings.layers import Given
+from icuas26_evaluation.sources.request import DEFAULT_OUT, Request
 
 _MOST_WORKERS = 8
 _BETWEEN_PROGRESS_LINES = 5.0

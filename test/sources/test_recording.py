@@ -10,9 +10,10 @@ import pytest
 from rosbags.highlevel import AnyReader
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.judging.offline import Request, judge_file
+from icuas26_evaluation.judging.offline import judge_file
 from icuas26_evaluation.settings.layers import Given
 from icuas26_evaluation.sources.recording.reader import Recording
+from icuas26_evaluation.sources.request import Request
 from support.commands import icuas26_eval, judged
 from support.flights import Flight
 from support.paths import REPO

@@ -1,0 +1,70 @@
+"""A bag or a table as a source. It holds a bare flight, so the settings and the world are the user's."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime, timezone
+from pathlib import Path
+
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.inputs.text import MEGABYTE
+from icuas26_evaluation.record.events import Event
+from icuas26_evaluation.record.header import Origin
+from icuas26_evaluation.record.score import Scoring
+from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.settings.layers import DEFAULT, from_mapping, resolve
+from icuas26_evaluation.sources.bags import Bag
+from icuas26_evaluation.sources.request import Request
+from icuas26_evaluation.world.files import find_world_files
+
+
+class BareSource:
+    """A `Source` for the flight that `read` finds in a file."""
+
+    def __init__(self, path: Path, request: Request, read: Callable[[Path, Settings], Bag]) -> None:
+        asked = resolve(request.params_file, request.environ, request.arguments)
+        named = {each.name for each in request.layers()}
+        self._flight = flight = read(path, asked.settings)
+        if asked.origins["world"] == DEFAULT:
+            raise InputError(f"{path}: does not say which world it was flown in; give --world NAME")
+        uavs = _within_num_robots(path, flight.uavs, asked.settings) if "num_robots" in named else flight.uavs
+        found: dict[str, object] = {"uav_names": uavs, "num_robots": len(uavs)}
+        if "mode" not in named and flight.suggested_mode:
+            found["mode"] = flight.suggested_mode
+        arguments = [*request.arguments, *from_mapping(found, path)]
+        self.settings = resolve(request.params_file, request.environ, arguments).settings
+        self.world_files = find_world_files(self.settings)
+        self.origin = _origin_of(path, flight)
+        self.scoring: Scoring | None = None
+        self.ticks = flight.ticks(self.settings)
+
+    @property
+    def progress(self) -> float:
+        return self._flight.progress
+
+    @property
+    def notes(self) -> list[str]:
+        return self._flight.notes
+
+    def close(self) -> None:
+        pass
+
+    def remarks(self, events: Sequence[Event]) -> Iterator[str]:
+        return iter(())
+
+
+def _within_num_robots(path: Path, found: tuple[str, ...], settings: Settings) -> tuple[str, ...]:
+    """As it would have been live, a UAV that the file lacks is unheard, and one too many is a stranger."""
+    if set(found) <= set(settings.uavs) or set(found) >= set(settings.uavs):
+        return settings.uavs
+    if len(found) > settings.num_robots:
+        raise InputError(f"{path}: has {', '.join(found)}, more than num_robots; choose among them with uav_names")
+    return found
+
+
+def _origin_of(path: Path, flight: Bag) -> Origin:
+    digest = hashlib.sha256()
+    for file in flight.files:
+        with file.open("rb") as opened:
+            digest.update(opened.read(MEGABYTE) + str(file.stat().st_size).encode())
+    started = datetime.fromtimestamp(flight.started_at, timezone.utc)
+    return Origin(path.absolute().name, digest.hexdigest()[:32], started.isoformat(timespec="seconds"))

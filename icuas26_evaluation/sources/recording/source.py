@@ -1,0 +1,59 @@
+"""A recording as a source: its own settings and world, with what the user changes."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.record.events import Event
+from icuas26_evaluation.record.score import Scoring
+from icuas26_evaluation.record.summary_text import printable
+from icuas26_evaluation.settings.layers import combine, from_mapping
+from icuas26_evaluation.sources.recording.reader import Recording
+from icuas26_evaluation.sources.request import Request
+from icuas26_evaluation.world.files import find_world_files
+
+_OF_THE_OLD_MACHINE = ("competition_dir", "scoring_file", "results_dir", "json_log", "record")
+_FIXED_BY_A_RECORDING = ("mode", "num_robots", "uavs", "eval_rate")
+
+
+class RecordingSource:
+    """A `Source` for one of our recordings."""
+
+    def __init__(self, path: Path, request: Request) -> None:
+        self._recording = recording = Recording(path)
+        kept = {name: value for name, value in recording.header.settings.items() if name not in _OF_THE_OLD_MACHINE}
+        self.settings = settings = combine([*from_mapping(kept, path), *request.layers()]).settings
+        for name in _FIXED_BY_A_RECORDING:
+            if getattr(settings, name) != (recorded := getattr(recording.settings, name)):
+                raise InputError(f"{path}: was recorded with {name} {recorded}, which judging again cannot change")
+        moved = settings.charging_file != recording.settings.charging_file
+        if settings.competition_dir or settings.world != recording.settings.world or moved:
+            recording.check_world(find_world_files(settings))
+        self.world_files, self.origin, self.ticks = recording.world_files, recording.origin, recording.ticks()
+        self.scoring: Scoring | None = recording.scoring
+
+    @property
+    def progress(self) -> float:
+        return self._recording.progress
+
+    @property
+    def notes(self) -> list[str]:
+        return self._recording.notes
+
+    def close(self) -> None:
+        deque(self.ticks, maxlen=0)  # reads on, for the recording's own copy of the events
+
+    def remarks(self, events: Sequence[Event]) -> Iterator[str]:
+        before, now = self._recording.settings.effective(), self.settings.effective()
+        changed = [name for name in now if now[name] != before[name] and name not in _OF_THE_OLD_MACHINE]
+        if changed:
+            yield printable("Changed: " + "; ".join(f"{name} from {before[name]} to {now[name]}" for name in changed))
+        recorded, lines = [event.line for event in self._recording.events], [event.line for event in events]
+        if recorded == lines:
+            yield f"The {len(recorded)} events that the recording holds came out the same."
+        elif recorded == lines[: len(recorded)]:  # as when a killed referee was still holding reports back
+            more = ", ".join(dict.fromkeys(event.code for event in events[len(recorded) :]))
+            yield f"New events ({more}) follow the {len(recorded)} that the recording holds."
+        else:
+            yield f"The events differ from the {len(recorded)} that the recording holds."
