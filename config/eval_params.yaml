@@ -33,6 +33,10 @@
     # ---- Time ----
     # The run ends with M1 after this long. [s]
     mission_timeout: 3600.0
+    # In simulation, M4 if nothing has taken off by then. [s]
+    start_timeout: 600.0
+    # Whether a simulator's time is used. One of: auto, wall.
+    clock: "auto"
     # An outage this long ends the run with C4. [s]
     disconnection_timeout: 60.0
     # An agent or camera this quiet gets a W1. [s]
@@ -55,10 +59,12 @@
     collision_method: "both"
     # Whether the world's mesh must confirm a voxel alarm. One of: mesh, octomap.
     collision_geometry: "mesh"
-    # Closer to an obstacle is a crash. 0 turns it off. [m]
+    # Closer to an obstacle is an X1. 0 turns it off. [m]
     collision_radius: 0.15
-    # The crash distance over a landing pad. [m]
+    # The distance of an X1 over a landing pad. [m]
     hull_radius: 0.06
+    # Every X1 voids the run, also a touch or a close pass.
+    x1_voids: false
     # Nothing at or below this height is an obstacle. [m]
     min_obstacle_z: 0.3
     # This many jumps to the origin are a crash.

@@ -1,21 +1,15 @@
-# The points of the UNOFFICIAL score. The rulebook names three benchmarks but publishes no point values.
-# Each log stores the points that it was scored with, so a change here affects only later runs.
+# The UNOFFICIAL score, out of 100. The rulebook names three benchmarks but publishes no points.
+#
+#   (connectivity + mission time + targets) * infraction_factor ^ infractions
 
-# Threats found, and how accurately
-target_found: 10.0          # for each target whose last report is within target_error_limit
-target_accuracy: 5.0        # for each such target: in full at no error, falling to nothing at the limit
-target_error_limit: 1.0     # metres
-decoy_reported: -2.0        # for each decoy id
-unknown_id_reported: -2.0   # for each id that is not in the world
+connectivity_points: 30.0   # times the connected share of the time in which a UAV is out of the base
+mission_time_points: 30.0   # times the mission time over reference_time
+target_points: 40.0         # shared among the world's targets
+error_decay: 2.0            # a target that is off by e metres earns exp(-error_decay * e) of its share
+infraction_factor: 0.9      # for each touch, and each recharge after a UAV's first
 
-# Connectivity
-fully_connected: 30.0       # times the share of the run in which the network was whole
-
-# The AGV
-agv_connected_minute: 3.0   # for each minute in which the AGV could reach the base
-
-# The rulebook allows one recharge for each UAV and names no penalty for more
-extra_recharge: 0.0
+# The mission time that earns full points, in seconds. Empty: the scenario's longest valid run.
+reference_time:
 
 # Teams rank by the average of this many of their best valid runs
 best_runs: 3

@@ -1,6 +1,7 @@
 """Files of each released format must open, whole, in every later release. Never regenerate these samples."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -16,21 +17,51 @@ RUN = "log_sample_pillars_1_5_70.0"
 
 @pytest.fixture
 def samples(tmp_path):
-    return shutil.copytree(REPO / "test" / "samples" / "format_1", tmp_path / "samples")
+    return shutil.copytree(REPO / "test" / "samples", tmp_path / "samples")
 
 
-@pytest.mark.parametrize(("name", "reasons"), [(RUN, {"T1", "X1"}), ("corrected", {"T1"})])
-def test_the_logs_open_whole(samples, name, reasons):
-    stored, log = json.loads((samples / f"{name}.json").read_text()), load_run(samples / f"{name}.json")
-    assert json.loads(run_json(log)) == stored
-    assert {reason.code for reason in log.verdict.reasons} == reasons
-    assert not sync(samples / f"{name}.txt").changed
-    assert icuas26_eval("report", samples / f"{name}.json").returncode == 0
+def holds(now, stored):
+    """Whether every stored value is still there."""
+    if isinstance(stored, dict):
+        return all(key in now and holds(now[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(now) == len(stored) and all(map(holds, now, stored))
+    return now == stored
 
 
-def test_the_recording_gives_its_live_events(samples, tmp_path):
-    again = judged(samples / f"{RUN}.mcap", tmp_path / "out")
-    assert again["events"] == json.loads((samples / f"{RUN}.json").read_text())["events"]
+@pytest.mark.parametrize(
+    ("version", "name", "reasons"),
+    [(1, RUN, {"T1", "X1"}), (1, "corrected", {"T1"})],
+)
+def test_the_logs_open_whole_with_their_stored_verdict(samples, version, name, reasons):
+    path = samples / f"format_{version}" / f"{name}.json"
+    stored, run = json.loads(path.read_text()), load_run(path)
+    assert stored.pop("format") == version
+    if version == 1:  # the score is worked out by today's formula
+        del stored["run"]["scoring"], stored["summary"]["score"]
+    assert holds(json.loads(run_json(run)), stored)
+    assert ({reason.code for reason in run.verdict.reasons}, run.verdict.status) == (reasons, "void")
+    assert not sync(path.with_suffix(".txt")).changed
+    assert icuas26_eval("report", path).returncode == 0
+
+
+def test_a_format_1_log_is_never_sent_to_review(samples):
+    """Its release called a run valid that stopped in the air, or in which nothing took off."""
+    text_log = samples / "format_1" / "corrected.txt"
+    document = json.loads(text_log.with_suffix(".json").read_text())
+    for uav in document["summary"]["uavs"].values():
+        uav["has_flown"] = False
+    text_log.with_suffix(".json").write_text(json.dumps(document))
+    text_log.write_text(re.sub(r"(?m)^(.*(battery|ending run))", r"#\1", text_log.read_text()))
+    assert sync(text_log).run.verdict.status == load_run(text_log.with_suffix(".json")).verdict.status == "valid"
+
+
+def test_a_format_1_recording_gives_its_live_events_and_a_grade_for_its_x1(samples, tmp_path):
+    again = judged(samples / "format_1" / f"{RUN}.mcap", tmp_path / "out")
+    (x1,) = (event["evidence"] for event in again["events"] if event["code"] == "X1")
+    assert (x1["grade"], x1["findings"].pop()["method"]) == ("touch", "hull")
+    assert holds(again["events"], json.loads((samples / "format_1" / f"{RUN}.json").read_text())["events"])
+    assert (again["format"], again["summary"]["real_time_factor"]) == (2, None)
 
 
 def test_every_file_that_states_the_version_agrees():

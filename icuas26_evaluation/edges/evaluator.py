@@ -6,12 +6,14 @@ from math import dist, inf, nan
 import numpy as np
 
 from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.edges.clock import MissionClock
+from icuas26_evaluation.edges.hull import FARTHEST_TOUCH
 from icuas26_evaluation.edges.links import LinkFinder
 from icuas26_evaluation.edges.proximity import Call, Proximity
 from icuas26_evaluation.edges.readings import is_reading
 from icuas26_evaluation.edges.samples import BATTERY, POSE, Batch
 from icuas26_evaluation.edges.snapshot import Contact, Snapshot
-from icuas26_evaluation.edges.track import GROUND_HEIGHT, REST_RADIUS, Track, usable
+from icuas26_evaluation.edges.track import GROUND_HEIGHT, REST_RADIUS, Track, is_occlusion, usable
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import World
 
@@ -37,6 +39,7 @@ class EdgeEvaluator:
         self._geometry = geometry
         self._hardware = settings.hardware
         self._tracks = [Track(settings, place) for place in places[:count]]
+        self._clock = MissionClock(settings)
         self._agv = places[count]
         self._batteries = [nan] * count
         self._crashed = [False] * count
@@ -53,13 +56,15 @@ class EdgeEvaluator:
     def absorb(self, batch: Batch) -> tuple[list[float], list[Contact]]:
         """Take the samples in, and give each one's clearance and the contacts among them."""
         stretches: list[tuple[int, int, Point, Point]] = []
-        for row, (time, kind, number, x, y, z) in enumerate(batch.samples[:, :6].tolist()):
+        rows, clock = batch.samples.tolist(), self._clock
+        clock.hear(rows, batch.time, batch.time, fresh=batch.fresh)
+        for row, (arrival, kind, number, x, y, z, _, _, _, qw) in enumerate(rows):
             agent = int(number)
             if kind == BATTERY:
                 if is_reading(x, self._hardware):
                     self._batteries[agent] = x
-            elif kind == POSE and usable(x, y, z):
-                pose = x, y, z
+            elif kind == POSE and usable(x, y, z) and (qw or not is_occlusion(rows[row])):
+                pose, time = (x, y, z), clock.mission_time(arrival, batch.time - arrival)
                 if agent == len(self._tracks):
                     self._agv = pose
                 elif self._tracks[agent].add(time, pose) and not self._is_parked(agent, pose):
@@ -85,7 +90,7 @@ class EdgeEvaluator:
         results = zip(found.call.tolist(), found.clearance.tolist(), found.threshold.tolist(), strict=True)
         for index, (call, clearance, threshold) in enumerate(results):
             clearances[rows[index]] = clearance
-            if call != Call.CLEAR or clearance <= CLOSE_CALL * threshold:
+            if call != Call.CLEAR or (threshold and clearance <= max(CLOSE_CALL * threshold, FARTHEST_TOUCH)):
                 self._crashed[agents[index]] |= call == Call.COLLISION
                 distances = float(found.voxel_distance[index]), float(found.mesh_distance[index]), threshold
                 points = tuple(found.position[index].tolist()), tuple(found.nearest[index].tolist())

@@ -1,7 +1,7 @@
 """One UAV's recent poses: whether it rests, whether it glitches, and which steps are a flown path."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import dist, hypot, inf
 
 from icuas26_evaluation.arrays import Point
@@ -24,6 +24,11 @@ _MOST_RECENT_POSES = 2000
 def usable(x: float, y: float = 0.0, z: float = 0.0) -> bool:
     """False for NaN, infinity and magnitudes that no sensor means."""
     return abs(x) < LARGEST_VALUE and abs(y) < LARGEST_VALUE and abs(z) < LARGEST_VALUE
+
+
+def is_occlusion(row: Sequence[float]) -> bool:
+    """Motion capture gives all zeros, the quaternion too, for a body that it does not see."""
+    return row[9] == 0 and not any(row[3:9])
 
 
 class Track:
@@ -68,7 +73,8 @@ class Track:
         self.came_from = last_pose if self._recent and in_step and dist(pose, last_pose) <= LONGEST_STEP else None
         self.position = pose
         recent = self._recent
-        recent.append((self.clock, pose))
+        if elapsed or not recent or pose != last_pose:  # a paused simulator repeats itself
+            recent.append((self.clock, pose))
         while len(recent) > 1 and self.clock - recent[1][0] >= self._dwell:
             recent.popleft()
         return True

@@ -20,9 +20,9 @@ from icuas26_evaluation.world.files import WorldFiles
 
 SERVICE = "compute_edges"
 _USED_BY_THE_EVALUATOR = (
-    "mode charging_area comm_range landing_dwell collision_method collision_geometry collision_radius hull_radius "
-    "min_obstacle_z glitch_threshold glitch_origin_radius landing_id_min landing_id_max pose_topic battery_topic "
-    "status_topic image_topic agv_topic clock_topic"
+    "mode clock charging_area comm_range landing_dwell collision_method collision_geometry collision_radius "
+    "hull_radius min_obstacle_z glitch_threshold glitch_origin_radius landing_id_min landing_id_max pose_topic "
+    "battery_topic status_topic image_topic agv_topic clock_topic"
 )
 
 

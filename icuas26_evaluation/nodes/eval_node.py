@@ -91,17 +91,17 @@ class EvalNode:
 
     def _publish(self, tick: Tick | None, events: list[Event]) -> None:
         self._files.add(tick, events)
-        now = time.monotonic()
-        if self.logger.started and (events or now - self._saved_at >= _SAVE_INTERVAL):
-            json_too = bool(events or self._disk_trouble) or now - self._summarised_at >= _SUMMARY_INTERVAL
+        now, remarks, self.logger.remarks = time.monotonic(), self.logger.remarks, []
+        if self.logger.started and (events or remarks or now - self._saved_at >= _SAVE_INTERVAL):
+            json_too = bool(events or remarks or self._disk_trouble) or now - self._summarised_at >= _SUMMARY_INTERVAL
             self._saved_at, self._summarised_at = now, now if json_too else self._summarised_at
             before, self._disk_trouble = self._disk_trouble, self._files.save(json_too=json_too)
             if self._disk_trouble and not before:
                 say(f"Cannot write to {self._files.folder}: {self._disk_trouble.strerror}. Holding the logs in memory.")
             elif before and not self._disk_trouble:
                 say("The logs are on disk again, with nothing lost.")
-        for event in events:
-            say(str(event))
+        for line in (*events, *remarks):
+            say(str(line))
 
     def _show_status(self, now: float) -> None:
         if self._edges.mismatch:

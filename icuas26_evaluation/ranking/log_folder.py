@@ -23,6 +23,7 @@ class RankedRun:
     flight: str | None
     live: bool
     whole: bool
+    needs_review: bool
     false_start: bool
     """The referee was stopped before anything flew or was found."""
     judged_until: float
@@ -42,7 +43,9 @@ class RankedRun:
         """A log that is cut short may have lost the very event that voids it."""
         if self.reasons:
             return "void"
-        return "false start" if self.false_start else "valid" if self.whole else "cut short"
+        if self.false_start or not self.whole:
+            return "false start" if self.false_start else "cut short"
+        return "review" if self.needs_review else "valid"
 
 
 @dataclass
@@ -96,7 +99,8 @@ def _read_run(path: Path, name: str) -> RankedRun:
             flight=str(log.header.flight) if log.header.flight else None,
             live=log.header.source == "live",
             whole=log.whole,
-            false_start=not (log.summary.took_off or log.verdict.finished or log.summary.markers.targets_found),
+            needs_review=log.verdict.status == "review",
+            false_start=log.verdict.status == "no_start",
             judged_until=float(log.summary.measured_until),
             unchecked=len(log.verdict.unchecked),
             rulings=len(log.rulings),

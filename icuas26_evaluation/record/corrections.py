@@ -20,6 +20,8 @@ from icuas26_evaluation.record.text_log import Names, parse_line
 
 _MOST_LINES_REPORTED = 10
 _SAME_MOMENT = 3.0
+_ESTIMATE = 30.0
+"""By how many seconds a time that a person estimated may lie beyond the end of the run."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ def corrected(run: Run, text: str, text_path: Path) -> tuple[Run, list[str]]:
         # With no record of the later calls, the text is all that there is.
         calls += typed[len(calls) :]
     events, rulings = _compare(calls, typed)
+    _refuse_impossible_times(run, rulings, text_path)
     return conclude(run.header, events, run.summary, rulings), [*remarks, *_oddities(run, rulings)]
 
 
@@ -105,6 +108,17 @@ def _refuse_a_lost_end(lines: list[str], run: Run, source: Path) -> None:
             f"{source}: lacks the last {len(lost)} events, as if cut short, so the JSON log was left as it was; "
             "if you mean to strike them, add a line that starts with #"
         )
+
+
+def _refuse_impossible_times(run: Run, rulings: list[Ruling], source: Path) -> None:
+    """`2384:` for `23.84:` would stretch the run, and move a call out of it."""
+    until = run.summary.measured_until
+    for event in (ruling.event for ruling in rulings if ruling.event and run.summary.uavs):
+        if event.timestamp > until + _ESTIMATE:
+            raise InputError(
+                f"{source}: the run stopped at {until:.2f} s, so the JSON log was left as it was; "
+                f"check the time of this line: {printable(event.line)}"
+            )
 
 
 def _oddities(run: Run, rulings: list[Ruling]) -> Iterator[str]:

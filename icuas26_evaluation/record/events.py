@@ -14,6 +14,9 @@ class Effect(Enum):
     NONE = auto()
     VOIDS = auto()
     VOIDS_IN_SIMULATION = auto()
+    GRADED = auto()
+    """The grade in its evidence decides."""
+    DEDUCTS = auto()
     ENDS = auto()
 
 
@@ -70,11 +73,13 @@ class Kind(Enum):
     )  # fmt: skip
     TARGET_FOUND = "A1", "Target" + _FOUND, _FOUND_KEYS, Tone.GOOD
     LANDING_MARKER_FOUND = "A2", "Landing platform" + _FOUND, _FOUND_KEYS, Tone.PLAIN
-    DECOY_FOUND = "A3", "Decoy" + _FOUND, _FOUND_KEYS
+    DECOY_FOUND = "A3", "Decoy" + _FOUND, _FOUND_KEYS, Tone.PLAIN
     NO_SUCH_MARKER = (
         "A4", "Aruco ID {aruco_id} found at {position}. There is no Aruco ID {aruco_id} in this world.", "aruco_id",
     )  # fmt: skip
-    COLLISION = "X1", "UAVs {agents} have collided with an obstacle.", "agents", Tone.WARN, Effect.VOIDS, "crash"
+    COLLISION = "X1", "UAVs {agents} have collided with an obstacle.", "agents", Tone.WARN, Effect.GRADED, "crash"
+    CRASHED = "X2", "UAVs {agents} have crashed.", "agents", Tone.WARN, Effect.VOIDS, "crash"
+    UAVS_TOUCHED = "X3", "UAVs {agents} have touched each other.", "agents", Tone.WARN, Effect.DEDUCTS, "touch"
     LOW_BATTERY = (
         "T1", "UAVs {agents} have breached the minimum battery threshold.", "agents",
         Tone.WARN, Effect.VOIDS_IN_SIMULATION, "battery below the minimum",
@@ -88,6 +93,12 @@ class Kind(Enum):
         Tone.GOOD, Effect.ENDS, "mission complete",
     )  # fmt: skip
     MISSION_PENDING = "M3", "Mission done received, all UAVs not in base", "", Tone.PLAIN
+    NO_TAKE_OFF = "M4", "No UAV took off in {seconds:g}s, ending run.", "", Tone.WARN, Effect.ENDS, "nothing took off"
+    SIMULATOR_DEAD = (
+        "M5", "The simulator has stood still for {seconds:g}s, ending run.", "",
+        Tone.WARN, Effect.ENDS, "ended by the simulator",
+    )  # fmt: skip
+    SIMULATOR_RESTARTED = "M5", "The simulator has restarted, ending run.", *SIMULATOR_DEAD[2:]
     POSE_TIMEOUT = "W1", "{agent}: Pose timeout ({seconds:.1f}s)"
     IMAGE_TIMEOUT = "W1", "{uav}: Image timeout ({seconds:.1f}s)"
     TOO_FAST = "W1", "{uav}: Velocity exceeded ({speed:.2f} m/s)"
@@ -99,6 +110,10 @@ class Kind(Enum):
     TOO_MANY_UPDATES = "W1", "Referee: Over {count} updated reports; only the last of each id will follow"
     NO_ANSWER = "W1", "Referee: Edge evaluator not answering, judging paused ({seconds:.1f}s)"
     GAP = "W1", "Referee: Gap in judging ({seconds:.1f}s)"
+    STRANGER = "W1", "Referee: UAV number {count} is flying, but the settings leave it out"
+    STALE_MESSAGE = "W1", "Referee: Reports or mission_done from an earlier run ignored"
+    RECALL_RAISED = "W1", "Safety officer: Recall raised"
+    RECALL_CLEARED = "W1", "Safety officer: Recall cleared"
 
     def __init__(
         self,

@@ -6,6 +6,8 @@ from typing import TypeAlias
 from icuas26_evaluation.record.codec import Sparse, Word
 
 Position: TypeAlias = tuple[float, float, float]
+WRECKED = "the UAV was wrecked in this meeting"
+"""The cause of an X1 that is a crash only by the X2 beside it."""
 
 
 class Place(Word):
@@ -16,6 +18,16 @@ class Place(Word):
     BASE = "base"
     PAD = "pad"
     GROUND = "ground"
+    """At rest on the floor or on an obstacle, outside the base."""
+    WRECK = "wreck"
+
+
+class Grade(Word):
+    """What a meeting with an obstacle came to, from the least to the worst."""
+
+    CLOSE_PASS = "close pass"
+    TOUCH = "touch"
+    CRASH = "crash"
 
 
 class Change(Word):
@@ -74,6 +86,8 @@ class Evidence(Sparse):
     fiedler: float | None = None
     outage: float | None = None
     mission_done_at: float | None = None
+    grade: Grade | None = None
+    """Of an X1. One without it, as one added by hand, is a crash."""
     ruling: Change | None = None
     """Set on an event that a person added or edited."""
 

@@ -13,10 +13,10 @@ from icuas26_evaluation.inputs.text import MEGABYTE, parse_number, read_text
 from icuas26_evaluation.record.codec import decode, encode
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.header import Header
-from icuas26_evaluation.record.measured import Measured
+from icuas26_evaluation.record.measured import BlindSpot, Measured
 from icuas26_evaluation.record.run import Ruling, Run, conclude
 
-FORMAT = 1
+FORMAT = 2
 MAX_LOG_BYTES = 128 * MEGABYTE
 _OPENING = re.compile(r'\s*\{\s*"format"\s*:\s*(\d{1,9})\s*,\s*"run"\s*:\s*')
 _EVENTS = re.compile(r'\s*,\s*"events"\s*:\s*\[\s*')
@@ -75,6 +75,7 @@ def load_run(path: str | os.PathLike[str]) -> Run:
     if not whole:
         note = f"The JSON log was cut short after {len(events)} events; its measurements are lost."
         header = replace(header, notes=(*header.notes, note))
+        measured = Measured(blind_spots=(BlindSpot(events[-1].timestamp if events else 0.0, None, note),))
     return conclude(header, events, measured, rulings, whole=whole)
 
 

@@ -8,6 +8,8 @@ from icuas26_evaluation.record.evidence import Finding, Place, Position
 
 Span: TypeAlias = tuple[float, float]
 Series: TypeAlias = tuple[float | None, ...]
+SLOW_SIMULATOR = 0.8
+"""The AGV and the firmware run on wall time. At 0.6 of real time the stock firmware already misses its landings."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,15 @@ class Timeline:
     clearance: dict[str, Series]
 
 
+@dataclass(frozen=True)
+class BlindSpot:
+    """Something that went unseen and could have voided the run: when, whose, and in words what and why."""
+
+    timestamp: float
+    agent: str | None
+    message: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Measured:
     """The defaults stand for a log that measured nothing, or not that."""
@@ -79,7 +90,24 @@ class Measured:
     near_misses: tuple[Finding, ...] = ()
     close_passes: tuple[Finding, ...] = ()
     later_crashes: tuple[Finding, ...] = ()
+    unlogged_touches: tuple[Finding, ...] = ()
+    """Touches that no event stands for: of the floor, and of obstacles in passes other than a UAV's X1."""
+    hard_landings: tuple[Finding, ...] = ()
+    blind_spots: tuple[BlindSpot, ...] | None = None
+    """None in a log from a release that did not look for them."""
+    in_air: tuple[str, ...] = ()
+    """The UAVs that were flying at `measured_until`."""
+    all_in_base: tuple[Span, ...] = ()
+    """When every UAV was low over the base, at rest or not."""
+    agv_silences: tuple[Span, ...] = ()
+    real_time_factor: float | None = None
+    """Mission seconds for each real one, without pauses. None where the simulator's clock was not used."""
     timeline: Timeline | None = None
+
+    @property
+    def slow_simulator(self) -> bool:
+        """Whether the simulator was so slow that the scenario was not the intended one."""
+        return self.real_time_factor is not None and self.real_time_factor < SLOW_SIMULATOR
 
     @property
     def took_off(self) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from icuas26_evaluation.record.breaches import find_breaches
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.evidence import Change
 from icuas26_evaluation.record.header import Header
@@ -44,5 +45,6 @@ def conclude(
     """The summary and the verdict are always worked out from the events, never taken on trust."""
     events = tuple(events)
     tally = Tally(events)
-    summary = summarise(header, tally, measured)
-    return Run(header, events, summary, verdict(header, tally, summary), tuple(rulings), whole)
+    breaches = find_breaches(header, tally, measured)
+    summary = summarise(header, tally, measured, len(breaches.touches) + len(breaches.violations))
+    return Run(header, events, summary, verdict(header, tally, summary, breaches), tuple(rulings), whole)

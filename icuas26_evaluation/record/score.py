@@ -1,29 +1,37 @@
 """The unofficial score: the rulebook names three benchmarks but publishes no points."""
 
 from dataclasses import dataclass
+from math import exp
 
-from icuas26_evaluation.record.measured import Measured
-from icuas26_evaluation.record.tally import ConnectivityFigures, MarkerFigures
+from icuas26_evaluation.record.codec import MalformedError
+from icuas26_evaluation.record.tally import MarkerFigures, MissionFigures
+
+ONE_BATTERY = 600.0
+"""Seconds. A run on its own is scored against this mission time."""
+SHORTEST_SHARE = 60.0
+"""The connected share is taken over at least this many seconds, so that a hop earns next to nothing."""
 
 
 @dataclass(frozen=True)
 class Scoring:
     """The keys of config/scoring.yaml."""
 
-    target_found: float = 10.0
-    target_accuracy: float = 5.0
-    target_error_limit: float = 1.0
-    decoy_reported: float = -2.0
-    unknown_id_reported: float = -2.0
-    fully_connected: float = 30.0
-    agv_connected_minute: float = 3.0
-    extra_recharge: float = 0.0
+    connectivity_points: float = 30.0
+    mission_time_points: float = 30.0
+    target_points: float = 40.0
+    error_decay: float = 2.0
+    infraction_factor: float = 0.9
+    reference_time: float | None = None
     best_runs: int = 3
+
+    def __post_init__(self) -> None:
+        if not (self.error_decay >= 0 and 0 <= self.infraction_factor <= 1 and self.best_runs > 0):
+            raise MalformedError(": a value is out of range")
 
 
 @dataclass(frozen=True)
 class ScoreItem:
-    """One line of the score."""
+    """One benchmark: the share of it that was reached, the points for all of it, and their product."""
 
     name: str
     quantity: float
@@ -33,25 +41,36 @@ class ScoreItem:
 
 @dataclass(frozen=True)
 class Score:
-    """The total, and how it came about."""
+    """The total is the sum of the items, times `factor`."""
 
     label: str
     total: float
     items: tuple[ScoreItem, ...]
+    infractions: int
+    factor: float
+    reference_time: float
+    provisional: bool
+    """Whether `reference_time` only stands in for the scenario's longest mission."""
 
 
-def score(measured: Measured, connectivity: ConnectivityFigures, markers: MarkerFigures, points: Scoring) -> Score:
-    limit = points.target_error_limit
-    errors = [each.error for each in markers.targets_found if each.error is not None and each.error <= limit]
-    extra_recharges = sum(max((uav.recharges or 0) - 1, 0) for uav in measured.uavs.values())
+def score(
+    mission: MissionFigures, markers: MarkerFigures, infractions: int, scoring: Scoring, longest: float | None = None
+) -> Score:
+    """`longest` is the longest mission time of the scenario's valid runs, where the other runs are known."""
+    known = scoring.reference_time or longest
+    reference = known or max(ONE_BATTERY, mission.mission_time)
+    targets = len(markers.targets_found) + len(markers.targets_missed)
+    precision = sum(exp(-scoring.error_decay * abs(each.error or 0.0)) for each in markers.targets_found)
     lines = [
-        (f"Targets within {limit:g} m", len(errors), points.target_found),
-        ("Accuracy of those targets", sum(1 - error / limit for error in errors), points.target_accuracy),
-        ("Decoys reported", len(markers.decoys_reported), points.decoy_reported),
-        ("Unknown ids reported", len(markers.unknown_ids_reported), points.unknown_id_reported),
-        ("Share of time connected", connectivity.connected_share or 0.0, points.fully_connected),
-        ("Minutes with the AGV connected", (connectivity.agv_connected_time or 0) / 60, points.agv_connected_minute),
-        ("Recharges after the first", extra_recharges, points.extra_recharge),
+        (
+            "Connected share",
+            mission.connected_time / max(mission.time_out, SHORTEST_SHARE),
+            scoring.connectivity_points,
+        ),
+        ("Mission time", min(mission.mission_time / reference, 1.0), scoring.mission_time_points),
+        ("Targets, by precision", precision / max(targets, 1), scoring.target_points),
     ]
-    items = tuple(ScoreItem(name, round(count, 3), each, round(count * each, 2) + 0.0) for name, count, each in lines)
-    return Score("unofficial", round(sum(item.points for item in items), 2) + 0.0, items)
+    items = tuple(ScoreItem(name, round(share, 4), points, round(share * points, 2)) for name, share, points in lines)
+    factor = scoring.infraction_factor**infractions
+    total = round(sum(item.points for item in items) * factor, 2)
+    return Score("unofficial", total, items, infractions, round(factor, 4), reference, provisional=not known)

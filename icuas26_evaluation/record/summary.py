@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.measured import Measured
 from icuas26_evaluation.record.score import Score, score
-from icuas26_evaluation.record.tally import ConnectivityFigures, MarkerFigures, Tally
+from icuas26_evaluation.record.tally import ConnectivityFigures, MarkerFigures, MissionFigures, Tally
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,20 +16,22 @@ class Summary(Measured):
     ended_by: str | None
     """The code of the event that ended the run, if one did."""
     connectivity: ConnectivityFigures
+    mission: MissionFigures
     markers: MarkerFigures
     score: Score
 
 
-def summarise(header: Header, tally: Tally, measured: Measured) -> Summary:
+def summarise(header: Header, tally: Tally, measured: Measured, infractions: int) -> Summary:
     """`measured` may be an earlier summary of the same run."""
     duration = tally.ending.timestamp if tally.ending else max(measured.measured_until, tally.last_timestamp)
-    connectivity = tally.connectivity(duration, measured)
+    mission = tally.mission(duration, measured)
     markers = tally.markers(header.arena.target_ids if header.arena else ())
     return Summary(
         duration=duration,
         ended_by=tally.ending.code if tally.ending else None,
-        connectivity=connectivity,
+        connectivity=tally.connectivity(duration, measured),
+        mission=mission,
         markers=markers,
-        score=score(measured, connectivity, markers, header.scoring),
+        score=score(mission, markers, infractions, header.scoring),
         **{each.name: getattr(measured, each.name) for each in fields(Measured)},
     )

@@ -5,8 +5,15 @@ from collections.abc import Iterator, Mapping
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.record.summary import Summary
 from icuas26_evaluation.record.tally import ConnectivityFigures, MarkerFigures
+from icuas26_evaluation.record.verdict import Status
 
 _UAV_ROW = "  {:<8} {:>9} {:>14} {:>9} {:>9} {:>11} {:>9}"
+_STATUSES = {
+    Status.VALID: "VALID",
+    Status.VOID: "VOID",
+    Status.NO_START: "NO START",
+    Status.REVIEW: "REVIEW (it counts only after a ruling)",
+}
 
 
 def printable(text: object) -> str:
@@ -18,25 +25,44 @@ def summary_text(run: Run, paths: Mapping[str, object] | None = None) -> str:
     """The verdict, the figures, the score and the run's files."""
     header, summary, verdict = run.header, run.summary, run.verdict
     ending = f"ended by {summary.ended_by}" if summary.ended_by else "unfinished"
+    graded = [event for event in run.events if event.evidence.grade and event.agents]
     lines = [
         f"Team {header.team} in {header.world}: {summary.duration:.1f} s, {ending}",
-        f"Verdict: {'VALID' if verdict.valid else 'VOID'}",
+        f"Verdict: {_STATUSES[verdict.status]}",
         *(f"  {each.timestamp:.2f} s  {each.reason}: {each.message}" for each in verdict.reasons),
+        *(f"  Unseen at {each.timestamp:.2f} s: {each.message}" for each in verdict.unseen),
+        *(f"  Touch at {each.timestamp:.2f} s: {each.message}" for each in verdict.touches),
+        *(f"  X1 at {each.timestamp:.2f} s, {each.agents[0]}: {each.evidence.grade}" for each in graded),
         *(f"  Violation at {each.timestamp:.2f} s: {each.message}" for each in verdict.violations),
         *(f"  Note: {note}" for note in verdict.notes),
         *(f"  Not checked: {what}" for what in verdict.unchecked),
+        *_clock(summary),
         *_connectivity(summary.connectivity),
         *_markers(summary.markers),
         *_uavs(summary, header.battery_unit),
-        f"Unofficial score: {summary.score.total:g}" + ("" if verdict.valid else " (void: does not count)"),
-        *(
-            f"  {item.name:<32} {item.quantity:>7g} x {item.points_each:<5g} = {item.points:>7.2f}"
-            for item in summary.score.items
-            if item.points
-        ),
+        *_score(run),
         *(f"{title}: {path}" for title, path in (paths or {}).items()),
     ]
     return "\n".join(map(printable, lines))
+
+
+def _clock(summary: Summary) -> Iterator[str]:
+    if summary.real_time_factor is not None:
+        slow = ", which is slow enough to change the scenario" if summary.slow_simulator else ""
+        yield f"Times are the simulator's. It ran at {summary.real_time_factor:.2f} of real time{slow}."
+
+
+def _score(run: Run) -> Iterator[str]:
+    score = run.summary.score
+    yield f"Unofficial score: {score.total:g}" + (
+        "" if run.verdict.valid else f" ({run.verdict.status}: does not count)"
+    )
+    for item in score.items:
+        yield f"  {item.name:<24} {item.quantity:>7.1%} of {item.points_each:<5g} = {item.points:>6.2f}"
+    if score.infractions:
+        yield f"  Times {score.factor:g}, for {score.infractions} infraction(s)"
+    if score.provisional:
+        yield f"  Provisional: against {score.reference_time:g} s, where a ranking takes the longest valid mission"
 
 
 def _connectivity(figures: ConnectivityFigures) -> Iterator[str]:

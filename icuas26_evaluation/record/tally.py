@@ -1,12 +1,12 @@
 """What the events alone say about a run. Hand corrections change these figures."""
 
-from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import accumulate
 
 from icuas26_evaluation.record.events import Effect, Event, Kind
-from icuas26_evaluation.record.measured import Measured, Span
+from icuas26_evaluation.record.evidence import Place
+from icuas26_evaluation.record.measured import Measured
+from icuas26_evaluation.record.spans import Switch, length, without
 
 
 @dataclass(frozen=True)
@@ -52,35 +52,16 @@ class MarkerFigures:
     unknown_ids_reported: tuple[Find, ...]
 
 
-class _Spans:
-    """Stretches of time in which something was so. The last may still be open."""
+@dataclass(frozen=True)
+class MissionFigures:
+    """The seconds that the score is made of. Gaps in judging are left out."""
 
-    def __init__(self) -> None:
-        self._edges: list[float] = []
-
-    def set(self, time: float, *, on: bool) -> None:
-        if on != bool(len(self._edges) % 2):
-            self._edges.append(time)
-
-    def until(self, end: float) -> list[Span]:
-        edges = [min(edge, end) for edge in [*self._edges, end]]
-        return list(zip(edges[0::2], edges[1::2], strict=False))
-
-
-class _JudgedTime:
-    """Measures time with the gaps in judging left out."""
-
-    def __init__(self, gaps: Sequence[Span]) -> None:
-        self._gaps = gaps
-        self._starts = [start for start, _ in gaps]
-        self._before = [0.0, *accumulate(end - start for start, end in gaps)]
-
-    def between(self, start: float, end: float) -> float:
-        return self._up_to(end) - self._up_to(start)
-
-    def _up_to(self, time: float) -> float:
-        begun = bisect_right(self._starts, time)
-        return time - self._before[begun] + (max(self._gaps[begun - 1][1] - time, 0.0) if begun else 0.0)
+    time_out: float
+    """With a UAV out of the base."""
+    connected_time: float
+    """Of those, with the network whole."""
+    mission_time: float
+    """Of `time_out`, with the AGV heard and connected. All of it in a run with no AGV."""
 
 
 class Tally:
@@ -92,29 +73,54 @@ class Tally:
         """The events that may cost the team something."""
         self.last_timestamp = 0.0
         self.too_late = 0
-        self._outages = _Spans()
-        self._agv_outages = _Spans()
+        self._outages = Switch()
+        self._agv_outages = Switch()
+        self._base_calls: list[Event] = []
         self._reports: dict[int, Event] = {}
         for event in events:
             self._add(event)
 
+    def counts(self, time: float) -> bool:
+        """False after an ending that a person set."""
+        return not (self.ending and self.ending.evidence.ruling and time > self.ending.timestamp)
+
     def connectivity(self, duration: float, measured: Measured) -> ConnectivityFigures:
-        judged, agv_from = _JudgedTime(measured.gaps), measured.agv_heard_at
-        outages = [(start, end, judged.between(start, end)) for start, end in self._outages.until(duration)]
-        total = judged.between(0.0, duration)
-        connected = max(total - sum(length for _, _, length in outages), 0.0)
+        judged, split = without([(0.0, duration)], measured.gaps), self._outages.until(duration)
+        total, connected = length(judged), length(without(judged, split))
+        outages = [Outage(*span, round(length(without([span], measured.gaps)), 2)) for span in split]
         agv_time = None
-        if agv_from is not None:
-            spans = [(max(start, agv_from), max(end, agv_from)) for start, end in self._agv_outages.until(duration)]
-            agv_time = round(max(judged.between(agv_from, duration) - sum(judged.between(*s) for s in spans), 0.0), 2)
+        if measured.agv_heard_at is not None:
+            agv_time = round(
+                length(without(judged, [(0.0, measured.agv_heard_at)], self._agv_outages.until(duration))), 2
+            )
         return ConnectivityFigures(
             judged_time=round(total, 2),
             connected_time=round(connected, 2),
             connected_share=round(connected / total, 4) if total > 0 else None,
             agv_connected_time=agv_time,
             outage_count=len(outages),
-            longest_outage=round(max((length for _, _, length in outages), default=0.0), 2),
-            outages=tuple(Outage(start, end, round(length, 2)) for start, end, length in outages),
+            longest_outage=max((outage.duration for outage in outages), default=0.0),
+            outages=tuple(outages),
+        )
+
+    def mission(self, duration: float, measured: Measured) -> MissionFigures:
+        out: set[str | int] = {
+            name for name, uav in measured.uavs.items() if uav.heard.first_place not in (Place.BASE, Place.UNKNOWN)
+        }
+        someone_out = Switch()
+        someone_out.set(0.0, on=bool(out))
+        for event in self._base_calls:
+            out = out.union(event.agents) if event.kind is Kind.LEFT_BASE else out.difference(event.agents)
+            someone_out.set(event.timestamp, on=bool(out))
+        away = without(someone_out.until(duration), measured.gaps, measured.all_in_base)
+        escorting = away
+        if measured.agv_heard_at is not None:
+            unheard = [(0.0, measured.agv_heard_at), *measured.agv_silences]
+            escorting = without(away, unheard, self._agv_outages.until(duration))
+        return MissionFigures(
+            time_out=round(length(away), 2),
+            connected_time=round(length(without(away, self._outages.until(duration))), 2),
+            mission_time=round(length(escorting), 2),
         )
 
     def markers(self, target_ids: Iterable[int]) -> MarkerFigures:
@@ -145,6 +151,8 @@ class Tally:
             is_split = event.kind is not Kind.RECONNECTED
             self._outages.set(event.timestamp, on=is_split)
             self._agv_outages.set(event.timestamp, on=is_split and _cuts_off_agv(event))
+        elif event.kind in (Kind.LEFT_BASE, Kind.ENTERED_BASE):
+            self._base_calls.append(event)
         elif event.aruco_id is not None:
             self._reports[event.aruco_id] = event
 

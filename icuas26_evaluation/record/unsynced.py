@@ -24,5 +24,5 @@ def unsynced_warning(path: Path, run: Run) -> str | None:
         return f"{text.name} cannot be read, so the verdict may be out of date; {SYNC_SCRIPT} says why."
     if synced.events == run.events:
         return None
-    outcome = f"{'valid' if synced.verdict.valid else 'void'} with a score of {synced.summary.score.total:g}"
+    outcome = f"{synced.verdict.status} with a score of {synced.summary.score.total:g}"
     return f"{text.name} differs from the JSON log. Run {SYNC_SCRIPT} on it: the run would then be {outcome}."

@@ -3,70 +3,73 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from icuas26_evaluation.record.events import Effect
+from icuas26_evaluation.record.breaches import Breaches, Reason, Touch, Violation
+from icuas26_evaluation.record.codec import Word
 from icuas26_evaluation.record.header import Header
-from icuas26_evaluation.record.measured import UavFigures
+from icuas26_evaluation.record.measured import BlindSpot, UavFigures
 from icuas26_evaluation.record.summary import Summary
 from icuas26_evaluation.record.tally import Tally
 
 _NOTABLE_SHARE = 0.05
 
 
-@dataclass(frozen=True)
-class Reason:
-    """An event that voids the run."""
+class Status(Word):
+    """How a run stands."""
 
-    code: str
-    timestamp: float
-    reason: str
-    message: str
-
-
-@dataclass(frozen=True)
-class Violation:
-    """A breach of the rulebook that does not void the run."""
-
-    timestamp: float
-    message: str
+    VALID = "valid"
+    VOID = "void"
+    NO_START = "no_start"
+    REVIEW = "review"
+    """Something that could void it went unseen, so it counts only after a ruling."""
 
 
 @dataclass(frozen=True)
 class Verdict:
     """Whether a run counts, and why not."""
 
+    status: Status
     valid: bool
     reasons: tuple[Reason, ...]
-    finished: bool
+    """Why it is void."""
+    unseen: tuple[BlindSpot, ...]
+    """Why it needs a review."""
+    touches: tuple[Touch, ...]
     violations: tuple[Violation, ...]
+    finished: bool
     unchecked: tuple[str, ...]
     notes: tuple[str, ...]
 
 
-def verdict(header: Header, tally: Tally, summary: Summary) -> Verdict:
-    # Real voltage sags under load, so on hardware T1 calls the drones home but voids nothing.
-    voiding = [event for event in tally.breaches if event.kind.effect is Effect.VOIDS or not header.hardware]
+def verdict(header: Header, tally: Tally, summary: Summary, breaches: Breaches) -> Verdict:
+    """A log that has no account of its blind spots is valid or void, as its release had it."""
+    unseen = [each for each in summary.blind_spots or () if tally.counts(each.timestamp)]
+    if summary.in_air and not tally.ending:
+        message = f"The run stopped with {', '.join(summary.in_air)} in the air, so the rest of the flight went unseen."
+        unseen.append(BlindSpot(summary.measured_until, None, message))
+    if breaches.reasons:
+        status = Status.VOID
+    elif not summary.took_off and summary.blind_spots is not None:
+        status = Status.NO_START
+    else:
+        status = Status.REVIEW if unseen else Status.VALID
     return Verdict(
-        valid=not voiding,
-        reasons=tuple(Reason(event.code, event.timestamp, event.kind.ground, event.message) for event in voiding),
+        status=status,
+        valid=status is Status.VALID,
+        reasons=breaches.reasons,
+        unseen=tuple(unseen),
+        touches=breaches.touches,
+        violations=breaches.violations,
         finished=tally.ending is not None,
-        violations=tuple(_violations(summary)),
         unchecked=(*header.notes, *_unchecked_in_world(header), *_unchecked_in_flight(header, summary)),
         notes=tuple(_notes(header, tally, summary)),
     )
-
-
-def _violations(summary: Summary) -> Iterator[Violation]:
-    for name, uav in summary.uavs.items():
-        times = uav.recharge_times if uav.recharges else []
-        for count, time in enumerate(times[1:], start=2):
-            yield Violation(round(time, 2), f"{name} made recharge {count}; one is allowed.")
 
 
 def _unchecked_in_world(header: Header) -> Iterator[str]:
     arena, settings = header.arena, header.settings
     if not arena:
         return
-    if not arena.has_map:
+    if not (arena.has_map or arena.has_mesh):
         yield "Obstacles: the world has no map."
     elif settings.get("collision_method") == "glitch" or settings.get("collision_radius") == 0:
         yield "Obstacles: the proximity check is turned off."
@@ -124,7 +127,7 @@ def _unchecked_streams(name: str, uav: UavFigures, *, hardware: bool) -> Iterato
 
 def _notes(header: Header, tally: Tally, summary: Summary) -> Iterator[str]:
     if tally.ending is None:
-        yield "The run is unfinished: it stopped without M1, M2 or C4."
+        yield "The run is unfinished: it stopped before the referee ended it."
     elif tally.ending.code == "C4":
         yield f"A long disconnection ended the run at {tally.ending.timestamp:.2f} s."
     if tally.too_late:
@@ -132,6 +135,8 @@ def _notes(header: Header, tally: Tally, summary: Summary) -> Iterator[str]:
     if not summary.took_off:
         yield "No UAV took off."
     yield from _after_a_struck_crash(tally, summary)
+    for landing in summary.hard_landings:
+        yield f"{landing.agent} landed hard, at {landing.measured or 0:.1f} m/s, at {landing.time:.2f} s."
     for event in tally.breaches if header.hardware else ():
         if event.code == "T1":
             yield f"Low voltage at {event.timestamp:.2f} s (UAVs {list(event.agents)}); on hardware this voids no run."

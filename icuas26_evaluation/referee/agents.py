@@ -1,28 +1,39 @@
 """One UAV or the AGV, with the rules that follow it from sample to sample."""
 
-from math import inf
+from collections import deque
+from collections.abc import Iterator
+from math import dist, inf
 
 from icuas26_evaluation.arrays import Point
-from icuas26_evaluation.edges.samples import AGV
+from icuas26_evaluation.edges.samples import AGV, NO_ORIENTATION, Quaternion
+from icuas26_evaluation.edges.snapshot import Contact
 from icuas26_evaluation.edges.track import Track, usable
 from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.record.evidence import Finding, Place
-from icuas26_evaluation.record.measured import Closest, Heard, UavFigures
-from icuas26_evaluation.referee.battery import Battery
+from icuas26_evaluation.record.measured import BlindSpot, Closest, Heard, UavFigures
+from icuas26_evaluation.record.spans import Switch
+from icuas26_evaluation.referee.battery import RECHARGE_GAIN, Battery
+from icuas26_evaluation.referee.blind_spots import LONG_SILENCE, Sighting, Sightings
 from icuas26_evaluation.referee.bounds import Bounds
 from icuas26_evaluation.referee.crashes import Crashes
 from icuas26_evaluation.referee.event_queue import EventQueue
+from icuas26_evaluation.referee.falls import Descent
 from icuas26_evaluation.referee.landing import Landing
+from icuas26_evaluation.referee.obstacles import Motion, Obstacles
 from icuas26_evaluation.referee.relays import RelayTime
 from icuas26_evaluation.referee.silence import Silence
 from icuas26_evaluation.referee.speed import Speed
+from icuas26_evaluation.referee.surfaces import Surfaces
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import World
 
 _STALE_BATTERY = 5.0
+_PATH_TIME = 0.7
 
 
 class Agent:
+    """What the AGV and the UAVs have in common."""
+
     def __init__(self, name: str, settings: Settings, queue: EventQueue) -> None:
         self.name = name
         self.position: Point | None = None
@@ -32,21 +43,19 @@ class Agent:
         self._queue = queue
         self._reported: set[Kind] = set()
 
-    def take_pose(self, time: float, arrival: float, age: float, pose: Point, clearance: float) -> None:
+    def hear_pose(self, time: float, pose: Point) -> bool:
+        """Whether the pose is usable."""
         if not usable(*pose):
             self._report_once(Kind.BAD_POSE, time, pose)
-            return
+            return False
         if self.first_heard_at is None:
             self.first_heard_at = time
-        self.poses.hear(age)
-        self._move(time, arrival, pose, clearance)
+        self.poses.hear(time)
+        return True
 
     def close_tick(self, time: float, watched: float) -> None:
         self.poses.judge(time, watched, self.position)
         self.silent_time += watched * self.poses.silent
-
-    def _move(self, time: float, arrival: float, pose: Point, clearance: float) -> None:
-        self.position = pose
 
     def _report_once(self, kind: Kind, time: float, value: object) -> None:
         if kind not in self._reported:
@@ -55,22 +64,54 @@ class Agent:
             self._queue.add(kind, finding, agent=self.name, uav=self.name)
 
 
+class Agv(Agent):
+    """While it is silent it is taken to stand still."""
+
+    def __init__(self, settings: Settings, queue: EventQueue) -> None:
+        super().__init__(AGV, settings, queue)
+        self.silences = Switch()
+        self.blind_spot: BlindSpot | None = None
+        self._missed = 0.0
+
+    def watch(self, time: float, watched: float, *, uav_out: bool) -> None:
+        """After `close_tick`. Its silence matters only while a UAV is out of the base."""
+        self.silences.set(time, on=self.poses.silent)
+        if self.poses.heard and not self.poses.heard_lately:
+            self._missed += watched * uav_out
+        else:
+            self._missed = 0.0
+        if self._missed > LONG_SILENCE and not self.blind_spot:
+            message = "The AGV stopped reporting in mid-run, so its link could not be judged."
+            self.blind_spot = BlindSpot(self.poses.heard_at, AGV, message)
+
+
 class Uav(Agent):
-    def __init__(self, name: str, world: World, settings: Settings, queue: EventQueue) -> None:
+    """It holds the order in which its rules see a pose."""
+
+    def __init__(self, name: str, world: World, settings: Settings, surfaces: Surfaces, queue: EventQueue) -> None:
         super().__init__(name, settings, queue)
         self.track = Track(settings)
-        self.landing = Landing(name, world, settings, queue)
+        self.crashes = Crashes(name, settings, queue)
+        self.obstacles = Obstacles(name, settings, self.crashes, queue)
+        self.landing = Landing(name, world, settings, surfaces, self.crashes, queue)
         self.bounds = Bounds(name, world, settings, queue)
         self.battery = Battery(name, settings, queue)
-        self.crashes = Crashes(name, settings, queue)
         self.images = Silence(name, Kind.IMAGE_TIMEOUT, settings.timeout_threshold, queue, required=False)
         self.speed = Speed(name, settings.max_vel, queue)
         self.relay = RelayTime()
+        self.path: deque[tuple[float, float, float, float]] = deque(maxlen=2000)
+        """Time, x, y and z of its last unbroken stretch of poses."""
+        self.travelled = 0.0
+        """Metres since someone last cleared this."""
         self.closest_uav: Closest | None = None
         self.has_flown = False
         self.first_place = Place.UNKNOWN
         self.tick_clearance = inf
         self._hardware = settings.hardware
+        self._descent = Descent()
+        self._sightings = Sightings(name, surfaces)
+        self._turn = NO_ORIENTATION
+        self._first_level: float | None = None
         self._time_in = dict.fromkeys(Place, 0.0)
         self._silent_in_flight = self._time_disbelieved = self._time_without_battery = 0.0
         self._steps = self._unjoined_steps = 0
@@ -86,11 +127,57 @@ class Uav(Agent):
 
     @property
     def home(self) -> bool:
-        return self.landing.place is Place.BASE and self.track.trusted
+        return self.landing.place is Place.BASE and self.track.trusted and self.crashes.wrecked_at is None
 
-    def take_battery(self, time: float, reading: float) -> None:
+    @property
+    def in_air(self) -> bool:
+        """As last seen. One that has just touched down in the base is not."""
+        return self.landing.place is Place.AIR and not self.landing.low_over_base
+
+    def take_pose(
+        self, seen: Sighting, track_time: float, turn: Quaternion, contact: Contact | None, rate: float
+    ) -> None:
+        """`track_time` is mission time on a scale that does not wait for time zero."""
+        time, pose, track, landing = seen.time, seen.pose, self.track, self.landing
+        is_evidence = track.add(track_time, pose)
+        turns, self._turn = (self._turn, turn), turn
+        self.crashes.take_turn(time, turn, track.position)
+        if not is_evidence:
+            self.speed.forget()
+            self.obstacles.note_jumps(time, track)
+            return
+        is_first, self.position = self.position is None, pose
+        if not self.has_flown:
+            landing.floor.learn(pose)
+        if self._descent.add(track_time, pose[2]) and landing.is_on_surface(pose, seen.clearance):
+            self.crashes.take_impact(time, pose, *self._descent.impact())
+        landing.update(time, pose, track, seen.clearance)
+        self.bounds.update(time, pose, track)
+        self.obstacles.note_clearance(time, seen.clearance, track)
+        self._extend_path(time, pose)
+        if contact:
+            self.obstacles.note_contact(time, contact, Motion([each[1:] for each in list(self.path)[-3:]], turns))
+        self.tick_clearance = min(self.tick_clearance, seen.clearance)
+        if is_first:
+            self.first_place = landing.place
+            self._sightings.start(time, landing.place, out_of_bounds=self.bounds.started_outside)
+        if landing.place is Place.AIR:
+            self.has_flown, self.crashes.in_air_at = True, time
+            self._steps += not is_first
+            self._unjoined_steps += not is_first and track.came_from is None
+            landing.floor.look_for_touch(time, pose, turn, landing.outside_by(pose))
+        seen.place = landing.place
+        self._sightings.add(seen, rate)
+        if self._hardware:
+            self.speed.add(track_time, pose)
+
+    def take_battery(self, time: float, reading: float, status_bits: float) -> None:
+        if self._hardware and usable(status_bits):
+            self.crashes.take_status(time, int(status_bits), self.position)
         if usable(reading):
-            self.battery.update(time, reading, self.position, self.has_flown and self.landing.place is Place.BASE)
+            self._first_level = reading if self._first_level is None else self._first_level
+            in_base = self.landing.low_over_base
+            self.battery.update(time, reading, self.position, has_flown=self.has_flown, in_base=in_base)
         else:
             self._report_once(Kind.BAD_BATTERY, time, reading)
 
@@ -103,12 +190,21 @@ class Uav(Agent):
         self._time_disbelieved += watched * (not self.track.trusted)
         heard_at = self.battery.last_heard_at
         self._time_without_battery += watched * (heard_at is not None and time - heard_at > _STALE_BATTERY)
+        self.battery.pass_time(watched, flying=self.landing.place is Place.AIR, in_base=self.landing.low_over_base)
+        self.obstacles.note_wreck()
         if self._hardware:
             self.images.judge(time, watched, self.position)
             if watched:
                 self.speed.judge(time)
             else:
                 self.speed.forget()
+
+    def blind_spots(self, time: float) -> Iterator[BlindSpot]:
+        yield from self._sightings.blind_spots(time)
+        yield from filter(None, [self.battery.blind_spot])
+        drained = 0.0 if self._hardware or self._first_level is None else self._first_level - self.battery.lowest
+        if not self.poses.heard and drained >= RECHARGE_GAIN:
+            yield BlindSpot(0.0, self.name, f"{self.name} sent no pose, but its battery drained as in flight.")
 
     def figures(self) -> UavFigures:
         heard = Heard(
@@ -129,32 +225,22 @@ class Uav(Agent):
             lowest_battery_at=self.battery.lowest_at,
             recharges=None if self._hardware else len(self.battery.recharge_times),
             recharge_times=tuple(self.battery.recharge_times),
-            closest_obstacle=self.crashes.closest,
+            closest_obstacle=self.obstacles.closest,
             closest_uav=self.closest_uav,
-            crash_called=self.crashes.logged,
+            crash_called=self.obstacles.logged,
             jumps=self.track.jumps,
-            first_jump_at=self.crashes.first_jump_at,
+            first_jump_at=self.obstacles.first_jump_at,
             sole_relay_time=self.relay.total,
             longest_sole_relay=self.relay.longest,
             heard=heard,
         )
 
-    def _move(self, time: float, arrival: float, pose: Point, clearance: float) -> None:
-        track = self.track
-        if not track.add(arrival, pose):
-            self.speed.forget()
-            self.crashes.note_jumps(time, track)
-            return
-        is_first, self.position = self.position is None, pose
-        self.landing.update(time, pose, track)
-        self.bounds.update(time, pose, track)
-        self.crashes.note_clearance(time, clearance, track)
-        self.tick_clearance = min(self.tick_clearance, clearance)
-        if is_first:
-            self.first_place = self.landing.place
-        elif self.landing.place is Place.AIR:
-            self._steps += 1
-            self._unjoined_steps += track.came_from is None
-        self.has_flown |= self.landing.place is Place.AIR
-        if self._hardware:
-            self.speed.add(arrival, pose)
+    def _extend_path(self, time: float, pose: Point) -> None:
+        path = self.path
+        if self.track.came_from is None:
+            path.clear()
+        else:
+            self.travelled += dist(self.track.came_from, pose)
+        path.append((time, *pose))
+        while time - path[0][0] > _PATH_TIME:
+            path.popleft()

@@ -1,21 +1,25 @@
-"""T1, and the count of recharges."""
+"""T1, the count of recharges, and a battery that could have run low unheard."""
 
-from math import inf, nan
+from math import inf, isnan, nan
 
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.readings import is_reading, level_of
 from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.record.evidence import Finding
+from icuas26_evaluation.record.measured import BlindSpot
 from icuas26_evaluation.referee.event_queue import EventQueue
 from icuas26_evaluation.settings import Settings
 
 RECHARGE_GAIN = 5.0
+_DRAIN = 0.135
+"""Percent for each second of flight: the simulated battery falls from 100 to 20 in 612 s."""
+_FULL = 100.0
 
 
 class Battery:
     def __init__(self, uav: str, settings: Settings, queue: EventQueue) -> None:
         self.level = nan
-        self.lowest = inf
+        self.lowest = self.tick_lowest = inf
         self.lowest_at: float | None = None
         self.last_heard_at: float | None = None
         self.recharge_times: list[float] = []
@@ -25,13 +29,41 @@ class Battery:
         self._clear_voltage = settings.battery_clear_voltage
         self._queue = queue
         self._lowest_since_breach: float | None = None
-        self._lowest_of_stay = inf
+        self._trough = inf
         self._stay_counted = False
+        self._patience = settings.timeout_threshold
+        self._flown_unheard = 0.0
+        self._could_charge_unheard = False
+        self._blind_spot: BlindSpot | None = None
 
-    def update(self, time: float, reading: float, position: Point | None, back_in_base: bool) -> None:
+    @property
+    def blind_spot(self) -> BlindSpot | None:
+        """In simulation, the first silence in flight in which the level could have passed the threshold."""
+        level = _FULL if isnan(self.level) else self.level
+        could_pass = 0 < self._critical <= level < self._critical + _DRAIN * self._flown_unheard
+        if self._blind_spot or self._hardware or not could_pass or self._flown_unheard <= self._patience:
+            return self._blind_spot
+        last = "was never heard" if isnan(self.level) else f"was last heard at {level:g}%"
+        message = (
+            f"The battery of {self._uav} {last}. In the {self._flown_unheard:.0f} s that it flew unheard, "
+            f"it could have passed {self._critical:g}%."
+        )
+        return BlindSpot(self.last_heard_at or 0.0, self._uav, message)
+
+    def pass_time(self, seconds: float, *, flying: bool, in_base: bool) -> None:
+        self._flown_unheard += seconds * flying
+        self._could_charge_unheard |= in_base
+
+    def update(self, time: float, reading: float, position: Point | None, *, has_flown: bool, in_base: bool) -> None:
         if not is_reading(reading, self._hardware):
             return
-        self.level = level = level_of(reading)
+        level = level_of(reading)
+        # A battery that has only drained is at its lowest now, so then this reading settles what went unheard.
+        if self._flown_unheard > self._patience and (self._could_charge_unheard or level > self.level):
+            self._blind_spot = self.blind_spot
+        self.level, self._flown_unheard, self._could_charge_unheard = level, 0.0, False
+        if level < self.tick_lowest:
+            self.tick_lowest = level
         self.last_heard_at = time
         if level < self.lowest:
             self.lowest, self.lowest_at = level, time
@@ -43,13 +75,12 @@ class Battery:
             unit = "V" if self._hardware else "%"
             finding = Finding(time, self._uav, position).measuring("battery", level, self._critical, unit)
             self._queue.add_jointly(Kind.LOW_BATTERY, finding)
-        if not back_in_base:
-            self._lowest_of_stay, self._stay_counted = inf, False
-        elif not self._stay_counted:
-            self._lowest_of_stay = min(self._lowest_of_stay, level)
-            if self._has_gained(self._lowest_of_stay):
-                self._stay_counted = True
-                self.recharge_times.append(time)
+        # The trough outlasts a stay, so that sips of under five points add up.
+        self._stay_counted &= in_base
+        self._trough = min(self._trough, level) if has_flown and not self._stay_counted else level
+        if in_base and self._has_gained(self._trough):
+            self._stay_counted = True
+            self.recharge_times.append(time)
 
     def _is_fresh(self, lowest: float) -> bool:
         if self._hardware:

@@ -1,102 +1,83 @@
-"""X1, and the passes with obstacles that were not logged as one."""
+"""X2: a UAV that flips, falls or tumbles."""
 
-from dataclasses import dataclass
-from math import inf, isnan
+from math import acos, degrees, inf
 
 from icuas26_evaluation.arrays import Point
-from icuas26_evaluation.edges.proximity import Call
-from icuas26_evaluation.edges.snapshot import Contact
-from icuas26_evaluation.edges.track import Track
-from icuas26_evaluation.record.codec import rounded
+from icuas26_evaluation.edges.hull import uprightness
+from icuas26_evaluation.edges.samples import Quaternion
 from icuas26_evaluation.record.events import Kind
-from icuas26_evaluation.record.evidence import Finding
-from icuas26_evaluation.record.measured import Closest
+from icuas26_evaluation.record.evidence import Evidence, Finding
 from icuas26_evaluation.referee.event_queue import EventQueue
+from icuas26_evaluation.referee.falls import HARD_LANDING_SPEED
 from icuas26_evaluation.settings import Settings
 
-_BETWEEN_PASSES = 1.0
-_MOST_PASSES_OF_A_KIND = 200
-
-
-@dataclass
-class _Pass:
-    """One unbroken pass close to an obstacle, with its closest moment."""
-
-    call: int
-    closest: Finding
-    until: float
-    logged: bool = False
+_FLYING_BIT, _TUMBLED_BIT = 16, 32
+_STATUS_DELAY = 2.5  # the status comes once a second, and may lose a message
+_LANDED_SINCE = 1.5
+_MARKER_SWAP = 0.09  # motion capture can turn a body over for a frame or two
+_MOST_HARD_LANDINGS = 50
 
 
 class Crashes:
+    """On hardware only a UAV that was flying can crash: a parked one is turned over to swap its battery."""
+
     def __init__(self, uav: str, settings: Settings, queue: EventQueue) -> None:
-        self.clearance = inf
-        self.closest: Closest | None = None
-        self.first_jump_at: float | None = None
+        self.wrecked_at: float | None = None
+        self.in_air_at = -inf
+        self.hard_landings: list[Finding] = []
         self._uav = uav
-        self._crash_jumps = settings.glitch_threshold
+        self._hardware = settings.hardware
         self._queue = queue
-        self.logged = False
-        self._glitch_seen = False
-        self._jumped_from: Point | None = None
-        self._pass: _Pass | None = None
-        self._past: dict[int, list[Finding]] = {Call.CLEAR: [], Call.NEAR_MISS: [], Call.COLLISION: []}
+        self._logged = False
+        self._over_since: float | None = None
+        self._has_status_bits = False
+        self._motors_on = False
+        self._motors_on_at = -inf
 
-    def note_clearance(self, time: float, clearance: float, track: Track) -> None:
-        if clearance < self.clearance:
-            self.clearance = clearance
-            self.closest = Closest(clearance, time, track.position)
+    @property
+    def motors_stopped(self) -> bool:
+        """Whether a real UAV has flown, and says that it no longer does."""
+        return self._motors_on_at > -inf and not self._motors_on
 
-    def note_contact(self, time: float, contact: Contact) -> None:
-        finding = self._finding(time, contact)
-        current = self._pass
-        if current is None or time - current.until > _BETWEEN_PASSES:
-            self._file(current, self._past)
-            current = self._pass = _Pass(contact.call, finding, time)
-        if (-contact.call, finding.measured) < (-current.call, current.closest.measured):
-            current.call, current.closest = contact.call, finding
-        current.until = time
-        if contact.call == Call.COLLISION and not self.logged:
-            current.logged = True
-            self._log(finding)
+    def take_status(self, time: float, bits: int, position: Point | None) -> None:
+        self._has_status_bits |= bool(bits & ~_TUMBLED_BIT)
+        if bits & _FLYING_BIT:
+            self._motors_on_at = time
+        was_flying = self._was_flying(time)
+        self._motors_on = bool(bits & _FLYING_BIT)
+        if bits & _TUMBLED_BIT and was_flying:
+            self._wreck("tumbled", Finding(time, self._uav, position, received=f"status bits {bits}"))
 
-    def note_jumps(self, time: float, track: Track) -> None:
-        if self.first_jump_at is None:
-            self.first_jump_at, self._jumped_from = time, track.position
-        if not track.glitched or self._glitch_seen:
+    def take_turn(self, time: float, turn: Quaternion, position: Point | None) -> None:
+        if (upright := uprightness(turn)) >= 0:
+            self._over_since = None
             return
-        self._glitch_seen = True
-        finding = Finding(time, self._uav, self._jumped_from, method="glitch", first_jump_at=self.first_jump_at)
-        finding = finding.measuring("jumps to the origin", track.jumps, self._crash_jumps, "")
-        if self.logged:
-            self._past[Call.COLLISION].append(rounded(finding))
-        else:
-            self._log(finding)
+        self._over_since = time if self._over_since is None else self._over_since
+        if self._was_flying(time) and time - self._over_since >= _MARKER_SWAP * self._hardware:
+            tilt = degrees(acos(max(upright, -1.0)))
+            self._wreck("flip", Finding(time, self._uav, position).measuring("tilt", tilt, 90.0, "degrees"))
 
-    def passes(self) -> dict[int, list[Finding]]:
-        """By call: close passes, alarms that the mesh cleared, and crashes after the one that was logged."""
-        every = {call: list(findings) for call, findings in self._past.items()}
-        self._file(self._pass, every)
-        return every
+    def take_impact(self, time: float, pose: Point, speed: float, limit: float) -> None:
+        if speed <= HARD_LANDING_SPEED or not self._was_flying(time) or self.wrecked_at is not None:
+            return
+        finding = Finding(time, self._uav, pose).measuring("speed of descent", speed, limit, "m/s")
+        if speed > limit + 1e-6:
+            self._wreck("fall", finding)
+        elif len(self.hard_landings) < _MOST_HARD_LANDINGS:
+            self.hard_landings.append(finding)
 
-    def _log(self, finding: Finding) -> None:
-        self.logged = True
-        self._queue.add(Kind.COLLISION, finding, agents=[self._uav])
+    def log(self, cause: str, finding: Finding) -> None:
+        """X2, once."""
+        if not self._logged:
+            self._logged = True
+            self._queue.add(Kind.CRASHED, Evidence((finding,), cause=cause), agents=[self._uav])
 
-    def _finding(self, time: float, contact: Contact) -> Finding:
-        distance = contact.voxel_distance if isnan(contact.mesh_distance) else contact.mesh_distance
-        finding = Finding(
-            time,
-            self._uav,
-            contact.position,
-            method="proximity",
-            voxel_distance=contact.voxel_distance,
-            mesh_distance=contact.mesh_distance,
-            nearest=contact.nearest,
-        )
-        return finding.measuring("distance to an obstacle", distance, contact.threshold, "m")
+    def _wreck(self, cause: str, finding: Finding) -> None:
+        if self.wrecked_at is None:
+            self.wrecked_at = finding.time
+            self.log(cause, finding)
 
-    @staticmethod
-    def _file(current: _Pass | None, files: dict[int, list[Finding]]) -> None:
-        if current and not current.logged and len(files[current.call]) < _MOST_PASSES_OF_A_KIND:
-            files[current.call].append(rounded(current.closest))
+    def _was_flying(self, time: float) -> bool:
+        if self._has_status_bits:
+            return self._motors_on or time - self._motors_on_at <= _STATUS_DELAY
+        return not self._hardware or time - self.in_air_at <= _LANDED_SINCE

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.record.evidence import Evidence, Finding
-from icuas26_evaluation.record.measured import Span
+from icuas26_evaluation.record.measured import BlindSpot, Span
 from icuas26_evaluation.referee.agents import Agent
+from icuas26_evaluation.referee.blind_spots import LONG_GAP, LONG_SILENCE
 from icuas26_evaluation.referee.event_queue import EventQueue
 from icuas26_evaluation.settings import Settings
 
@@ -21,7 +22,7 @@ class Gaps:
         self._stall = max(min(1.0, settings.timeout_threshold / 2), 3 / settings.eval_rate)
         self._queue = queue
         self._gaps: list[Span] = []
-        self._answered_at = 0.0
+        self._answered_at = self._answered_at_wall = 0.0
         self._open_since: float | None = None
         self._cause = ""
         self._announced = False
@@ -33,17 +34,30 @@ class Gaps:
             return [*self._gaps, (self._open_since, time)]
         return [*self._gaps, (self._answered_at, time)] if self._announced else self._gaps
 
-    def unanswered(self, time: float) -> None:
-        waited = time - self._answered_at
+    def blind_spots(self, time: float) -> list[BlindSpot]:
+        """A UAV in flight has its own account of what it was not seen doing. These could hide a flight from rest."""
+        return [
+            BlindSpot(start, None, f"Nothing was judged for {end - start:.1f} s, long enough to hide a flight.")
+            for start, end in self.until(time)
+            if end - start > (LONG_SILENCE if end == time else LONG_GAP)
+        ]
+
+    def start(self, time: float, wall: float) -> None:
+        self._answered_at, self._answered_at_wall = time, wall
+
+    def unanswered(self, time: float, wall: float) -> None:
+        waited = wall - self._answered_at_wall
         if waited > self._stall and not self._announced:
             self._announced = True
             finding = Finding(time).measuring("time without an answer", waited, self._stall, "s")
             self._queue.add(Kind.NO_ANSWER, finding, seconds=waited)
 
-    def answered(self, time: float, *, fresh: bool) -> float | None:
+    def answered(self, time: float, wall: float, *, fresh: bool) -> float | None:
         """The seconds since the last answer that count as watched, or None while links cannot be judged."""
         since, self._answered_at, self._announced = self._answered_at, time, False
-        if fresh or (self._open_since is None and time - since > self._stall):
+        # In a pause no mission time is missed, and in a fast simulator no answer is.
+        waited, self._answered_at_wall = min(time - since, wall - self._answered_at_wall), wall
+        if fresh or (self._open_since is None and waited > self._stall):
             self._open_since = since if self._open_since is None else self._open_since
             self._cause = "the edge evaluator restarted" if fresh else "no answer in time"
             self._awaited = [agent for agent in self._agents if agent.poses.heard and not agent.poses.silent]

@@ -17,22 +17,25 @@ class Silence:
         self._queue = queue
         self._required = required
         self._quiet = 0.0
-        self._age: float | None = None
+        self.heard_at = 0.0
+        self.heard_in_this_tick = False
 
     @property
-    def heard_in_this_tick(self) -> bool:
-        return self._age is not None
+    def heard_lately(self) -> bool:
+        return self._quiet <= min(self._threshold, 1.0)
 
-    def hear(self, age: float) -> None:
-        self.heard, self._age = True, age
+    def hear(self, time: float) -> None:
+        self.heard = self.heard_in_this_tick = True
+        self.heard_at = time
 
     def judge(self, time: float, watched: float, position: Point | None) -> None:
         """Only `watched` seconds count: while the referee stalled, it could not have heard anything."""
-        if self._age is not None:
-            self._quiet, self._age, self.silent = min(self._age, watched), None, False
+        if self.heard_in_this_tick:
+            self._quiet = min(time - self.heard_at, watched)
+            self.heard_in_this_tick = self.silent = False
         elif self.heard or self._required:
             self._quiet += watched
-        if self._quiet > self._threshold and not self.silent:
+        if self._quiet > self._threshold + 1e-6 and not self.silent:
             self.silent = True
             quantity = "silence" if self.heard else "time unheard"
             finding = Finding(time, self._agent, position).measuring(quantity, self._quiet, self._threshold, "s")

@@ -23,3 +23,10 @@ class Situation:
     """Between the nodes. The links of a UAV that is silent in flight are UNKNOWN."""
     reported: dict[int, Point]
     """The last report of each marker id."""
+    cut_off: tuple[str, ...] = ()
+    """The nodes that cannot reach the base."""
+    outage_left: float | None = None
+    """Seconds until C4, while the network is split."""
+    airborne: tuple[str, ...] = ()
+    """The UAVs that were in the air when last seen."""
+    wrecks: tuple[str, ...] = ()

@@ -21,7 +21,7 @@ _LANDINGS = {"B1": "rested at a height of", "B3": "rested at a height of", "B4":
 def close_calls(run: Run, settings: Settings, playback: Playback | None) -> list[Moment]:
     """The narrowest first."""
     candidates = [*_obstacles(run), *_landings(run), *_extremes(run, settings), *_durations(run, settings)]
-    candidates += [*_targets(run), *(_from_recording(playback) if playback else ())]
+    candidates += _from_recording(playback) if playback else ()
     close = []
     for code, crossed, what, finding in candidates:
         measured, threshold, unit = finding.measured, finding.threshold, finding.unit or ""
@@ -110,12 +110,3 @@ def _durations(run: Run, settings: Settings) -> Iterator[_Candidate]:
     if summary.ended_by == "M2":
         length = Finding(summary.duration).measuring("mission time", summary.duration, settings.mission_timeout, "s")
         yield "M1", False, "The mission took", length
-
-
-def _targets(run: Run) -> Iterator[_Candidate]:
-    limit = run.header.scoring.target_error_limit
-    drawn = {(event.aruco_id, event.timestamp): each for event, each in _findings(run, "A1")}
-    for target in run.summary.markers.targets_found:
-        finding = replace(drawn.get((target.id, target.time), Finding(0.0)), time=target.time)
-        finding = finding.measuring("distance from ground truth", error := target.error or 0.0, limit, "m")
-        yield "A1", error <= limit, f"Target {target.id} was off by", finding

@@ -1,5 +1,6 @@
 """The files of one run: the text log, the JSON log and the recording, kept in step."""
 
+import json
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +13,7 @@ from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.header import Header, RecordingHash
 from icuas26_evaluation.record.json_log import event_json, replace_file, run_json
+from icuas26_evaluation.record.measured import BlindSpot
 from icuas26_evaluation.record.run import Run, conclude
 from icuas26_evaluation.referee.logger import Logger
 from icuas26_evaluation.results.appender import Appender
@@ -29,7 +31,8 @@ class RunFiles:
         self.folder = prepare_folder(settings.results_dir)
         self._settings = settings
         self._logger = logger
-        self._events: list[str] = []
+        self._encoded: list[tuple[Event, str]] = []
+        self._saved: Run | None = None
         self._text, self._mcap = Appender(), Appender()
         self._recorder = RecordingWriter(cast("IO[bytes]", self._mcap), header, files) if settings.record else None
 
@@ -37,7 +40,7 @@ class RunFiles:
         if self._recorder and tick:
             self._recorder.add_tick(tick, self._logger.known_positions())
         for event in events:
-            self._events.append(event_json(event))
+            self._encoded.append((event, event_json(event)))
             self._text.write(f"{event.line}\n".encode())
             if self._recorder:
                 self._recorder.add_event(event)
@@ -91,14 +94,34 @@ class RunFiles:
 
     def _save_json(self) -> None:
         if self._settings.json_log and self._text.path:
-            replace_file(self._text.path.with_suffix(".json"), self._json(self._mcap))
+            path, run = self._text.path.with_suffix(".json"), self._run(self._mcap)
+            try:
+                replace_file(path, self._json(run))
+            except OSError:
+                self._mark_stale(path)
+                raise
+            self._saved = run
+
+    def _mark_stale(self, path: Path) -> None:
+        """Where no new log fits, the old one must not pass for the whole run. Writing over its bytes needs no room."""
+        stale, self._saved = self._saved, None
+        if stale is None:
+            return
+        message = "The log could not be written beyond this moment, so the rest of the run is missing from it."
+        blind_spots = (*(stale.summary.blind_spots or ()), BlindSpot(stale.summary.measured_until, None, message))
+        run = conclude(stale.header, stale.events, replace(stale.summary, blind_spots=blind_spots, timeline=None))
+        compact = json.dumps(json.loads(run_json(run)), separators=(",", ":")).encode()
+        with suppress(OSError), path.open("r+b") as file:
+            file.write(compact.ljust(path.stat().st_size))
 
     def _run(self, mcap: Appender) -> Run:
         recording = RecordingHash(mcap.path.name, mcap.sha256.hexdigest(), mcap.stored) if mcap.path else None
         return conclude(replace(self.header, recording=recording), self._logger.events, self._logger.measured())
 
-    def _json(self, mcap: Appender) -> bytes:
-        return run_json(self._run(mcap), self._events).encode()
+    def _json(self, run: Run) -> bytes:
+        """Only an X1 that was graded anew is encoded again."""
+        both = zip(run.events, self._encoded, strict=False)
+        return run_json(run, (text if event is first else event_json(event) for event, (first, text) in both)).encode()
 
     def _rescue(self) -> str:
         try:
@@ -110,7 +133,7 @@ class RunFiles:
                     mcap.create(text.with_suffix(".mcap"))
                     mcap.write(self._mcap.contents())
                     _first_failure([mcap.drain])  # the JSON matters more
-                text.with_suffix(".json").write_bytes(self._json(mcap))
+                text.with_suffix(".json").write_bytes(self._json(self._run(mcap)))
         except OSError as error:
             return f"a copy in {tempfile.gettempdir()} failed too ({error.strerror}), so keep the console's output"
         return f"a copy of all that was judged is in {folder}"

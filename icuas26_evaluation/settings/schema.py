@@ -42,6 +42,10 @@ class Settings:
     eval_rate: float = _setting("number", 5.0, "How often links are judged and events logged.", "Hz", 0.5, 50)
 
     mission_timeout: float = _setting("number", 3600.0, "The run ends with M1 after this long.", "s", 1, 86400)
+    start_timeout: float = _setting(
+        "number", 600.0, "In simulation, M4 if nothing has taken off by then.", "s", 1, 86400
+    )
+    clock: str = _setting("choice", "auto", "Whether a simulator's time is used.", choices=("auto", "wall"))
     disconnection_timeout: float = _setting("number", 60.0, "An outage this long ends the run with C4.", "s", 0.1, 1e9)
     timeout_threshold: float = _setting("number", 2.0, "An agent or camera this quiet gets a W1.", "s", 0.1, 86400)
 
@@ -61,8 +65,9 @@ class Settings:
     collision_geometry: str = _setting(
         "choice", "mesh", "Whether the world's mesh must confirm a voxel alarm.", choices=("mesh", "octomap")
     )
-    collision_radius: float = _setting("number", 0.15, "Closer to an obstacle is a crash. 0 turns it off.", "m", 0, 5)
-    hull_radius: float = _setting("number", 0.06, "The crash distance over a landing pad.", "m", 0, 5)
+    collision_radius: float = _setting("number", 0.15, "Closer to an obstacle is an X1. 0 turns it off.", "m", 0, 5)
+    hull_radius: float = _setting("number", 0.06, "The distance of an X1 over a landing pad.", "m", 0, 5)
+    x1_voids: bool = _setting("flag", False, "Every X1 voids the run, also a touch or a close pass.")
     min_obstacle_z: float = _setting("number", 0.3, "Nothing at or below this height is an obstacle.", "m", -100, 100)
     glitch_threshold: int = _setting("integer", 5, "This many jumps to the origin are a crash.", "", 1, 1e18)
     glitch_origin_radius: float = _setting("number", 0.05, "How near the origin a jump must end.", "m", 0, 0.4)

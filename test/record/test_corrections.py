@@ -49,7 +49,7 @@ def test_striking_calls_updates_verdict_and_score_and_putting_them_back_restores
     struck = [event for event in original["events"] if event["code"] in ("X1", "T1", "A3")]
     assert [(each["action"], each["original"]) for each in corrected["rulings"]] == [("removed", e) for e in struck]
     assert corrected["events"] == [event for event in original["events"] if event not in struck]
-    assert corrected["summary"]["score"]["total"] == pytest.approx(original["summary"]["score"]["total"] + 2)
+    assert corrected["summary"]["score"]["total"] == original["summary"]["score"]["total"]
     assert not sync(text_log).changed
     text_log.write_text(original_text)
     sync(text_log)
@@ -71,10 +71,8 @@ def test_an_added_crash_is_sorted_in_and_voids_the_run(tmp_path):
     append(text_log, f"2.5: {CRASH}.")
     log = sync(text_log).run
     assert [event.code for event in log.events] == ["B2", "X1", "B1"]
-    assert [(each["code"], each["timestamp"]) for each in log.verdict.reasons] == [("X1", 2.5)]
-    assert [(each["action"], each["original"], each["event"]) for each in log.rulings] == [
-        ("added", None, log.events[1])
-    ]
+    assert [(each.code, each.timestamp) for each in log.verdict.reasons] == [("X1", 2.5)]
+    assert [(each.action, each.original, each.event) for each in log.rulings] == [("added", None, log.events[1])]
 
 
 def test_edits_keep_the_machines_call_however_often_they_change(text_log):
@@ -89,15 +87,38 @@ def test_edits_keep_the_machines_call_however_often_they_change(text_log):
         assert ("findings" in ruling["event"]["evidence"]) == keeps_evidence
 
 
-def test_a_struck_crash_uncovers_a_later_one(tmp_path):
+def test_a_struck_x1_takes_its_touch_along_and_leaves_a_later_crash(tmp_path):
     flight = airborne()
-    for goal in [(3.9, 0, 1), (2, 0, 1), (3.95, 1, 1)]:
+    for goal in [(3.9, 0, 1), (2, 0, 1), (4.2, 1, 1)]:
         flight.fly(cf_1=goal)
     flight.wait(0.2)
     text_log = flight.write_logs(tmp_path)
+    assert len(sync(text_log).run.verdict.touches) == 1
     strike(text_log, "collided")
-    notes = " ".join(sync(text_log).run.verdict.notes)
-    assert ("crashed again" in notes, "in the run was 0.050 m" in notes) == (True, True)
+    verdict = sync(text_log).run.verdict
+    assert (verdict.touches, [reason.code for reason in verdict.reasons]) == ((), ["X2"])
+    assert "in the run was 0.000 m" in " ".join(verdict.notes)
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "touches"),
+    [("UAVs ['cf_1'] have crashed.", "void", 0), ("uavs [cf1, cf2] have touched each other", "valid", 1)],
+)
+def test_the_new_calls_can_be_added_by_hand(line, status, touches, tmp_path):
+    flight = airborne(2)
+    flight.land()
+    text_log = flight.write_logs(tmp_path)
+    append(text_log, f"2.5: {line}")
+    verdict = sync(text_log).run.verdict
+    assert (verdict.status, len(verdict.touches)) == (status, touches)
+
+
+def test_a_time_far_beyond_the_run_is_refused(text_log):
+    before = document(text_log)
+    append(text_log, f"2384: {CRASH}")
+    with pytest.raises(InputError, match=r"the run stopped at .* 2384\.00: UAVs"):
+        sync(text_log)
+    assert document(text_log) == before
 
 
 def test_nothing_counts_after_an_ending_that_was_added_by_hand(text_log):
@@ -242,7 +263,7 @@ def test_a_text_log_that_stops_at_a_lines_end_is_not_taken_as_struck_unless_it_s
 
 
 def test_lines_that_look_like_slips_are_pointed_out(text_log):
-    append(text_log, f"238.4: {CRASH}")
+    append(text_log, f"23.84: {CRASH}")
     append(text_log, "2: Target marker ID 55 found at [1, 1, 1]. Distance from GT: 0.1")
     assert [remark.split(":")[0][:34] for remark in sync(text_log).remarks] == [
         "Check this line, as the world has ",

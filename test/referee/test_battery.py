@@ -30,6 +30,7 @@ def test_on_hardware_t1_waits_for_a_fresh_battery_and_voids_nothing():
     assert flight.codes == []
     feed(flight, [3.09, 3.2, 3.0, 3.7, 3.05, 3.95, 3.0, 3.0])
     assert flight.codes == ["T1", "T1"]
+    flight.land()
     assert flight.verdict["valid"]
 
 
@@ -45,3 +46,15 @@ def test_a_recharge_is_a_gain_of_five_in_one_stay_after_a_flight_and_a_second_is
         counts.append((flight.summary["uavs"]["cf_1"]["recharges"], len(flight.verdict["violations"])))
     assert counts == [(0, 0), (1, 0), (2, 1)]
     assert flight.verdict["valid"]
+
+
+def test_a_recharge_counts_while_circling_low_over_the_base_and_sips_add_up():
+    flight = airborne()
+    for gain in (20, 20, 3, 3):
+        flight.fly(cf_1=(0.5, 0, 0.15))
+        for corner in [(0, 0.5), (-0.5, 0), (0, -0.5), (0.5, 0)]:
+            flight.battery["cf_1"] += gain / 4
+            flight.fly(cf_1=(*corner, 0.15))
+        flight.climb(1.0)
+        flight.battery["cf_1"] -= gain * (gain > 5)
+    assert (flight.codes, flight.summary["uavs"]["cf_1"]["recharges"]) == ([], 3)

@@ -71,7 +71,8 @@ def test_x1_is_logged_once_but_judging_goes_on():
         flight.fly(cf_1=goal)
     flight.land()
     assert flight.codes == ["X1", "B3"]
-    assert [each["measured"] for each in flight.summary["later_crashes"]] == [0.05]
+    assert flight.summary["unlogged_touches"][0]["measured"] == 0.05
+    assert [each["against"] for each in flight.verdict["touches"]] == ["obstacle", "obstacle"]
 
 
 @pytest.mark.parametrize(("geometry", "count"), [("mesh", 0), ("octomap", 1)])

@@ -1,8 +1,10 @@
 import random
+from dataclasses import replace
 
 import pytest
 
-from support.flights import PAD, Flight, airborne
+from support.flights import PAD, WALL, Flight, airborne, yard
+from support.shapes import mesh_of
 
 
 def test_take_off_and_landing_in_the_base():
@@ -114,3 +116,38 @@ def test_a_ceiling_applies_only_when_set_and_a_world_without_a_map_has_no_bounds
     assert flight.codes == []
     flight.climb(5.5)
     assert (flight.codes, flight.finding("E2")["threshold"]) == (["E2"], 5.0)
+
+
+@pytest.mark.parametrize("floor", [-0.25, 0.0, 0.15])
+@pytest.mark.parametrize(("lift", "codes"), [(0.2, ["B2", "B1"]), (0.07, ["B2", "B1"]), (0.05, ["B2", "B3", "B1"])])
+def test_b3_needs_rest_on_the_floor_as_this_uav_reads_it(floor, lift, codes):
+    flight = Flight()
+    flight.at["cf_1"] = home = (0, 0, floor + 0.015)
+    flight.wait(1)
+    for goal in [(0, 0, 1), (-3, 0, 1), (-3, 0, home[2] + lift)]:
+        flight.fly(cf_1=goal)
+    flight.wait(5)
+    for goal in [(-3, 0, 1), (0, 0, 1), home]:
+        flight.fly(cf_1=goal)
+    flight.wait(1)
+    assert flight.codes == codes
+
+
+@pytest.mark.parametrize("mesh", [True, False])
+@pytest.mark.parametrize(
+    ("spot", "lands"), [((4.25, 0, 3.02), True), ((4.25, 0, 3.1), False), ((3.94, 0, 3.02), False)]
+)
+def test_resting_on_top_of_an_obstacle_is_a_landing_outside(spot, lands, mesh):
+    flight = airborne(height=4.0, arena=replace(yard(), mesh=mesh_of([WALL]) if mesh else None))
+    flight.fly(2.0, cf_1=(*spot[:2], 4.0))
+    flight.fly(cf_1=spot)
+    flight.wait(3)
+    assert flight.codes.count("B3") == lands
+
+
+def test_a_run_that_ends_with_a_uav_standing_just_outside_the_base_gets_its_b3():
+    flight = airborne()
+    flight.fly(cf_1=(1.03, 0, 1))
+    flight.land()
+    flight.stop()
+    assert flight.codes == ["B3"]

@@ -87,7 +87,7 @@ def test_the_last_report_counts_and_is_logged_before_the_run_ends(ending):
     markers = flight.summary["markers"]
     assert ([each["error"] for each in markers["targets_found"]], markers["targets_missed"]) == ([0.02], [7])
     assert flight.verdict["finished"] == (ending != "stop")
-    assert flight.verdict["valid"]
+    assert flight.verdict["status"] == "no_start"
 
 
 def test_a_flood_of_unknown_ids_is_cut_off_but_real_markers_still_count():
@@ -140,14 +140,3 @@ def test_the_mission_timeout():
     flight.wait(70)
     message = "______________________Mission timeout (1m) - Log terminated______________________"
     assert [(event["timestamp"], event["message"]) for event in flight.events] == [(60.0, message)]
-
-
-def test_the_score_is_the_sum_of_its_items():
-    flight = Flight(mission_timeout=120.0)
-    flight.at["AGV"] = (0, 3, 0.5)
-    for marker_id, position in {3: (4, 0.25, 1), 7: (0, 0, 0), 25: (4, -1, 1), 99: (1, 1, 1)}.items():
-        flight.report(marker_id, tuple(map(float, position)))
-    flight.wait(121)
-    score = flight.summary["score"]
-    assert [item["points"] for item in score["items"]] == [10, 3.75, -2, -2, 30, 6, 0]
-    assert (score["total"], score["label"]) == (45.75, "unofficial")

@@ -34,6 +34,7 @@ def test_the_first_take_off_is_time_zero_and_an_unheard_uav_is_no_node():
     assert flight.only("W1").keys() == {"timestamp", "type", "code", "message", "evidence"}
     never_heard = {"The AGV was never heard.", "cf_2 was never heard.", "The battery of cf_1 was never heard."}
     assert never_heard <= set(flight.verdict["unchecked"])
+    flight.land("cf_1")
     assert flight.verdict["valid"]
 
 

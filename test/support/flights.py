@@ -2,8 +2,19 @@
 
 from dataclasses import replace
 from functools import cache
+from math import cos, radians, sin
 
-from icuas26_evaluation.edges.samples import BATTERY, IMAGE, POSE, Batch, Report, Tick, sample, sample_array
+from icuas26_evaluation.edges.samples import (
+    BATTERY,
+    IMAGE,
+    NO_ORIENTATION,
+    POSE,
+    Batch,
+    Report,
+    Tick,
+    sample,
+    sample_array,
+)
 from icuas26_evaluation.record.codec import encode
 from icuas26_evaluation.record.header import Origin
 from icuas26_evaluation.record.run import conclude
@@ -42,6 +53,8 @@ class Flight(Script):
         self.replay = Replay(self.world, self.settings)
         self.events, self.ticks, self.samples = [], [], []
         self.answering, self.fresh = True, True
+        self.turn, self.status_bits = {}, {}
+        """By UAV: its quaternion and, on hardware, its `supervisor_info`."""
         self._steps, self._skipped = 0, 0.0
         self._reports, self._mission_done = [], False
 
@@ -70,15 +83,25 @@ class Flight(Script):
     def mission_done(self):
         self._mission_done = True
 
+    def drop(self, name="cf_1", floor=0.02, phase=0.0):
+        """A free fall to `floor`, which began `phase` seconds before the last pose."""
+        x, y, top = self.at[name]
+        while self.at[name][2] > floor:
+            phase += STEP
+            self.at[name] = (x, y, max(top - 9.81 * phase**2 / 2, floor))
+            self.emit()
+
     def pause_machine(self, seconds):
         self._skipped += seconds
 
     def emit(self):
         for index, name in enumerate([*self.uavs, "AGV"]):
             if name in self.at and name not in self.silent:
-                self.samples.append(sample(self.now, POSE, index, self.at[name]))
+                self.samples.append(sample(self.now, POSE, index, self.at[name], self.turn.get(name, NO_ORIENTATION)))
             if name in self.battery:
-                self.samples.append(sample(self.now, BATTERY, index, (self.battery[name], 0.0, 0.0)))
+                self.samples.append(
+                    sample(self.now, BATTERY, index, (self.battery[name], 0.0, self.status_bits.get(name, 0)))
+                )
             if name in self.cameras:
                 self.samples.append(sample(self.now, IMAGE, index))
         if self._steps % 2 == 0:
@@ -124,6 +147,13 @@ class Flight(Script):
     @property
     def run(self):
         return conclude(self._header(), self.replay.logger.events, self.replay.logger.measured())
+
+
+def tilted(degrees, axis=0):
+    """A quaternion about x, y or z."""
+    turn = [0.0, 0.0, 0.0, cos(radians(degrees) / 2)]
+    turn[axis] = sin(radians(degrees) / 2)
+    return tuple(turn)
 
 
 def airborne(uavs=1, height=1.0, **settings):

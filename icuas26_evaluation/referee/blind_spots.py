@@ -1,0 +1,102 @@
+"""What went unseen for long enough to hide something that voids a run."""
+
+from dataclasses import dataclass
+from math import dist
+
+from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.edges.track import GROUND_HEIGHT, LONGEST_STEP_TIME, REST_RADIUS, usable
+from icuas26_evaluation.record.events import Kind
+from icuas26_evaluation.record.evidence import Finding, Place
+from icuas26_evaluation.record.measured import BlindSpot
+from icuas26_evaluation.referee.event_queue import EventQueue
+from icuas26_evaluation.referee.surfaces import Surfaces
+from icuas26_evaluation.settings import Settings
+
+LONG_SILENCE = 5.0
+"""Enough to fall, or to land outside, and to fly on."""
+LONG_GAP = 30.0
+"""Enough for a whole sortie between two sightings in the base."""
+_SHORT_SILENCE = 2.0
+_CRUISE = 1.0  # m/s
+_FALL_HEIGHT = 0.5  # from which a free fall passes 3 m/s
+_MOST = 20
+_FIRST_PLACES = {Place.AIR: "in the air", Place.PAD: "on a pad", Place.GROUND: "on the ground outside the base"}
+
+
+@dataclass(slots=True)
+class Sighting:
+    """A pose that was evidence. `arrival` is on the steady clock."""
+
+    time: float
+    arrival: float
+    pose: Point
+    place: Place
+    clearance: float
+
+
+class Sightings:
+    """The stretches between one UAV's poses."""
+
+    def __init__(self, uav: str, surfaces: Surfaces) -> None:
+        self.last: Sighting | None = None
+        self._uav = uav
+        self._surfaces = surfaces
+        self._found: list[BlindSpot] = []
+
+    def start(self, time: float, place: Place, *, out_of_bounds: bool) -> None:
+        if where := "out of bounds" if out_of_bounds else _FIRST_PLACES.get(place):
+            self._note(time, f"was already {where} when first heard, so its flight until then went unseen")
+
+    def add(self, now: Sighting, rate: float) -> None:
+        before, self.last = self.last, now
+        if before is None or now.time - before.time <= LONGEST_STEP_TIME + 1e-6:
+            return
+        # When mission time catches up after a false pause, the poses were heard all along.
+        unseen = min(now.time - before.time, abs(now.arrival - before.arrival) * max(rate, 1.0))
+        stayed = before.place is now.place is Place.BASE or (
+            before.place is now.place is not Place.AIR and dist(before.pose, now.pose) <= _FALL_HEIGHT
+        )
+        if not stayed and (risk := self._risk(before, now, unseen)):
+            self._note(before.time, f"went unseen in flight for {unseen:.1f} s, {risk}")
+
+    def blind_spots(self, time: float) -> list[BlindSpot]:
+        last = self.last
+        if last is None or last.place is not Place.AIR or time - last.time <= _SHORT_SILENCE:
+            return self._found
+        return [*self._found, BlindSpot(last.time, self._uav, f"{self._uav} was lost in flight and not seen again.")]
+
+    def _risk(self, before: Sighting, now: Sighting, unseen: float) -> str | None:
+        if unseen > LONG_SILENCE:
+            return "long enough to hide a crash"
+        if unseen > LONGEST_STEP_TIME + 1e-6 and self._surfaces.between(before.pose, now.pose):
+            return "and turned up beyond an obstacle"
+        if unseen < _SHORT_SILENCE:
+            return None
+        if now.pose[2] <= GROUND_HEIGHT and before.pose[2] - now.pose[2] > _FALL_HEIGHT:
+            return "and turned up on the ground, so it may have fallen"
+        return "with an obstacle within reach" if before.clearance + now.clearance <= _CRUISE * unseen else None
+
+    def _note(self, time: float, what: str) -> None:
+        if len(self._found) < _MOST:
+            self._found.append(BlindSpot(time, self._uav, f"{self._uav} {what}."))
+
+
+class Strangers:
+    """UAVs that the settings leave out. A real spare may lie on a table, so on hardware it must move too."""
+
+    def __init__(self, settings: Settings, queue: EventQueue) -> None:
+        self.blind_spots: list[BlindSpot] = []
+        self._hardware = settings.hardware
+        self._queue = queue
+        self._first: dict[int, Point] = {}
+        self._flying: set[int] = set()
+
+    def take_pose(self, time: float, number: int, pose: Point) -> None:
+        if number in self._flying or not usable(*pose) or len(self._flying) >= _MOST:
+            return
+        moved = dist(self._first.setdefault(number, pose), pose) > _FALL_HEIGHT
+        if pose[2] > GROUND_HEIGHT + REST_RADIUS and (moved or not self._hardware):
+            self._flying.add(number)
+            self._queue.add(Kind.STRANGER, Finding(time, position=pose), count=number)
+            message = f"UAV number {number} flew, but the settings leave it out, so its flight was not judged."
+            self.blind_spots.append(BlindSpot(time, None, message))
