@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from icuas26_evaluation.record.evidence import Evidence, Finding
     from icuas26_evaluation.record.header import Header
     from icuas26_evaluation.record.json_log import load_run
-    from icuas26_evaluation.record.run import Ruling, Run
+    from icuas26_evaluation.record.jury import Ruling
+    from icuas26_evaluation.record.run import Run
     from icuas26_evaluation.record.summary import Summary
     from icuas26_evaluation.record.verdict import Verdict
     from icuas26_evaluation.world.octomap_file import LoadedVoxelMap as VoxelMap
@@ -43,7 +44,7 @@ _HOMES = {
     "Finding": "record.evidence:Finding",
     "Summary": "record.summary:Summary",
     "Verdict": "record.verdict:Verdict",
-    "Ruling": "record.run:Ruling",
+    "Ruling": "record.jury:Ruling",
     "InputError": "errors:InputError",
     "VoxelMap": "world.octomap_file:LoadedVoxelMap",
 }

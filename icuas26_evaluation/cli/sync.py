@@ -25,8 +25,5 @@ def main() -> int:
 
 
 def _show(synced: Synced) -> None:
-    for ruling in synced.run.rulings:
-        now = f"  ->  {ruling.event.line}" if ruling.event and ruling.original else ""
-        print(printable(f"{ruling.action.capitalize()}: {ruling.line}{now}"))
     print(summary_text(synced.run), *map(printable, synced.remarks), sep="\n")
     print(printable(f"{'Updated' if synced.changed else 'Nothing to change in'} {synced.path}"))

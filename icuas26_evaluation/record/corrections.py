@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime, timezone
 from pathlib import Path
 
 from icuas26_evaluation import __version__
@@ -13,13 +14,15 @@ from icuas26_evaluation.record.events import Effect, Event, Kind
 from icuas26_evaluation.record.evidence import Change, Evidence
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.json_log import MAX_LOG_BYTES, load_run, replace_file, run_json
+from icuas26_evaluation.record.jury import TIME_FORMAT, Jury, Ruling, SetAside
 from icuas26_evaluation.record.measured import Measured
-from icuas26_evaluation.record.run import Ruling, Run, conclude
+from icuas26_evaluation.record.run import Run, conclude, in_order
 from icuas26_evaluation.record.summary_text import printable
 from icuas26_evaluation.record.text_log import Names, parse_line
 
 _MOST_LINES_REPORTED = 10
-_SAME_MOMENT = 3.0
+SAME_MOMENT = 3.0
+"""Calls with one message that lie within this many seconds are the same call."""
 _ESTIMATE = 30.0
 """By how many seconds a time that a person estimated may lie beyond the end of the run."""
 
@@ -60,13 +63,15 @@ def corrected(run: Run, text: str, text_path: Path) -> tuple[Run, list[str]]:
     """
     lines, remarks = _uncut(re.split(r"\r\n|\r|\n", text), run)
     _refuse_a_lost_end(lines, run, text_path)
-    calls, typed = machine_calls(run), _parse(lines, Names(run.header.uavs), text_path)
+    calls, typed = run.machine_calls, _parse(lines, Names(run.header.uavs), text_path)
+    if run.whole and sorted(event.line for event in typed) == sorted(event.line for event in run.events):
+        return run, [*remarks, *_oddities(run, run.rulings)]
     if not run.whole:
         # With no record of the later calls, the text is all that there is.
         calls += typed[len(calls) :]
     events, rulings = _compare(calls, typed)
     _refuse_impossible_times(run, rulings, text_path)
-    return conclude(run.header, events, run.summary, rulings), [*remarks, *_oddities(run, rulings)]
+    return conclude(run.header, events, run.summary, *_dated(run, rulings)), [*remarks, *_oddities(run, rulings)]
 
 
 def _unknown_run(text_path: Path) -> Run:
@@ -77,10 +82,15 @@ def _unknown_run(text_path: Path) -> Run:
     return conclude(header, (), Measured(), whole=False)
 
 
-def machine_calls(run: Run) -> list[Event]:
-    """The events as they were before any hand correction."""
-    untouched = [event for event in run.events if not event.evidence.ruling]
-    return _in_order([*untouched, *(ruling.original for ruling in run.rulings if ruling.original)])
+def _dated(run: Run, rulings: list[Ruling]) -> tuple[list[Ruling], Jury]:
+    """A ruling that the log already had keeps its id, and one that is gone from the text is put on record."""
+    now, gone, dated = datetime.now(timezone.utc).strftime(TIME_FORMAT), list(run.rulings), []
+    for number, ruling in enumerate(rulings):
+        known = next((each for each in gone if each.line == ruling.line and each.event == ruling.event), None)
+        if known:
+            gone.remove(known)
+        dated.append(known or replace(ruling, id=f"{now} {number}"))
+    return dated, replace(run.jury, withdrawn=(*run.jury.withdrawn, *(SetAside(each, now) for each in gone)))
 
 
 def _uncut(lines: list[str], run: Run) -> tuple[list[str], list[str]]:
@@ -121,10 +131,10 @@ def _refuse_impossible_times(run: Run, rulings: list[Ruling], source: Path) -> N
             )
 
 
-def _oddities(run: Run, rulings: list[Ruling]) -> Iterator[str]:
+def _oddities(run: Run, rulings: Iterable[Ruling]) -> Iterator[str]:
     """A person's word stands, but these look like slips."""
     for event in (ruling.event for ruling in rulings if ruling.event):
-        if run.summary.uavs and event.timestamp > run.summary.measured_until + _SAME_MOMENT:
+        if run.summary.uavs and event.timestamp > run.summary.measured_until + SAME_MOMENT:
             yield f"Check this line, as the run stopped at {run.summary.measured_until:.2f} s: {event.line}"
         if event.kind is Kind.TARGET_FOUND and run.header.arena and event.aruco_id not in run.header.arena.target_ids:
             yield f"Check this line, as the world has no such target: {event.line}"
@@ -162,24 +172,21 @@ def _compare(calls: list[Event], typed: list[Event]) -> tuple[list[Event], list[
         for index, event in enumerate(typed):
             if index not in originals and (alike := waiting.get(likeness(event))):
                 originals[index] = left.pop(alike.popleft())
-    events = [_ruled(event, originals.get(index)) for index, event in enumerate(typed)]
+    events = [as_ruled(event, originals.get(index)) for index, event in enumerate(typed)]
     rulings = [Ruling(Change.REMOVED, call.timestamp, call.line, call, None) for call in left.values()]
     for index, event in enumerate(events):
         if event.evidence.ruling:
             subject = originals.get(index, event)
             rulings.append(Ruling(event.evidence.ruling, subject.timestamp, subject.line, originals.get(index), event))
-    return _in_order(events), sorted(rulings, key=lambda ruling: (ruling.timestamp, ruling.line))
+    return in_order(events), sorted(rulings, key=lambda ruling: (ruling.timestamp, ruling.line))
 
 
-def _ruled(event: Event, original: Event | None) -> Event:
+def as_ruled(event: Event, original: Event | None) -> Event:
+    """What stands where a person typed `event` in place of the machine's `original`."""
     if original is None:
         return replace(event, evidence=Evidence(ruling=Change.ADDED))
     if event.line == original.line:
         return original
-    is_same_call = abs(event.timestamp - original.timestamp) <= _SAME_MOMENT and event.message == original.message
+    is_same_call = abs(event.timestamp - original.timestamp) <= SAME_MOMENT and event.message == original.message
     evidence = original.evidence if is_same_call else Evidence()
     return replace(event, evidence=replace(evidence, ruling=Change.EDITED))
-
-
-def _in_order(events: list[Event]) -> list[Event]:
-    return sorted(events, key=lambda event: (event.timestamp, event.kind.effect is Effect.ENDS))

@@ -7,6 +7,24 @@ from icuas26_evaluation.record.score import Scoring
 
 
 @dataclass(frozen=True)
+class Departure:
+    """A setting or a world file that a judging does not share with the one that counts."""
+
+    name: str
+    flown: object
+    judged: object
+
+    def __str__(self) -> str:
+        return f"{self.name} {_shown(self.judged)} in place of {_shown(self.flown)}"
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, bool) or value is None:
+        return str(value).lower()
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+@dataclass(frozen=True)
 class Origin:
     """Where a run's ticks came from."""
 
@@ -16,6 +34,7 @@ class Origin:
     """The same for every judging of one flight, so that a ranking counts it once."""
     started_at: str
     """ISO 8601, in UTC."""
+    what_if: tuple[Departure, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -75,10 +94,27 @@ class Header(Sparse):
     notes: tuple[str, ...] = ()
     """What was amiss with the source, such as a cut bag."""
     practice: Practice | None = None
+    what_if: tuple[Departure, ...] = ()
+    """The rules that were changed since the flight was recorded. `Run.what_if` also heeds the jury."""
+    entered_as: str | None = None
+    """The team's name at the time of judging, where the jury has corrected it."""
 
     def nulls(self) -> tuple[str, ...]:
         """Only an episode's log has `practice`."""
         return tuple(each.name for each in fields(self) if each.name != "practice")
+
+    @property
+    def particulars(self) -> dict[str, object]:
+        """The settings, the world's name, and the beginning of each world file's hash."""
+        files = {f"{role} file": each.sha256[:12] for role, each in self.world_files.items()}
+        return {**self.settings, "world": self.world, "mode": self.mode, **files}
+
+    def departures_from(self, conditions: dict[str, object]) -> tuple[Departure, ...]:
+        """`conditions` are some of another judging's particulars. One that this log's release lacked agrees."""
+        own = self.particulars
+        return tuple(
+            Departure(name, value, own[name]) for name, value in conditions.items() if own.get(name, value) != value
+        )
 
     @property
     def hardware(self) -> bool:

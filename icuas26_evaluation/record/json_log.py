@@ -13,8 +13,9 @@ from icuas26_evaluation.inputs.text import MEGABYTE, parse_number, read_text
 from icuas26_evaluation.record.codec import decode, encode
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.header import Header
+from icuas26_evaluation.record.jury import Jury, Ruling
 from icuas26_evaluation.record.measured import BlindSpot, Measured
-from icuas26_evaluation.record.run import Ruling, Run, conclude
+from icuas26_evaluation.record.run import Run, conclude
 
 FORMAT = 2
 MAX_LOG_BYTES = 128 * MEGABYTE
@@ -39,6 +40,7 @@ def run_json(run: Run, events: Iterable[str] | None = None) -> str:
         "summary": _laid_out(encode(run.summary), 1),
         "verdict": _laid_out(encode(run.verdict), 1),
         "rulings": _laid_out(encode(run.rulings), 1),
+        "jury": _laid_out(encode(run.jury), 1),
     }
     return "{\n" + ",\n".join(f'  "{name}": {text}' for name, text in sections.items()) + "\n}\n"
 
@@ -70,13 +72,14 @@ def load_run(path: str | os.PathLike[str]) -> Run:
         events = decode(tuple[Event, ...], document.get("events"), "events")
         measured = decode(Measured, document.get("summary"), "summary")
         rulings = decode(tuple[Ruling, ...], document.get("rulings"), "rulings")
+        jury = decode(Jury, document.get("jury", {}), "jury")
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: the log is damaged: {error}") from error
     if not whole:
         note = f"The JSON log was cut short after {len(events)} events; its measurements are lost."
         header = replace(header, notes=(*header.notes, note))
         measured = Measured(blind_spots=(BlindSpot(events[-1].timestamp if events else 0.0, None, note),))
-    return conclude(header, events, measured, rulings, whole=whole)
+    return conclude(header, events, measured, rulings, jury, whole=whole)
 
 
 def _document(text: str, path: Path) -> tuple[Any, bool]:

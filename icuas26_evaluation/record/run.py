@@ -1,29 +1,17 @@
 """One judged run: what every command and every way of judging yields."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from icuas26_evaluation.record.breaches import find_breaches
-from icuas26_evaluation.record.events import Event
-from icuas26_evaluation.record.evidence import Change
-from icuas26_evaluation.record.header import Header
+from icuas26_evaluation.record.events import Effect, Event
+from icuas26_evaluation.record.header import Departure, Header
+from icuas26_evaluation.record.jury import NO_JURY, Jury, Outcome, Ruling
 from icuas26_evaluation.record.measured import Measured
+from icuas26_evaluation.record.score import Scoring, score
 from icuas26_evaluation.record.summary import Summary, summarise
 from icuas26_evaluation.record.tally import Tally
-from icuas26_evaluation.record.verdict import Verdict, verdict
-
-
-@dataclass(frozen=True)
-class Ruling:
-    """One difference that a person made to the machine's log."""
-
-    action: Change
-    timestamp: float
-    line: str
-    original: Event | None
-    """The machine's call; None for one that was added."""
-    event: Event | None
-    """What stands now; None for a call that was struck."""
+from icuas26_evaluation.record.verdict import Status, Verdict, verdict
 
 
 @dataclass(frozen=True)
@@ -35,16 +23,71 @@ class Run:
     summary: Summary
     verdict: Verdict
     rulings: tuple[Ruling, ...] = ()
+    """The hand corrections that are in force."""
     whole: bool = True
     """False when the log was cut short, and these are its first events."""
+    jury: Jury = NO_JURY
+
+    @property
+    def what_if(self) -> tuple[Departure, ...]:
+        """How this judging departs from the one that counts. A run with any departure never wins a place."""
+        adopted = self.jury.adopted
+        return self.header.what_if if adopted is None else self.header.departures_from(adopted)
+
+    @property
+    def machine_calls(self) -> list[Event]:
+        """The events as they were before any hand correction."""
+        return _uncorrected(self.events, self.rulings)
 
 
 def conclude(
-    header: Header, events: Iterable[Event], measured: Measured, rulings: Iterable[Ruling] = (), *, whole: bool = True
+    header: Header,
+    events: Iterable[Event],
+    measured: Measured,
+    rulings: Iterable[Ruling] = (),
+    jury: Jury = NO_JURY,
+    *,
+    whole: bool = True,
 ) -> Run:
     """The summary and the verdict are always worked out from the events, never taken on trust."""
-    events = tuple(events)
+    events, rulings = tuple(events), tuple(rulings)
+    entered_as = header.entered_as or header.team
+    team = jury.team or entered_as
+    header = replace(header, team=team, entered_as=None if team == entered_as else entered_as)
+    summary, by_calls = _judged(header, events, measured, jury.deduction)
+    by_machine = _judged(header, _uncorrected(events, rulings), measured, 0.0)[1] if rulings else by_calls
+    ruled = replace(_ruled(by_calls, jury), machine_status=by_machine.status)
+    return Run(header, events, summary, ruled, rulings, whole, jury)
+
+
+def rescored(run: Run, scoring: Scoring, longest: float) -> Run:
+    """The run under these weights, beside others whose longest valid mission took `longest` seconds."""
+    summary = run.summary
+    anew = score(summary.mission, summary.markers, summary.score.infractions, scoring, longest, run.jury.deduction)
+    return replace(run, header=replace(run.header, scoring=scoring), summary=replace(summary, score=anew))
+
+
+def in_order(events: Iterable[Event]) -> list[Event]:
+    """By time, with an ending last among its equals."""
+    return sorted(events, key=lambda event: (event.timestamp, event.kind.effect is Effect.ENDS))
+
+
+def _judged(header: Header, events: Iterable[Event], measured: Measured, deduction: float) -> tuple[Summary, Verdict]:
     tally = Tally(events)
     breaches = find_breaches(header, tally, measured)
-    summary = summarise(header, tally, measured, len(breaches.touches) + len(breaches.violations))
-    return Run(header, events, summary, verdict(header, tally, summary, breaches), tuple(rulings), whole)
+    summary = summarise(header, tally, measured, len(breaches.touches) + len(breaches.violations), deduction)
+    return summary, verdict(header, tally, summary, breaches)
+
+
+def _ruled(by_calls: Verdict, jury: Jury) -> Verdict:
+    decision = jury.on_status
+    if decision is None or decision.overlooks(by_calls.reasons):
+        return by_calls
+    valid = decision.outcome is Outcome.VALID
+    status = Status.VALID if valid else Status.VOID
+    return replace(by_calls, status=status, valid=valid, ruled=True, annulled=decision.outcome is Outcome.ANNUL)
+
+
+def _uncorrected(events: Sequence[Event], rulings: Sequence[Ruling]) -> list[Event]:
+    untouched = [event for event in events if not event.evidence.ruling]
+    return in_order([*untouched, *(ruling.original for ruling in rulings if ruling.original)])

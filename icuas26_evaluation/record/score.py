@@ -41,20 +41,27 @@ class ScoreItem:
 
 @dataclass(frozen=True)
 class Score:
-    """The total is the sum of the items, times `factor`."""
+    """The total is the sum of the items, times `factor`, less `deduction`, and never below zero."""
 
     label: str
     total: float
     items: tuple[ScoreItem, ...]
     infractions: int
     factor: float
+    deduction: float
+    """The points that the jury took off."""
     reference_time: float
     provisional: bool
     """Whether `reference_time` only stands in for the scenario's longest mission."""
 
 
 def score(
-    mission: MissionFigures, markers: MarkerFigures, infractions: int, scoring: Scoring, longest: float | None = None
+    mission: MissionFigures,
+    markers: MarkerFigures,
+    infractions: int,
+    scoring: Scoring,
+    longest: float | None = None,
+    deduction: float = 0.0,
 ) -> Score:
     """`longest` is the longest mission time of the scenario's valid runs, where the other runs are known."""
     known = scoring.reference_time or longest
@@ -72,5 +79,5 @@ def score(
     ]
     items = tuple(ScoreItem(name, round(share, 4), points, round(share * points, 2)) for name, share, points in lines)
     factor = scoring.infraction_factor**infractions
-    total = round(sum(item.points for item in items) * factor, 2)
-    return Score("unofficial", total, items, infractions, round(factor, 4), reference, provisional=not known)
+    total = round(max(sum(item.points for item in items) * factor - deduction, 0.0), 2)
+    return Score("unofficial", total, items, infractions, round(factor, 4), deduction, reference, provisional=not known)

@@ -21,7 +21,7 @@ class Summary(Measured):
     score: Score
 
 
-def summarise(header: Header, tally: Tally, measured: Measured, infractions: int) -> Summary:
+def summarise(header: Header, tally: Tally, measured: Measured, infractions: int, deduction: float) -> Summary:
     """`measured` may be an earlier summary of the same run."""
     duration = tally.ending.timestamp if tally.ending else max(measured.measured_until, tally.last_timestamp)
     mission = tally.mission(duration, measured)
@@ -32,6 +32,6 @@ def summarise(header: Header, tally: Tally, measured: Measured, infractions: int
         connectivity=tally.connectivity(duration, measured),
         mission=mission,
         markers=markers,
-        score=score(mission, markers, infractions, header.scoring),
+        score=score(mission, markers, infractions, header.scoring, deduction=deduction),
         **{each.name: getattr(measured, each.name) for each in fields(Measured)},
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from icuas26_evaluation.record.jury_text import jury_lines
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.record.summary import Summary
 from icuas26_evaluation.record.tally import ConnectivityFigures, MarkerFigures
@@ -25,11 +26,14 @@ def summary_text(run: Run, paths: Mapping[str, object] | None = None) -> str:
     """The verdict, the figures, the score and the run's files."""
     header, summary, verdict = run.header, run.summary, run.verdict
     ending = f"ended by {summary.ended_by}" if summary.ended_by else "unfinished"
+    overruled = "overruled, " if verdict.valid else ""
     graded = [event for event in run.events if event.evidence.grade and event.agents]
     lines = [
         f"Team {header.team} in {header.world}: {summary.duration:.1f} s, {ending}",
-        f"Verdict: {_STATUSES[verdict.status]}",
-        *(f"  {each.timestamp:.2f} s  {each.reason}: {each.message}" for each in verdict.reasons),
+        *([f"WHAT-IF, which wins no place: {'; '.join(map(str, run.what_if))}"] if run.what_if else []),
+        f"Verdict: {'ANNULLED' if verdict.annulled else _STATUSES[verdict.status]}{', by ruling' * verdict.ruled}",
+        *(f"  {line}" for line in jury_lines(run)),
+        *(f"  {each.timestamp:.2f} s  {overruled}{each.reason}: {each.message}" for each in verdict.reasons),
         *(f"  Unseen at {each.timestamp:.2f} s: {each.message}" for each in verdict.unseen),
         *(f"  Touch at {each.timestamp:.2f} s: {each.message}" for each in verdict.touches),
         *(f"  X1 at {each.timestamp:.2f} s, {each.agents[0]}: {each.evidence.grade}" for each in graded),
@@ -54,13 +58,13 @@ def _clock(summary: Summary) -> Iterator[str]:
 
 def _score(run: Run) -> Iterator[str]:
     score = run.summary.score
-    yield f"Unofficial score: {score.total:g}" + (
-        "" if run.verdict.valid else f" ({run.verdict.status}: does not count)"
-    )
+    yield f"Unofficial score: {score.total:g}" + ("" if run.verdict.valid else " (does not count)")
     for item in score.items:
         yield f"  {item.name:<24} {item.quantity:>7.1%} of {item.points_each:<5g} = {item.points:>6.2f}"
     if score.infractions:
         yield f"  Times {score.factor:g}, for {score.infractions} infraction(s)"
+    if score.deduction:
+        yield f"  Less {score.deduction:g}, by ruling"
     if score.provisional:
         yield f"  Provisional: against {score.reference_time:g} s, where a ranking takes the longest valid mission"
 

@@ -38,6 +38,12 @@ class Verdict:
     finished: bool
     unchecked: tuple[str, ...]
     notes: tuple[str, ...]
+    machine_status: Status
+    """The status before any ruling."""
+    ruled: bool = False
+    """Whether the jury set the status. `reasons` and `unseen` then still follow from the calls."""
+    annulled: bool = False
+    """Void, through no fault of the team's."""
 
 
 def verdict(header: Header, tally: Tally, summary: Summary, breaches: Breaches) -> Verdict:
@@ -62,6 +68,7 @@ def verdict(header: Header, tally: Tally, summary: Summary, breaches: Breaches) 
         finished=tally.ending is not None,
         unchecked=(*header.notes, *_unchecked_in_world(header), *_unchecked_in_flight(header, summary)),
         notes=tuple(_notes(header, tally, summary)),
+        machine_status=status,
     )
 
 

@@ -34,4 +34,5 @@ def run_header(settings: Settings, files: WorldFiles, world: World, scoring: Sco
         world_files={role: FileHash(Path(file.path).name, hashes[role]) for role, file in files.files.items()},
         arena=arena,
         scoring=scoring,
+        what_if=origin.what_if,
     )

@@ -41,8 +41,7 @@ def test_an_untouched_log_changes_nothing(text_log):
 
 
 def test_striking_calls_updates_verdict_and_score_and_putting_them_back_restores_the_log(text_log):
-    original_text, original_bytes = text_log.read_text(), text_log.with_suffix(".json").read_bytes()
-    original = document(text_log)
+    original_text, original = text_log.read_text(), document(text_log)
     strike(text_log, "collided", "battery", "Decoy")
     assert "Verdict: VALID" in sync_script(text_log).stdout
     corrected = document(text_log)
@@ -53,7 +52,9 @@ def test_striking_calls_updates_verdict_and_score_and_putting_them_back_restores
     assert not sync(text_log).changed
     text_log.write_text(original_text)
     sync(text_log)
-    assert text_log.with_suffix(".json").read_bytes() == original_bytes
+    restored = document(text_log)
+    assert [each["ruling"] for each in restored["jury"]["withdrawn"]] == corrected["rulings"]
+    assert restored | {"jury": original["jury"]} == original
 
 
 def test_striking_an_outage_gives_the_time_back(text_log):

@@ -2,13 +2,16 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.record.events import Event
+from icuas26_evaluation.record.header import Departure
 from icuas26_evaluation.record.score import Scoring
 from icuas26_evaluation.record.summary_text import printable
 from icuas26_evaluation.settings.layers import combine, from_mapping
+from icuas26_evaluation.settings.schema import PARAMETERS
 from icuas26_evaluation.sources.recording.reader import Recording
 from icuas26_evaluation.sources.request import Request
 from icuas26_evaluation.world.files import find_world_files
@@ -30,7 +33,8 @@ class RecordingSource:
         moved = settings.charging_file != recording.settings.charging_file
         if settings.competition_dir or settings.world != recording.settings.world or moved:
             recording.check_world(find_world_files(settings))
-        self.world_files, self.origin, self.ticks = recording.world_files, recording.origin, recording.ticks()
+        self.world_files, self.ticks = recording.world_files, recording.ticks()
+        self.origin = replace(recording.origin, what_if=self._what_if())
         self.scoring: Scoring | None = recording.scoring
 
     @property
@@ -43,6 +47,13 @@ class RecordingSource:
 
     def close(self) -> None:
         deque(self.ticks, maxlen=0)  # reads on, for the recording's own copy of the events
+
+    def _what_if(self) -> tuple[Departure, ...]:
+        """The recording may be a what-if's own, so departures count from what was first flown."""
+        recording, now = self._recording, self.settings.effective()
+        flown = recording.settings.effective() | {each.name: each.flown for each in recording.header.what_if}
+        changed = [name for name in now if PARAMETERS[name].decides and now[name] != flown[name]]
+        return tuple(Departure(name, flown[name], now[name]) for name in changed)
 
     def remarks(self, events: Sequence[Event]) -> Iterator[str]:
         before, now = self._recording.settings.effective(), self.settings.effective()
