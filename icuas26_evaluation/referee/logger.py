@@ -52,6 +52,7 @@ class Logger:
         self.remarks: list[str] = []
         """For the console of a live run, which empties the list."""
         self.clock = MissionClock(settings)
+        self.world = world
         self._settings = settings
         self._names = (*settings.uavs, AGV, BASE)
         self._queue = queue = EventQueue(settings.uavs)
@@ -78,6 +79,11 @@ class Logger:
     @property
     def started(self) -> bool:
         return self._zero is not None
+
+    @property
+    def just_judged(self) -> bool:
+        """Whether the last tick was judged. In a slow simulator, or without an answer, some are not."""
+        return self._judged_at == self.time
 
     @property
     def unheard_uavs(self) -> list[str]:

@@ -15,11 +15,13 @@ class TimelineBuilder:
         columns = 1 + 2 * len(uavs)
         self._uavs = uavs
         self._step = step
+        self._half_tick = step / 2
         self._buckets = np.full((max(_FEWEST_BUCKETS, _MOST_VALUES // columns) // 2 * 2, columns), np.nan)
         self._used = 0
 
     def add(self, time: float, fiedler: float, batteries: list[float], clearances: list[float]) -> None:
-        while (index := int(time / self._step + 1e-6)) >= len(self._buckets):
+        # A tick that comes a little early still belongs to its own bucket.
+        while (index := int((time + self._half_tick) / self._step)) >= len(self._buckets):
             merged = np.fmin(self._buckets[0::2], self._buckets[1::2])
             self._buckets = np.concatenate([merged, np.full_like(merged, np.nan)])
             self._step *= 2

@@ -19,6 +19,7 @@ from icuas26_evaluation.referee.logger import Logger
 from icuas26_evaluation.results.appender import Appender
 from icuas26_evaluation.results.naming import free_names, prepare_folder
 from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.sources.recording.scenery import Scenery
 from icuas26_evaluation.sources.recording.writer import RecordingWriter
 from icuas26_evaluation.world.files import WorldFiles
 
@@ -34,11 +35,14 @@ class RunFiles:
         self._encoded: list[tuple[Event, str]] = []
         self._saved: Run | None = None
         self._text, self._mcap = Appender(), Appender()
-        self._recorder = RecordingWriter(cast("IO[bytes]", self._mcap), header, files) if settings.record else None
+        self._recorder: RecordingWriter | None = None
+        if settings.record:
+            scenery = Scenery.of(logger.world, settings)
+            self._recorder = RecordingWriter(cast("IO[bytes]", self._mcap), header, files, scenery)
 
     def add(self, tick: Tick | None, events: list[Event]) -> None:
         if self._recorder and tick:
-            self._recorder.add_tick(tick, self._logger.known_positions())
+            self._recorder.add_tick(tick, self._logger.situation() if self._logger.just_judged else None)
         for event in events:
             self._encoded.append((event, event_json(event)))
             self._text.write(f"{event.line}\n".encode())

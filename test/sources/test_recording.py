@@ -15,7 +15,7 @@ from icuas26_evaluation.settings.layers import Given
 from icuas26_evaluation.sources.recording.reader import Recording
 from icuas26_evaluation.sources.request import Request
 from support.commands import icuas26_eval, judged
-from support.flights import Flight
+from support.flights import Flight, airborne
 from support.paths import REPO
 
 
@@ -72,7 +72,25 @@ def test_rosbags_reads_every_message(text_log):
         messages = [(each.topic, reader.deserialize(data, each.msgtype)) for each, _, data in reader.messages()]
     assert [json.loads(m.data) for topic, m in messages if topic == "/referee/events"] == document(text_log)["events"]
     assert next(m for topic, m in messages if topic == "/referee/positions").poses[2].position.x == 1.0
-    assert {topic for topic, _ in messages} == {"/referee/ticks", "/referee/events", "/referee/positions"}
+    first = dict(reversed(messages))
+    assert set(first) == {f"/referee/{name}" for name in ("ticks", "events", "positions", "links", "lifts")}
+    assert first["/referee/positions"].header.frame_id == "world"
+    assert first["/referee/links"].data.tolist() == [0] * 6
+    assert first["/referee/lifts"].data[-3:].tolist() == [0, 0, 0.25]
+
+
+def test_the_footage_is_what_the_referee_saw(tmp_path):
+    flight = airborne(2, world="pillars_1", comm_range=4.0)
+    flight.silent.add("cf_2")
+    flight.fly(2.0, cf_1=(0.0, 0.0, 7.0))
+    scenery, frames = Recording(flight.write_logs(tmp_path).with_suffix(".mcap")).footage()
+    last = flight.replay.logger.situation()
+    assert frames.times[[0, -1]] == pytest.approx([0.0, last.time])
+    assert frames.positions[-1] == pytest.approx(last.positions, nan_ok=True)
+    assert (frames.positions + frames.lifts)[-1] == pytest.approx(last.links.anchors, nan_ok=True)
+    assert frames.links[[0, -1]].tolist() == [[0, 255, 0, 255, 0, 255], [255, 255, 1, 255, 255, 255]]
+    assert scenery.site.pads == flight.world.pads
+    assert scenery.boxes == pytest.approx(flight.world.voxels.boxes())
 
 
 def test_a_recording_cut_at_any_byte_gives_what_came_before(text_log, tmp_path):

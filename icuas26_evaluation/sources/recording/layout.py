@@ -1,5 +1,6 @@
 """The names and message types that the writer and the reader share."""
 
+from datetime import datetime
 from functools import cache
 from math import isfinite, isnan, nan
 from typing import Any
@@ -15,10 +16,14 @@ FORMAT = "2"
 METADATA = "icuas26_evaluation"
 WORLD_PREFIX = "world/"
 TICKS, EVENTS, POSITIONS = "/referee/ticks", "/referee/events", "/referee/positions"
+LINKS, LIFTS = "/referee/links", "/referee/lifts"
+NANO = 10**9
 TYPES = {
     TICKS: "icuas26_evaluation_interfaces/msg/Tick",
     EVENTS: "std_msgs/msg/String",
     POSITIONS: "geometry_msgs/msg/PoseArray",
+    LINKS: "std_msgs/msg/UInt8MultiArray",
+    LIFTS: "std_msgs/msg/Float32MultiArray",
 }
 _TICK_OF_FORMAT_1 = """
 float64 time
@@ -40,6 +45,11 @@ def typestore(version: str = FORMAT) -> Typestore:
     store = get_typestore(Stores.ROS2_HUMBLE)
     store.register(get_types_from_msg(_TICK_DEFINITIONS[version], TYPES[TICKS]))
     return store
+
+
+def first_stamp(started_at: str | None) -> int:
+    """The nanoseconds from which a recording's stamps count."""
+    return max(int(datetime.fromisoformat(str(started_at)).timestamp()), 0) * NANO
 
 
 def make(message_type: str, *values: Any) -> Any:

@@ -5,6 +5,7 @@ import json
 import struct
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from io import BytesIO
 from itertools import islice, takewhile
@@ -23,6 +24,8 @@ from icuas26_evaluation.record.header import Header, Origin
 from icuas26_evaluation.settings.layers import stored
 from icuas26_evaluation.sources.mcap_stream import McapStream, is_mcap
 from icuas26_evaluation.sources.recording import layout
+from icuas26_evaluation.sources.recording.frames import FrameDecoder, Frames
+from icuas26_evaluation.sources.recording.scenery import SITE, Scenery
 from icuas26_evaluation.world.files import MAX_BYTES, WorldFile, WorldFiles
 
 _MALFORMED = (KeyError, TypeError, ValueError, AttributeError, AssertionError, struct.error, SerdeError)
@@ -50,7 +53,7 @@ class Recording:
             raise InputError(f"{path}: not a recording of this referee")
         if (version := first.metadata.get("format", "")) not in layout.READABLE_FORMATS:
             raise InputError(f"{path}: has format {version[:20]}, and this release reads up to {layout.FORMAT}")
-        self._format = version
+        self._format, self._attachments = version, attachments
         try:
             self.header = decode(Header, json.loads(first.metadata["run"]), "run")
             self.settings = stored(self.header.settings, path)
@@ -72,15 +75,12 @@ class Recording:
         return [*self.header.notes, *([] if self._stream.whole else [f"The recording was not closed; {extent}."])]
 
     def ticks(self) -> Iterator[Tick]:
-        topics: dict[int, str] = {}
         store, first, last = layout.typestore(self._format), inf, -inf
         self.events = []
-        try:
-            for record in self._stream:
-                if isinstance(record, Channel):
-                    topics[record.id] = record.topic
-                elif isinstance(record, Message) and (topic := topics[record.channel_id]) != layout.POSITIONS:
-                    message: Any = store.deserialize_cdr(record.data, layout.TYPES[topic])
+        with self._naming_damage():
+            for topic, data in self._messages():
+                if topic in (layout.TICKS, layout.EVENTS):
+                    message: Any = store.deserialize_cdr(data, layout.TYPES[topic])
                     if topic == layout.EVENTS:
                         self.events.append(decode(Event, json.loads(message.data), "event"))
                         continue
@@ -90,7 +90,33 @@ class Recording:
                     first, last = min(first, tick.time), tick.time
                     self._seconds_read = last - first
                     yield tick
-        except _MALFORMED as error:
+
+    def footage(self) -> tuple[Scenery, Frames] | None:
+        """What the referee saw. None in format 1, which does not hold it."""
+        if SITE not in self._attachments:
+            return None
+        with self._naming_damage():
+            scenery, start = Scenery.from_attachments(self._attachments), layout.first_stamp(self.header.started_at)
+            decoder = FrameDecoder(start, self.settings.num_robots + 1, (*scenery.site.base.centre, 0.0))
+            for topic, data in self._messages():
+                decoder.add(topic, data)
+            return scenery, decoder.frames()
+
+    def _messages(self) -> Iterator[tuple[str, bytes]]:
+        topics: dict[int, str] = {}
+        for record in self._stream:
+            if isinstance(record, Message):
+                yield topics[record.channel_id], record.data
+            elif isinstance(record, Channel):
+                if record.topic not in layout.TYPES:
+                    raise ValueError("a topic is unknown")
+                topics[record.id] = record.topic
+
+    @contextmanager
+    def _naming_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except (*_MALFORMED, gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"{self.path}: damaged near byte {self._stream.bytes_read:,} ({error!r})") from error
 
     def _embedded_world(self, attachments: dict[str, bytes]) -> WorldFiles:
