@@ -26,7 +26,7 @@ _shared: dict[str, Any] = {}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("recordings", metavar="RECORDING", nargs="+", type=Path, help="our .mcap file, or a rosbag2")
+    parser.add_argument("recordings", metavar="RECORDING", nargs="+", type=Path, help="our .mcap, a rosbag2 or a CSV")
     add_settings_options(parser)
     parser.add_argument("--out", metavar="DIR", help=f"where the logs go (default: {DEFAULT_OUT})")
 
@@ -71,7 +71,8 @@ def _in_parallel(paths: list[Path], request: Request, show: Show) -> Results:
     workers = min(len(paths), os.cpu_count() or 1, _MOST_WORKERS)
     pool = ProcessPoolExecutor(workers, context, initializer=_share, initargs=(shares,))
     try:
-        futures = [pool.submit(_work, index, path, request) for index, path in enumerate(paths)]
+        requests = request.for_each(paths)
+        futures = [pool.submit(_work, index, path, requests[index]) for index, path in enumerate(paths)]
         for index, (path, future) in enumerate(zip(paths, futures, strict=True)):
             while not wait([future], timeout=0.2).done:
                 for each, share in enumerate(shares[:]):

@@ -45,7 +45,7 @@ def parse_table(
     sparse: Sequence[str] = (),
     needs_header: bool = True,
 ) -> Table:
-    """Cells are finite numbers, but for the columns in `text`, and for NaN where one in `sparse` is empty."""
+    """Cells are finite numbers, but for the columns in `text`, and for NaN where one in `sparse` is empty or nan."""
     decode(data, source)
     if max(data.count(b"\n"), data.count(b"\r")) > MAX_TABLE_LINES:
         raise InputError(f"{source}: longer than the limit of {MAX_TABLE_LINES:,} lines")
@@ -63,7 +63,7 @@ def parse_table(
             for name, words in texts.items():
                 words.extend(map(sys.intern, map(str.strip, cells[places[name]])))
             for name, part in parts.items():
-                part.append(_numbers(cells[places[name]], name, batch, marks))
+                part.append(_numbers(cells[places[name]], name, batch, marks, sparse=name in sparse))
     except (ValueError, csv.Error) as error:
         raise InputError(f"{source}: {error}") from error
     # `1.500` is one and a half unless other cells show decimal commas. `1,500` needs those, or semicolons.
@@ -126,7 +126,7 @@ def _batches(file: Iterable[str], separator: str, above: int, width: int) -> Ite
         yield list(rows), list(islice(columns, width))
 
 
-def _numbers(cells: _Cells, name: str, lines: list[int], marks: dict[str, str]) -> Floats:
+def _numbers(cells: _Cells, name: str, lines: list[int], marks: dict[str, str], *, sparse: bool) -> Floats:
     """`marks` gathers the decimal marks: for each, a cell where it may mark thousands, or "" once one cannot."""
     joined = "\0".join(cells)
     for mark in (mark for mark in ".," if marks.get(mark) != "" and mark in joined):
@@ -143,7 +143,8 @@ def _numbers(cells: _Cells, name: str, lines: list[int], marks: dict[str, str]) 
     values = np.empty(len(cells))
     try:
         for at, cell in enumerate(cells):
-            values[at] = parse_number(cell, comma_is_decimal=True) if cell.strip() else np.nan
+            is_gap = not cell.strip() or (sparse and cell.strip().lower() == "nan")
+            values[at] = np.nan if is_gap else parse_number(cell, comma_is_decimal=True)
     except ValueError as error:
         raise ValueError(f"line {lines[at]}, column {name}: {error}") from None
     return values

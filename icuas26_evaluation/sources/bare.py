@@ -14,13 +14,14 @@ from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.layers import DEFAULT, from_mapping, resolve
 from icuas26_evaluation.sources.bags import Bag
 from icuas26_evaluation.sources.request import Request
+from icuas26_evaluation.sources.tables import PoseTable
 from icuas26_evaluation.world.files import find_world_files
 
 
 class BareSource:
     """A `Source` for the flight that `read` finds in a file."""
 
-    def __init__(self, path: Path, request: Request, read: Callable[[Path, Settings], Bag]) -> None:
+    def __init__(self, path: Path, request: Request, read: Callable[[Path, Settings], Bag | PoseTable]) -> None:
         asked = resolve(request.params_file, request.environ, request.arguments)
         named = {each.name for each in request.layers()}
         self._flight = flight = read(path, asked.settings)
@@ -30,6 +31,8 @@ class BareSource:
         found: dict[str, object] = {"uav_names": uavs, "num_robots": len(uavs)}
         if "mode" not in named and flight.suggested_mode:
             found["mode"] = flight.suggested_mode
+        if request.stand_in_team and "team_name" not in named and asked.settings.team_name == Settings.team_name:
+            found["team_name"] = request.stand_in_team
         arguments = [*request.arguments, *from_mapping(found, path)]
         self.settings = resolve(request.params_file, request.environ, arguments).settings
         self.world_files = find_world_files(self.settings)
@@ -61,7 +64,7 @@ def _within_num_robots(path: Path, found: tuple[str, ...], settings: Settings) -
     return found
 
 
-def _origin_of(path: Path, flight: Bag) -> Origin:
+def _origin_of(path: Path, flight: Bag | PoseTable) -> Origin:
     digest = hashlib.sha256()
     for file in flight.files:
         with file.open("rb") as opened:

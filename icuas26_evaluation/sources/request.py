@@ -1,5 +1,9 @@
 """The settings that a user asks to judge files with."""
 
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,6 +11,7 @@ from icuas26_evaluation.settings.layers import DEFAULT, Given, from_file, parse
 from icuas26_evaluation.settings.schema import PARAMETERS
 
 DEFAULT_OUT = "results/judged"  # apart from the live logs: a what-if is no new run
+_SUFFIXES = re.compile(r"(?<=.)\.(csv|tsv|txt|db3|mcap)(\.zstd)?$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,8 @@ class Request:
     params_file: Path | None
     environ: dict[str, str]
     arguments: list[Given]
+    stand_in_team: str = ""
+    """The team of a bag or a table, unless the user names one."""
 
     def layers(self) -> list[Given]:
         """What the user asked for, without the shell's variables.
@@ -31,3 +38,22 @@ class Request:
         if "results_dir" in {each.name: parse(each) for each in self.layers()}:
             return self
         return replace(self, arguments=[Given("results_dir", DEFAULT_OUT, DEFAULT), *self.arguments])
+
+    def for_each(self, paths: Sequence[Path]) -> list["Request"]:
+        """Files that are judged together stand for a team each, named by as much of the path as tells them apart."""
+        if len(paths) == 1:
+            return [self]
+        parts = [_name_parts(path) for path in paths]
+        shared = Counter(each[-length:] for each in set(parts) for length in range(1, len(each) + 1))
+        names = []
+        for each in parts:
+            endings = (each[-length:] for length in range(1, len(each)))
+            names.append("/".join(next((ending for ending in endings if shared[ending] == 1), each)))
+        return [replace(self, stand_in_team=name) for name in names]
+
+
+def _name_parts(path: Path) -> tuple[str, ...]:
+    whole = Path(os.path.normpath(path.absolute()))
+    if whole.name.lower() == "metadata.yaml":
+        whole = whole.parent
+    return (*whole.parts[1:-1], _SUFFIXES.sub("", whole.name))

@@ -38,6 +38,10 @@ class Gap(NamedTuple):
     counted: float
     """How far the ticks' clock moved on."""
 
+    def __str__(self) -> str:
+        counted = f" (counted as {self.counted:.1f} s)" if self.counted != self.length else ""
+        return f"{self.length:,.1f} s from {self.start:.1f} s on{counted}"
+
 
 class Ticker:
     """Gives the ticks that a live referee would have had. `routes` are by the rows' topic numbers."""

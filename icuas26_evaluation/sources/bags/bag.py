@@ -14,7 +14,7 @@ from icuas26_evaluation.sources.bags.storage import NotABagError, StorageFile
 from icuas26_evaluation.sources.bags.topics import Topic, Topics
 from icuas26_evaluation.sources.bags.uavs import Swarm, find_swarm
 from icuas26_evaluation.sources.names import is_stranger
-from icuas26_evaluation.sources.ticker import DONE, IGNORED, REPORT, STALE, Gap, Route, Rows, Ticker
+from icuas26_evaluation.sources.ticker import DONE, IGNORED, REPORT, STALE, Route, Rows, Ticker
 from icuas26_evaluation.sources.topics import (
     AGV_POSES,
     BATTERIES,
@@ -89,7 +89,7 @@ class Bag:
         if steps := [f"{step.before - step.after:,.1f} s" for step in self._rows.steps_back]:
             notes.append(f"The recorder's clock stepped back by {shortlist(steps)}; time was counted on.")
         if self._ticker and self._ticker.gaps:
-            gaps = shortlist([_describe(gap) for gap in self._ticker.gaps])
+            gaps = shortlist([str(gap) for gap in self._ticker.gaps])
             notes.append(f"The recorder stalled or its clock stepped, so nothing was judged for {gaps}.")
         return notes
 
@@ -114,11 +114,6 @@ class Bag:
                 yield STRANGER, uav_number(topic.uav)
             else:
                 yield IGNORED, 0
-
-
-def _describe(gap: Gap) -> str:
-    counted = f" (counted as {gap.counted:.1f} s)" if gap.counted != gap.length else ""
-    return f"{gap.length:,.1f} s from {gap.start:.1f} s into the bag{counted}"
 
 
 def _topic_notes(topics: list[Topic], uavs: tuple[str, ...]) -> Iterator[str]:

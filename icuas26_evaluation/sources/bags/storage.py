@@ -51,7 +51,7 @@ class StorageFile:
             raise InputError(f"{self._path}: cannot be read: {error.strerror}") from error
 
     def _not_a_bag(self) -> NotABagError:
-        return NotABagError(f"{self._path}: not a recording: neither an MCAP file nor a rosbag2 db3 file")
+        return NotABagError(f"{self._path}: not a recording: neither an MCAP file, a rosbag2 db3 file nor a CSV table")
 
     def _note(self, text: str) -> None:
         self._notes.append(f"{self._path.name} {text}.")

@@ -91,7 +91,7 @@ def test_a_step_forward_is_a_short_gap(record, by, topics):
 def test_a_stall_keeps_its_length_and_has_no_ticks(record):
     result = record([sent for sent in FLIGHT if not 3 <= sent.time < 8])
     assert result.times == [number / 5 for number in (*range(16), *range(40, 51))]
-    assert "nothing was judged for 5.0 s from 3.0 s into the bag." in result.notes
+    assert "nothing was judged for 5.0 s from 3.0 s on." in result.notes
 
 
 def test_silence_is_no_stall_while_anything_else_is_heard(record):

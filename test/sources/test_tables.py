@@ -1,0 +1,187 @@
+"""Tables of `t, agent, x, y, z`."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from icuas26_evaluation import judge
+from icuas26_evaluation.edges.samples import BATTERY, CLOCK, POSE, STRANGER
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.settings.layers import from_mapping
+from icuas26_evaluation.sources.opening import open_source
+from icuas26_evaluation.sources.request import Request
+from icuas26_evaluation.sources.tables.pose_table import MAX_TABLE_BYTES
+from support import bags
+from support.commands import icuas26_eval
+from support.paths import REAL_DATA, needs_real_data
+
+HEADER = ("t", "agent", "x", "y", "z", "battery")
+
+
+def mission():
+    """cf_2 runs low and lands outside, and the AGV drives out of range."""
+    for step in range(140):
+        time = step / 10
+        height = round(0.015 + max(0, min(1, (time - 1) / 2, (12 - time) / 2)), 4)
+        yield time, "cf_1", 0.3, 0.3, height, 90
+        yield time, "cf_2", round(min(max(time - 3, 0), 5), 4), -0.5, height, 80 if time < 6 else 19
+        yield time, "AGV", 0, -step, 0.5, ""
+
+
+ROWS = list(mission())
+
+
+def text(rows=ROWS, header=HEADER, separator=","):
+    return "".join(separator.join(map(str, row)) + "\n" for row in (header, *rows))
+
+
+@pytest.fixture
+def opened(tmp_path):
+    def opened(content, name="flight.csv", **settings):
+        (tmp_path / name).write_text(content, newline="")
+        return open_source(tmp_path / name, Request(None, {}, from_mapping({"world": "empty"} | settings, "test")))
+
+    return opened
+
+
+def samples(source):
+    return np.concatenate([tick.batch.samples for tick in source.ticks])
+
+
+def test_a_table_gives_the_run_that_a_bag_gives(tmp_path):
+    def messages():
+        for time, agent, *position, level in ROWS:
+            if agent == "AGV":
+                yield bags.agv(time, position)
+            else:
+                yield from (bags.pose(time, agent, position), bags.battery(time, agent, level))
+
+    (tmp_path / "flight.csv").write_text(text([(*row, 0, 0, 0, 1) for row in ROWS], (*HEADER, "qx", "qy", "qz", "qw")))
+    run, expected = (
+        judge(path, world="empty") for path in (tmp_path / "flight.csv", bags.write_bag(tmp_path / "bag", messages()))
+    )
+    assert {"B1", "B2", "B3", "C2", "T1"} <= {event.code for event in run.events}
+    assert (run.events, run.verdict) == (expected.events, expected.verdict)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("flight.CSV", "\ufeffMy flight\n\n" + text().upper().replace("\n", "\r\n\r\n")),
+        ("flight.csv", text(separator=";").replace(".", ",")),
+        ("flight.tsv", text(separator="\t")),
+        ("flight.txt", text(separator=" ")),
+        ("flight.csv", text([row[::-1] for row in ROWS], HEADER[::-1], ", ")),
+        ("flight.csv", text(header=("Time (s)", "Drone", "X [m]", "Y [m]", "Z [m]", "Battery (%)"))),
+        ("flight.csv", text([(number, *row) for number, row in enumerate(ROWS)], ("", *HEADER))),
+        ("flight.csv", text().replace("cf_", "").replace(",\n", ",NaN\n")),
+        ("flight.csv", text().replace("cf_", "CF-").replace("AGV", "agv")),
+        ("flight.csv", text([(row[0] + 1_780_000_000, *row[1:]) for row in ROWS])),
+    ],
+    ids=range(10),
+)
+def test_it_reads_the_same_however_it_is_saved(opened, name, content):
+    source = opened(content, name)
+    assert (source.settings.uavs, source.notes) == (("cf_1", "cf_2"), [])
+    np.testing.assert_array_equal(samples(source), samples(opened(text())))
+
+
+def test_rows_may_come_in_any_order(opened):
+    shuffled = samples(opened(text(random.Random(1).sample(ROWS, len(ROWS)))))
+    assert (np.diff(shuffled[:, 0]) >= 0).all()
+    assert sorted(bags.rows(shuffled)) == sorted(bags.rows(samples(opened(text()))))
+
+
+@pytest.mark.parametrize(
+    ("names", "scale"),
+    [
+        ("roll,pitch,yaw", 1),
+        ("roll (rad),pitch (rad),yaw (rad)", 1),
+        ("roll_deg,pitch_deg,yaw_deg", 180 / np.pi),
+        ("Roll (°),Pitch (°),Yaw (°)", 180 / np.pi),
+    ],
+)
+def test_euler_angles_become_quaternions(opened, names, scale):
+    turns = Rotation.random(20, random_state=2)
+    rows = [(at / 10, "cf_1", 0, 0, 1, *angles) for at, angles in enumerate((turns.as_euler("xyz") * scale).tolist())]
+    heard = samples(opened(text(rows, (*HEADER[:5], names))))
+    assert (Rotation.from_quat(heard[:, 6:]).inv() * turns).magnitude().max() < 1e-9
+
+
+def test_optional_columns(opened):
+    content = "t,agent,x,y,z,yaw,voltage,sim_time\n0,cf4,1,2,3,1,,\n0.1,cf4,,,,,3.7,\n0.2,AGV,4,5,6,,24,\n"
+    source = opened(content)
+    assert source.settings.hardware
+    assert bags.rows(samples(source)) == [[0, POSE, 0, 1, 2, 3], [0.1, BATTERY, 0, 3.7, 0, 0], [0.2, POSE, 1, 4, 5, 6]]
+    slow = samples(opened("t,agent,x,y,z,qw,qx,qy,qz,sim_time\n0,cf4,1,2,3,0.8,0.6,0,0,7.5\n"))
+    assert bags.rows(slow) == [[0, POSE, 0, 1, 2, 3, 0.6, 0, 0, 0.8], [0, CLOCK, 0, 7.5, 0, 0]]
+
+
+def test_uavs_that_the_settings_leave_out(opened):
+    assert STRANGER in samples(opened(text(), num_robots=1))[:, 1]
+    chosen = opened(text() + "0,beacon,1,1,1,\n", uav_names="CF_2")
+    assert set(samples(chosen)[:, 1]) == {POSE, BATTERY}
+    assert chosen.notes == ["Not judged as UAVs: cf_1, beacon. The setting uav_names chooses the UAVs."]
+
+
+def test_a_hole_is_a_gap(opened):
+    source = opened(text([row for row in ROWS if not 3 < row[0] < 8]))
+    assert [tick.time for tick in source.ticks if 3 < tick.time < 8] == []
+    assert (source.progress, source.notes) == (
+        1,
+        ["The table has no rows, so nothing was judged, for 5.0 s from 3.0 s on."],
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "settings", "cause"),
+    [
+        ("t,agent,x,y\n0,cf_1,0,0\n", {}, "no z found"),
+        ("t,x,y,z\n0,0,0,0\n", {}, "no agent found"),
+        ("t (ms),agent,x,y,z\n0,cf_1,0,0,0\n", {}, "no t found"),
+        ("t,agent,x,y,z\n", {}, "has no rows"),
+        ("t,agent,x,y,z\n0,cf_1,0,,0\n", {}, "line 2, column y: the value is missing"),
+        ("t,agent,x,y,z\n0,cf_1,0,0,0\n1,,0,0,0\n", {}, "line 3: the agent is missing"),
+        ("t,agent,x,y,z\n0,leader,0,0,0\n", {}, "'leader' is neither AGV nor"),
+        ("t,agent,x,y,z\n0,AGV,0,0,0\n", {}, "has no pose of a UAV"),
+        ("t,agent,x,y,z\n0,cf_1,0,0,0\n100,cf_1,0,0,0\n", {}, "must be in seconds"),
+        ("t,agent,x,y,z,qx,qy,qz\n0,cf_1,0,0,0,0,0,0\n", {}, "no qw found"),
+        ("t,agent,x,y,z,roll,pitch,yaw\n0,cf_1,0,0,0,3,0,90\n", {}, "cannot tell the angles' unit"),
+        ("t,agent,x,y,z,battery\n0,cf_1,0,0,0,0.9\n", {}, "give percent"),
+        ("t,agent,x,y,z,battery\n0,cf_1,0,0,0,90\n", {"mode": "hardware"}, "in percent, which needs mode sim"),
+        (text([(0, number, 0, 0, 0, 50) for number in range(251)]), {}, "over the limit of 250"),
+    ],
+    ids=range(14),
+)
+def test_what_is_unclear_is_refused_with_its_cause(opened, content, settings, cause):
+    with pytest.raises(InputError, match=f"flight.csv: .*{cause}"):
+        opened(content, **settings)
+
+
+def test_an_oversized_table_is_refused(tmp_path):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(MAX_TABLE_BYTES + 1)
+    with pytest.raises(InputError, match="limit of 256 MB"):
+        judge(tmp_path / "huge.csv", world="empty")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("words", "teams"), [((), ["aeras/run", "bora/run", "solo"]), (("--set", "team_name=team"), ["team"] * 3)]
+)
+def test_files_judged_together_without_a_team_are_named_after_their_paths(tmp_path, words, teams):
+    (tmp_path / "solo.csv").write_text(text(ROWS[:30]))
+    paths = [bags.write_bag(tmp_path / team / "run", bags.flight(1)) for team in ("aeras", "bora")]
+    done = icuas26_eval("judge", *paths, tmp_path / "solo.csv", "--world", "empty", "--out", tmp_path / "out", *words)
+    assert done.returncode == 0, done.stderr
+    assert sorted(json.loads(log.read_text())["run"]["team"] for log in tmp_path.glob("out/*.json")) == teams
+
+
+@needs_real_data
+@pytest.mark.slow
+def test_a_simulated_flight_is_judged_as_it_is():
+    run = judge(REAL_DATA / "gazebo/base_land.csv", world="icuas26_1", competition_dir=str(REAL_DATA / "competition"))
+    assert [event.code for event in run.events] == ["B2", "B1"]
