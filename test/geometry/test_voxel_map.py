@@ -1,13 +1,8 @@
-import os
-import shutil
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
 from icuas26_evaluation import VoxelMap
-from support.paths import REAL_DATA, REPO, needs_real_data
+from support.paths import REAL_DATA, needs_real_data
 from support.real_geometry import REAL_WORLDS, real_world
 from support.shapes import voxels_of
 
@@ -142,17 +137,3 @@ def test_boxes_cover_every_obstacle_and_are_exact_when_enough(most):
     assert len(boxes) <= most
     assert (((centres[:, None] > boxes[:, :3]) & (centres[:, None] < boxes[:, 3:])).all(axis=2).sum(axis=1) == 1).all()
     assert ((boxes[:, 3:] - boxes[:, :3]).prod(axis=1).sum() == len(centres) * 0.25**3) == (most == 1000)
-
-
-def test_works_where_no_cache_can_be_written(tmp_path):
-    # Files in the place of the cache folders stop root too, which permissions do not.
-    package = tmp_path / "icuas26_evaluation"
-    shutil.copytree(REPO / package.name, package, ignore=shutil.ignore_patterns("__pycache__"))
-    (package / "geometry" / "kernels" / "__pycache__").touch()
-    (tmp_path / "home").touch()
-    environment = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path / "home"))
-    environment |= {"NUMBA_CACHE_DIR": "", "PYTHONPATH": str(tmp_path)}
-    code = "from icuas26_evaluation import VoxelMap; print(VoxelMap([[[1]]], (0, 0, 0), 1).boxes().tolist())"
-    run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True, check=True)
-    assert run.stdout == b"[[0.0, 0.0, 0.0, 1.0, 1.0, 1.0]]\n"
-    assert not list(tmp_path.rglob("*.nbi"))

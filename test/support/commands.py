@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import re
 import runpy
 import subprocess
 import sys
@@ -28,7 +29,8 @@ def icuas26_eval(*words, cwd=REPO, variables=None, fresh=False):
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(REPO), environment.get("PYTHONPATH")]))
     command = [sys.executable, "-m", _PACKAGE, *words]
     if fresh:
-        return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
+        result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
+        return _as_if_compiled(result)
 
     with tempfile.TemporaryDirectory() as folder:
         outputs = Path(folder, "stdout"), Path(folder, "stderr")
@@ -38,7 +40,14 @@ def icuas26_eval(*words, cwd=REPO, variables=None, fresh=False):
             child.join()
         finally:
             child.kill()
-        return subprocess.CompletedProcess(command, child.exitcode, *(path.read_text() for path in outputs))
+        result = subprocess.CompletedProcess(command, child.exitcode, *(path.read_text() for path in outputs))
+        return _as_if_compiled(result)
+
+
+def _as_if_compiled(result):
+    """Whichever test first needs a kernel would be told of its compiling."""
+    result.stderr = re.sub(r"(?m)^Compiling the geometry.*\n", "", result.stderr)
+    return result
 
 
 def _start(child):

@@ -1,11 +1,21 @@
 """Compiled geometry. Kernels allocate nothing and check nothing: their callers pass arrays of the right shape."""
 
+import logging
+import os
+import tempfile
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+
+COMPILING = "Compiling the geometry for this machine. This takes about 15 s, once."
+COMPILING_UNCACHED = (
+    "Compiling the geometry. This takes about 15 s; set NUMBA_CACHE_DIR to a writable folder to do it once."
+)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,14 +26,56 @@ _FOLDER = Path(__file__).parent
 _EDITION = zlib.crc32(b"".join(source.read_bytes() for source in sorted(_FOLDER.glob("*.py"))))
 
 
+@cache
+def _cache_folder() -> Path | None:
+    """The first folder that can be written. numba's own fallback would not be named after the edition."""
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 - there may be no home
+    usual = [numba.config.CACHE_DIR, _FOLDER / "__pycache__", Path(home, "icuas26_evaluation")]
+    shared = Path(os.environ.get("TMPDIR") or "/tmp", f"icuas26_evaluation-{os.getuid()}")
+    for place in [*map(Path, filter(None, usual)), shared]:
+        folder = place / f"{_EDITION:08x}"
+        try:
+            # A cache is code, so nobody else may have made it.
+            if place == shared and not _make_private(shared):
+                continue
+            folder.mkdir(parents=True, exist_ok=True)
+            for each in (folder, *folder.iterdir()):
+                tempfile.TemporaryFile(dir=each).close()
+        except OSError:
+            continue
+        return folder
+    return None
+
+
+def _make_private(folder: Path) -> bool:
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    return status.st_uid == os.getuid() and not status.st_mode & 0o022
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Says why the first use is slow. numba calls it only for what is not cached."""
+
+    announced = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.announced and compiling.data["dispatcher"].py_func.__module__.startswith("icuas26_evaluation."):
+            self.announced = True
+            logging.getLogger(__name__).warning(COMPILING if _cache_folder() else COMPILING_UNCACHED)
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk where that is possible."""
-    configured = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(Path(configured or _FOLDER / "__pycache__") / f"{_EDITION:08x}")
+    configured, folder = numba.config.CACHE_DIR, _cache_folder()
+    numba.config.CACHE_DIR = str(folder or configured)
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # Neither the package's folder nor the home folder can be written.
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=folder is not None, **_OPTIONS)(function))
     finally:
         numba.config.CACHE_DIR = configured
 
