@@ -18,13 +18,14 @@ _CRACK = 0.1
 
 
 def areas(triangles: Floats) -> Floats:
-    result: Floats = np.linalg.norm(_normals(triangles), axis=1) / 2
+    """Each triangle's area."""
+    result: Floats = np.linalg.norm(normals(triangles), axis=1) / 2
     return result
 
 
 def level_ones(triangles: Floats) -> Floats:
     """The triangles that something could stand on."""
-    level: Floats = triangles[np.abs(_normals(triangles)[:, 2]) > _LEVEL * 2 * areas(triangles)]
+    level: Floats = triangles[np.abs(normals(triangles)[:, 2]) > _LEVEL * 2 * areas(triangles)]
     return level
 
 
@@ -77,9 +78,10 @@ def _holes(labels: Ints, starts: Floats, ends: Floats) -> tuple[Ints, Floats, Fl
     return first, np.bincount(hole, areas(fans)), np.bincount(hole, np.linalg.norm(ends - starts, axis=1))
 
 
-def _normals(triangles: Floats) -> Floats:
-    normals: Floats = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    return normals
+def normals(triangles: Floats) -> Floats:
+    """Each triangle's normal, as long as twice its area."""
+    crossed: Floats = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    return crossed
 
 
 def _starting_at(triangles: Floats, first: Ints) -> list[Floats]:

@@ -71,8 +71,6 @@ def obstacle_triangles(world: World, most: int) -> Floats:
         tops = world.mesh.triangles[:, :, 2].max(axis=1)
         above: Floats = world.mesh.triangles[tops > world.voxels.floor_top + _FLOOR_ROUGHNESS]
         return above
-    from trimesh.creation import box
+    from icuas26_evaluation.geometry.voxelising import box_triangles
 
-    boxes = world.voxels.boxes(most // _TRIANGLES_PER_BOX).reshape(-1, 2, 1, 1, 3)
-    sides: Floats = np.where(box().triangles > 0, boxes[:, 1], boxes[:, 0]).reshape(-1, 3, 3)
-    return sides
+    return box_triangles(world.voxels.boxes(most // _TRIANGLES_PER_BOX))

@@ -1,0 +1,62 @@
+"""The voxels that triangles touch."""
+
+import math
+
+from icuas26_evaluation.arrays import Bools, Floats, Point
+from icuas26_evaluation.geometry.kernels import kernel, subroutine
+from icuas26_evaluation.geometry.kernels.primitives import cross, dot, minus, point_in
+
+_GRAZE = 1e-3
+"""A triangle that ends this little inside a voxel does not touch it."""
+
+
+@subroutine
+def _apart(axis: Point, a: Point, b: Point, c: Point, half: float) -> bool:
+    """Whether an axis separates a triangle from the cube around the origin."""
+    reach = half * (abs(axis[0]) + abs(axis[1]) + abs(axis[2]))
+    at_a, at_b, at_c = dot(axis, a), dot(axis, b), dot(axis, c)
+    return min(at_a, at_b, at_c) > reach or max(at_a, at_b, at_c) < -reach
+
+
+@subroutine
+def _touches(a: Point, b: Point, c: Point, half: float) -> bool:
+    """The separating-axis test across the edges. The caller has tried the cube's faces and the triangle's plane."""
+    for x, y, z in (minus(b, a), minus(c, b), minus(a, c)):
+        for axis in ((0.0, -z, y), (z, 0.0, -x), (-y, x, 0.0)):
+            if _apart(axis, a, b, c, half):
+                return False
+    return True
+
+
+@subroutine
+def _cells(low: float, high: float, margin: float, size: int) -> tuple[int, int]:
+    first = math.floor(low - margin + _GRAZE)
+    return max(first, 0), min(max(math.ceil(high + margin - _GRAZE), first + 1), size)
+
+
+@kernel
+def mark_touched(triangles: Floats, margin: float, voxels: Bools) -> None:
+    """Set each voxel whose cube, grown by `margin`, a triangle touches. The unit is the voxel.
+
+    A row of `triangles` holds three corners. A triangle should face along z more than along x or y: the caller
+    turns the axes so, since only then does each column hold just a few voxels of its plane.
+    """
+    half = 0.5 + margin + 2 * _GRAZE
+    for row in range(len(triangles)):
+        a, b, c = point_in(triangles, row, 0), point_in(triangles, row, 3), point_in(triangles, row, 6)
+        normal = cross(minus(b, a), minus(c, a))
+        if normal[2] == 0.0:
+            continue
+        slope_x, slope_y = -normal[0] / normal[2], -normal[1] / normal[2]
+        spread = half * (abs(slope_x) + abs(slope_y))
+        x_first, x_end = _cells(min(a[0], b[0], c[0]), max(a[0], b[0], c[0]), margin, voxels.shape[0])
+        y_first, y_end = _cells(min(a[1], b[1], c[1]), max(a[1], b[1], c[1]), margin, voxels.shape[1])
+        bottom, top = _cells(min(a[2], b[2], c[2]), max(a[2], b[2], c[2]), margin, voxels.shape[2])
+        for x in range(x_first, x_end):
+            for y in range(y_first, y_end):
+                height = a[2] + slope_x * (x + 0.5 - a[0]) + slope_y * (y + 0.5 - a[1])
+                z_first, z_end = _cells(height - spread, height + spread, margin, top)
+                for z in range(max(z_first, bottom), z_end):
+                    centre = (x + 0.5, y + 0.5, z + 0.5)
+                    if not voxels[x, y, z]:
+                        voxels[x, y, z] = _touches(minus(a, centre), minus(b, centre), minus(c, centre), half)

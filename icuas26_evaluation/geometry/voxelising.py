@@ -1,0 +1,54 @@
+"""Between triangles and arrays of voxels."""
+
+import numpy as np
+
+from icuas26_evaluation.arrays import Bools, Floats, Point
+from icuas26_evaluation.geometry.kernels.rasterising import mark_touched
+from icuas26_evaluation.geometry.surfaces import normals
+
+_INWARD = 0.01
+"""In voxels. A face that lies on the border of two voxels belongs to the one inside its solid."""
+
+
+def voxelise(
+    triangles: Floats, origin: "Point | Floats", resolution: float, shape: tuple[int, ...], margin: float = 0.0
+) -> Bools:
+    """Which voxels of an array the surface touches, or comes within `margin` voxels of on every axis."""
+    facing = normals(triangles)
+    lengths = np.maximum(np.linalg.norm(facing, axis=1, keepdims=True), 1e-300)
+    corners = (triangles - origin) / resolution - _INWARD * (facing / lengths)[:, None]
+    main_axis = np.abs(facing).argmax(axis=1)
+    # In a bordered copy every turn of the axes is strided alike, so the kernel is compiled once.
+    bordered = np.zeros(np.add(shape, 2), dtype=bool)
+    voxels: Bools = bordered[1:-1, 1:-1, 1:-1]
+    for axis in range(3):
+        order = [(axis + 1) % 3, (axis + 2) % 3, axis]
+        rows = np.ascontiguousarray(corners[main_axis == axis][:, :, order].reshape(-1, 9))
+        mark_touched(rows, float(margin), voxels.transpose(order))
+    return voxels
+
+
+def grown(voxels: Bools, steps: int = 1) -> Bools:
+    """The voxels and all that touch them, also by a corner, `steps` times over."""
+    result = voxels.copy()
+    for axis in [0, 1, 2] * steps:
+        turned = np.moveaxis(result, axis, 0)
+        turned[1:] |= turned[:-1]
+        turned[:-1] |= turned[1:]
+    return result
+
+
+def spread(seeds: Bools, within: Bools, steps: int) -> Bools:
+    """The seeds, grown step by step without leaving `within`."""
+    for _ in range(steps):
+        seeds = grown(seeds) & within
+    return seeds
+
+
+def box_triangles(boxes: Floats) -> Floats:
+    """The closed surfaces of boxes, which are rows of low and high corner."""
+    from trimesh.creation import box
+
+    corners = boxes.reshape(-1, 2, 1, 1, 3)
+    triangles: Floats = np.where(box().triangles > 0, corners[:, 1], corners[:, 0]).reshape(-1, 3, 3)
+    return triangles
