@@ -45,6 +45,7 @@ setup(
         "numpy>=1.21",
         "octomap-python>=1.10",
         "psutil>=5.9",
+        "pycollada>=0.8",  # trimesh reads DAE meshes with it
         "pyyaml>=5.4",
         "rich>=13",
         "rosbags>=0.11",

@@ -1,5 +1,8 @@
+import re
+
 import numpy as np
 import pytest
+import trimesh
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.geometry.surfaces import areas
@@ -76,7 +79,42 @@ def test_obj_polygons_become_triangles(faces, area):
     assert areas(parse_mesh(text.encode(), "a.obj")).sum() == pytest.approx(area)
 
 
-@pytest.mark.parametrize("text", ["", "v 0 0 0", OBJ + "f 1 2 999", OBJ + "f 1 2 x", "v 0 0 x\n" + OBJ])
-def test_a_broken_obj_is_refused(text):
-    with pytest.raises(InputError, match=r"^a\.obj: "):
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        pytest.param("v 0 0 0", "no triangles", id="no faces"),
+        pytest.param(OBJ + "f 1 2 999", "a face names a missing vertex", id="missing vertex"),
+        pytest.param(OBJ + "f 1 2 x", "cannot be read", id="typo in a face"),
+        pytest.param("v 0 0 x\n" + OBJ, "cannot be read", id="typo in a vertex"),
+    ],
+)
+def test_a_broken_obj_is_refused(text, cause):
+    with pytest.raises(InputError, match=rf"^a\.obj: .*{cause}"):
         parse_mesh(text.encode(), "a.obj")
+
+
+def dae(triangles):
+    mesh = trimesh.Trimesh(**trimesh.triangles.to_kwargs(triangles), process=False)
+    return re.sub(r"<ns0:|(?<=<)/ns0:", lambda tag: tag[0][:-4], mesh.export(file_type="dae").decode()).replace(
+        ":ns0", ""
+    )
+
+
+def test_a_dae_files_unit_and_nodes_count_but_not_its_up_axis_or_its_looks():
+    text = dae(TRIANGLES * 100 - (100, 0, 0))
+    for old, new in [
+        (r"<up_axis>\w+", '<unit name="cm" meter="0.01"/><up_axis>Y_UP'),
+        ("<instance_geometry", "<translate>100 0 0</translate><instance_geometry"),
+        ('<instance_effect url="#', '<instance_effect url="#gone'),
+    ]:
+        text, found = re.subn(old, new, text)
+        assert found
+    assert parse_mesh(text.encode(), "a.dae") == pytest.approx(TRIANGLES)
+
+
+def test_a_dae_file_with_broken_geometry_is_refused():
+    text = dae(TRIANGLES)
+    lost = text.replace("<instance_geometry", '<instance_geometry url="#gone"/><instance_geometry')
+    for broken in (lost, text[:-50], ""):
+        with pytest.raises(InputError, match=r"^a\.dae: the mesh cannot be read"):
+            parse_mesh(broken.encode(), "a.dae")
