@@ -19,6 +19,8 @@
     #competition_dir: "~/ros2_ws/src/icuas26_competition"
     # The file with base and pads. Unset: found from the world's name. Variable: CHARGING_FILE.
     #charging_file: "charging_icuas26_1.yaml"
+    # The file with the AGV's route. Unset: found from the world's name. Variable: AGV_PATH.
+    #agv_path_file: "AGV_path_icuas26_1.yaml"
     # Where logs and recordings go.
     results_dir: "results"
     # The points of the unofficial score. Unset: config/scoring.yaml.
@@ -49,7 +51,7 @@
     height_sensitivity: 0.25
     # How long a UAV must rest to have landed. [s]
     landing_dwell: 0.5
-    # The allowed area, as [x1, y1, x2, y2]. Unset: the map's extent. [m]
+    # The allowed area, as [x1, y1, x2, y2]. Unset: the map, base and route. [m]
     #bounds: [-10.0, -10.0, 10.0, 10.0]
     # The highest allowed height. Unset: none. [m]
     #ceiling: 6.0

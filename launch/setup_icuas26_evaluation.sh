@@ -93,5 +93,6 @@ build "${packages[@]}"
 source_workspace
 echo "Compiling the geometry, so that the first run starts quickly."
 icuas26-eval check --files-only --params /dev/null --competition "$repo" --world pillars_1 --set charging_file= \
+    --set agv_path_file= \
     >"$scratch/check.txt" || { cat "$scratch/check.txt" && fail "the installed referee does not work; see above"; }
 echo "Done. In this shell, source $workspace/install/setup.bash; start a run with $repo/startup/start.sh"

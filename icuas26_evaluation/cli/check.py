@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.files_only or importlib.util.find_spec("rclpy") is None:
         console.print(f"Topics were not checked{'' if arguments.files_only else ': ROS 2 is not sourced'}.")
     else:
-        rows += _check_topics(console, settings, arguments.listen, has_agv=files.has_agv(world_files, os.environ))
+        rows += _check_topics(console, settings, arguments.listen, has_agv=files.has_agv(world_files))
     return _conclude(console, rows)
 
 

@@ -31,8 +31,9 @@ class VoxelMap:
         origin: "ArrayLike",
         resolution: float,
         extent: "tuple[ArrayLike, ArrayLike] | None" = None,
+        floor_layers: int | None = None,
     ) -> None:
-        """`origin` is the low corner of `occupied[0, 0, 0]`. `extent` is the array's box unless it is given."""
+        """`origin` is the low corner of `occupied[0, 0, 0]`. `extent` and `floor_layers` are found unless given."""
         occupied = np.asarray(occupied, dtype=bool)
         if occupied.ndim != 3 or occupied.size == 0 or not 0 < resolution < math.inf:
             raise ValueError("a map needs a 3-D array with at least one voxel, and a positive resolution")
@@ -43,10 +44,11 @@ class VoxelMap:
         self.extent = (_point(np.round(low, 9)), _point(np.round(high, 9)))
         """The low and the high corner of the map."""
         self._packed = np.packbits(occupied, axis=2)
-        self._floor_layers = self._count_floor_layers(occupied)
-        self.floor_top = self.layer_bottom(self._floor_layers) if self._floor_layers else min(self.origin[2], 0.0)
+        self.floor_layers = self._count_floor_layers(occupied) if floor_layers is None else floor_layers
+        """How many of the lowest layers are the floor slab."""
+        self.floor_top = self.layer_bottom(self.floor_layers) if self.floor_layers else min(self.origin[2], 0.0)
         """The top of the floor slab. Without one: zero, or the lowest voxel's bottom if that is lower."""
-        self.grid = build_grid(occupied, self._packed, self.origin, self.resolution, self._floor_layers)
+        self.grid = build_grid(occupied, self._packed, self.origin, self.resolution, self.floor_layers)
         """The tables that the kernels search."""
 
     @classmethod
@@ -87,12 +89,10 @@ class VoxelMap:
         """
         rows = np.empty((max(most, 1), 6), dtype=np.int64)
         for bits in count(bits_to_fit(self._shape, _MOST_CELLS_TO_MERGE)):
-            used = merge_cells(coarsen(self._packed, range(self._floor_layers, self._shape[2]), bits), rows)
+            used = merge_cells(coarsen(self._packed, range(self.floor_layers, self._shape[2]), bits), rows)
             if used >= 0:
                 break
-        corners = np.minimum(
-            (rows[:used].reshape(-1, 2, 3) << bits) + np.array([0, 0, self._floor_layers]), self._shape
-        )
+        corners = np.minimum((rows[:used].reshape(-1, 2, 3) << bits) + np.array([0, 0, self.floor_layers]), self._shape)
         boxes: Floats = np.round(corners * self.resolution + self.origin, 9).reshape(-1, 6)
         return boxes
 

@@ -54,6 +54,8 @@ class EvalNode:
         self._disk_trouble: OSError | None = None
         node.create_timer(1 / settings.eval_rate, self._on_timer, clock=Clock(clock_type=ClockType.STEADY_TIME))
         say(printable(f"Judging team {settings.team_name} in {world.name}, mode {settings.mode}."))
+        for note in world.notes:
+            say(printable(note))
 
     def close(self) -> None:
         if not self.logger.started:

@@ -10,9 +10,11 @@ from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.geometry.mesh import Mesh, build_tree
 from icuas26_evaluation.geometry.voxel_map import VoxelMap
+from icuas26_evaluation.geometry.voxelising import box_triangles
 from icuas26_evaluation.practice.motion import HULL_HALF_HEIGHT, STRETCH, Obstacles
 from icuas26_evaluation.practice.scenario import Scenario
-from icuas26_evaluation.world.loading import _markers, load_world
+from icuas26_evaluation.world.loading import load_world
+from icuas26_evaluation.world.markers import Marker
 
 _SPAWN_SPACINGS = (0.5, 0.35, 0.25)
 _SPAWN_CLEARANCE = 0.4
@@ -29,14 +31,14 @@ class Stage:
         self.files = scenario.world_files()
         self.world = world = load_world(self.files, scenario.settings)
         self.map = world.voxels or VoxelMap.open_space()
-        self.walls = world.mesh or Mesh(_box_triangles(self.map.boxes()))
+        self.walls = world.mesh or Mesh(box_triangles(self.map.boxes()))
         stretched = self.walls.triangles * (1, 1, STRETCH)
         self.obstacles = Obstacles(build_tree(stretched, np.zeros(len(stretched), bool)), np.empty((0, 6)))
         self.marker_depth = _MARKER_DEPTH if world.mesh else 3 * self.map.resolution
-        self.markers = _markers(self.files)
+        self.markers = {each: Marker(place, world.marker_normals[each]) for each, place in world.markers.items()}
         if "sdf" not in self.files.files:  # a table of markers does not say which way they face
             self.markers = {number: replace(each, normal=(0.0, 0.0, 0.0)) for number, each in self.markers.items()}
-        self.route = np.array(_route(scenario)).reshape(-1, 3)
+        self.route = np.array(world.agv_route).reshape(-1, 3)
         self.spawns = self._spawns(scenario.settings.num_robots)
 
     def _spawns(self, count: int) -> Floats:
@@ -60,26 +62,3 @@ class Stage:
         is_underfoot = np.isclose(ground[:, :2], points[:, :2]).all(axis=1) & (ground[:, 2] < points[:, 2])
         below[:, 2] = np.where(is_underfoot, ground[:, 2], 0.0).clip(min=0) + HULL_HALF_HEIGHT
         return below
-
-
-def _route(scenario: Scenario) -> list[list[float]]:
-    from pathlib import Path
-
-    import yaml
-
-    from icuas26_evaluation.world.generator import generate_arena
-
-    if isinstance(scenario.world, int):
-        return [list(each) for each in generate_arena(scenario.world, scenario.simulator.arena_size).route]
-    charging = scenario.world.files.get("charging")
-    path = Path(charging.path if charging else "x").with_name(f"AGV_path_{scenario.world.name}.yaml")
-    return yaml.safe_load(path.read_text())["points"] if path.exists() else []
-
-
-def _box_triangles(boxes: Floats) -> Floats:
-    from trimesh.creation import box
-
-    unit = box(bounds=[(0, 0, 0), (1, 1, 1)]).triangles
-    low, high = boxes[:, None, None, :3], boxes[:, None, None, 3:]
-    triangles: Floats = (low + unit * (high - low)).reshape(-1, 3, 3)
-    return triangles

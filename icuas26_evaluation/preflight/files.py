@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 
 from icuas26_evaluation.edges.evaluator import Geometry
@@ -14,6 +14,7 @@ from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.sources.radio import check_radio_settings
 from icuas26_evaluation.world.files import WorldFiles, find_world_files
 from icuas26_evaluation.world.loading import load_world
+from icuas26_evaluation.world.model import World
 
 COLUMNS = ("File", "Found")
 MIN_FREE_SPACE = 100 * MEGABYTE
@@ -25,7 +26,13 @@ def check_world(settings: Settings) -> tuple[list[CheckRow], WorldFiles | None]:
     except InputError as error:
         return [CheckRow("world", ("not found",), str(error))], None
     found = [CheckRow(role, (file.path,)) for role, file in files.files.items()]
-    return [*found, _attempt("world", lambda: _load(files, settings))], files
+    try:
+        world = load_world(files, settings)
+    except InputError as error:
+        return [*found, CheckRow("world", ("unusable",), str(error))], files
+    Geometry(world, settings)  # compiles the kernels, which the nodes then find cached
+    notes = [CheckRow("note", (note,)) for note in world.notes]
+    return [*found, CheckRow("world", (_describe(world),)), *notes], files
 
 
 def check_others(settings: Settings, results: Path) -> list[CheckRow]:
@@ -35,12 +42,9 @@ def check_others(settings: Settings, results: Path) -> list[CheckRow]:
     return rows
 
 
-def has_agv(files: WorldFiles | None, environ: Mapping[str, str]) -> bool:
+def has_agv(files: WorldFiles | None) -> bool:
     """The competition drives an AGV where it has a path for one."""
-    charging = files.files.get("charging") if files else None
-    if files is None or charging is None:
-        return bool(environ.get("AGV_PATH"))
-    return (Path(charging.path).parent / (environ.get("AGV_PATH") or f"AGV_path_{files.name}.yaml")).is_file()
+    return files is not None and "agv_route" in files.files
 
 
 def _attempt(subject: str, describe: Callable[[], str]) -> CheckRow:
@@ -50,9 +54,7 @@ def _attempt(subject: str, describe: Callable[[], str]) -> CheckRow:
         return CheckRow(subject, ("unusable",), str(error))
 
 
-def _load(files: WorldFiles, settings: Settings) -> str:
-    world = load_world(files, settings)
-    Geometry(world, settings)  # compiles the kernels, which the nodes then find cached
+def _describe(world: World) -> str:
     base = world.base
     parts = [
         f"{world.voxels.resolution:g} m voxels" if world.voxels else "no map",

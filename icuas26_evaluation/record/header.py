@@ -62,6 +62,8 @@ class Arena:
     bounds: tuple[float, float, float, float] | None
     marker_count: int
     target_ids: tuple[int, ...]
+    notes: tuple[str, ...] = ()
+    """What loading the world did on its own, or left out."""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from icuas26_evaluation.results.overwriting import starts_with, write_own_file
 from icuas26_evaluation.settings.layers import stored
 
 _OPENING = pages.opening("report")
-_PRIVATE_SETTINGS = ("competition_dir", "results_dir", "scoring_file", "charging_file", "radio_uris")
+_PRIVATE_SETTINGS = ("competition_dir", "results_dir", "scoring_file", "charging_file", "agv_path_file", "radio_uris")
 # None is near the links' green, orange and red.
 _UAV_COLOURS = ("#3d9bff", "#b57bff", "#17bfd0", "#f472c0", "#c4a97a", "#7c83f7", "#8fb3c9", "#d946ef")
 

@@ -20,6 +20,7 @@ def run_header(settings: Settings, files: WorldFiles, world: World, scoring: Sco
         bounds=astuple(world.bounds) if world.bounds else None,
         marker_count=len(world.markers),
         target_ids=tuple(sorted(each for each in world.markers if settings.marker_type(each) == "target")),
+        notes=world.notes,
     )
     return Header(
         version=__version__,

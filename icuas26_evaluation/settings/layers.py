@@ -17,6 +17,7 @@ VARIABLES = {
     "NUM_ROBOTS": "num_robots",
     "COMM_RANGE": "comm_range",
     "CHARGING_FILE": "charging_file",
+    "AGV_PATH": "agv_path_file",
     "MIN_BATTERY": "min_battery",
     "MAX_VEL": "max_vel",
     "MIN_HOR_DIST": "min_hor_dist",
@@ -109,7 +110,8 @@ def _from_variables(environ: Mapping[str, str], others: dict[str, Given], explic
         found.pop("min_battery", None)  # the variable is always volts
     chosen = _latest(explicit).get("world")
     if chosen and "world" in found and _world_name(str(chosen.raw)) != _world_name(environ["ENV_NAME"]):
-        found.pop("charging_file", None)  # it describes the world that was overridden
+        for name in ("charging_file", "agv_path_file"):
+            found.pop(name, None)  # it describes the world that was overridden
     return list(found.values())
 
 

@@ -35,6 +35,7 @@ class Settings:
     comm_range: float = _setting("number", 70.0, "The longest working link.", "m", 0.01, 1e5)
     competition_dir: str = _incidental("text", "", "The package with the worlds. Unset: icuas26_competition, or ours.")
     charging_file: str = _incidental("text", "", "The file with base and pads. Unset: found from the world's name.")
+    agv_path_file: str = _incidental("text", "", "The file with the AGV's route. Unset: found from the world's name.")
     results_dir: str = _incidental("text", "results", "Where logs and recordings go.")
     scoring_file: str = _incidental("text", "", "The points of the unofficial score. Unset: config/scoring.yaml.")
     json_log: bool = _incidental("flag", True, "Write the JSON log beside the text log.")
@@ -55,7 +56,7 @@ class Settings:
     height_sensitivity: float = _setting("number", 0.25, "A UAV above this height has left the base.", "m", 0.01, 100)
     landing_dwell: float = _setting("number", 0.5, "How long a UAV must rest to have landed.", "s", 0, 10)
     bounds: tuple[float, float, float, float] | None = _setting(
-        "rectangle", None, "The allowed area, as [x1, y1, x2, y2]. Unset: the map's extent.", "m"
+        "rectangle", None, "The allowed area, as [x1, y1, x2, y2]. Unset: the map, base and route.", "m"
     )
     ceiling: float | None = _setting("number", None, "The highest allowed height. Unset: none.", "m", 0.1, 1e5)
 

@@ -1,35 +1,39 @@
 """The base and the landing pads."""
 
-import difflib
 import math
 from dataclasses import dataclass, replace
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import decode
 from icuas26_evaluation.inputs.yaml_file import Yaml, parse_yaml
-from icuas26_evaluation.world.lengths import parse_length
+from icuas26_evaluation.world.lengths import parse_coordinates
 from icuas26_evaluation.world.markers import Marker
 from icuas26_evaluation.world.model import Pad, Rectangle
+from icuas26_evaluation.world.remarks import Remarks, listed, resembled
 
 PAD_SIDE = 0.3
 MAX_PADS = 1000
 _KEYS = ("charging_area", "landing_areas")
+_INNER_KEYS = ("upper_left", "down_right", "coords")
+_SKEW = 0.1
+"""In metres. A corner that is farther from its place is probably mistyped."""
 
 
 @dataclass(frozen=True)
 class Charging:
+    """What a charging file gives."""
+
     base: Rectangle | None = None
     pads: tuple[Pad, ...] = ()
     """With no marker ids yet."""
 
 
-def parse_charging(data: bytes, source: str) -> Charging:
+def parse_charging(data: bytes, source: str, remarks: Remarks) -> Charging:
+    """A charging file. It may lack the base, since a setting can give that."""
     document = parse_yaml(decode(data, source), source) or {}
     if not isinstance(document, dict):
         raise InputError(f"{source}: expected `charging_area:` with `upper_left: [x, y]` and `down_right: [x, y]`")
-    for key in document.keys() - set(_KEYS):
-        if close := difflib.get_close_matches(key[:60], _KEYS, n=1, cutoff=0.85):
-            raise InputError(f"{source}: unknown key {key[:60]!r}; did you mean {close[0]}?")
+    _check_keys(document, source, remarks)
     area, pads = document.get("charging_area"), document.get("landing_areas") or []
     if not isinstance(pads, list):
         raise InputError(f"{source}: landing_areas must be a list, each entry starting with `- `")
@@ -37,7 +41,7 @@ def parse_charging(data: bytes, source: str) -> Charging:
         raise InputError(f"{source}: has more than the limit of {MAX_PADS:,} landing areas")
     return Charging(
         _base(area, f"{source}: charging_area") if area else None,
-        tuple(_pad(pad, f"{source}: landing area {number}") for number, pad in enumerate(pads, 1)),
+        tuple(_pad(pad, number, source, remarks) for number, pad in enumerate(pads, 1)),
     )
 
 
@@ -49,9 +53,45 @@ def landing_pads(configured: tuple[Pad, ...], landing_markers: dict[int, Marker]
 
 
 def pad_of(marker: Marker, marker_id: int) -> Pad:
+    """The square that juts out from a landing marker's face."""
     half = PAD_SIDE / 2
     x, y = (marker.position[axis] + half * marker.normal[axis] for axis in (0, 1))
     return Pad(Rectangle(x - half, y - half, x + half, y + half), marker.position[2], marker_id)
+
+
+def _check_keys(document: dict[str, Yaml], source: str, remarks: Remarks) -> None:
+    """Refuse a key that is misspelt or wrongly indented, since what it holds would be lost. Name any other."""
+    area, pads = document.get("charging_area"), document.get("landing_areas")
+    levels: list[tuple[Yaml | None, tuple[str, ...]]] = [(document, _KEYS), (area, ("upper_left", "down_right"))]
+    levels += [(pad, ("name", "coords")) for pad in (pads if isinstance(pads, list) else [])]
+    ignored = []
+    for mapping, known in levels:
+        for key, value in mapping.items() if isinstance(mapping, dict) else ():
+            if key in known and key != "name":
+                continue
+            if key in (*_KEYS, *_INNER_KEYS):
+                remarks.slip(source, f"{key} is wrongly indented")
+            elif meant := resembled(key, _KEYS, 0.7) or ("landing_areas" if _holds_pads(value) else None):
+                indent = "" if mapping is document else ", without indentation"
+                remarks.slip(source, f"unknown key {key[:60]!r}; did you mean {meant}{indent}?")
+            elif mapping is document:
+                ignored.append(key)
+    if ignored:
+        remarks.note(f"The charging file has keys that mean nothing to the referee: {listed(ignored)}.")
+
+
+def _holds_pads(value: Yaml) -> bool:
+    if isinstance(value, dict):
+        return "coords" in value or any(map(_holds_pads, value.values()))
+    return isinstance(value, list) and any(map(_holds_pads, value))
+
+
+def _is_level_and_even(corners: list[list[float]]) -> bool:
+    """A rectangle's corners are all as far from its middle, however it is turned."""
+    middle = [math.fsum(values) / len(corners) for values in zip(*corners, strict=True)]
+    reaches = [math.dist(corner, middle) for corner in corners]
+    heights = [corner[2] for corner in corners]
+    return len(corners) == 4 and max(reaches) - min(reaches) <= _SKEW and max(heights) - min(heights) <= _SKEW
 
 
 def _nearest(pad: Pad, markers: dict[int, Marker]) -> int | None:
@@ -62,24 +102,20 @@ def _nearest(pad: Pad, markers: dict[int, Marker]) -> int | None:
 def _base(area: Yaml, place: str) -> Rectangle:
     if not isinstance(area, dict) or not {"upper_left", "down_right"} <= area.keys():
         raise InputError(f"{place} needs `upper_left: [x, y]` and `down_right: [x, y]`")
-    return _around([_point(area[key], "xy", f"{place}: {key}") for key in ("upper_left", "down_right")], place)
+    return _around(
+        [parse_coordinates(area[key], "xy", f"{place}: {key}") for key in ("upper_left", "down_right")], place
+    )
 
 
-def _pad(entry: Yaml, place: str) -> Pad:
+def _pad(entry: Yaml, position: int, source: str, remarks: Remarks) -> Pad:
+    place = f"{source}: landing area {position}"
     coords = entry.get("coords") if isinstance(entry, dict) else None
     if not isinstance(coords, list) or len(coords) < 4:
         raise InputError(f"{place} needs `coords:` with four corners, each [x, y, z]")
-    corners = [_point(corner, "xyz", f"{place}: corner {number}") for number, corner in enumerate(coords, 1)]
+    corners = [parse_coordinates(corner, "xyz", f"{place}: corner {number}") for number, corner in enumerate(coords, 1)]
+    if not _is_level_and_even(corners):
+        remarks.note(f"The corners of landing area {position} are not those of a level rectangle; check for a typo.")
     return Pad(_around(corners, place), math.fsum(corner[2] for corner in corners) / len(corners), None)
-
-
-def _point(value: Yaml, axes: str, place: str) -> list[float]:
-    if not isinstance(value, list) or len(value) != len(axes) or not all(isinstance(each, str) for each in value):
-        raise InputError(f"{place} must be [{', '.join(axes)}], with decimal points")
-    try:
-        return [parse_length(str(each)) for each in value]
-    except ValueError as error:
-        raise InputError(f"{place}: {error}") from error
 
 
 def _around(corners: list[list[float]], place: str) -> Rectangle:

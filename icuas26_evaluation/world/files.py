@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError
@@ -13,69 +13,93 @@ from icuas26_evaluation.inputs.yaml_file import MAX_YAML_BYTES
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.shipped import shipped_dir
 from icuas26_evaluation.world.limits import MAX_MAP_BYTES, MAX_MESH_BYTES
-from icuas26_evaluation.world.sdf import Sdf, arena_shapes, arena_uri, parse_sdf, uri_path
+from icuas26_evaluation.world.lookup import find_mesh, find_model, first_present
+from icuas26_evaluation.world.sdf_layout import read_layout
+from icuas26_evaluation.world.world_file import Reference, WorldFile
 
 COMPETITION = "icuas26_competition"
 EMPTY = "empty"
 MARKER_CSV = "coordinates_aruco.csv"
 MAP_SUFFIXES = (".bt", ".binvox.bt", ".ot")
-MAX_BYTES = {
+SDF_ENDINGS = ("_world.sdf", ".sdf", ".world")
+MAX_FILES = 1000
+MAX_TOTAL_BYTES = 300 * MEGABYTE
+_MAX_BYTES = {
     "map": MAX_MAP_BYTES,
     "mesh": MAX_MESH_BYTES,
     "sdf": MAX_XML_BYTES,
     "model": MAX_XML_BYTES,
     "charging": MAX_YAML_BYTES,
+    "agv_route": MAX_YAML_BYTES,
     "markers": 4 * MEGABYTE,
 }
 
 
 @dataclass(frozen=True)
-class WorldFile:
-    path: str
-    data: bytes
-
-
-@dataclass(frozen=True)
 class WorldFiles:
+    """All that a world is loaded from."""
+
     name: str
     files: dict[str, WorldFile]
-    """By role: map, mesh, sdf, model, charging, markers. A world need not have all."""
+    """By role: map, sdf, model, mesh, charging, agv_route and markers, and `model:KEY` or `mesh:KEY` for each further
+    one that the SDF names. A world need not have all."""
+    recorded: bool = False
+    """Whether they come out of a recording, where they can no longer be mended."""
+
+    def add(self, role: str, file: WorldFile) -> None:
+        """Raises InputError if the world grows past its limits."""
+        self.files[role] = file
+        if len(self.files) > MAX_FILES or sum(len(each.data) for each in self.files.values()) > MAX_TOTAL_BYTES:
+            limits = f"{MAX_FILES:,} files or {MAX_TOTAL_BYTES // MEGABYTE} MB"
+            raise InputError(f"{file.path}: with it, the world {self.name} passes the limit of {limits}")
 
     def hashes(self) -> dict[str, str]:
+        """Each file's SHA-256, by role."""
         return {role: hashlib.sha256(file.data).hexdigest() for role, file in self.files.items()}
 
-    def sdf(self, role: str) -> Sdf | None:
-        """The parsed `sdf` or `model`."""
-        file = self.files.get(role)
-        return parse_sdf(file.data, file.path, "world" if role == "sdf" else "model") if file else None
+
+def max_bytes(role: str) -> int:
+    """The size limit of a role's file. Raises KeyError for an unknown role."""
+    return _MAX_BYTES[role.partition(":")[0]]
 
 
 def find_world_files(settings: Settings) -> WorldFiles:
+    """Read the files of the world that the settings name. Whether they suffice shows when they are loaded."""
     name = settings.world
     try:
         packages = _packages(settings)
         package = _package_of(name, packages)
+        worlds = package / "worlds"
         found = WorldFiles(name, {})
-        _add(found, "map", _map(name, package / "worlds"))
-        _add(found, "sdf", _first([package / "worlds" / f"{name}_world.sdf"]))
-        if "map" in found.files:
-            _add_model_and_mesh(found, package / "worlds")
-        _add(found, "charging", _charging(settings, package, packages))
+        _add(found, "map", first_present(worlds / name / "meshes" / f"{name}{suffix}" for suffix in MAP_SUFFIXES))
+        _add(found, "sdf", first_present(worlds / f"{name}{ending}" for ending in SDF_ENDINGS))
+        read_layout(name, found.files.get("sdf"), partial(_fetch, found, worlds, set()))
+        for role, setting, usual in (
+            ("charging", "charging_file", (f"charging_{name}.yaml", "charging.yaml")),
+            ("agv_route", "agv_path_file", (f"AGV_path_{name}.yaml",)),
+        ):
+            _add(found, role, _config_file(setting, getattr(settings, setting), usual, [package, *packages]))
         if "sdf" not in found.files:
-            _add(found, "markers", _first(each / "config" / MARKER_CSV for each in (package, shipped_dir())))
+            _add(found, "markers", first_present(each / "config" / MARKER_CSV for each in (package, shipped_dir())))
     except OSError as error:
         raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from error
     return found
 
 
 def _add(found: WorldFiles, role: str, path: Path | None) -> None:
-    if path:
-        found.files[role] = WorldFile(str(path), read_bytes(path, MAX_BYTES[role]))
+    if path is not None:
+        found.add(role, WorldFile(str(path), read_bytes(path, max_bytes(role))))
 
 
-def _first(paths: Iterable[Path]) -> Path | None:
-    """A dangling link counts as found, so that reading it fails aloud."""
-    return next((path for path in paths if os.path.lexists(path)), None)
+def _fetch(
+    found: WorldFiles, worlds: Path, absent: set[Reference], role: str, reference: Reference
+) -> WorldFile | None:
+    if role not in found.files and reference not in absent:
+        path = (find_mesh if role.startswith("mesh") else find_model)(reference, worlds)
+        _add(found, role, path)
+        if path is None:
+            absent.add(reference)
+    return found.files.get(role)
 
 
 def _typed_path(text: str) -> Path:
@@ -87,18 +111,18 @@ def _packages(settings: Settings) -> list[Path]:
     ours = shipped_dir()
     if settings.competition_dir:
         given = _typed_path(settings.competition_dir).absolute()
-        if not any(_first([given / folder]) for folder in ("worlds", "config")):
-            cause = "has no worlds or config folder" if _first([given]) else "does not exist"
+        if not any(first_present([given / folder]) for folder in ("worlds", "config")):
+            cause = "has no worlds or config folder" if first_present([given]) else "does not exist"
             raise InputError(f"competition_dir: {given} {cause}; give the folder of {COMPETITION}")
         return [given, ours]
     prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
     candidates = [ours.parent / COMPETITION, *(Path(prefix) / "share" / COMPETITION for prefix in prefixes)]
-    return [*(each for each in dict.fromkeys(candidates) if _first([each / "worlds"])), ours]
+    return [*(each for each in dict.fromkeys(candidates) if first_present([each / "worlds"])), ours]
 
 
 def _world_names(package: Path) -> set[str]:
     worlds = package / "worlds"
-    names = {path.name.removesuffix("_world.sdf") for path in worlds.glob("*_world.sdf")}
+    names = {path.stem.removesuffix("_world") for ending in SDF_ENDINGS for path in worlds.glob(f"*{ending}")}
     return names | {path.parent.name for path in worlds.glob("*/meshes")}
 
 
@@ -116,45 +140,16 @@ def _package_of(name: str, packages: list[Path]) -> Path:
     )
 
 
-def _map(name: str, worlds: Path) -> Path | None:
-    candidates = [worlds / name / "meshes" / f"{name}{suffix}" for suffix in MAP_SUFFIXES]
-    path = _first(candidates)
-    if path is None and name != EMPTY:
-        others = " or ".join(each.name for each in candidates[1:])
-        raise InputError(f"{candidates[0]}: the map is missing, and there is no {others} beside it")
-    return path
-
-
-def _add_model_and_mesh(found: WorldFiles, worlds: Path) -> None:
-    name, world = found.name, found.sdf("sdf")
-    uri = (arena_uri(world, name) if world else None) or name
-    model = uri if uri.strip().endswith(".sdf") else f"{uri.strip()}/model.sdf"
-    _add(found, "model", _resolve(model, worlds, worlds))
-    meshes = [shape for shape in arena_shapes(world, found.sdf("model"), name) if shape.uri]
-    if not meshes:
-        _add(found, "mesh", _first([worlds / name / "meshes" / f"{name}.stl"]))
-    elif uri_path(meshes[0].uri).suffix.lower() == ".stl":
-        _add(found, "mesh", _resolve(meshes[0].uri, Path(meshes[0].source).parent, worlds))
-
-
-def _resolve(uri: str, beside: Path, worlds: Path) -> Path | None:
-    """A world saved from Gazebo holds another machine's paths, so their ends are looked for in this package first."""
-    path = uri_path(uri[-4096:])
-    if not path.is_absolute():
-        return _first([beside / path, worlds / path, worlds.parent / "models" / path, worlds.parent.parent / path])
-    return _first([*(worlds.joinpath(*path.parts[start:]) for start in range(1, len(path.parts) - 1)), Path(path)])
-
-
-def _charging(settings: Settings, package: Path, packages: list[Path]) -> Path | None:
-    usual = (f"charging_{settings.world}.yaml", "charging.yaml")
-    given = settings.charging_file.strip()
+def _config_file(setting: str, given: str, usual: tuple[str, ...], packages: list[Path]) -> Path | None:
+    """The file that a setting names, else the first usual one of the world's own package, which comes first."""
+    given = given.strip()
     # `_setup.sh` names the usual file even for a world that has none.
     if given in ("", usual[0]):
-        return _first(folder / name for name in usual for folder in _config_folders(package))
-    folders = [folder for each in (package, *packages) for folder in _config_folders(each)]
-    path = _first(folder / _typed_path(given) for folder in (*folders, Path.cwd()))
+        return first_present(folder / name for name in usual for folder in _config_folders(packages[0]))
+    folders = [folder for each in packages for folder in _config_folders(each)]
+    path = first_present(folder / _typed_path(given) for folder in (*folders, Path.cwd()))
     if path is None:
-        raise InputError(f"charging_file: there is no {given} in {folders[0]} or in the current folder")
+        raise InputError(f"{setting}: there is no {given} in {folders[0]} or in the current folder")
     return path
 
 

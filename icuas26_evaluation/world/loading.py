@@ -1,37 +1,74 @@
 """A World from its files' bytes alone, so that a recording is judged alike on any machine."""
 
+from functools import partial
+
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.geometry.mesh import Mesh, check_alignment
+from icuas26_evaluation.geometry.mesh import Mesh
 from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.settings.schema import Settings
+from icuas26_evaluation.world.agv_route import parse_agv_route
+from icuas26_evaluation.world.bodies import bodies_of
+from icuas26_evaluation.world.bounds import default_bounds
 from icuas26_evaluation.world.charging import Charging, landing_pads, parse_charging
-from icuas26_evaluation.world.collision_model import collision_triangles
 from icuas26_evaluation.world.files import EMPTY, WorldFiles
 from icuas26_evaluation.world.markers import MAX_MARKERS, Marker, parse_marker_csv
 from icuas26_evaluation.world.model import Rectangle, World
+from icuas26_evaluation.world.obstacles import reconciled, voxelised
 from icuas26_evaluation.world.octomap_file import parse_map
-from icuas26_evaluation.world.sdf import markers_of
+from icuas26_evaluation.world.remarks import Remarks, listed
+from icuas26_evaluation.world.sdf_layout import Layout, read_layout
+from icuas26_evaluation.world.sdf_markers import markers_of
+from icuas26_evaluation.world.sdf_spelling import check_spelling
 
 EMPTY_BASE = Rectangle(-1.0, -1.0, 1.0, 1.0)
 
 
 def load_world(files: WorldFiles, settings: Settings) -> World:
-    """The mesh is left out under `collision_geometry: octomap`."""
+    """Raises InputError for a world that cannot be judged in. `collision_geometry: octomap` leaves the mesh out."""
+    remarks = Remarks(recorded=files.recorded)
     file = files.files.get("charging")
-    charging = parse_charging(file.data, file.path) if file else Charging()
+    charging = parse_charging(file.data, file.path, remarks) if file else Charging()
     base = _base(files, charging, settings)
-    markers = _markers(files)
+    file = files.files.get("agv_route")
+    route = parse_agv_route(file.data, file.path) if file else ()
+
+    layout = read_layout(files.name, files.files.get("sdf"), lambda role, _: files.files.get(role))
+    check_spelling(layout.world, remarks)
+    markers = _markers(files, layout, remarks)
     landing = {each: marker for each, marker in markers.items() if settings.marker_type(each) == "landing"}
-    voxels = _voxels(files)
-    extent = None if voxels is None else Rectangle(*voxels.extent[0][:2], *voxels.extent[1][:2])
+    pads = landing_pads(charging.pads, landing)
+
+    on_unreadable = partial(_leave_out_or_refuse, files, settings, remarks)
+    lowest = settings.min_obstacle_z
+    bodies = bodies_of(layout, max(lowest, 0.0), on_unreadable)
+    if layout.movable:
+        remarks.note(f"Not static, and so no obstacles: {listed([model.name for model in layout.movable])}.")
+
+    bounds = Rectangle(*settings.bounds) if settings.bounds else None
+    if file := files.files.get("map"):
+        voxels = parse_map(file.data, file.path)
+        bounds = bounds or default_bounds(_extent(voxels), base, pads, route, remarks)
+        obstacles = reconciled(voxels, bodies, pads, bounds, lowest, remarks, on_unreadable)
+    else:
+        obstacles = voxelised(bodies, base, lowest, remarks)
+        # Without a floor, the box around the obstacles says nothing of the arena's size.
+        if obstacles.voxels and obstacles.voxels.floor_layers:
+            bounds = bounds or default_bounds(_extent(obstacles.voxels), base, pads, route, remarks)
+        if obstacles.voxels is None:
+            _check_open_space(files, remarks)
+
+    triangles = obstacles.triangles if settings.collision_geometry == "mesh" else None
     return World(
         name=files.name,
         base=base,
-        pads=landing_pads(charging.pads, landing),
+        pads=pads,
         markers={each: markers[each].position for each in sorted(markers)},
-        bounds=Rectangle(*settings.bounds) if settings.bounds else extent,
-        voxels=voxels,
-        mesh=_mesh(files, voxels) if voxels is not None and settings.collision_geometry == "mesh" else None,
+        bounds=bounds,
+        voxels=obstacles.voxels,
+        mesh=None if triangles is None else Mesh(triangles),
+        agv_route=route,
+        marker_normals={each: markers[each].normal for each in sorted(markers)},
+        notes=tuple(remarks.notes),
     )
 
 
@@ -50,31 +87,35 @@ def _base(files: WorldFiles, charging: Charging, settings: Settings) -> Rectangl
     )
 
 
-def _markers(files: WorldFiles) -> dict[int, Marker]:
-    if world := files.sdf("sdf"):
-        source, markers = world.source, markers_of(world)
-    elif file := files.files.get("markers"):
-        source, markers = file.path, parse_marker_csv(file.data, file.path)
-    else:
-        return {}
+def _markers(files: WorldFiles, layout: Layout, remarks: Remarks) -> dict[int, Marker]:
+    source, markers = layout.world.placing.source, markers_of(layout.world, remarks)
+    if file := files.files.get("markers"):
+        source, markers = file.path, markers | parse_marker_csv(file.data, file.path)
     if len(markers) > MAX_MARKERS:
         raise InputError(f"{source}: has more than the limit of {MAX_MARKERS:,} markers")
     return markers
 
 
-def _voxels(files: WorldFiles) -> VoxelMap | None:
-    if file := files.files.get("map"):
-        return parse_map(file.data, file.path)
-    if files.name != EMPTY:
-        raise InputError(f"world {files.name}: its map is missing")
-    return None
+def _leave_out_or_refuse(files: WorldFiles, settings: Settings, remarks: Remarks, error: InputError) -> None:
+    """A world with a part left out would clear real crashes into that part, so the user must have asked for it."""
+    has_map = "map" in files.files
+    if not files.recorded and not (has_map and settings.collision_geometry == "octomap"):
+        way_out = ", or set collision_geometry: octomap to judge by the map" if has_map else ""
+        raise InputError(f"{error}{way_out}") from error
+    path, _, cause = str(error).partition(": ")
+    remarks.note(f"An obstacle was left out, unless the map has it. {path.rpartition('/')[2]}: {cause.split('; ')[0]}.")
 
 
-def _mesh(files: WorldFiles, voxels: VoxelMap) -> Mesh | None:
-    found = collision_triangles(files)
-    if found is None:
-        return None
-    triangles, source = found
-    mesh = Mesh(triangles)
-    check_alignment(mesh, voxels, source)
-    return mesh
+def _extent(voxels: VoxelMap) -> Rectangle:
+    return Rectangle(*voxels.extent[0][:2], *voxels.extent[1][:2])
+
+
+def _check_open_space(files: WorldFiles, remarks: Remarks) -> None:
+    if files.name == EMPTY:
+        return
+    if "sdf" not in files.files:
+        name = files.name
+        raise InputError(
+            f"world {name}: its map is missing, and it has no mesh; expected meshes/{name}.bt or {name}.stl"
+        )
+    remarks.note("The world has no map and its SDF has no obstacle, so it is open space without bounds.")

@@ -1,5 +1,6 @@
 """The true places of the ArUco markers."""
 
+import re
 from dataclasses import dataclass
 
 from icuas26_evaluation.arrays import Point
@@ -10,13 +11,23 @@ from icuas26_evaluation.settings.schema import MAX_MARKER_ID
 
 MAX_MARKERS = 10_000
 _ID_COLUMNS = ("id", "aruco_id", "marker_id", "tag_id")
+# Gazebo adds `_1` to a name that is taken.
+_MARKER_NAME = re.compile(r"aruco[_ -]?marker[_ -]?(\d{1,9})(?:_\d+)*", re.IGNORECASE | re.ASCII)
 
 
 @dataclass(frozen=True)
 class Marker:
+    """Where a marker is, and which way it faces."""
+
     position: Point
     normal: Point = (0.0, 0.0, 1.0)
     """The unit vector out of its face."""
+
+
+def marker_id_of(name: str) -> int | None:
+    """The id in a model's name such as `aruco_marker_0011`; None for any other model."""
+    named = _MARKER_NAME.fullmatch(name.strip())
+    return int(named[1]) if named else None
 
 
 def parse_marker_csv(data: bytes, source: str) -> dict[int, Marker]:

@@ -53,7 +53,15 @@ class World:
     bounds: Rectangle | None = None
     voxels: "VoxelMap | None" = None
     mesh: "Mesh | None" = None
+    """Where there is one, it shows the same obstacles as `voxels`."""
+    agv_route: tuple[Point, ...] = ()
+    """The corners between which the AGV drives straight. Empty in a world without one."""
+    marker_normals: dict[int, Point] = field(default_factory=dict)
+    """The unit vector out of each marker's face; up where the files do not say."""
+    notes: tuple[str, ...] = ()
+    """Sentences for the user on what loading did on its own, or left out."""
 
     @property
     def base_position(self) -> Point:
+        """Where the base's node of the graph stands."""
         return (*self.base.centre, 0.0)

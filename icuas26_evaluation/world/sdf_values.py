@@ -11,34 +11,36 @@ from icuas26_evaluation.world.lengths import parse_length
 
 
 def sdf_error(source: str, element: Element, cause: str) -> InputError:
-    return InputError(f"{source}: line {element.get(LINE)}: {cause}")
+    """An error that names the element's file and line."""
+    return InputError(f"{source}: line {element.get(LINE)}: {' '.join(cause.split())}")
 
 
 def is_true(text: str | None) -> bool:
+    """A flag, as SDFormat reads it."""
     return (text or "").strip().lower() in ("true", "1")
 
 
 def numbers(element: Element, count: int, source: str) -> list[float]:
+    """The element's text, which must be exactly `count` numbers."""
     words = (element.text or "").split()
     if len(words) != count:
-        raise sdf_error(source, element, f"<{element.tag}> needs {count} numbers, and has {len(words)}")
+        wanted = "1 number" if count == 1 else f"{count} numbers"
+        raise sdf_error(source, element, f"<{element.tag}> needs {wanted}, and has {len(words)}")
     try:
         return [parse_length(word.rstrip(",")) for word in words]
     except ValueError as error:
         raise sdf_error(source, element, f"<{element.tag}>: {error}") from error
 
 
-def pose_of(owner: Element, parent: Element | None, source: str) -> Floats:
-    """Where `owner` stands in the element that holds it."""
-    pose = owner.find("pose")
+def relative_to(pose: Element | None) -> str:
+    """The frame that a `<pose>` names, if any. Before SDFormat 1.7 the attribute was called `frame`."""
+    return "" if pose is None else (pose.get("relative_to") or pose.get("frame", "")).strip()
+
+
+def pose_matrix(pose: Element | None, source: str) -> Floats:
+    """A `<pose>`, in the frame that it is relative to."""
     matrix = np.eye(4)
-    if pose is None:
-        return matrix
-    relative_to = pose.get("relative_to", "")
-    placement = owner.get("placement_frame") or owner.findtext("placement_frame", "").strip()
-    if frame := placement or ("" if relative_to in _own_names(parent) else relative_to):
-        raise sdf_error(source, pose, f"a pose that depends on the frame {frame[:60]!r} is not supported")
-    if not (pose.text or "").strip():
+    if pose is None or not (pose.text or "").strip():
         return matrix
     quaternion = pose.get("rotation_format") == "quat_xyzw"
     values = numbers(pose, 7 if quaternion else 6, source)
@@ -50,9 +52,3 @@ def pose_of(owner: Element, parent: Element | None, source: str) -> Floats:
         rotation = Rotation.from_quat(values[3:]) if quaternion else Rotation.from_euler("xyz", values[3:], degrees)
         matrix[:3, :3] = rotation.as_matrix()
     return matrix
-
-
-def _own_names(parent: Element | None) -> tuple[str, ...]:
-    if parent is None or parent.tag == "world":
-        return ("world",)
-    return ("__model__",) if parent.tag == "model" else (parent.get("name", ""),)

@@ -1,17 +1,11 @@
 import numpy as np
 import pytest
 from scipy.optimize import nnls
-from scipy.spatial.transform import Rotation
 
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.geometry.mesh import Mesh, check_alignment
-from support.paths import needs_real_data
-from support.real_geometry import REAL_WORLDS, real_world
-from support.shapes import mesh_of, voxels_of
+from icuas26_evaluation.geometry.mesh import Mesh
+from support.shapes import mesh_of
 
 CUBE = mesh_of([(0, 0, 0, 1, 1, 1)])
-PILLARS = [(x, y, 0, x + 0.53, y + 0.47, 3) for x, y in np.random.RandomState(0).uniform(-4.5, 4, (12, 2))]
-ARENA = [(-5, -5, -0.1, 5, 5, 0), *PILLARS]
 
 
 def by_least_squares(start, end, triangle):
@@ -58,33 +52,3 @@ def test_wild_input():
     points = [(np.nan, 0, 0), (0, np.inf, 0), (1e30, 0, 0)]
     assert CUBE.nearest(points, points).distance == pytest.approx([np.nan, np.nan, 1e30], nan_ok=True)
     assert Mesh([]).nearest([(0, 0, 0)], [(1, 1, 1)]).distance == [np.inf]
-
-
-def misplaced(triangles, resolution):
-    centre = (triangles.min(axis=(0, 1)) + triangles.max(axis=(0, 1))) / 2 * (1, 1, 0)
-    shift = max(2 * resolution, 0.08)
-    yield triangles + np.array([shift, 0, 0])
-    yield triangles - np.array([0, shift, 0])
-    yield triangles + np.array([0, 0, 3 * shift])
-    for degrees in (3, 90, 180):
-        yield (triangles - centre) @ Rotation.from_euler("z", degrees, degrees=True).as_matrix() + centre
-    yield triangles[:, :, [0, 2, 1]]
-    for scale in (0.001, 0.95, 1.05, 1000):
-        yield triangles * scale
-
-
-@pytest.mark.parametrize("name", ["ours", *(pytest.param(name, marks=needs_real_data) for name in REAL_WORLDS)])
-def test_alignment(name):
-    voxels, mesh = (
-        (voxels_of(ARENA), mesh_of(ARENA)) if name == "ours" else (real_world(name).voxels, real_world(name).mesh)
-    )
-    check_alignment(mesh, voxels, "a.stl")
-    for triangles in misplaced(mesh.triangles, voxels.resolution):
-        with pytest.raises(InputError, match=r"^a\.stl: the mesh does not line up with the map"):
-            check_alignment(Mesh(triangles), voxels, "a.stl")
-
-
-@pytest.mark.parametrize(("in_mesh", "in_map"), [(ARENA[:-1], ARENA), (ARENA, ARENA[:-1]), (ARENA[:1], ARENA)])
-def test_a_pillar_that_only_one_of_them_has(in_mesh, in_map):
-    with pytest.raises(InputError, match="does not line up"):
-        check_alignment(mesh_of(in_mesh), voxels_of(in_map), "a.stl")

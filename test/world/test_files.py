@@ -3,14 +3,15 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.settings.schema import Settings
-from icuas26_evaluation.world import files
+from icuas26_evaluation.world import files, world_file
 from icuas26_evaluation.world.files import find_world_files
-from support.packages import CHARGING, find, make_hall, write
+from support.packages import CHARGING, find, include, load, make_hall, model, world_sdf, write
 from support.paths import REPO
 
 
@@ -75,10 +76,55 @@ def test_the_other_names_of_a_map(tmp_path, name):
     assert find(tmp_path).files["map"].path == str(meshes / name)
 
 
-def test_a_missing_map_is_never_open_space(tmp_path):
-    (make_hall(tmp_path) / "worlds/hall/meshes/hall.bt").unlink()
-    with pytest.raises(InputError, match=r"hall\.bt: the map is missing"):
-        find(tmp_path)
+@pytest.mark.parametrize("name", ["hall.sdf", "hall.world"])
+def test_the_other_names_of_a_world_sdf(tmp_path, name):
+    worlds = make_hall(tmp_path) / "worlds"
+    (worlds / "hall_world.sdf").rename(worlds / name)
+    assert find(tmp_path).files["sdf"].path == str(worlds / name)
+
+
+def test_a_world_with_neither_map_nor_mesh_is_never_open_space(tmp_path):
+    worlds = make_hall(tmp_path) / "worlds"
+    for path in ("meshes/hall.bt", "meshes/hall.stl"):
+        (worlds / "hall" / path).unlink()
+    with pytest.raises(InputError, match=r"hall\.stl is missing"):
+        load(tmp_path, collision_geometry="octomap")
+    for path in ("hall_world.sdf", "hall/model.sdf"):
+        (worlds / path).unlink()
+    with pytest.raises(InputError, match="its map is missing"):
+        load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("uri", "folder"),
+    [
+        ("model://crate", "package/models/crate"),
+        ("model://crate", "elsewhere/crate"),
+        ("props/crate", "package/worlds/props/crate"),
+        ("model://crate/model.sdf", "package/worlds/crate"),
+        ("package://package/models/crate", "package/models/crate"),
+        ("file:///another/machine/launch/../models/crate", "package/models/crate"),
+        ("https://fuel.example/1.0/owner/models/Big%20Crate", "package/worlds/Big Crate"),
+    ],
+)
+def test_a_model_is_found_where_gazebo_finds_it(tmp_path, monkeypatch, uri, folder):
+    monkeypatch.setenv("GZ_SIM_RESOURCE_PATH", f":{tmp_path / 'absent'}:{tmp_path / 'elsewhere'}")
+    write(make_hall(tmp_path / "package") / "worlds/hall_world.sdf", world_sdf(include("model://hall") + include(uri)))
+    path = write(tmp_path / folder / "model.sdf", f"<sdf>{model('<box/>', name='crate')}</sdf>")
+    assert str(path) in [file.path for file in find(tmp_path / "package").files.values()]
+
+
+def test_each_sdf_file_is_parsed_once(tmp_path):
+    make_hall(tmp_path)
+    with patch.object(world_file, "parse_xml", wraps=world_file.parse_xml) as parse:
+        load(tmp_path)
+    assert [Path(call.args[1]).name for call in parse.call_args_list] == ["hall_world.sdf", "model.sdf"]
+
+
+def test_too_many_files_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_FILES", 3)
+    with pytest.raises(InputError, match=r"hall\.stl: with it, the world hall passes the limit of 3 files"):
+        find(make_hall(tmp_path))
 
 
 def test_a_dangling_link_is_no_absent_file(tmp_path):
@@ -111,7 +157,7 @@ def test_the_marker_csv_serves_only_worlds_without_an_sdf(ours, tmp_path):
 
 
 def test_an_oversized_file_is_refused(tmp_path):
-    write(make_hall(tmp_path) / "worlds/hall_world.sdf", b" " * (files.MAX_BYTES["sdf"] + 1))
+    write(make_hall(tmp_path) / "worlds/hall_world.sdf", b" " * (files.max_bytes("sdf") + 1))
     with pytest.raises(InputError, match="larger than the limit of 16 MB"):
         find(tmp_path)
 

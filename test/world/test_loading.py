@@ -1,15 +1,17 @@
 import math
 import random
 import shutil
-from dataclasses import astuple
+from dataclasses import astuple, replace
+from textwrap import indent
 
 import pytest
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.settings.schema import Settings
-from icuas26_evaluation.world.files import WorldFile, WorldFiles, find_world_files
+from icuas26_evaluation.world.files import WorldFiles, find_world_files
 from icuas26_evaluation.world.loading import load_world
 from icuas26_evaluation.world.model import Rectangle
+from icuas26_evaluation.world.world_file import WorldFile
 from support.packages import CHARGING, find, include, load, make_hall, world_sdf, write
 from support.paths import REAL_DATA, needs_real_data
 
@@ -63,7 +65,7 @@ def test_a_world_that_has_and_names_no_mesh_is_judged_by_its_map(tmp_path):
     make_hall(tmp_path)
     for path in ("model.sdf", "meshes/hall.stl"):
         (tmp_path / "worlds/hall" / path).unlink()
-    with pytest.raises(InputError, match=r"hall_world\.sdf: its model is missing"):
+    with pytest.raises(InputError, match=r"hall_world\.sdf: line 3: its model is missing"):
         load(tmp_path)
     write(tmp_path / "worlds/hall_world.sdf", MARKERS)
     assert load(tmp_path).mesh is None
@@ -99,6 +101,15 @@ def test_without_landing_areas_pads_jut_out_from_the_landing_markers():
         (CHARGING.replace("[1,", "[-1,"), "charging_area: its corners enclose no area"),
         (CHARGING.replace("[1,", "[.nan,"), "charging_area: down_right: '.nan' is not a number"),
         (CHARGING + PAD.replace("landing_areas", "landing_area"), "unknown key 'landing_area'; did you mean"),
+        (
+            CHARGING + PAD.replace("landing_areas", "landing_pads"),
+            "unknown key 'landing_pads'; did you mean landing_areas",
+        ),
+        (CHARGING + PAD.replace("landing_areas", "perches"), "unknown key 'perches'; did you mean landing_areas"),
+        (CHARGING + indent(PAD, "  "), "landing_areas is wrongly indented"),
+        (CHARGING + indent(PAD.replace("landing_areas", "pads"), "  "), "unknown key 'pads'; .* without indentation"),
+        (CHARGING + PAD.replace("landing_areas:\n", ""), "broken YAML"),
+        (CHARGING + PAD.replace("    coords", "coords"), "coords is wrongly indented"),
         (CHARGING + PAD.replace("[2, 1, 1.5], ", ""), "landing area 1 needs `coords:` with four corners"),
         (CHARGING + PAD.replace("[2, 1, 1.5]", "[2, 1]"), "landing area 1: corner 1 must be"),
     ],
@@ -136,6 +147,70 @@ def test_a_bad_marker_csv(text, message):
         from_texts(markers=text)
 
 
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        (PAD.replace("[2, 1, 1.5]", "[-2, 1, 1.5]"), "corners of landing area 1"),
+        (PAD.replace("[2, 1, 1.5]", "[2, 1, 15]"), "corners of landing area 1"),
+        (PAD + "colour: red\n", "mean nothing to the referee: colour"),
+    ],
+)
+def test_what_may_be_a_slip_in_the_charging_file_is_named(text, note):
+    assert from_texts(charging=CHARGING + PAD).notes == ()
+    (given,) = from_texts(charging=CHARGING + text).notes
+    assert note in given
+
+
+def test_a_recording_with_a_slip_or_a_missing_model_still_opens(tmp_path):
+    files = find(make_hall(tmp_path)).files
+    sdf = world_sdf(include("model://tree") + include("model://hall") + "<model name='aruco_0004'/>")
+    files["sdf"] = WorldFile("run.mcap/hall_world.sdf", sdf.encode())
+    files["charging"] = WorldFile("run.mcap/charging.yaml", (CHARGING + indent(PAD, "  ")).encode())
+    world = load_world(WorldFiles("hall", files, recorded=True), Settings())
+    assert len(world.mesh.triangles) == 12
+    assert [word in note for word, note in zip(("indented", "aruco_0004", "tree"), world.notes, strict=True)] == [
+        True
+    ] * 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "points:\n  - [0, 0, 0.5]\n  - [7,-1,0.5]",
+        "\ufeff# A lap\r\nPoints:\r\n- {x: 0, y: 0, z: 0.5}\r\n\r\n- z: 0.5\r\n  y: -1\r\n  x: 7\r\n",
+    ],
+)
+def test_the_agvs_route_is_read_and_the_bounds_hold_it(tmp_path, text):
+    write(make_hall(tmp_path) / "config/AGV_path_hall.yaml", text)
+    world = load(tmp_path)
+    assert world.agv_route == ((0, 0, 0.5), (7, -1, 0.5))
+    assert world.bounds == Rectangle(-5, -5, 9, 5)
+    assert world.notes == ("The map does not hold the AGV's route, so the bounds were widened to [-5, -5, 9, 5].",)
+    given = load(tmp_path, bounds=(-4, -4, 4, 4))
+    assert (given.bounds, given.notes) == (Rectangle(-4, -4, 4, 4), ())
+
+
+def test_agv_path_file_names_another_route(tmp_path):
+    write(make_hall(tmp_path) / "config/lap.yaml", "points: [[1, 2, 3]]")
+    assert load(tmp_path, agv_path_file="AGV_path_hall.yaml").agv_route == ()
+    assert load(tmp_path, agv_path_file="lap.yaml").agv_route == ((1, 2, 3),)
+    with pytest.raises(InputError, match=r"agv_path_file: there is no lpa\.yaml"):
+        load(tmp_path, agv_path_file="lpa.yaml")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("point: [[1, 2, 3]]", "expected `points:`"), ("points: [[1, 2]]", "point 1")]
+)
+def test_a_bad_route(text, message):
+    with pytest.raises(InputError, match=f"^agv_route.file: {message}"):
+        from_texts(agv_route=text)
+
+
+def test_the_bounds_hold_a_base_and_a_pad_beside_the_map(tmp_path):
+    write(make_hall(tmp_path) / "config/charging_hall.yaml", CHARGING + PAD.replace(" 1,", " 8,").replace("1.3", "8.3"))
+    assert load(tmp_path, charging_area=(-9, 0, -8, 1)).bounds == Rectangle(-11, -5, 5, 10.3)
+
+
 @pytest.mark.parametrize("role", ["sdf", "model", "charging", "markers"])
 def test_fuzzed_files_give_a_world_or_a_clear_error(tmp_path, role):
     rng = random.Random(role)
@@ -156,7 +231,7 @@ def test_fuzzed_files_give_a_world_or_a_clear_error(tmp_path, role):
             loaded += 1
             assert all(math.isfinite(value) for point in world.markers.values() for value in point)
     assert loaded > 5
-    assert all(("fuzzed" in error or "hall.stl" in error) and "\n" not in error for error in errors)
+    assert [error for error in errors if "\n" in error or not ("fuzzed" in error or "hall" in error)] == []
 
 
 @needs_real_data
@@ -168,7 +243,8 @@ def test_the_real_competition_world():
     assert world.markers[4] == pytest.approx((0.5277, -4.3226, 3.1164), abs=1e-4)
     assert (world.base, world.mesh is not None) == (Rectangle(-1.5, -1.5, 1.5, 1.5), True)
 
-    derived = load_world(WorldFiles("empty", {"sdf": files.files["sdf"]}), Settings()).pads
+    no_pads = files.files | {"charging": WorldFile("charging", CHARGING.encode())}
+    derived = load_world(replace(files, files=no_pads), Settings()).pads
     centres = {pad.marker_id: pytest.approx(pad.centre, abs=0.01) for pad in world.pads}
     assert {pad.marker_id: pad.centre for pad in derived} == centres
 
@@ -193,3 +269,23 @@ def test_the_real_finals_arena():
 def test_the_real_empty_world():
     world = load(REAL_DATA / "competition", "empty")
     assert (sorted(world.markers), world.bounds) == ([1, 2, 3, 4, 5], None)
+
+
+@needs_real_data
+@pytest.mark.parametrize(
+    ("package", "name", "markers", "notes"),
+    [
+        ("icuas25", "city_1", 0, ["bounds were widened"]),
+        ("icuas25", "test_1", 5, ["bounds were widened"]),
+        ("icuas25", "empty", 5, []),
+        ("hero", "basic_1", 44, []),
+        ("hero", "basic_2", 44, []),
+        ("hero", "perch_1", 0, ["voxelised at 0.1 m"]),
+        ("competition", "icuas26_1", 28, []),
+    ],
+)
+def test_real_worlds_of_other_years_and_hosts(package, name, markers, notes):
+    world = load(REAL_DATA / package, name, charging_area=(-1, -1, 1, 1))
+    assert (len(world.markers), world.mesh is not None) == (markers, name != "empty")
+    assert all(words in note for words, note in zip(notes, world.notes, strict=True))
+    assert world.bounds is None or world.bounds.overshoot(-1, -1) < 0

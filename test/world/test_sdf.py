@@ -6,21 +6,27 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.world.collision_model import collision_triangles
-from icuas26_evaluation.world.sdf import markers_of, parse_sdf
-from support.packages import BLOCK, MESH, find, include, load, make_hall, model, world_sdf, write
+from icuas26_evaluation.world.remarks import Remarks
+from icuas26_evaluation.world.sdf_layout import read_layout
+from icuas26_evaluation.world.sdf_markers import markers_of
+from icuas26_evaluation.world.world_file import WorldFile
+from support.packages import BLOCK, MESH, include, load, make_hall, model, world_sdf, write
 
 MARKER = "model://aruco_markers/aruco_marker_0011"
 CUBE = ((0, 0, 0), (1, 1, 1))
+FUEL_TREE = "https://fuel.example/1.0/owner/models/Oak tree"
+DOOR = "door"
 QUARTER = math.pi / 2
+MARKER_ON_A = f"<include><uri>{MARKER}</uri><pose relative_to='a'/></include>"
 
 
 def markers(text):
-    return markers_of(parse_sdf(text.encode(), "w.sdf", "world"))
+    layout = read_layout("w", WorldFile("w.sdf", text.encode()), lambda *_: None)
+    return markers_of(layout.world, Remarks(recorded=False))
 
 
 def corners(package):
-    points = collision_triangles(find(package))[0].reshape(-1, 3)
+    points = load(package).mesh.triangles.reshape(-1, 3)
     return np.array([points.min(axis=0), points.max(axis=0)])
 
 
@@ -31,6 +37,14 @@ def corners(package):
         include("model://aruco_marker_11/", "\n 1\t2 3 0 0 0 "),
         include("file:///home/x/my%20ws/aruco_marker_0011/model.sdf", "1, 2, 3, 0, 0, 0"),
         include(MARKER, "1 2 3 0 0 0") * 2,
+        include("model://Aruco-Marker-11", "1 2 3 0 0 0"),
+        include("model://tag", "1 2 3 0 0 0").replace("<uri>", "<name>aruco_marker_11</name><uri>"),
+        include(MARKER, "1 2 3 0 0 0").replace("<uri>", "<name>aruco_marker_5</name><uri>"),
+        *(
+            f"{include(MARKER, '2 0 3 0 0 0').replace('<pose', f'<pose {attribute}={DOOR!r}')}"
+            f"<frame name='door'><pose>1 0 0 0 0 {QUARTER}</pose></frame>"
+            for attribute in ("relative_to", "frame")
+        ),
         include(MARKER, "1 2 3 0 0 0") + f"<!-- old -- {include('model://aruco_marker_0012')} -->",
         "<gz:option/><model name='aruco_marker_0011_1'><pose relative_to='world'>1 2 3 0 0 0</pose></model>",
         f"<model name='wall'><pose>1 0 0 0 0 {QUARTER}</pose>{include(MARKER, '2 0 3 0 0 0')}</model>",
@@ -70,6 +84,16 @@ def test_rotations_match_scipy_in_every_notation():
         (world_sdf(include(MARKER) + include(MARKER, "1 0 0 0 0 0")), "line 4: marker 11 is also at line 3"),
         (world_sdf(f"<include><uri>{MARKER}</uri><pose relative_to='door'/></include>"), "line 3: .* frame 'door'"),
         (world_sdf("<model name='aruco_marker_1' placement_frame='top'><pose/></model>"), "line 3: .* frame 'top'"),
+        (world_sdf(f"<frame name='a' attached_to='a'/>{MARKER_ON_A}"), "line 3: the frame 'a' depends on itself"),
+        (world_sdf("<include><pose/></include>"), "line 3: this <include> has no <uri>"),
+        *(
+            (
+                world_sdf(include(f"model://aruco_markers/{name}", "1 2 3 0 0 0")),
+                f"line 3: '{name}' looks like a marker",
+            )
+            for name in ("aruco_0004", "aruco_makrer_0004", "aruco_marker_00O4", "ArUco4", "arcuo_marker_4")
+        ),
+        (world_sdf("<model name='aruco_0004'/>"), "line 3: 'aruco_0004' looks like a marker"),
         ('<!DOCTYPE s [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><sdf>&b;</sdf>', "a DOCTYPE"),
         pytest.param("<a>" * 65, "nested deeper than the limit of 64", id="deep"),
         pytest.param("<a>" + "<b/>" * 300_000, "holds more than the limit of 300,000", id="wide"),
@@ -96,7 +120,7 @@ def cube_as_block(own=""):
         (include("model://hall", "2 0 0 0 0 0"), ""),
         (include("model://hall"), "<pose>2 0 0 0 0 0</pose>"),
         (include("model://hall", "2 0 0 0 0 0"), "<pose>9 9 9 0 0 1</pose>"),
-        (include("file:///another/machine/worlds/hall", "2 0 0 0 0 0") + include("model://tree"), ""),
+        (include("file:///another/machine/worlds/hall", "2 0 0 0 0 0") + include("model://Ground Plane"), ""),
         (cube_as_block("<pose>2 0 0 0 0 0</pose>").replace("model://", "file:///another/machine/worlds/"), ""),
         (cube_as_block("<pose>2 0 0 0 0 0</pose>").replace('"hall"', '"arena"') + "<model name='cf_1'/>", ""),
     ],
@@ -127,14 +151,23 @@ def test_boxes_beside_the_mesh_are_part_of_the_surface(tmp_path):
 @pytest.mark.parametrize(
     ("path", "content", "message"),
     [
-        ("hall/meshes/hall.stl", None, r"model\.sdf: its mesh .*hall\.stl is missing.*collision_geometry: octomap"),
+        (
+            "hall/meshes/hall.stl",
+            None,
+            r"model\.sdf: line 1: its mesh .*hall\.stl is missing.*collision_geometry: octomap",
+        ),
         ("hall/meshes/hall.stl", "rubbish", r"hall\.stl"),
-        ("hall/model.sdf", f"<sdf>{model(MESH.replace('.stl', '.dae'))}</sdf>", "no STL"),
-        ("hall/model.sdf", f"<sdf>{model(own=model('<cylinder/>'))}</sdf>", "include a cylinder"),
-        ("hall/model.sdf", f"<sdf>{model(MESH + MESH.replace('hall.stl', 'b.stl'))}</sdf>", "a second mesh"),
-        ("hall/model.sdf", f"<sdf>{model(own=include('model://tree'))}</sdf>", "include a nested include"),
-        ("hall_world.sdf", world_sdf(include("model://hall", "-4 0 0 0 0 0")), r"hall\.stl"),
-        ("hall_world.sdf", world_sdf(include("model://hall", "0 0 0 0 0 0") + model(MESH + "<sphere/>")), "a sphere"),
+        ("hall/model.sdf", f"<sdf>{model(MESH.replace('.stl', '.dae'))}</sdf>", r"hall\.dae is missing"),
+        ("hall/model.sdf", f"<sdf>{model(own=model('<heightmap/>'))}</sdf>", "a <heightmap> cannot be read"),
+        ("hall/model.sdf", f"<sdf>{model(MESH.replace('</mesh>', '<submesh/></mesh>'))}</sdf>", "a <submesh> cannot"),
+        ("hall/model.sdf", f"<sdf>{model(own=include('model://tree'))}</sdf>", "model://tree was not found"),
+        ("hall_world.sdf", world_sdf(include("model://hall", "-4 0 0 0 0 0")), r"hall\.stl: the mesh does not line up"),
+        ("hall_world.sdf", world_sdf(include("model://hall") + include(FUEL_TREE)), "line 4: .*Oak tree was not found"),
+        (
+            "hall_world.sdf",
+            world_sdf(include("model://hall").replace("<uri>", "<experimental:params/><uri>")),
+            "params",
+        ),
     ],
 )
 def test_a_mesh_that_cannot_be_used_stops_start_up_unless_the_map_alone_is_chosen(tmp_path, path, content, message):
@@ -142,4 +175,56 @@ def test_a_mesh_that_cannot_be_used_stops_start_up_unless_the_map_alone_is_chose
     file.unlink() if content is None else write(file, content)
     with pytest.raises(InputError, match=message):
         load(tmp_path)
-    assert load(tmp_path, collision_geometry="octomap").mesh is None
+    world = load(tmp_path, collision_geometry="octomap")
+    assert world.mesh is None
+    assert [note for note in world.notes if "was left out" in note and str(tmp_path) not in note]
+
+
+def test_a_marker_inside_an_included_model_is_found_and_takes_its_models_own_pose(tmp_path):
+    worlds = make_hall(tmp_path) / "worlds"
+    stand = f"<pose>1 0 0 0 0 {QUARTER}</pose>{include(MARKER)}"
+    write(worlds / "aruco_stand/model.sdf", f"<sdf><model name='aruco_stand'>{stand}</model></sdf>")
+    write(worlds / "aruco_markers/aruco_marker_0011/model.sdf", "<sdf><model><pose>2 0 3 0 0 0</pose></model></sdf>")
+    write(worlds / "hall_world.sdf", world_sdf(include("model://hall") + include("model://aruco_stand")))
+    world = load(tmp_path)
+    assert (world.markers, world.notes) == ({11: pytest.approx((1, 2, 3))}, ())
+
+
+@pytest.mark.parametrize(
+    ("right", "typed", "meant"),
+    [
+        ("include>", "inlcude>", "<include>"),
+        ("pose>", "Pose>", "<pose>"),
+        ("<pose>", "<pose relativeto='a'>", "relative_to"),
+        ("static>", "statc>", "<static>"),
+        ("collision", "colision", "<collision>"),
+        ("radius>", "raduis>", "<radius>"),
+    ],
+)
+def test_a_misspelt_element_is_refused(tmp_path, right, typed, meant):
+    text = world_sdf(include(MARKER, "1 2 3 0 0 0") + model("<sphere><radius>2</radius></sphere>", name="ball"))
+    write(tmp_path / "worlds/empty.sdf", text.replace(right, typed))
+    with pytest.raises(InputError, match=rf"empty\.sdf: line \d: .*did you mean {meant}"):
+        load(tmp_path, "empty")
+
+
+def test_a_model_that_only_sounds_like_a_marker_is_named(tmp_path):
+    write(tmp_path / "worlds/empty.sdf", world_sdf("<model name='marker_4'/>"))
+    assert load(tmp_path, "empty").notes == (
+        "Not counted as markers, which are named like aruco_marker_0004: marker_4.",
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        (include("model://m1"), "includes itself"),
+        (include("model://m0") * 10, "limit of 20,000 models"),
+    ],
+)
+def test_includes_without_end_are_refused(tmp_path, body, message):
+    write(tmp_path / "worlds/m0/model.sdf", "<sdf><model name='m0'>" + "<model name='a'/>" * 2001 + "</model></sdf>")
+    write(tmp_path / "worlds/m1/model.sdf", f"<sdf><model name='m1'>{body}</model></sdf>")
+    write(tmp_path / "worlds/empty.sdf", world_sdf(include("model://m1")))
+    with pytest.raises(InputError, match=message):
+        load(tmp_path, "empty")

@@ -26,7 +26,8 @@ from icuas26_evaluation.sources.mcap_stream import McapStream, is_mcap
 from icuas26_evaluation.sources.recording import layout
 from icuas26_evaluation.sources.recording.frames import FrameDecoder, Frames
 from icuas26_evaluation.sources.recording.scenery import SITE, Scenery
-from icuas26_evaluation.world.files import MAX_BYTES, WorldFile, WorldFiles
+from icuas26_evaluation.world.files import WorldFiles, max_bytes
+from icuas26_evaluation.world.world_file import WorldFile
 
 _MALFORMED = (KeyError, TypeError, ValueError, AttributeError, AssertionError, struct.error, SerdeError)
 
@@ -120,19 +121,21 @@ class Recording:
             raise InputError(f"{self.path}: damaged near byte {self._stream.bytes_read:,} ({error!r})") from error
 
     def _embedded_world(self, attachments: dict[str, bytes]) -> WorldFiles:
-        files = WorldFiles(self.header.world, {})
+        files = WorldFiles(self.header.world, {}, recorded=True)
         for role, listed in self.header.world_files.items():
             packed = attachments.get(f"{layout.WORLD_PREFIX}{role}.gz")
             if packed is None:
                 raise InputError(f"{self.path}: cut short before its first tick; the world's {role} is missing")
-            data = gzip.GzipFile(fileobj=BytesIO(packed)).read(MAX_BYTES[role])
-            files.files[role] = WorldFile(f"{self.path}/{listed.file}", data)
+            data = gzip.GzipFile(fileobj=BytesIO(packed)).read(max_bytes(role))
+            files.add(role, WorldFile(f"{self.path}/{listed.file}", data))
         self.check_world(files)
         return files
 
     def check_world(self, files: WorldFiles) -> None:
         recorded, given = {role: each.sha256 for role, each in self.header.world_files.items()}, files.hashes()
-        for role in sorted(recorded | given):
+        # A recording of format 1 holds neither the AGV's route nor further models and meshes.
+        essential = [role for role in given if role != "agv_route" and ":" not in role]
+        for role in sorted({*recorded, *essential}):
             if recorded.get(role) != given.get(role):
                 which = files.files[role].path if role in given else f"it has no {role} file"
                 raise InputError(

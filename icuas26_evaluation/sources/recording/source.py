@@ -17,6 +17,7 @@ from icuas26_evaluation.sources.request import Request
 from icuas26_evaluation.world.files import find_world_files
 
 _OF_THE_OLD_MACHINE = ("competition_dir", "scoring_file", "results_dir", "json_log", "record")
+_NAMING_THE_WORLD = ("world", "charging_file", "agv_path_file")
 _FIXED_BY_A_RECORDING = ("mode", "num_robots", "uavs", "eval_rate")
 
 
@@ -30,8 +31,8 @@ class RecordingSource:
         for name in _FIXED_BY_A_RECORDING:
             if getattr(settings, name) != (recorded := getattr(recording.settings, name)):
                 raise InputError(f"{path}: was recorded with {name} {recorded}, which judging again cannot change")
-        moved = settings.charging_file != recording.settings.charging_file
-        if settings.competition_dir or settings.world != recording.settings.world or moved:
+        moved = any(getattr(settings, name) != getattr(recording.settings, name) for name in _NAMING_THE_WORLD)
+        if settings.competition_dir or moved:
             recording.check_world(find_world_files(settings))
         self.world_files, self.ticks = recording.world_files, recording.ticks()
         self.origin = replace(recording.origin, what_if=self._what_if())

@@ -1,0 +1,100 @@
+"""A map for line of sight and a mesh for collisions that show the same obstacles, whichever file had them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.geometry.voxel_map import VoxelMap
+from icuas26_evaluation.geometry.voxelising import box_triangles, voxelise
+from icuas26_evaluation.world.alignment import check_alignment
+from icuas26_evaluation.world.bodies import Body
+from icuas26_evaluation.world.differences import Difference, clear_pads, only_in_bodies, only_in_map
+from icuas26_evaluation.world.model import Pad, Rectangle
+from icuas26_evaluation.world.remarks import Remarks
+
+FINEST_VOXEL = 0.1
+MOST_MADE_VOXELS = 64_000_000
+_MOSTLY = 0.5
+
+
+@dataclass(frozen=True)
+class Obstacles:
+    """`triangles` is None where the map alone decides collisions."""
+
+    voxels: VoxelMap | None
+    triangles: "Floats | None"
+
+
+def voxelised(bodies: list[Body], base: Rectangle, lowest: float, remarks: Remarks) -> Obstacles:
+    """The obstacles of a world that has no map. Bodies no higher than `lowest` are ground."""
+    standing = _joined([body for body in bodies if body.triangles[:, :, 2].max() > lowest])
+    if not len(standing):
+        return Obstacles(None, None)
+    low, high = standing.min(axis=(0, 1)), standing.max(axis=(0, 1))
+    # A floor of no thickness is in the voxels below it.
+    low[2] -= FINEST_VOXEL / 2
+    resolution = FINEST_VOXEL
+    while math.prod(np.maximum((high - low) / resolution + 2, 8)) > MOST_MADE_VOXELS:
+        resolution *= 2
+    first, end = np.floor(low / resolution + 1e-3), np.ceil(high / resolution - 1e-3)
+    # A sheet on the border of the box may fall on either side of it.
+    origin, shape = (first - 1) * resolution, tuple((end - first + 2).astype(int))
+    occupied = voxelise(standing, origin, resolution, shape)
+
+    # A wide slab is the floor only if the base is on it.
+    holds_base = Rectangle(*low[:2], *high[:2]).overshoot(*base.centre) < 0
+    voxels = VoxelMap(occupied, origin, resolution, (first * resolution, end * resolution), None if holds_base else 0)
+    remarks.note(f"The world has no map, so its collision bodies were voxelised at {resolution:g} m.")
+    return Obstacles(voxels, _joined(bodies))
+
+
+def reconciled(
+    voxels: VoxelMap,
+    bodies: list[Body],
+    pads: tuple[Pad, ...],
+    bounds: Rectangle,
+    lowest: float,
+    remarks: Remarks,
+    on_unreadable: Callable[[InputError], None],
+) -> Obstacles:
+    """The obstacles of a world that has a map. Nothing at or below `lowest` is one."""
+    if not bodies:
+        return Obstacles(voxels, None)
+    floor = max(lowest, voxels.floor_top)
+    triangles = _joined(bodies)
+    unmeshed, share = only_in_map(voxels, triangles, floor)
+
+    arena = [body for body in bodies if body.arena_mesh]
+    others = [body for body in bodies if not body.arena_mesh]
+    if arena:
+        try:
+            check_alignment(_joined(arena), voxels, share, arena[0].arena_mesh)
+        except InputError as error:
+            on_unreadable(error)
+            return reconciled(voxels, others, pads, bounds, lowest, remarks, on_unreadable)
+
+    completed, unmapped = only_in_bodies(voxels, _joined(arena), _joined(others), floor, bounds, pads)
+    if unmapped:
+        remarks.note(f"The map lacks obstacles that the SDF has, at {unmapped.places()}. They cut links too.")
+    if not arena and share > _MOSTLY:
+        return Obstacles(completed, None)
+    if unmeshed:
+        remarks.note(f"The map has obstacles that the SDF lacks, at {unmeshed.places()}. Their voxels count as solid.")
+        triangles = np.concatenate([triangles, _as_triangles(unmeshed, pads)])
+    return Obstacles(completed, triangles)
+
+
+def _joined(bodies: list[Body]) -> Floats:
+    triangles: Floats = np.concatenate([np.empty((0, 3, 3)), *(body.triangles for body in bodies)])
+    return triangles
+
+
+def _as_triangles(difference: Difference, pads: tuple[Pad, ...]) -> Floats:
+    """Voxels are too coarse to judge a landing, so those at a pad are left out."""
+    solid, origin, resolution = difference.voxels.copy(), difference.origin, difference.resolution
+    clear_pads(solid, origin, resolution, pads)
+    return box_triangles(VoxelMap(solid, origin, resolution, floor_layers=0).boxes())
