@@ -19,7 +19,7 @@ from icuas26_evaluation.world.generator import DEFAULT_SIZE, MAX_SIZE, MIN_SIZE,
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, help="the same seed gives the same arena (default: a random one)")
-    parser.add_argument("--name", help="the world's name (default: pillars_SEED)")
+    parser.add_argument("--name", help="the world's name (default: pillars_ and the given seed, or a number)")
     parser.add_argument("--size", type=int, default=DEFAULT_SIZE, help="the side in metres (default: %(default)s)")
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--out", type=Path, default=CHECKOUT / "worlds", help="a folder like our worlds/ (the default)")
@@ -29,8 +29,10 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def generate(arguments: argparse.Namespace) -> None:
-    seed = secrets.randbelow(10**9) if arguments.seed is None else arguments.seed
-    name = (arguments.name or f"pillars_{seed}").removesuffix("_world")
+    seed = secrets.randbits(128) if arguments.seed is None else arguments.seed
+    # The seed gives the markers away, so a random one is too long to search for and stays out of the name.
+    number = secrets.randbelow(10**6) if arguments.seed is None else seed
+    name = (arguments.name or f"pillars_{number}").removesuffix("_world")
     if seed < 0:
         raise InputError("--seed must not be negative")
     if not re.fullmatch(r"[A-Za-z]\w{0,99}", name, re.ASCII) or name == EMPTY:

@@ -18,7 +18,7 @@ _GAZEBO_SYSTEMS = {
 }
 
 _WORLD = """<?xml version="1.0"?>
-<!-- {credit} -->
+<!-- An arena of pillars from scripts/generate_world.py: seed {seed}, size {size}. -->
 <sdf version="1.9">
   <world name="{name}_world">
     <gravity>0 0 -9.80665</gravity>
@@ -79,18 +79,18 @@ _MODEL_CONFIG = """<?xml version="1.0"?>
   <name>{name}</name>
   <version>1.0</version>
   <sdf version="1.9">model.sdf</sdf>
-  <description>{credit}</description>
+  <description>An arena of pillars.</description>
 </model>
 """
 
 
 def arena_files(arena: Arena, name: str, worlds: Path, package: Path) -> dict[Path, bytes]:
     """`package` gets the `config` and `launch` folders. In ours they are inside `worlds`."""
-    credit = f"An arena of pillars from scripts/generate_world.py: seed {arena.seed}, size {arena.size}."
+    # Teams get the model's folder for its map, so the seed stands only in the SDF, which has the markers anyway.
     texts = {
-        worlds / f"{name}_world.sdf": _world_sdf(arena, name, credit),
+        worlds / f"{name}_world.sdf": _world_sdf(arena, name),
         worlds / name / "model.sdf": _MODEL.format(name=name),
-        worlds / name / "model.config": _MODEL_CONFIG.format(name=name, credit=credit),
+        worlds / name / "model.config": _MODEL_CONFIG.format(name=name),
         package / "config" / f"charging_{name}.yaml": _charging(arena),
         package / "config" / f"AGV_path_{name}.yaml": "points:\n" + "".join(f"  - {list(p)}\n" for p in arena.route),
         package / "launch" / "drone_spawn_list" / f"positions_{name}.txt": "".join(f"{x},{y}\n" for x, y in SPAWNS),
@@ -114,7 +114,7 @@ def write_files(files: dict[Path, bytes], *, overwrite: bool) -> None:
         raise InputError(f"{error.filename or path}: cannot be written: {error.strerror}") from error
 
 
-def _world_sdf(arena: Arena, name: str, credit: str) -> str:
+def _world_sdf(arena: Arena, name: str) -> str:
     systems = (
         f'    <plugin filename="libgz-sim-{library}-system.so" name="gz::sim::systems::{system}"/>'
         for system, library in _GAZEBO_SYSTEMS.items()
@@ -125,7 +125,7 @@ def _world_sdf(arena: Arena, name: str, credit: str) -> str:
         # The marker's model faces +z; rolled upright, it faces -y.
         markers.append(_MARKER.format(id=marker_id, x=x, y=y, z=z, roll=math.pi / 2, yaw=math.atan2(nx, 0.0 - ny)))
     return _WORLD.format(
-        name=name, credit=credit, size=arena.size, systems="\n".join(systems), markers="\n".join(markers)
+        name=name, seed=arena.seed, size=arena.size, systems="\n".join(systems), markers="\n".join(markers)
     )
 
 

@@ -81,13 +81,12 @@ class Arena:
         return triangles
 
     def voxel_map(self) -> VoxelMap:
-        """Every voxel that a solid reaches into."""
+        """Every voxel that the floor or a pillar reaches into. Teams get the map, so it must not show the pads."""
         origin = (-self.size / 2, -self.size / 2, -RESOLUTION)
         across, layers = round(self.size / RESOLUTION), round(_HEIGHTS[1] / RESOLUTION) + 1
         occupied = np.zeros((across, across, layers), dtype=bool)
         centres = origin[0] + (np.arange(across) + 0.5) * RESOLUTION
-        for low, high in self._slabs():
-            occupied[_cells(low, high, origin)] = True
+        occupied[:, :, 0] = True
         for each in self.pillars:
             low, high = (
                 (each.x - each.radius, each.y - each.radius, 0.0),

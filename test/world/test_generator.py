@@ -1,17 +1,19 @@
+import re
 import runpy
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 import pytest
-import yaml
 
 from icuas26_evaluation.geometry.mesh import Mesh
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.arena_files import arena_files, write_files
 from icuas26_evaluation.world.generator import MIN_SIZE, generate_arena
 from icuas26_evaluation.world.mesh_file import parse_mesh
+from icuas26_evaluation.world.octomap_file import parse_map
 from support.packages import load
 from support.paths import REPO
 
@@ -57,9 +59,13 @@ def test_the_files_load_as_the_arena_that_was_generated(tmp_path, seed, size):
     assert world.markers == {each: marker.position for each, marker in arena.markers.items()}
     assert {Settings().marker_type(each) for each in world.markers} == {"target", "landing", "decoy"}
     assert world.bounds.x_max == -world.bounds.y_min == pytest.approx(size / 2)
-    assert world.voxels.clearance(world.mesh.triangles.reshape(-1, 3), above_z=-1).max() < 1e-5
+    assert world.notes == ()
+    without_pads = replace(arena, markers={})
+    assert world.voxels.clearance(without_pads.triangles().reshape(-1, 3), above_z=-1).max() < 1e-5
+    assert np.array_equal(world.voxels.boxes(), without_pads.voxel_map().boxes()), "the map hides the pads"
 
-    route = np.array(yaml.safe_load((tmp_path / "config/AGV_path_unseen.yaml").read_text())["points"])
+    route = np.array(world.agv_route)
+    assert world.agv_route == arena.route
     assert not world.voxels.blocked(route[:-1], route[1:]).any()
     spawns = np.loadtxt(tmp_path / "launch/drone_spawn_list/positions_unseen.txt", delimiter=",")
     assert all(world.base.overshoot(x, y) < 0 for x, y in spawns)
@@ -81,6 +87,9 @@ def test_the_shipped_world_is_seed_1(tmp_path):
             for one, other in permutations(parse_mesh(data, path.name) for data in (ours, again)):
                 points = np.vstack([one.mean(axis=1), *one])
                 assert Mesh(other).nearest(points, points).distance.max() < 1e-5
+        elif path.suffix == ".bt":
+            only_ours = parse_map(ours, "ours").occupied().astype(int) - parse_map(again, "again").occupied()
+            assert (only_ours.min(), only_ours.sum() < 6 * 32) == (0, True), "ours also shows the shelves"
         else:
             assert ours == again, path.name
 
@@ -94,6 +103,15 @@ def test_a_different_world_of_the_same_name_is_kept(tmp_path, script):
     assert load(tmp_path, "final").markers == first
     assert script(*arguments, "--seed", 7, "--overwrite") == (0, "")
     assert load(tmp_path, "final").markers != first
+
+
+def test_the_default_seed_cannot_be_guessed_and_only_the_sdf_gives_it_away(tmp_path, script):
+    assert script("--out", tmp_path) == (0, "")
+    (sdf,) = tmp_path.glob("*_world.sdf")
+    seed = re.search(r"seed (\d+)", sdf.read_text())[1]
+    assert int(seed).bit_length() > 96
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert [path for path in files if seed in str(path) or seed.encode() in path.read_bytes()] == [sdf]
 
 
 @pytest.mark.parametrize("arguments", [("--name", "../up"), ("--name", "empty"), ("--size", 7), ("--seed", -1)])
