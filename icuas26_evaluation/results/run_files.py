@@ -1,6 +1,7 @@
 """The files of one run: the text log, the JSON log and the recording, kept in step."""
 
 import json
+import os
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,6 +23,8 @@ from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.sources.recording.scenery import Scenery
 from icuas26_evaluation.sources.recording.writer import RecordingWriter
 from icuas26_evaluation.world.files import WorldFiles
+
+_STALE = ".json.stale"
 
 
 class RunFiles:
@@ -105,6 +108,7 @@ class RunFiles:
                 self._mark_stale(path)
                 raise
             self._saved = run
+            path.with_suffix(_STALE).unlink(missing_ok=True)
 
     def _mark_stale(self, path: Path) -> None:
         """Where no new log fits, the old one must not pass for the whole run. Writing over its bytes needs no room."""
@@ -115,8 +119,14 @@ class RunFiles:
         blind_spots = (*(stale.summary.blind_spots or ()), BlindSpot(stale.summary.measured_until, None, message))
         run = conclude(stale.header, stale.events, replace(stale.summary, blind_spots=blind_spots, timeline=None))
         compact = json.dumps(json.loads(run_json(run)), separators=(",", ":")).encode()
-        with suppress(OSError), path.open("r+b") as file:
-            file.write(compact.ljust(path.stat().st_size))
+        try:
+            with path.open("r+b", buffering=0) as file:
+                size = file.seek(-1, os.SEEK_END) + 1
+                os.pwrite(file.fileno(), file.read(), size - 1)  # a limit on file size would stop the next half-way
+                os.pwrite(file.fileno(), compact.ljust(size), 0)
+        except OSError:
+            with suppress(OSError):
+                path.replace(path.with_suffix(_STALE))
 
     def _run(self, mcap: Appender) -> Run:
         recording = RecordingHash(mcap.path.name, mcap.sha256.hexdigest(), mcap.stored) if mcap.path else None

@@ -51,6 +51,7 @@ class Flight(Script):
         self.files = find_world_files(self.settings) if self.settings.world else WorldFiles("yard", {})
         self.world = load_world(self.files, self.settings) if self.settings.world else arena or yard()
         self.replay = Replay(self.world, self.settings)
+        self.logger = self.replay.logger
         self.events, self.ticks, self.samples = [], [], []
         self.answering, self.fresh = True, True
         self.turn, self.status_bits = {}, {}
