@@ -141,7 +141,7 @@ def test_one_bad_file_does_not_stop_the_rest(text_log, tmp_path):
     recording = text_log.with_suffix(".mcap")
     result = icuas26_eval("judge", recording, text_log, recording, "--out", tmp_path / "out")
     assert (result.returncode, result.stdout.count("Verdict: VOID")) == (2, 2)
-    assert result.stderr.count("\n") == 1
+    assert result.stderr.count("error: ") == 1
     assert str(text_log) in result.stderr
     assert sorted(path.name for path in (tmp_path / "out").glob("*.txt")) == [
         text_log.name,

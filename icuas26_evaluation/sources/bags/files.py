@@ -30,23 +30,23 @@ def find_files(path: Path, notes: list[str]) -> list[Path]:
     return [path]
 
 
-def _storage_files(folder: Path) -> dict[str, Path]:
+def storage_files(folder: Path) -> dict[str, Path]:
     """By uncompressed name. A recorder killed while compressing leaves both forms, and the plain one is whole."""
     files = [path for path in folder.iterdir() if _STORAGE_NAME.fullmatch(path.name) and path.is_file()]
     return {path.name.removesuffix(".zstd"): path for path in sorted(files, reverse=True)}
 
 
 def _bag_folder(folder: Path) -> Path:
-    if _storage_files(folder):
+    if storage_files(folder):
         return folder
-    inner = sorted(path for path in folder.iterdir() if path.is_dir() and _storage_files(path))
+    inner = sorted(path for path in folder.iterdir() if path.is_dir() and storage_files(path))
     if len(inner) > 1:
         raise _several_bags(folder, [path.name for path in inner])
     return inner[0] if inner else folder
 
 
 def _files_of_bag(folder: Path, notes: list[str]) -> list[Path]:
-    present = _storage_files(folder)
+    present = storage_files(folder)
     if not present:
         raise InputError(f"{folder}: not a bag: it has no .db3 or .mcap file")
     listed = _listed_names(folder, notes)

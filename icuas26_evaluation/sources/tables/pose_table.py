@@ -26,13 +26,17 @@ _SNIFFED_BYTES = 4096
 
 
 def is_table(path: Path) -> bool:
-    """By its name. A text file of another name must also have x, y and z at its start."""
-    suffix = path.suffix.lower()
+    """By its name. A text file of another name must also name the columns."""
+    return (path.suffix.lower() in (".csv", ".tsv") and path.is_file()) or has_pose_columns(path)
+
+
+def has_pose_columns(path: Path) -> bool:
+    """Whether a text file names a time, x, y and z at its start."""
     with suppress(OSError):
-        if suffix in (".txt", ".dat") and path.is_file():
-            with path.open("rb") as file:
-                return {b"x", b"y", b"z"} <= set(re.findall(rb"\w+", file.read(_SNIFFED_BYTES).lower()))
-        return suffix in (".csv", ".tsv") and path.is_file()
+        if path.suffix.lower() in (".csv", ".tsv", ".txt", ".dat") and path.is_file():
+            with path.open(errors="ignore") as file:
+                words = set(re.findall(r"\w+", file.read(_SNIFFED_BYTES).lower().replace("\0", "")))
+            return words >= set(columns.POSITION) and not words.isdisjoint(columns.TIME_NAMES)
     return False
 
 
