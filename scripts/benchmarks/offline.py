@@ -62,7 +62,7 @@ def messages(world: World, seconds: int) -> Iterator[Any]:
         yield bags.agv(time, (*next(paths[-1])[:2], 0.5))
         yield from (bags.pose(time, uav, next(path)) for uav, path in zip(uavs, paths, strict=False))
         for moment in (time + reading / 50 for reading in range(5)):
-            yield from (bags.battery(moment, uav, 90 - 60 * moment / seconds) for uav in uavs)
+            yield from (bags.battery(moment, uav, 90 - 60 * moment / seconds, stamp=1 + moment) for uav in uavs)
 
 
 def judge(bag: Path, world: str, seconds: int) -> tuple[float, float]:

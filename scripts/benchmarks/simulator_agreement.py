@@ -49,7 +49,7 @@ def truths(data: Path) -> list[Truth]:
         ]
 
 
-def judge_flight(data: Path, truth: Truth) -> Run:
+def judge_flight(data: Path, truth: Truth, *, stamped: bool = True) -> Run:
     """As the live referee would hear it: poses on wall time, and batteries that carry the simulator's."""
     with (data / "gazebo" / f"{truth.flight}.csv").open() as file:
         rows = list(csv.reader(file))[1:]
@@ -58,7 +58,8 @@ def judge_flight(data: Path, truth: Truth) -> Run:
     for time, name, *pose in rows:
         agent, (x, y, z, qx, qy, qz, qw) = settings.uavs.index(name), map(float, pose)
         samples.append(sample(float(time), POSE, agent, (x, y, z), (qx, qy, qz, qw)))
-        samples.append(sample(float(time), BATTERY, agent, (90.0, 1 + float(time) * truth.real_time_factor, 0.0)))
+        stamp = stamped * (1 + float(time) * truth.real_time_factor)
+        samples.append(sample(float(time), BATTERY, agent, (90.0, stamp, 0.0)))
     files, world = _world(data)
     header = run_header(settings, files, world, Scoring(), Origin(truth.flight, truth.flight, "2026-01-01T00:00:00"))
     referee = OfflineReferee(header, settings, files, world, write=False)

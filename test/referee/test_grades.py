@@ -1,7 +1,6 @@
 """Crash, touch and close pass; X3; touching the floor."""
 
 import sys
-from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -9,7 +8,7 @@ import pytest
 from icuas26_evaluation import load_run
 from icuas26_evaluation.record.corrections import sync
 from support.flights import WALL, airborne, tilted, yard
-from support.paths import REAL_DATA, REPO, needs_real_data
+from support.paths import REPO
 from support.shapes import mesh_of
 
 sys.path.append(str(REPO / "scripts" / "benchmarks"))
@@ -99,18 +98,3 @@ def test_touching_the_floor_costs_only_outside_the_base(x, lowest, touches):
     flight.fly(cf_1=(0, 0, 2))
     flight.land()
     assert ([each["against"] for each in flight.verdict["touches"]], flight.verdict["valid"]) == (touches, True)
-
-
-@needs_real_data
-def test_the_verdict_agrees_with_gazebo():
-    from simulator_agreement import judge_flight, truths
-
-    wrong = Counter()
-    for truth in truths(REAL_DATA):
-        verdict = judge_flight(REAL_DATA, truth).verdict
-        if truth.group in ("flipped", "landed_outside", "dropped"):
-            assert verdict.status == "void", truth.flight
-        elif truth.outcome != "dropped":
-            assert verdict.status == "valid", truth.flight
-            wrong[truth.outcome == "clean"] += bool(verdict.touches) == (truth.outcome == "clean")
-    assert (wrong[False], wrong[True]) == (0, 1), "missed and false touches"

@@ -1,0 +1,60 @@
+"""The verdict against truth that it did not produce: the simulator's contacts, and real flights."""
+
+import csv
+from collections import Counter
+
+import pytest
+
+from icuas26_evaluation import judge
+from support import bags
+from support.paths import REAL_DATA, REPO, needs_real_data
+
+pytestmark = [needs_real_data, pytest.mark.slow]
+ARENA = {"world": "icuas26_1", "competition_dir": str(REAL_DATA / "competition")}
+
+
+@pytest.mark.parametrize("stamped", [True, False])
+def test_the_verdict_agrees_with_gazebo(stamped, monkeypatch):
+    monkeypatch.syspath_prepend(REPO / "scripts/benchmarks")
+    from simulator_agreement import judge_flight, truths
+
+    wrong = Counter()
+    for truth in truths(REAL_DATA):
+        if not stamped and truth.real_time_factor < 0.5:  # nothing then tells a fall from a slow descent
+            continue
+        verdict = judge_flight(REAL_DATA, truth, stamped=stamped).verdict
+        if truth.group in ("flipped", "landed_outside", "dropped"):
+            assert verdict.status == "void", truth.flight
+        elif truth.outcome != "dropped":
+            assert verdict.status == "valid", truth.flight
+            wrong[truth.outcome == "clean"] += bool(verdict.touches) == (truth.outcome == "clean")
+    assert (wrong[False], wrong[True]) == (0, 1), "missed and false touches"
+
+
+@pytest.mark.parametrize("name", ["head_0.3", "cut_base_4"])
+def test_a_bag_of_a_slower_simulator_gives_the_same_events_verdict_and_score(name, tmp_path):
+    def stretched(factor):
+        messages = []
+        with (REAL_DATA / "gazebo" / f"{name}.csv").open() as file:
+            for t, uav, *cells in list(csv.reader(file))[1:]:
+                time, pose = float(t), [float(each) for each in cells]
+                messages.append(bags.pose(time / factor, uav, pose[:3], orientation=pose[3:]))
+                messages.append(bags.battery(time / factor, uav, 90, stamp=5 + time))
+        return judge(bags.write_bag(tmp_path / str(factor), messages), **ARENA)
+
+    original = stretched(1)
+    assert len(original.events) >= 2
+    for run in map(stretched, (0.5, 0.25)):
+        assert [each.line for each in run.events] == [each.line for each in original.events]
+        assert (run.verdict.status, run.summary.score.total) == (original.verdict.status, original.summary.score.total)
+
+
+@pytest.mark.parametrize("number", [47, 100, 122, 127])
+@pytest.mark.parametrize("every", [1, 10])
+def test_a_real_discharge_flight_has_no_crash(number, every, tmp_path):
+    lines = (REAL_DATA / "discharge" / f"Real_path_{number}.csv").read_text().splitlines()[1:]
+    rows = [f"{index / 100},cf_1,{line}" for index, line in enumerate(lines)][::every]
+    (tmp_path / "flight.csv").write_text("\n".join(["t,agent,x,y,z,voltage", *rows]))
+    run = judge(tmp_path / "flight.csv", world="empty", charging_area=[-9, -9, 9, 9])
+    assert run.summary.took_off
+    assert [event for event in run.events if event.type == "collision"] == []
