@@ -24,6 +24,7 @@ RESTING, FLYING, FALLING, WRECKED = range(4)
 
 _LONGEST_STEP = 0.05
 _YAW_RATE = 2.0
+_POSITION_GAIN = 2.0
 _LIFT_OFF = 0.02
 """A resting UAV takes off when it is told to be this much higher, or to climb this fast."""
 _LEVEL = 0.9
@@ -38,6 +39,7 @@ class Limits(NamedTuple):
     acceleration: float
     lag: float
     wreck_speed: float
+    bump_speed: float
     by_position: bool
 
 
@@ -61,10 +63,10 @@ def _stretched(point: Point) -> Point:
 @subroutine
 def _wanted_velocity(limits: Limits, position: Point, command: Point) -> Point:
     if limits.by_position:
-        # The gain damps the approach critically, and from afar a UAV is no faster than it can brake.
+        # The gain is too low to overshoot, and from afar a UAV is no faster than it can brake.
         error = minus(command, position)
         braking = math.sqrt(limits.acceleration / max(_length(error), 1e-9))
-        command = along(_ZERO, error, min(0.25 / limits.lag, braking))
+        command = along(_ZERO, error, min(_POSITION_GAIN, 0.25 / limits.lag, braking))
     excess = max(math.hypot(command[0], command[1]) / limits.speed, abs(command[2]) / limits.climb_speed, 1.0)
     return along(_ZERO, command, 1.0 / excess)
 
@@ -134,7 +136,7 @@ def _bump(limits: Limits, state: Floats, phases: Ints, one: int, other: int, sec
         if phases[uav] in (FLYING, FALLING):
             velocity = along(point_in(state, uav, VELOCITY), normal, sign * max(left, 0.0) / movable)
             put_point(state, uav, VELOCITY, velocity)
-            if impact >= limits.wreck_speed:
+            if impact >= limits.bump_speed:
                 phases[uav] = FALLING
 
 

@@ -25,9 +25,10 @@ class SimulatorSettings:
 
     uav_speed: float = _number(2.0, "The top speed in the plane.", "m/s", 0.05, 10)
     uav_climb_speed: float = _number(1.2, "The top speed up and down.", "m/s", 0.05, 10)
-    uav_acceleration: float = _number(3.0, "The most that a UAV accelerates.", "m/s^2", 0.5, 20)
-    uav_lag: float = _number(0.25, "The time constant with which it takes up a velocity.", "s", 0.05, 5)
-    wreck_speed: float = _number(1.5, "Hitting a wall or a UAV this fast wrecks it.", "m/s", 0, 100)
+    uav_acceleration: float = _number(3.4, "The most that a UAV accelerates.", "m/s^2", 0.5, 20)
+    uav_lag: float = _number(0.08, "The time constant with which it takes up a velocity.", "s", 0.02, 5)
+    wreck_speed: float = _number(1.35, "Hitting a wall this fast wrecks it.", "m/s", 0, 100)
+    bump_speed: float = _number(0.2, "Two UAVs that meet this fast wreck each other.", "m/s", 0, 100)
 
     drain_time: float = _number(765.0, "From a full battery to an empty one.", "s", 1, 1e9)
     charge_time: float = _number(775.0, "From empty to full, if charging did not stop at 90%.", "s", 1, 1e9)

@@ -59,7 +59,8 @@ class Simulator:
         self._agv = Agv([(x, y, z) for x, y, z in stage.route], settings.agv_speed) if len(stage.route) else None
 
         speeds = settings.uav_speed, settings.uav_climb_speed, settings.uav_acceleration
-        limits = motion.Limits(*speeds, settings.uav_lag, settings.wreck_speed, control == "position")
+        wrecking = settings.wreck_speed, settings.bump_speed
+        limits = motion.Limits(*speeds, settings.uav_lag, *wrecking, by_position=control == "position")
         self._flight = (stage.obstacles, limits, self._state, self._phases, self._commands)
         self._fly = specialise(motion.fly, *self._flight, 0.0, self._poses)
 
