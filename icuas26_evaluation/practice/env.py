@@ -13,6 +13,7 @@ from icuas26_evaluation.edges.samples import Tick
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.judging.referee import OfflineReferee
 from icuas26_evaluation.practice import spaces
+from icuas26_evaluation.practice.briefing import brief
 from icuas26_evaluation.practice.interface import Briefing, Control, Observation
 from icuas26_evaluation.practice.scenario import Scenario
 from icuas26_evaluation.practice.simulator import Simulator
@@ -81,7 +82,7 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
         origin = Origin("practice", uuid.uuid4().hex, datetime.now(timezone.utc).isoformat(timespec="seconds"))
         header = run_header(settings, stage.files, stage.world, scenario.scoring, origin)
         header = replace(header, practice=Practice(seed, asdict(scenario.simulator)))
-        self.briefing = self._brief()
+        self.briefing = brief(scenario, stage, seed=int(self.np_random.integers(2**31)))
         self._simulator = Simulator(scenario, stage, self._control, self.np_random)
         self._referee = OfflineReferee(header, settings, stage.files, stage.world, write=self._out is not None)
         self._episode, self._connected = None, True
@@ -126,22 +127,3 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
         for event in referee.step(tick):
             if event.code.startswith("C"):
                 self._connected = event.code == "C3"
-
-    def _brief(self) -> Briefing:
-        settings, world = self._scenario.settings, self._stage.world
-        return Briefing(
-            uav_count=settings.num_robots,
-            comm_range=settings.comm_range,
-            map=self._stage.map,
-            base=world.base,
-            bounds=world.bounds,
-            ceiling=settings.ceiling,
-            has_agv=len(self._stage.route) > 0,
-            min_battery=settings.critical_battery,
-            time_limit=settings.mission_timeout,
-            step_time=1 / settings.eval_rate,
-            target_ids=range(settings.target_id_min, settings.target_id_max + 1),
-            landing_ids=range(settings.landing_id_min, settings.landing_id_max + 1),
-            simulator=self._scenario.simulator,
-            seed=int(self.np_random.integers(2**31)),
-        )

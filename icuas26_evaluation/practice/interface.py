@@ -1,6 +1,6 @@
 """All that an algorithm is told, and all that it can answer. Lengths are metres in the frame `world`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
@@ -23,6 +23,8 @@ class Briefing:
     uav_count: int
     comm_range: float
     map: "VoxelMap"
+    links: "Callable[[ArrayLike], Bools]"
+    """For (n, 3) positions, the (n, n) table of which pairs the referee would link. It knows of no pad."""
     base: Rectangle
     bounds: Rectangle | None
     ceiling: float | None

@@ -10,7 +10,7 @@ from icuas26_evaluation.errors import InputError
 if TYPE_CHECKING:
     from icuas26_evaluation.practice.interface import Algorithm
 
-BUILT_IN = {"follow": f"{__name__}.follow:Follow"}
+BUILT_IN = {"follow": f"{__name__}.follow:Follow", "relay": f"{__name__}.relay:Relay"}
 
 
 def load_algorithm(name: str) -> "type[Algorithm]":

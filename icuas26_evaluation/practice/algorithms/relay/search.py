@@ -1,0 +1,128 @@
+"""Which walls have been looked at, and where the markers on them are."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from icuas26_evaluation.arrays import Bools, Floats, Ints
+from icuas26_evaluation.practice.algorithms.relay.roadmap import Roadmap
+from icuas26_evaluation.practice.interface import Briefing, Observation
+
+_LEVELS = (0.7, 1.9, 3.1)
+_PATCH_SIDE = 0.35
+_MOST_PATCHES = 4000
+_OPTICS_USED = 0.92
+_STILL = 0.005
+"""An estimate that has moved less is not reported again."""
+
+
+@dataclass
+class Find:
+    """A marker's sightings, averaged so that near ones count most."""
+
+    weight: float = 0.0
+    position: Floats = field(default_factory=lambda: np.zeros(3))
+    facing: Floats = field(default_factory=lambda: np.zeros(3))
+    reported: "Floats | None" = None
+
+
+class Finds:
+    """The markers seen so far, by id."""
+
+    def __init__(self) -> None:
+        self.by_id: dict[int, Find] = {}
+
+    def add(self, observation: Observation) -> None:
+        """Take in the sightings."""
+        for uav, marker_id, position, normal in observation.sightings:
+            find = self.by_id.get(marker_id) or self.by_id.setdefault(marker_id, Find())
+            weight = 1 / max(math.dist(position, observation.positions[uav]), 0.3) ** 2
+            find.weight += weight
+            find.position = find.position + (position - find.position) * (weight / find.weight)
+            find.facing = find.facing + (normal - find.facing) * (weight / find.weight)
+
+    def news(self) -> list[tuple[int, Floats]]:
+        """The estimates that have changed since they were last given."""
+        reports = []
+        for marker_id, find in self.by_id.items():
+            if find.reported is None or math.dist(find.reported, find.position) > _STILL:
+                find.reported = find.position
+                reports.append((marker_id, find.position))
+        return reports
+
+
+class Walls:
+    """The obstacles' sides as patches, each of which some camera should face once."""
+
+    def __init__(self, briefing: Briefing, roadmap: Roadmap) -> None:
+        camera = briefing.simulator
+        self._map = briefing.map
+        self._range = _OPTICS_USED * camera.camera_range
+        self._half_view = _OPTICS_USED * math.radians(camera.camera_fov / 2)
+        self._least_facing = math.cos(0.75 * math.radians(camera.camera_slant))
+        self._patches, self._normals = _patches(briefing, roadmap)
+        self._unseen = np.ones(len(self._patches), dtype=bool)
+        views = [self._readable(node, margin=0.1) for node in roadmap.nodes]
+        starts = np.cumsum([0, *map(len, views)])
+        shape = (len(views), len(self._patches))
+        self._views = csr_matrix((np.ones(starts[-1]), np.concatenate(views), starts), shape=shape)
+        self._unseen = np.bincount(self._views.indices, minlength=shape[1]) > 0
+        self._total = max(int(self._unseen.sum()), 1)
+
+    @property
+    def unseen_share(self) -> float:
+        """Of the patches that can be seen at all."""
+        return int(self._unseen.sum()) / self._total
+
+    def look(self, position: Floats, yaw: float) -> float | None:
+        """Tick off what this camera sees, and give the yaw that shows the next patch, if there is one."""
+        patches = self._readable(position)
+        rays = self._patches[patches] - position
+        turns = (np.arctan2(rays[:, 1], rays[:, 0]) - yaw + math.pi) % math.tau - math.pi
+        steep = np.abs(rays[:, 2]) > math.tan(self._half_view) * np.hypot(rays[:, 0], rays[:, 1]) * np.cos(turns)
+        seen = (np.abs(turns) <= self._half_view) & ~steep
+        self._unseen[patches[seen]] = False
+        left = turns[~seen]
+        return yaw + float(left[np.argmin(np.abs(left))]) if len(left) else None
+
+    def gains(self, taken: list[int]) -> Floats:
+        """For each node, the unseen patches that it shows and the `taken` nodes do not."""
+        wanted: Bools = self._unseen.copy()
+        for node in taken:
+            wanted[self._views.indices[self._views.indptr[node] : self._views.indptr[node + 1]]] = False
+        gains: Floats = self._views @ wanted.astype(float)
+        return gains
+
+    def _readable(self, position: Floats, margin: float = 0.0) -> Ints:
+        """The unseen patches that a camera here could turn to."""
+        rays = self._patches - position
+        distances = np.sqrt(np.einsum("na,na->n", rays, rays))
+        near = np.flatnonzero(self._unseen & (distances <= self._range - margin))
+        rays, distances = rays[near], distances[near]
+        faced = -np.einsum("na,na->n", rays, self._normals[near]) >= self._least_facing * distances + margin
+        level = np.abs(rays[:, 2]) <= math.sin(self._half_view) * distances - margin
+        near = near[faced & level]
+        before = self._patches[near] + self._normals[near] * self._map.resolution
+        readable: Ints = near[~self._map.blocked(before, np.broadcast_to(position, before.shape))]
+        return readable
+
+
+def _patches(briefing: Briefing, roadmap: Roadmap) -> tuple[Floats, Floats]:
+    """Points on the walls and their normals, found from the free space a little way off them."""
+    near = roadmap.nodes[roadmap.walls(roadmap.nodes)[0] < 1.0 + roadmap.spacing]
+    shifts = np.array([(x, y, 0) for x in (-1, 1) for y in (-1, 1)]) * roadmap.spacing / 4
+    probes = (near[:, None] + shifts).reshape(-1, 3) * (1, 1, 0)
+    distances, feet = roadmap.walls(probes)
+    probes, feet, distances = (each[distances > 0] for each in (probes, feet, distances))
+    normals = (probes - feet) / distances[:, None]
+    octants = np.rint(np.arctan2(normals[:, 1], normals[:, 0]) / (math.tau / 8)) % 8
+    keys = np.column_stack([np.floor(feet[:, :2] / _PATCH_SIDE), octants])
+    first = np.unique(keys, axis=0, return_index=True)[1] if len(keys) else np.empty(0, int)
+    lifts = np.array([(0, 0, roadmap.floor + level) for level in _LEVELS])
+    patches = (feet[first, None] + lifts).reshape(-1, 3)
+    normals = normals[first].repeat(len(lifts), axis=0)
+    solid = np.flatnonzero(briefing.map.clearance(patches) <= 0.4)
+    solid = solid[:: len(solid) // _MOST_PATCHES + 1]
+    return patches[solid], normals[solid]
