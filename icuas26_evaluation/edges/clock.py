@@ -1,9 +1,9 @@
 """Mission time: the simulator's where its stamps make a clock, else the steady clock's."""
 
-from collections import deque
+from bisect import bisect_left, bisect_right
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from math import dist, inf
-from statistics import median_low
 
 from icuas26_evaluation.edges.samples import BATTERY, CLOCK, POSE
 from icuas26_evaluation.settings import Settings
@@ -31,12 +31,13 @@ class _Stream:
         self.quiet_after = inf
         """When the next stamp is overdue."""
         self._patience = inf
+        self._arrival = self._stamp = 0.0
         self._recent: deque[tuple[float, float]] = deque()
 
     def add(self, arrival: float, stamp: float) -> None:
         recent = self._recent
         if recent:
-            elapsed, advance = arrival - recent[-1][0], stamp - recent[-1][1]
+            elapsed, advance = arrival - self._arrival, stamp - self._stamp
             if advance == 0 or elapsed <= 0:
                 return
             if not 0 < advance <= _FASTEST * elapsed + _AGREEMENT:
@@ -45,14 +46,19 @@ class _Stream:
             elif elapsed > 2 * self._patience:  # a pause says nothing about the rate
                 self._patience *= 2
                 recent.clear()
+        self._arrival, self._stamp = arrival, stamp
         recent.append((arrival, stamp))
-        while len(recent) > 2 and arrival - recent[1][0] >= _RATE_WINDOW:
+
+        steps = len(recent) - 1
+        while steps > 1 and arrival - recent[1][0] >= _RATE_WINDOW:
             recent.popleft()
-        if len(recent) > 1:
-            span = arrival - recent[0][0]
-            rate = (stamp - recent[0][1]) / span
+            steps -= 1
+        if steps:
+            first_arrival, first_stamp = recent[0]
+            span = arrival - first_arrival
+            rate = (stamp - first_stamp) / span
             self.rate = rate if _SLOWEST <= rate <= _FASTEST else None
-            self._patience = 2 * span / (len(recent) - 1) + 0.1
+            self._patience = 2 * span / steps + 0.1
         self.quiet_after = arrival + self._patience
 
     @property
@@ -60,8 +66,7 @@ class _Stream:
         return self._recent[0][0]
 
     def time_at(self, now: float) -> float:
-        arrival, stamp = self._recent[-1]
-        return stamp + (self.rate or 0.0) * (now - arrival)
+        return self._stamp + (self.rate or 0.0) * (now - self._arrival)
 
 
 class MissionClock:
@@ -80,7 +85,7 @@ class MissionClock:
         """Real seconds: of the present pause, and in which the stamps drove the clock."""
         self._enabled = settings.clock == "auto" and not settings.hardware
         self._uavs = settings.num_robots
-        self._streams: dict[int, _Stream] = {}
+        self._streams: dict[float, _Stream] = defaultdict(_Stream)
         self._now: float | None = None
         self._source: int | None = None
         self._stamp = self._offset = 0.0
@@ -108,12 +113,16 @@ class MissionClock:
         elapsed, self._now = 0.0 if self._now is None else max(now - self._now, 0.0), now
         if not self._enabled:
             return
-        stamps = {row[2]: row for row in rows if row[1] == BATTERY and row[4]}
-        readings = [(int(agent), row[0], row[4]) for agent, row in stamps.items()]
-        readings += [(_CLOCK_TOPIC, row[0], row[3]) for row in rows if row[1] == CLOCK][-1:]
-        for topic, arrival, stamp in readings:
+        latest: dict[float, tuple[float, float]] = {}
+        for row in rows:
+            if row[1] == BATTERY:
+                if row[4]:
+                    latest[row[2]] = row[0], row[4]
+            elif row[1] == CLOCK:
+                latest[_CLOCK_TOPIC] = row[0], row[3]
+        for topic, (arrival, stamp) in latest.items():
             if 0 < stamp < _LATEST_STAMP:
-                self._streams.setdefault(topic, _Stream()).add(arrival - closed_at + now, stamp)
+                self._streams[topic].add(arrival - closed_at + now, stamp)
         if not self._streams:
             return
         if stream := self._leader(now):
@@ -130,11 +139,15 @@ class MissionClock:
         """`/clock`, unless most batteries contradict it: any node can publish it, and they are the simulator's own."""
         live = {topic: each for topic, each in self._streams.items() if each.rate and now <= each.quiet_after}
         clock = live.pop(_CLOCK_TOPIC, None)
-        times = {each: each.time_at(now) for each in live.values()}
-        middle = median_low(times.values() or [0.0])
-        agreeing = [each for each, time in times.items() if abs(time - middle) <= _AGREEMENT]
-        if 2 * len(agreeing) > len(times) and not (clock and abs(clock.time_at(now) - middle) <= _AGREEMENT):
-            return next(each for each in agreeing if times[each] == middle)
+        if not live:
+            return clock
+        streams = list(live.values())
+        times = [each.time_at(now) for each in streams]
+        ordered = sorted(times)
+        middle = ordered[(len(times) - 1) // 2]
+        agreeing = bisect_right(ordered, middle + _AGREEMENT) - bisect_left(ordered, middle - _AGREEMENT)
+        if 2 * agreeing > len(times) and not (clock and abs(clock.time_at(now) - middle) <= _AGREEMENT):
+            return streams[times.index(middle)]
         return clock
 
     def _follow(self, stream: _Stream, now: float, elapsed: float) -> float:

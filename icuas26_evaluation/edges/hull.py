@@ -22,6 +22,12 @@ def uprightness(turn: Quaternion) -> float:
     return 1 - 2 * (turn[0] ** 2 + turn[1] ** 2) / hypot(*turn) ** 2 if is_orientation(turn) else 1.0
 
 
+def is_upside_down(turn: Quaternion) -> bool:
+    """Whether the tilt is over 90 degrees."""
+    x, y, z, w = turn
+    return x * x + y * y > z * z + w * w and is_orientation(turn)
+
+
 def reach(turn: Quaternion, direction: Point) -> float:
     """How far the hull sticks out along a unit vector."""
     u, v, w = direction

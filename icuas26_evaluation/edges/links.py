@@ -51,7 +51,7 @@ class Links:
     @property
     def heard(self) -> Bools:
         """A flag for each node."""
-        heard: Bools = ~np.isnan(self.anchors[:, 0])
+        heard: Bools = np.isfinite(self.anchors[:, 0])
         return heard
 
 

@@ -65,7 +65,7 @@ class Report(NamedTuple):
     position: Point
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Batch:
     """The samples that arrived since the batch before, in their order of arrival."""
 

@@ -2,9 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 from math import dist, inf
 
 from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.edges.readings import is_reading
 from icuas26_evaluation.edges.samples import AGV, NO_ORIENTATION, Quaternion
 from icuas26_evaluation.edges.snapshot import Contact
 from icuas26_evaluation.edges.track import Track, usable
@@ -18,7 +20,7 @@ from icuas26_evaluation.referee.bounds import Bounds
 from icuas26_evaluation.referee.crashes import Crashes
 from icuas26_evaluation.referee.event_queue import EventQueue
 from icuas26_evaluation.referee.falls import Descent
-from icuas26_evaluation.referee.landing import Landing
+from icuas26_evaluation.referee.landing import AIR, Landing
 from icuas26_evaluation.referee.obstacles import Motion, Obstacles
 from icuas26_evaluation.referee.relays import RelayTime
 from icuas26_evaluation.referee.silence import Silence
@@ -27,8 +29,7 @@ from icuas26_evaluation.referee.surfaces import Surfaces
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import World
 
-_STALE_BATTERY = 5.0
-_PATH_TIME = 0.7
+_MOST_POSES = 2000
 
 
 class Agent:
@@ -55,7 +56,8 @@ class Agent:
 
     def close_tick(self, time: float, watched: float) -> None:
         self.poses.judge(time, watched, self.position)
-        self.silent_time += watched * self.poses.silent
+        if self.poses.silent:
+            self.silent_time += watched
 
     def _report_once(self, kind: Kind, time: float, value: object) -> None:
         if kind not in self._reported:
@@ -99,11 +101,10 @@ class Uav(Agent):
         self.images = Silence(name, Kind.IMAGE_TIMEOUT, settings.timeout_threshold, queue, required=False)
         self.speed = Speed(name, settings.max_vel, queue)
         self.relay = RelayTime()
-        self.path: deque[tuple[float, float, float, float]] = deque(maxlen=2000)
-        """Time, x, y and z of its last unbroken stretch of poses."""
+        self.path: deque[Sighting] = deque(maxlen=_MOST_POSES)
+        """Its last unbroken stretch of poses."""
         self.travelled = 0.0
         """Metres since someone last cleared this."""
-        self.closest_uav: Closest | None = None
         self.has_flown = False
         self.first_place = Place.UNKNOWN
         self.tick_clearance = inf
@@ -111,19 +112,18 @@ class Uav(Agent):
         self._descent = Descent()
         self._sightings = Sightings(name, surfaces)
         self._turn = NO_ORIENTATION
-        self._first_level: float | None = None
-        self._time_in = dict.fromkeys(Place, 0.0)
-        self._silent_in_flight = self._time_disbelieved = self._time_without_battery = 0.0
+        self._flight_time = self._pad_time = 0.0
+        self._silent_in_flight = self._time_disbelieved = 0.0
         self._steps = self._unjoined_steps = 0
 
     @property
     def flying(self) -> bool:
         """In the air at a position that can be believed."""
-        return self.landing.place is Place.AIR and self.track.trusted and not self.poses.silent
+        return self.landing.place is AIR and self.track.trusted and not self.poses.silent
 
     @property
     def lost(self) -> bool:
-        return self.poses.silent and self.landing.place is Place.AIR
+        return self.poses.silent and self.landing.place is AIR
 
     @property
     def home(self) -> bool:
@@ -132,41 +132,51 @@ class Uav(Agent):
     @property
     def in_air(self) -> bool:
         """As last seen. One that has just touched down in the base is not."""
-        return self.landing.place is Place.AIR and not self.landing.low_over_base
+        return self.landing.place is AIR and not self.landing.low_over_base
 
     def take_pose(
         self, seen: Sighting, track_time: float, turn: Quaternion, contact: Contact | None, rate: float
     ) -> None:
         """`track_time` is mission time on a scale that does not wait for time zero."""
-        time, pose, track, landing = seen.time, seen.pose, self.track, self.landing
+        time, pose, clearance, track, landing = seen.time, seen.pose, seen.clearance, self.track, self.landing
         is_evidence = track.add(track_time, pose)
-        turns, self._turn = (self._turn, turn), turn
+        turned_from, self._turn = self._turn, turn
         self.crashes.take_turn(time, turn, track.position)
         if not is_evidence:
             self.speed.forget()
             self.obstacles.note_jumps(time, track)
             return
+
         is_first, self.position = self.position is None, pose
         if not self.has_flown:
             landing.floor.learn(pose)
-        if self._descent.add(track_time, pose[2]) and landing.is_on_surface(pose, seen.clearance):
+        if self._descent.add(track_time, pose[2]) and landing.is_on_surface(pose, clearance):
             self.crashes.take_impact(time, pose, *self._descent.impact())
-        landing.update(time, pose, track, seen.clearance)
+        landing.update(time, pose, track, clearance)
         self.bounds.update(time, pose, track)
-        self.obstacles.note_clearance(time, seen.clearance, track)
-        self._extend_path(time, pose)
-        if contact:
-            self.obstacles.note_contact(time, contact, Motion([each[1:] for each in list(self.path)[-3:]], turns))
-        self.tick_clearance = min(self.tick_clearance, seen.clearance)
-        if is_first:
-            self.first_place = landing.place
-            self._sightings.start(time, landing.place, out_of_bounds=self.bounds.started_outside)
-        if landing.place is Place.AIR:
-            self.has_flown, self.crashes.in_air_at = True, time
-            self._steps += not is_first
-            self._unjoined_steps += not is_first and track.came_from is None
-            landing.floor.look_for_touch(time, pose, turn, landing.outside_by(pose))
         seen.place = landing.place
+
+        if track.came_from is None:
+            self.path.clear()
+        else:
+            self.travelled += dist(track.came_from, pose)
+        self.path.append(seen)
+        if clearance < self.tick_clearance:
+            self.tick_clearance = clearance
+            self.obstacles.note_clearance(time, clearance, track)
+        if contact:
+            poses = [each.pose for each in islice(reversed(self.path), 3)][::-1]
+            self.obstacles.note_contact(time, contact, Motion(poses, (turned_from, turn)))
+
+        if is_first:
+            self.first_place = seen.place
+            self._sightings.start(time, seen.place, out_of_bounds=self.bounds.started_outside)
+        if seen.place is AIR:
+            self.has_flown, self.crashes.in_air_at = True, time
+            if not is_first:
+                self._steps += 1
+                self._unjoined_steps += track.came_from is None
+            landing.floor.look_for_touch(time, pose, turn)
         self._sightings.add(seen, rate)
         if self._hardware:
             self.speed.add(track_time, pose)
@@ -174,24 +184,25 @@ class Uav(Agent):
     def take_battery(self, time: float, reading: float, status_bits: float) -> None:
         if self._hardware and usable(status_bits):
             self.crashes.take_status(time, int(status_bits), self.position)
-        if usable(reading):
-            self._first_level = reading if self._first_level is None else self._first_level
-            in_base = self.landing.low_over_base
-            self.battery.update(time, reading, self.position, has_flown=self.has_flown, in_base=in_base)
-        else:
+        if not usable(reading):
             self._report_once(Kind.BAD_BATTERY, time, reading)
+        elif is_reading(reading, self._hardware):
+            self.battery.update(time, reading, self.position, self.has_flown, self.landing.low_over_base)
 
     def close_tick(self, time: float, watched: float) -> None:
         super().close_tick(time, watched)
-        if self.lost:
+        place = self.landing.place
+        if place is AIR and self.poses.silent:
             self._silent_in_flight += watched
-        else:
-            self._time_in[self.landing.place] += watched
-        self._time_disbelieved += watched * (not self.track.trusted)
-        heard_at = self.battery.last_heard_at
-        self._time_without_battery += watched * (heard_at is not None and time - heard_at > _STALE_BATTERY)
-        self.battery.pass_time(watched, flying=self.landing.place is Place.AIR, in_base=self.landing.low_over_base)
-        self.obstacles.note_wreck()
+        elif place is AIR:
+            self._flight_time += watched
+        elif place is Place.PAD:
+            self._pad_time += watched
+        if not self.track.trusted:
+            self._time_disbelieved += watched
+        self.battery.pass_time(time, watched, place is AIR, self.landing.low_over_base)
+        if self.crashes.wrecked_at is not None:
+            self.obstacles.note_wreck()
         if self._hardware:
             self.images.judge(time, watched, self.position)
             if watched:
@@ -202,11 +213,11 @@ class Uav(Agent):
     def blind_spots(self, time: float) -> Iterator[BlindSpot]:
         yield from self._sightings.blind_spots(time)
         yield from filter(None, [self.battery.blind_spot])
-        drained = 0.0 if self._hardware or self._first_level is None else self._first_level - self.battery.lowest
-        if not self.poses.heard and drained >= RECHARGE_GAIN:
+        drained = self.battery.first_level - self.battery.lowest
+        if not self.poses.heard and not self._hardware and drained >= RECHARGE_GAIN:
             yield BlindSpot(0.0, self.name, f"{self.name} sent no pose, but its battery drained as in flight.")
 
-    def figures(self) -> UavFigures:
+    def figures(self, closest_uav: Closest | None) -> UavFigures:
         heard = Heard(
             first_place=self.first_place,
             first_outside_bounds=self.bounds.started_outside,
@@ -214,19 +225,19 @@ class Uav(Agent):
             silent_in_flight=self._silent_in_flight,
             silent_at_rest=max(self.silent_time - self._silent_in_flight, 0.0),
             disbelieved=self._time_disbelieved,
-            without_battery=self._time_without_battery,
+            without_battery=self.battery.stale_time,
             share_without_path=self._unjoined_steps / max(self._steps, 1),
         )
         return UavFigures(
             has_flown=self.has_flown,
-            flight_time=self._time_in[Place.AIR],
-            pad_time=self._time_in[Place.PAD],
+            flight_time=self._flight_time,
+            pad_time=self._pad_time,
             lowest_battery=self.battery.lowest,
             lowest_battery_at=self.battery.lowest_at,
             recharges=None if self._hardware else len(self.battery.recharge_times),
             recharge_times=tuple(self.battery.recharge_times),
             closest_obstacle=self.obstacles.closest,
-            closest_uav=self.closest_uav,
+            closest_uav=closest_uav,
             crash_called=self.obstacles.logged,
             jumps=self.track.jumps,
             first_jump_at=self.obstacles.first_jump_at,
@@ -234,13 +245,3 @@ class Uav(Agent):
             longest_sole_relay=self.relay.longest,
             heard=heard,
         )
-
-    def _extend_path(self, time: float, pose: Point) -> None:
-        path = self.path
-        if self.track.came_from is None:
-            path.clear()
-        else:
-            self.travelled += dist(self.track.came_from, pose)
-        path.append((time, *pose))
-        while time - path[0][0] > _PATH_TIME:
-            path.popleft()

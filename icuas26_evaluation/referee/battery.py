@@ -3,7 +3,7 @@
 from math import inf, isnan, nan
 
 from icuas26_evaluation.arrays import Point
-from icuas26_evaluation.edges.readings import is_reading, level_of
+from icuas26_evaluation.edges.readings import level_of
 from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.record.evidence import Finding
 from icuas26_evaluation.record.measured import BlindSpot
@@ -14,11 +14,13 @@ RECHARGE_GAIN = 5.0
 _DRAIN = 0.135
 """Percent for each second of flight: the simulated battery falls from 100 to 20 in 612 s."""
 _FULL = 100.0
+_STALE_AFTER = 5.0
 
 
 class Battery:
     def __init__(self, uav: str, settings: Settings, queue: EventQueue) -> None:
-        self.level = nan
+        self.level = self.first_level = nan
+        self.stale_time = 0.0
         self.lowest = self.tick_lowest = inf
         self.lowest_at: float | None = None
         self.last_heard_at: float | None = None
@@ -50,14 +52,16 @@ class Battery:
         )
         return BlindSpot(self.last_heard_at or 0.0, self._uav, message)
 
-    def pass_time(self, seconds: float, *, flying: bool, in_base: bool) -> None:
+    def pass_time(self, time: float, seconds: float, flying: bool, in_base: bool) -> None:
+        if self.last_heard_at is not None and time - self.last_heard_at > _STALE_AFTER:
+            self.stale_time += seconds
         self._flown_unheard += seconds * flying
         self._could_charge_unheard |= in_base
 
-    def update(self, time: float, reading: float, position: Point | None, *, has_flown: bool, in_base: bool) -> None:
-        if not is_reading(reading, self._hardware):
-            return
+    def update(self, time: float, reading: float, position: Point | None, has_flown: bool, in_base: bool) -> None:
         level = level_of(reading)
+        if self.last_heard_at is None:
+            self.first_level = level
         # A battery that has only drained is at its lowest now, so then this reading settles what went unheard.
         if self._flown_unheard > self._patience and (self._could_charge_unheard or level > self.level):
             self._blind_spot = self.blind_spot
@@ -77,7 +81,8 @@ class Battery:
             self._queue.add_jointly(Kind.LOW_BATTERY, finding)
         # The trough outlasts a stay, so that sips of under five points add up.
         self._stay_counted &= in_base
-        self._trough = min(self._trough, level) if has_flown and not self._stay_counted else level
+        if level < self._trough or self._stay_counted or not has_flown:
+            self._trough = level
         if in_base and self._has_gained(self._trough):
             self._stay_counted = True
             self.recharge_times.append(time)

@@ -21,11 +21,15 @@ class Bounds:
         self._outside: bool | None = None
 
     def update(self, time: float, pose: Point, track: Track) -> None:
+        x, y, z = pose
+        if self._outside is False and z <= self._ceiling and (self._area is None or self._area.holds(x, y)):
+            return
+
         excess = self._excess(pose)
         if self._outside is None:
             self._outside = self.started_outside = excess > 0
         # Leaving is exact, since it voids the run. Only the return waits out the noise.
-        elif track.has_crossed(lambda each: -self._excess(each)) if self._outside else excess > 0:
+        elif not self._outside or track.has_crossed(lambda each: -self._excess(each)):
             self._outside = not self._outside
             finding = Finding(time, self._uav, pose)
             if excess == pose[2] - self._ceiling:

@@ -34,6 +34,8 @@ class Connectivity:
         self._timeout = settings.disconnection_timeout
         self._queue = queue
         self._graph = LinkGraph(len(names))
+        self._network = self._graph.network(np.zeros(len(pairs(len(names))[0]), bool), np.zeros(len(names), bool))
+        self._states = b""
 
     @property
     def timed_out(self) -> bool:
@@ -42,21 +44,26 @@ class Connectivity:
     def judge(self, time: float, watched: float, links: Links) -> None:
         if self.outage is not None:
             self.outage += watched
-        graph, base = self._graph, len(self._names) - 1
-        linked_before, components_before = graph.linked, graph.components
-        if not graph.update(links.status == LinkState.VALID, links.heard):
+        heard = links.heard
+        if (states := links.status.tobytes() + heard.tobytes()) == self._states:
             return
-        self.fiedler, self.sole_relays = graph.fiedler(), graph.sole_relays(base, base - 1)
-        cut_off = self._named(node for each in graph.components if base not in each for node in each)
-        isolated = self._named(each[0] for each in graph.components if len(each) == 1) if cut_off else ()
+        before, self._states = self._network, states
+        self._network = network = self._graph.network(links.status == LinkState.VALID.value, heard)
+        self.fiedler, self.sole_relays = network.fiedler, network.sole_relays
+        if len(network.components) == 1 and not self.cut_off:
+            return
+
+        base = len(self._names) - 1
+        cut_off = self._named(node for each in network.components if base not in each for node in each)
+        isolated = self._named(each[0] for each in network.components if len(each) == 1) if cut_off else ()
         if (cut_off, isolated) == (self.cut_off, self._isolated):
             return
         self.cut_off, self._isolated = cut_off, isolated
         if cut_off:
             self.outage = self.outage or 0.0
-            self._log_split(time, links, linked_before)
+            self._log_split(time, links, before.linked)
         else:
-            findings = self._findings(time, links, self._across(components_before) & graph.linked)
+            findings = self._findings(time, links, self._across(before.components) & network.linked)
             self._queue.add(Kind.RECONNECTED, Evidence(findings, fiedler=self.fiedler, outage=self.outage))
             self.outage = None
 
@@ -65,7 +72,7 @@ class Connectivity:
         self._queue.add(Kind.OUTAGE_TIMEOUT, Evidence((finding,), cut_off=self.cut_off), seconds=self._timeout)
 
     def _log_split(self, time: float, links: Links, linked_before: Bools) -> None:
-        across = self._across(self._graph.components)
+        across = self._across(self._network.components)
         broken = across & linked_before
         # With no link that has just broken, the shortest of the missing ones show why there is none.
         findings = self._findings(time, links, broken if broken.any() else across)
@@ -73,7 +80,7 @@ class Connectivity:
             findings,
             cause=Counter(finding.cause for finding in findings).most_common(1)[0][0],
             cut_off=self.cut_off,
-            components=tuple(map(self._named, self._graph.components)),
+            components=tuple(map(self._named, self._network.components)),
             fiedler=self.fiedler,
         )
         self._queue.add(Kind.DISCONNECTED if self._isolated else Kind.BIFURCATION, evidence, names=self._isolated)

@@ -3,7 +3,7 @@
 from math import acos, degrees, inf
 
 from icuas26_evaluation.arrays import Point
-from icuas26_evaluation.edges.hull import uprightness
+from icuas26_evaluation.edges.hull import is_upside_down, uprightness
 from icuas26_evaluation.edges.samples import Quaternion
 from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.record.evidence import Evidence, Finding
@@ -49,12 +49,12 @@ class Crashes:
             self._wreck("tumbled", Finding(time, self._uav, position, received=f"status bits {bits}"))
 
     def take_turn(self, time: float, turn: Quaternion, position: Point | None) -> None:
-        if (upright := uprightness(turn)) >= 0:
+        if not is_upside_down(turn):
             self._over_since = None
             return
         self._over_since = time if self._over_since is None else self._over_since
         if self._was_flying(time) and time - self._over_since >= _MARKER_SWAP * self._hardware:
-            tilt = degrees(acos(max(upright, -1.0)))
+            tilt = degrees(acos(max(uprightness(turn), -1.0)))
             self._wreck("flip", Finding(time, self._uav, position).measuring("tilt", tilt, 90.0, "degrees"))
 
     def take_impact(self, time: float, pose: Point, speed: float, limit: float) -> None:

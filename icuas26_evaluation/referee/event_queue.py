@@ -42,6 +42,8 @@ class EventQueue:
 
     def issue(self, timestamp: float) -> list[Event]:
         """Empty the queue."""
+        if not self._waiting:
+            return []
         waiting, self._waiting = self._waiting, []
         return [call.kind.event(timestamp, rounded(call.evidence), **call.values) for call in waiting]
 

@@ -28,19 +28,18 @@ class Descent:
 
     def add(self, time: float, z: float) -> bool:
         """Whether the UAV is coming down fast enough for a surface to matter."""
-        heights = self._heights
-        then, before = heights[-1] if heights else (time - 1, z)
+        then, before = self._heights[-1] if self._heights else (time - 1, z)
         if time == then and z == before:
             return False
-        heights.append((time, z))
-        while len(heights) > 4 and time - heights[0][0] > _HISTORY:
-            heights.popleft()
+        self._heights.append((time, z))
         if before - z > _FAST * (time - then):
             self._fast_at = time
         return self._fast_at is not None and then - self._fast_at <= _POSE_PERIOD
 
     def impact(self) -> tuple[float, float]:
         """With the last pose on a surface: the speed of the descent, and the speed above which it is a fall."""
+        while len(self._heights) > 4 and self._heights[-1][0] - self._heights[0][0] > _HISTORY:
+            self._heights.popleft()
         times, heights = zip(*self._heights, strict=True)
         self._heights.clear()
         self._fast_at = None

@@ -8,6 +8,7 @@ from icuas26_evaluation.edges.samples import Quaternion
 from icuas26_evaluation.edges.track import GROUND_HEIGHT
 from icuas26_evaluation.record.evidence import Finding
 from icuas26_evaluation.referee.surfaces import Surfaces
+from icuas26_evaluation.world.model import Rectangle
 
 _USUAL_ERROR = 0.05
 """A floor that reads within this of zero shifts no threshold."""
@@ -21,13 +22,14 @@ _MOST_TOUCHES = 200
 class Floor:
     """Positioning systems put the floor anywhere, so it is where the UAV stood before it first took off."""
 
-    def __init__(self, uav: str, surfaces: Surfaces) -> None:
+    def __init__(self, uav: str, base: Rectangle, surfaces: Surfaces) -> None:
         self.standing = HALF_HEIGHT
         """The height of the UAV's pose when it stands on the floor."""
         self.shift = 0.0
         """What to add to a threshold of height."""
         self.touches: list[Finding] = []
         self._uav = uav
+        self._base = base
         self._surfaces = surfaces
         self._lowest = inf
         self._before: Point | None = None
@@ -46,15 +48,16 @@ class Floor:
             self.standing = height - top * (top > _USUAL_ERROR)
             self.shift = self.standing if abs(self.standing) > _USUAL_ERROR else 0.0
 
-    def look_for_touch(self, time: float, pose: Point, turn: Quaternion, outside_by: float) -> None:
+    def look_for_touch(self, time: float, pose: Point, turn: Quaternion) -> None:
         """In flight. A UAV must have been well clear of the floor before it can touch it again."""
         lift = pose[2] - self.standing
         if lift > _CLEAR_AGAIN:
             self._is_clear = True
-        elif self._is_clear and outside_by > HALF_WIDTH and len(self.touches) < _MOST_TOUCHES:
+        elif self._is_clear and len(self.touches) < _MOST_TOUCHES:
+            outside_by = self._base.overshoot(pose[0], pose[1])
             # Half the tilt's worth: the lowest moment and the steepest one seldom coincide.
             gap = lift - (reach(turn, (0.0, 0.0, -1.0)) - HALF_HEIGHT) / 2
-            if gap <= _TOUCHING:
+            if gap <= _TOUCHING and outside_by > HALF_WIDTH:
                 self._is_clear = False
                 finding = Finding(time, self._uav, pose, method="floor", outside_base_by=outside_by)
                 self.touches.append(finding.measuring("gap between hull and floor", gap, _TOUCHING, "m"))

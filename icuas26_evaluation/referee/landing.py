@@ -16,6 +16,8 @@ from icuas26_evaluation.referee.surfaces import ON_SURFACE, PAD_HEIGHT_TOLERANCE
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import Pad, World
 
+AIR = Place.AIR
+"""For the code that sees every pose: looking up an enum's member costs as much as a rule."""
 _ANOTHER_SPOT = 0.5
 _CLEARLY_OUTSIDE = 0.05
 _DOUBT_TIME = 2.0
@@ -32,7 +34,7 @@ class Landing:
         self.place = Place.UNKNOWN
         self.low_over_base = False
         """At rest or not. That is where the simulator charges."""
-        self.floor = Floor(uav, surfaces)
+        self.floor = Floor(uav, world.base, surfaces)
         self._uav = uav
         self._base = world.base
         self._base_height = settings.height_sensitivity
@@ -44,6 +46,11 @@ class Landing:
         """Since when, and where, it has stood just outside the base."""
 
     def update(self, time: float, pose: Point, track: Track, clearance: float) -> None:
+        is_high = pose[2] - self.floor.shift > self._base_height
+        if self.place is AIR and is_high and not self.low_over_base and not track.still:
+            self._doubt = None  # as for most poses
+            return
+
         base_excess = self._base_excess(pose)
         if self.place is Place.UNKNOWN:
             self._start_at(pose)
@@ -68,16 +75,16 @@ class Landing:
         pad = self._surfaces.pad_at(pose)
         return self._standing_height(pose, clearance) is not None or bool(pad and pose[2] <= pad.height + ON_SURFACE)
 
-    def outside_by(self, pose: Point) -> float:
+    def _outside_by(self, pose: Point) -> float:
         return self._base.overshoot(pose[0], pose[1])
 
     def _start_at(self, pose: Point) -> None:
         self.place = Place.AIR
-        if pose[2] <= self._base_height and self.outside_by(pose) <= EDGE_NOISE:
+        if pose[2] <= self._base_height and self._outside_by(pose) <= EDGE_NOISE:
             self._settle_in_base()
         elif pad := self._surfaces.pad_at(pose):
             self._settle_on(pad, pose)
-        elif pose[2] <= GROUND_HEIGHT and self.outside_by(pose) > 0:
+        elif pose[2] <= GROUND_HEIGHT and self._outside_by(pose) > 0:
             self._settle_on_ground(pose)
 
     def _look_for_landing(self, time: float, pose: Point, track: Track, clearance: float, *, in_base: bool) -> None:
@@ -110,7 +117,7 @@ class Landing:
         if not track.always(lambda each: low <= each[2] <= high and self._is_out_of_base(each)):
             self._doubt = None
             return
-        finding = Finding(time, self._uav, pose, outside_base_by=max(self.outside_by(pose), 0.0))
+        finding = Finding(time, self._uav, pose, outside_base_by=max(self._outside_by(pose), 0.0))
         finding = finding.measuring("height above the surface", pose[2] - standing, tolerance, "m")
         self._doubt = self._doubt[0] if self._doubt else track.clock, finding
         if self._base_excess(pose) > _CLEARLY_OUTSIDE or track.clock - self._doubt[0] >= _DOUBT_TIME:
@@ -145,9 +152,9 @@ class Landing:
 
     def _why_left(self, time: float, pose: Point) -> Finding:
         finding, height = Finding(time, self._uav, pose), pose[2] - self.floor.shift
-        if height - self._base_height >= self.outside_by(pose):
+        if height - self._base_height >= self._outside_by(pose):
             return finding.measuring("height", height, self._base_height, "m")
-        return finding.measuring("distance outside the base", self.outside_by(pose), 0.0, "m")
+        return finding.measuring("distance outside the base", self._outside_by(pose), 0.0, "m")
 
 
 def _pad_excess(pad: Pad, margin: float, pose: Point) -> float:

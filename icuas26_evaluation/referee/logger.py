@@ -12,6 +12,7 @@ from icuas26_evaluation.edges.evaluator import UNHEARD
 from icuas26_evaluation.edges.links import Links, LinkState, pairs
 from icuas26_evaluation.edges.samples import AGV, BASE, BATTERY, IMAGE, POSE, STRANGER, Notice, Tick
 from icuas26_evaluation.edges.snapshot import Snapshot
+from icuas26_evaluation.edges.thinning import Thinning
 from icuas26_evaluation.edges.track import is_occlusion
 from icuas26_evaluation.record.codec import rounded
 from icuas26_evaluation.record.events import Event, Kind
@@ -54,6 +55,7 @@ class Logger:
         self.clock = MissionClock(settings)
         self.world = world
         self._settings = settings
+        self._thinning = Thinning(settings)
         self._names = (*settings.uavs, AGV, BASE)
         self._queue = queue = EventQueue(settings.uavs)
         surfaces = Surfaces(world, settings)
@@ -98,14 +100,14 @@ class Logger:
         if self.ended:
             return []
         was_started, before = self.started, self.time
-        rows = snapshot.batch.samples.tolist() if snapshot else []
+        numbers, rows = self._thinning.rows(snapshot.batch) if snapshot else ([], [])
         if snapshot:
             self.clock.hear(rows, snapshot.batch.time, tick.time, fresh=snapshot.batch.fresh)
         now = tick.time - self.clock.guess_lag(tick.time)
         if self._zero is not None:
             self.time = max(now - self._zero, self.time)
         if snapshot:
-            self._take_samples(snapshot, rows)
+            self._take_samples(snapshot, numbers, rows)
             if not was_started:
                 self._look_for_time_zero(now, tick.time)
         self._take_claims(tick)
@@ -162,7 +164,7 @@ class Logger:
             agv_heard_at=rounded(self._agv.first_heard_at),
             agv_silent_time=rounded(self._agv.silent_time),
             mission_done_at=rounded(self._endings.mission_done_at),
-            uavs={uav.name: rounded(uav.figures()) for uav in uavs},
+            uavs={uav.name: rounded(uav.figures(self._separation.closest(index))) for index, uav in enumerate(uavs)},
             near_misses=_in_order(each.near_misses for each in passes),
             close_passes=_in_order(each.close for each in passes),
             later_crashes=_in_order(each.crashes for each in passes),
@@ -204,28 +206,31 @@ class Logger:
             so_far = "" if evidence.grade is Grade.CRASH else " so far"
             self.remarks.append(f"The X1 of {uav.name} is a {evidence.grade}{so_far}: {evidence.cause}.")
 
-    def _take_samples(self, snapshot: Snapshot, rows: list[list[float]]) -> None:
+    def _take_samples(self, snapshot: Snapshot, numbers: list[int], rows: list[list[float]]) -> None:
         self._snapshot = snapshot
-        contacts = {contact.sample: contact for contact in snapshot.contacts}
-        closed_at, now, uavs, clock = snapshot.batch.time, self.time, self._uavs, self.clock
-        for row, (arrival, kind, number, x, y, z, qx, qy, qz, qw) in enumerate(rows):
-            age, agent = closed_at - arrival, int(number)
-            time = max(now - age * clock.slope, 0.0)
+        contacts, clearances = {contact.sample: contact for contact in snapshot.contacts}, snapshot.clearances
+        closed_at, now, uavs, agents, clock = snapshot.batch.time, self.time, self._uavs, self._agents, self.clock
+        slope, unknown = clock.slope, Place.UNKNOWN
+        for number, row in zip(numbers, rows, strict=True):
+            arrival, kind, index, x, y, z, qx, qy, qz, qw = row
+            age, agent = closed_at - arrival, int(index)
+            time = now - age * slope if now > age * slope else 0.0
             if kind == BATTERY:
                 uavs[agent].take_battery(time, x, z)
+            elif kind == POSE:
+                pose = x, y, z
+                if (not qw and is_occlusion(row)) or not agents[agent].hear_pose(time, pose):
+                    continue
+                if agent == len(uavs):
+                    self._agv.position = pose
+                    continue
+                seen = Sighting(time, arrival, pose, unknown, clearances[number])
+                track_time = clock.mission_time(arrival, age)
+                uavs[agent].take_pose(seen, track_time, (qx, qy, qz, qw), contacts.get(number), clock.rate)
             elif kind == IMAGE:
                 uavs[agent].images.hear(time)
             elif kind == STRANGER:
                 self._strangers.take_pose(time, agent, (x, y, z))
-            elif (
-                kind == POSE and (qw or not is_occlusion(rows[row])) and self._agents[agent].hear_pose(time, (x, y, z))
-            ):
-                if agent == len(uavs):
-                    self._agv.position = x, y, z
-                    continue
-                seen = Sighting(time, arrival, (x, y, z), Place.UNKNOWN, snapshot.clearances[row])
-                track_time = clock.mission_time(arrival, age)
-                uavs[agent].take_pose(seen, track_time, (qx, qy, qz, qw), contacts.get(row), clock.rate)
 
     def _look_for_time_zero(self, now: float, wall: float) -> None:
         unheard = len(self.unheard_uavs)
@@ -271,11 +276,15 @@ class Logger:
         self._agv.watch(time, seconds, uav_out=not all_in_base)
         if not self._is_still_discovering():
             self._connectivity.judge(time, seconds, self._without_lost_uavs(snapshot.links))
-        batteries = [min(uav.battery.level, uav.battery.tick_lowest) for uav in self._uavs]
-        self._timeline.add(time, self._connectivity.fiedler, batteries, [uav.tick_clearance for uav in self._uavs])
+
+        batteries, clearances, sole_relays = [], [], self._connectivity.sole_relays
         for index, uav in enumerate(self._uavs):
-            uav.relay.note(time, seconds, is_sole_relay=index in self._connectivity.sole_relays)
-            uav.tick_clearance = uav.battery.tick_lowest = inf
+            battery = uav.battery
+            batteries.append(min(battery.level, battery.tick_lowest))
+            clearances.append(uav.tick_clearance)
+            uav.tick_clearance = battery.tick_lowest = inf
+            uav.relay.note(time, seconds, is_sole_relay=index in sole_relays)
+        self._timeline.add(time, self._connectivity.fiedler, batteries, clearances)
 
     def _is_still_discovering(self) -> bool:
         """A referee that joins a flight hears its UAVs one by one, and the missing one may be the relay."""

@@ -33,6 +33,8 @@ class Markers:
     def judge(self, time: float, reports: tuple[Report, ...]) -> None:
         for report in reports:
             self._take(time, report)
+        if not self._moved:
+            return
         # A held report is logged as soon as it may be, since the run may end with kill -9.
         for marker_id in [each for each in self._moved if time - self._logged[each][0] >= _BETWEEN_LOGS - 1e-6]:
             if self._updates == MOST_UPDATES:

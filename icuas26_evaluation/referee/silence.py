@@ -31,7 +31,8 @@ class Silence:
     def judge(self, time: float, watched: float, position: Point | None) -> None:
         """Only `watched` seconds count: while the referee stalled, it could not have heard anything."""
         if self.heard_in_this_tick:
-            self._quiet = min(time - self.heard_at, watched)
+            since = time - self.heard_at
+            self._quiet = min(watched, since)
             self.heard_in_this_tick = self.silent = False
         elif self.heard or self._required:
             self._quiet += watched

@@ -46,11 +46,11 @@ class WeakestLink:
         long = np.flatnonzero(in_sight & ~short)
         if not len(long):
             return None
-        self._short_links.update(short, links.heard)
-        if len(self._short_links.components) == 1:
+        components = self._short_links.network(short, links.heard).components
+        if len(components) == 1:
             return None
         joined = nx.utils.UnionFind()
-        for nodes in self._short_links.components:
+        for nodes in components:
             joined.union(*nodes)
         sources, targets = pairs(len(situation.names))
         for pair in long[np.argsort(links.length[long], kind="stable")].tolist():

@@ -27,6 +27,10 @@ class Rectangle:
         """How far the point lies beyond the farthest edge; negative inside."""
         return max(self.x_min - x, x - self.x_max, self.y_min - y, y - self.y_max)
 
+    def holds(self, x: float, y: float) -> bool:
+        """Its edge included."""
+        return self.x_min <= x <= self.x_max and self.y_min <= y <= self.y_max
+
 
 @dataclass(frozen=True)
 class Pad:

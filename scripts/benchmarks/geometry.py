@@ -61,7 +61,7 @@ def time_tick(world: World, positions: Floats) -> Timing:
     for everyone, starts, ends in ticks:
         links = finder.find(everyone)
         proximity.check(starts, ends)
-        graph.update(links.status == LinkState.VALID, links.heard)
+        graph.network(links.status == LinkState.VALID, links.heard)
         statuses.append(links.status)
     return time.process_time() - began, int(np.sum(np.array(statuses) == LinkState.OBSTRUCTED))
 

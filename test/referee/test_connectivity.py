@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, laplacian
 
 from icuas26_evaluation.referee.graph import LinkGraph
 from support.flights import Flight, airborne
@@ -86,22 +86,24 @@ def test_a_changing_graph_agrees_with_scipy(seed):
     nodes = chance.randint(3, 40)
     graph, upper = LinkGraph(nodes), np.triu_indices(nodes, 1)
     for _ in range(4):
-        matrix = np.triu(chance.rand(nodes, nodes) < chance.uniform(1, 5) / nodes, 1)
-        graph.update(matrix[upper], np.ones(nodes, bool))
+        matrix = np.triu(chance.rand(nodes, nodes) < chance.uniform(1, 8) / nodes, 1)
+        network = graph.network(matrix[upper], np.ones(nodes, bool))
         count, labels = connected_components(matrix, directed=False)
-        assert graph.components == sorted(np.flatnonzero(labels == label).tolist() for label in range(count))
-        source, *between, target = max([[0, 0], *graph.components], key=len)
+        assert network.components == sorted(np.flatnonzero(labels == label).tolist() for label in range(count))
+        if count == 1:
+            spectrum = np.linalg.eigvalsh(laplacian((matrix | matrix.T).astype(float)))
+            assert network.fiedler == pytest.approx(spectrum[1], abs=1e-4)
+        *between, source, target = range(nodes)
         relays = []
-        for node in between:
+        for node in between * int(labels[source] == labels[target]):
             others = np.arange(nodes) != node
             _, labels = connected_components(matrix & others & others[:, None], directed=False)
             relays += [node] * int(labels[source] != labels[target])
-        assert sorted(graph.sole_relays(source, target)) == relays
+        assert sorted(network.sole_relays) == relays
 
 
 @pytest.mark.parametrize("nodes", [3, 7, 52])
 def test_the_fiedler_values_of_a_star_and_a_complete_graph(nodes):
     graph, sources = LinkGraph(nodes), np.triu_indices(nodes, 1)[0]
     for linked, fiedler in ((sources == 0, 1), (sources >= 0, nodes), (sources > 0, 0)):
-        graph.update(linked, np.ones(nodes, bool))
-        assert graph.fiedler() == fiedler
+        assert graph.network(linked, np.ones(nodes, bool)).fiedler == fiedler
