@@ -9,6 +9,7 @@ import numpy as np
 from icuas26_evaluation.arrays import Bools, Floats, Point
 from icuas26_evaluation.geometry.kernels.blocks import merge_cells
 from icuas26_evaluation.geometry.kernels.voxels import cast_segments, measure_points
+from icuas26_evaluation.geometry.packed_voxels import pack, unpack
 from icuas26_evaluation.geometry.points import as_points, as_segments
 from icuas26_evaluation.geometry.voxel_grid import bits_to_fit, build_grid, coarsen
 
@@ -39,11 +40,11 @@ class VoxelMap:
             raise ValueError("a map needs a 3-D array with at least one voxel, and a positive resolution")
         self.resolution = float(resolution)
         self.origin = _point(origin)
-        self._shape = occupied.shape
+        self.shape = occupied.shape
         low, high = extent or (origin, np.add(origin, np.multiply(occupied.shape, resolution)))
         self.extent = (_point(np.round(low, 9)), _point(np.round(high, 9)))
         """The low and the high corner of the map."""
-        self._packed = np.packbits(occupied, axis=2)
+        self._packed = pack(occupied)
         self.floor_layers = self._count_floor_layers(occupied) if floor_layers is None else floor_layers
         """How many of the lowest layers are the floor slab."""
         self.floor_top = self.layer_bottom(self.floor_layers) if self.floor_layers else min(self.origin[2], 0.0)
@@ -58,8 +59,7 @@ class VoxelMap:
 
     def occupied(self) -> Bools:
         """A copy of the array that the map was made from."""
-        voxels: Bools = np.unpackbits(self._packed, axis=2, count=self._shape[2]).view(bool)
-        return voxels
+        return unpack(self._packed, self.shape[2])
 
     def blocked(self, starts: "ArrayLike", ends: "ArrayLike") -> Bools:
         """For two (n, 3) arrays, whether each segment passes through an occupied voxel. False if it is not finite."""
@@ -88,18 +88,18 @@ class VoxelMap:
         They are exact where `most` boxes suffice. Otherwise they are made of larger voxels, and cover a little more.
         """
         rows = np.empty((max(most, 1), 6), dtype=np.int64)
-        for bits in count(bits_to_fit(self._shape, _MOST_CELLS_TO_MERGE)):
-            used = merge_cells(coarsen(self._packed, range(self.floor_layers, self._shape[2]), bits), rows)
+        for bits in count(bits_to_fit(self.shape, _MOST_CELLS_TO_MERGE)):
+            used = merge_cells(coarsen(self._packed, range(self.floor_layers, self.shape[2]), bits), rows)
             if used >= 0:
                 break
-        corners = np.minimum((rows[:used].reshape(-1, 2, 3) << bits) + np.array([0, 0, self.floor_layers]), self._shape)
+        corners = np.minimum((rows[:used].reshape(-1, 2, 3) << bits) + np.array([0, 0, self.floor_layers]), self.shape)
         boxes: Floats = np.round(corners * self.resolution + self.origin, 9).reshape(-1, 6)
         return boxes
 
     def first_layer_above(self, z: float) -> int:
         """The lowest layer whose centre is above `z`. One that is there only by rounding does not count."""
         layer = (z - self.origin[2]) / self.resolution + 0.5 + 1e-9
-        return int(min(max(layer, 0), self._shape[2]))
+        return int(min(max(layer, 0), self.shape[2]))
 
     def layer_bottom(self, layer: int) -> float:
         """The height at which a layer of voxels starts."""

@@ -28,23 +28,6 @@ def voxelise(
     return voxels
 
 
-def grown(voxels: Bools, steps: int = 1) -> Bools:
-    """The voxels and all that touch them, also by a corner, `steps` times over."""
-    result = voxels.copy()
-    for axis in [0, 1, 2] * steps:
-        turned = np.moveaxis(result, axis, 0)
-        turned[1:] |= turned[:-1]
-        turned[:-1] |= turned[1:]
-    return result
-
-
-def spread(seeds: Bools, within: Bools, steps: int) -> Bools:
-    """The seeds, grown step by step without leaving `within`."""
-    for _ in range(steps):
-        seeds = grown(seeds) & within
-    return seeds
-
-
 def box_triangles(boxes: Floats) -> Floats:
     """The closed surfaces of boxes, which are rows of low and high corner."""
     from trimesh.creation import box

@@ -12,7 +12,7 @@ from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.geometry.voxelising import box_triangles, voxelise
 from icuas26_evaluation.world.alignment import check_alignment
 from icuas26_evaluation.world.bodies import Body
-from icuas26_evaluation.world.differences import Difference, clear_pads, only_in_bodies, only_in_map
+from icuas26_evaluation.world.differences import Difference, only_in_bodies, only_in_map, without_pads
 from icuas26_evaluation.world.model import Pad, Rectangle
 from icuas26_evaluation.world.remarks import Remarks
 
@@ -95,6 +95,6 @@ def _joined(bodies: list[Body]) -> Floats:
 
 def _as_triangles(difference: Difference, pads: tuple[Pad, ...]) -> Floats:
     """Voxels are too coarse to judge a landing, so those at a pad are left out."""
-    solid, origin, resolution = difference.voxels.copy(), difference.origin, difference.resolution
-    clear_pads(solid, origin, resolution, pads)
+    origin, resolution = difference.origin, difference.resolution
+    solid = without_pads(difference.voxels.copy(), origin, resolution, pads)
     return box_triangles(VoxelMap(solid, origin, resolution, floor_layers=0).boxes())

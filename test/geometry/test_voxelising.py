@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
-from scipy import ndimage
 from scipy.optimize import linprog
 
 from icuas26_evaluation import VoxelMap
-from icuas26_evaluation.geometry.voxelising import grown, voxelise
+from icuas26_evaluation.geometry.voxelising import voxelise
 from support.shapes import mesh_of
 
 
@@ -39,8 +38,3 @@ def test_no_line_passes_through_a_triangle():
         voxels = VoxelMap(voxelise(triangle[None], (0, 0, 0), 0.25, (40, 40, 40)), (0, 0, 0), 0.25)
         points, steps = random.dirichlet([2, 2, 2], 200) @ triangle, random.normal(size=(200, 3))
         assert voxels.blocked(points - steps, points + steps).all()
-
-
-def test_growing_is_dilation():
-    voxels = np.random.RandomState(0).rand(12, 11, 10) < 0.004
-    assert (grown(voxels, 2) == ndimage.binary_dilation(voxels, np.ones((3, 3, 3)), 2)).all()

@@ -87,6 +87,7 @@ def test_a_misplaced_mesh_is_refused():
             world_of(triangles, voxels_of(ARENA))
 
 
+@pytest.mark.slow
 @needs_real_data
 @pytest.mark.parametrize(
     ("package", "name"),
@@ -128,6 +129,18 @@ def test_a_part_of_the_arenas_mesh_that_the_map_lacks_cuts_links():
     starts = [(-4, 3, 0.15), (-4, 3, 1), (-4, 3, 2.15), (-4, 2.35, 1)]
     assert world.voxels.blocked(starts, np.add(starts, (2, 0, 0))).tolist() == [True, True, False, False]
     assert world.notes == ("The map lacks obstacles that the SDF has, at (-3.0, 3.0). They cut links too.",)
+
+
+def test_a_filled_obstacle_that_only_the_map_has_is_solid_and_one_on_a_roof_leaves_the_walls_exact():
+    mast = (2.1, 1.5, 2, 2.4, 1.8, 4)
+    world = world_of(mesh_of([FLOOR, BLOCK]).triangles, voxels_of([FLOOR, BLOCK, TOWER, mast]))
+    assert len(world.mesh.triangles) < 200
+    assert distance(world, (1.9, 1.6, 3)) == pytest.approx(0.2)
+    assert distance(world, (1.83, 1.6, 1)) == pytest.approx(0.2, abs=1e-6)
+
+
+def test_nothing_is_compared_below_the_lowest_obstacle(tmp_path):
+    assert load(hall_with(tmp_path, model(POST, own=AT, name="post")), min_obstacle_z=50).notes == ()
 
 
 def test_a_cropped_map_keeps_its_bounds():

@@ -106,6 +106,7 @@ class RandomWorld:
         return text
 
 
+@pytest.mark.slow
 def test_every_collision_and_marker_stands_where_sdformat_puts_it(tmp_path, oracle):
     worlds, paths = tmp_path / "worlds", []
     for seed in range(WORLDS):
