@@ -36,6 +36,10 @@ def bodies_of(layout: Layout, floor: float, on_unreadable: Callable[[InputError]
         cause = f"its model is missing: {uri[:200]} was not found; put it into the worlds folder"
         on_unreadable(sdf_error(model.placing.source, model.placing.element, cause))
 
+    world = layout.world.placing
+    for crowd in world.element.findall("population"):
+        on_unreadable(sdf_error(world.source, crowd, "a <population> cannot be read; place each model"))
+
     bodies: list[Body] = []
     meshes: dict[WorldFile, Floats] = {}
     count = 0

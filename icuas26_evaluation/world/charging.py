@@ -17,6 +17,8 @@ _KEYS = ("charging_area", "landing_areas")
 _INNER_KEYS = ("upper_left", "down_right", "coords")
 _SKEW = 0.1
 """In metres. A corner that is farther from its place is probably mistyped."""
+_MARKER_REACH = 1.0
+"""In metres. A pad's own marker is nearer than this."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,19 @@ def parse_charging(data: bytes, source: str, remarks: Remarks) -> Charging:
     )
 
 
-def landing_pads(configured: tuple[Pad, ...], landing_markers: dict[int, Marker]) -> tuple[Pad, ...]:
+def landing_pads(configured: tuple[Pad, ...], landing_markers: dict[int, Marker], remarks: Remarks) -> tuple[Pad, ...]:
     """The configured pads, each with its nearest marker; with none configured, a pad in front of each marker."""
     if not configured:
         return tuple(pad_of(marker, marker_id) for marker_id, marker in sorted(landing_markers.items()))
-    return tuple(replace(pad, marker_id=_nearest(pad, landing_markers)) for pad in configured)
+    pads = tuple(replace(pad, marker_id=_nearest(pad, landing_markers)) for pad in configured)
+    unmarked = [
+        str(number)
+        for number, pad in enumerate(pads, 1)
+        if pad.marker_id is not None and math.dist(landing_markers[pad.marker_id].position, pad.centre) > _MARKER_REACH
+    ]
+    if unmarked:
+        remarks.note(f"No landing marker is within {_MARKER_REACH:g} m of these landing areas: {listed(unmarked)}.")
+    return pads
 
 
 def pad_of(marker: Marker, marker_id: int) -> Pad:

@@ -18,7 +18,7 @@ from icuas26_evaluation.world.octomap_file import parse_map
 from icuas26_evaluation.world.remarks import Remarks, listed
 from icuas26_evaluation.world.sdf_layout import Layout, read_layout
 from icuas26_evaluation.world.sdf_markers import markers_of
-from icuas26_evaluation.world.sdf_spelling import check_spelling
+from icuas26_evaluation.world.sdf_slips import check_slips
 
 EMPTY_BASE = Rectangle(-1.0, -1.0, 1.0, 1.0)
 
@@ -33,10 +33,11 @@ def load_world(files: WorldFiles, settings: Settings) -> World:
     route = parse_agv_route(file.data, file.path) if file else ()
 
     layout = read_layout(files.name, files.files.get("sdf"), lambda role, _: files.files.get(role))
-    check_spelling(layout.world, remarks)
+    if file := files.files.get("sdf"):
+        check_slips(file, layout.world, remarks)
     markers = _markers(files, layout, remarks)
     landing = {each: marker for each, marker in markers.items() if settings.marker_type(each) == "landing"}
-    pads = landing_pads(charging.pads, landing)
+    pads = landing_pads(charging.pads, landing, remarks)
 
     on_unreadable = partial(_leave_out_or_refuse, files, settings, remarks)
     lowest = settings.min_obstacle_z

@@ -22,6 +22,8 @@ def markers_of(world: Model, remarks: Remarks) -> dict[int, Marker]:
             if model.parent and _is_misnamed(model, remarks):
                 doubtful.append(model.name)
             continue
+        if model.content is None and placing.element.find("pose") is None:
+            remarks.note(f"Marker {marker_id} has no <pose>, and its model was not found, so no offset was applied.")
         (x, y, z), (nx, ny, nz) = model.pose[:3, 3].tolist(), model.pose[:3, 2].tolist()
         if markers.setdefault(marker_id, Marker((x, y, z), (nx, ny, nz))).position != (x, y, z):
             cause = f"marker {marker_id} is also at {places[marker_id]}, in another place"

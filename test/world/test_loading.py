@@ -85,6 +85,12 @@ def test_a_pad_takes_the_nearest_landing_marker():
     assert from_texts(Settings(landing_id_max=14), sdf=MARKERS, charging=CHARGING + PAD).pads[0].marker_id == 12
 
 
+def test_a_pad_whose_marker_has_a_mistyped_id_is_named():
+    assert from_texts(sdf=MARKERS, charging=CHARGING + PAD).notes == ()
+    world = from_texts(sdf=MARKERS.replace("marker_15", "marker_51"), charging=CHARGING + PAD)
+    assert world.notes == ("No landing marker is within 1 m of these landing areas: 1.",)
+
+
 def test_without_landing_areas_pads_jut_out_from_the_landing_markers():
     pads = {pad.marker_id: (*astuple(pad.square), pad.height) for pad in from_texts(sdf=MARKERS).pads}
     assert pads == {12: pytest.approx((1.7, 2.35, 2, 2.65, 1)), 15: pytest.approx((1.7, 1, 2, 1.3, 1.5))}
@@ -168,9 +174,8 @@ def test_a_recording_with_a_slip_or_a_missing_model_still_opens(tmp_path):
     files["charging"] = WorldFile("run.mcap/charging.yaml", (CHARGING + indent(PAD, "  ")).encode())
     world = load_world(WorldFiles("hall", files, recorded=True), Settings())
     assert len(world.mesh.triangles) == 12
-    assert [word in note for word, note in zip(("indented", "aruco_0004", "tree"), world.notes, strict=True)] == [
-        True
-    ] * 3
+    for word, note in zip(("indented", "aruco_0004", "tree"), world.notes, strict=True):
+        assert word in note
 
 
 @pytest.mark.parametrize(

@@ -208,6 +208,36 @@ def test_a_misspelt_element_is_refused(tmp_path, right, typed, meant):
         load(tmp_path, "empty")
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (world_sdf("").replace("</sdf>", f"{include(MARKER)}</sdf>"), "this <include> is outside the first <world>"),
+        (world_sdf("").replace("</sdf>", "<world/></sdf>"), "this <world> is outside"),
+        (world_sdf(f"<include><uri>model://sun</uri>{include(MARKER)}</include>"), "<include> does not belong inside"),
+        (world_sdf("<model name='a'><collision/></model>"), "<collision> does not belong inside <model>"),
+        (world_sdf("<population><model name='can'/></population>"), "a <population> cannot be read"),
+    ],
+)
+def test_an_element_whose_contents_would_be_lost_is_refused(tmp_path, text, message):
+    write(tmp_path / "worlds/empty.sdf", text)
+    with pytest.raises(InputError, match=rf"empty\.sdf: line 3: {message}"):
+        load(tmp_path, "empty")
+
+
+@pytest.mark.parametrize(
+    ("body", "note"),
+    [
+        (include(MARKER, "1 2 3 0 0 0").replace("</pose>", "</pose><pose/>"), "line 3: only the first <pose> counts"),
+        (include(MARKER), "Marker 11 has no <pose>"),
+        ("<state><model name='a'><pose>1 2 3 0 0 0</pose></model></state>", "<state> is passed over"),
+    ],
+)
+def test_a_pose_that_may_not_be_the_meant_one_is_named(tmp_path, body, note):
+    write(tmp_path / "worlds/empty.sdf", world_sdf(body))
+    (given,) = load(tmp_path, "empty").notes
+    assert note in given
+
+
 def test_a_model_that_only_sounds_like_a_marker_is_named(tmp_path):
     write(tmp_path / "worlds/empty.sdf", world_sdf("<model name='marker_4'/>"))
     assert load(tmp_path, "empty").notes == (
