@@ -63,7 +63,7 @@ class Arena:
     marker_count: int
     target_ids: tuple[int, ...]
     notes: tuple[str, ...] = ()
-    """What loading the world did on its own, or left out."""
+    """What loading the world did on its own, or left out. They can give away where a pad or a marker is."""
 
 
 @dataclass(frozen=True)

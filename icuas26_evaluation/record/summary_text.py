@@ -39,6 +39,7 @@ def summary_text(run: Run, paths: Mapping[str, object] | None = None) -> str:
         *(f"  X1 at {each.timestamp:.2f} s, {each.agents[0]}: {each.evidence.grade}" for each in graded),
         *(f"  Violation at {each.timestamp:.2f} s: {each.message}" for each in verdict.violations),
         *(f"  Note: {note}" for note in verdict.notes),
+        *(f"  World: {note}" for note in (header.arena.notes if header.arena else ())),
         *(f"  Not checked: {what}" for what in verdict.unchecked),
         *_clock(summary),
         *_connectivity(summary.connectivity),

@@ -141,7 +141,6 @@ def _notes(header: Header, tally: Tally, summary: Summary) -> Iterator[str]:
         yield f"{tally.too_late} event(s) come after the ending that was set by hand, and do not count."
     if not summary.took_off:
         yield "No UAV took off."
-    yield from header.arena.notes if header.arena else ()
     yield from _after_a_struck_crash(tally, summary)
     for landing in summary.hard_landings:
         yield f"{landing.agent} landed hard, at {landing.measured or 0:.1f} m/s, at {landing.time:.2f} s."

@@ -1,6 +1,7 @@
 """Competition packages on disk, for the tests of world loading."""
 
 import numpy as np
+from scipy import ndimage
 from trimesh.creation import box
 
 from icuas26_evaluation.geometry.voxel_map import VoxelMap
@@ -9,6 +10,7 @@ from icuas26_evaluation.world.files import find_world_files
 from icuas26_evaluation.world.loading import load_world
 from icuas26_evaluation.world.mesh_file import stl_bytes
 from icuas26_evaluation.world.octomap_file import map_bytes
+from support.shapes import voxels_of
 
 BLOCK = ((2.0, 1.0, 0.0), (3.0, 3.0, 2.0))
 CHARGING = "charging_area:\n  upper_left: [-1, 0.5]\n  down_right: [1, -0.5]\n"
@@ -47,6 +49,19 @@ def make_hall(package, *, mesh=BLOCK):
     write(worlds / "hall_world.sdf", world_sdf(include("model://hall")))
     write(package / "config/charging_hall.yaml", CHARGING)
     return package
+
+
+def hall_with(package, body):
+    write(make_hall(package) / "worlds/hall_world.sdf", world_sdf(include("model://hall") + body))
+    return package
+
+
+def by_the_organisers_recipe(boxes, resolution, shift):
+    """A hollow map on a lattice of its own, each voxel then inserted by its low corner."""
+    moved = np.array(boxes) - np.tile(np.multiply(shift, resolution), 2)
+    solid = voxels_of(moved, resolution)
+    occupied = solid.occupied()
+    return VoxelMap(occupied & ~ndimage.binary_erosion(occupied), solid.origin, resolution)
 
 
 def find(package, world="hall", **settings):

@@ -5,10 +5,9 @@ import shutil
 import numpy as np
 import pytest
 import trimesh
-from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from icuas26_evaluation import VoxelMap, judge
+from icuas26_evaluation import VoxelMap
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.geometry.surfaces import bounds_a_solid
 from icuas26_evaluation.settings.schema import Settings
@@ -18,9 +17,17 @@ from icuas26_evaluation.world.mesh_file import parse_mesh, stl_bytes
 from icuas26_evaluation.world.model import Rectangle
 from icuas26_evaluation.world.octomap_file import map_bytes
 from icuas26_evaluation.world.world_file import WorldFile
-from support.commands import icuas26_eval
-from support.flights import Flight
-from support.packages import find, include, load, make_hall, model, world_sdf, write
+from support.packages import (
+    by_the_organisers_recipe,
+    find,
+    hall_with,
+    include,
+    load,
+    make_hall,
+    model,
+    world_sdf,
+    write,
+)
 from support.paths import REAL_DATA, needs_real_data
 from support.shapes import mesh_of, voxels_of
 
@@ -39,21 +46,8 @@ def world_of(triangles, voxels, **files):
     return load_world(WorldFiles("a", found), Settings(charging_area=(-0.1, -0.1, 0.1, 0.1)))
 
 
-def hall_with(package, body):
-    write(make_hall(package) / "worlds/hall_world.sdf", world_sdf(include("model://hall") + body))
-    return package
-
-
 def distance(world, point):
     return world.mesh.nearest([point], [point]).distance[0]
-
-
-def by_the_organisers_recipe(boxes, resolution, shift):
-    """A hollow map on a lattice of its own, each voxel then inserted by its low corner."""
-    moved = np.array(boxes) - np.tile(np.multiply(shift, resolution), 2)
-    solid = voxels_of(moved, resolution)
-    occupied = solid.occupied()
-    return VoxelMap(occupied & ~ndimage.binary_erosion(occupied), solid.origin, resolution)
 
 
 @pytest.mark.parametrize("resolution", [0.07, 0.2, 0.45])
@@ -258,45 +252,3 @@ def test_a_world_without_a_map_is_voxelised_and_says_so(tmp_path, boxes, bounds,
     assert (world.bounds, world.voxels.floor_top <= 0) == (bounds, True)
     assert world.voxels.blocked([(0, 2, 0.5), (0, 4, 0.5)], [(9, 2, 0.5), (9, 4, 0.5)]).tolist() == [True, False]
     assert world.notes == (f"The world has no map, so its collision bodies were voxelised at {resolution} m.",)
-
-
-def test_check_prints_the_notes(tmp_path):
-    (make_hall(tmp_path) / "worlds/hall/meshes/hall.bt").unlink()
-    result = icuas26_eval("check", "--files-only", "--competition", tmp_path, "--world", "hall")
-    assert (result.returncode, "voxelised" in result.stdout) == (0, True)
-
-
-def test_a_recording_holds_every_file_and_judges_alike_without_them(tmp_path):
-    package = hall_with(tmp_path / "package", include("model://crate", "-3 0 0.5 0 0 0"))
-    write(package / "worlds/crate/model.sdf", f"<sdf>{model('<mesh><uri>a.obj</uri></mesh>', name='crate')}</sdf>")
-    write(package / "worlds/crate/a.obj", trimesh.creation.box((1, 1, 3)).export(file_type="obj"))
-    write(package / "config/AGV_path_hall.yaml", "points: [[0, 0, 0.5], [-7, 0, 0.5]]")
-    flight = Flight(world="hall", competition_dir=str(package))
-    flight.wait(0.6)
-    flight.climb(1.0)
-    flight.fly(14.0, cf_1=(-6.0, 0.0, 1.0))
-    flight.wait(1.0)
-    flight.stop()
-    assert {"X1", "C2"} <= set(flight.codes)
-    assert "E2" not in flight.codes
-
-    recording = flight.write_logs(tmp_path / "logs").with_suffix(".mcap")
-    shutil.rmtree(package)
-    assert [event.code for event in judge(recording).events] == flight.codes
-
-
-@needs_real_data
-@pytest.mark.parametrize(
-    ("case", "world", "wanted", "unwanted"),
-    [
-        ("binvox_shift", "yard", {"B2", "B1", "M2"}, {"X1"}),
-        ("base_off_map", "blocks", {"B2"}, {"E1", "E2"}),
-        ("plain_sdf_name", "empty", {"A1"}, {"A4"}),
-        ("second_model", "grove", {"X1"}, set()),
-    ],
-)
-def test_the_cases_that_were_misjudged(case, world, wanted, unwanted):
-    folder = REAL_DATA / "cases" / case
-    run = judge(folder / "bag", world=world, competition_dir=str(folder))
-    codes = {event.code for event in run.events}
-    assert (wanted - codes, unwanted & codes) == (set(), set())
