@@ -8,6 +8,7 @@ from icuas26_evaluation.record.evidence import Finding, Place, Position
 
 Span: TypeAlias = tuple[float, float]
 Series: TypeAlias = tuple[float | None, ...]
+TRACE_LENGTH = 64
 SLOW_SIMULATOR = 0.8
 """The AGV and the firmware run on wall time. At 0.6 of real time the stock firmware already misses its landings."""
 
@@ -69,6 +70,28 @@ class Timeline:
 
 
 @dataclass(frozen=True)
+class Trace:
+    """A few of the flight's poses, as hashes. Two logs of one flight pick the same ones."""
+
+    digests: tuple[int, ...]
+    times: tuple[float, ...]
+    heard_after: tuple[float, ...]
+    """Real seconds since the referee or the bag started."""
+    jitters: bool
+    """Whether no pose at the start was the same as another, as with a real estimator."""
+
+
+@dataclass(frozen=True)
+class AgvRoute:
+    """How the AGV drove."""
+
+    speed: float
+    """The median while it moved, in metres for each real second."""
+    cells: tuple[tuple[int, int], ...]
+    """The square metres that it passed through, by their least x and y."""
+
+
+@dataclass(frozen=True)
 class BlindSpot:
     """Something that went unseen and could have voided the run: when, whose, and in words what and why."""
 
@@ -103,6 +126,8 @@ class Measured:
     real_time_factor: float | None = None
     """Mission seconds for each real one, without pauses. None where the simulator's clock was not used."""
     timeline: Timeline | None = None
+    agv_route: AgvRoute | None = None
+    trace: Trace | None = None
 
     @property
     def slow_simulator(self) -> bool:

@@ -30,6 +30,7 @@ from icuas26_evaluation.referee.separation import Separation
 from icuas26_evaluation.referee.situation import Situation
 from icuas26_evaluation.referee.surfaces import Surfaces
 from icuas26_evaluation.referee.timeline import TimelineBuilder
+from icuas26_evaluation.referee.trace import AgvRouteBuilder, TraceBuilder
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import World
 
@@ -69,6 +70,7 @@ class Logger:
         self._markers = Markers(world, settings, queue)
         self._endings = Endings(self._uavs, settings, queue, self._wind_up)
         self._timeline = TimelineBuilder(settings.uavs, 1 / settings.eval_rate)
+        self._trace, self._agv_route = TraceBuilder(settings.num_robots), AgvRouteBuilder()
         self._all_in_base = Switch()
         self._zero: float | None = None
         self._first_heard_at: float | None = None
@@ -108,6 +110,8 @@ class Logger:
             self.time = max(now - self._zero, self.time)
         if snapshot:
             self._take_samples(snapshot, numbers, rows)
+            self._trace.add(self.time, tick.time, snapshot.batch.samples)
+            self._agv_route.add(tick.time, self._agv.position)
             if not was_started:
                 self._look_for_time_zero(now, tick.time)
         self._take_claims(tick)
@@ -176,6 +180,8 @@ class Logger:
             agv_silences=rounded(self._agv.silences.until(time)),
             real_time_factor=rounded(self.clock.real_time_factor),
             timeline=self._timeline.build(),
+            agv_route=self._agv_route.build(),
+            trace=self._trace.build(),
         )
 
     def _blind_spots(self) -> Iterator[BlindSpot]:

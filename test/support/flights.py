@@ -1,6 +1,8 @@
 """Scripted flights judged by the core, with no ROS and no clock."""
 
+import zlib
 from dataclasses import replace
+from datetime import datetime, timedelta
 from functools import cache
 from math import cos, radians, sin
 
@@ -127,11 +129,11 @@ class Flight(Script):
     def verdict(self):
         return encode(self.run.verdict)
 
-    def write_logs(self, folder, flight="0" * 32):
+    def write_logs(self, folder, flight="0" * 32, started_at=None):
         """The run's three files. Gives the text log's path. Only a named world makes a recording that opens."""
         before = set(folder.glob("*.txt"))
         settings, replay = replace(self.settings, results_dir=str(folder)), Replay(self.world, self.settings)
-        output = RunFiles(self._header(flight), settings, self.files, replay.logger)
+        output = RunFiles(self._header(flight, started_at), settings, self.files, replay.logger)
         for number, tick in enumerate(self.ticks):
             output.add(tick, replay.step(tick))
             if number % 3 == 0:
@@ -141,13 +143,19 @@ class Flight(Script):
         (text_log,) = set(folder.glob("*.txt")) - before
         return text_log
 
-    def _header(self, flight=""):
-        origin = Origin("live", flight, "2026-06-15T10:00:00+00:00")
+    def _header(self, flight="", started_at=None):
+        origin = Origin("live", flight, started_at or start_of(flight))
         return run_header(self.settings, self.files, self.world, Scoring(), origin)
 
     @property
     def run(self):
         return conclude(self._header(), self.replay.logger.events, self.replay.logger.measured())
+
+
+def start_of(flight):
+    """Flights with different ids are flown at different times, or they could be one flight with two referees."""
+    minutes = zlib.crc32(flight.strip("0").encode()) % 500_000
+    return (datetime.fromisoformat("2026-06-15T10:00:00+00:00") + timedelta(minutes=minutes)).isoformat()
 
 
 def tilted(degrees, axis=0):
