@@ -12,6 +12,7 @@ from icuas26_evaluation.errors import InputError, report_error
 COMMANDS = {
     "judge": "judge recordings or rosbag2 bags, with no ROS",
     "report": "write a run's HTML report",
+    "rule": "uphold, void or annul a run, deduct points or correct the team's name",
     "rank": "rank the teams in a folder of logs",
     "check": "check settings, world files and topics before a run",
     "autopilot": "score flights of Swarm's cf_autopilot",

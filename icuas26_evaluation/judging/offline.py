@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.judging.carry_over import carry_over
 from icuas26_evaluation.judging.referee import OfflineReferee
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.results.header import run_header
@@ -27,7 +28,7 @@ class Outcome:
     paths: dict[str, Path]
     """The files that were written, by their titles."""
     remarks: list[str]
-    """How the result compares with what a recording holds."""
+    """How the result compares with what a recording holds, and what became of the flight's rulings."""
 
 
 def judge(path: str | os.PathLike[str], **settings: object) -> Run:
@@ -59,7 +60,9 @@ def judge_file(
         referee.discard()
         raise
     run = referee.finish(source.notes)
-    return Outcome(run, referee.output.paths if referee.output else {}, list(source.remarks(run.events)))
+    paths = referee.output.paths if referee.output else {}
+    ruled, carried = carry_over(run, path, paths)
+    return Outcome(ruled, paths, [*source.remarks(run.events), *carried])
 
 
 def _play(source: Source, referee: OfflineReferee, show_progress: Callable[[float], None]) -> None:

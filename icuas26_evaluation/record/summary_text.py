@@ -24,11 +24,30 @@ def printable(text: object) -> str:
 
 def summary_text(run: Run, paths: Mapping[str, object] | None = None) -> str:
     """The verdict, the figures, the score and the run's files."""
+    summary = run.summary
+    lines = [
+        *_verdict(run),
+        *_clock(summary),
+        *_connectivity(summary.connectivity),
+        *_markers(summary.markers),
+        *_uavs(summary, run.header.battery_unit),
+        *_score(run),
+        *(f"{title}: {path}" for title, path in (paths or {}).items()),
+    ]
+    return "\n".join(map(printable, lines))
+
+
+def verdict_text(run: Run) -> str:
+    """The verdict with its rulings, and the score."""
+    return "\n".join(map(printable, [*_verdict(run), *_score(run)]))
+
+
+def _verdict(run: Run) -> list[str]:
     header, summary, verdict = run.header, run.summary, run.verdict
     ending = f"ended by {summary.ended_by}" if summary.ended_by else "unfinished"
     overruled = "overruled, " if verdict.valid else ""
     graded = [event for event in run.events if event.evidence.grade and event.agents]
-    lines = [
+    return [
         f"Team {header.team} in {header.world}: {summary.duration:.1f} s, {ending}",
         *([f"WHAT-IF, which wins no place: {'; '.join(map(str, run.what_if))}"] if run.what_if else []),
         f"Verdict: {'ANNULLED' if verdict.annulled else _STATUSES[verdict.status]}{', by ruling' * verdict.ruled}",
@@ -41,14 +60,7 @@ def summary_text(run: Run, paths: Mapping[str, object] | None = None) -> str:
         *(f"  Note: {note}" for note in verdict.notes),
         *(f"  World: {note}" for note in (header.arena.notes if header.arena else ())),
         *(f"  Not checked: {what}" for what in verdict.unchecked),
-        *_clock(summary),
-        *_connectivity(summary.connectivity),
-        *_markers(summary.markers),
-        *_uavs(summary, header.battery_unit),
-        *_score(run),
-        *(f"{title}: {path}" for title, path in (paths or {}).items()),
     ]
-    return "\n".join(map(printable, lines))
 
 
 def _clock(summary: Summary) -> Iterator[str]:
