@@ -36,6 +36,10 @@ def number_between(low: float, high: float, *, whole: bool = False) -> Callable[
     return parse
 
 
+def add_scoring(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--scoring", metavar="FILE", default="", help="the weights (default: config/scoring.yaml)")
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 

@@ -5,39 +5,64 @@ import io
 import re
 from pathlib import Path
 
-from icuas26_evaluation.ranking.standings import Table
+from icuas26_evaluation.ranking.standings import Place, Standings
+from icuas26_evaluation.ranking.tables import Entry, Standing, Table
 from icuas26_evaluation.record.summary_text import printable
 from icuas26_evaluation.results.overwriting import write_own_file
 
-_FIGURES = ("duration", "targets_found", "connected_share", "agv_connected_time")
-_COLUMNS = (
-    *("table", "rank", "team", "unofficial_average", "averaged_over", "log", "status", "counted"),
-    *("unofficial_score", "void_reasons", "marks", *_FIGURES, "world", "differences"),
-)
 # Where the list separator is a semicolon, a spreadsheet starts a new cell after each one.
 _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@])""")
 
 
-def write_csv(path: Path, tables: list[Table]) -> None:
-    rows: list[list[object]] = [
-        [
-            *(number, standing.rank, standing.team, standing.average, standing.counted),
-            *(entry.run.name, entry.run.status, "yes" if entry.counted else "no", entry.run.score),
-            *("; ".join(entry.run.reasons), "; ".join(entry.marks), *(entry.run.figures[name] for name in _FIGURES)),
-            *(table.world, "; ".join(table.differences)),
-        ]
-        for number, table in enumerate(tables, start=1)
+def write_csv(path: Path, standings: Standings) -> None:
+    """Replaces an earlier leaderboard, and no other file."""
+    places = {place.team: place for place in standings.overall}
+    rows = [
+        {"table": number, **_row(table, standing, entry, places[standing.team]), "provisional": standings.provisional}
+        for number, table in enumerate(standings.tables, start=1)
         for standing in table.standings
         for entry in standing.entries
     ]
-    write_own_file(path, _encoded([list(_COLUMNS), *rows]), opening=_encoded([list(_COLUMNS[:4])]).rstrip())
+    header: list[object] = list(rows[0])
+    data = _encoded([header, *(list(row.values()) for row in rows)])
+    write_own_file(path, data, opening=_encoded([header[:4]]).rstrip())
+
+
+def _row(table: Table, standing: Standing, entry: Entry, place: Place) -> dict[str, object]:
+    summary = entry.run.summary
+    return {
+        "rank": standing.rank,
+        "team": standing.team,
+        "unofficial_average": standing.average,
+        "averaged_over": standing.counted,
+        "log": entry.name,
+        "status": entry.status,
+        "counted": entry.counted,
+        "unofficial_score": entry.score,
+        "void_reasons": "; ".join(entry.reasons),
+        "marks": "; ".join(entry.marks),
+        "duration": summary.duration,
+        "targets_found": len(summary.markers.targets_found),
+        "connected_share": summary.connectivity.connected_share,
+        "agv_connected_time": summary.connectivity.agv_connected_time,
+        "world": table.scenario.world,
+        "differences": "; ".join(table.differences),
+        "mission_time": summary.mission.mission_time,
+        "infractions": summary.score.infractions,
+        "deduction": summary.score.deduction,
+        "what_if": table.what_if,
+        "overall_rank": None if table.what_if else place.rank,
+        "overall_total": None if table.what_if else place.total,
+    }
 
 
 def _encoded(rows: list[list[object]]) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(text).writerows(map(_cell, row) for row in rows)
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents
 
 
-def _as_text(cell: str) -> str:
-    return _FORMULA.sub("'", printable(cell))
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return _FORMULA.sub("'", printable(value)) if isinstance(value, str) else value

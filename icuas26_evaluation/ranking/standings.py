@@ -1,150 +1,185 @@
-"""From runs to leaderboards: one table for each set of conditions."""
+"""From a folder of logs to the standings of a whole competition."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
-from typing import Any
-from unicodedata import normalize
+from pathlib import Path
 
-from icuas26_evaluation.ranking.log_folder import RankedRun
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.ranking.flights import Flight, find_flights
+from icuas26_evaluation.ranking.log_folder import Log, read_folder
+from icuas26_evaluation.ranking.scenario import Scenario
+from icuas26_evaluation.ranking.tables import Table, TableMaker, exact_sum, ranks_of
+from icuas26_evaluation.record.jury_text import lapse_lines
+from icuas26_evaluation.record.same_flight import team_key
+from icuas26_evaluation.record.score import Scoring
+from icuas26_evaluation.record.summary_text import printable
+from icuas26_evaluation.record.verdict import Status
+from icuas26_evaluation.results.scoring_file import read_scoring
 
-_MOST_REASONS = 3
-
-
-@dataclass(frozen=True)
-class Entry:
-    run: RankedRun
-    counted: bool
-    """Whether it is among the team's best valid runs."""
-
-    @property
-    def reasons(self) -> str:
-        shown, more = self.run.reasons[:_MOST_REASONS], len(self.run.reasons) - _MOST_REASONS
-        return "; ".join([*shown, *([f"and {more} more"] if more > 0 else [])])
-
-    @property
-    def marks(self) -> list[str]:
-        run = self.run
-        marks = {
-            "unfinished": run.whole and not run.finished,
-            f"{run.rulings} ruling{'s' * (run.rulings > 1)} by hand": run.rulings,
-            f"{run.unchecked} thing{'s' * (run.unchecked > 1)} not checked": run.unchecked,
-            "text log not synced": run.warning,
-        }
-        return [mark for mark, applies in marks.items() if applies]
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
-class Standing:
+class Place:
+    """A team in the overall ranking."""
+
     team: str
     rank: int | None
-    """None, like the average, for a team with no valid run."""
-    average: float | None
-    entries: list[Entry]
-
-    @property
-    def counted(self) -> int:
-        return sum(entry.counted for entry in self.entries)
+    """None for a team with no valid run at all."""
+    total: float
+    averages: list[float | None]
+    """One for each of `Standings.scenarios`."""
 
 
 @dataclass(frozen=True)
-class Table:
-    world: str
-    differences: list[str]
-    """What sets this table apart from the others."""
-    averaged: int
-    """The most runs that a team's average is taken over."""
-    rule: str
-    standings: list[Standing]
+class Question:
+    """Something that the jury must settle before the standings are final."""
+
+    team: str
+    log: str
+    """The path from the folder that is ranked."""
+    text: str
+
+
+@dataclass(frozen=True)
+class Standings:
+    """A ranked folder."""
+
+    overall: list[Place]
+    scenarios: list[Table]
+    what_ifs: list[Table]
+    questions: list[Question]
     notes: list[str]
+    problems: list[str]
+    """Files that were left out, or that are out of step."""
+    scoring: Scoring
+    scoring_source: str
+
+    @property
+    def provisional(self) -> bool:
+        """Whether a ruling is still owed."""
+        return bool(self.questions)
+
+    @property
+    def tables(self) -> list[Table]:
+        """The scenarios', then the what-ifs'."""
+        return [*self.scenarios, *self.what_ifs]
 
 
-def rank(runs: list[RankedRun]) -> list[Table]:
-    """The table with the most live runs comes first: the others are usually what-ifs."""
-    groups: list[list[RankedRun]] = []
-    for run in runs:
-        if group := next((each for each in groups if each[0].conditions == run.conditions), None):
-            group.append(run)
-        else:
-            groups.append([run])
-    groups.sort(key=lambda each: (-sum(run.live for run in each), -len(each)))
-    return [_table(group, list(_differences(group[0].conditions, groups))) for group in groups]
+def rank_folder(root: Path, scoring_file: str = "") -> Standings:
+    """Reads each log once and writes nothing. Raises InputError if there is no log, or the weights are unusable."""
+    named = read_scoring(scoring_file) if scoring_file else None
+    folder = read_folder(root)
+    if not folder.logs:
+        lines = [f"{root}: holds no JSON log to rank", *folder.left_out[:_MOST_NAMED]]
+        raise InputError("\n  ".join(map(printable, lines)))
+    flights = find_flights(folder.logs)
+    counted = [flight.log for flight in flights if flight.log]
+    spellings = _spellings([*counted, *(log for flight in flights for log in flight.what_ifs)])
+    scoring, source = (named, Path(scoring_file).name) if named else _usual_scoring(counted or folder.logs)
+    by_scenario: dict[Scenario, list[Log]] = defaultdict(list)
+    for log in counted:
+        by_scenario[Scenario.of(log.run.header)].append(log)
+    maker = TableMaker(scoring, {key: names[0] for key, names in spellings.items()}, list(by_scenario))
+    scenarios = sorted(map(maker.table, by_scenario.values()), key=lambda table: (-len(table.entries), table.title))
+    what_ifs = _what_ifs(flights, maker)
+    notes = [
+        *_lone_scenarios(scenarios),
+        *(f"{' and '.join(map(repr, names))} are taken to be one team." for names in spellings.values() if names[1:]),
+        *(f"{log.name}: {line}" for log in counted for line in lapse_lines(log.run)),
+        *_only_what_ifs(flights),
+        *_other_weights(counted, scoring),
+        *(note for flight in flights for note in flight.notes),
+    ]
+    problems = [f"Not ranked: {each}" for each in folder.left_out]
+    problems += [f"{log.name}: {log.unsynced}" for log in folder.logs if log.unsynced]
+    questions = list(_questions(flights, folder.logs, maker))
+    return Standings(_overall(scenarios, what_ifs), scenarios, what_ifs, questions, notes, problems, scoring, source)
 
 
-def _table(runs: list[RankedRun], differences: list[str]) -> Table:
-    world, wanted = runs[0].conditions["world"], runs[0].conditions["scoring.best_runs"]
-    runs, notes = _once_per_flight(runs)
-    teams: dict[str, list[RankedRun]] = defaultdict(list)
-    for run in runs:
-        teams[" ".join(normalize("NFC", run.team).casefold().split())].append(run)
-    for team in teams.values():
-        if len(spellings := dict.fromkeys(run.team for run in team)) > 1:
-            notes.append(f"{' and '.join(map(repr, spellings))} are taken to be one team.")
-    averaged = min(wanted, max(sum(run.status == "valid" for run in team) for team in teams.values()))
-    return Table(world, differences, averaged, _rule(averaged, wanted), _standings(teams, averaged), notes)
+def _usual_scoring(logs: list[Log]) -> tuple[Scoring, str]:
+    """The shipped file, unless most runs were judged with one `scoring_file`."""
+    files = [str(log.run.header.settings.get("scoring_file") or "") for log in logs]
+    file = next((file for file, count in Counter(files).items() if 2 * count > len(files)), "")
+    if not file or os.path.isfile(os.path.expanduser(file)):  # noqa: PTH111, PTH113 - never raise
+        return read_scoring(file), Path(file).name or "config/scoring.yaml"
+    log = logs[files.index(file)]
+    return log.run.header.scoring, f"{Path(file).name}, as {log.name} holds it"
 
 
-def _standings(teams: dict[str, list[RankedRun]], averaged: int) -> list[Standing]:
-    entries, averages = {}, {}
-    for key, runs in teams.items():
-        ordered = sorted(runs, key=lambda run: (run.status != "valid", -run.score, run.name))
-        entries[key] = [Entry(run, run.status == "valid" and place < averaged) for place, run in enumerate(ordered)]
-        if scores := [Decimal(str(entry.run.score)) for entry in entries[key] if entry.counted]:
-            averages[key] = float(round(sum(scores, Decimal()) / len(scores), 2))
-    ranks = {key: 1 + sum(other > average for other in averages.values()) for key, average in averages.items()}
-    order = sorted(teams, key=lambda key: (ranks.get(key, len(teams) + 1), key))
-    return [Standing(teams[key][0].team, ranks.get(key), averages.get(key), entries[key]) for key in order]
+def _spellings(logs: list[Log]) -> dict[str, list[str]]:
+    """By each team's key, its spellings, the one to show first."""
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for log in logs:
+        spellings[team_key(log.run.header.team)][log.run.header.team] += len(logs) if log.run.jury.team else 1
+    return {key: [name for name, _ in names.most_common()] for key, names in spellings.items()}
 
 
-def _rule(averaged: int, wanted: int) -> str:
-    if not averaged:
-        return "No team has a valid run."
-    fewer = f" Up to {wanted} runs count, but no team has more than {averaged}." if averaged < wanted else ""
-    if averaged == 1:
-        return f"Teams rank by their best valid run.{fewer}"
-    return f"Teams rank by the average of their {averaged} best valid runs, or of as many as they have.{fewer}"
+def _what_ifs(flights: list[Flight], maker: TableMaker) -> list[Table]:
+    groups: dict[tuple[object, ...], list[tuple[Log, Flight]]] = defaultdict(list)
+    for flight in flights:
+        for log in flight.what_ifs:
+            groups[Scenario.of(log.run.header), tuple(map(str, log.run.what_if))].append((log, flight))
+    tables = []
+    for group in groups.values():
+        replaced = [flight.log for _, flight in group if flight.log]
+        flown_at, names = {Scenario.of(log.run.header) for log in replaced}, {log.name for log in replaced}
+        others = [each.log for each in flights if each.log and each.log.name not in names]
+        beside = [log for log in others if Scenario.of(log.run.header) in flown_at]
+        tables.append(maker.table([log for log, _ in group], beside))
+    return sorted(tables, key=lambda table: (-len(table.entries), table.title, table.differences))
 
 
-def _once_per_flight(runs: list[RankedRun]) -> tuple[list[RankedRun], list[str]]:
-    flights: dict[object, list[RankedRun]] = defaultdict(list)
-    for run in runs:
-        flights[run.flight or run.path].append(run)
-    kept, notes = [], []
-    for judgings in flights.values():
-        longest = max(judgings, key=lambda run: run.judged_until)
-        best, *others = sorted(
-            judgings, key=lambda run: (not run.whole, _is_part(run, longest), not run.rulings, not run.live, run.name)
-        )
-        kept.append(best)
-        notes += [_duplicate_note(best, other) for other in others]
-    return kept, notes
+def _overall(scenarios: Sequence[Table], what_ifs: Sequence[Table]) -> list[Place]:
+    """Teams without a rank follow in the order of their first table."""
+    teams = dict.fromkeys(standing.team for table in (*scenarios, *what_ifs) for standing in table.standings)
+    columns = [{standing.team: standing.average for standing in table.standings} for table in scenarios]
+    averages = {team: [column.get(team) for column in columns] for team in teams}
+    scored = {team: [each for each in figures if each is not None] for team, figures in averages.items()}
+    totals = {team: float(exact_sum(figures)) for team, figures in scored.items() if figures}
+    ranks = ranks_of(totals)
+    order = [
+        *sorted(ranks, key=lambda team: (ranks[team], team_key(team))),
+        *(team for team in teams if team not in ranks),
+    ]
+    return [Place(team, ranks.get(team), totals.get(team, 0.0), averages[team]) for team in order]
 
 
-def _is_part(run: RankedRun, other: RankedRun) -> bool:
-    """A killed referee's JSON log is up to two seconds behind its recording, with no event missing."""
-    return run.judged_until < other.judged_until - (2.5 if run.live else 0.0)
+def _questions(flights: list[Flight], logs: list[Log], maker: TableMaker) -> Iterator[Question]:
+    def about(log: Log, text: str) -> Question:
+        key = team_key(log.run.header.team)
+        return Question(maker.spellings.get(key, log.run.header.team), log.name, text)
+
+    for flight in flights:
+        if (log := flight.log) and not log.run.verdict.annulled:
+            unseen = log.run.verdict.unseen if log.run.verdict.status is Status.REVIEW else ()
+            if unseen:
+                more = f" ({len(unseen) - 1} more in its report)" if unseen[1:] else ""
+                yield about(log, f"Under review. At {unseen[0].timestamp:.2f} s: {unseen[0].message}{more}")
+            yield from (about(log, doubt) for doubt in flight.doubts)
+    yield from (about(log, "Its text log was edited. Sync it, or undo the edit.") for log in logs if log.unsynced)
 
 
-def _duplicate_note(kept: RankedRun, other: RankedRun) -> str:
-    preferences = {
-        "it is whole": kept.whole and not other.whole,
-        "it covers more of the flight": _is_part(other, kept),
-        "it is corrected by hand": kept.rulings and not other.rulings,
-        "it is the live log": kept.live and not other.live,
-    }
-    why = next((reason for reason, applies in preferences.items() if applies), "its name comes first")
-    note = f"{other.name} is the same flight as {kept.name}, which counts instead because {why}."
-    if (other.team, other.status, other.score) != (kept.team, kept.status, kept.score):
-        note += f" They disagree: the one left out is {other.status}, with {other.score:.2f} for {other.team}."
-    return f"{note} {other.warning}" if other.warning else note
+def _lone_scenarios(scenarios: Sequence[Table]) -> Iterator[str]:
+    """One slip in the set-up makes a scenario of its own, and its points would be a gift."""
+    for table in scenarios:
+        first, *others = table.standings
+        busier = any(each.scenario.world == table.scenario.world and each.standings[1:] for each in scenarios)
+        if busier and not others and first.average:
+            yield (
+                f"Only {first.team} flew {table.title}, which adds {first.average:.2f} to its total. "
+                "If that set-up was a slip, annul those runs, or judge them again and give them --adopt."
+            )
 
 
-def _differences(conditions: dict[str, Any], groups: list[list[RankedRun]]) -> Iterator[str]:
-    others = [group[0].conditions for group in groups]
-    for name in dict.fromkeys(name for other in others for name in other):
-        value, is_file = conditions.get(name), name.endswith(" file")
-        # That two worlds have different files goes without saying, and a bare text log knows no settings at all.
-        rivals = [other for other in others if (other["world"] == conditions["world"] if is_file else name in other)]
-        if any(other.get(name) != value for other in rivals) and (value is not None or name in conditions or is_file):
-            yield f"{name}: {'none' if value is None else value[:8] if is_file else value}"
+def _other_weights(logs: list[Log], scoring: Scoring) -> Iterator[str]:
+    if count := sum(log.run.header.scoring != scoring for log in logs):
+        yield f"{count} of the {len(logs)} runs had other weights when judged. All are scored afresh here."
+
+
+def _only_what_ifs(flights: list[Flight]) -> Iterator[str]:
+    if names := [flight.what_ifs[0].name for flight in flights if not flight.log]:
+        which = f"{names[0]} and {len(names) - 1} more are" if names[1:] else f"{names[0]} is"
+        yield f"{which} here only as a what-if, which wins no place. `rule --adopt` makes a what-if count."

@@ -1,21 +1,30 @@
-"""The leaderboard page."""
+"""The organiser's leaderboard page."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote
 
-from icuas26_evaluation.ranking.standings import Table
+from icuas26_evaluation.ranking.standings import Standings
+from icuas26_evaluation.ranking.terminal_form import HOW_TO_RULE
 from icuas26_evaluation.report import pages
 from icuas26_evaluation.results.overwriting import write_own_file
 
 _OPENING = pages.opening("leaderboard")
 
 
-def write_leaderboard(path: Path, tables: list[Table], problems: list[str], reports: dict[Path, Path]) -> None:
-    """`reports` maps logs to their reports. The links are relative, so the folder can be moved or published."""
+def write_leaderboard(path: Path, standings: Standings, unreported: Mapping[Path, str]) -> None:
+    """A run links to the report beside its log, unless `unreported` says why it has none.
+
+    The links are relative, so the folder can be moved.
+    """
+    here = path.parent.resolve()
     links = {
-        log: quote(os.fsencode(os.path.relpath(report.resolve(), path.parent.resolve())))
-        for log, report in reports.items()
+        entry.name: quote(os.fsencode(os.path.relpath(entry.path.with_suffix(".html").resolve(), here)))
+        for table in standings.tables
+        for entry in table.entries
+        if entry.path not in unreported
     }
-    page = pages.render("leaderboard.html", tables=tables, problems=problems, links=links)
+    problems = [*standings.problems, *unreported.values()]
+    page = pages.render("leaderboard.html", standings=standings, problems=problems, links=links, how=HOW_TO_RULE)
     write_own_file(path, _OPENING + page, _OPENING)
