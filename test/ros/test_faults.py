@@ -32,10 +32,6 @@ def relay_flight(ros, **settings):
     return flight
 
 
-def assert_replays_exactly(flight):
-    assert judged(flight.path(".mcap"), flight.ros.folder / "again")["events"] == flight.log["events"]
-
-
 def gaps(flight):
     return [end - start for start, end in flight.log["summary"]["gaps"]]
 
@@ -53,7 +49,7 @@ def test_killed_at_a_random_moment_the_logs_hold_every_event_so_far(ros, seed):
     printed = [line[5:-1] for line in flight.referee.lines if line.startswith("[")]
     assert flight.path(".txt").read_text().splitlines()[: len(printed)] == printed
     assert [line_of(event) for event in flight.log["events"]][: len(printed)] == printed
-    assert (flight.log["verdict"]["valid"], flight.log["verdict"]["finished"]) == (True, False)
+    assert (flight.log["verdict"]["status"], flight.log["verdict"]["finished"]) == ("no_start", False)
     again = judged(flight.path(".mcap"), ros.folder / "again")
     assert again["events"][: len(flight.log["events"])] == flight.log["events"]
     assert sync_script(flight.path(".txt")).returncode == 0
@@ -91,7 +87,7 @@ def test_the_evaluator_killed_and_restarted(ros):
     assert flight.referee.stop() == 0
     assert (flight.codes, flight.calls[-1]["agents"]) == (["W1", "A4", "C2"], ["AGV"])
     assert max(gaps(flight)) > 1
-    assert_replays_exactly(flight)
+    flight.assert_replays_exactly()
 
 
 def test_a_uav_silent_and_back(ros):
@@ -100,7 +96,9 @@ def test_a_uav_silent_and_back(ros):
     flight.until_said("[C2]")
     flight.silent = set()
     flight.until_said("[C3]")
+    assert flight.referee.stop() == 0
     assert flight.codes == ["W1", "C2", "C3"]
+    flight.assert_replays_exactly()
 
 
 @pytest.mark.parametrize("paused", ["everything", "referee", "evaluator"])
@@ -124,7 +122,7 @@ def test_a_pause_of_five_seconds_is_a_gap_and_nothing_else(ros, paused):
     assert flight.referee.stop() == 0
     assert flight.codes == []
     assert max(gaps(flight)) >= 4.8
-    assert_replays_exactly(flight)
+    flight.assert_replays_exactly()
 
 
 def test_a_step_of_the_wall_clock_changes_nothing(ros, faketime):
@@ -145,6 +143,8 @@ def test_a_step_of_the_wall_clock_changes_nothing(ros, faketime):
     flight.until_said("[C2]")
     assert flight.codes == ["C2"]
     assert 6 < flight.calls[0]["timestamp"] < time.monotonic() - began
+    assert flight.referee.stop() == 0
+    flight.assert_replays_exactly()
 
 
 @pytest.mark.parametrize("space_returns", [True, False])
@@ -152,23 +152,29 @@ def test_a_full_disk_loses_nothing(ros, space_returns):
     """A limit on file size makes the same writes fail as a full disk does, and needs no privilege."""
     ros.environment["TMPDIR"] = str(ros.folder)
     flight = relay_flight(ros)
-    unlimited = resource.prlimit(flight.referee.popen.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(flight.referee.popen.pid, resource.RLIMIT_FSIZE, (30, unlimited[1]))
+    unlimited = resource.prlimit(flight.referee.pid, resource.RLIMIT_FSIZE)
+    flight.referee.send(signal.SIGSTOP)
+    # A full disk lets a file's own bytes be written over, which a limit below its size does not.
+    limit = 30 if space_returns else flight.path(".json").stat().st_size + 100
+    resource.prlimit(flight.referee.pid, resource.RLIMIT_FSIZE, (limit, unlimited[1]))
+    flight.referee.send(signal.SIGCONT)
     flight.report(99, (1, 1, 1))
     flight.until_said("Holding the logs in memory")
     flight.at["AGV"] = (0.0, 12.0, 0.5)
     flight.until_said("[C2]")
-    assert flight.codes == []
     if not space_returns:
         assert flight.referee.stop() == 2
+        assert (flight.codes, flight.log["verdict"]["status"]) == ([], "review")
+        assert any("could not be written" in each["message"] for each in flight.log["verdict"]["unseen"])
         assert "the logs there are incomplete: File too large" in flight.referee.output
         return
-    resource.prlimit(flight.referee.popen.pid, resource.RLIMIT_FSIZE, unlimited)
+    assert "disconnected" not in flight.path(".txt").read_text()
+    resource.prlimit(flight.referee.pid, resource.RLIMIT_FSIZE, unlimited)
     flight.until_said("The logs are on disk again")
     assert flight.referee.stop() == 0
     assert flight.codes == ["A4", "C2"]
     assert flight.path(".txt").read_text().splitlines() == [line_of(event) for event in flight.log["events"]]
-    assert_replays_exactly(flight)
+    flight.assert_replays_exactly()
 
 
 def test_logs_deleted_or_replaced_in_mid_run_come_back_whole(ros):
@@ -184,7 +190,7 @@ def test_logs_deleted_or_replaced_in_mid_run_come_back_whole(ros):
     assert flight.codes == ["A4", "A4"]
     assert flight.path(".txt").read_text().splitlines() == [line_of(event) for event in flight.log["events"]]
     assert flight.path(".txt.edited1").read_text() == "an editor's copy"
-    assert_replays_exactly(flight)
+    assert judged(flight.path(".mcap"), ros.folder / "again")["events"] == flight.log["events"]
 
 
 def test_logs_that_cannot_be_finished_in_their_folder_are_rescued(ros):
@@ -200,7 +206,7 @@ def test_logs_that_cannot_be_finished_in_their_folder_are_rescued(ros):
     (ros.results,) = ros.folder.glob("icuas26_logs_*")
     assert str(ros.results) in flight.referee.output
     assert flight.codes == ["A4"]
-    assert_replays_exactly(flight)
+    flight.assert_replays_exactly()
 
 
 @pytest.mark.parametrize(
@@ -225,6 +231,7 @@ def test_every_publisher_qos_is_heard_and_each_report_counts_once(ros, reliabili
     flight.until_ended()
     assert sorted(flight.codes) == ["A4"] * 28 + ["C2", "M2", "T1"]
     assert sum(len(tick.reports) for tick in Recording(flight.path(".mcap")).ticks()) == 28
+    flight.assert_replays_exactly()
 
 
 def test_a_thousand_reports_a_second_and_absurd_values(ros):
@@ -250,7 +257,7 @@ def test_a_thousand_reports_a_second_and_absurd_values(ros):
     assert (flight.codes.count("W1"), set(flight.codes)) == (4, {"W1", "A4", "M2"})
     assert flight.codes.count("A4") <= 4 + flight.log["summary"]["duration"]
     assert "at [4.999, 0.0, 0.0]" in [each for each in flight.calls if each["code"] == "A4"][-1]["message"]
-    assert_replays_exactly(flight)
+    flight.assert_replays_exactly()
 
 
 def test_two_referees_started_at_once_into_one_folder(ros):

@@ -1,7 +1,6 @@
 """The commands, run as users run them."""
 
 import json
-import multiprocessing
 import os
 import re
 import runpy
@@ -9,13 +8,11 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from unittest.mock import patch
 
+from support.forks import fork
 from support.paths import REPO
 
 _PACKAGE = "icuas26_evaluation"
-_FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["support.preloaded"])
 
 
 def icuas26_eval(*words, cwd=REPO, variables=None, fresh=False):
@@ -34,8 +31,7 @@ def icuas26_eval(*words, cwd=REPO, variables=None, fresh=False):
 
     with tempfile.TemporaryDirectory() as folder:
         outputs = Path(folder, "stdout"), Path(folder, "stderr")
-        child = _FORKS.Process(target=_run_as_main, args=(words, cwd, environment, outputs))
-        _start(child)
+        child = fork(_run_as_main, (words, outputs), cwd, environment)
         try:
             child.join()
         finally:
@@ -50,18 +46,8 @@ def _as_if_compiled(result):
     return result
 
 
-def _start(child):
-    """The server imports what it preloads before it is given our `sys.path`."""
-    with patch.dict(os.environ, PYTHONPATH=os.pathsep.join(sys.path)):
-        child.start()
-
-
-def _run_as_main(words, cwd, environment, outputs):
-    os.chdir(cwd)
-    os.environ.clear()
-    os.environ.update(environment)
-    tempfile.tempdir = None
-    sys.path[:0] = [str(cwd), *environment["PYTHONPATH"].split(os.pathsep)]
+def _run_as_main(words, outputs):
+    sys.path[:0] = [str(Path.cwd()), *os.environ["PYTHONPATH"].split(os.pathsep)]
     sys.argv[1:] = words
     for stream, path in zip((sys.stdout, sys.stderr), outputs, strict=True):
         with path.open("wb") as file:

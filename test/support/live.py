@@ -3,58 +3,28 @@
 import json
 import os
 import signal
-import subprocess
-import threading
 import time
 
 import rclpy
 from crazyflie_interfaces.msg import Status
-from geometry_msgs.msg import Point, PoseStamped
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import Point, PoseStamped, Quaternion
 from icuas25_msgs.msg import TargetInfo
 from icuas26_evaluation_interfaces.srv import ComputeEdges
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.time import Time
 from sensor_msgs.msg import BatteryState, Image
 from std_msgs.msg import Bool
 
+from support.commands import judged
+from support.paths import REPO
+from support.processes import PATIENCE, Process
 from support.script import STEP, Script
-
-PATIENCE = 90.0
 
 
 def point(position):
     x, y, z = map(float, position)
     return Point(x=x, y=y, z=z)
-
-
-class Process:
-    def __init__(self, command, environment, cwd):
-        self.lines = []
-        self.popen = subprocess.Popen(
-            command, env=environment, cwd=cwd, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-        )
-        self._reader = threading.Thread(target=lambda: self.lines.extend(self.popen.stdout), daemon=True)
-        self._reader.start()
-
-    @property
-    def output(self):
-        return "".join(self.lines)
-
-    @property
-    def running(self):
-        return self.popen.poll() is None
-
-    def send(self, number):
-        self.popen.send_signal(number)
-
-    def wait(self):
-        status = self.popen.wait(PATIENCE)
-        self._reader.join()
-        self.popen.stdout.close()
-        return status
-
-    def stop(self, number=signal.SIGINT):
-        self.send(number)
-        return self.wait()
 
 
 class Ros:
@@ -64,6 +34,8 @@ class Ros:
         self.folder, self.results = folder, folder / "results"
         self.environment = os.environ | {"ROS_DOMAIN_ID": str(domain), "ROS_LOG_DIR": str(folder / "ros_log")}
         self.processes = []
+        self.fresh = False
+        """Whether our programs start in a new interpreter."""
         self._context = rclpy.Context()
         self._context.init(args=[], domain_id=domain, initialize_logging=False)
         self.node = rclpy.create_node("test", context=self._context, enable_rosout=False)
@@ -71,7 +43,8 @@ class Ros:
         self._executor.add_node(self.node)
 
     def run(self, *command, variables=None):
-        self.processes.append(Process([*map(str, command)], self.environment | (variables or {}), self.folder))
+        environment = self.environment | (variables or {})
+        self.processes.append(Process([*map(str, command)], environment, self.folder, fresh=self.fresh))
         return self.processes[-1]
 
     def start(self, executable, variables=None, **settings):
@@ -85,12 +58,18 @@ class Ros:
             if meanwhile:
                 meanwhile()
             self._executor.spin_once(0.0 if meanwhile else 0.02)
+            for _ in self.node.subscriptions if meanwhile else ():  # one call runs one callback
+                self._executor.spin_once(0.0)
 
     def compute_edges(self, *positions, meanwhile=None):
         """Call the service as someone debugging would."""
-        client = self.node.create_client(ComputeEdges, "compute_edges")
+        request = ComputeEdges.Request(positions=[point(each) for each in positions])
+        return self.call(ComputeEdges, "compute_edges", request, meanwhile)
+
+    def call(self, service_type, name, request, meanwhile=None):
+        client = self.node.create_client(service_type, name)
         self.until(client.service_is_ready, meanwhile)
-        future = client.call_async(ComputeEdges.Request(positions=[point(each) for each in positions]))
+        future = client.call_async(request)
         self.until(future.done, meanwhile)
         self.node.destroy_client(client)
         return future.result()
@@ -103,15 +82,40 @@ class Ros:
         self._context.shutdown()
 
 
+class Jury:
+    """Reads the referee's diagnostics."""
+
+    def __init__(self, flight):
+        self._flight, self._statuses = flight, {}
+        flight.ros.node.create_subscription(DiagnosticArray, "/diagnostics", self._take, 1)
+
+    def _take(self, message):
+        self._statuses = {
+            each.name.removeprefix("icuas26_evaluation: "): {"message": each.message, "level": each.level}
+            | {pair.key: pair.value for pair in each.values}
+            for each in message.status
+        }
+
+    def until(self, name, key, text):
+        """Fly on until this value holds the text, and give all values of that status."""
+        self._flight.ros.until(lambda: text in self._statuses.get(name, {}).get(key, ""), self._flight.emit)
+        return self._statuses[name]
+
+
 class LiveFlight(Script):
     """Starts both nodes, and publishes the competition's topics in real time."""
 
     def __init__(self, ros, uavs=1, qos=10, **settings):
         self.hardware = settings.get("mode") == "hardware"
         super().__init__([f"cf_{number + 1}" for number in range(uavs)], self.hardware)
-        self.ros, self.settings = ros, {"world": "empty", "num_robots": uavs} | settings
+        # Our own worlds, even in a workspace whose competition package has an `empty` with another base.
+        self.ros, self.settings = ros, {"world": "empty", "num_robots": uavs, "competition_dir": REPO} | settings
         self.evaluator = self.start_evaluator()
         self.referee = ros.start("eval_node", **self.settings)
+        self.turn = {}
+        """By UAV: its quaternion."""
+        self.simulator_time, self.paused = None, False
+        """Give the time a value to have the batteries stamped, as Gazebo does."""
         publisher = ros.node.create_publisher
         level = (Status, "status") if self.hardware else (BatteryState, "battery_status")
         self._poses = {name: publisher(PoseStamped, f"/{name}/pose", qos) for name in self.uavs}
@@ -139,13 +143,18 @@ class LiveFlight(Script):
             else:
                 pose = PoseStamped()
                 pose.header.frame_id, pose.pose.position = "world", point(self.at[name])
+                pose.pose.orientation = self.turn.get(name, Quaternion())
                 self._poses[name].publish(pose)
-        for name, level in self.battery.items():
+        for name, level in {} if self.paused else self.battery.items():
             message = Status(battery_voltage=level) if self.hardware else BatteryState(percentage=level)
+            if self.simulator_time is not None:
+                message.header.stamp = Time(seconds=self.simulator_time).to_msg()
             self._levels[name].publish(message)
         for name in self.cameras:
             self._images[name].publish(Image(width=32, height=32, data=bytes(1024)))
         time.sleep(STEP)
+        if self.simulator_time is not None and not self.paused:
+            self.simulator_time += STEP
 
     def report(self, marker_id, position):
         self.reports.publish(TargetInfo(id=marker_id, location=point(position)))
@@ -172,6 +181,11 @@ class LiveFlight(Script):
     @property
     def log(self):
         return json.loads(self.path(".json").read_text())
+
+    def assert_replays_exactly(self):
+        again = judged(self.path(".mcap"), self.ros.folder / "again")
+        for part in ("events", "summary", "verdict"):
+            assert again[part] == self.log[part]
 
     @property
     def calls(self):

@@ -1,7 +1,8 @@
-"""What the server in `commands.py` imports once, so that no command has to. Nothing of ours is here."""
+"""What the server in `forks.py` imports once, so that no command or node has to. Nothing of ours is here."""
 
 import gc
 import importlib
+import importlib.util
 
 import numba
 
@@ -10,12 +11,23 @@ for library in (
     "mcap.writer",
     "networkx",
     "rich.console",
+    "rosbags.typesys.stores.ros2_humble",
     "scipy.linalg",
     "scipy.spatial",
     "trimesh",
     "yaml",
 ):
     importlib.import_module(library)
+
+if importlib.util.find_spec("rclpy"):
+    for library in (
+        "rclpy.node",
+        "rclpy.executors",
+        "diagnostic_msgs.msg",
+        "sensor_msgs.msg",
+        "visualization_msgs.msg",
+    ):
+        importlib.import_module(library)
 
 numba.njit(lambda: 0)()  # numba loads most of itself at the first call
 gc.freeze()  # or each child's collector would copy every page
