@@ -77,6 +77,7 @@ build() {
 }
 
 cd "$workspace"
+find_host
 source_workspace
 command -v colcon >/dev/null || fail "there is no colcon; run this in the competition's container"
 echo "Installing missing Python libraries."
@@ -85,9 +86,9 @@ link_interfaces
 packages=(icuas26_evaluation_interfaces icuas26_evaluation)
 if [[ -d $competition ]]; then
     copy_worlds
-    packages+=(icuas26_competition)
+    packages+=("$(colcon --log-base /dev/null list --names-only --paths "$competition")")
 else
-    echo "warning: there is no $competition, so no world was copied" >&2
+    echo "warning: there is no $competition nor a package laid out like it, so no world was copied" >&2
 fi
 build "${packages[@]}"
 source_workspace

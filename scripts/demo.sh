@@ -14,7 +14,7 @@ results=$(realpath -m "${1:-$root/results}")
 cd "$root"
 
 # Neither the competition's variables nor an edited eval_params.yaml may change the demo.
-unset TEAM_NAME ENV_NAME NUM_ROBOTS COMM_RANGE CHARGING_FILE AGV_PATH MIN_BATTERY MAX_VEL MIN_HOR_DIST
+unset TEAM_NAME ENV_NAME NUM_ROBOTS COMM_RANGE CHARGING_FILE AGV_PATH MIN_BATTERY MAX_VEL MIN_HOR_DIST CFS_TYPE
 settings=(--ros-args -p params_file:=/dev/null -p competition_dir:=./ -p world:=pillars_1 -p team_name:=demo
     -p comm_range:=6.0 -p "results_dir:='${results//\'/\'\'}'")
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: startup/start.sh [SETUP_FILE] [NAME:=VALUE]...
-# Sources the competition's _setup.sh, or SETUP_FILE (a name in its startup folder, or a path), and starts the referee.
+# Sources the host package's setup file, or SETUP_FILE (a name in its startup folder, or a path), and starts the referee.
 set -euo pipefail
 
 script=${BASH_SOURCE[0]}
@@ -9,7 +9,9 @@ repo=$(cd "$(dirname "$script")/.." && pwd)
 # shellcheck source=scripts/env/workspace.sh
 source "$repo/scripts/env/workspace.sh"
 
+find_host
 name=_setup.sh
+[[ -f $competition/startup/$name || ! -f $competition/startup/${CFS_TYPE:-sim}$name ]] || name=${CFS_TYPE:-sim}$name
 if (($# > 0)) && [[ $1 != *:=* && $1 != -* ]]; then
     name=$1
     shift

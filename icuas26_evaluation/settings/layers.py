@@ -45,7 +45,7 @@ def resolve(params_file: Path | None, environ: Mapping[str, str], arguments: Ite
     """All four layers. Without `params_file`, the shipped `eval_params.yaml` is the second."""
     from_params = from_file(params_file or shipped_dir() / "config" / "eval_params.yaml")
     explicit = list(arguments)
-    return combine([*from_params, *_from_variables(environ, _latest([*from_params, *explicit]), explicit), *explicit])
+    return combine([*from_params, *_from_variables(environ, from_params, explicit), *explicit])
 
 
 def combine(layers: Iterable[Given]) -> Resolved:
@@ -104,9 +104,12 @@ def _flattened(document: dict[str, Yaml]) -> Iterable[tuple[str, Yaml]]:
             yield name, value
 
 
-def _from_variables(environ: Mapping[str, str], others: dict[str, Given], explicit: list[Given]) -> list[Given]:
+def _from_variables(environ: Mapping[str, str], from_params: list[Given], explicit: list[Given]) -> list[Given]:
     found = {name: Given(name, environ[key], f"${key}") for key, name in VARIABLES.items() if environ.get(key)}
-    if "mode" not in others or parse(others["mode"]) != "hardware":
+    if environ.get("CFS_TYPE") == "real":  # the other host's container for real drones
+        found["mode"] = Given("mode", "hardware", "$CFS_TYPE")
+    mode = _latest([*from_params, *found.values(), *explicit]).get("mode")
+    if mode is None or parse(mode) != "hardware":
         found.pop("min_battery", None)  # the variable is always volts
     chosen = _latest(explicit).get("world")
     if chosen and "world" in found and _world_name(str(chosen.raw)) != _world_name(environ["ENV_NAME"]):

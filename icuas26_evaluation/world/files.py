@@ -12,12 +12,12 @@ from icuas26_evaluation.inputs.xml_file import MAX_XML_BYTES
 from icuas26_evaluation.inputs.yaml_file import MAX_YAML_BYTES
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.shipped import shipped_dir
+from icuas26_evaluation.world.hosts import COMPETITION, host_packages
 from icuas26_evaluation.world.limits import MAX_MAP_BYTES, MAX_MESH_BYTES
 from icuas26_evaluation.world.lookup import find_mesh, find_model, first_present
 from icuas26_evaluation.world.sdf_layout import read_layout
 from icuas26_evaluation.world.world_file import Reference, WorldFile
 
-COMPETITION = "icuas26_competition"
 EMPTY = "empty"
 MARKER_CSV = "coordinates_aruco.csv"
 MAP_SUFFIXES = (".bt", ".binvox.bt", ".ot")
@@ -115,9 +115,7 @@ def _packages(settings: Settings) -> list[Path]:
             cause = "has no worlds or config folder" if first_present([given]) else "does not exist"
             raise InputError(f"competition_dir: {given} {cause}; give the folder of {COMPETITION}")
         return [given, ours]
-    prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
-    candidates = [ours.parent / COMPETITION, *(Path(prefix) / "share" / COMPETITION for prefix in prefixes)]
-    return [*(each for each in dict.fromkeys(candidates) if first_present([each / "worlds"])), ours]
+    return [*host_packages(ours), ours]
 
 
 def _world_names(package: Path) -> set[str]:

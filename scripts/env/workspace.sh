@@ -9,8 +9,27 @@ fail() {
 [[ ${repo:?} == */src/* ]] || repo=$(cd "$repo" && pwd -P)
 [[ $repo == */src/* ]] || fail "$repo: not in a colcon workspace; mount it at ~/ros2_ws/src/icuas26_evaluation"
 workspace=${repo%/src/*}
-# shellcheck disable=SC2034 # for the scripts that source this one
-competition=$workspace/src/icuas26_competition
+
+# The package that hosts the simulation, known by its layout, as in world/hosts.py. Of several, the one that has this
+# container's setup file wins, then the competition's.
+find_host() {
+    local package hosts=() fitting=()
+    for package in "$workspace"/src/*; do
+        [[ -f $package/package.xml && -d $package/config && -d $package/worlds ]] || continue
+        compgen -G "$(printf %q "$package")/startup/*_setup.sh" >/dev/null || continue
+        hosts+=("$package")
+        [[ ! -f $package/startup/${CFS_TYPE:-}_setup.sh ]] || fitting+=("$package")
+    done
+    if ((${#fitting[@]} == 1)); then
+        competition=${fitting[0]}
+    elif [[ -d $workspace/src/icuas26_competition ]] || ((${#hosts[@]} == 0)); then
+        competition=$workspace/src/icuas26_competition
+    elif ((${#hosts[@]} == 1)); then
+        competition=${hosts[0]}
+    else
+        fail "several packages could host the simulation: ${hosts[*]}; keep one of them in $workspace/src"
+    fi
+}
 
 installs_links() {
     [[ -d $workspace/install && $(find "$workspace/install" -name package.xml -type l -print -quit) ]]

@@ -2,12 +2,13 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
 
-from support.workspace import SETUP, make_workspace
+from support.workspace import OTHER_HOST, SETUP, make_host, make_workspace
 
 
 class Container:
@@ -23,9 +24,9 @@ class Container:
         (install / "ros2").write_text(f'#!/bin/sh\nexec "{sys.executable}" -I -c "{record}" "$@"\n')
         (install / "ros2").chmod(0o755)
 
-    def run(self, *arguments, script=None):
+    def run(self, *arguments, script=None, **variables):
         command = [script or self.repo / "startup" / "start.sh", *arguments]
-        environment = {"PATH": os.defpath, "AMENT_PREFIX_PATH": str(self.folder)}
+        environment = {"PATH": os.defpath, "AMENT_PREFIX_PATH": str(self.folder)} | variables
         return subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, check=False)
 
     def launch(self, *arguments, **more):
@@ -89,6 +90,18 @@ def test_the_setup_file_as_people_save_it(container, text):
 def test_a_broken_line_starts_nothing(container, line):
     container.setup.write_text(f"{line}\nexport NUM_ROBOTS=2\n")
     assert f"error: {container.setup}: " in container.refusal()
+
+
+def test_the_other_host_is_found_by_its_layout_with_its_own_setup_files(container):
+    make_host(container.workspace / "src" / OTHER_HOST)
+    assert container.launch()["NUM_ROBOTS"] == "2"
+    assert container.launch(CFS_TYPE="sim")["NUM_ROBOTS"] == "10"
+    shutil.rmtree(container.competition)
+    assert container.launch()["NUM_ROBOTS"] == "10"
+    assert container.launch(CFS_TYPE="real")["MIN_BATTERY"] == "3.2"
+    assert container.launch("real_setup.sh")["NUM_ROBOTS"] == "3"
+    make_host(container.workspace / "src" / "a_fork")
+    assert "several packages could host the simulation" in container.refusal()
 
 
 def test_a_missing_setup_file(container):

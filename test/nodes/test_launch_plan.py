@@ -32,6 +32,12 @@ def test_the_mode_may_come_from_the_file(tmp_path):
     assert SAFETY not in plan(params_file=str(file), mode="sim").executables
 
 
+def test_the_other_hosts_container_for_real_drones_means_hardware():
+    assert SAFETY in plan({"CFS_TYPE": "real", "MIN_BATTERY": "3.2"}).executables
+    assert SAFETY not in plan({"CFS_TYPE": "real", "MIN_BATTERY": "3.2"}, mode="sim").executables
+    assert SAFETY not in plan({"CFS_TYPE": "sim"}).executables
+
+
 def test_only_explicit_arguments_are_passed_on():
     launch_plan = plan(
         {"NUM_ROBOTS": "3"}, comm_range="4", rviz="false", results_dir="here", **{"launch-prefix": "nice"}

@@ -7,10 +7,16 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from support.live import PATIENCE
 from support.paths import REPO
+from support.processes import PATIENCE
 
-ANOTHER_RUNS_VARIABLES = {"NUM_ROBOTS": "2", "ENV_NAME": "city_1_world", "CHARGING_FILE": "x.yaml", "TEAM_NAME": "them"}
+ANOTHER_RUNS_VARIABLES = {
+    "NUM_ROBOTS": "2",
+    "ENV_NAME": "city_1_world",
+    "CHARGING_FILE": "x.yaml",
+    "TEAM_NAME": "them",
+    "CFS_TYPE": "real",
+}
 
 
 @contextmanager

@@ -1,8 +1,10 @@
 """The manual's checklist, with real nodes over DDS. Each run is also judged again from its recording."""
 
 import math
+import shutil
 import signal
 import sys
+from itertools import groupby
 
 import pytest
 from std_msgs.msg import Bool
@@ -10,10 +12,10 @@ from std_msgs.msg import Bool
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.files import find_world_files
 from icuas26_evaluation.world.loading import load_world
-from support.commands import judged
 from support.live import LiveFlight
 from support.logs import line_of
 from support.paths import REAL_DATA, REPO, needs_real_data
+from support.workspace import OTHER_HOST, make_host
 
 
 def world_of(**settings):
@@ -24,8 +26,7 @@ def assert_all_outputs_agree(flight):
     events = flight.log["events"]
     assert flight.path(".txt").read_text().splitlines() == [line_of(event) for event in events]
     assert all(f"[{event['code']}] {line_of(event)}\n" in flight.referee.lines for event in events)
-    again = judged(flight.path(".mcap"), flight.ros.folder / "again")
-    assert (again["events"], again["summary"]) == (events, flight.log["summary"])
+    flight.assert_replays_exactly()
 
 
 def test_a_simulated_run_under_load_logs_each_call_and_replays_exactly(ros):
@@ -104,7 +105,9 @@ def test_a_hardware_run_reads_voltage_and_gives_all_four_warnings(ros):
         "cf_2: Pose timeout",
     ]
     assert flight.log["summary"]["uavs"]["cf_1"]["lowest_battery"] == 3.05
-    assert flight.log["verdict"]["valid"]
+    verdict = flight.log["verdict"]
+    assert (verdict["status"], verdict["reasons"]) == ("review", [])
+    assert verdict["unseen"][0]["message"] == "cf_2 was lost in flight and not seen again."
     assert_all_outputs_agree(flight)
 
 
@@ -170,6 +173,28 @@ def test_landing_on_each_pad_of_the_real_world_is_a_b4_and_no_crash(ros):
     assert_all_outputs_agree(flight)
 
 
+@needs_real_data
+def test_ten_uavs_a_short_range_and_no_agv_in_the_other_hosts_world(ros):
+    host = make_host(ros.folder / "install" / "share" / OTHER_HOST)
+    shutil.copytree(REAL_DATA / "hero", host, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    ros.environment["AMENT_PREFIX_PATH"] = f"{ros.folder / 'install'}:{ros.environment['AMENT_PREFIX_PATH']}"
+    ros.environment |= {"COMM_RANGE": "3", "CHARGING_FILE": "charging_basic_1.yaml"}
+    flight = LiveFlight(ros, 10, world="basic_1", competition_dir="''")
+    flight.begin()
+    flight.climb(1.0)
+    flight.climb(4.5, "cf_10", speed=2.0)
+    flight.until_said("cf_10 disconnected")
+    flight.climb(1.0, "cf_10", speed=2.0)
+    flight.until_said("[C3]")
+    flight.land()
+    ros.until(lambda: sum(len(each["agents"]) for each in flight.calls if each["code"] == "B1") == 10, flight.emit)
+    flight.mission_done()
+    flight.until_ended()
+    assert [code for code, _ in groupby(flight.codes)] == ["B2", "C2", "C3", "B1", "M2"]
+    assert flight.path(".txt").name == "log_team_basic_1_10_3.0.txt"
+    assert flight.log["verdict"]["valid"]
+
+
 def test_the_setup_variables_name_the_log_and_the_switches_leave_files_out(ros):
     ros.environment |= {"TEAM_NAME": "../Équipe <1>", "ENV_NAME": "empty_world", "COMM_RANGE": "2.5"}
     flight = LiveFlight(ros, json_log="false", record="false", mission_timeout=1)
@@ -185,6 +210,7 @@ def test_our_parameter_file_given_to_ros_stays_below_the_variables_and_arguments
 
 
 def test_before_time_zero_it_says_what_it_waits_for_and_writes_nothing(ros):
+    ros.fresh = True
     flight = LiveFlight(ros, 2)
     flight.silent = {"cf_2"}
     flight.until_said("Waiting for /cf_2/pose,")
@@ -219,3 +245,10 @@ def test_an_evaluator_left_over_with_other_settings_is_refused(ros):
     referee = ros.start("eval_node", world="empty")
     assert referee.wait() == 2
     assert "comm_range is 3.0 there and 70.0 here" in referee.output
+
+
+def test_a_call_with_too_many_positions_gets_an_empty_answer_and_stops_nothing(ros):
+    evaluator = ros.start("edge_evaluator_node", world="empty", num_robots=1)
+    assert ros.compute_edges(*[(0, 0, 1)] * 251).positions == []
+    ros.until(lambda: "Refused a call with 251 positions; the limit is 250." in evaluator.output)
+    assert len(ros.compute_edges((0, 0, 1)).positions) == 3

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from geometry_msgs.msg import PoseStamped
 
-from support.workspace import make_workspace
+from support.workspace import OTHER_HOST, SETUP, make_workspace
 
 BUILT_HERE = "icuas26_evaluation_interfaces"
 
@@ -15,8 +15,8 @@ BUILT_HERE = "icuas26_evaluation_interfaces"
 class Shell:
     """The caller's ROS, less its copy of our interfaces, so that the workspace's own must serve."""
 
-    def __init__(self, folder):
-        self.workspace, self.repo, self.competition = make_workspace(folder)
+    def __init__(self, folder, host):
+        self.workspace, self.repo, self.competition = make_workspace(folder, host)
         self.changes = {"PIP_NO_INDEX": "1", "COLCON_PREFIX_PATH": ""}  # nothing is missing, so nothing is fetched
         for name in ("AMENT_PREFIX_PATH", "LD_LIBRARY_PATH", "PYTHONPATH"):
             paths = os.environ.get(name, "").split(os.pathsep)
@@ -42,9 +42,11 @@ def contents(folder):
 @pytest.mark.parametrize("merged", [True, False], ids=["merged", "isolated"])
 @pytest.mark.parametrize("linked", [True, False], ids=["symlinks", "copies"])
 def test_each_layout_gives_installed_nodes_that_judge(tmp_path, ros, merged, linked):
-    shell = Shell(tmp_path)
+    host, setup = (OTHER_HOST, "sim_setup.sh") if linked and not merged else ("icuas26_competition", "_setup.sh")
+    shell = Shell(tmp_path, host)
+    (shell.competition / "startup" / setup).write_text(SETUP)
     options = "--merge-install " * merged + "--symlink-install " * linked
-    shell.run(f"colcon build {options} --packages-select icuas26_competition")
+    shell.run(f"colcon build {options} --packages-select {host}")
     theirs = shell.competition / "config" / "AGV_path_pillars_1.yaml"
     theirs.write_text("theirs\n")
     stale = shell.workspace / "install" / ("" if merged else "icuas26_evaluation") / "share/icuas26_evaluation/log.txt"
@@ -61,7 +63,7 @@ def test_each_layout_gives_installed_nodes_that_judge(tmp_path, ros, merged, lin
     assert not stale.exists()
     assert list((shell.workspace / "log").rglob("log.txt"))
     install = shell.workspace / "install"
-    prefix, competition = (install if merged else install / f"icuas26_{name}" for name in ("evaluation", "competition"))
+    prefix, competition = (install if merged else install / name for name in ("icuas26_evaluation", host))
     assert (install / ".colcon_install_layout").read_text().strip() == ("merged" if merged else "isolated")
     assert (prefix / "share/icuas26_evaluation/launch/launch.py").is_symlink() == linked
     assert (prefix / "share/icuas26_evaluation/launch/launch.py").is_file()
@@ -71,12 +73,14 @@ def test_each_layout_gives_installed_nodes_that_judge(tmp_path, ros, merged, lin
         "config/charging_pillars_1.yaml",
         "launch/drone_spawn_list/positions_pillars_1.txt",
     ):
-        assert (competition / "share/icuas26_competition" / name).is_file()
+        assert (competition / "share" / host / name).is_file()
 
-    sourced = "source install/setup.bash && source src/icuas26_competition/startup/_setup.sh && "
+    sourced = f"source install/setup.bash && source src/{host}/startup/{setup} && "
     where = f"python3 -c 'import icuas26_evaluation as a, {BUILT_HERE} as b; print(a.__file__, b.__file__)'"
     places = shell.run(f"{sourced} command -v icuas26-eval && {where}").stdout.split()
     assert [Path(place).is_relative_to(shell.workspace) for place in places] == [True] * 3
+    checked = shell.run(f"{sourced} icuas26-eval check --files-only").stdout
+    assert f"/{host}/worlds/pillars_1/meshes/pillars_1.bt" in checked
     shipped = shell.run(f"{sourced} python3 -c 'from icuas26_evaluation.shipped import *; print(shipped_dir())'").stdout
     assert Path(shipped.strip()) == (shell.repo if linked else prefix / "share/icuas26_evaluation")
     if not linked:

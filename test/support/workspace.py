@@ -4,6 +4,7 @@ import shutil
 
 from support.paths import REPO
 
+OTHER_HOST = "hero_crazyflies_benchmarking"
 _COMPETITION_CMAKE = """\
 cmake_minimum_required(VERSION 3.16)
 project(icuas26_competition NONE)
@@ -25,17 +26,27 @@ export ENV_NAME=${KEYWORD}_world
 export COMM_RANGE=4
 export TEAM_NAME="Les Aigles"
 """
+OTHER_SETUPS = {
+    "sim_setup.sh": "export NUM_ROBOTS=10 ENV_NAME=hall_world COMM_RANGE=3 CHARGING_FILE=charging_hall.yaml\n",
+    "real_setup.sh": "export NUM_ROBOTS=3 ENV_NAME=hall_world COMM_RANGE=2 MIN_BATTERY=3.2\n",
+}
 
 
-def make_workspace(folder):
-    """The workspace, the mounted repository and the competition package."""
+def make_workspace(folder, host="icuas26_competition"):
+    """The workspace, the mounted repository and the host package."""
     workspace = folder / "ros2_ws"
-    repo, competition = workspace / "src" / "icuas26_evaluation", workspace / "src" / "icuas26_competition"
+    repo = workspace / "src" / "icuas26_evaluation"
     unwanted = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist", "log_*", "test")
     shutil.copytree(REPO, repo, ignore=unwanted)
-    for name in ("config", "launch", "startup", "worlds"):
-        (competition / name).mkdir(parents=True)
-    (competition / "CMakeLists.txt").write_text(_COMPETITION_CMAKE)
-    (competition / "package.xml").write_text(_COMPETITION_XML)
-    (competition / "startup" / "_setup.sh").write_text(SETUP)
-    return workspace, repo, competition
+    return workspace, repo, make_host(workspace / "src" / host)
+
+
+def make_host(package):
+    """The competition's package or, under any other name, one with the other host's setup files."""
+    for name in ("config", "launch/drone_spawn_list", "startup", "worlds"):
+        (package / name).mkdir(parents=True)
+    (package / "CMakeLists.txt").write_text(_COMPETITION_CMAKE.replace("icuas26_competition", package.name))
+    (package / "package.xml").write_text(_COMPETITION_XML.replace("icuas26_competition", package.name))
+    for name, text in ({"_setup.sh": SETUP} if package.name == "icuas26_competition" else OTHER_SETUPS).items():
+        (package / "startup" / name).write_text(text)
+    return package

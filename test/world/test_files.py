@@ -13,6 +13,7 @@ from icuas26_evaluation.world import files, world_file
 from icuas26_evaluation.world.files import find_world_files
 from support.packages import CHARGING, find, include, load, make_hall, model, world_sdf, write
 from support.paths import REPO
+from support.workspace import make_host
 
 
 @pytest.fixture
@@ -42,6 +43,20 @@ def test_the_package_beside_us_comes_before_the_installed_one(ours, tmp_path, mo
     beside = make_hall(ours.parent / "icuas26_competition")
     assert map_path().is_relative_to(beside)
     assert map_path("pillars_1").is_relative_to(ours)
+
+
+def test_another_host_is_found_by_its_layout(ours, tmp_path, monkeypatch):
+    make_hall(ours.parent / "a_teams_package")
+    installed = make_hall(make_host(tmp_path / "install/share/hero"))
+    shutil.rmtree(installed / "startup")
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path / "install"))
+    assert map_path().is_relative_to(installed)
+    beside = make_hall(make_host(ours.parent / "hero"))
+    assert map_path().is_relative_to(beside)
+    competition = make_hall(make_host(ours.parent / "icuas26_competition"))
+    assert map_path().is_relative_to(competition)
+    monkeypatch.setenv("CFS_TYPE", "sim")
+    assert map_path().is_relative_to(beside)
 
 
 def test_competition_dir_replaces_the_search_but_not_our_worlds(ours, tmp_path, monkeypatch):
