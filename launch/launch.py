@@ -10,7 +10,15 @@ from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 
-from icuas26_evaluation.nodes.launch_plan import ARGUMENTS, RESTART_DELAY, LaunchPlan, Reaction, plan_launch
+from icuas26_evaluation.nodes.launch_plan import (
+    ARGUMENTS,
+    LAUNCH_PID,
+    RESTART_DELAY,
+    RVIZ_PREFIX,
+    LaunchPlan,
+    Reaction,
+    plan_launch,
+)
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -23,7 +31,7 @@ def start(context: LaunchContext) -> list[object]:
     if Path(__file__).name not in (Path(word).name for word in sys.argv):
         arguments = {name: arguments[name] for name in ARGUMENTS}  # the rest belong to a file that includes this one
     plan = plan_launch(arguments, os.environ)
-    rviz = [ExecuteProcess(cmd=plan.rviz_command, output="log")] if plan.rviz_command else []
+    rviz = [ExecuteProcess(cmd=plan.rviz_command, prefix=RVIZ_PREFIX, output="log")] if plan.rviz_command else []
     return [*(node(plan, executable) for executable in plan.executables), *rviz]
 
 
@@ -45,6 +53,7 @@ def node(plan: LaunchPlan, executable: str) -> Node:
         package="icuas26_evaluation",
         executable=executable,
         arguments=plan.node_arguments,
+        additional_env={LAUNCH_PID: str(os.getpid())},
         output="screen",
         emulate_tty=True,
         on_exit=on_exit,

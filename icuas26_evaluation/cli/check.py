@@ -10,7 +10,7 @@ from rich.console import Console
 from icuas26_evaluation.cli.options import add_settings_options, given_settings
 from icuas26_evaluation.errors import BAD_INPUT, InputError
 from icuas26_evaluation.nodes.launch_plan import results_folder
-from icuas26_evaluation.preflight import files, topics
+from icuas26_evaluation.preflight import files, running, topics
 from icuas26_evaluation.preflight.rows import CheckRow
 from icuas26_evaluation.settings.layers import Resolved, resolve
 from icuas26_evaluation.settings.schema import PARAMETERS, Settings
@@ -57,9 +57,13 @@ def _check_topics(console: Console, settings: Settings, seconds: float, *, has_a
     from icuas26_evaluation.nodes.survey import survey
 
     console.print(f"Listening for {seconds:g} s on ROS_DOMAIN_ID {os.environ.get('ROS_DOMAIN_ID') or 0}.")
-    rows = topics.check_topics(settings, survey(settings, seconds), has_agv=has_agv)
-    _print_rows(topics.COLUMNS, rows)
-    return rows
+    heard, nodes = survey(settings, seconds)
+    topic_rows = topics.check_topics(settings, heard, has_agv=has_agv)
+    node_rows = running.check_running(nodes, settings.team_name)
+    _print_rows(topics.COLUMNS, topic_rows)
+    if node_rows:
+        _print_rows(running.COLUMNS, node_rows)
+    return topic_rows + node_rows
 
 
 def _print_rows(columns: Sequence[str], rows: Sequence[CheckRow]) -> None:

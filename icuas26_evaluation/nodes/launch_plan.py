@@ -8,13 +8,17 @@ from enum import Enum, auto
 from pathlib import Path
 
 from icuas26_evaluation.errors import BAD_INPUT, InputError
+from icuas26_evaluation.preflight.running import EDGES, REFEREE, SAFETY
 from icuas26_evaluation.settings.layers import Given, from_mapping, resolve
 from icuas26_evaluation.settings.parameter import Parameter
 from icuas26_evaluation.settings.schema import PARAMETERS, Settings
 from icuas26_evaluation.shipped import shipped_dir
 
-SAFETY, EDGES, REFEREE = "hardware_safety_node", "edge_evaluator_node", "eval_node"
 RESTART_DELAY = 0.5  # seconds
+LAUNCH_PID = "ICUAS26_LAUNCH_PID"
+"""The variable that tells a node which process launched it. Launch leaves its children running when it is killed."""
+RVIZ_PREFIX = "setpriv --pdeathsig TERM"
+"""Ends RViz with the launch process too."""
 _RVIZ = Parameter("flag", True, "Show the run in RViz.")
 ARGUMENTS = {
     "params_file": "The file of settings. Unset: config/eval_params.yaml.",
@@ -26,6 +30,8 @@ _READ_BY_ROS = {"emulate_tty", "launch-prefix", "launch-prefix-filter", "sigkill
 
 
 class Reaction(Enum):
+    """What the launch does when a node ends by itself."""
+
     RESTART = auto()
     CARRY_ON = auto()
     END = auto()
@@ -34,12 +40,15 @@ class Reaction(Enum):
 
 @dataclass(frozen=True)
 class LaunchPlan:
+    """Which processes to start, and with what arguments."""
+
     hardware: bool
     node_arguments: tuple[str, ...]
     rviz_command: tuple[str, ...] | None
 
     @property
     def executables(self) -> tuple[str, ...]:
+        """The nodes, in the order in which they start."""
         return (SAFETY, EDGES, REFEREE) if self.hardware else (EDGES, REFEREE)
 
     def after_exit(self, executable: str, status: int) -> tuple[Reaction, str]:

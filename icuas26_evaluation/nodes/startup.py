@@ -5,10 +5,12 @@ import os
 import re
 import signal
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import SingleThreadedExecutor
@@ -17,6 +19,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from icuas26_evaluation.errors import InputError, report_error
 from icuas26_evaluation.inputs.yaml_file import parse_yaml
+from icuas26_evaluation.nodes.launch_plan import LAUNCH_PID
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.layers import Given, resolve
 from icuas26_evaluation.settings.schema import PARAMETERS
@@ -24,6 +27,8 @@ from icuas26_evaluation.settings.schema import PARAMETERS
 _ASSIGNMENT = re.compile(r"""(?P<name>\w+):=(?:(?P<quoted>'.*'|".*")|(?P<bare>.*))""", re.DOTALL)
 _WAKE_INTERVAL = 0.25
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_SECRET_SETTINGS = ("world", "charging_file", "agv_path_file", "competition_dir", "results_dir")
+"""A generated world's name may hold its seed, and the paths may hold the name."""
 
 
 class Runtime:
@@ -33,15 +38,41 @@ class Runtime:
         self.node = node
         self.settings = settings
         self._signals = signals
+        self._launch = int(os.environ.get(LAUNCH_PID) or 0)
+        self._ends_with_launch = False
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(node)
+        node.create_timer(_WAKE_INTERVAL, self._wake)  # Python runs signal handlers only between callbacks
+
+    @property
+    def launched(self) -> bool:
+        """Whether `launch.py` started this node."""
+        return bool(self._launch)
+
+    @property
+    def stopping(self) -> bool:
+        """Whether a stop signal has come."""
+        return bool(self._signals)
+
+    def end_with_launch(self) -> None:
+        """Stop as for Ctrl+C once the launch process is gone, however it ended."""
+        self._ends_with_launch = self.launched
 
     def spin(self, until: Callable[[], bool] = lambda: False) -> None:
         """Run callbacks until the condition holds or a stop signal comes."""
-        executor = SingleThreadedExecutor()
-        executor.add_node(self.node)
-        self.node.create_timer(_WAKE_INTERVAL, lambda: None)  # Python runs signal handlers only between callbacks
         gc.freeze()  # a full collection over the libraries' objects would hold a tick up for 100 ms
-        while not (self._signals or until()):
-            executor.spin_once()
+        while not (self.stopping or until()):
+            self._executor.spin_once()
+
+    def linger(self, seconds: float, until: Callable[[], bool]) -> None:
+        """Run callbacks a little longer, whatever signals come."""
+        deadline = time.monotonic() + seconds
+        while not until() and time.monotonic() < deadline:
+            self._executor.spin_once()
+
+    def _wake(self) -> None:
+        if self._ends_with_launch and not _is_alive(self._launch):
+            self._signals.append(signal.SIGTERM)
 
 
 def run_node(name: str, body: Callable[[Runtime], None]) -> int:
@@ -67,14 +98,21 @@ def say(text: str) -> None:
         os.write(1, f"{text}\n".encode(errors="backslashreplace"))
 
 
+def _is_alive(process: int) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return bool(psutil.Process(process).status() != psutil.STATUS_ZOMBIE)
+    return False
+
+
 def _start(name: str, signals: list[int]) -> Runtime:
     for_ros, typed = _split_arguments(sys.argv)
     try:
         rclpy.init(args=for_ros, signal_handler_options=SignalHandlerOptions.NO)
-        node = Node(name, automatically_declare_parameters_from_overrides=True)
+        node = Node(name)
     except RuntimeError as error:
         raise InputError(f"ROS cannot start with these arguments: {error}") from error
-    values = {key: parameter.value for key, parameter in node.get_parameters_by_prefix("").items()} | typed
+    # rclpy's public way to the overrides is to declare them, which would publish the secret ones as events.
+    values = {key: parameter.value for key, parameter in node._parameter_overrides.items()} | typed
     params_file = values.pop("params_file", "")
     given = [Given(key, value, "ROS parameter") for key, value in values.items() if _is_ours(key) and value is not None]
     settings = resolve(Path(str(params_file)) if params_file else None, os.environ, given).settings
@@ -108,10 +146,10 @@ def _split_arguments(words: list[str]) -> tuple[list[str], dict[str, str]]:
 
 
 def _declare(node: Node, settings: Settings) -> None:
-    """Show the effective settings to `ros2 param`. They are read-only: a run keeps its rules."""
+    """Show the settings that are no secret to `ros2 param`. They are read-only: a run keeps its rules."""
     for name, value in settings.effective().items():
-        if node.has_parameter(name):
-            node.undeclare_parameter(name)
+        if name in _SECRET_SETTINGS:
+            continue
         description = ParameterDescriptor(description=PARAMETERS[name].description, read_only=True, dynamic_typing=True)
         shown = value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
         node.declare_parameter(name, "" if shown in (None, []) else shown, description, ignore_override=True)

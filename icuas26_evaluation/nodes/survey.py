@@ -12,6 +12,8 @@ from rclpy.signals import SignalHandlerOptions
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.nodes.inbox import message_class
+from icuas26_evaluation.nodes.roll_call import take_roll_call
+from icuas26_evaluation.preflight.running import RunningNode
 from icuas26_evaluation.preflight.topics import Heard, Publisher, expected_topics
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.sources.frames import FrameTree
@@ -21,8 +23,8 @@ _ANY_PUBLISHER = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT
 _LOOK_INTERVAL = 0.1
 
 
-def survey(settings: Settings, seconds: float) -> dict[str, Heard]:
-    """Every topic on the graph, and every expected one.
+def survey(settings: Settings, seconds: float) -> tuple[dict[str, Heard], list[RunningNode]]:
+    """Every topic on the graph, and every expected one; and our nodes that are running.
 
     Only streams are subscribed to: a team that waits for a subscriber before its one `mission_done` must not find us.
     """
@@ -31,6 +33,8 @@ def survey(settings: Settings, seconds: float) -> dict[str, Heard]:
         node = rclpy.create_node("icuas26_check", start_parameter_services=False)
         expected = expected_topics(settings)
         heard = {each.name: Heard() for each in expected}
+        running: list[RunningNode] = []
+        take_roll_call(node, running.append)
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         unsubscribed = {topic: role for topic, role, _ in expected}
@@ -48,7 +52,7 @@ def survey(settings: Settings, seconds: float) -> dict[str, Heard]:
             heard.setdefault(topic, Heard()).publishers = _publishers(node, topic)
         for record in heard.values():
             record.until = deadline
-        return heard
+        return heard, running
     finally:
         rclpy.try_shutdown()
 
