@@ -48,6 +48,60 @@ def test_the_flag_is_up_exactly_while_some_uav_was_last_decisively_low(seed):
         assert flag == (2.8 in last.values())
 
 
+def low_recall():
+    recall = Recall(3.1, 3.9)
+    recall.hear("cf_1", 3.0)
+    return recall
+
+
+def test_only_the_officer_clears_the_officers_recall():
+    recall = low_recall()
+    recall.raise_by_hand()
+    recall.hear("cf_1", 4.2)
+    recall.run_goes_on("next", in_flight=False)
+    assert recall.state.causes == ["raised by the safety officer"]
+    recall.clear_by_hand()
+    assert not recall.active
+
+
+@pytest.mark.parametrize(
+    ("readings", "raised"),
+    [
+        ([("cf_1", 3.0, False)] * 3, False),
+        ([("cf_1", 3.0, True)], True),
+        ([("cf_2", 3.0, False)], True),
+        ([("cf_1", 4.2, False), ("cf_1", 3.0, False)], True),
+    ],
+    ids=["stays parked", "flies", "another drone", "its next battery"],
+)
+def test_a_retired_drone_is_excused_only_while_it_stays_parked(readings, raised):
+    recall = low_recall()
+    recall.clear_by_hand()
+    for uav, voltage, flying in readings:
+        recall.hear(uav, voltage, flying=flying)
+    assert recall.active == raised
+
+
+def test_the_end_of_a_run_holds_the_recall_up_until_the_next_is_on_the_ground():
+    recall = Recall(3.1, 3.9)
+    recall.run_ended_in_flight("first")
+    recall.hear("cf_1", 4.2)
+    recall.run_goes_on("second", in_flight=True)
+    assert recall.active
+    recall.run_goes_on("second", in_flight=False)
+    recall.run_ended_in_flight("first")  # heard again, as a latched message is after a restart
+    assert not recall.active
+
+
+def test_a_referee_that_only_stalled_takes_its_recall_back_and_can_raise_it_again():
+    recall = Recall(3.1, 3.9)
+    recall.run_ended_in_flight("run")
+    recall.run_goes_on("run", in_flight=True)
+    assert not recall.active
+    recall.run_ended_in_flight("run")
+    assert recall.active
+
+
 @needs_real_data
 @pytest.mark.parametrize(("flight", "changes"), [(47, 0), (100, 1), (122, 1), (127, 1)])
 def test_real_discharge_curves(flight, changes):
