@@ -29,6 +29,8 @@
     json_log: true
     # Write a recording from which the run can be judged again.
     record: true
+    # Send the true markers, pads and obstacles to an RViz on another machine. Teams can read them.
+    remote_rviz: false
     # How often links are judged and events logged. [Hz]
     eval_rate: 5.0
 

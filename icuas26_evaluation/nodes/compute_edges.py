@@ -1,6 +1,7 @@
 """The ComputeEdges service: its name, and a snapshot to and from its response."""
 
 import hashlib
+import hmac
 import json
 from array import array
 from typing import Any
@@ -14,6 +15,7 @@ from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.edges.links import Links, LinkState, pairs
 from icuas26_evaluation.edges.samples import SAMPLE_WIDTH, Batch
 from icuas26_evaluation.edges.snapshot import Contact, Snapshot
+from icuas26_evaluation.nodes.secrecy import public_links
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.schema import PARAMETERS
 from icuas26_evaluation.world.files import WorldFiles
@@ -26,14 +28,29 @@ _USED_BY_THE_EVALUATOR = (
 )
 
 
-def fingerprint(settings: Settings, files: WorldFiles) -> str:
-    """What both nodes must agree on, as JSON, so that a difference can be named."""
+def fingerprint(settings: Settings, key: bytes) -> str:
+    """What both nodes must agree on, as JSON, so that a difference can be named. Any caller may read it."""
     shared = {name: getattr(settings, name) for name in PARAMETERS if name in _USED_BY_THE_EVALUATOR.split()}
-    world = hashlib.sha256(json.dumps(files.hashes(), sort_keys=True).encode()).hexdigest()[:12]
-    return json.dumps(shared | {"UAVs": settings.uavs, "world": f"{files.name} (files {world})"})
+    return json.dumps(shared | {"UAVs": settings.uavs, "the world's digest": hashlib.sha256(key).hexdigest()[:12]})
+
+
+def world_key(files: WorldFiles) -> bytes:
+    """A key that only those have who know the world's secrets anyway. It is none of the hashes that logs show."""
+    key = hashlib.blake2b(person=b"ComputeEdges")
+    for role in sorted(files.files):
+        key.update(files.files[role].data)
+    return key.digest()
+
+
+def signature(request: Any, key: bytes) -> str:
+    """It covers the whole request, so one that is overheard cannot ask about other places."""
+    positions = [(point.x, point.y, point.z) for point in request.positions]
+    content = repr((request.session, request.cursor, positions)).encode() + request.known.tobytes()
+    return hmac.new(key, content, "sha256").hexdigest()
 
 
 def differences(ours: str, theirs: str) -> str:
+    """In words; empty where two fingerprints are the same."""
     if ours == theirs:  # at every tick
         return ""
     mine, other = json.loads(ours), json.loads(theirs)
@@ -47,8 +64,23 @@ def doubles(values: Floats) -> "array[float]":
     return array("d", values.tobytes())
 
 
+def fill_public_response(response: Any, snapshot: Snapshot) -> None:
+    """For any caller: the four fields of the original service, with nothing that shows where a pad is."""
+    _fill_graph(response, snapshot, public_links(snapshot.positions, snapshot.links))
+
+
 def fill_response(response: Any, snapshot: Snapshot) -> None:
-    links = snapshot.links
+    """For the referee: all of the snapshot."""
+    _fill_graph(response, snapshot, snapshot.links)
+    response.fresh = snapshot.batch.fresh
+    response.time = snapshot.batch.time
+    response.samples = doubles(snapshot.batch.samples)
+    response.clearances = array("d", snapshot.clearances)
+    response.anchors = doubles(snapshot.links.anchors)
+    response.contacts = [ContactMessage(**contact._asdict()) for contact in snapshot.contacts]
+
+
+def _fill_graph(response: Any, snapshot: Snapshot, links: Links) -> None:
     known = links.status != LinkState.UNKNOWN
     columns = (*pairs(len(snapshot.positions)), links.status, links.length, links.blocked_at)
     response.positions = [Point(x=x, y=y, z=z) for x, y, z in snapshot.positions.tolist()]
@@ -58,15 +90,10 @@ def fill_response(response: Any, snapshot: Snapshot) -> None:
         for source, target, status, length, blocked_at in zip(*(each[known].tolist() for each in columns), strict=True)
     ]
     response.collisions = snapshot.collisions
-    response.fresh = snapshot.batch.fresh
-    response.time = snapshot.batch.time
-    response.samples = doubles(snapshot.batch.samples)
-    response.clearances = array("d", snapshot.clearances)
-    response.anchors = doubles(links.anchors)
-    response.contacts = [ContactMessage(**contact._asdict()) for contact in snapshot.contacts]
 
 
 def snapshot_of(response: Any) -> Snapshot:
+    """The inverse of `fill_response`."""
     nodes = len(response.positions)
     rows = [(edge.source, edge.target, edge.status, edge.length, edge.blocked_at) for edge in response.edges]
     table = np.full((nodes, nodes, 3), (LinkState.UNKNOWN, np.nan, np.nan))

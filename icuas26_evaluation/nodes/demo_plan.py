@@ -57,6 +57,7 @@ _SIGHTINGS = (
 
 
 def demo_settings() -> Settings:
+    """Those for which the plan was made."""
     return Settings(team_name="demo", world=f"pillars_{SEED}", comm_range=6.0, competition_dir=str(shipped_dir()))
 
 
@@ -74,9 +75,11 @@ class DemoPlan:
         ]
 
     def uavs(self, time: float) -> list[Point]:
+        """Where each UAV is."""
         return [_along(route, time) for route in _ROUTES]
 
     def agv(self, time: float) -> Point:
+        """Where the AGV is."""
         return _along(self._agv_route, time)
 
     def batteries(self, time: float) -> list[float]:
@@ -85,6 +88,7 @@ class DemoPlan:
         return [float(90 - 6 * uav - _PERCENT_PER_SECOND * seconds) for uav, seconds in enumerate(flown)]
 
     def reports(self, after: float, until: float) -> list[tuple[int, Point]]:
+        """The ids and places that the team sends in this stretch of time."""
         return [(marker_id, place) for time, marker_id, place in self._reports if after < time <= until]
 
 

@@ -25,6 +25,8 @@ _LINGER = 15.0
 
 
 class DemoSwarm:
+    """Flies the DemoPlan in real time."""
+
     def __init__(self, runtime: Runtime) -> None:
         node, settings = runtime.node, runtime.settings
         self._node = node

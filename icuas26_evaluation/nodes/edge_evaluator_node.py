@@ -9,9 +9,18 @@ from rclpy.clock import Clock, ClockType
 
 from icuas26_evaluation.edges.evaluator import Geometry
 from icuas26_evaluation.edges.sessions import Sessions
-from icuas26_evaluation.nodes.compute_edges import SERVICE, fill_response, fingerprint
+from icuas26_evaluation.nodes.compute_edges import (
+    SERVICE,
+    fill_public_response,
+    fill_response,
+    fingerprint,
+    signature,
+    world_key,
+)
+from icuas26_evaluation.nodes.roll_call import answer_roll_call
 from icuas26_evaluation.nodes.sensors import Sensors
 from icuas26_evaluation.nodes.startup import Runtime, run_node, say
+from icuas26_evaluation.preflight.running import EDGES
 from icuas26_evaluation.settings.schema import MAX_UAVS
 from icuas26_evaluation.world.files import find_world_files
 from icuas26_evaluation.world.loading import load_world
@@ -21,18 +30,22 @@ _KEEP_UP = 1.0
 
 
 class EdgeEvaluatorNode:
+    """Gives the referee everything, and any other caller what is no secret."""
+
     def __init__(self, runtime: Runtime) -> None:
         node, settings = runtime.node, runtime.settings
         files = find_world_files(settings)
         identity = secrets.randbits(62) + 1
         self._sessions = Sessions(Geometry(load_world(files, settings), settings), settings, identity)
-        self._fingerprint = fingerprint(settings, files)
+        self._key = world_key(files)
+        self._fingerprint = fingerprint(settings, self._key)
         self._agents = settings.num_robots + 1
         self._sensors = Sensors(node, settings)
         self._warn = node.get_logger().warning
         self._private_service = f"{SERVICE}/_{identity:x}"
         node.create_service(ComputeEdges, self._private_service, self._answer)
         node.create_service(ComputeEdges, SERVICE, self._answer)
+        answer_roll_call(node, EDGES, settings)
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         node.create_timer(_POLL, lambda: self._sessions.hear(self._sensors.take()), clock=steady)
         node.create_timer(_KEEP_UP, self._keep_up, clock=steady)
@@ -49,19 +62,24 @@ class EdgeEvaluatorNode:
             return response
         self._sessions.hear(self._sensors.take())
         extra = [(point.x, point.y, point.z) for point in request.positions]
+        response.fingerprint = self._fingerprint
+        if not secrets.compare_digest(request.signature.encode(), signature(request, self._key).encode()):
+            fill_public_response(response, self._sessions.answer(time.monotonic(), extra, "", 0, ()))
+            return response
         flat = request.known if len(request.known) == 3 * self._agents else []
         known = list(zip(flat[0::3], flat[1::3], flat[2::3], strict=True))
         fill_response(response, self._sessions.answer(time.monotonic(), extra, request.session, request.cursor, known))
         response.private_service = self._private_service
-        response.fingerprint = self._fingerprint
         response.cursor = self._sessions.cursor
         return response
 
 
 def _serve(runtime: Runtime) -> None:
     EdgeEvaluatorNode(runtime)
+    runtime.end_with_launch()
     runtime.spin()
 
 
 def main() -> int:
-    return run_node("edge_evaluator_node", _serve)
+    """The console script."""
+    return run_node(EDGES, _serve)

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -11,20 +12,24 @@ from rclpy.node import Node
 
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.snapshot import Snapshot
-from icuas26_evaluation.nodes.compute_edges import SERVICE, differences, doubles, snapshot_of
+from icuas26_evaluation.nodes.compute_edges import SERVICE, differences, doubles, fingerprint, signature, snapshot_of
+from icuas26_evaluation.settings import Settings
+
+_PATIENCE = 2.0  # seconds, after which a call is given up
 
 
 class EdgesClient:
     """Every evaluator on the network answers the public name, so we keep to the private name of the first."""
 
-    def __init__(self, node: Node, fingerprint: str, patience: int, on_snapshot: Callable[[Snapshot], None]) -> None:
-        """A call is given up after `patience` ticks. They are counted, not timed, so our own stall is no timeout."""
+    def __init__(self, node: Node, settings: Settings, key: bytes, on_snapshot: Callable[[Snapshot], None]) -> None:
         self.mismatch = ""
         """How the evaluator that last answered differs from us, if it does."""
         self.answered = False
         self._node = node
-        self._fingerprint = fingerprint
-        self._patience = patience
+        self._key = key
+        self._fingerprint = fingerprint(settings, key)
+        # Ticks are counted, not timed, so that our own stall is no timeout.
+        self._patience = max(ceil(_PATIENCE * settings.eval_rate), 2)
         self._on_snapshot = on_snapshot
         self._session = uuid.uuid4().hex
         self._cursor = 0
@@ -53,6 +58,7 @@ class EdgesClient:
             cursor=self._cursor,
             known=doubles(np.array(known)),
         )
+        request.signature = signature(request, self._key)
         future = client.call_async(request)
         self._pending, self._ticks_waited = (client, future), 0
         future.add_done_callback(self._receive)

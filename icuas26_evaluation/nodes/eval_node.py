@@ -1,9 +1,10 @@
-"""`eval_node`: asks for edges at each tick, and hands them to the logger and the visualization."""
+"""`eval_node`: asks for edges at each tick, and hands them to the logger and the displays."""
 
 import time
 import uuid
+from contextlib import closing
 from datetime import datetime, timezone
-from math import ceil, inf
+from math import inf
 
 from rclpy.clock import Clock, ClockType
 
@@ -11,10 +12,13 @@ from icuas26_evaluation.edges.samples import Tick
 from icuas26_evaluation.edges.snapshot import Snapshot
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.nodes.announcements import Announcements
-from icuas26_evaluation.nodes.compute_edges import SERVICE, fingerprint
+from icuas26_evaluation.nodes.compute_edges import SERVICE, world_key
+from icuas26_evaluation.nodes.displays import Displays
 from icuas26_evaluation.nodes.edges_client import EdgesClient
+from icuas26_evaluation.nodes.roll_call import answer_roll_call, take_roll_call
+from icuas26_evaluation.nodes.safety_link import SafetyLink
 from icuas26_evaluation.nodes.startup import Runtime, run_node, say
-from icuas26_evaluation.nodes.visualization_manager import VisualizationManager
+from icuas26_evaluation.preflight.running import REFEREE, RunningNode
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.header import Origin
 from icuas26_evaluation.record.summary_text import printable, summary_text
@@ -26,47 +30,79 @@ from icuas26_evaluation.settings.schema import topic_of
 from icuas26_evaluation.world.files import find_world_files
 from icuas26_evaluation.world.loading import load_world
 
-_PATIENCE = 2.0
 _SAVE_INTERVAL = 0.5
 _SUMMARY_INTERVAL = 2.0
 _REMINDER_INTERVAL = 10.0
 
 
 class EvalNode:
+    """Judges one run. After `finish` it only draws."""
+
     def __init__(self, runtime: Runtime) -> None:
         node, settings = runtime.node, runtime.settings
         files = find_world_files(settings)
         world = load_world(files, settings)
-        origin = Origin("live", uuid.uuid4().hex, datetime.now(timezone.utc).isoformat(timespec="seconds"))
+        run_id = uuid.uuid4().hex
+        origin = Origin("live", run_id, datetime.now(timezone.utc).isoformat(timespec="seconds"))
         header = run_header(settings, files, world, read_scoring(settings.scoring_file), origin)
         self.logger = Logger(world, settings)
         self._settings = settings
         self._base = world.base_position
         self._files = RunFiles(header, settings, files, self.logger)
         self._announcements = Announcements(node, settings)
-        self._visualization = VisualizationManager(node, world, settings)
-        patience = max(ceil(_PATIENCE * settings.eval_rate), 2)
-        self._edges = EdgesClient(node, fingerprint(settings, files), patience, self._on_snapshot)
+        self._safety = SafetyLink(node, settings, run_id) if settings.hardware else None
+        self._edges = EdgesClient(node, settings, world_key(files), self._on_snapshot)
+        self._ourselves = answer_roll_call(node, REFEREE, settings)
+        take_roll_call(node, self._name_other)
+        self.displays = Displays(node, world, settings, self.logger, self._files.run_so_far)
         self._epoch = time.monotonic()
         self._saved_at = self._summarised_at = self._reminded_at = -inf
         self._status = ""
-        self._drawing = True
+        self._finished = False
         self._disk_trouble: OSError | None = None
         node.create_timer(1 / settings.eval_rate, self._on_timer, clock=Clock(clock_type=ClockType.STEADY_TIME))
         say(printable(f"Judging team {settings.team_name} in {world.name}, mode {settings.mode}."))
         for note in world.notes:
             say(printable(note))
 
-    def close(self) -> None:
+    def finish(self) -> None:
+        """End the run, close its files and print the verdict."""
         if not self.logger.started:
             say("Stopped before time zero; no log was written.")
             return
+        last_events: list[Event] = []
         try:
             if not self.logger.ended:
                 self._step(None)  # takes in the last reports
-                self._publish(None, self.logger.finish())
+                self._publish(None, last_events := self.logger.finish())
         finally:
-            say(summary_text(self._files.close(), self._files.paths))
+            self._finished = True
+            if self._safety:
+                self._safety.tell_ended(in_flight=self._in_flight)
+            run = self._files.close()
+            self.displays.end(run, last_events, recall=self._recall)
+            say(summary_text(run, self._files.paths))
+
+    def close(self) -> None:
+        """Call before the node goes."""
+        self.displays.close()
+        if self._safety:
+            self._safety.flush()
+
+    @property
+    def _in_flight(self) -> bool:
+        situation = self.logger.situation()
+        return bool(situation and situation.airborne)
+
+    @property
+    def _recall(self) -> bool:
+        return bool(self._safety and self._safety.recall)
+
+    def _name_other(self, other: RunningNode) -> None:
+        if other != self._ourselves and other.executable == REFEREE:
+            say(f"Warning: another referee is running: {other}. To stop it: kill {other.process}")
+        elif other.launch != self._ourselves.launch:
+            say(f"Also running, from another launch: {other}.")
 
     def _on_timer(self) -> None:
         if not self._edges.ask(self._base, self.logger.known_positions()):
@@ -74,22 +110,23 @@ class EvalNode:
 
     def _on_snapshot(self, snapshot: Snapshot) -> None:
         self._step(snapshot)
-        try:
-            if self._drawing and (situation := self.logger.situation()):
-                self._visualization.update(situation)
-        except Exception as error:  # noqa: BLE001 - a picture is never worth a run
-            self._drawing = False
-            say(f"RViz is no longer updated ({error!r}); judging goes on.")
 
     def _step(self, snapshot: Snapshot | None) -> None:
+        events = [] if self._finished else self._judge(snapshot)
+        self.displays.update(snapshot, events, recall=self._recall)
+
+    def _judge(self, snapshot: Snapshot | None) -> list[Event]:
         reports, mission_done, notices = self._announcements.take()
-        tick = Tick(
-            time.monotonic() - self._epoch, snapshot.batch if snapshot else None, reports, mission_done, notices
-        )
+        notices += self._safety.take_notices() if self._safety else ()
+        batch = snapshot.batch if snapshot else None
+        tick = Tick(time.monotonic() - self._epoch, batch, reports, mission_done, notices)
         events = self.logger.step(tick, snapshot)
         self._show_status(tick.time)
         if snapshot or reports or mission_done or notices or self.logger.started:
             self._publish(tick, events)
+        if self._safety and self.logger.started and not self.logger.ended:
+            self._safety.tell_running(in_flight=self._in_flight)
+        return events
 
     def _publish(self, tick: Tick | None, events: list[Event]) -> None:
         self._files.add(tick, events)
@@ -122,13 +159,18 @@ class EvalNode:
             say(status)
 
 
-def _judge(runtime: Runtime) -> None:
-    referee = EvalNode(runtime)
-    try:
-        runtime.spin(until=lambda: referee.logger.ended)
-    finally:
-        referee.close()
+def _referee(runtime: Runtime) -> None:
+    runtime.end_with_launch()
+    with closing(EvalNode(runtime)) as referee:
+        try:
+            runtime.spin(until=lambda: referee.logger.ended)
+        finally:
+            referee.finish()
+        if runtime.settings.hardware and not runtime.stopping and (runtime.launched or referee.displays.watched):
+            say("The run has ended and its files are closed. RViz goes on showing the drones; Ctrl+C ends that.")
+            runtime.spin(until=lambda: not (runtime.launched or referee.displays.watched))
 
 
 def main() -> int:
-    return run_node("eval_node", _judge)
+    """The console script."""
+    return run_node(REFEREE, _referee)

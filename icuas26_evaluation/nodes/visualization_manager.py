@@ -1,17 +1,26 @@
 """What RViz shows. Every colour and size is at the top of this file."""
 
 import math
+import textwrap
+import time
+import unicodedata
 from collections.abc import Callable
 from itertools import islice
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.serialization import serialize_message
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from icuas26_evaluation.arrays import Point
 from icuas26_evaluation.edges.links import LinkState, pairs
 from icuas26_evaluation.nodes import visualization_shapes as draw
+from icuas26_evaluation.nodes.scoreboard import Line, Scoreboard
+from icuas26_evaluation.nodes.secrecy import public_links, public_reports
+from icuas26_evaluation.nodes.secret_shapes import SecretShapes, ShapesInFiles, ShapesOnTopics
+from icuas26_evaluation.record.events import Tone
+from icuas26_evaluation.record.evidence import Grade
 from icuas26_evaluation.referee.situation import Situation
 from icuas26_evaluation.settings.schema import FULL_VOLTAGE, Settings
 from icuas26_evaluation.world.model import Rectangle, World
@@ -20,6 +29,12 @@ from icuas26_evaluation.world.model import Rectangle, World
 UAV_COLOUR = (1.0, 1.0, 1.0, 1.0)
 EMPTY_BATTERY_BRIGHTNESS = 0.25
 UNKNOWN_BATTERY_COLOUR = (0.7, 0.55, 0.9, 1.0)
+WRECK_COLOUR = (1.0, 0.1, 0.1, 1.0)
+GRADE_COLOURS = {
+    Grade.CLOSE_PASS: (0.4, 0.9, 1.0, 1.0),
+    Grade.TOUCH: (1.0, 0.3, 0.9, 1.0),
+    Grade.CRASH: WRECK_COLOUR,
+}
 AGV_COLOUR = (0.2, 0.6, 1.0, 1.0)
 BASE_COLOUR = (1.0, 0.0, 0.0, 0.8)
 PAD_COLOUR = (1.0, 1.0, 0.0, 1.0)
@@ -35,6 +50,13 @@ BAR_COLOUR = (1.0, 1.0, 1.0, 1.0)
 BAR_TRACK_COLOUR = (1.0, 1.0, 1.0, 0.15)
 TEXT_COLOUR = (1.0, 1.0, 1.0, 1.0)
 CRITICAL_TEXT_COLOUR = (1.0, 0.3, 0.3, 1.0)
+SCOREBOARD_COLOURS = {
+    Tone.PLAIN: TEXT_COLOUR,
+    Tone.GOOD: (0.3, 1.0, 0.4, 1.0),
+    Tone.WARN: (1.0, 0.7, 0.1, 1.0),
+    Tone.BAD: CRITICAL_TEXT_COLOUR,
+}
+EVENT_COLOUR = (0.8, 0.83, 0.88, 1.0)
 OBSTACLE_COLOUR = (0.7, 0.78, 0.9, 0.55)  # see-through, since markers sit on obstacles
 GROUND_COLOUR = (0.2, 0.22, 0.26, 1.0)
 BOUNDS_COLOUR = (0.6, 0.65, 0.7, 1.0)
@@ -45,6 +67,7 @@ UAV_SIZE = 0.35
 AGV_SIZE = 0.4
 MARKER_SIZE = 0.25
 DETECTED_SIZE = 0.33
+CONTACT_SIZE = 0.2
 BASE_THICKNESS = 0.04
 PAD_THICKNESS = 0.04
 EDGE_WIDTHS = {LinkState.VALID: 0.05, LinkState.OUT_OF_RANGE: 0.025, LinkState.OBSTRUCTED: 0.025}
@@ -57,30 +80,41 @@ BAR_SPACING = 2.0
 BAR_ROW_SPACING = 4.0
 BAR_GAP_TO_ARENA = 2.5
 BARS_PER_ROW = 10
+SCOREBOARD_GAP_TO_ARENA = 9.5  # to its middle
+SCOREBOARD_TOP = 10.5
+SCOREBOARD_WIDTH = 13.0
+HEADLINE_HEIGHT = 1.5
+STANDING_HEIGHT = 0.85
+EVENT_HEIGHT = 0.62
 
 MOST_TRIANGLES = 15_000
-MOST_DETECTED = 1000
 MOST_LABELS = 100
+MOST_CONTACTS = 30
+REPEAT_INTERVAL = 2.0  # seconds; the arena is sent again and again, since RViz's Reset button erases it
 
 NAMESPACE = "/visualization"
 _EDGE_NAMES = {LinkState.VALID: "connected", LinkState.OUT_OF_RANGE: "out_of_range", LinkState.OBSTRUCTED: "obstructed"}
+_GLYPH_WIDTH = 0.47  # of its height, on average
+_LINE_PITCH = 1.25
+_MOST_ROWS = 2  # of one line of the scoreboard
 _LISTS = (Marker.LINE_LIST, Marker.CUBE_LIST, Marker.SPHERE_LIST, Marker.TRIANGLE_LIST)
 
 
 class VisualizationManager:
-    """Publishes one MarkerArray a topic, and builds none that nobody subscribes to."""
+    """Publishes one MarkerArray a topic, and sends none that nobody subscribes to."""
 
     def __init__(self, node: Node, world: World, settings: Settings) -> None:
         self._world, self._settings = world, settings
         self._area = _area(world)
         self._unit = max(self._area.x_max - self._area.x_min, self._area.y_max - self._area.y_min) / REFERENCE_WIDTH
-        self._obstacles = draw.obstacle_triangles(world, MOST_TRIANGLES)  # now, since it may need compiling
-        self._static: dict[str, Callable[[], list[Marker]]] = {
-            "base": self.vis_base,
-            "landing_pads": self.vis_landing_pads,
-            "true_markers": self.vis_true_markers,
-            "obstacles": self.vis_obstacles,
+        self._secrets: SecretShapes = ShapesOnTopics() if settings.remote_rviz else ShapesInFiles()
+        static = {
+            "base": self.vis_base(),
+            "landing_pads": self.vis_landing_pads(),
+            "true_markers": self.vis_true_markers(),
+            "obstacles": self.vis_obstacles(),
         }
+        self._static = {topic: serialize_message(MarkerArray(markers=_visible(each))) for topic, each in static.items()}
         self._moving: dict[str, Callable[[Situation], list[Marker]]] = {
             "agents": self.vis_agents,
             "edges": self.vis_edges,
@@ -91,29 +125,55 @@ class VisualizationManager:
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._publishers = {
             topic: node.create_publisher(MarkerArray, f"{NAMESPACE}/{topic}", latched if topic in self._static else 1)
-            for topic in (*self._static, *self._moving)
+            for topic in (*self._static, *self._moving, "contacts", "scoreboard")
         }
+        self._sent_at = dict.fromkeys(self._static, -math.inf)
         self._shown: dict[str, set[tuple[str, int]]] = {topic: set() for topic in self._publishers}
 
+    @property
+    def watched(self) -> bool:
+        """Whether anybody subscribes."""
+        return any(publisher.get_subscription_count() for publisher in self._publishers.values())
+
     def update(self, situation: Situation) -> None:
-        for topic, publisher in self._publishers.items():
-            if topic in self._moving and publisher.get_subscription_count():
-                self._publish(topic, self._moving[topic](situation))
-            elif topic in self._static and publisher.get_subscription_count():
-                self._publish(topic, self._static.pop(topic)())
+        """Draw what moves."""
+        for topic, build in self._moving.items():
+            if self._publishers[topic].get_subscription_count():
+                self._publish(topic, build(situation))
+
+    def show_arena(self) -> None:
+        """Send what stands still, unless that was done a moment ago."""
+        now = time.monotonic()
+        for topic, message in self._static.items():
+            if now - self._sent_at[topic] >= REPEAT_INTERVAL and self._publishers[topic].get_subscription_count():
+                self._sent_at[topic] = now
+                self._publishers[topic].publish(message)
+
+    def show_scoreboard(self, board: Scoreboard) -> None:
+        """Draw the scoreboard, and the places of its crashes and touches."""
+        if self._publishers["contacts"].get_subscription_count():
+            self._publish("contacts", self.vis_contacts(board))
+        if self._publishers["scoreboard"].get_subscription_count():
+            self._publish("scoreboard", self.vis_scoreboard(board))
+
+    def close(self) -> None:
+        """Remove the mesh files. RViz keeps what it has loaded."""
+        self._secrets.close()
 
     def _publish(self, topic: str, markers: list[Marker]) -> None:
         """What was ever drawn and now is not gets deleted each time, since a slow RViz skips messages."""
-        markers = [marker for marker in markers if marker.points or marker.type not in _LISTS]
+        markers = _visible(markers)
         drawn = {(marker.ns, marker.id) for marker in markers}
         gone = [Marker(ns=ns, id=number, action=Marker.DELETE) for ns, number in self._shown[topic] - drawn]
         self._shown[topic] |= drawn
         self._publishers[topic].publish(MarkerArray(markers=markers + gone))
 
     def vis_obstacles(self) -> list[Marker]:
-        return [draw.surface("obstacles", self._obstacles, OBSTACLE_COLOUR)]
+        """Secret, since the pads' shelves are among them."""
+        return self._secrets.surface("obstacles", draw.obstacle_triangles(self._world, MOST_TRIANGLES), OBSTACLE_COLOUR)
 
     def vis_base(self) -> list[Marker]:
+        """The charging area, the bounds and the ground."""
         markers = [self._slab("base", 0, self._world.base, 0.0, BASE_THICKNESS, BASE_COLOUR)]
         if bounds := self._world.bounds:
             xs, ys = (bounds.x_min, bounds.x_max), (bounds.y_min, bounds.y_max)
@@ -124,32 +184,36 @@ class VisualizationManager:
         return markers
 
     def vis_landing_pads(self) -> list[Marker]:
-        return [
-            self._slab("pads", number, pad.square, pad.height, PAD_THICKNESS, PAD_COLOUR)
-            for number, pad in enumerate(self._world.pads)
-        ]
+        """Secret."""
+        boxes = [(pad.centre, self._slab_size(pad.square, PAD_THICKNESS)) for pad in self._world.pads]
+        return self._secrets.slabs("pads", boxes, PAD_COLOUR)
 
     def vis_true_markers(self) -> list[Marker]:
+        """Secret, and so are their ids."""
         markers = []
         for kind, colour in MARKER_COLOURS.items():
             places = {each: at for each, at in self._world.markers.items() if self._settings.marker_type(each) == kind}
-            markers.append(self._cubes(kind, MARKER_SIZE, colour, places))
-            markers += [
-                self._label("ids", each, str(each), at, colour) for each, at in islice(places.items(), MOST_LABELS)
-            ]
+            labels = {each: self._above(at) for each, at in islice(places.items(), MOST_LABELS)}
+            markers += self._secrets.cubes(kind, list(places.values()), MARKER_SIZE * self._unit, colour)
+            markers += self._secrets.ids(kind, labels, LABEL_HEIGHT * self._unit, colour)
         return markers
 
     def vis_detected_markers(self, situation: Situation) -> list[Marker]:
-        """Ids of this world come first, so that a flood of other ids cannot push them out."""
-        true = {each: situation.reported[each] for each in self._world.markers if each in situation.reported}
-        places = true | dict(islice(situation.reported.items(), max(MOST_DETECTED - len(true), 0)))
-        return [self._cubes("detected", DETECTED_SIZE, DETECTED_COLOUR, places)]
+        """The team's last report of each id."""
+        places = public_reports(situation.reported).values()
+        return [draw.cubes("detected", DETECTED_SIZE * self._unit, DETECTED_COLOUR, places)]
 
     def vis_agents(self, situation: Situation) -> list[Marker]:
+        """The UAVs, the wrecks and the AGV, with their names."""
         uavs = draw.shape_list("uavs", Marker.SPHERE_LIST, UAV_SIZE * self._unit, UAV_COLOUR, [])
         markers = [uavs]
         for node, at in _agents(situation):
-            markers.append(self._label("names", node, situation.names[node], at, TEXT_COLOUR))
+            name = situation.names[node]
+            if name in situation.wrecks:
+                markers.append(self._label("names", node, f"{name} CRASHED", at, CRITICAL_TEXT_COLOUR))
+                markers.append(draw.shape("wrecks", node, Marker.SPHERE, UAV_SIZE * self._unit, WRECK_COLOUR, at))
+                continue
+            markers.append(self._label("names", node, name, at, TEXT_COLOUR))
             if node < len(situation.batteries):
                 uavs.points.append(draw.point(at))
                 uavs.colors.append(self._uav_colour(float(situation.batteries[node])))
@@ -157,16 +221,26 @@ class VisualizationManager:
                 markers.append(draw.shape("agv", 0, Marker.CUBE, AGV_SIZE * self._unit, AGV_COLOUR, at))
         return markers
 
+    def vis_contacts(self, board: Scoreboard) -> list[Marker]:
+        """A dot at each crash, touch and X1, with its grade below it, where no UAV's name stands."""
+        places = [(grade, at) for grade, at in board.standing.places if draw.drawable(at)]
+        markers = []
+        for number, (grade, (x, y, z)) in enumerate(places[:MOST_CONTACTS]):
+            colour, below = GRADE_COLOURS[grade], (x, y - LABEL_HEIGHT * self._unit, z)
+            markers.append(draw.shape("contacts", number, Marker.SPHERE, CONTACT_SIZE * self._unit, colour, (x, y, z)))
+            markers.append(draw.label("grades", number, grade.value, LABEL_HEIGHT * self._unit, colour, below))
+        return markers
+
     def vis_los_range(self, situation: Situation) -> list[Marker]:
+        """How far each agent's links reach."""
         diameter = 2 * self._settings.comm_range
         colour = (*RANGE_COLOUR[:3], RANGE_COLOUR[3] / (len(situation.names) - 1))
         return [draw.shape("range", node, Marker.SPHERE, diameter, colour, at) for node, at in _agents(situation)]
 
     def vis_edges(self, situation: Situation) -> list[Marker]:
-        """Between the points from which the nodes link, which are lifted off the floor."""
-        anchors = {
-            node: draw.point(at) for node, at in enumerate(situation.links.anchors.tolist()) if draw.drawable(at)
-        }
+        """A line for each pair of nodes, coloured by its state."""
+        ends_of_links = public_links(situation.positions, situation.links).anchors.tolist()
+        anchors = {node: draw.point(at) for node, at in enumerate(ends_of_links) if draw.drawable(at)}
         sources, targets = pairs(len(situation.names))
         markers = []
         for status, name in _EDGE_NAMES.items():
@@ -199,6 +273,30 @@ class VisualizationManager:
             markers.append(draw.label("readings", uav, text, LABEL_HEIGHT * unit, colour, at))
         return markers
 
+    def vis_scoreboard(self, board: Scoreboard) -> list[Marker]:
+        """A column of text outside the arena, on its +x side. Change the origin to move it."""
+        origin_x, origin_y = self._area.x_max + SCOREBOARD_GAP_TO_ARENA * self._unit, self._area.centre[1]
+
+        headlines = (Line(board.team), Line(board.clock), board.verdict)
+        details = (Line(board.standing.reason, board.verdict.tone), board.network, *board.alerts)
+        blocks = [
+            (_rows(line.text, height), height, SCOREBOARD_COLOURS[line.tone])
+            for lines, height in ((headlines, HEADLINE_HEIGHT), (details, STANDING_HEIGHT))
+            for line in lines
+        ]
+        events = [row for event in reversed(board.events) for row in _rows(event, EVENT_HEIGHT, indent=" " * 9)]
+        blocks.append((events, EVENT_HEIGHT, EVENT_COLOUR))
+
+        markers, top = [], SCOREBOARD_TOP
+        for number, (rows, height, colour) in enumerate(blocks):
+            depth = len(rows) * height * _LINE_PITCH
+            _, up_y, up_z = ((top - depth / 2) * self._unit * part for part in draw.SCREEN_UP)
+            if rows:
+                at = (origin_x, origin_y + up_y, up_z)
+                markers.append(draw.label("scoreboard", number, "\n".join(rows), height * self._unit, colour, at))
+            top -= depth
+        return markers
+
     def _charge(self, level: float) -> float:
         """From 0 to 1, or NaN. On hardware the scale runs from the critical voltage to a full cell."""
         low, high = (self._settings.critical_battery, FULL_VOLTAGE) if self._settings.hardware else (0.0, 100.0)
@@ -216,16 +314,29 @@ class VisualizationManager:
         return ColorRGBA(r=red, g=green, b=blue, a=alpha)
 
     def _slab(self, name: str, number: int, area: Rectangle, z: float, thickness: float, colour: draw.Colour) -> Marker:
-        size = (area.x_max - area.x_min, area.y_max - area.y_min, thickness * self._unit)
-        return draw.shape(name, number, Marker.CUBE, size, colour, (*area.centre, z))
+        return draw.shape(name, number, Marker.CUBE, self._slab_size(area, thickness), colour, (*area.centre, z))
 
-    def _cubes(self, name: str, size: float, colour: draw.Colour, places: dict[int, Point]) -> Marker:
-        points = [draw.point(at) for at in places.values() if draw.drawable(at)]
-        return draw.shape_list(name, Marker.CUBE_LIST, size * self._unit, colour, points)
+    def _slab_size(self, area: Rectangle, thickness: float) -> Point:
+        return area.x_max - area.x_min, area.y_max - area.y_min, thickness * self._unit
 
     def _label(self, name: str, number: int, text: str, at: Point, colour: draw.Colour) -> Marker:
-        above = (at[0], at[1], at[2] + LABEL_LIFT * self._unit)
-        return draw.label(name, number, text, LABEL_HEIGHT * self._unit, colour, above)
+        return draw.label(name, number, text, LABEL_HEIGHT * self._unit, colour, self._above(at))
+
+    def _above(self, at: Point) -> Point:
+        return at[0], at[1], at[2] + LABEL_LIFT * self._unit
+
+
+def _rows(text: str, height: float, indent: str = "") -> list[str]:
+    """The text wrapped to the scoreboard's width, in the letters that RViz has."""
+    letters = (each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
+    plain = "".join(letters).encode("ascii", "replace").decode()
+    columns = round(SCOREBOARD_WIDTH / (height * _GLYPH_WIDTH))
+    return textwrap.wrap(plain, columns, subsequent_indent=indent, max_lines=_MOST_ROWS, placeholder="...")
+
+
+def _visible(markers: list[Marker]) -> list[Marker]:
+    """RViz takes an empty list for an error."""
+    return [marker for marker in markers if marker.points or marker.type not in _LISTS]
 
 
 def _agents(situation: Situation) -> list[tuple[int, Point]]:
@@ -238,10 +349,6 @@ def _agents(situation: Situation) -> list[tuple[int, Point]]:
 
 
 def _area(world: World) -> Rectangle:
-    """The bounds; without any, a rectangle round the base and the markers, at least REFERENCE_WIDTH wide."""
-    if world.bounds:
-        return world.bounds
+    """The bounds; without any, a square round the base. A fit to the markers would give the outermost away."""
     (x, y), reach = world.base.centre, REFERENCE_WIDTH / 2
-    xs = [x - reach, x + reach, *(at[0] for at in world.markers.values())]
-    ys = [y - reach, y + reach, *(at[1] for at in world.markers.values())]
-    return Rectangle(min(xs), min(ys), max(xs), max(ys))
+    return world.bounds or Rectangle(x - reach, y - reach, x + reach, y + reach)

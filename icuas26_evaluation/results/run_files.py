@@ -61,6 +61,10 @@ class RunFiles:
         steps = [self._save_text, self._save_recording, *([self._save_json] if json_too else [])]
         return _first_failure(steps)
 
+    def run_so_far(self) -> Run:
+        """What the JSON log holds or, without one, would hold."""
+        return self._saved or self._run(self._mcap)
+
     def close(self) -> Run:
         """Finish the files, and give the run that they hold."""
         if self._recorder:

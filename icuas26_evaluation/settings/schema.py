@@ -40,6 +40,9 @@ class Settings:
     scoring_file: str = _incidental("text", "", "The points of the unofficial score. Unset: config/scoring.yaml.")
     json_log: bool = _incidental("flag", True, "Write the JSON log beside the text log.")
     record: bool = _incidental("flag", True, "Write a recording from which the run can be judged again.")
+    remote_rviz: bool = _incidental(
+        "flag", False, "Send the true markers, pads and obstacles to an RViz on another machine. Teams can read them."
+    )
     eval_rate: float = _setting("number", 5.0, "How often links are judged and events logged.", "Hz", 0.5, 50)
 
     mission_timeout: float = _setting("number", 3600.0, "The run ends with M1 after this long.", "s", 1, 86400)

@@ -1,4 +1,4 @@
-"""Measure both real nodes over DDS, with the simulator's message rates and every RViz topic subscribed."""
+"""Measure both real nodes over DDS, at the simulator's message rates, with RViz and the diagnostics subscribed."""
 
 import json
 import os
@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import rclpy
 from arenas import REAL_DATA, REPO, arenas
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Point, PoseStamped
 from offline import SETTINGS, wander
 from rclpy.serialization import serialize_message
@@ -54,6 +55,7 @@ class TimedNode(eval_node.EvalNode):
 def timed_referee(runtime: Runtime) -> None:
     referee = TimedNode(runtime)
     runtime.spin()
+    referee.finish()
     referee.close()
     Path(runtime.settings.results_dir, "ticks").write_text(json.dumps(referee.ticks))
 
@@ -67,6 +69,7 @@ class Swarm:
         self._agv = node.create_publisher(Point, "/AGV/pose", 10)
         self._paths = [wander(world, seed) for seed in range(uavs + 1)]
         self._viewers: dict[str, Inbox] = {}
+        self._diagnostics = Inbox(node, DiagnosticArray, "/diagnostics", rclpy.qos.QoSProfile(depth=1))
         self._step = 0
         self.pictures = 0
 

@@ -1,5 +1,8 @@
 import math
+import stat
+from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,17 +11,33 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from visualization_msgs.msg import Marker, MarkerArray
 
 from icuas26_evaluation.edges.links import LinkFinder
+from icuas26_evaluation.nodes import visualization_manager
+from icuas26_evaluation.nodes.scoreboard import Line, Scoreboard
+from icuas26_evaluation.nodes.standing import Standing
 from icuas26_evaluation.nodes.visualization_manager import VisualizationManager
+from icuas26_evaluation.record.evidence import Grade
+from icuas26_evaluation.record.verdict import Status
 from icuas26_evaluation.referee.situation import Situation
 from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.world.mesh_file import parse_mesh
 from icuas26_evaluation.world.model import Rectangle, World
 from support.flights import MARKERS, yard
 from support.packages import load
 from support.paths import REPO
 
 DISPLAYS = yaml.safe_load((REPO / "config/eval.rviz").read_text())["Visualization Manager"]["Displays"]
+STATIC = [each["Topic"]["Value"] for each in DISPLAYS if each["Topic"]["Durability Policy"] == "Transient Local"]
+MOVING = [f"/visualization/{name}" for name in ("agents", "edges", "los_range", "battery_levels", "detected_markers")]
 RED, YELLOW, GREEN = (1, 0, 0), (1, 1, 0), (0, 1, 0)
 NOWHERE = (math.nan,) * 3
+OPEN = []
+
+
+@pytest.fixture(autouse=True)
+def close_the_managers():
+    yield
+    while OPEN:
+        OPEN.pop().close()
 
 
 class Viewer:
@@ -29,6 +48,7 @@ class Viewer:
         self.settings = Settings(**{"num_robots": 2, "comm_range": 5.5} | settings)
         self.manager = VisualizationManager(ros.node, self.world, self.settings)
         self.received, self.markers = [], {}
+        OPEN.append(self.manager)
 
     def subscribe(self):
         for topic in (display["Topic"] for display in DISPLAYS):
@@ -48,16 +68,19 @@ class Viewer:
             if marker.action == Marker.ADD:
                 self.markers[marker.ns, marker.id] = marker
 
-    def situation(self, uavs=((0, 0, 1), (6, 0, 1)), agv=(0, 7, 0.5), batteries=(100, 10), reported=None):
+    def situation(self, uavs=((0, 0, 1), (6, 0, 1)), agv=(0, 7, 0.5), batteries=(100, 10), reported=None, **more):
         positions = np.array([*uavs, agv, self.world.base_position], dtype=float)
         links = LinkFinder(self.world, self.settings).find(positions)
         names = (*self.settings.uavs, "AGV", "base")
-        return Situation(1.0, names, positions, np.array(batteries, dtype=float), links, reported or {})
+        situation = Situation(1.0, names, positions, np.array(batteries, dtype=float), links, reported or {})
+        return replace(situation, **more)
 
     def show(self, **situation):
-        expected = len(self.received) + (5 if self.received else len(DISPLAYS))
+        before = Counter(self.received)
         self.manager.update(self.situation(**situation))
-        self.ros.until(lambda: len(self.received) >= expected)
+        self.manager.show_arena()
+        awaited = MOVING if before else MOVING + STATIC
+        self.ros.until(lambda: all(self.received.count(topic) > before[topic] for topic in awaited))
         return self.markers
 
 
@@ -73,8 +96,36 @@ def segments(marker):
     return {(xyz(a), xyz(b)) for a, b in zip(marker.points[::2], marker.points[1::2], strict=True)}
 
 
-def test_every_element_has_its_shape_colour_and_place(ros):
-    seen = Viewer(ros).subscribe().show(reported={3: (4.1, 0.0, 1.0)})
+def file_of(marker):
+    assert (marker.type, xyz(marker.pose.position), xyz(marker.scale)) == (Marker.MESH_RESOURCE, (0, 0, 0), (1, 1, 1))
+    return Path(marker.mesh_resource.removeprefix("file://"))
+
+
+def corners_of(marker):
+    return parse_mesh(file_of(marker).read_bytes(), "shapes.stl").reshape(-1, 3)
+
+
+def test_the_secrets_are_drawn_from_private_files_that_go_with_the_referee(ros):
+    viewer = Viewer(ros).subscribe()
+    seen = viewer.show()
+    for name, colour, places in [
+        ("target", RED, [MARKERS[3], MARKERS[7]]),
+        ("landing", YELLOW, [MARKERS[15]]),
+        ("decoy", (1, 0.5, 0), [MARKERS[25]]),
+        ("pads", YELLOW, [(-5, 0, 1.5)]),
+    ]:
+        boxes = corners_of(seen[name, 0]).reshape(-1, 36, 3)
+        assert (boxes.min(axis=1) + boxes.max(axis=1)) / 2 == pytest.approx(np.array(places))
+        assert rgb(seen[name, 0].color) == colour
+    assert corners_of(seen["decoy_ids", 0]).mean(axis=0)[:2] == pytest.approx(MARKERS[25][:2], abs=0.05)
+    folder = file_of(seen["obstacles", 0]).parent
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+    viewer.manager.close()
+    assert not folder.exists()
+
+
+def test_for_another_machine_every_element_is_on_the_topics(ros):
+    seen = Viewer(ros, remote_rviz=True).subscribe().show(reported={3: (4.1, 0.0, 1.0)})
     base, pad, sphere = seen["base", 0], seen["pads", 0], seen["range", 1]
     assert (base.type, rgb(base.color), xyz(base.scale)[:2]) == (Marker.CUBE, RED, (2, 2))
     assert (pad.type, rgb(pad.color), xyz(pad.pose.position)) == (Marker.CUBE, YELLOW, (-5, 0, 1.5))
@@ -139,10 +190,47 @@ def test_unknown_and_absurd_values_are_not_drawn_and_leave_nothing_behind(ros):
         assert np.abs(values).max() < 100
 
 
-def test_a_flood_of_ids_does_not_hide_a_true_marker(ros):
-    reported = dict.fromkeys(range(100, 9000), (0.0, 0.0, 0.0)) | {3: (4.0, 0.0, 1.0)}
+def test_in_a_flood_of_ids_a_true_one_is_not_told_from_the_rest(ros):
+    reported = dict.fromkeys(range(100, 1124), (0.0, 0.0, 0.0)) | {3: (4.0, 0.0, 1.0)}
     points = Viewer(ros).subscribe().show(reported=reported)["detected", 0].points
-    assert (len(points), xyz(points[0])) == (1000, (4, 0, 1))
+    assert list(map(xyz, points)) == [(0, 0, 0)] * 1000
+
+
+def test_without_bounds_the_layout_does_not_follow_the_markers(ros):
+    world = World("open", Rectangle(-1, -1, 1, 1), markers={1: (70.0, -90.0, 1.0)})
+    assert xyz(Viewer(ros, world).subscribe().show()["tracks", 0].pose.position) == (-1, -12.5, 1)
+
+
+def test_a_wreck_is_red_and_each_contact_leaves_a_dot_with_its_grade(ros):
+    viewer = Viewer(ros).subscribe()
+    seen = viewer.show(wrecks=("cf_2",))
+    assert (seen["names", 1].text, xyz(seen["wrecks", 1].pose.position)) == ("cf_2 CRASHED", (6, 0, 1))
+    assert list(map(xyz, seen["uavs", 0].points)) == [(0, 0, 1)]
+    places = tuple((grade, (3.9, float(y), 1.0)) for y, grade in enumerate(Grade))
+    viewer.manager.show_scoreboard(Scoreboard("", standing=Standing(places=places)))
+    ros.until(lambda: ("contacts", 0) in seen)
+    dots = [seen["contacts", number] for number in range(3)]
+    assert [xyz(dot.pose.position) for dot in dots] == [at for _, at in places]
+    assert len({rgb(dot.color) for dot in dots}) == 3
+    assert [seen["grades", number].text for number in range(3)] == ["close pass", "touch", "crash"]
+
+
+def test_the_scoreboard_stands_beside_the_arena_in_letters_that_rviz_has(ros):
+    viewer = Viewer(ros).subscribe()
+    board = Scoreboard(
+        "\u00c9quipe \u732b",
+        207.9,
+        Standing(Status.VOID, "X2: crash"),
+        cut_off=("AGV",),
+        outage_left=41.2,
+        alerts=(Line("Hm"),),
+    )
+    viewer.manager.show_scoreboard(replace(board, events=("older", "newer")))
+    ros.until(lambda: ("scoreboard", 0) in viewer.markers)
+    lines = sorted(viewer.markers.values(), key=lambda marker: -marker.pose.position.z)
+    expected = ["Equipe ?", "03:27", "VOID", "X2: crash", "Cut off: AGV. C4 in 42 s", "Hm", "newer\nolder"]
+    assert [line.text for line in lines] == expected
+    assert all(line.pose.position.x > viewer.world.bounds.x_max for line in lines)
 
 
 def test_nothing_is_built_without_a_subscriber(ros, monkeypatch):
@@ -153,20 +241,19 @@ def test_nothing_is_built_without_a_subscriber(ros, monkeypatch):
     assert ("obstacles", 0) in viewer.subscribe().show()
 
 
-def test_static_topics_are_sent_once_and_reach_a_late_subscriber(ros):
+def test_the_arena_comes_back_after_rvizs_reset_button(ros, monkeypatch):
     viewer = Viewer(ros).subscribe()
-    for _ in range(3):
-        viewer.show()
-    static = [each["Topic"]["Value"] for each in DISPLAYS if each["Topic"]["Durability Policy"] == "Transient Local"]
-    assert [viewer.received.count(topic) for topic in static] == [1, 1, 1, 1]
-    viewer.subscribe()
-    ros.until(lambda: all(viewer.received.count(topic) == 2 for topic in static))
+    drawn = set(viewer.show())
+    viewer.markers.clear()
+    monkeypatch.setattr(visualization_manager, "REPEAT_INTERVAL", 0.0)
+    viewer.show()
+    ros.until(lambda: set(viewer.markers) == drawn)
 
 
 @pytest.mark.parametrize("with_mesh", [True, False])
 def test_obstacles_are_drawn_without_the_floor(ros, with_mesh):
     world = load(REPO, "pillars_1")
     seen = Viewer(ros, world if with_mesh else replace(world, mesh=None)).subscribe().show()
-    corners = np.array(list(map(xyz, seen["obstacles", 0].points)))
+    corners = corners_of(seen["obstacles", 0])
     assert corners[:, 2].max() == pytest.approx(4.9)
     assert 8 < np.abs(corners[:, :2]).max() < 9.5
