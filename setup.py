@@ -55,7 +55,7 @@ setup(
     ],
     extras_require={
         "rulebooks": RULEBOOKS,
-        "radio": ["cflib>=0.1.27"],
+        "radio": ["cflib>=0.1.24,<0.1.28"],  # the simulator's fork is 0.1.24; from 0.1.28 on, it raises numpy
         "cluster": CLUSTER,
         "all": RULEBOOKS + CLUSTER,
         "test": ["playwright", "pybullet; python_version < '3.12'", "pytest", "pytest-xdist"],

@@ -1,0 +1,141 @@
+"""The tests run on Jazzy and the competition on Humble, so we may use only the rclpy names that both have."""
+
+import ast
+
+from rclpy.client import Client
+from rclpy.clock import Clock
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+from rclpy.service import Service
+from rclpy.subscription import Subscription
+from rclpy.task import Future
+from rclpy.timer import Timer
+
+from support.paths import REPO
+
+CLASSES = (
+    Client,
+    Clock,
+    Context,
+    DurabilityPolicy,
+    Future,
+    Node,
+    Publisher,
+    ReliabilityPolicy,
+    Service,
+    SingleThreadedExecutor,
+    Subscription,
+    Timer,
+)
+ATTRIBUTES = {name for each in CLASSES for name in dir(each) if not name.startswith("__")} | {"_parameter_overrides"}
+
+# Look a name up on the `humble` branch of ros2/rclpy before you add it. `call(keyword=)` is a keyword argument.
+IN_HUMBLE = [
+    "BEST_EFFORT",
+    "Clock(clock_type=)",
+    "Duration(seconds=)",
+    "QoSProfile(depth=)",
+    "QoSProfile(durability=)",
+    "QoSProfile(reliability=)",
+    "RELIABLE",
+    "TRANSIENT_LOCAL",
+    "UNKNOWN",
+    "VOLATILE",
+    "_parameter_overrides",
+    "add_done_callback",
+    "add_node",
+    "call",
+    "call_async",
+    "clock",
+    "create_client",
+    "create_publisher",
+    "create_service",
+    "create_subscription",
+    "create_subscription(callback_group=)",
+    "create_subscription(raw=)",
+    "create_timer",
+    "create_timer(clock=)",
+    "declare_parameter",
+    "declare_parameter(ignore_override=)",
+    "destroy_client",
+    "destroy_subscription",
+    "get_clock",
+    "get_logger",
+    "get_publishers_info_by_topic",
+    "get_subscription_count",
+    "get_topic_names_and_types",
+    "handle",
+    "now",
+    "publish",
+    "publishers",
+    "rclpy.Parameter",
+    "rclpy.Parameter(value=)",
+    "rclpy.callback_groups.ReentrantCallbackGroup",
+    "rclpy.clock.Clock",
+    "rclpy.clock.ClockType",
+    "rclpy.create_node",
+    "rclpy.create_node(start_parameter_services=)",
+    "rclpy.duration.Duration",
+    "rclpy.executors.SingleThreadedExecutor",
+    "rclpy.init",
+    "rclpy.init(args=)",
+    "rclpy.init(signal_handler_options=)",
+    "rclpy.node.Node",
+    "rclpy.qos.DurabilityPolicy",
+    "rclpy.qos.QoSProfile",
+    "rclpy.qos.ReliabilityPolicy",
+    "rclpy.serialization.serialize_message",
+    "rclpy.signals.SignalHandlerOptions",
+    "rclpy.try_shutdown",
+    "remove_pending_request",
+    "result",
+    "service_is_ready",
+    "set_parameters",
+    "spin_once",
+    "spin_once(timeout_sec=)",
+    "wait_for_all_acked",
+]
+
+
+def rclpy_names(source):
+    """What is imported from rclpy, attributes named like one of its classes', and the keywords passed to either."""
+    nodes = list(ast.walk(ast.parse(source)))
+    names, imported = set(), set()
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("rclpy"):
+            names |= {f"{node.module}.{each.name}" for each in node.names}
+            imported |= {each.name for each in node.names}
+        elif isinstance(node, ast.Import):
+            names |= {each.name for each in node.names if each.name.startswith("rclpy.")}
+    for node in nodes:
+        if name := attribute_name(node):
+            names.add(name)
+        elif isinstance(node, ast.Call):
+            called = node.func.id if getattr(node.func, "id", "") in imported else attribute_name(node.func)
+            names |= {f"{called}({each.arg}=)" for each in node.keywords if called}
+    return names
+
+
+def attribute_name(node):
+    if not isinstance(node, ast.Attribute):
+        return None
+    owner = getattr(node.value, "id", "")
+    if owner == "rclpy":
+        return f"rclpy.{node.attr}"
+    return node.attr if node.attr in ATTRIBUTES and owner not in ("self", "runtime") else None
+
+
+def test_the_nodes_use_only_the_listed_names():
+    files = (REPO / "icuas26_evaluation" / "nodes").glob("*.py")
+    sources = [text for text in (file.read_text() for file in files) if "rclpy" in text or "runtime.node" in text]
+    used = set().union(*map(rclpy_names, sources))
+    assert "create_timer(clock=)" in used
+    assert used - set(IN_HUMBLE) == set()
+
+
+def test_what_only_jazzy_has_is_noticed():
+    source = "from rclpy.event_handler import X\nnode.create_timer(1, f, autostart=False)\nnode.destroy_timer(t)"
+    assert {"rclpy.event_handler.X", "create_timer(autostart=)"} <= rclpy_names(source) - set(IN_HUMBLE)
