@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice, product, repeat, zip_longest
+from itertools import chain, compress, islice, product, repeat, zip_longest
 
 import numpy as np
 
@@ -19,6 +19,8 @@ MAX_TABLE_LINES = 10_000_000
 MAX_TITLE_LINES = 100
 _BATCH = 500  # rows that are turned into columns at once
 _SEPARATORS = "\t;|, "
+_GAP_WORDS = ("", "nan", "na", "n/a", "none", "null", "-")
+_GAP_AS_NAN = dict.fromkeys(_GAP_WORDS, "nan")
 _Cells = tuple[str, ...]
 _SI_UNIT = re.compile(r"[(\[] ?(m|s|v|rad|m/s) ?[)\]]")  # a column `x (cm)` must not pass for metres
 _NUMBER = re.compile(r"\s*[+\-\u2212]?[.,]?\d[\d.,]{0,40}(e[+-]?\d+)?\s*", re.IGNORECASE)
@@ -45,7 +47,7 @@ def parse_table(
     sparse: Sequence[str] = (),
     needs_header: bool = True,
 ) -> Table:
-    """Cells are finite numbers, but for the columns in `text`, and for NaN where one in `sparse` is empty or nan."""
+    """Cells are finite numbers, but for the columns in `text`, and for NaN where one in `sparse` is empty or n/a."""
     decode(data, source)
     if max(data.count(b"\n"), data.count(b"\r")) > MAX_TABLE_LINES:
         raise InputError(f"{source}: longer than the limit of {MAX_TABLE_LINES:,} lines")
@@ -116,14 +118,17 @@ def _find_header(
 def _batches(file: Iterable[str], separator: str, above: int, width: int) -> Iterator[tuple[list[int], list[_Cells]]]:
     """The rows that are not empty, some at a time: their lines, and their cells by column."""
     reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
-    filled = ((above + reader.line_num, row) for row in reader if any(map(str.strip, row)))
-    while rows := dict(islice(filled, _BATCH)):
-        for line, row in rows.items():
-            if len(row) > width and any(map(str.strip, row[width:])):
-                advice = "with decimal commas, separate the values with semicolons"
-                raise ValueError(f"line {line}: has {len(row)} values for {width} columns; {advice}")
-        columns = chain(zip_longest(*rows.values(), fillvalue=""), repeat(("",) * len(rows)))
-        yield list(rows), list(islice(columns, width))
+    numbered = ((above + reader.line_num, row) for row in reader)
+    while batch := dict(islice(numbered, _BATCH)):
+        rows = dict(compress(batch.items(), map(str.strip, map("".join, batch.values()))))
+        if max(map(len, rows.values()), default=0) > width:
+            for line, row in rows.items():
+                if "".join(row[width:]).strip():
+                    advice = "with decimal commas, separate the values with semicolons"
+                    raise ValueError(f"line {line}: has {len(row)} values for {width} columns; {advice}")
+        if rows:
+            columns = chain(zip_longest(*rows.values(), fillvalue=""), repeat(("",) * len(rows)))
+            yield list(rows), list(islice(columns, width))
 
 
 def _numbers(cells: _Cells, name: str, lines: list[int], marks: dict[str, str], *, sparse: bool) -> Floats:
@@ -137,13 +142,14 @@ def _numbers(cells: _Cells, name: str, lines: list[int], marks: dict[str, str], 
             marks[mark] = ""
     with suppress(ValueError):
         dotted = joined.replace(",", ".").split("\0") if "," in joined else cells
-        values: Floats = np.fromiter(map(float, dotted), float, len(cells))
-        if np.isfinite(values).all():
+        filled = map(_GAP_AS_NAN.get, dotted, dotted) if sparse else dotted
+        values: Floats = np.fromiter(map(float, filled), float, len(cells))
+        if not (np.isinf(values) if sparse else ~np.isfinite(values)).any():
             return values
     values = np.empty(len(cells))
     try:
         for at, cell in enumerate(cells):
-            is_gap = not cell.strip() or (sparse and cell.strip().lower() == "nan")
+            is_gap = not cell.strip() or (sparse and cell.strip().lower() in _GAP_WORDS)
             values[at] = np.nan if is_gap else parse_number(cell, comma_is_decimal=True)
     except ValueError as error:
         raise ValueError(f"line {lines[at]}, column {name}: {error}") from None

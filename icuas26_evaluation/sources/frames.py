@@ -1,13 +1,18 @@
 """Poses that come with frames: whose each one is, and where that is in the world."""
 
+from collections.abc import Iterator
 from math import hypot
 from typing import NamedTuple
 
+import numpy as np
+
 from icuas26_evaluation.sources.names import CRAZYFLIE, body_name
 from icuas26_evaluation.sources.topics import NAMED_POSES, ODOMETRY, STATIC_TRANSFORMS, TRANSFORMS, Role
-from icuas26_evaluation.sources.wire import Values
+from icuas26_evaluation.sources.wire import Transform, Values
 
 WORLD = "world"
+TREE_ROLES = (TRANSFORMS, STATIC_TRANSFORMS)
+"""Those whose messages say how the frames hang together."""
 _DEEPEST = 32  # a longer chain of parents is a loop
 
 
@@ -18,6 +23,8 @@ class NamedPose(NamedTuple):
     frame: str
     """`world`, or else the last frame that the known transforms lead to."""
     values: Values
+    through: tuple[str, ...]
+    """The frames on the way there, whose transforms it depends on."""
 
 
 class FrameTree:
@@ -29,9 +36,13 @@ class FrameTree:
     def read(self, role: Role, data: bytes, owner: str = "") -> list[NamedPose]:
         """The bodies in a message. `owner` is the UAV that its topic names. Raises struct.error as `wire` does."""
         transforms = role.read_frames(data) if role.read_frames else []
-        if role is TRANSFORMS or role is STATIC_TRANSFORMS:
+        if role in TREE_ROLES:
             for parent, child, values in transforms:
                 self._parents[child] = parent, values
+        return self.bodies(role, transforms, owner)
+
+    def bodies(self, role: Role, transforms: list[Transform], owner: str) -> list[NamedPose]:
+        """As `read`, by the tree as it stands. The values may be columns."""
         if role is STATIC_TRANSFORMS:
             return []
         poses = []
@@ -43,6 +54,13 @@ class FrameTree:
             mislabelled = role is ODOMETRY and body_name(parent) == name
             poses.append(self._in_world(name, WORLD if mislabelled else parent, values))
         return poses
+
+    def changed_by(self, transforms: list[Transform]) -> Iterator[str]:
+        """The frames that these would add, move or hang elsewhere. The values may be columns."""
+        for parent, child, values in transforms:
+            known = self._parents.get(child)
+            if known is None or known[0] != parent or any(map(np.any, map(np.not_equal, values, known[1]))):
+                yield child
 
     def has_parent(self, frame: str) -> bool:
         """Whether a pose in this frame would now be taken further."""
@@ -59,13 +77,14 @@ class FrameTree:
         return False
 
     def _in_world(self, name: str, frame: str, values: Values) -> NamedPose:
-        for _ in range(_DEEPEST):
-            if not self.has_parent(frame):
+        through: tuple[str, ...] = ()
+        while frame != WORLD and len(through) < _DEEPEST:
+            through += (frame,)
+            if frame not in self._parents:
                 break
             frame, outer = self._parents[frame]
-            if any(values):  # all zeros is how motion capture says that it has lost the body
-                values = _composed(outer, values)
-        return NamedPose(name, frame or WORLD, values)
+            values = _composed(outer, values)
+        return NamedPose(name, frame or WORLD, values, through)
 
 
 def _composed(outer: Values, inner: Values) -> Values:
@@ -74,10 +93,11 @@ def _composed(outer: Values, inner: Values) -> Values:
     x, y, z, w = (each / norm for each in outer[3:]) if norm > 0 else (0.0, 0.0, 0.0, 1.0)
     px, py, pz, qx, qy, qz, qw = inner
     tx, ty, tz = 2 * (y * pz - z * py), 2 * (z * px - x * pz), 2 * (x * py - y * px)
+    seen = sum(map(abs, inner)) != 0  # motion capture sends all zeros for a body that it has lost; they stay zeros
     return (
-        outer[0] + px + w * tx + y * tz - z * ty,
-        outer[1] + py + w * ty + z * tx - x * tz,
-        outer[2] + pz + w * tz + x * ty - y * tx,
+        outer[0] * seen + px + w * tx + y * tz - z * ty,
+        outer[1] * seen + py + w * ty + z * tx - x * tz,
+        outer[2] * seen + pz + w * tz + x * ty - y * tx,
         w * qx + x * qw + y * qz - z * qy,
         w * qy - x * qz + y * qw + z * qx,
         w * qz + x * qy - y * qx + z * qw,

@@ -8,27 +8,36 @@ import os
 import struct
 import zlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 import lz4.frame  # type: ignore[import-untyped]
+import numpy as np
 import zstandard
 from mcap.data_stream import ReadDataStream
 from mcap.exceptions import McapError
 from mcap.opcode import Opcode
-from mcap.records import Attachment, Channel, Message, Metadata, Schema
+from mcap.records import Attachment, Channel, Metadata, Schema
 
+from icuas26_evaluation.arrays import Ints
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import MEGABYTE
-
-Record: TypeAlias = Schema | Channel | Message | Attachment | Metadata
 
 MAGIC = b"\x89MCAP0\r\n"
 MAX_RECORD_BYTES = 256 * MEGABYTE
 
 _FRAME = struct.Struct("<BQ")  # opcode, length
-_MESSAGE = struct.Struct("<HIQQ")  # channel, sequence, log time, publish time
+_MESSAGE_HEAD = np.dtype(
+    {
+        "names": ["length", "channel", "log_time", "publish_time"],
+        "formats": ["<i8", "<u2", "<i8", "<i8"],
+        "offsets": [1, 9, 15, 23],
+    }
+)
+_LENGTH_AND_CHANNEL = struct.Struct("<xQH")
+_READ_AHEAD = MEGABYTE // 4  # for messages that are in no chunk
 _CHUNK = struct.Struct("<16xQII")  # uncompressed size, its CRC, length of the compression's name
 _FOOTER_START = _FRAME.pack(Opcode.FOOTER, 20)
 _FOOTER_BYTES = len(_FOOTER_START) + 20 + len(MAGIC)
@@ -42,11 +51,36 @@ _RARE: dict[int, type[Schema | Channel | Attachment | Metadata]] = {
 _MALFORMED = (ValueError, OverflowError, RuntimeError, struct.error, McapError, zstandard.ZstdError)
 
 
+@dataclass(frozen=True)
+class MessageRun:
+    """Messages that follow each other in the file, left where they lie in `data`."""
+
+    data: bytes
+    offsets: list[int]
+
+    def __iter__(self) -> Iterator[tuple[int, bytes]]:
+        """Each one's channel and payload."""
+        for offset in self.offsets:
+            length, channel = _LENGTH_AND_CHANNEL.unpack_from(self.data, offset)
+            yield channel, self.data[offset + _MESSAGE_HEAD.itemsize : offset + _FRAME.size + length]
+
+    def columns(self) -> tuple[Ints, Ints, Ints, Ints, Ints]:
+        """The channels, log times and publish times, and where the payloads start and stop."""
+        offsets, size = np.array(self.offsets), _MESSAGE_HEAD.itemsize
+        heads = np.ndarray(len(self.data) - size + 1, f"V{size}", self.data, 0, 1)[offsets].view(_MESSAGE_HEAD)
+        stops = offsets + _FRAME.size + heads["length"]
+        return heads["channel"], heads["log_time"], heads["publish_time"], offsets + size, stops
+
+
+Record: TypeAlias = Schema | Channel | MessageRun | Attachment | Metadata
+
+
 class DamagedError(InputError):
     """The file is spoilt before its end, which a killed recorder does not explain."""
 
 
 def is_mcap(path: Path) -> bool:
+    """By the file's first bytes."""
     try:
         with path.open("rb") as file:
             return file.read(len(MAGIC)) == MAGIC
@@ -105,9 +139,10 @@ class McapStream:
             if opcode == Opcode.CHUNK:
                 yield from _chunk_records(file.read(length), cut=False)
             elif opcode == Opcode.MESSAGE:
-                body = file.read(length)
-                channel, sequence, log_time, publish_time = _MESSAGE.unpack_from(body)
-                yield Message(channel, log_time, body[_MESSAGE.size :], publish_time, sequence)
+                file.seek(self.bytes_read)
+                run, taken = _message_run(file.read(min(length + _READ_AHEAD, end - self.bytes_read)), 0)
+                yield run
+                length = file.seek(self.bytes_read + taken) - start
             elif opcode in _RARE:
                 yield _rare_record(opcode, file.read(length))
             else:
@@ -154,22 +189,39 @@ def _chunk_records(body: bytes, *, cut: bool) -> Iterator[Record]:
     data = _decompress(body[_CHUNK.size : name_end], body[name_end + 8 :], size)
     if not cut and (len(data) != size or crc not in (0, zlib.crc32(data))):
         raise ValueError("a chunk fails its checksum")
-    position, message, end = 0, int(Opcode.MESSAGE), len(data)
+    position, end = 0, len(data)
     while position + _FRAME.size <= end:
         opcode, length = _FRAME.unpack_from(data, position)
         start = position + _FRAME.size
         position = start + length
         if position > end:
             break
-        if opcode == message and length >= _MESSAGE.size:
-            channel, sequence, log_time, publish_time = _MESSAGE.unpack_from(data, start)
-            yield Message(channel, log_time, data[start + _MESSAGE.size : position], publish_time, sequence)
+        if opcode == Opcode.MESSAGE:
+            run, position = _message_run(data, start - _FRAME.size)
+            yield run
         elif opcode in _RARE:
             yield _rare_record(opcode, data[start:position])
-        elif opcode in (0, message):
+        elif opcode == 0:
             raise ValueError("a chunk holds a malformed record")
     if not cut and position != end:
         raise ValueError("a record runs past the end of its chunk")
+
+
+def _message_run(data: bytes, position: int) -> tuple[MessageRun, int]:
+    """The whole messages from `position` on, and where they end. This loop is the only work done for each one."""
+    offsets: list[int] = []
+    unpack, add, frame, end = _FRAME.unpack_from, offsets.append, _FRAME.size, len(data)
+    message, shortest, last = int(Opcode.MESSAGE), _MESSAGE_HEAD.itemsize - frame, end - frame
+    while position <= last:
+        opcode, length = unpack(data, position)
+        following = position + frame + length
+        if opcode != message or length < shortest or following > end:
+            break
+        add(position)
+        position = following
+    if not offsets:
+        raise ValueError("a message is malformed")
+    return MessageRun(data, offsets), position
 
 
 def _decompress(compression: bytes, data: bytes, size: int) -> bytes:

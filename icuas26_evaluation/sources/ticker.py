@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -65,6 +64,7 @@ class Ticker:
         self.gaps: list[Gap] = []
 
     def ticks(self, blocks: Iterable[Rows]) -> Iterator[Tick]:
+        """`blocks` must be in order of time. The first tick is at the first row that the referee uses."""
         zero = latest = math.nan
         for rows in self._stretches(blocks):
             start = float(rows["time"][0])
@@ -103,22 +103,27 @@ class Ticker:
         return np.ceil(times * self._rate - 1e-7)
 
     def _deal(self, rows: Rows, times: Floats) -> Iterator[Tick]:
-        kinds, agents = self._kinds[rows["topic"]], self._agents[rows["topic"]]
-        of_agent = (kinds >= POSE) & (kinds <= IMAGE)
-        np.maximum.at(self._last_heard, agents[of_agent], rows["time"][of_agent])
+        topics = np.ascontiguousarray(rows["topic"])
+        kinds, agents = self._kinds[topics], self._agents[topics]
+        # Only the last moments can matter to a blackout.
+        late = slice(np.searchsorted(times, times[-1] - self._shortest_blackout - 1), None)
+        of_agent = (kinds[late] >= POSE) & (kinds[late] <= IMAGE)
+        np.maximum.at(self._last_heard, agents[late][of_agent], rows["time"][late][of_agent])
         is_sample = kinds >= 0
         is_sample[kinds == CLOCK] = self._thinned(times[kinds == CLOCK])
-        samples = np.column_stack([times, kinds, agents, rows["values"]])[is_sample]
-        samples_before = [0, *np.cumsum(is_sample).tolist()]
+        samples = np.column_stack([times, kinds, agents, rows["values"]]).compress(is_sample, axis=0)
         claims = np.flatnonzero(kinds < IGNORED).tolist()[::-1]
         numbers = self._tick_numbers(times)
-        for start, stop in pairwise([0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist(), len(rows)]):
-            while self._number < numbers[start]:
+        stops = np.append(np.flatnonzero(np.diff(numbers)) + 1, len(rows))
+        ends = zip(numbers[stops - 1].tolist(), stops.tolist(), np.cumsum(is_sample)[stops - 1].tolist(), strict=True)
+        done_before, first_sample = self.rows_done, 0
+        for number, stop, last_sample in ends:
+            while self._number < number:
                 yield self._close()
-            self._samples.append(samples[samples_before[start] : samples_before[stop]])
+            self._samples.append(samples[first_sample:last_sample])
             while claims and claims[-1] < stop:
                 self._take_claim(*rows[claims.pop()].tolist()[1:])
-            self.rows_done += stop - start
+            self.rows_done, first_sample = done_before + stop, last_sample
 
     def _thinned(self, times: Floats) -> NDArray[np.bool_]:
         """Which messages of the clock to keep: the first in each fiftieth of a second."""
@@ -138,7 +143,8 @@ class Ticker:
 
     def _close(self) -> Tick:
         time = self._number / self._rate
-        batch = Batch(time, np.concatenate([_NO_SAMPLES, *self._samples]), self._fresh)
+        samples = self._samples[0] if len(self._samples) == 1 else np.concatenate([_NO_SAMPLES, *self._samples])
+        batch = Batch(time, samples, self._fresh)
         tick = Tick(time, batch, tuple(self._reports), self._mission_done, self._notices)
         self._number += 1
         self._samples, self._reports, self._notices = [], [], ()

@@ -21,10 +21,10 @@ class Role:
     message_type: str
     kind: SampleKind | None = None
     """Of the samples that it streams. None for what a team announces."""
-    read: Callable[[bytes], wire.Values] | None = None
+    read: Callable[[wire.Data], wire.Values] | None = None
     """None where only the arrival matters, or the message is no sample."""
     modes: tuple[str, ...] = ("sim", "hardware")
-    read_frames: Callable[[bytes], list[wire.Transform]] | None = None
+    read_frames: Callable[[wire.Data], list[wire.Transform]] | None = None
     """In place of `read`, for poses that come with the names of their frames."""
 
 

@@ -1,5 +1,5 @@
 import numpy as np
-from rosbags.typesys import get_types_from_msg
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from icuas26_evaluation.edges.samples import POSE, STRANGER, Batch, Notice, SampleKind, Tick, sample, sample_array
 from icuas26_evaluation.sources.recording import layout
@@ -14,11 +14,17 @@ def test_recordings_embed_the_message_that_the_interface_package_ships():
     assert layout.typestore().fielddefs[TICK] == shipped[TICK]
 
 
+def test_the_standard_messages_are_defined_as_humble_defines_them():
+    humble, ours = get_typestore(Stores.ROS2_HUMBLE), layout.typestore()
+    for name in set(layout.TYPES.values()) - {TICK}:
+        assert ours.generate_msgdef(name, ros_version=2) == humble.generate_msgdef(name, ros_version=2)
+
+
 def test_every_kind_of_sample_and_notice_survives_the_recording():
     rows = [sample(1, kind, 0, (1, 2, 3)) for kind in SampleKind]
     rows += [sample(2, POSE, 1, (4, 5, 6), (0, 0, 0, 0)), sample(2, STRANGER, 231, (4, 5, 6), (0, 0.6, 0, 0.8))]
     tick, store = Tick(2.0, Batch(2.0, sample_array(rows)), notices=tuple(Notice)), layout.typestore()
-    read = layout.tick_of(store.deserialize_cdr(store.serialize_cdr(layout.tick_message(tick), TICK), TICK), uavs=1)
+    read = layout.tick_of(store.deserialize_cdr(store.serialize_cdr(layout.tick_message(tick), TICK), TICK))
     np.testing.assert_array_equal(read.batch.samples, rows)
     assert read.notices == tuple(Notice)
 

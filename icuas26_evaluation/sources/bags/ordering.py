@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icuas26_evaluation.sources.bags.spool import BLOCK, Spool
+from icuas26_evaluation.sources.bags.messages import BLOCK
+from icuas26_evaluation.sources.bags.spool import Spool
 from icuas26_evaluation.sources.ticker import ROW, Rows
 
 _SMALLEST_STEP = 0.2  # s
@@ -20,6 +21,8 @@ _FAR = 1024  # rows on each side in which a topic must be seen to go back
 
 
 class Step(NamedTuple):
+    """A step back of the clock: the first row after it, and the times on each side."""
+
     row: int
     before: float
     after: float
@@ -47,8 +50,10 @@ class OrderedRows:
             ready = int(np.searchsorted(waiting["time"], earliest))
             if ready:
                 yield waiting[:ready]
-            waiting = np.concatenate([waiting[ready:], self._block(start)])
-            waiting = waiting[np.argsort(waiting["time"], kind="stable")]
+            block = self._block(start)
+            waiting = np.concatenate([waiting[ready:], block]) if ready < len(waiting) else block
+            if (np.diff(waiting["time"]) < 0).any():
+                waiting = waiting.take(np.argsort(waiting["time"], kind="stable"))
         if len(waiting):
             yield waiting
 

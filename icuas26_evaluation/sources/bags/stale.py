@@ -4,7 +4,7 @@ from math import isnan
 
 import numpy as np
 
-from icuas26_evaluation.sources.bags.spool import DELAY
+from icuas26_evaluation.sources.bags.decoding import DELAY
 from icuas26_evaluation.sources.bags.topics import Topic
 from icuas26_evaluation.sources.ticker import Rows
 from icuas26_evaluation.sources.topics import DISCOVERY_TIME, MISSION_DONE, REPORTS

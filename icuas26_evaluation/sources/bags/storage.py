@@ -4,39 +4,42 @@ import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
+import numpy as np
 import zstandard
-from mcap.records import Channel, Message, Schema
+from mcap.records import Channel, Schema
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import MEGABYTE
 from icuas26_evaluation.sources import mcap_stream
 from icuas26_evaluation.sources.bags import db3_pages
-from icuas26_evaluation.sources.bags.topics import Topic, Topics
-
-Received: TypeAlias = tuple[Topic, int, int, bytes]
-"""Topic, times of receiving and of publishing in nanoseconds (or 0), and the data if the topic needs it."""
+from icuas26_evaluation.sources.bags.messages import Messages
+from icuas26_evaluation.sources.bags.topics import Topics
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _SQLITE_MAGIC = b"SQLite format 3\0"
 _SQLITE_LOGS = ("-wal", "-journal")
 _SQLITE_ERRORS = (sqlite3.DatabaseError, UnicodeDecodeError)  # its message may quote bytes of a spoilt schema
+_ROWS_AT_ONCE = 512  # few enough to stay in the processor's cache
 _MOST_EXPANSION, _SMALL_EXPANSION = 2000, 256 * MEGABYTE
 
 
 class NotABagError(InputError):
-    pass
+    """The file has neither format."""
 
 
 class StorageFile:
+    """Iterates over the messages. Adds the file's topics to `topics`, and what is amiss with it to `notes`."""
+
     def __init__(self, path: Path, topics: Topics, notes: list[str]) -> None:
         self._path, self._topics, self._notes = path, topics, notes
         self._last_row = 0
 
-    def __iter__(self) -> Iterator[Received]:
+    def __iter__(self) -> Iterator[Messages]:
         try:
             with TemporaryDirectory(prefix="icuas26_bag_") as scratch:
                 copy = Path(scratch, "copy")
@@ -71,22 +74,28 @@ class StorageFile:
                 self._note(f"is damaged, so what it holds may be wrong: {error}")
         return copy
 
-    def _mcap(self, source: Path) -> Iterator[Received]:
+    def _mcap(self, source: Path) -> Iterator[Messages]:
         stream = mcap_stream.McapStream(source)
         types: dict[int, str] = {}
-        channels: dict[int, Topic] = {}
+        numbers = np.zeros(1 << 16, np.int64)  # of the topics, by channel
         try:
             for record in stream:
-                if isinstance(record, Message):
-                    if record.channel_id not in channels:
+                if isinstance(record, mcap_stream.MessageRun):
+                    channels, *others = record.columns()
+                    topics = numbers[channels]
+                    known = len(topics) if topics.all() else int(topics.argmin())
+                    received, published, starts, stops = (column[:known] for column in others)
+                    yield Messages(topics[:known], received, published, starts, stops, record.data)
+                    if known < len(topics):
                         raise mcap_stream.DamagedError("a message has no channel")
-                    yield channels[record.channel_id], record.log_time, record.publish_time, record.data
                 elif isinstance(record, Schema):
                     types[record.id] = record.name
                 elif isinstance(record, Channel):
                     message_type = types.get(record.schema_id, "")
                     qos = record.metadata.get("offered_qos_profiles", "")
-                    channels[record.id] = self._topics.add(record.topic, message_type, record.message_encoding, qos)
+                    numbers[record.id] = self._topics.add(
+                        record.topic, message_type, record.message_encoding, qos
+                    ).number
         except mcap_stream.DamagedError:
             self._note(f"is damaged at byte {stream.bytes_read:,} of {stream.size:,}; the rest of it was not read")
         else:
@@ -106,7 +115,7 @@ class StorageFile:
             database.execute("PRAGMA journal_mode = DELETE")
         return copy
 
-    def _db3(self, source: Path) -> Iterator[Received]:
+    def _db3(self, source: Path) -> Iterator[Messages]:
         with source.open("rb") as file:
             if db3_pages.is_cut(file):
                 self._note(f"was cut short, at byte {source.stat().st_size:,}")
@@ -120,7 +129,7 @@ class StorageFile:
                 self._note("is damaged or was cut short; the pages that are intact were read")
                 yield from self._rescued(file)
 
-    def _queried(self, source: Path) -> Iterator[Received]:
+    def _queried(self, source: Path) -> Iterator[Messages]:
         # An immutable database takes no lock, and gets no -shm or -wal file beside it.
         with closing(sqlite3.connect(f"{source.resolve().as_uri()}?immutable=1", uri=True)) as database:
             has_qos = any(row[1] == "offered_qos_profiles" for row in database.execute("PRAGMA table_info(topics)"))
@@ -129,24 +138,24 @@ class StorageFile:
             topics = {row[0]: self._topics.add(*map(str, row[1:])) for row in rows}
             decoded = ",".join(str(key) for key, topic in topics.items() if topic.needs_data and isinstance(key, int))
             # The pages of an image are never touched, and rows come as written even if the clock stepped.
-            rows = database.execute(
-                f"SELECT rowid, topic_id, timestamp, CASE WHEN topic_id IN ({decoded}) THEN CAST(data AS BLOB) END"
-                " FROM messages ORDER BY rowid"
-            )
-            for row_id, topic_id, stamp, data in rows:
-                if topic_id not in topics or not isinstance(stamp, int):
+            payload = f"ifnull(CASE WHEN topic_id IN ({decoded}) THEN CAST(data AS BLOB) END, x'')"
+            cursor = database.execute(f"SELECT rowid, topic_id, timestamp, {payload} FROM messages ORDER BY rowid")
+            numbers = {key: topic.number for key, topic in topics.items()}
+            while block := cursor.fetchmany(_ROWS_AT_ONCE):
+                row_ids, topic_ids, stamps, payloads = zip(*block, strict=True)
+                if not numbers.keys() >= set(topic_ids) or set(map(type, stamps)) != {int}:
                     raise sqlite3.DatabaseError("a row is malformed")
-                self._last_row = row_id
-                yield topics[topic_id], stamp, 0, data or b""
+                self._last_row = row_ids[-1]
+                yield Messages.of(map(numbers.__getitem__, topic_ids), stamps, payloads)
 
-    def _rescued(self, file: BinaryIO) -> Iterator[Received]:
-        topics = {key: self._topics.add(*columns) for key, *columns in db3_pages.rescued_topics(file)}
-        orphans = 0
-        for topic_id, stamp, data in db3_pages.rescued_messages(file, self._last_row):
-            if topic_id in topics:
-                yield topics[topic_id], stamp, 0, data
-            else:
-                orphans += 1
+    def _rescued(self, file: BinaryIO) -> Iterator[Messages]:
+        numbers = {key: self._topics.add(*columns).number for key, *columns in db3_pages.rescued_topics(file)}
+        rescued, orphans = iter(db3_pages.rescued_messages(file, self._last_row)), 0
+        while block := list(islice(rescued, _ROWS_AT_ONCE)):
+            known = [(numbers[key], stamp, data) for key, stamp, data in block if key in numbers]
+            orphans += len(block) - len(known)
+            if known:
+                yield Messages.of(*zip(*known, strict=True))
         if orphans:
             self._note(f"has lost the topics of {orphans:,} messages, which were left out")
 

@@ -25,6 +25,8 @@ class Topic:
     asked_for: bool = False
     """Whether a setting names it. Poses with frames are also known by their type alone."""
     uav: str = ""
+    owner: str = ""
+    """Of a topic with frames, the UAV in its name."""
     frame: str = WORLD
     latched: bool | None = None
     """Whether a publisher was transient local. None if the bag does not say."""
@@ -33,10 +35,12 @@ class Topic:
 
     @property
     def needs_data(self) -> bool:
+        """Whether more than a message's arrival matters."""
         return self.usable and self.role is not IMAGES
 
     @property
     def heard(self) -> bool:
+        """Whether it has a message that the referee can use."""
         return self.usable and self.messages > self.undecodable
 
 
@@ -50,7 +54,6 @@ class Topics:
         # The first that fits wins, since /AGV/pose also fits /{uav}/pose.
         self._patterns = {role: topic_pattern(getattr(settings, role.setting)) for role in (*RUN_ROLES, *UAV_ROLES)}
         self._known: dict[tuple[str, str], Topic] = {}
-        self._owners: dict[int, str] = {}
         self._bodies: dict[tuple[int, str, str], Topic] = {}
 
     @property
@@ -73,18 +76,15 @@ class Topics:
                 topic.latched = not _LATCHED.isdisjoint(durabilities)
         return self._known[name, message_type]
 
-    def bodies(self, topic: Topic, role: Role, data: bytes) -> list[tuple[Topic, NamedPose]]:
-        """The poses in a message with frames, each with the topic that stands for its body."""
-        found = []
-        for pose in self.frames.read(role, data, self._owners[topic.number]):
-            key = topic.number, pose.name, pose.frame
-            if key not in self._bodies:
-                number = len(self.numbered) + 1
-                body = replace(topic, number=number, uav=pose.name, frame=pose.frame, messages=0, undecodable=0)
-                self._bodies[key] = body
-                self.numbered.append(body)
-            found.append((self._bodies[key], pose))
-        return found
+    def body(self, topic: Topic, pose: NamedPose) -> Topic:
+        """The topic that stands for one body's poses within `topic`."""
+        key = topic.number, pose.name, pose.frame
+        if key not in self._bodies:
+            number = len(self.numbered) + 1
+            body = replace(topic, number=number, uav=pose.name, frame=pose.frame, messages=0, undecodable=0)
+            self._bodies[key] = body
+            self.numbered.append(body)
+        return self._bodies[key]
 
     def _find_role(self, topic: Topic) -> None:
         for role, pattern in self._patterns.items():
@@ -95,6 +95,6 @@ class Topics:
                 break
         framed = FRAMED_ROLES.get(topic.message_type)
         if framed and (topic.role is None or topic.role.setting == framed.setting):
-            self._owners[topic.number] = topic.uav or owner_of_topic(topic.name)
+            topic.owner = topic.uav or owner_of_topic(topic.name)
             topic.role = STATIC_TRANSFORMS if topic.name.endswith("/tf_static") else framed
             topic.usable, topic.uav = True, ""

@@ -13,7 +13,7 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-from mcap.records import Attachment, Channel, Message, Metadata
+from mcap.records import Attachment, Channel, Metadata
 from rosbags.serde import SerdeError
 
 from icuas26_evaluation.edges.samples import Tick
@@ -22,13 +22,14 @@ from icuas26_evaluation.record.codec import decode
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.header import Header, Origin
 from icuas26_evaluation.settings.layers import stored
-from icuas26_evaluation.sources.mcap_stream import McapStream, is_mcap
+from icuas26_evaluation.sources.mcap_stream import McapStream, MessageRun, is_mcap
 from icuas26_evaluation.sources.recording import layout
 from icuas26_evaluation.sources.recording.frames import FrameDecoder, Frames
 from icuas26_evaluation.sources.recording.scenery import SITE, Scenery
 from icuas26_evaluation.world.files import WorldFiles, max_bytes
 from icuas26_evaluation.world.world_file import WorldFile
 
+_TICKS_AT_ONCE = 128
 _MALFORMED = (KeyError, TypeError, ValueError, AttributeError, AssertionError, struct.error, SerdeError)
 
 
@@ -42,6 +43,8 @@ def _is_ours(record: object) -> bool:
 
 
 class Recording:
+    """One of our recordings, with its header read."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.events: list[Event] = []
@@ -67,6 +70,7 @@ class Recording:
 
     @property
     def progress(self) -> float:
+        """The share of the file that has been read."""
         return self._stream.bytes_read / self._stream.size
 
     @property
@@ -76,21 +80,27 @@ class Recording:
         return [*self.header.notes, *([] if self._stream.whole else [f"The recording was not closed; {extent}."])]
 
     def ticks(self) -> Iterator[Tick]:
-        store, first, last = layout.typestore(self._format), inf, -inf
-        self.events = []
+        """From the start. Raises InputError at damage, but not at a cut."""
+        unchecked, first, last = self._unchecked_ticks(), inf, -inf
         with self._naming_damage():
-            for topic, data in self._messages():
-                if topic in (layout.TICKS, layout.EVENTS):
-                    message: Any = store.deserialize_cdr(data, layout.TYPES[topic])
-                    if topic == layout.EVENTS:
-                        self.events.append(decode(Event, json.loads(message.data), "event"))
-                        continue
-                    tick = layout.tick_of(message, self.settings.num_robots)
+            while block := list(islice(unchecked, _TICKS_AT_ONCE)):
+                layout.check_samples(block, self.settings.num_robots)
+                for tick in block:
                     if tick.time < last:
                         raise ValueError("time goes back")
                     first, last = min(first, tick.time), tick.time
                     self._seconds_read = last - first
                     yield tick
+
+    def _unchecked_ticks(self) -> Iterator[Tick]:
+        store = layout.typestore(self._format)
+        self.events = []
+        for topic, data in self._messages():
+            if topic == layout.TICKS:
+                yield layout.tick_of(store.deserialize_cdr(data, layout.TYPES[topic]))
+            elif topic == layout.EVENTS:
+                message: Any = store.deserialize_cdr(data, layout.TYPES[topic])
+                self.events.append(decode(Event, json.loads(message.data), "event"))
 
     def footage(self) -> tuple[Scenery, Frames] | None:
         """What the referee saw. None in format 1, which does not hold it."""
@@ -106,8 +116,9 @@ class Recording:
     def _messages(self) -> Iterator[tuple[str, bytes]]:
         topics: dict[int, str] = {}
         for record in self._stream:
-            if isinstance(record, Message):
-                yield topics[record.channel_id], record.data
+            if isinstance(record, MessageRun):
+                for channel, data in record:
+                    yield topics[channel], data
             elif isinstance(record, Channel):
                 if record.topic not in layout.TYPES:
                     raise ValueError("a topic is unknown")
@@ -132,6 +143,7 @@ class Recording:
         return files
 
     def check_world(self, files: WorldFiles) -> None:
+        """Raises InputError unless these are the files that the run was flown with."""
         recorded, given = {role: each.sha256 for role, each in self.header.world_files.items()}, files.hashes()
         # A recording of format 1 holds neither the AGV's route nor further models and meshes.
         essential = [role for role in given if role != "agv_route" and ":" not in role]

@@ -18,13 +18,18 @@ from icuas26_evaluation.sources.recording.layout import EVENTS, NANO, TICKS, TYP
 from icuas26_evaluation.sources.recording.scenery import Scenery
 from icuas26_evaluation.world.files import WorldFiles
 
+_MOST_WAITING = 1024
+
 
 class RecordingWriter:
+    """Messages wait and are encoded in one go, which is faster than between the steps of judging."""
+
     def __init__(self, stream: IO[bytes], header: Header, files: WorldFiles, scenery: Scenery) -> None:
         self._store = layout.typestore()
         self._stamp = self._start = layout.first_stamp(header.started_at)
         self._first_tick: float | None = None
         self._frames = FrameEncoder(self._start, len(header.uavs) + 1)
+        self._waiting: list[tuple[str, int, Tick | bytes]] = []
         self._mcap = Writer(stream)
         self._mcap.start(profile="ros2")
         self._mcap.add_metadata(layout.METADATA, {"format": layout.FORMAT, "run": json.dumps(encode(header))})
@@ -41,19 +46,24 @@ class RecordingWriter:
         if self._first_tick is None:
             self._first_tick = tick.time
         self._stamp = self._start + round((tick.time - self._first_tick) * NANO)
-        self._add(TICKS, layout.tick_message(tick))
+        self._add(TICKS, tick)
         if judged and judged.time is not None:
             links = judged.links
             for topic, data in self._frames.messages(judged.time, judged.positions, links.anchors, links.status):
-                self._mcap.add_message(self._channels[topic], self._stamp, data, self._stamp)
+                self._add(topic, data)
 
     def add_event(self, event: Event) -> None:
-        self._add(EVENTS, make(TYPES[EVENTS], event_json(event)))
+        """It gets the stamp of the latest tick."""
+        self._add(EVENTS, self._serialized(EVENTS, make(TYPES[EVENTS], event_json(event))))
 
     def flush(self) -> None:
+        """Hand all that was added to the stream, so that a kill cannot lose it."""
+        self._write_waiting()
         self._mcap.flush()
 
     def finish(self) -> None:
+        """Write the rest, and the index."""
+        self._write_waiting()
         self._mcap.finish()
 
     def _register(self, topic: str, message_type: str) -> int:
@@ -61,6 +71,16 @@ class RecordingWriter:
         schema = self._mcap.register_schema(message_type, "ros2msg", definition.encode())
         return self._mcap.register_channel(topic, "cdr", schema, {"offered_qos_profiles": ""})
 
-    def _add(self, topic: str, message: object) -> None:
-        data = bytes(self._store.serialize_cdr(message, TYPES[topic]))
-        self._mcap.add_message(self._channels[topic], self._stamp, data, self._stamp)
+    def _add(self, topic: str, content: Tick | bytes) -> None:
+        self._waiting.append((topic, self._stamp, content))
+        if len(self._waiting) >= _MOST_WAITING:
+            self._write_waiting()
+
+    def _write_waiting(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        for topic, stamp, content in waiting:
+            data = self._serialized(topic, layout.tick_message(content)) if isinstance(content, Tick) else content
+            self._mcap.add_message(self._channels[topic], stamp, data, stamp)
+
+    def _serialized(self, topic: str, message: object) -> bytes:
+        return bytes(self._store.serialize_cdr(message, TYPES[topic]))

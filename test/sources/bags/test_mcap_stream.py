@@ -9,7 +9,7 @@ from mcap.stream_reader import StreamReader
 from mcap.writer import CompressionType, Writer
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.sources.mcap_stream import DamagedError, McapStream, is_mcap
+from icuas26_evaluation.sources.mcap_stream import DamagedError, McapStream, MessageRun, is_mcap
 
 LAYOUTS = {
     "unchunked": {"use_chunking": False},
@@ -33,7 +33,7 @@ def mcap_bytes(layout):
     writer.add_attachment(1, 2, "map.bt", "application/octet-stream", b"voxels")
     channel = writer.register_channel("/topic", "cdr", writer.register_schema("a/msg/B", "ros2msg", b"int8 b"))
     for number in range(COUNT):
-        writer.add_message(channel, log_time=number, data=payload(number), publish_time=7, sequence=number)
+        writer.add_message(channel, log_time=number, data=payload(number), publish_time=7)
     writer.finish()
     return output.getvalue()
 
@@ -44,13 +44,25 @@ def stream_of(tmp_path, data):
     return McapStream(path)
 
 
+def records_of(stream):
+    """As the library would give them."""
+    for record in stream:
+        if isinstance(record, MessageRun):
+            channels, logged, published, starts, stops = record.columns()
+            payloads = [record.data[start:stop] for start, stop in zip(starts, stops, strict=True)]
+            assert list(record) == list(zip(channels, payloads, strict=True))
+            yield from map(Message, channels, logged, payloads, published, [0] * len(payloads))
+        else:
+            yield record
+
+
 @every_layout
 def test_gives_the_records_that_the_library_gives(tmp_path, layout):
     data = mcap_bytes(layout)
     kinds = (Schema, Channel, Message, Attachment, Metadata)
     expected = [record for record in StreamReader(io.BytesIO(data)).records if isinstance(record, kinds)]
     stream = stream_of(tmp_path, data)
-    assert list(stream) == expected[: COUNT + 4]  # the summary repeats the schema and the channel
+    assert list(records_of(stream)) == expected[: COUNT + 4]  # the summary repeats the schema and the channel
     assert (stream.whole, stream.bytes_read, stream.size) == (True, len(data), len(data))
     assert is_mcap(stream.path)
 
@@ -59,19 +71,30 @@ def test_gives_the_records_that_the_library_gives(tmp_path, layout):
 @pytest.mark.parametrize("zeros", [0, 4096])
 def test_a_file_cut_at_any_byte_gives_what_came_before(tmp_path, layout, zeros):
     data = mcap_bytes(layout)
-    everything = list(stream_of(tmp_path, data))
+    everything = list(records_of(stream_of(tmp_path, data)))
     count = 0
     for size in range(8 if zeros else 0, len(data)):
         stream = stream_of(tmp_path, data[:size] + bytes(zeros))
-        records = list(stream)
+        records = list(records_of(stream))
         assert records == everything[: len(records)]
         assert len(records) >= count
         assert not stream.whole
         count = len(records)
         if layout in ("plain", "unchunked") and not zeros:
             complete = sum(payload(number) in data[:size] for number in range(10, COUNT))
-            assert sum(isinstance(record, Message) and record.sequence >= 10 for record in records) == complete
+            assert sum(isinstance(record, Message) and record.log_time >= 10 for record in records) == complete
     assert count == len(everything)
+
+
+def test_a_long_file_without_chunks(tmp_path):
+    payloads = [bytes([number % 251]) * size for number, size in enumerate([700] * 1000 + [400_000] + [3] * 10)]
+    writer = Writer(output := io.BytesIO(), use_chunking=False)
+    writer.start()
+    for payload in payloads:
+        writer.add_message(writer.register_channel("/t", "cdr", 0) if len(payload) != 700 else 1, 0, payload, 0)
+    writer.finish()
+    records = records_of(stream_of(tmp_path, output.getvalue()))
+    assert [record.data for record in records if isinstance(record, Message)] == payloads
 
 
 @pytest.mark.parametrize("keep", [None, -100])
@@ -104,7 +127,7 @@ def test_random_damage_gives_records_or_a_clear_error(tmp_path, layout):
         data = bytearray(mcap_bytes(layout))
         data[rng.randrange(8, len(data))] = rng.randrange(256)
         try:
-            list(stream_of(tmp_path, data))
+            list(records_of(stream_of(tmp_path, data)))
         except DamagedError:
             refused += 1
     assert refused > 20

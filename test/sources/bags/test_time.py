@@ -8,7 +8,7 @@ import pytest
 
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.sources.bags import open_bag
-from icuas26_evaluation.sources.bags.spool import BLOCK
+from icuas26_evaluation.sources.bags.messages import BLOCK
 from support import bags
 
 FLIGHT = list(bags.flight(10))
