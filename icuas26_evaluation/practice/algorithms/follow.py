@@ -1,12 +1,12 @@
-"""The simplest swarm: it flies in single file over the AGV's tracks, where there is no wall, then goes home."""
+"""The simplest swarm: it flies in single file over the AGV's tracks, where there is no wall, and home along them."""
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.practice.interface import Action, Algorithm, Briefing, Observation
+from icuas26_evaluation.practice import Action, Algorithm, Briefing, Observation
 
-SECONDS_APART = 3.0
-RESERVE = 8.0  # percent of a battery, for the way home
+TRACK_STEP = 0.2  # metres from one point of the tracks to the next
+STEPS_APART = 8
+RESERVE = 20.0  # percent of a battery, for the way home
 
 
 class Follow(Algorithm):
@@ -14,34 +14,36 @@ class Follow(Algorithm):
 
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)
-        self.tracks: list[Floats] = []
-        self.homes: Floats | None = None
-        self.going_home = False
+        self.tracks = np.empty((0, 2))
+        self.places = [0] * briefing.uav_count  # the point of the tracks that each makes for; 0 is home
+        self.heights = 0.8 + 0.2 * np.arange(briefing.uav_count)  # each its own, so that none meet
+        self.phase = "climb"
 
     def act(self, observation: Observation) -> Action:
-        briefing = self.briefing
-        if self.homes is None:
-            self.homes = observation.positions
-        self.tracks.append(observation.agv)
-        self.going_home |= bool(observation.batteries.min() < briefing.min_battery + RESERVE)
+        positions, agv = observation.positions, observation.agv[:2]
+        if observation.time == 0:
+            self.homes = positions
+        if observation.time == 0 or np.linalg.norm(agv - self.tracks[-1]) >= TRACK_STEP:
+            self.tracks = np.vstack([self.tracks, agv])
 
-        goals = self.homes.copy()
-        for uav, position in enumerate(observation.positions):
-            delay = 1 + round(uav * SECONDS_APART / briefing.step_time)
-            lane = 0.25 * uav  # each UAV has a height of its own
-            if self.going_home:
-                goals[uav] = way_home(position, self.homes[uav], briefing.map.extent[1][2] + 0.5 + lane)
-            elif delay <= len(self.tracks):
-                x, y = self.tracks[-delay][:2] if position[2] > 0.6 else position[:2]
-                goals[uav] = x, y, 1.0 + lane
+        if self.phase == "climb" and np.allclose(positions[:, 2], self.heights, atol=0.05):
+            self.phase = "follow"
+        if self.phase == "follow" and observation.batteries.min() < self.briefing.min_battery + RESERVE:
+            self.phase = "return"
+        if self.phase == "return" and np.allclose(positions[:, :2], self.homes[:, :2], atol=0.05):
+            self.phase = "land"
+
+        goals = np.column_stack([self.homes[:, :2], self.heights])
+        for uav, position in enumerate(positions):
+            if self.phase == "follow":
+                self.places[uav] = max(len(self.tracks) - 1 - uav * STEPS_APART, 0)
+            elif self.phase == "return":  # the oldest point within reach leads back, and skips whole laps
+                distances = np.linalg.norm(self.tracks[: self.places[uav] + 1] - position[:2], axis=1)
+                self.places[uav] = int(np.argmax(distances < 3 * TRACK_STEP))
+            elif self.phase == "land":
+                goals[uav, 2] = -0.2
+            if self.places[uav]:
+                goals[uav, :2] = self.tracks[self.places[uav]]
 
         reports = [(each.marker_id, each.position) for each in observation.sightings]
-        return Action(goals, reports, done=self.going_home)
-
-
-def way_home(position: Floats, home: Floats, height: float) -> tuple[float, float, float]:
-    """Straight up until above everything, across, and straight down."""
-    if np.hypot(*(position - home)[:2]) < 0.05:
-        return home[0], home[1], home[2] - 0.2
-    x, y = home[:2] if position[2] > height - 0.1 else position[:2]
-    return x, y, height
+        return Action(goals, reports, done=self.phase == "land")
