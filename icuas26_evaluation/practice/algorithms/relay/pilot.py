@@ -14,7 +14,6 @@ from icuas26_evaluation.practice.interface import Briefing
 _CRUISE = 1.5
 _CREEP = 0.5
 _PASSED = 0.65
-"""A waypoint this near is behind."""
 _ARRIVED = 0.04
 _SPACING = 0.3
 _NOTICED = 1.5
@@ -113,7 +112,7 @@ class Pilot:
         return _capped((goal - position) * self.gain * 1.3, _CREEP if is_exact else self.speed * 2 / 3)
 
     def _cruise(self, position: Floats) -> Floats:
-        while len(self.path) > 1 and math.dist(self.path[-1][:2], position[:2]) < _PASSED:
+        while len(self.path) > 1 and _has_passed(position, self.path[-1], self.path[-2]):
             self.path.pop()
         if not self.path:
             return np.array([0.0, 0.0, (self._roadmap.height - position[2]) * self.gain])
@@ -123,6 +122,12 @@ class Pilot:
         step[:2] *= speed / max(left, 1e-9)
         step[2] *= self.gain
         return step
+
+
+def _has_passed(position: Floats, waypoint: Floats, following: Floats) -> bool:
+    """On a coarse roadmap a path may start at a node that lies well behind."""
+    here, there, onwards = position[:2], waypoint[:2], following[:2]
+    return math.dist(here, there) < _PASSED or math.dist(here, onwards) < math.dist(there, onwards)
 
 
 def give_way(pilots: list[Pilot], roadmap: Roadmap, positions: Floats, velocities: Floats) -> None:

@@ -52,7 +52,7 @@ class Roster:
         self._spare = (seconds - trips - _RESERVE).tolist()
         for uav in range(len(self.pilots)):
             self._watch_landing(uav, time)
-        self.ending |= needed + spares == 0 or time + max(trips) + _RESERVE >= briefing.time_limit
+        self.ending |= time + max(trips) + _RESERVE >= briefing.time_limit
         if not self.ending:
             self._relieve(observation.positions)
         if not self.ending:

@@ -20,6 +20,8 @@ _MEMORY = 120
 _RARE = 6
 """The swarm is staffed for the longest chain that more than `_RARE` of the last `_MEMORY` plans needed."""
 _SEARCHERS = 2
+_IDLE_TURN = 1.0
+"""Radians a plan, for a camera that has no wall to look at."""
 _PATIENCE = 100
 """The search ends when this many plans have ticked off less than `_PROGRESS` of the walls."""
 _PROGRESS = 0.04
@@ -66,9 +68,8 @@ class Relay(Algorithm):
 
     def _plan(self, observation: Observation, roster: Roster) -> None:
         self._look(observation, roster)
-        has_agv = self.briefing.has_agv
-        needed = max(sorted(self._chain_lengths)[-_RARE - 1], has_agv)
-        roster.update(observation, needed, spares=_SEARCHERS if self._searching else int(has_agv))
+        needed = max(sorted(self._chain_lengths)[-_RARE - 1], 1)
+        roster.update(observation, needed, spares=_SEARCHERS if self._searching else int(self.briefing.has_agv))
         drift = observation.agv - (observation.agv if self._agv_before is None else self._agv_before)
         ahead = self._forecast.positions(self._planned_at, observation.agv, drift / self.briefing.step_time)
 
@@ -85,9 +86,9 @@ class Relay(Algorithm):
 
     def _look(self, observation: Observation, roster: Roster) -> None:
         for uav, pilot in enumerate(roster.pilots):
-            if pilot.leg is Leg.CRUISING and self._walls.unseen_share:
+            if pilot.leg is Leg.CRUISING:
                 yaw = self._walls.look(observation.positions[uav], observation.yaws[uav])
-                pilot.yaw = pilot.yaw if yaw is None else yaw
+                pilot.yaw = observation.yaws[uav] + _IDLE_TURN if yaw is None else yaw
         self._unseen_shares.append(self._walls.unseen_share)
         progress = self._unseen_shares[0] - self._unseen_shares[-1]
         self._searching &= progress >= _PROGRESS and self._walls.unseen_share > 0
