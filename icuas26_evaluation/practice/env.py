@@ -24,6 +24,8 @@ from icuas26_evaluation.results.header import run_header
 from icuas26_evaluation.settings.layers import from_mapping
 
 _OPEN_SPACE = ((-10.0, -10.0, 0.0), (10.0, 10.0, 5.0))
+_LAST_LOOK = 5.0
+"""Seconds for the referee to make its calls on a stranded swarm, which would never come home."""
 
 
 @dataclass(frozen=True)
@@ -85,19 +87,22 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
         self.briefing = brief(scenario, stage, seed=int(self.np_random.integers(2**31)))
         self._simulator = Simulator(scenario, stage, self._control, self.np_random)
         self._referee = OfflineReferee(header, settings, stage.files, stage.world, write=self._out is not None)
-        self._episode, self._connected = None, True
+        self._episode, self._connected, self._done, self._hopeful_at = None, True, False, 0.0
         self._judge(self._referee, Tick(0.0, self._simulator.start()))
         return self._simulator.observe(), {}
 
     def step(self, action: Sequence[Any]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        """Let one tick pass. The episode is over when the referee ends the run, and truncated if by the time limit."""
+        """Let one tick pass. An episode ends with its run, or with a stranded swarm; the time limit truncates it."""
         if (referee := self._referee) is None:
             raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
         commands, reports, done = spaces.checked(action, self.briefing.uav_count)
         batch = self._simulator.step(commands)
         self._judge(referee, Tick(batch.time, batch, reports, done))
         observation, reward = self._simulator.observe(), self.briefing.step_time * self._connected
-        if not referee.logger.ended:
+        self._done |= done
+        if not self._simulator.is_stranded(done=self._done):
+            self._hopeful_at = batch.time
+        if not referee.logger.ended and batch.time < self._hopeful_at + _LAST_LOOK:
             return observation, reward, False, False, {}
         timed_out = self.finish().run.summary.ended_by == "M1"
         return observation, reward, not timed_out, timed_out, {}
@@ -127,3 +132,6 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
         for event in referee.step(tick):
             if event.code.startswith("C"):
                 self._connected = event.code == "C3"
+
+
+gymnasium.register("icuas26/Swarm-v0", entry_point=f"{__name__}:SwarmEnv")

@@ -90,6 +90,11 @@ class Simulator:
             self._phases[flat & motors_on] = motion.FALLING
         return self._close(samples)
 
+    def is_stranded(self, *, done: bool) -> bool:
+        """Whether there is a wreck, and no other UAV will fly again. `done` is the team's word for that."""
+        phases = set(self._phases.tolist())
+        return phases == {motion.WRECKED} or (done and phases == {motion.WRECKED, motion.RESTING})
+
     def observe(self) -> Observation:
         """What a team would know now. Nothing in it is shared with the simulator."""
         positions, yaws = self._state[:, :3].copy(), self._state[:, motion.YAW].copy()
