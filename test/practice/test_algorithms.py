@@ -1,0 +1,70 @@
+"""The built-in algorithms, as the referee judges them."""
+
+import numpy as np
+import pytest
+
+from icuas26_evaluation.practice import play
+from icuas26_evaluation.practice.algorithms.relay.forecast import Forecast
+from support.paths import REAL_DATA, needs_real_data
+
+
+def assert_clean_and_home(run):
+    verdict = run.verdict
+    assert (verdict.status, run.summary.ended_by, verdict.touches, verdict.violations) == ("valid", "M2", (), ())
+
+
+@pytest.mark.parametrize(("world", "settings"), [(0, {}), (1, {"ceiling": 2.5}), ("empty", {"num_robots": 10})])
+def test_follow_comes_home(world, settings):
+    assert_clean_and_home(play("follow", world, min_battery=70, **settings).run)
+
+
+@pytest.mark.slow
+def test_relay_flies_a_long_connected_mission_through_pads_and_one_recharge():
+    run = play("relay", 2, comm_range=6).run
+    assert_clean_and_home(run)
+    assert run.summary.mission.mission_time > 25 * 60
+    assert run.summary.connectivity.connected_share > 0.95
+    assert len(run.summary.markers.targets_found) >= 3
+    assert run.summary.markers.mean_target_error < 0.05
+    assert "B4" in [event.code for event in run.events]
+    assert [uav.recharges for uav in run.summary.uavs.values()] == [1] * 5
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("world", "settings"),
+    [
+        ("empty", {}),
+        (3, {"num_robots": 1}),
+        (3, {"num_robots": 12, "comm_range": 3}),
+        (5, {"eval_rate": 1, "ceiling": 2.5}),
+        (5, {"camera_range": 0, "agv_speed": 0}),
+    ],
+)
+def test_relay_is_home_before_the_time_limit(world, settings):
+    run = play("relay", world, mission_timeout=90, **{"comm_range": 6, **settings}).run
+    assert_clean_and_home(run)
+    assert run.summary.mission.mission_time > 30
+
+
+@pytest.mark.slow
+@needs_real_data
+@pytest.mark.parametrize(("package", "world"), [("competition", "icuas26_1"), ("icuas25", "city_1")])
+@pytest.mark.parametrize(
+    ("algorithm", "settings"), [("relay", {"mission_timeout": 120}), ("follow", {"min_battery": 65})]
+)
+def test_both_fly_in_real_worlds(package, world, algorithm, settings):
+    assert_clean_and_home(play(algorithm, world, competition_dir=str(REAL_DATA / package), **settings).run)
+
+
+def test_the_forecast_goes_straight_on_until_it_has_seen_the_corner():
+    corners = np.array([(0, 0, 0), (10, 0, 0), (10, 10.3, 0), (0, 10.3, 0), (0, 0, 0)] * 2)
+    passed = np.cumsum([0, *np.linalg.norm(np.diff(corners, axis=0), axis=1)])
+
+    def at(time):
+        return np.array([np.interp(time, passed, axis) for axis in corners.T])
+
+    forecast = Forecast((0.0, 5.0))
+    ahead = [forecast.positions(time, at(time), (at(time + 0.01) - at(time)) * 100)[1] for time in range(50)]
+    assert ahead[8] == pytest.approx((13, 0, 0))
+    assert ahead[48] == pytest.approx(at(53), abs=0.01)

@@ -1,0 +1,127 @@
+"""SwarmEnv, as Gymnasium and an algorithm see it."""
+
+import gc
+import subprocess
+import sys
+from types import FunctionType, ModuleType
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+from icuas26_evaluation import InputError, load_run
+from icuas26_evaluation.geometry.mesh import Mesh
+from icuas26_evaluation.practice import Action, SwarmEnv
+from icuas26_evaluation.practice.algorithms.follow import Follow
+from icuas26_evaluation.world.files import WorldFiles
+from icuas26_evaluation.world.generator import generate_arena
+from icuas26_evaluation.world.markers import Marker
+from icuas26_evaluation.world.model import Pad, World
+
+
+@pytest.mark.filterwarnings("ignore:.*normalized space", "ignore:.*not having a spec")
+@pytest.mark.parametrize(("world", "control"), [(0, "position"), ("empty", "velocity")])
+def test_it_passes_gymnasiums_check(world, control):
+    check_env(SwarmEnv(world, control=control))
+
+
+def test_gymnasium_makes_it_and_random_actions_stay_within_the_spaces():
+    env = gymnasium.make("icuas26_evaluation.practice.env:icuas26/Swarm-v0", world=1, camera_range=9, num_robots=3)
+    env.reset(seed=0)
+    env.action_space.seed(0)
+    sightings = 0
+    for _ in range(60):
+        commands, reports, _ = env.action_space.sample()
+        observation, *_ = env.step((commands, reports, False))
+        assert observation in env.observation_space
+        sightings += len(observation.sightings)
+    assert sightings
+
+
+def test_the_rewards_add_up_to_the_time_connected_and_the_limit_truncates():
+    env = SwarmEnv(0, comm_range=4, mission_timeout=30)
+    observation, _ = env.reset(seed=0)
+    swarm, total, terminated, truncated = Follow(env.briefing), 0.0, False, False
+    while not (terminated or truncated):
+        observation, reward, terminated, truncated, info = env.step(swarm.act(observation))
+        total += reward
+        assert info == {}
+    connected = env.finish().run.summary.connectivity.connected_time
+    assert (terminated, truncated) == (False, True)
+    assert 2 < connected < 28
+    assert total == pytest.approx(connected, abs=0.21)
+
+
+def test_nothing_that_an_algorithm_is_given_leads_to_a_secret():
+    env = SwarmEnv(7)
+    observation, _ = env.reset(seed=0)
+    arena, reached, unvisited = generate_arena(7), {}, [env.briefing, observation]
+    while unvisited:
+        each = unvisited.pop()
+        if id(each) not in reached and not isinstance(each, type | ModuleType | FunctionType):
+            reached[id(each)] = each
+            unvisited += gc.get_referents(each)
+    assert not [each for each in reached.values() if isinstance(each, World | WorldFiles | Mesh | Marker | Pad)]
+    assert not [each for each in reached.values() if isinstance(each, str) and "generated" in each]
+    secrets = [pad.square.x_min for pad in arena.pads] + [each.position[0] for each in arena.markers.values()]
+    tables = [each for each in reached.values() if isinstance(each, np.ndarray) and each.dtype == float]
+    assert len(tables) > 5
+    assert not any(np.isin(table, secrets).any() for table in tables)
+    shelves = np.array([pad.centre for pad in arena.pads]) - (0, 0, 0.14)
+    assert env.briefing.map.clearance(shelves).min() > 0
+
+
+def test_changing_an_observation_changes_nothing():
+    env = SwarmEnv("empty", num_robots=1)
+    first, _ = env.reset(seed=0)
+    start = first.positions.copy()
+    first.positions[:], first.batteries[:] = 5, 0
+    second, *_ = env.step(Action(start))
+    assert (second.positions.tolist(), second.batteries.tolist()) == (start.tolist(), [100])
+
+
+def test_an_episode_that_is_cut_short_leaves_whole_logs_for_review(tmp_path):
+    env = SwarmEnv("empty", num_robots=1, out=tmp_path)
+    for _ in range(2):
+        env.reset()
+        for _ in range(20):
+            env.step(Action([(0, 0, 1)]))
+    env.close()
+    runs = [load_run(path) for path in tmp_path.glob("*.json")]
+    assert [(run.whole, run.verdict.status) for run in runs] == [(True, "review")] * 2
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step(Action([(0, 0, 1)]))
+
+
+@pytest.mark.parametrize(
+    ("action", "message"),
+    [
+        (None, "expected Action"),
+        (np.zeros((2, 3)), "expected Action"),
+        (Action(np.zeros((3, 3))), r"shape \(2, 3\)"),
+        (Action([(0, 0, 1), (0, np.nan, 1)]), "row 1"),
+        (Action(np.zeros((2, 3)), [(1.5, (0, 0, 0))]), "whole number"),
+        (Action(np.zeros((2, 3)), [(1, (0, 0))]), "a position"),
+    ],
+)
+def test_a_bad_action_is_refused_and_takes_no_time(action, message):
+    env = SwarmEnv("empty", num_robots=2)
+    observation, _ = env.reset()
+    with pytest.raises((TypeError, ValueError), match=message):
+        env.step(action)
+    assert env.step(Action(observation.positions))[0].time == 0.2
+
+
+def test_an_unknown_control_is_refused():
+    with pytest.raises(InputError, match="position or velocity"):
+        SwarmEnv(control="thrust")
+
+
+@pytest.mark.slow
+def test_it_needs_no_ros():
+    program = (
+        "import sys; sys.modules['rclpy'] = None; from icuas26_evaluation.practice import play;"
+        "print(play('follow', 'empty', mission_timeout=5).run.summary.ended_by)"
+    )
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout == "M1\n"
