@@ -9,7 +9,7 @@ from icuas26_evaluation.world.lengths import parse_coordinates
 
 def parse_agv_route(data: bytes, source: str) -> tuple[Point, ...]:
     """The corners in order. Each is `[x, y, z]` or `{x: , y: , z: }`."""
-    document = parse_yaml(decode(data, source), source) or {"points": []}
+    document = parse_yaml(decode(data, source), source)
     points = (document["points"] or []) if isinstance(document, dict) and "points" in document else None
     if not isinstance(points, list):
         raise InputError(f"{source}: expected `points:` with a list of [x, y, z], each starting with `- `")

@@ -102,7 +102,9 @@ def _plain_obj(data: bytes) -> bytes:
 
 def _plain_dae(data: bytes) -> bytes:
     """Without its looks, so that a broken texture is no error while broken geometry is one."""
-    root = parse_xml(data, "its XML")
+    root = parse_xml(data, "DAE")
+    if root.find(".//instance_controller") is not None:  # trimesh would pass over it
+        raise ValueError("it has a skinned or morphing part; export it without its armature")
     for parent in root.iter():
         del parent.attrib[LINE]
         parent[:] = [child for child in parent if child.tag not in _DAE_LOOKS]

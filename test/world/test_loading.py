@@ -204,7 +204,8 @@ def test_agv_path_file_names_another_route(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("point: [[1, 2, 3]]", "expected `points:`"), ("points: [[1, 2]]", "point 1")]
+    ("text", "message"),
+    [("", "expected `points:`"), ("point: [[1, 2, 3]]", "expected `points:`"), ("points: [[1, 2]]", "point 1")],
 )
 def test_a_bad_route(text, message):
     with pytest.raises(InputError, match=f"^agv_route.file: {message}"):

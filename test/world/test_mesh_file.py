@@ -115,6 +115,9 @@ def test_a_dae_files_unit_and_nodes_count_but_not_its_up_axis_or_its_looks():
 def test_a_dae_file_with_broken_geometry_is_refused():
     text = dae(TRIANGLES)
     lost = text.replace("<instance_geometry", '<instance_geometry url="#gone"/><instance_geometry')
+    skinned = text.replace("<instance_geometry", '<instance_controller url="#skin"/><instance_geometry')
+    with pytest.raises(InputError, match="skinned"):
+        parse_mesh(skinned.encode(), "a.dae")
     for broken in (lost, text[:-50], ""):
         with pytest.raises(InputError, match=r"^a\.dae: the mesh cannot be read"):
             parse_mesh(broken.encode(), "a.dae")
