@@ -21,6 +21,7 @@ def as_points(points: "ArrayLike") -> Floats:
 
 
 def as_segments(starts: "ArrayLike", ends: "ArrayLike") -> tuple[Floats, Floats]:
+    """`as_points` of both, which must be equally long."""
     first, second = as_points(starts), as_points(ends)
     if len(first) != len(second):
         raise ValueError(f"there are {len(first)} starts but {len(second)} ends")

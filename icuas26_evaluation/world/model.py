@@ -21,6 +21,7 @@ class Rectangle:
 
     @property
     def centre(self) -> tuple[float, float]:
+        """Its x and y."""
         return (self.x_min + self.x_max) / 2, (self.y_min + self.y_max) / 2
 
     def overshoot(self, x: float, y: float) -> float:
@@ -43,6 +44,7 @@ class Pad:
 
     @property
     def centre(self) -> Point:
+        """The middle of the square, at the pad's height."""
         return (*self.square.centre, self.height)
 
 

@@ -12,9 +12,9 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
-COMPILING = "Compiling the geometry for this machine. This takes about 15 s, once."
+COMPILING = "Compiling the geometry for this machine. This takes about 10 s, once."
 COMPILING_UNCACHED = (
-    "Compiling the geometry. This takes about 15 s; set NUMBA_CACHE_DIR to a writable folder to do it once."
+    "Compiling the geometry. This takes about 10 s; set NUMBA_CACHE_DIR to a writable folder to do it once."
 )
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -18,6 +18,8 @@ _BURIED = 4.0
 
 
 class Rules(NamedTuple):
+    """The distances and heights by which a path is judged, in metres."""
+
     radius: float
     apron: float
     hull_radius: float

@@ -18,42 +18,50 @@ _SLIVER = 1e-20
 
 @subroutine
 def point_in(rows: Floats, row: int, column: int) -> Point:
+    """Three values of a row, from `column` on."""
     at = np.uint64(row)  # numba tests a signed index for being negative.
     return rows[at, column], rows[at, column + 1], rows[at, column + 2]
 
 
 @subroutine
 def put_point(rows: Floats, row: int, column: int, point: Point) -> None:
+    """The inverse of `point_in`."""
     rows[row, column], rows[row, column + 1], rows[row, column + 2] = point
 
 
 @subroutine
 def minus(a: Point, b: Point) -> Point:
+    """The step from b to a."""
     return a[0] - b[0], a[1] - b[1], a[2] - b[2]
 
 
 @subroutine
 def along(start: Point, step: Point, t: float) -> Point:
+    """The point t steps from the start."""
     return start[0] + t * step[0], start[1] + t * step[1], start[2] + t * step[2]
 
 
 @subroutine
 def dot(a: Point, b: Point) -> float:
+    """The scalar product."""
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 @subroutine
 def cross(a: Point, b: Point) -> Point:
+    """The vector product."""
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
 @subroutine
 def is_finite(point: Point) -> bool:
+    """Whether no coordinate is NaN or infinite."""
     return math.isfinite(point[0] + point[1] + point[2])
 
 
 @subroutine
 def box_around(a: Point, b: Point) -> tuple[Point, Point]:
+    """The low and the high corner of the box that holds both."""
     return (min(a[0], b[0]), min(a[1], b[1]), min(a[2], b[2])), (max(a[0], b[0]), max(a[1], b[1]), max(a[2], b[2]))
 
 

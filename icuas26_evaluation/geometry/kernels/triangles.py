@@ -27,6 +27,8 @@ _AS_NEAR = 1.0 - 1e-12
 
 
 class Tree(NamedTuple):
+    """Triangles in a binary tree of boxes."""
+
     boxes: Floats
     """Low and high corner per node. Node 1 is the root, and siblings differ in their last bit."""
     links: Ints
@@ -143,4 +145,5 @@ def measure_segments(tree: Tree, starts: Floats, ends: Floats, aside: Floats, fo
 
 @kernel
 def count_solids(tree: Tree, point: Point, aside: Floats) -> int:
+    """`solids_around`, for callers in Python."""
     return solids_around(tree, point, aside)

@@ -24,6 +24,8 @@ _STILL = 1e-300
 
 
 class Grid(NamedTuple):
+    """A voxel map as flat tables."""
+
     masks: Ints
     """A dense octree, level after level. A node is one byte, whose bit 4x + 2y + z says that this child is occupied."""
     levels: Ints
@@ -50,12 +52,14 @@ def _occupied(grid: Grid, x: int, y: int, z: int) -> bool:
 
 @subroutine
 def in_voxels(grid: Grid, point: Point) -> Point:
+    """A point in metres as voxels from the grid's origin."""
     x, y, z = minus(point, grid.origin)
     return x / grid.resolution, y / grid.resolution, z / grid.resolution
 
 
 @subroutine
 def is_occupied(grid: Grid, point: Point) -> bool:
+    """Whether a point in metres is in an occupied voxel."""
     x, y, z = in_voxels(grid, point)
     inside = 0.0 <= x < grid.levels[0, 1] and 0.0 <= y < grid.levels[0, 2] and 0.0 <= z < grid.levels[0, 3]
     return inside and _occupied(grid, int(x), int(y), int(z))
@@ -185,6 +189,7 @@ def nearest_voxel(grid: Grid, start: Point, end: Point, first_layer: int, reach:
 
 @kernel
 def cast_segments(grid: Grid, starts: Floats, ends: Floats, hits: Floats) -> None:
+    """Fill `hits` with each segment's `first_hit`, or NaN if it is not finite."""
     for row in range(len(starts)):
         a, b = in_voxels(grid, point_in(starts, row, 0)), in_voxels(grid, point_in(ends, row, 0))
         hits[row] = first_hit(grid, a, b) if is_finite(minus(b, a)) else math.nan

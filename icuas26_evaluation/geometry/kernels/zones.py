@@ -14,6 +14,7 @@ SHELF = 5
 
 @subroutine
 def in_zone(zones: Floats, pad: int, point: Point, margin: float) -> bool:
+    """Whether the point is in a pad's zone, widened by `margin`."""
     within_x = zones[pad, X_MIN] - margin <= point[0] <= zones[pad, X_MAX] + margin
     within_y = zones[pad, Y_MIN] - margin <= point[1] <= zones[pad, Y_MAX] + margin
     return bool(within_x and within_y and point[2] >= zones[pad, BOTTOM])
