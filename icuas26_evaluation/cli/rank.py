@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(standings_json(standings), flush=True)
     else:
-        show_standings(standings)
+        show_standings(standings, arguments.folder)
         print(printable(f"CSV: {csv}"), printable(f"Page: {page}"), sep="\n", flush=True)
     for problem in standings.problems:
         print(printable(f"warning: {problem}"), file=sys.stderr)

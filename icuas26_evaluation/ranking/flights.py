@@ -13,6 +13,7 @@ from icuas26_evaluation.record.same_flight import team_key
 from icuas26_evaluation.record.verdict import Status
 from icuas26_evaluation.results.conditions import conditions
 
+DISAGREEMENT = "They disagree"
 _LIVE_LAG = 2.5
 """A killed referee's JSON log is up to two seconds behind its recording, with no event missing."""
 
@@ -160,5 +161,5 @@ def _why_left_out(log: Log, best: Log) -> str:
     why = next((reason for reason, is_beaten in preferences.items() if is_beaten(log, best)), "its name comes first")
     note = f"{log.name} is the same flight as {best.name}, which is ranked instead because {why}."
     if log.run.verdict.status is not best.run.verdict.status:
-        note += f" They disagree: the one left out is {log.run.verdict.status}."
+        note += f" {DISAGREEMENT}: the one left out is {log.run.verdict.status}."
     return note

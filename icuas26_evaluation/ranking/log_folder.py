@@ -1,7 +1,9 @@
 """The logs in a folder, each read once."""
 
+import gc
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -37,6 +39,19 @@ class Folder:
     """A sentence for each file that looks like a log and is not ranked."""
 
 
+@contextmanager
+def _no_collecting() -> Iterator[None]:
+    """A run holds no cycles, and looking for them among a long log's events triples the time to read it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_no_collecting()
 def read_folder(root: Path) -> Folder:
     """A file that cannot be read stops nothing."""
     if not os.path.isdir(root):  # noqa: PTH112 - never raises

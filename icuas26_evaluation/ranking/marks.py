@@ -48,7 +48,7 @@ class Norm:
             f"slow simulator ({summary.real_time_factor or 0:.2f} of real time)": summary.slow_simulator,
             **dict.fromkeys(self._of_the_agv(run), True),
             f"judged with {departures}": departures,
-            "upheld by the jury" if verdict.valid else "by ruling": verdict.ruled,
+            "upheld by the jury" if verdict.valid else "voided by the jury": verdict.ruled and not verdict.annulled,
             f"{summary.score.deduction:g} deducted by the jury": summary.score.deduction,
             "team's name corrected": run.jury.team,
             "settings adopted by the jury": run.jury.adopted and not run.what_if,

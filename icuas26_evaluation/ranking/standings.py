@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.ranking.flights import Flight, find_flights
+from icuas26_evaluation.ranking.flights import DISAGREEMENT, Flight, find_flights
 from icuas26_evaluation.ranking.log_folder import Log, read_folder
 from icuas26_evaluation.ranking.scenario import Scenario
 from icuas26_evaluation.ranking.tables import Table, TableMaker, exact_sum, ranks_of
@@ -91,7 +91,7 @@ def rank_folder(root: Path, scoring_file: str = "") -> Standings:
         *(f"{log.name}: {line}" for log in counted for line in lapse_lines(log.run)),
         *_only_what_ifs(flights),
         *_other_weights(counted, scoring),
-        *(note for flight in flights for note in flight.notes),
+        *sorted((note for flight in flights for note in flight.notes), key=lambda note: DISAGREEMENT not in note),
     ]
     problems = [f"Not ranked: {each}" for each in folder.left_out]
     problems += [f"{log.name}: {log.unsynced}" for log in folder.logs if log.unsynced]

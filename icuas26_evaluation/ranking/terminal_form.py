@@ -1,6 +1,7 @@
 """The standings as the terminal shows them."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
@@ -10,18 +11,19 @@ from icuas26_evaluation.ranking.tables import Entry, Table
 from icuas26_evaluation.terminal import styled, table_text
 
 _STYLES = {"counts": "green", "void": "red", "review": "yellow"}
+_MOST_NOTES = 12
 HOW_TO_RULE = "icuas26-eval rule LOG.json valid|void|annul --reason TEXT"
 
 
-def show_standings(standings: Standings) -> None:
+def show_standings(standings: Standings, folder: Path) -> None:
     """The overall ranking and the jury's list come last, where they stay on the screen."""
     console = Console(highlight=False, soft_wrap=True)
     blocks = [
         *(_table(table, "What-if, which wins no place") for table in standings.what_ifs),
         *(_table(table, f"Scenario {number}") for number, table in enumerate(standings.scenarios, start=1)),
-        [styled(f"Note: {note}") for note in standings.notes],
+        _notes(standings.notes),
         _overall(standings),
-        _questions(standings),
+        _questions(standings, folder),
     ]
     for lines in filter(None, map(list, blocks)):
         for line in [*lines, ""]:
@@ -40,7 +42,7 @@ def _table(table: Table, kind: str) -> Iterator[Text | str]:
     for standing in table.standings:
         team = standing.rank or "-", _figure(standing.average), standing.team
         lacking = f"{standing.counted} of {table.averaged} valid runs" if standing.counted < table.averaged else ""
-        rows.append((*(styled(each, "bold") for each in team), lacking))
+        rows.append((*(styled(each, "bold") for each in team), lacking if standing.counted else "no valid run"))
         rows += [("", f"{each.score:.2f}", styled(f"  {each.name}", "dim"), _status(each)) for each in standing.entries]
     yield table_text(("Rank", "Score", "Team and logs", "Status"), rows, right=("Rank", "Score"))
 
@@ -49,6 +51,12 @@ def _status(entry: Entry) -> Text:
     status = "counts" if entry.counted else entry.status.replace("_", " ")
     why = f": {entry.why}" if entry.why and status != "review" else ""
     return Text("; ").join([styled(status + why, _STYLES.get(status, "")), *map(styled, entry.marks)])
+
+
+def _notes(notes: list[str]) -> Iterator[Text | str]:
+    yield from (styled(f"Note: {note}") for note in notes[:_MOST_NOTES])
+    if more := notes[_MOST_NOTES:]:
+        yield styled(f"The page has {len(more)} more.")
 
 
 def _overall(standings: Standings) -> Iterator[Text | str]:
@@ -64,11 +72,11 @@ def _overall(standings: Standings) -> Iterator[Text | str]:
     yield table_text(("Rank", "Total", "Team", *columns), rows, right=("Rank", "Total", *columns))
 
 
-def _questions(standings: Standings) -> Iterator[Text | str]:
+def _questions(standings: Standings, folder: Path) -> Iterator[Text | str]:
     if standings.questions:
         yield styled("For the jury. The standings are provisional until these are ruled on:", "bold yellow")
         for question in standings.questions:
-            yield styled(f"  {question.team}, {question.log}")
+            yield styled(f"  {question.team}, {folder / question.log}")
             yield styled(f"    {question.text}")
         yield styled(f"To rule: {HOW_TO_RULE}", "dim")
 

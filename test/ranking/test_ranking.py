@@ -165,7 +165,7 @@ def test_a_run_under_review_is_listed_for_the_jury_and_counts_only_once_upheld(a
     log = add("b", "B", 40, finished=False, measured={"in_air": ("cf_1",)})
     printed, page = command("rank", tmp_path), (tmp_path / "leaderboard.html").read_text()
     assert "PROVISIONAL" in printed
-    assert "B, b.json\n    Under review." in printed
+    assert f"B, {log}\n    Under review." in printed
     assert ">Provisional<" in page
     assert (overall(tmp_path), csv_rows(tmp_path)[0]["provisional"]) == ([(1, "A", 20), (None, "B", 0)], "yes")
     command("rule", log, "valid", "--reason", "It landed")
