@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from itertools import combinations
 from pathlib import Path
 
 from icuas26_evaluation.cli.options import number_between
@@ -20,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "words",
         metavar="LOG.json",
         nargs="+",
-        help="one log of each flight, then: valid upholds the run, void holds it against the team, annul sets it aside",
+        help="the logs, then: valid upholds the run, void holds it against the team, annul sets it aside",
     )
     parser.add_argument("--reason", metavar="TEXT", type=_text, required=True, help="why; the run's report shows it")
     parser.add_argument("--deduct", metavar="POINTS", type=number_between(0.01, 1e6), help="take these off the score")
@@ -40,19 +39,17 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("rule: nothing to rule; give valid, void, annul, --deduct, --team, --adopt or --withdraw")
 
     from icuas26_evaluation.record.jury import Outcome
-    from icuas26_evaluation.record.same_flight import same_flight
     from icuas26_evaluation.record.summary_text import printable, verdict_text
     from icuas26_evaluation.record.unsynced import unsynced_warning
-    from icuas26_evaluation.results.deciding import Motion, decided, open_log, save_log
+    from icuas26_evaluation.results.deciding import Motion, decided_once_each, save_log
 
     outcome = Outcome(*outcomes) if outcomes else None
     motion = Motion(
         arguments.reason, outcome, arguments.deduct or 0.0, arguments.team, arguments.adopt, arguments.withdraw
     )
-    runs = {path: decided(open_log(path), motion, path) for path in paths}
-    for one, other in combinations(runs, 2):
-        if same_flight(runs[one], runs[other]) is not None:
-            raise InputError(f"{one} and {other} are of one flight, and a ruling holds for all its logs; give one")
+    runs = decided_once_each(paths, motion)
+    for path in (path for path in paths if path not in runs):
+        print(printable(f"Left as it is: {path}, whose flight is ruled on in another of these logs"))
     for path, ruled in runs.items():
         save_log(ruled, path)
         print(verdict_text(ruled), printable(f"Updated {path}"), sep="\n")

@@ -1,6 +1,7 @@
 """Entering the jury's decisions in a run's JSON log."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
@@ -10,6 +11,7 @@ from icuas26_evaluation.record.json_log import load_run, replace_file, run_json
 from icuas26_evaluation.record.jury import TIME_FORMAT, Decision, Outcome, Withdrawal
 from icuas26_evaluation.record.merging import merged_decisions
 from icuas26_evaluation.record.run import Run, conclude
+from icuas26_evaluation.record.same_flight import same_flight
 from icuas26_evaluation.results.conditions import conditions
 from icuas26_evaluation.results.nearby import ruled_siblings
 
@@ -30,7 +32,20 @@ class Motion:
     """The number of an earlier decision."""
 
 
-def open_log(path: Path) -> Run:
+def decided_once_each(paths: Sequence[Path], motion: Motion) -> dict[Path, Run]:
+    """The runs once the motion is carried, but only the first log of each flight. Nothing is written."""
+    runs: dict[Path, Run] = {}
+    for path in dict.fromkeys(paths):
+        run = _decided(_opened(path), motion, path)
+        twin = next((each for each in runs if same_flight(run, runs[each]) is not None), None)
+        if twin is None:
+            runs[path] = run
+        elif motion.adopt and runs[twin].header.departures_from(conditions(run.header)):
+            raise InputError(f"{twin} and {path} are one flight under different settings; adopt one of them")
+    return runs
+
+
+def _opened(path: Path) -> Run:
     """The run, with the decisions in its flight's other logs, so that they have the same numbers in each."""
     if path.suffix.lower() in (".txt", ".mcap", ".html"):
         raise InputError(f"{path}: give the JSON log, {path.with_suffix('.json').name}")
@@ -44,8 +59,7 @@ def open_log(path: Path) -> Run:
     return _with_decisions(run, merged_decisions([run, *(each.run for each in siblings)]))
 
 
-def decided(run: Run, motion: Motion, path: Path) -> Run:
-    """The run once the motion is carried. Nothing is written."""
+def _decided(run: Run, motion: Motion, path: Path) -> Run:
     decisions = list(run.jury.decisions)
     now = datetime.now(timezone.utc).replace(tzinfo=None)
     if decisions:  # the latest decision wins, even if this machine's clock is behind

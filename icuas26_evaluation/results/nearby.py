@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError
@@ -24,11 +25,22 @@ def ruled_siblings(run: Run, around: Iterable[Path]) -> dict[Path, Sibling]:
     siblings = {}
     for path in dict.fromkeys(path for folder in around for path in _logs_in(folder.resolve())):
         with suppress(OSError, InputError):  # whatever else lies about is not our business
-            if _may_hold_rulings(path) and has_rulings(other := load_run(path)):
+            if _may_hold_rulings(path) and has_rulings(other := _loaded(path, _version_of(path))):
                 shift = same_flight(run, other)
                 if shift is not None:
                     siblings[path] = Sibling(other, shift)
     return siblings
+
+
+@lru_cache(maxsize=1000)
+def _loaded(path: Path, version: tuple[int, ...]) -> Run:
+    """Each of a folder's flights looks through all its ruled logs."""
+    return load_run(path)
+
+
+def _version_of(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _logs_in(folder: Path) -> Iterator[Path]:

@@ -230,11 +230,17 @@ def test_a_bad_ruling_is_refused_and_changes_nothing(words, message, logs):
     assert message in result.stderr.splitlines()[-1]
 
 
-def test_a_cut_log_and_two_logs_of_one_flight_are_refused(logs, command):
-    copy = shutil.copy(logs["home"], logs["home"].with_name("copy.json"))
-    assert "are of one flight" in command("rule", logs["home"], copy, "--deduct", 1, "--reason", "x", status=2)
-    copy.write_text(copy.read_text()[:-900])
-    assert "is cut short" in command("rule", copy, "valid", "--reason", "x", status=2)
+def test_two_logs_of_one_flight_are_ruled_on_once_and_cannot_both_be_adopted(logs, command):
+    live, folder = logs["home"], logs["home"].parent
+    _, what_if = again(command, live, folder / "judged", "--set", "comm_range=60")
+    assert "adopt one of them" in command("rule", live, what_if, "--adopt", "--reason", "x", status=2)
+    command("rule", what_if, live, live, "--deduct", 1, "--reason", "x")
+    assert rank_folder(folder).scenarios[0].entries[0].run.summary.score.deduction == 1
+
+
+def test_a_cut_log_is_refused(logs, command):
+    logs["home"].write_text(logs["home"].read_text()[:-900])
+    assert "is cut short" in command("rule", logs["home"], "valid", "--reason", "x", status=2)
 
 
 def test_a_log_that_the_referee_is_still_writing_is_refused(logs, command):
