@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, compress, islice, product, repeat, zip_longest
 
 import numpy as np
@@ -49,18 +50,20 @@ def parse_table(
 ) -> Table:
     """Cells are finite numbers, but for the columns in `text`, and for NaN where one in `sparse` is empty or n/a."""
     decode(data, source)
-    if max(data.count(b"\n"), data.count(b"\r")) > MAX_TABLE_LINES:
+    if len(data) > MAX_TABLE_LINES and max(data.count(b"\n"), data.count(b"\r")) > MAX_TABLE_LINES:
         raise InputError(f"{source}: longer than the limit of {MAX_TABLE_LINES:,} lines")
-    file = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
-    head = list(islice(file, MAX_TITLE_LINES))
     marks: dict[str, str] = {}
     try:
+        head = list(islice(_lines(data), MAX_TITLE_LINES))
         separator, above, header = _find_header(head, required, optional, needs_header)
         places = {name: header.index(_key(name)) for name in (*required, *optional) if _key(name) in header}
         texts: dict[str, list[str]] = {name: [] for name in places if name in text}
+        if not texts and (grid := _plain_numbers(_lines(data, above), separator, len(header))) is not None:
+            numbers = {name: grid[:, place] for name, place in places.items()}
+            return Table(numbers, {}, np.arange(len(grid)) + above + 1, header)
         parts = {name: [np.empty(0)] for name in places if name not in text}
         line_parts = [np.empty(0, dtype=int)]
-        for batch, cells in _batches(chain(head[above:], file), separator, above, len(header)):
+        for batch, cells in _batches(_lines(data, above), separator, above, len(header)):
             line_parts.append(np.array(batch))
             for name, words in texts.items():
                 words.extend(map(sys.intern, map(str.strip, cells[places[name]])))
@@ -81,6 +84,26 @@ def parse_table(
     return Table(columns, texts, lines, header)
 
 
+def _lines(data: bytes, skipped: int = 0) -> Iterator[str]:
+    return islice(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline=""), skipped, None)
+
+
+def _plain_numbers(lines: Iterator[str], separator: str, width: int) -> "Floats | None":
+    """The rows, if every cell is a finite number with no quotes or decimal comma. Those need no care, and are most."""
+    parts = []
+    while batch := list(islice(lines, _BATCH)):
+        if set(map(str.count, batch, repeat(separator))) != {width - 1}:
+            return None
+        try:
+            parts.append(np.fromiter(map(float, separator.join(batch).split(separator)), float))
+        except ValueError:
+            return None
+    if not parts or not np.isfinite(numbers := np.concatenate(parts)).all():
+        return None
+    return np.asarray(numbers.reshape(-1, width))
+
+
+@lru_cache
 def _key(cell: str) -> str:
     return re.sub(r"[\W_]", "", _SI_UNIT.sub("", cell.lower()))
 

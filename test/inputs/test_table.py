@@ -99,6 +99,26 @@ def test_a_decimal_comma_far_down_settles_the_doubt_above():
     assert columns("x\ty\tz\n" + "1,500\t2\t3\n" * 1200 + "1,5\t2\t3")["x"] == [1.5] * 1201
 
 
+def test_plain_numbers_read_as_they_do_beside_an_empty_row():
+    def outcome(text):
+        try:
+            parsed = parse_table(text.encode(), "t.csv", ("x", "y"), ("z",))
+        except InputError as error:
+            return str(error)
+        return {name: values.tolist() for name, values in parsed.columns.items()}, parsed.lines.tolist()
+
+    rng = random.Random(2)
+    cells = ["1.500", "-4", " 2.25", "1e-3"] * 12 + ["", "1,5", "nan", "1e999", '"3"', "1 2", "1;2", "x"]
+    read = 0
+    for _ in range(1000):
+        separator, end = rng.choice(",;\t| "), rng.choice(["\n", "\r\n", "\r"])
+        rows = ["xyz", *(rng.choices(cells, k=rng.choice([3] * 10 + [2, 4])) for _ in range(3))]
+        text = rng.choice(["", f"Title{end}"]) + "".join(separator.join(row) + end for row in rows)
+        assert outcome(text) == outcome(text + end)
+        read += not isinstance(outcome(text), str)
+    assert read > 100
+
+
 def test_limits():
     with pytest.raises(InputError, match="limit of 10,000,000 lines"):
         columns("x,y,z" + "\n" * (table.MAX_TABLE_LINES + 1))
