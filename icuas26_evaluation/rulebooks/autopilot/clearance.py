@@ -10,15 +10,15 @@ from scipy.spatial.transform import Rotation
 
 from icuas26_evaluation.arrays import Bools, Floats, Ints
 from icuas26_evaluation.geometry.mesh import Mesh
+from icuas26_evaluation.rulebooks.autopilot.scoring import CLEARANCE_CAP
 from icuas26_evaluation.rulebooks.autopilot.shapes import SceneObstacle, ring
 
 HULL_RADIUS = 0.06
 HULL_HALF_HEIGHT = 0.0125
 HULL_REACH = float(np.hypot(HULL_RADIUS, HULL_HALF_HEIGHT))
 CONTACT = 0.002
-CLEARANCE_CAP = 1.0
 IN_RANGE = CLEARANCE_CAP + HULL_REACH  # of the hull's centre; nothing farther matters
-_BATCH = 64  # steps
+_FIRST_BATCH, _LARGEST_BATCH = 2, 64  # steps
 _FACES_AT_ONCE = 200_000
 _ON_SURFACE = 1e-6
 
@@ -89,7 +89,7 @@ class HullPath:
 
     @cached_property
     def _tree(self) -> cKDTree:
-        return cKDTree(self.positions, balanced_tree=False)
+        return cKDTree(self.positions, leafsize=64, balanced_tree=False, compact_nodes=False)
 
     @cached_property
     def _longest_step(self) -> float:
@@ -100,6 +100,14 @@ def _corners(faces: Floats) -> tuple[Floats, Floats]:
     """The low and high corner of a box around each triangle."""
     a, b, c = faces.transpose(1, 0, 2)
     return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+
+
+def _batches(steps: Ints) -> Iterator[Ints]:
+    """Small ones first, since the first few steps mostly settle a search."""
+    size = _FIRST_BATCH
+    while len(steps):
+        yield steps[:size]
+        steps, size = steps[size:], min(2 * size, _LARGEST_BATCH)
 
 
 class Encounter:
@@ -119,7 +127,7 @@ class Encounter:
     def first_contact(self, first_step: int) -> NearestPass | None:
         """Passing through a surface between two steps is contact too."""
         suspects = np.flatnonzero((self._swept.distance <= HULL_REACH + CONTACT) & (self._steps >= first_step))
-        for batch in (suspects[at : at + _BATCH] for at in range(0, len(suspects), _BATCH)):
+        for batch in _batches(suspects):
             distances, points = self._measure(self._steps[batch])
             touching = distances <= CONTACT
             if (hits := touching | (self._swept.distance[batch] <= CONTACT)).any():
@@ -133,7 +141,7 @@ class Encounter:
         best = None
         order = np.flatnonzero(counted[self._steps])
         order = order[np.argsort(self._swept.distance[order], kind="stable")]
-        for batch in (order[at : at + _BATCH] for at in range(0, len(order), _BATCH)):
+        for batch in _batches(order):
             if self._swept.distance[batch[0]] - HULL_REACH >= below:
                 break
             distances, points = self._measure(self._steps[batch])

@@ -9,7 +9,6 @@ import numpy as np
 from icuas26_evaluation.arrays import Bools
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.rulebooks.autopilot.clearance import (
-    CLEARANCE_CAP,
     CONTACT,
     HULL_RADIUS,
     IN_RANGE,
@@ -19,6 +18,7 @@ from icuas26_evaluation.rulebooks.autopilot.clearance import (
 )
 from icuas26_evaluation.rulebooks.autopilot.flight import STEP, Flight
 from icuas26_evaluation.rulebooks.autopilot.scoring import (
+    CLEARANCE_CAP,
     Ending,
     safe_distance,
 )

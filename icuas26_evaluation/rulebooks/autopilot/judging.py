@@ -4,11 +4,10 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
-from icuas26_evaluation.rulebooks.autopilot.clearance import CLEARANCE_CAP
 from icuas26_evaluation.rulebooks.autopilot.drawing import draw_episode
 from icuas26_evaluation.rulebooks.autopilot.episode import judge_flight
 from icuas26_evaluation.rulebooks.autopilot.flight import read_flight
-from icuas26_evaluation.rulebooks.autopilot.scoring import Ending, score_episode, target_time
+from icuas26_evaluation.rulebooks.autopilot.scoring import CLEARANCE_CAP, Ending, score_episode, target_time
 from icuas26_evaluation.rulebooks.autopilot.summary import ClosestPoint, ScoredFlight
 from icuas26_evaluation.rulebooks.output import save_picture
 
@@ -21,8 +20,8 @@ def score_file(path: Path, pictures: Path | None) -> ScoredFlight:
     episode, scene = judge_flight(flight), flight.scene
     closest = None
     if near := episode.closest:
-        time, position = float(flight.times[near.step]), flight.positions[near.step].tolist()
-        closest = ClosestPoint(time, position, near.obstacle, near.point.tolist())
+        time, position = float(flight.times[near.step]), tuple(flight.positions[near.step].tolist())
+        closest = ClosestPoint(time, position, near.obstacle, tuple(near.point.tolist()))
     time, clearance = float(flight.times[episode.last_step]), near.distance if near else CLEARANCE_CAP
     target = target_time(math.dist(scene.start, scene.goal), scene.search_radius)
     scored = ScoredFlight(
@@ -34,7 +33,7 @@ def score_file(path: Path, pictures: Path | None) -> ScoredFlight:
         closest=closest,
         target_time=target,
         terms=score_episode(episode.outcome, time, target, scene.horizon, clearance, scene.environment),
-        notes=flight.notes + ([_UNFINISHED] if episode.outcome is Ending.UNFINISHED else []),
+        notes=(*flight.notes, *([_UNFINISHED] if episode.outcome is Ending.UNFINISHED else [])),
     )
     if pictures is None:
         return scored

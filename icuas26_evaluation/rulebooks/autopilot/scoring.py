@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from enum import Enum
+
+from icuas26_evaluation.record.codec import Word
 
 ENVIRONMENTS = ("city", "open", "mountain", "village", "warehouse", "forest")
 """In the order of Swarm's `challenge_type`, from 1."""
 
+CLEARANCE_CAP = 1.0
 PARTICIPATION = 0.01
 _SPEED_LIMIT = 3.0
 _DETECTION_WIDTH = 5.1
@@ -14,7 +16,7 @@ _LANDING_SECONDS = 2.0
 _DANGER_DISTANCE = 0.2
 
 
-class Ending(str, Enum):
+class Ending(Word):
     """How an episode ended, in Swarm's words. The last four are faults of a policy, which a recording cannot show."""
 
     LANDED = "LANDED"

@@ -16,9 +16,9 @@ class ClosestPoint:
     """When and where the clearance was least."""
 
     time: float
-    position: Sequence[float]
+    position: tuple[float, ...]
     obstacle: str
-    obstacle_point: Sequence[float]
+    obstacle_point: tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class ScoredFlight:
     closest: ClosestPoint | None
     target_time: float
     terms: EpisodeScore
-    notes: Sequence[str]
+    notes: tuple[str, ...]
     picture: str | None = None
 
     def as_json(self) -> dict[str, Any]:
@@ -49,7 +49,7 @@ class ScoredFlight:
         terms = self.terms
         shares = f"success {terms.success_term:.3f}, time {terms.time_term:.3f}, safety {terms.safety_term:.3f}"
         lines = [
-            f"{self.flight}: {self.outcome.value} at {self.time:.2f} s ({self.environment})",
+            f"{self.flight}: {self.outcome} at {self.time:.2f} s ({self.environment})",
             f"  least clearance  {self.min_clearance:.3f} m {self._where()}",
             f"  target time      {self.target_time:.2f} s",
             f"  terms            {shares}",
