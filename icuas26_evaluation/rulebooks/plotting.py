@@ -13,7 +13,7 @@ from icuas26_evaluation.record.summary_text import printable
 
 # Users' names stay text: no formulas, and no outlines in place of letters.
 _STYLE = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "", "axes.grid": True, "grid.alpha": 0.3}
-_BLUE, _RED = "#0b62b5", "#d12b2b"
+_BLUE, _RED, _GREY, _GOLD = "#0b62b5", "#d12b2b", "#5c646e", "#b58900"
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,9 @@ class Drawing:
     mark: Mark | None
     guide: tuple[str, Floats] | None = None  # a labelled dashed line
     pad: "Floats | None" = None
+    area: tuple[str, Floats] | None = None  # a labelled dotted outline
+    dots: tuple[str, Floats] | None = None  # labelled points on obstacles
+    heights: Sequence[tuple[str, Floats]] = ()  # of up to two other things, labelled, at each time
 
 
 def draw(drawing: Drawing, *, frame_obstacles: bool) -> str:
@@ -51,8 +54,13 @@ def draw(drawing: Drawing, *, frame_obstacles: bool) -> str:
         page.text(0.06, 0.955, printable(drawing.title), size=14, weight="bold")
         page.text(0.06, 0.92, printable(drawing.caption), size=11)
         plan, close_up = page.add_axes((0.07, 0.13, 0.52, 0.73)), page.add_axes((0.68, 0.45, 0.3, 0.41))
-        height = page.add_axes((0.68, 0.13, 0.3, 0.18), title="Height", xlabel="t (s)", ylabel="z (m)")
+        height = page.add_axes((0.68, 0.13, 0.3, 0.18), xlabel="t (s)", ylabel="z (m)")
+        height.set_title("Height", loc="left")
         height.plot(drawing.times, drawing.path[:, 2], color=_BLUE)
+        for (label, values), colour in zip(drawing.heights, (_GOLD, _GREY), strict=False):
+            height.plot(drawing.times, values, color=colour, linewidth=1, label=label)
+        if drawing.heights:
+            height.legend(loc="lower right", bbox_to_anchor=(1.02, 0.96), ncol=2, frameon=False, fontsize=9)
         focus, moment = drawing.path[-1:, :2], "end"
         if mark := drawing.mark:
             focus, moment = np.array([mark.drone[:2], mark.obstacle[:2]]), mark.label
@@ -63,7 +71,7 @@ def draw(drawing: Drawing, *, frame_obstacles: bool) -> str:
         framed = plan.dataLim.get_points(), *(drawing.obstacles if frame_obstacles else ())
         _frame(plan, np.vstack(framed), margin=2.0)
         _frame(close_up, focus, margin=1.5)
-        page.legend(*plan.get_legend_handles_labels(), loc="lower center", ncol=7, frameon=False)
+        page.legend(*plan.get_legend_handles_labels(), loc="lower center", ncol=8, frameon=False)
         svg = io.StringIO()
         page.savefig(svg, format="svg", metadata={"Title": printable(drawing.title), "Date": None})
     return svg.getvalue()
@@ -75,10 +83,14 @@ def _draw_from_above(view: Any, drawing: Drawing, focus: Floats) -> None:
     if drawing.obstacles:
         outlines = path.Path.make_compound_path(*map(path.Path, drawing.obstacles))
         view.add_artist(patches.PathPatch(outlines, fc="#b4bac2", ec="#7c848e", lw=0.5, label="obstacle"))
+    if drawing.dots and len(drawing.dots[1]):
+        view.plot(*drawing.dots[1].T, ".", color=_GREY, markersize=3, label=drawing.dots[0])
+    if drawing.area:
+        view.plot(*drawing.area[1].T, ":", color=_GOLD, label=drawing.area[0])
     if drawing.guide:
         view.plot(*drawing.guide[1].T, "--", color="#777777", linewidth=1, label=drawing.guide[0])
     if drawing.pad is not None:
-        view.fill(*drawing.pad.T, facecolor="#ffe08a", edgecolor="#b58900", label="pad")
+        view.fill(*drawing.pad.T, facecolor="#ffe08a", edgecolor=_GOLD, label="pad")
     view.plot(*drawing.path[:, :2].T, color=_BLUE, label="path")
     view.plot(*drawing.path[0, :2], "o", color="#1a8a4a", label="start")
     view.plot(*drawing.path[-1, :2], "o", color="#222222", label="end")

@@ -1,5 +1,6 @@
 """An episode's picture."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -26,29 +27,30 @@ def draw_episode(scored: ScoredFlight, episode: Episode) -> str:
     solids = [_outline(obstacle) for obstacle in shown if obstacle.shape.solid]
     meshes = path.obstacles_near([obstacle for obstacle in shown if not obstacle.shape.solid], _MESH_REACH)
     faces = _faces(meshes, path, path.positions[episode.closest.step if episode.closest else -1])
-    return draw_flight(scored, flight.times[flown], path.positions, flight.pads[flown], solids + faces)
+    drawing = flight_drawing(scored, flight.times[flown], path.positions, flight.pads[flown])
+    return draw(replace(drawing, obstacles=solids + faces), frame_obstacles=False)
 
 
-def draw_flight(scored: ScoredFlight, times: Floats, path: Floats, pads: Floats, outlines: list[Floats]) -> str:
-    """The SVG of any flight, among the given outlines of obstacles."""
-    caption = f"{scored.outcome.value} at {scored.time:.2f} s, score {scored.terms.score:.3f}"
+def flight_drawing(scored: ScoredFlight, times: Floats, path: Floats, pads: Floats) -> Drawing:
+    """What the picture of any flight shows, without its surroundings."""
+    caption = f"{scored.outcome} at {scored.time:.2f} s, score {scored.terms.score:.3f}"
     mark = None
     if closest := scored.closest:
         label = "closest point" if scored.min_clearance else "contact"
         mark = Mark(label, closest.time, np.array(closest.position), np.array(closest.obstacle_point))
         caption += f"; {scored.min_clearance:.3f} m from {closest.obstacle} at {closest.time:.2f} s"
-    drawing = Drawing(
+    return Drawing(
         title=Path(scored.flight).name,
         caption=caption,
         axes=("x (m)", "y (m)"),
         times=times,
         path=path,
-        obstacles=outlines,
+        obstacles=(),
         mark=mark,
         guide=("pad's track", pads[:, :2]) if np.ptp(pads, axis=0).any() else None,
         pad=_closed(ring(48)) * PAD_RADIUS + pads[-1, :2],
+        heights=[("pad", pads[:, 2])],
     )
-    return draw(drawing, frame_obstacles=False)
 
 
 def _is_floor(obstacle: SceneObstacle, extent: Floats) -> bool:
