@@ -6,6 +6,9 @@ from setuptools import find_packages, setup
 
 NAME = "icuas26_evaluation"
 RULEBOOKS = ["pyulog>=1.0.1", "shapely>=2.0"]
+# swarm-drone-gym is left out, because it would bring torch: docs/autopilot.md installs it with --no-deps.
+# It imports pkg_resources, which newer setuptools lack.
+SWARM = ["gymnasium==0.29.1", "msgpack", "numpy>=2.0.1", "setuptools<81", "swarm-bullet3==2.0.0.7", "transforms3d"]
 CLUSTER = ["distributed>=2023.1"]
 
 
@@ -57,6 +60,7 @@ setup(
         "rulebooks": RULEBOOKS,
         "radio": ["cflib>=0.1.24,<0.1.28"],  # the simulator's fork is 0.1.24; from 0.1.28 on, it raises numpy
         "cluster": CLUSTER,
+        "swarm": SWARM,
         "all": RULEBOOKS + CLUSTER,
         "test": ["playwright", "pybullet; python_version < '3.12'", "pytest", "pytest-xdist"],
     },

@@ -16,6 +16,7 @@ COMMANDS = {
     "rank": "rank the teams in a folder of logs",
     "check": "check settings, world files and topics before a run",
     "autopilot": "score flights of Swarm's cf_autopilot",
+    "autopilot-bench": "fly a policy on the maps of Swarm's cf_autopilot, and score it",
     "uav-testing": "check, judge, rank and generate tests of the UAV Testing Competition",
 }
 INTERRUPTED = 130

@@ -87,6 +87,11 @@ class Field:
 
 
 def read_json(path: Path) -> Field:
+    """The document in a file."""
+    return parse_json(read_text(path, MAX_JSON_BYTES), path)
+
+
+def parse_json(text: str, path: Path) -> Field:
     """Keys are lower case, as in our YAML."""
 
     def lower_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -98,7 +103,7 @@ def read_json(path: Path) -> Field:
         return mapping
 
     try:
-        return Field(json.loads(read_text(path, MAX_JSON_BYTES), object_pairs_hook=lower_keys, parse_int=str), path)
+        return Field(json.loads(text, object_pairs_hook=lower_keys, parse_int=str), path)
     except json.JSONDecodeError as error:
         raise InputError(f"{path}: broken JSON at line {error.lineno}: {error.msg}") from error
     except RecursionError:

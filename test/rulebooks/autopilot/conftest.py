@@ -1,4 +1,5 @@
 import json
+import textwrap
 
 import numpy as np
 import pytest
@@ -13,6 +14,19 @@ SCENE = {
     "horizon": 60,
     "obstacles": [],
 }
+AGENT = """import os, time
+import numpy as np
+
+class DroneFlightController:
+    def reset(self):
+        self.step = 0
+        {reset}
+
+    def act(self, observation):
+        self.step += 1
+        depth, state = observation["depth"], observation["state"]
+{act}
+"""
 
 
 @pytest.fixture
@@ -40,3 +54,16 @@ def save(tmp_path):
 @pytest.fixture
 def judge(cli, save):
     return lambda table, **scene: cli.json("autopilot", save(table, **scene))
+
+
+@pytest.fixture
+def write_policy(tmp_path):
+    """A policy's folder, from the body of its act(). `self.step` counts from 1."""
+
+    def write(act, reset="pass", name="policy"):
+        (tmp_path / name).mkdir(exist_ok=True)
+        body = textwrap.indent(textwrap.dedent(act), " " * 8)
+        (tmp_path / name / "drone_agent.py").write_text(AGENT.format(act=body, reset=reset))
+        return tmp_path / name
+
+    return write

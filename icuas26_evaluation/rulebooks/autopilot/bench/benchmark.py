@@ -1,0 +1,172 @@
+"""A policy on many slots: the batch, its folder, and the report."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from icuas26_evaluation.batch import Cause, Failed, Job, Journal, run_batch
+from icuas26_evaluation.batch.digests import digest_of
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.record.codec import decode, encode
+from icuas26_evaluation.record.summary_text import printable
+from icuas26_evaluation.rulebooks.autopilot.bench.checkout import Checkout
+from icuas26_evaluation.rulebooks.autopilot.bench.flying import SURROUNDINGS, FlownSlot, SeededFlight, fly
+from icuas26_evaluation.rulebooks.autopilot.bench.picture import draw_seeded_flight
+from icuas26_evaluation.rulebooks.autopilot.bench.policy import check_policy
+from icuas26_evaluation.rulebooks.autopilot.bench.slots import BENCHMARK_SLOTS, SCREENING_SLOTS, Slot
+from icuas26_evaluation.rulebooks.autopilot.bench.submission import OURS, read_submission, unpack
+from icuas26_evaluation.rulebooks.autopilot.summary import ScoredFlights
+from icuas26_evaluation.rulebooks.output import counted, strict_json, writing
+
+_LONGEST_FLIGHT = 3600.0  # s, for a simulator that hangs: 3,000 steps at the full budget take half of it
+
+
+@dataclass(frozen=True)
+class BenchOrder:
+    """What to fly, and where."""
+
+    policy: Path
+    checkout: Checkout
+    slots: Sequence[Slot]
+    out: Path
+    champion: float | None
+    worst: int
+    speed_factor: float
+    workers: int | None
+    scheduler: str | None
+
+
+@dataclass(frozen=True)
+class BenchReport:
+    """The flights' scores, with the worst first in `worst`."""
+
+    scores: ScoredFlights
+    worst: Sequence[SeededFlight]
+    swarm_version: str
+    folder: Path
+    notes: Sequence[str]
+
+    def as_json(self) -> dict[str, Any]:
+        """That of `autopilot` for many flights, and a few keys more."""
+        worst = [flight.as_json() for flight in self.worst]
+        ours = {"worst": worst, "swarm_version": self.swarm_version, "folder": str(self.folder), "notes": self.notes}
+        return self.scores.as_json() | ours
+
+    def text(self) -> str:
+        """The worst seeds come first, so that the scores stay in view."""
+        outcomes = Counter(flight.outcome for flight in self.scores.flights).most_common()
+        paragraphs = ["The worst seeds:", *(flight.text() for flight in self.worst)] if self.worst else []
+        closing_lines = [
+            f"Outcomes: {', '.join(f'{count} {outcome}' for outcome, count in outcomes) or 'none'}.",
+            *(f"note: {note}" for note in self.notes),
+            f"Flown in Swarm {self.swarm_version}. The files are in {self.folder}",
+        ]
+        return "\n\n".join([*paragraphs, self.scores.text(), "\n".join(map(printable, closing_lines))])
+
+
+def run_benchmark(order: BenchOrder) -> BenchReport:
+    """Checks everything that is quick to check, then flies the slots that an earlier run has not."""
+    checkout = order.checkout
+    files, notes = read_submission(order.policy, checkout.allowed_libraries())
+    notes += checkout.notes + ([] if order.scheduler else checkout.check_libraries())
+
+    # Another policy gets another folder, so no result replaces one that cannot be flown again.
+    name = re.sub(r"\W+", "_", order.policy.resolve().stem)[:40]
+    folder = order.out / f"{name}_{digest_of((files, checkout.version, order.speed_factor))[:10]}"
+    with writing(folder):
+        (folder / "flights").mkdir(parents=True, exist_ok=True)
+        (folder / OURS).touch()
+    unpack(files, folder / "policy")
+    check_policy(folder / "policy", order.policy, order.speed_factor)
+
+    work = partial(fly, checkout, (folder / "policy").resolve(), order.speed_factor)
+    jobs = [Job(slot.name, partial(work, slot)) for slot in order.slots]
+    journal = Journal(folder / "journal.jsonl", _kept, partial(_resumed, folder), checkout.code())
+    flights, errors = _fly_all(jobs, journal, order, folder)
+
+    worst = [_with_picture(flight, folder) for flight in _worst(flights, order.worst)]
+    pictured = {flight.slot: flight for flight in worst}
+    scores = ScoredFlights([pictured.get(flight.slot, flight) for flight in flights], errors, order.champion)
+    report = BenchReport(scores, worst, checkout.version, folder, notes + _cautions(flights, order))
+    _write(folder / "results.json", strict_json(report.as_json()).encode())
+    return report
+
+
+def _fly_all(
+    jobs: list[Job[FlownSlot]], journal: Journal[FlownSlot], order: BenchOrder, folder: Path
+) -> tuple[list[SeededFlight], list[str]]:
+    """The flights in the order of their slots, and the faults of the simulator."""
+    flights, errors = [], []
+    limit = _LONGEST_FLIGHT * max(order.speed_factor, 1)
+    batch = run_batch(
+        jobs, title="Flying", workers=order.workers, time_limit=limit, journal=journal, scheduler=order.scheduler
+    )
+    with closing(batch):
+        for result in batch:
+            stem = folder / "flights" / result.key
+            if isinstance(result, Failed):
+                if result.cause is Cause.REFUSED:
+                    raise InputError(result.message)
+                _write(stem.with_suffix(".log"), result.printed.encode())
+                errors.append(f"{stem}.log: the simulator failed: {result.message}")
+                continue
+            if not result.resumed:
+                _save(result.value, stem)
+            flights.append(replace(result.value.scored, flight=f"{stem}.csv"))
+    return sorted(flights, key=lambda flight: flight.slot), sorted(errors)
+
+
+def _save(flown: FlownSlot, stem: Path) -> None:
+    _write(stem.with_suffix(".csv"), flown.rows)
+    _write(stem.with_suffix(SURROUNDINGS), flown.surroundings)
+    log = stem.with_suffix(".log")
+    if flown.printed or log.exists():
+        _write(log, flown.printed)
+
+
+def _write(path: Path, data: bytes) -> None:
+    with writing(path):
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(data)
+
+
+def _kept(flown: FlownSlot) -> Any:
+    return encode(flown.scored)
+
+
+def _resumed(folder: Path, kept: Any) -> FlownSlot:
+    scored = decode(SeededFlight, kept, "flight")
+    for suffix in (".csv", SURROUNDINGS):
+        (folder / "flights" / scored.flight).with_suffix(suffix).stat()  # without its files, it is flown again
+    return FlownSlot(scored)
+
+
+def _worst(flights: Sequence[SeededFlight], count: int) -> list[SeededFlight]:
+    """All failures score alike, so among equals each map and outcome gets its turn."""
+    seen: Counter[tuple[float, str, str]] = Counter()
+    turns = {}
+    for flight in flights:
+        kind = flight.terms.score, flight.environment, flight.outcome
+        turns[flight.slot] = seen[kind]
+        seen[kind] += 1
+    return sorted(flights, key=lambda flight: (flight.terms.score, turns[flight.slot]))[:count]
+
+
+def _with_picture(flight: SeededFlight, folder: Path) -> SeededFlight:
+    picture = folder / "pictures" / f"{Path(flight.flight).stem}.svg"
+    _write(picture, draw_seeded_flight(flight).encode())
+    return replace(flight, picture=str(picture))
+
+
+def _cautions(flights: Sequence[SeededFlight], order: BenchOrder) -> list[str]:
+    notes = []
+    if order.champion is not None and len(order.slots) < SCREENING_SLOTS + BENCHMARK_SLOTS:
+        notes.append(f"the champion's score is over 1,100 seeds, and this one over {len(order.slots)}")
+    if struck := sum(flight.strikes > 0 for flight in flights):
+        notes.append(f"{counted(struck, 'flight')} had strikes; on a slow or busy machine, raise --speed-factor")
+    return notes
