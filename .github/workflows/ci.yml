@@ -25,5 +25,6 @@ jobs:
         with:
           python-version: |
             3.10
+            3.11
             3.13
       - run: .ci/run
