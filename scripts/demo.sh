@@ -62,4 +62,4 @@ if [[ ${first:-} != "$referee" ]] || ((status)); then
     echo "error: the demo stopped before the mission ended" >&2
     exit $((status ? status : 1))
 fi
-icuas26-eval report "$(sed -n 's/^JSON log: //p' "$output")"
+icuas26-eval report --reveal "$(sed -n 's/^JSON log: //p' "$output")"

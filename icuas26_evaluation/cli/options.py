@@ -40,6 +40,10 @@ def add_scoring(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--scoring", metavar="FILE", default="", help="the weights (default: config/scoring.yaml)")
 
 
+def add_reveal(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--reveal", action="store_true", help="write the jury's copy, which shows markers and pads")
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 

@@ -5,8 +5,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from icuas26_evaluation.cli.options import add_json, add_scoring
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.cli.options import add_json, add_reveal, add_scoring
 
 if TYPE_CHECKING:
     from icuas26_evaluation.ranking.tables import Entry
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", type=Path, help="searched for JSON logs, with its subfolders")
     parser.add_argument("--out", metavar="DIR", type=Path, help="where leaderboard.csv and .html go (default: DIR)")
+    add_reveal(parser)
     add_scoring(parser)
     add_json(parser)
 
@@ -38,7 +38,9 @@ def run(arguments: argparse.Namespace) -> int:
         print(printable(f"CSV: {csv}"), printable(f"Page: {page}"), sep="\n", flush=True)
     for problem in standings.problems:
         print(printable(f"warning: {problem}"), file=sys.stderr)
-    failures = _write_reports([entry for table in standings.tables for entry in table.entries], page)
+    failures = _write_reports(
+        [entry for table in standings.tables for entry in table.entries], page, reveal=arguments.reveal
+    )
     if failures:
         write_leaderboard(page, standings, failures)
     for failure in failures.values():
@@ -46,15 +48,14 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _write_reports(entries: "list[Entry]", page: Path) -> dict[Path, str]:
+def _write_reports(entries: "list[Entry]", page: Path, *, reveal: bool) -> dict[Path, str]:
     """Gives why a log has no report."""
-    from icuas26_evaluation.report.run_report import write_report
+    from icuas26_evaluation.report.writing import ReportOrder, Written, write_reports
 
+    orders = [ReportOrder(each.path, each.run, each.path.with_suffix(".html"), reveal, page) for each in entries]
     failures = {}
-    for entry in entries:
-        try:
-            write_report(entry.path, keep_current=True)
-        except InputError as error:  # noqa: PERF203
-            stem = entry.path.with_suffix("")
-            failures[entry.path] = f"No report: {str(error).replace(str(stem), stem.name)}"
+    for order, result in zip(orders, write_reports(orders), strict=True):
+        if not isinstance(result, Written):
+            stem = order.log.with_suffix("")
+            failures[order.log] = f"No report: {result.message.replace(str(stem), stem.name)}"
     return failures

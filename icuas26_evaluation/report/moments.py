@@ -1,13 +1,11 @@
 """Everything in a report that can be clicked: events, rulings and measured moments, each with its reasons in words."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from icuas26_evaluation.record.events import Event, Kind, Tone
 from icuas26_evaluation.record.evidence import Finding
 from icuas26_evaluation.record.run import Run
-
-_PLACES = {"air": "in the air", "base": "in the base", "pad": "on a pad", "ground": "on the ground outside the base"}
+from icuas26_evaluation.report.wording import explanation, headline, in_order, sentence
 
 
 @dataclass(frozen=True)
@@ -24,11 +22,13 @@ class Moment:
     type: str | None = None
     marker: int | None = None
     ruling: str | None = None
+    headline: str | None = None
+    """Of a moment that the verdict lists."""
 
 
 def moment(time: float, code: str, message: str, tone: Tone, *findings: Finding, tag: str | None = None) -> Moment:
     """A moment whose reasons are its findings, in words."""
-    return Moment(time, code, message, tone, findings, tuple(filter(None, map(_sentence, findings))), tag)
+    return Moment(time, code, message, tone, findings, tuple(filter(None, map(sentence, findings))), tag)
 
 
 def event_moments(run: Run) -> list[Moment]:
@@ -37,75 +37,75 @@ def event_moments(run: Run) -> list[Moment]:
     before = {each.event.line: each.line for each in run.rulings if each.event and each.original}
     moments = []
     for event in run.events:
-        shown = _of_event(event, Tone.BAD if (event.timestamp, event.message) in voiding else event.kind.tone)
+        shown = _of_event(event)
+        if (event.timestamp, event.message) in voiding:
+            tone, tag = (Tone.WARN, "overruled") if run.verdict.valid else (Tone.BAD, "voids the run")
+            shown = replace(shown, tone=tone, tag=tag, headline=headline(event))
         if ruling := event.evidence.ruling:
             original = before.get(event.line)
             why = f"Edited by hand. The referee wrote: {original}" if original else "Added by hand."
             shown = replace(shown, ruling=ruling, why=(*shown.why, why))
         moments.append(shown)
     for struck in (each.original for each in run.rulings if each.original and not each.event):
-        shown = _of_event(struck, Tone.PLAIN)
+        shown = _of_event(struck)
         why = "Struck by hand: it counts for neither the verdict nor the score."
-        moments.append(replace(shown, ruling="struck", why=(*shown.why, why)))
+        moments.append(replace(shown, tone=Tone.PLAIN, ruling="struck", why=(*shown.why, why)))
     return sorted(moments, key=lambda each: each.time)
 
 
-def amount(value: float, unit: str, threshold: float | None = None) -> str:
-    """With as many decimals as it takes to tell the value from its threshold."""
-    decimals = 0 if not unit else 3 if unit == "m" and abs(value) < 1 else 2
-    while threshold is not None and decimals < 4 and value != threshold and round(value, decimals) == threshold:
-        decimals += 1
-    return f"{value:.{decimals}f} {unit}".rstrip()
+def incidents(run: Run) -> list[Moment]:
+    """What went unseen, what cost points, and the contacts that are in no event, in order of time."""
+    verdict, summary = run.verdict, run.summary
+    found = [
+        _listed(each.timestamp, "Not seen", each.message, "unseen", Finding(each.timestamp, each.agent))
+        for each in verdict.unseen
+    ]
+    evidence: dict[object, tuple[Finding, ...]] = {
+        (round(each.time, 2), each.agent): (each,) for each in summary.unlogged_touches
+    }
+    for event in run.events:
+        if event.type == "collision":
+            evidence[event.timestamp, str(event.agents[0])] = event.evidence.findings
+    for touch in verdict.touches:
+        findings = evidence.get((touch.timestamp, touch.agents[0]), ())
+        found.append(_listed(touch.timestamp, "A touch", touch.message, "deduction", *findings))
+    found += [_listed(each.timestamp, "An extra recharge", each.message, "deduction") for each in verdict.violations]
+    for findings, tag, what in (
+        (summary.near_misses, "near miss", "set off a voxel alarm, which the mesh cleared"),
+        (summary.later_crashes, "later crash", "crashed again after its X1"),
+        (summary.hard_landings, "hard landing", "landed hard, which costs nothing"),
+    ):
+        found += [moment(each.time, "", f"{each.agent} {what}.", Tone.PLAIN, each, tag=tag) for each in findings]
+    return sorted(found, key=lambda each: each.time)
 
 
-def _of_event(event: Event, tone: Tone) -> Moment:
-    shown = moment(event.timestamp, event.code, event.message.strip("_"), tone, *event.evidence.findings)
-    return replace(shown, why=(*shown.why, *_context(event)), type=event.type, marker=event.aruco_id)
+def sole_relays(run: Run) -> list[Moment]:
+    """For each UAV that was ever the only relay, the middle of its longest such stretch."""
+    relays = []
+    for name, uav in sorted(run.summary.uavs.items(), key=lambda item: -item[1].sole_relay_time):
+        if uav.longest_sole_relay:
+            start, end = uav.longest_sole_relay
+            middle, message = round((start + end) / 2, 2), f"{name} was the only relay for {uav.sole_relay_time:.1f} s."
+            why = f"Its longest stretch was {end - start:.1f} s, from {start:.2f} s to {end:.2f} s."
+            relays.append(
+                Moment(
+                    middle, "", message, Tone.PLAIN, (Finding(middle, name),), (why,), f"longest {end - start:.1f} s"
+                )
+            )
+    return relays
 
 
-def _context(event: Event) -> Iterator[str]:
-    evidence = event.evidence
-    if evidence.cut_off:
-        yield f"Cut off from the base: {', '.join(evidence.cut_off)}."
-    if evidence.outage is not None:
-        yield f"The outage had lasted {evidence.outage:.1f} s."
-    if event.type != "connectivity" and evidence.cause:
-        yield f"Cause: {evidence.cause}."
-    if event.kind is Kind.NO_SUCH_MARKER:
-        yield "No marker in the world has this id."
+def _listed(time: float, title: str, message: str, tag: str, *findings: Finding) -> Moment:
+    return replace(moment(time, "", message, Tone.WARN, *findings, tag=tag), headline=title)
 
 
-def _sentence(finding: Finding) -> str:
-    if finding.link:
-        return _link_sentence(" \N{EN DASH} ".join(finding.link), finding)
-    who = f"{finding.agent}: " if finding.agent else ""
-    if finding.place:
-        return f"{who}{_PLACES.get(finding.place, 'position unknown')}."
-    if finding.received:
-        return f"{who}received {finding.received}."
-    if finding.measured is None:
-        return ""
-    threshold, unit = finding.threshold, finding.unit or ""
-    text = f"{finding.quantity} {amount(finding.measured, unit, threshold)}"
-    if threshold:
-        text += f", against a threshold of {threshold:g} {unit}".rstrip()
-    return f"{who}{text if who else text[0].upper() + text[1:]}.{''.join(_details(finding))}"
-
-
-def _details(finding: Finding) -> Iterator[str]:
-    if finding.mesh_distance is not None and finding.voxel_distance is not None:
-        yield f" That is to the mesh; the map's nearest voxel was {amount(finding.voxel_distance, 'm')} away."
-    if finding.first_jump_at is not None:
-        yield f" The first jump was at {finding.first_jump_at:.2f} s."
-    if finding.outside_base_by is not None:
-        yield f" It came to rest {amount(finding.outside_base_by, 'm')} outside the base, on no pad."
-
-
-def _link_sentence(link: str, finding: Finding) -> str:
-    if finding.cause == "silence" or finding.measured is None or finding.threshold is None:
-        return f"{link}: no link, because a UAV that is silent in flight has none."
-    length, limit = amount(finding.measured, "m", finding.threshold), f"{finding.threshold:g} m"
-    if finding.cause == "obstacle":
-        place = ", ".join(f"{each:.2f}" for each in finding.position or ())
-        return f"{link}: blocked by the obstacle at ({place}). The link is {length} long; the range is {limit}."
-    return f"{link}: {length} long, {'beyond' if finding.cause else 'in sight and within'} the range of {limit}."
+def _of_event(event: Event) -> Moment:
+    why, grade = tuple(explanation(event)), event.evidence.grade if event.kind is Kind.COLLISION else None
+    # A call that was added by hand has no evidence, but the replay can still turn to its UAVs.
+    findings = in_order(event) or tuple(
+        Finding(event.timestamp, each) for each in event.agents if isinstance(each, str)
+    )
+    message = event.message.strip("_")
+    return Moment(
+        event.timestamp, event.code, message, event.kind.tone, findings, why, grade, event.type, event.aruco_id
+    )

@@ -2,9 +2,11 @@
 
 import base64
 import gzip
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -21,14 +23,21 @@ def opening(kind: str) -> bytes:
 
 
 def render(template: str, **values: Any) -> bytes:
+    """A page without its opening. Every value is escaped."""
     return _environment().get_template(template).render(version=__version__, **values).encode(errors="backslashreplace")
+
+
+def link(page: Path, target: Path) -> str:
+    """A relative address, so that a folder can be moved or published."""
+    return quote(os.fsencode(os.path.relpath(target.resolve(), page.parent.resolve())))
 
 
 def packed(data: bytes) -> str:
     """What `unpack` in the page's script undoes."""
-    return base64.b64encode(gzip.compress(data, compresslevel=6, mtime=0)).decode()
+    return base64.b64encode(gzip.compress(data, compresslevel=4, mtime=0)).decode()
 
 
+@cache
 def _inlined(*names: str) -> Markup:
     return Markup("\n".join((FOLDER / name).read_text(encoding="utf-8") for name in names))
 

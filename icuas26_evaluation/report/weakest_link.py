@@ -1,60 +1,67 @@
-"""The moments at which the network hung on a link that was about as long as the range."""
+"""How near the network came to splitting, for all frames at once."""
 
-import networkx as nx
+from collections.abc import Iterator
+
 import numpy as np
 
+from icuas26_evaluation.arrays import Floats, Ints
 from icuas26_evaluation.edges.links import LinkState, pairs
-from icuas26_evaluation.record.codec import rounded
 from icuas26_evaluation.record.evidence import Finding
-from icuas26_evaluation.referee.connectivity import link_finding
-from icuas26_evaluation.referee.graph import LinkGraph
-from icuas26_evaluation.referee.situation import Situation
+from icuas26_evaluation.sources.recording.frames import Frames
 
-MARGIN = 0.1
 _BETWEEN_EPISODES = 2.0
 
 
 class WeakestLink:
-    """A link is always at its range when it breaks, so what counts is how long it became before it shortened again."""
+    """The lengths of a run's links. `names` are those of the frames' nodes."""
 
-    def __init__(self, nodes: int, comm_range: float) -> None:
-        self._short_links = LinkGraph(nodes)
-        self._range = comm_range
-        self._peaks: list[Finding] = []
-        self._strained_at = -np.inf
+    def __init__(self, frames: Frames, names: tuple[str, ...], comm_range: float) -> None:
+        self._frames, self._names, self._range = frames, names, comm_range
+        self._anchors = frames.positions + frames.lifts
+        sources, targets = pairs(len(names))
+        self._pair = np.zeros((len(names), len(names)), dtype=np.int64)
+        self._pair[sources, targets] = self._pair[targets, sources] = np.arange(len(sources))
 
-    def add(self, situation: Situation) -> None:
-        pair, time = self._longest_needed(situation), situation.time or 0.0
-        if pair is None:
-            return
-        length = float(situation.links.length[pair])
-        finding = link_finding(round(time, 2), situation.links, pair, situation.names, self._range)
-        if time - self._strained_at > _BETWEEN_EPISODES:
-            self._peaks.append(finding)
-        elif length > (self._peaks[-1].measured or 0.0):
-            self._peaks[-1] = finding
-        self._strained_at = time
+    def held(self, longer_than: float) -> Iterator[Finding]:
+        """The peak of each episode in which the network hung on a link this long, and stayed whole."""
+        lengths, ends = self._longest_needed()
+        times, strained = self._frames.times, np.flatnonzero(lengths >= longer_than)
+        for episode in np.split(strained, np.flatnonzero(np.diff(times[strained]) > _BETWEEN_EPISODES) + 1):
+            if len(episode) and np.isfinite(lengths[peak := episode[lengths[episode].argmax()]]):
+                source, target = sorted(ends[peak])
+                finding = Finding(round(float(times[peak]), 2), link=(self._names[source], self._names[target]))
+                yield finding.measuring("link length", round(float(lengths[peak]), 4), self._range, "m")
 
-    def close_calls(self) -> list[Finding]:
-        return [rounded(peak) for peak in self._peaks if (peak.measured or 0.0) <= (1 + MARGIN) * self._range]
+    def greatest_length(self, link: tuple[str, str], start: float, end: float) -> float:
+        """Of one link between two times, while nothing else was wrong with it. 0 if there was no such moment."""
+        if not set(link) <= set(self._names):
+            return 0.0
+        source, target = map(self._names.index, link)
+        during = slice(*np.searchsorted(self._frames.times, [start - 0.005, end - 0.005]))
+        lengths = np.linalg.norm(self._anchors[during, source] - self._anchors[during, target], axis=1)
+        too_long = self._frames.links[during, self._pair[source, target]] == LinkState.OUT_OF_RANGE
+        return float(lengths[too_long].max(initial=0.0))
 
-    def _longest_needed(self, situation: Situation) -> int | None:
-        """The pair that sets the least range for a whole network. None if that is well within range, or infinite."""
-        links = situation.links
-        in_sight = (links.status == LinkState.VALID) | (links.status == LinkState.OUT_OF_RANGE)
-        short = in_sight & (links.length < (1 - MARGIN) * self._range)
-        long = np.flatnonzero(in_sight & ~short)
-        if not len(long):
-            return None
-        components = self._short_links.network(short, links.heard).components
-        if len(components) == 1:
-            return None
-        joined = nx.utils.UnionFind()
-        for nodes in components:
-            joined.union(*nodes)
-        sources, targets = pairs(len(situation.names))
-        for pair in long[np.argsort(links.length[long], kind="stable")].tolist():
-            joined.union(int(sources[pair]), int(targets[pair]))
-            if len(list(joined.to_sets())) == 1:
-                return int(pair)
-        return None
+    def _longest_needed(self) -> tuple[Floats, Ints]:
+        """For each frame, the longest link of the shortest spanning tree, and its ends. Infinite where it is split.
+
+        This is Prim's algorithm from the base, with a step for each node and none for each frame.
+        """
+        count, nodes, _ = self._anchors.shape
+        rows, newest = np.arange(count), np.full(count, nodes - 1)
+        outside = ~np.isnan(self._anchors[:, :, 0])
+        reach, via = np.full((count, nodes), np.inf), np.zeros((count, nodes), dtype=np.int64)
+        longest, ends = np.zeros(count), np.zeros((count, 2), dtype=np.int64)
+        for _ in range(nodes - 1):
+            outside[rows, newest] = False
+            offsets = self._anchors - self._anchors[rows, newest, None]
+            lengths = np.sqrt(np.einsum("ijk,ijk->ij", offsets, offsets))
+            works = self._frames.links[rows[:, None], self._pair[newest]] == LinkState.VALID
+            closer = works & (lengths < reach)
+            reach, via = np.where(closer, lengths, reach), np.where(closer, newest[:, None], via)
+            reach[~outside] = np.inf
+            newest = reach.argmin(axis=1)
+            longer = outside.any(axis=1) & (reach[rows, newest] > longest)
+            longest[longer] = reach[rows, newest][longer]
+            ends[longer] = np.column_stack([newest, via[rows, newest]])[longer]
+        return longest, ends

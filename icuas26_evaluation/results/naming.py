@@ -25,19 +25,22 @@ def prepare_folder(results_dir: str) -> Path:
     return folder
 
 
-def unused_names(stem: str) -> Iterator[str]:
+def unused_names(stem: str, joint: str = "_run") -> Iterator[str]:
     yield stem
-    yield from (f"{stem}_run{number}" for number in count(2))
+    yield from (f"{stem}{joint}{number}" for number in count(2))
 
 
 def free_names(folder: Path, settings: Settings) -> Iterator[Path]:
     """Paths for a text log whose other files do not exist either. Another referee may still be quicker."""
-    stem = f"log_{_safe(settings.team_name)}_{_safe(settings.world)}_{settings.num_robots}_{settings.comm_range}"
+    stem = (
+        f"log_{safe_name(settings.team_name)}_{safe_name(settings.world)}_{settings.num_robots}_{settings.comm_range}"
+    )
     for name in unused_names(stem):
         path = folder / f"{name}.txt"
         if not any(path.with_suffix(suffix).exists() for suffix in SUFFIXES):
             yield path
 
 
-def _safe(text: str) -> str:
+def safe_name(text: str) -> str:
+    """Users' text as a part of a file's name."""
     return re.sub(r"[^\w-]+", "_", text).encode()[:_LONGEST_PART].decode(errors="ignore").strip("_") or "unnamed"

@@ -20,7 +20,7 @@ from icuas26_evaluation.edges.samples import BATTERY, POSE, Batch, Report, Tick,
 from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.score import Scoring
 from icuas26_evaluation.referee.replay import Replay
-from icuas26_evaluation.report.run_report import write_report
+from icuas26_evaluation.report.writing import write_report
 from icuas26_evaluation.results.header import run_header
 from icuas26_evaluation.results.run_files import RunFiles
 from icuas26_evaluation.settings import Settings

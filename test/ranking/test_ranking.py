@@ -318,7 +318,7 @@ def test_a_teams_name_stays_text(team, printed, cell, add, tmp_path, capsys):
 
 def test_only_reports_that_are_missing_or_stale_are_written(add, tmp_path, capsys):
     reports = [add(name, name, 8).with_suffix(".html") for name in "ab"]
-    run_rank(tmp_path, capsys)
+    run_rank(tmp_path, capsys, "--out", str(tmp_path / "site"))
     before = [report.stat().st_ino for report in reports]
     add("b", "b", 8, void=True)
     run_rank(tmp_path, capsys, "--out", str(tmp_path / "site"))

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from icuas26_evaluation.report.run_report import write_report
+from icuas26_evaluation.report.writing import write_report
 from support.browser import CHROMIUM, chromium, open_page
 from support.flights import eventful_flight
 

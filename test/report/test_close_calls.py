@@ -1,29 +1,22 @@
-import base64
-import gzip
-
+import networkx as nx
 import numpy as np
 import pytest
 
+from icuas26_evaluation.edges.links import pairs
 from icuas26_evaluation.record.json_log import load_run
-from icuas26_evaluation.report import frames
-from icuas26_evaluation.report.close_calls import close_calls
-from icuas26_evaluation.report.moments import amount
-from icuas26_evaluation.report.playback import play
-from icuas26_evaluation.settings.layers import stored
-from support.flights import airborne
+from icuas26_evaluation.report import replay_data
+from icuas26_evaluation.report.weakest_link import WeakestLink
+from icuas26_evaluation.report.wording import amount
+from icuas26_evaluation.report.writing import write_report
+from icuas26_evaluation.sources.recording.frames import Frames
+from support.flights import airborne, demo_flight
+from support.pages import floats, page_data, report_of
 
 WALL_X = 4.0
 
 
 def calls_of(flight, folder):
-    path = flight.write_logs(folder).with_suffix(".json")
-    log = load_run(path)
-    return [
-        (each.code, each.tag)
-        for each in close_calls(
-            log, stored(log.header.settings, path), play(path, log) if flight.settings.world else None
-        )
-    ]
+    return [(each["code"], each["tag"]) for each in page_data(report_of(flight, folder))["lists"]["close"]]
 
 
 @pytest.mark.parametrize(
@@ -52,13 +45,14 @@ def test_a_battery_is_judged_by_its_lowest_reading(lowest, expected, tmp_path):
 
 @pytest.mark.parametrize(
     ("length", "expected"),
-    [(4.4, []), (4.8, [("C1/2", "not called, by 4.0%")]), (5.2, [("C1/2", "called, by 4.0%")]), (7.0, [])],
+    [(4.4, []), (4.8, [("C1/2", "not called, by 4.0%")]), (5.2, [("C2", "called, by 4.0%")]), (7.0, [])],
 )
-def test_a_link_is_judged_by_its_greatest_length(length, expected, tmp_path):
+def test_a_link_is_judged_by_its_length_when_it_breaks_or_else_by_its_greatest(length, expected, tmp_path):
     flight = airborne(world="empty", comm_range=5.0)
-    flight.fly(cf_1=(0.0, 0.0, 0.25 + length))
+    flight.at["cf_1"] = (0.0, 0.0, 0.25 + length)
     flight.wait(0.4)
-    flight.climb(1.0)
+    flight.at["cf_1"] = (0.0, 0.0, 1.0)
+    flight.wait(0.4)
     assert calls_of(flight, tmp_path) == expected
 
 
@@ -79,15 +73,13 @@ def test_an_outage_is_close_only_if_it_ended_just_in_time(seconds, expected, tmp
     assert calls_of(flight, tmp_path) == expected
 
 
-def test_the_ceiling_a_targets_error_and_the_missions_length(tmp_path):
+def test_the_ceiling_and_the_missions_length(tmp_path):
     flight = airborne(height=2.94, world="pillars_1", ceiling=3.0, mission_timeout=8.5)
-    x, y, z = flight.world.markers[9]
-    flight.report(9, (x, y, z + 1.01))
     flight.mission_done()
     flight.land()
     calls = calls_of(flight, tmp_path)
-    assert calls[:2] == [("A1", "not scored, by 1.0%"), ("E2", "not called, by 2.0%")]
-    assert [code for code, _ in calls[2:]] == ["M1"]
+    assert calls[0] == ("E2", "not called, by 2.0%")
+    assert [code for code, _ in calls[1:]] == ["M1"]
 
 
 def test_a_value_never_prints_like_the_threshold_that_it_missed():
@@ -99,15 +91,37 @@ def test_a_value_never_prints_like_the_threshold_that_it_missed():
 
 
 def test_a_thinned_replay_keeps_the_ticks_with_events_and_the_last(log, monkeypatch):
-    judged = load_run(log)
-    full = play(log, judged).replay["frames"]
-    monkeypatch.setattr(frames, "MOST_POSITIONS", 4 * 14)
-    thin = play(log, judged).replay["frames"]
+    judged, full = load_run(log), page_data(log.with_suffix(".html"))["replay"]
+    monkeypatch.setattr(replay_data, "MOST_POSITIONS", 4 * 14)
+    thin = page_data(write_report(log).path)["replay"]
     assert len(thin["times"]) < len(full["times"]) / 2
     assert {event.timestamp for event in judged.events} <= set(thin["times"])
     assert thin["times"][-1] == judged.summary.duration
-    positions = np.frombuffer(gzip.decompress(base64.b64decode(thin["positions"])), "<f4").reshape(-1, 4, 3)
     low = next(event for event in judged.events if event.code == "T1")
-    assert positions[thin["times"].index(low.timestamp), 1] == pytest.approx(
-        low.evidence.findings[0].position, abs=1e-3
+    position = floats(thin["positions"]).reshape(-1, 4, 3)[thin["times"].index(low.timestamp), 1]
+    assert position == pytest.approx(low.evidence.findings[0].position, abs=1e-3)
+
+
+def test_the_link_that_began_an_outage_is_listed_with_how_far_it_went(tmp_path):
+    (call,) = page_data(report_of(demo_flight(), tmp_path))["lists"]["close"]
+    assert call["message"] == (
+        "The link from cf_1 to AGV broke at 6.05 m; the threshold is 6 m. It grew to 6.47 m during the outage."
     )
+
+
+def test_the_weakest_link_is_the_longest_of_the_shortest_spanning_tree():
+    chance, names, count = np.random.RandomState(0), tuple("abcdef"), 200
+    positions, (sources, targets) = chance.uniform(0, 9, (count, 6, 3)), pairs(6)
+    positions[::3, 1] = np.nan
+    lengths = np.linalg.norm(positions[:, sources] - positions[:, targets], axis=2)
+    links = np.where(np.isnan(lengths), 255, chance.choice([0, 2], lengths.shape)).astype(np.uint8)
+    expected = {}
+    for frame in range(count):
+        graph = nx.empty_graph(np.flatnonzero(~np.isnan(positions[frame, :, 0])))
+        graph.add_weighted_edges_from(np.column_stack([sources, targets, lengths[frame]])[links[frame] == 0])
+        if nx.is_connected(graph):
+            *ends, length = max(nx.minimum_spanning_tree(graph).edges(data="weight"), key=lambda edge: edge[2])
+            expected[3 * frame] = tuple(sorted(names[int(each)] for each in ends)), round(length, 4)
+    held = WeakestLink(Frames(3.0 * np.arange(count), positions, 0 * positions, links), names, 99).held(0)
+    assert {each.time: (each.link, each.measured) for each in held} == expected
+    assert 50 < len(expected) < count

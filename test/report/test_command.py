@@ -5,7 +5,11 @@ import pytest
 
 from icuas26_evaluation.cli.main import main
 from icuas26_evaluation.record.corrections import sync
-from icuas26_evaluation.referee.battery import Battery
+from icuas26_evaluation.record.json_log import load_run
+from icuas26_evaluation.report.writing import ReportOrder, write_reports
+from support.commands import icuas26_eval
+from support.pages import page_data
+from support.paths import REPO
 
 
 def report(capsys, *words):
@@ -67,15 +71,39 @@ def test_without_the_right_recording_there_is_no_replay_and_the_page_says_why(sp
     assert not has_replay(log)
 
 
-def test_a_release_that_judges_otherwise_says_so(log, capsys, monkeypatch):
-    monkeypatch.setattr(Battery, "update", lambda *_: None)
-    assert "judges the recording differently" in report(capsys, log)[1]
+def test_a_report_loads_neither_the_referee_nor_the_world(log):
+    imported = icuas26_eval("report", log, variables={"PYTHONPROFILEIMPORTTIME": "1"}, fresh=True).stderr
+    assert "jinja2" in imported
+    assert [name for name in ("numba", "scipy", "networkx", "trimesh", "referee.logger") if name in imported] == []
+
+
+def test_a_log_of_format_1_gets_its_replay(tmp_path, capsys):
+    old = REPO / "test/samples/format_1/log_sample_pillars_1_5_70.0.json"
+    assert report(capsys, old, "--out", tmp_path / "old.html") == (0, "")
+    data, run = page_data(tmp_path / "old.html"), load_run(old)
+    assert len(data["lists"]["event"]) == len(run.events)
+    assert data["replay"]["times"][-1] == run.summary.duration
+
+
+def test_many_reports_are_written_once_and_one_failure_stays_alone(log):
+    run, jurys = load_run(log), log.with_name("jury.html")
+    orders = [ReportOrder(log, run, jurys, reveal=True), ReportOrder(log, run, log.with_suffix(".txt"))]
+    written, failed, *others = write_reports(
+        [*orders, *(ReportOrder(log, run, log.with_name(f"{n}.html")) for n in range(6))]
+    )
+    assert [each.path.stem for each in others] == list("012345")
+    assert (written.path, "exists" in failed.message) == (jurys, True)
+    stamp = jurys.stat().st_mtime_ns
+    write_reports(orders[:1])
+    assert jurys.stat().st_mtime_ns == stamp
+    write_reports([ReportOrder(log, run, jurys)])
+    assert page_data(jurys)["replay"]["site"]["markers"] == []
 
 
 def test_the_recording_is_looked_for_only_beside_the_log(log, capsys):
     moved = log.with_suffix(".mcap").rename(log.parent.parent / "moved.mcap")
     edit(log, lambda document: document["run"]["recording"].update(file=str(moved)))
-    assert "moved.mcap is not beside the log" in report(capsys, log)[1]
+    assert "is not beside the log (moved.mcap)" in report(capsys, log)[1]
 
 
 def test_an_edit_that_is_not_synced_is_pointed_out_until_it_is(log, capsys):

@@ -5,18 +5,18 @@ import pytest
 from icuas26_evaluation.cli.main import main
 from icuas26_evaluation.record.corrections import sync
 from icuas26_evaluation.record.json_log import load_run
-from icuas26_evaluation.report.run_report import write_report
-from support.browser import PHONE
+from icuas26_evaluation.report.writing import write_report
+from support.browser import NO_WEBGL, PHONE
 from support.flights import Flight, airborne
+from support.pages import report_of
 from support.paths import REAL_DATA, needs_real_data
 
-NO_WEBGL = "HTMLCanvasElement.prototype.getContext = () => null"
 # The picture can be read only in the frame that drew it, so a redraw is asked for and followed.
 COUNT_PIXELS = """async () => {
   const toggle = document.querySelector("[data-link='1']");
   toggle.click(), toggle.click();
   await new Promise(requestAnimationFrame);
-  const gl = document.querySelector("canvas").getContext("webgl2");
+  const gl = document.querySelector("#stage canvas").getContext("webgl2");
   const pixels = new Uint8Array(4 * gl.drawingBufferWidth * gl.drawingBufferHeight);
   gl.readPixels(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight, gl.RGBA, gl.UNSIGNED_BYTE, pixels);
   const counts = { red: 0, green: 0, obstacle: 0 };
@@ -39,17 +39,14 @@ def choose(page, text, section="events"):
     rows(page, section).filter(has_text=text).first.dispatch_event("click")
 
 
-def report_of(flight, folder):
-    return write_report(flight.write_logs(folder).with_suffix(".json")).path
-
-
 def test_the_first_screen_has_the_verdict_the_score_and_the_replay(log, visit):
     page, judged = visit(log.with_suffix(".html")), load_run(log)
     assert page.inner_text("h1") == "<script>alert(1)</script>"
     assert page.inner_text("#verdict h2") == "Void"
-    assert page.locator("[data-reason] b").all_inner_texts() == ["Battery below the minimum", "Crash"]
-    assert page.inner_text("#score h2") == f"{judged.summary.score.total:.2f}"
-    for part in ("#verdict", "#score h2", "canvas", "#play"):
+    assert page.locator(".reasons b").all_inner_texts() == ["The battery of cf_2 ran too low", "cf_1 crashed"]
+    assert "jumped to the origin 5 times" in page.inner_text("#verdict")
+    assert page.inner_text("#score h2") == f"{judged.summary.score.total:.2f} of 100"
+    for part in ("#verdict", "#score h2", "#stage", "#play"):
         box = page.locator(part).bounding_box()
         assert box["y"] + box["height"] <= page.viewport_size["height"]
     assert rows(page).count() == len(judged.events)
@@ -72,15 +69,16 @@ def test_a_click_on_an_event_moves_the_replay_there_and_says_why(log, visit):
         assert page.inner_text("#events .why")
 
 
-def test_the_obstacle_that_cut_a_link_lights_up(tmp_path, visit):
+@pytest.mark.parametrize("reveal", [False, True])
+def test_the_obstacle_that_cut_a_link_lights_up(reveal, tmp_path, visit):
     flight = airborne(world="pillars_1")
     (x1, y1, _, x2, y2, _) = min(flight.world.voxels.boxes(), key=lambda box: abs(box[0]) + abs(box[1]))
     flight.climb(7.0, speed=4.0)
     flight.fly(4.0, cf_1=(0.7 * (x1 + x2), 0.7 * (y1 + y2), 7.0))
     flight.climb(1.0, speed=4.0)
-    page = visit(report_of(flight, tmp_path))
+    page = visit(report_of(flight, tmp_path, reveal=reveal))
     choose(page, "C2")
-    assert "blocked by the obstacle at" in page.inner_text("#caption")
+    assert ("blocked by the obstacle at" if reveal else "blocked by an obstacle") in page.inner_text("#caption")
     assert page.inner_text(".callout") == "blocked here"
     lit = page.evaluate(COUNT_PIXELS)["red"]
     page.locator("#scrub").dispatch_event("input")
@@ -95,7 +93,7 @@ def test_play_speed_scrubbing_orbit_and_the_links_switch(log, visit):
     page.click("[data-link='0']")
     assert page.evaluate(COUNT_PIXELS)["green"] < linked
     before = page.inner_html("#labels")
-    page.drag_and_drop("canvas", "#hint", force=True)
+    page.drag_and_drop("#stage canvas", "#hint", force=True)
     page.wait_for_function("(before) => document.querySelector('#labels').innerHTML !== before", arg=before)
     page.select_option("#speed", "30")
     page.click("#play")
@@ -133,7 +131,7 @@ def test_all_but_the_replay_works_without(lacking, log, visit):
     assert lacking in page.inner_text("#no-replay")
     assert page.locator("canvas").count() == 0
     assert page.locator(".series").count() == 5
-    page.locator("[data-reason]").first.click()
+    page.locator("[data-opens]").first.click()
     assert "battery 19.00 %, against a threshold of 20 %" in page.inner_text(".why")
 
 
@@ -156,7 +154,7 @@ def test_thousands_of_events_are_listed_a_page_at_a_time(log, visit):
     assert rows(page).count() == 200
     page.click("#events .more button")
     assert rows(page).count() == 400
-    page.locator("[data-reason]").last.click()
+    page.locator("[data-opens]").last.click()
     assert "have collided" in page.inner_text("#events .chosen")
 
 
@@ -194,4 +192,5 @@ def test_the_leaderboard_links_to_reports_wherever_they_lie(log, visit, tmp_path
     page.click(".runs a")
     page.wait_for_selector("body[data-ready]")
     assert page.url == (odd / log.name).with_suffix(".html").as_uri()
-    page.problems.remove(f"request {page.url}")
+    page.click("#leaderboard")
+    assert page.url == (tmp_path / "leaderboard.html").as_uri()

@@ -17,6 +17,7 @@ from icuas26_evaluation.edges.samples import (
     sample,
     sample_array,
 )
+from icuas26_evaluation.nodes.demo_plan import DONE_AT, DURATION, DemoPlan
 from icuas26_evaluation.record.codec import encode
 from icuas26_evaluation.record.header import Origin
 from icuas26_evaluation.record.run import conclude
@@ -195,4 +196,18 @@ def eventful_flight(**settings):
     flight.wait(2.4)
     flight.mission_done()
     flight.land()
+    return flight
+
+
+def demo_flight(**settings):
+    """The demo's script, without its nodes. cf_5 lands on a pad, and the AGV outruns its relay once."""
+    plan, flight = DemoPlan(), Flight(5, **{"world": "pillars_1", "comm_range": 6.0} | settings)
+    while (now := flight.now) < DURATION:
+        flight.at |= dict(zip([*flight.uavs, "AGV"], [*plan.uavs(now), plan.agv(now)], strict=True))
+        flight.battery |= dict(zip(flight.uavs, plan.batteries(now), strict=True))
+        for sighting in plan.reports(now - STEP, now):
+            flight.report(*sighting)
+        if now >= DONE_AT:
+            flight.mission_done()
+        flight.emit()
     return flight

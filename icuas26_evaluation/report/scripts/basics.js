@@ -29,10 +29,11 @@ function lastUntil(times, time) {
   return low - 1;
 }
 
-/** The time that the whole page shows, and the moment that was chosen to get there, if any. */
+/** The time that the whole page shows, the moment that was chosen to get there, and who is followed, if any. */
 class Cursor {
   #listeners = [];
   moment = null;
+  followed = "";
 
   constructor(duration, time) {
     this.duration = duration;
@@ -52,5 +53,10 @@ class Cursor {
 
   choose(moment) {
     this.seek(moment.time, moment);
+  }
+
+  follow(name) {
+    this.followed = name;
+    this.seek(this.time);
   }
 }

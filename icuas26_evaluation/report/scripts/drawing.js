@@ -16,6 +16,8 @@ const COLOURS = {
   links: ["#3ee089", "#ff9c38", "#ff5252"],
 };
 
+const ON_PAPER = { sky: "#ffffff", ground: "#f1f4f8", grid: "#d9dfe9", agv: "#141c2b" };
+
 const vector = (xyz) => new THREE.Vector3(...xyz);
 const isKnown = (point) => !Number.isNaN(point.x);
 const flat = (color, more = {}) => new THREE.MeshBasicMaterial({ color, ...more });
@@ -67,12 +69,23 @@ class Labels {
     this.layer = layer;
   }
 
+  /** The labels as they stand, onto a picture of the same size. */
+  copyTo(context) {
+    context.font = "600 12px sans-serif";
+    for (const { x, y, text } of this.placed) {
+      context.fillStyle = "#ffffffd0";
+      context.fillRect(x, y, context.measureText(text).width + 10, 17);
+      context.fillStyle = ON_PAPER.agv;
+      context.fillText(text, x + 5, y + 13);
+    }
+  }
+
   add(text, point, colour, className = "") {
     if (isKnown(point)) this.#wanted.push({ text, point, colour, className });
   }
 
   draw(camera, width, height) {
-    const taken = [];
+    const taken = (this.placed = []);
     for (const { text, point, colour, className } of this.#wanted.splice(0)) {
       const seen = point.clone().project(camera);
       if (Math.max(Math.abs(seen.x), Math.abs(seen.y), Math.abs(seen.z)) > 1) continue;
@@ -85,7 +98,7 @@ class Labels {
       if (label.textContent !== text) label.textContent = text;
       label.className = className;
       label.style.cssText = `color: ${colour}; transform: translate(${Math.round(x)}px, ${Math.round(y)}px)`;
-      taken.push({ x, y, wide });
+      taken.push({ x, y, wide, text });
     }
     while (this.layer.children.length > taken.length) this.layer.lastChild.remove();
   }

@@ -20,13 +20,15 @@ class Evidence {
     }
     this.strokes.clear();
     Object.assign(this, { pinned: new Map(), callouts: new Map(), dots: [], points: [] });
-    const findings = moment?.findings ?? [];
+    const findings = (moment?.findings ?? []).map((finding) =>
+      finding.link ? this.#placed(finding, placeOf) : finding,
+    );
     this.showsLinks = findings.some((finding) => finding.ends);
     for (const finding of findings) {
       if (finding.ends) this.#showLink(finding);
       else if (finding.position || finding.agent) this.#showPlace(finding, placeOf);
     }
-    this.#showObstacles(findings.filter((finding) => finding.cause === "obstacle"));
+    this.#showObstacles(findings.filter((finding) => finding.cause === "obstacle" && !finding.unseen));
     return this.points.filter(isKnown);
   }
 
@@ -36,15 +38,35 @@ class Evidence {
       labels.add(text, point, "#141c2b", "callout");
   }
 
-  #showLink({ ends, position, cause, measured, threshold }) {
+  /** A link that comes without coordinates gets them from the replay. */
+  #placed(finding, placeOf) {
+    if (finding.ends) return finding;
+    const [from, to] = finding.link.map((name) => placeOf(name, finding.time, true));
+    const [ray, box, hit] = [
+      new THREE.Ray(from, to.clone().sub(from).normalize()),
+      new THREE.Box3(),
+      new THREE.Vector3(),
+    ];
+    let [at, nearest] = [from.clone().lerp(to, 0.5), from.distanceTo(to)];
+    for (let offset = 0; finding.cause === "obstacle" && offset < this.boxes.length; offset += 6) {
+      box.min.fromArray(this.boxes, offset);
+      box.max.fromArray(this.boxes, offset + 3);
+      if (ray.intersectBox(box, hit) && hit.distanceTo(from) < nearest)
+        [at, nearest] = [hit.clone(), hit.distanceTo(from)];
+    }
+    const unseen = finding.cause === "obstacle" && nearest === from.distanceTo(to);
+    return { ...finding, ends: [from.toArray(), to.toArray()], position: at.toArray(), unseen };
+  }
+
+  #showLink({ ends, position, cause, measured, threshold, unseen }) {
     const [from, to, at] = [...ends, position].map(vector);
     const tint = (status) => new THREE.Color(COLOURS.links[status] ?? COLOURS.bounds);
     if (!isKnown(from) || !isKnown(to)) return;
     this.points.push(from, to);
     this.strokes.add(from, to, tint(cause ? CAUSES[cause] : 0));
-    if (cause === "obstacle") this.#addDot(at, "#ffffff", 0.22);
+    if (cause === "obstacle" && !unseen) this.#addDot(at, "#ffffff", 0.22);
     const length = `${measured?.toFixed(Math.abs(measured - threshold) < 0.01 ? 4 : 2)} m ${cause ? ">" : "≤"} ${threshold} m`;
-    const text = { obstacle: "blocked here", silence: "silent" }[cause] ?? length;
+    const text = { obstacle: unseen ? "blocked" : "blocked here", silence: "silent" }[cause] ?? length;
     if (!this.callouts.has(text)) this.callouts.set(text, at);
   }
 
@@ -67,9 +89,9 @@ class Evidence {
     this.group.add(Object.assign(solidOf(trianglesOfBoxes(cutting), look), { renderOrder: 1 }));
   }
 
-  #showPlace({ agent, position, nearest, method, measured, threshold, unit = "" }, placeOf) {
-    const place = position ? vector(position) : placeOf(agent);
-    if (!place) return;
+  #showPlace({ time, agent, position, nearest, method, measured, threshold, unit = "" }, placeOf) {
+    const place = position ? vector(position) : placeOf(agent, time);
+    if (!isKnown(place)) return;
     if (agent) this.pinned.set(agent, place);
     this.points.push(place);
     if (method === "proximity") {
@@ -83,7 +105,7 @@ class Evidence {
       this.strokes.add(place, vector(nearest), new THREE.Color("#ffffff"));
       this.#addDot(vector(nearest), "#ffffff", 0.18);
     }
-    if (measured === undefined) return;
+    if (measured == null) return;
     const against = threshold
       ? ` ${measured < threshold ? "<" : measured > threshold ? ">" : "="} ${threshold} ${unit}`
       : "";

@@ -1,26 +1,61 @@
 const data = await unpack(find("#data").textContent).json();
-const cursor = new Cursor(data.duration, data.opensAt);
-const lists = Object.fromEntries(
-  Object.entries(data.lists).map(([name, moments]) => [name, new MomentList(find(`#${name} ol`), moments, cursor)]),
-);
-const clearFilter = filterEvents(data.lists.events, lists.events);
-animateCharts(data, cursor);
+const cursor = new Cursor(data.duration, data.opens_at);
+const lists = {};
+for (const [name, moments] of Object.entries(data.lists)) {
+  lists[name] = new MomentList(find(`[data-list=${name}] ol`), moments, cursor);
+}
+const clearFilter = filterEvents(data.lists.event, lists.event);
 
-const hasReplay = Boolean(data.replay) && (await startPlayer(data, cursor));
-if (data.replay && !hasReplay) {
-  find("#upper-dock").remove();
+/** Scroll a list to the chosen moment, and give its row. */
+function chosenRow(name) {
+  if (name === "event" && !lists.event.moments.includes(cursor.moment)) clearFilter();
+  return lists[name].reveal(cursor.moment);
+}
+
+animateCharts(data, cursor, (event) => {
+  cursor.choose(event);
+  const row = chosenRow("event");
+  row.firstChild.focus({ preventScroll: true });
+  if (view) dockPlayer("#lower-dock");
+  find(".review").scrollIntoView();
+  row.scrollIntoView({ block: "nearest" });
+});
+addKeys(cursor, data.tick, lists);
+
+const view = data.replay && (await startPlayer(data, cursor));
+if (data.replay && !view) {
+  for (const part of ["#upper-dock", "#picture"]) find(part).remove();
   find(".hero").classList.remove("with-replay");
   Object.assign(find("#no-replay"), { hidden: false, textContent: "No replay: this browser has no WebGL 2." });
 }
 
-const voiding = data.lists.events.filter((event) => event.tone === "bad");
-for (const button of document.querySelectorAll("[data-reason]")) {
-  button.onclick = () => {
-    const event = voiding[button.dataset.reason];
-    clearFilter();
-    cursor.choose(event);
-    const row = lists.events.reveal(event);
-    (hasReplay ? find("#upper-dock") : row).scrollIntoView({ block: hasReplay ? "nearest" : "center" });
+const address = new Address(data, cursor);
+function goTo(hash) {
+  const name = address.read(hash);
+  if (!name) return;
+  const row = chosenRow(name);
+  (view ? find("#upper-dock") : row).scrollIntoView({ block: view ? "nearest" : "center" });
+}
+goTo(location.hash);
+address.keep();
+addEventListener("hashchange", () => goTo(location.hash));
+for (const link of document.querySelectorAll("[data-opens]")) {
+  link.onclick = (event) => {
+    event.preventDefault();
+    goTo(link.hash);
   };
 }
+if (view) addCopying(find("#copy-link"), address);
+
+function preparePrint() {
+  for (const list of Object.values(lists)) list.printAll();
+  find("#about").open = true;
+  if (!view) return;
+  view.printOnto(find("#picture canvas"));
+  const { time, moment } = cursor;
+  find("#picture figcaption").textContent =
+    `At ${seconds(time)}. ${moment ? `${moment.message} ${moment.why[0] ?? ""}` : ""}`;
+}
+addEventListener("beforeprint", preparePrint);
+matchMedia("print").onchange = ({ matches }) => matches && !find(".printed") && preparePrint();
 document.body.dataset.ready = "";

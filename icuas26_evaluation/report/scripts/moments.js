@@ -9,6 +9,7 @@ class MomentList {
 
   constructor(list, moments, cursor) {
     this.list = list;
+    this.all = moments;
     this.cursor = cursor;
     this.show(moments);
     cursor.watch(() => this.#markChosen());
@@ -33,6 +34,34 @@ class MomentList {
     return row;
   }
 
+  /** Choose a row, and bring it into view with the replay. */
+  open(moment) {
+    this.cursor.choose(moment);
+    const docked = find("#lower-dock #player");
+    if (docked?.getBoundingClientRect().bottom > innerHeight) docked.scrollIntoView({ block: "end" });
+    this.#rows.get(moment).scrollIntoView({ block: "nearest" });
+  }
+
+  /** Open the row before or after the chosen one. False if the chosen one is not in this list. */
+  step(direction) {
+    const index = this.moments.indexOf(this.cursor.moment);
+    const next = index >= 0 && this.moments[index + direction];
+    if (next) {
+      if (!this.#rows.has(next)) this.reveal(next);
+      this.open(next);
+      this.#rows.get(next).firstChild.focus({ preventScroll: true });
+    }
+    return index >= 0;
+  }
+
+  /** Paper has no pages to ask for and nothing to click, so it gets every row, unfiltered and opened. */
+  printAll() {
+    const rows = element("ol", "moments printed");
+    for (const moment of this.all) rows.appendChild(rowOf(moment, "div")).append(reasons(moment));
+    find(".printed", this.list.parentNode)?.remove();
+    this.list.after(rows);
+  }
+
   #extend(first) {
     const end = first + PAGE_OF_ROWS;
     this.list.append(...this.moments.slice(first, end).map((moment) => this.#row(moment)));
@@ -49,24 +78,8 @@ class MomentList {
   }
 
   #row(moment) {
-    const button = element(
-      "button",
-      "",
-      element("span", "time", seconds(moment.time)),
-      element("span", "code", moment.code),
-      element("span", "message", moment.message),
-    );
-    if (moment.tone === "bad") button.append(element("span", "tag", "voids the run"));
-    if (moment.tag) button.append(element("span", "tag", moment.tag));
-    if (moment.ruling) button.append(element("span", "tag ruling", `${moment.ruling} by hand`));
-    button.ariaExpanded = false;
-    button.onclick = () => {
-      this.cursor.choose(moment);
-      const docked = find("#lower-dock #player");
-      if (docked?.getBoundingClientRect().bottom > innerHeight) docked.scrollIntoView({ block: "end" });
-      row.scrollIntoView({ block: "nearest" });
-    };
-    const row = element("li", `${moment.tone} ${moment.ruling ?? ""}`, button);
+    const row = rowOf(moment, "button");
+    Object.assign(row.firstChild, { ariaExpanded: false, onclick: () => this.open(moment) });
     this.#rows.set(moment, row);
     return row;
   }
@@ -83,8 +96,23 @@ class MomentList {
   }
 }
 
+function rowOf(moment, tag) {
+  const line = element(
+    tag,
+    "line",
+    element("span", "time", seconds(moment.time)),
+    element("span", "code", moment.code),
+    element("span", "message", moment.message),
+  );
+  if (moment.tag) line.append(element("span", "tag", moment.tag));
+  if (moment.ruling) line.append(element("span", "tag ruling", `${moment.ruling} by hand`));
+  return element("li", `${moment.tone} ${moment.ruling ?? ""}`, line);
+}
+
+const reasons = (moment) => element("div", "why", ...moment.why.map((sentence) => element("p", "", sentence)));
+
 function explanation(moment) {
-  const why = element("div", "why", ...moment.why.map((sentence) => element("p", "", sentence)));
+  const why = reasons(moment);
   const { measured, threshold, unit = "", cause = "range" } = moment.findings[0] ?? {};
   if (measured >= 0 && threshold > 0 && cause === "range") {
     const share = (value) => `${(100 * value) / Math.max(measured, 1.25 * threshold)}%`;
@@ -115,7 +143,7 @@ function filterEvents(events, list) {
       shown.length < events.length
         ? `${shown.length} of ${events.length}`
         : events.length
-          ? "click one to see why"
+          ? "choose one to see why"
           : "none";
     list.show(shown);
   };

@@ -1,23 +1,29 @@
 // The replay's controls, and its move down the page.
 
-/** False where the browser cannot draw the replay. */
+/** Gives the view, or null where the browser cannot draw the replay. */
 async function startPlayer(data, cursor) {
   const canvas = find("#stage canvas");
   // Without a graphics card, smoothing the edges would take most of each frame.
   const context = canvas.getContext("webgl2", { alpha: false, antialias: !drawsInSoftware() });
-  if (!context) return false;
+  if (!context) return null;
   const view = await View.load(canvas, context, data, cursor);
   view.overview();
   const setPlaying = addTransport(cursor);
   addLegend(view);
   find("#overview").onclick = () => {
-    cursor.seek(cursor.time);
+    cursor.follow("");
     view.overview();
   };
+  find("#follow").onchange = (event) => cursor.follow(event.target.value);
 
-  let explained = null;
+  let [explained, followed] = [null, ""];
   cursor.watch(() => {
     view.redraw();
+    const isFollowing = cursor.moment ? "" : cursor.followed;
+    if (isFollowing && isFollowing !== followed) view.approach(isFollowing);
+    else if (followed && !cursor.followed) view.overview();
+    followed = isFollowing;
+    find("#follow").value = cursor.followed;
     if (cursor.moment === explained) return;
     view.explain((explained = cursor.moment));
     find("#caption").hidden = !explained;
@@ -27,14 +33,16 @@ async function startPlayer(data, cursor) {
     find("#caption span").textContent = explained.why.join(" ");
   });
 
-  const player = find("#player");
-  const follow = (entries) => {
+  const redock = (entries) => {
     const { intersectionRatio, boundingClientRect } = entries.at(-1);
-    const dock = find(intersectionRatio < 0.2 && boundingClientRect.top < 0 ? "#lower-dock" : "#upper-dock");
-    if (player.parentNode !== dock) dock.append(player);
+    dockPlayer(intersectionRatio < 0.2 && boundingClientRect.top < 0 ? "#lower-dock" : "#upper-dock");
   };
-  new IntersectionObserver(follow, { threshold: [0, 0.2] }).observe(find("#upper-dock"));
-  return true;
+  new IntersectionObserver(redock, { threshold: [0, 0.2] }).observe(find("#upper-dock"));
+  return view;
+}
+
+function dockPlayer(dock) {
+  if (!find(`${dock} #player`)) find(dock).append(find("#player"));
 }
 
 function drawsInSoftware() {
@@ -65,12 +73,6 @@ function addTransport(cursor) {
     setPlaying(playing);
   };
   scrub.oninput = () => cursor.seek(scrub.valueAsNumber);
-  scrub.onkeydown = (event) => {
-    const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (!direction) return;
-    event.preventDefault();
-    cursor.seek(cursor.time + direction * (event.shiftKey ? 5 : 0.2));
-  };
   cursor.watch(() => {
     scrub.value = cursor.time;
     now.value = seconds(cursor.time);

@@ -18,6 +18,8 @@ function trianglesOfBoxes(boxes) {
   return triangles;
 }
 
+const cornersOf = ({ x_min, y_min, x_max, y_max }) => [x_min, y_min, x_max, y_max];
+
 function solidOf(triangles, material) {
   const geometry = geometryOf(triangles);
   geometry.computeVertexNormals();
@@ -25,19 +27,15 @@ function solidOf(triangles, material) {
 }
 
 class Scenery {
-  static async load(scene, world, reach, events) {
-    return new Scenery(
-      scene,
-      { ...world, boxes: await floats(world.boxes), triangles: await floats(world.triangles) },
-      reach,
-      events,
-    );
+  static async load(scene, { site, boxes, triangles }, reach, events) {
+    const world = { ...site, boxes: await floats(boxes), triangles: await floats(triangles) };
+    return new Scenery(scene, world, reach, events);
   }
 
   constructor(scene, world, reach, events) {
     this.scene = scene;
     this.boxes = world.boxes;
-    const [x1, y1, x2, y2] = world.bounds ?? world.base;
+    const [x1, y1, x2, y2] = cornersOf(world.bounds ?? world.base);
     this.extent = world.extent ? new THREE.Box3(...world.extent.map(vector)) : reach.clone().expandByScalar(1.5);
     this.extent.union(new THREE.Box3(vector([x1, y1, 0]), vector([x2, y2, 0])));
     this.#addGround(world.bounds);
@@ -57,6 +55,12 @@ class Scenery {
     sun.position.set(-0.6, -0.55, 1);
     sky.position.set(0, 0, 1);
     scene.add(sun, sky);
+  }
+
+  paint({ sky, ground, grid }) {
+    this.scene.background = new THREE.Color(sky);
+    this.ground.material.color.set(ground);
+    this.grid.material.color.set(grid);
   }
 
   /** While evidence is shown, the obstacles are see-through. */
@@ -91,17 +95,19 @@ class Scenery {
       geometryOf(new Float32Array(lines)),
       new THREE.LineBasicMaterial({ color: COLOURS.grid }),
     );
+    Object.assign(this, { ground, grid });
     this.scene.add(Object.assign(ground, { renderOrder: -1 }), grid);
     if (bounds) this.#addOutline(bounds, 0.01, COLOURS.bounds);
   }
 
-  #addOutline([x1, y1, x2, y2], z, color) {
+  #addOutline(rectangle, z, color) {
+    const [x1, y1, x2, y2] = cornersOf(rectangle);
     const corners = new Float32Array([x1, y1, z, x2, y1, z, x2, y2, z, x1, y2, z, x1, y1, z]);
     this.scene.add(new THREE.Line(geometryOf(corners), new THREE.LineBasicMaterial({ color })));
   }
 
   #addSquare(rectangle, z, colour, opacity) {
-    const [x1, y1, x2, y2] = rectangle;
+    const [x1, y1, x2, y2] = cornersOf(rectangle);
     const look = flat(colour, { opacity, transparent: true, depthWrite: false, side: THREE.DoubleSide });
     const square = new THREE.Mesh(new THREE.PlaneGeometry(x2 - x1, y2 - y1), look);
     square.position.set((x1 + x2) / 2, (y1 + y2) / 2, z);
@@ -122,7 +128,7 @@ class Scenery {
     });
     this.reports = new Map();
     for (const { marker, ruling, time, findings } of events) {
-      if (marker === null || ruling === "struck" || !findings[0]?.position) continue;
+      if (marker === undefined || ruling === "struck" || !findings[0]?.position) continue;
       if (!this.reports.has(marker) && this.reports.size < MOST_MARKERS_DRAWN) {
         const mesh = onTop(
           new THREE.Mesh(diamond, lit(COLOURS.reported, { emissive: COLOURS.reported, emissiveIntensity: 0.35 })),

@@ -17,7 +17,8 @@ function rover() {
 }
 
 class Swarm {
-  constructor(scene, frames, uavs, colours) {
+  constructor(scene, frames, { uavs, colours, replay }) {
+    this.veils = replay.veils;
     this.frames = frames;
     this.names = [...uavs, "AGV", "base"];
     this.colours = [...uavs.map((name) => colours[name]), COLOURS.agv, "#ff9b9b"];
@@ -42,6 +43,19 @@ class Swarm {
     scene.add(...this.bodies, ...this.paths);
   }
 
+  paint({ agv }) {
+    const { color, emissive } = this.bodies.at(-1).material;
+    for (const each of [color, emissive, this.tints.at(-2), this.paths.at(-1)?.material.color]) each?.set(agv);
+  }
+
+  /** Where a node was at a time and, with `lifted`, the point from which it linked. NaN if that is not known. */
+  placeOf(name, time, lifted = false) {
+    const node = this.names.indexOf(name);
+    if (node < 0) return vector([NaN, NaN, NaN]);
+    const place = this.frames.positionAt(time, node);
+    return lifted ? place.add(this.frames.lift(this.frames.indexAt(time), node)) : place;
+  }
+
   /** The evidence's `pinned` holds exact positions by name, which are finer than the frames. */
   update(time, { pinned, showsLinks }, sizeAt, labels) {
     const frame = this.frames.indexAt(time);
@@ -62,7 +76,9 @@ class Swarm {
     const nodes = [...this.names.keys()];
     const isFirst = (node) => pinned.has(this.names[node]) || node === this.names.length - 2;
     for (const node of [...nodes.filter(isFirst), ...nodes.filter((each) => !isFirst(each))]) {
-      labels.add(this.names[node], this.places[node], this.colours[node]);
+      const name = this.names[node];
+      const isHeld = this.veils.some(({ uav, start, end }) => uav === name && start <= time && time < end);
+      labels.add(isHeld ? `${name}: at a pad, not shown` : name, this.places[node], this.colours[node]);
     }
   }
 

@@ -5,6 +5,7 @@ const GLYPH_PIXELS = 17;
 const SMALLEST_GLYPH = 0.07;
 const GLIDE_MILLISECONDS = 500;
 const SMALL_ARENA = 30;
+const PAPER_PIXELS = [760, 540];
 
 class View {
   #requested = false;
@@ -12,19 +13,18 @@ class View {
 
   static async load(canvas, context, data, cursor) {
     const scene = new THREE.Scene();
-    const frames = await Frames.load(data.replay.frames, data.uavs.length + 2);
+    const frames = await Frames.load(data.replay, data.uavs.length + 2);
     const reach = frames.reach();
-    const scenery = await Scenery.load(scene, data.replay.scenery, reach, data.lists.events);
-    const parts = { scene, scenery, reach, cursor, swarm: new Swarm(scene, frames, data.uavs, data.colours) };
+    const scenery = await Scenery.load(scene, data.replay, reach, data.lists.event);
+    const parts = { scene, scenery, reach, cursor, swarm: new Swarm(scene, frames, data) };
     return new View(canvas, context, parts);
   }
 
   constructor(canvas, context, parts) {
     Object.assign(this, parts, { canvas, labels: new Labels(find("#labels")) });
     this.evidence = new Evidence(this.scene, this.scenery.boxes);
-    this.scene.background = new THREE.Color(COLOURS.sky);
+    this.scenery.paint(COLOURS);
     this.renderer = new THREE.WebGLRenderer({ canvas, context });
-    this.renderer.setPixelRatio(Math.min(devicePixelRatio, 2));
     this.camera = new THREE.PerspectiveCamera(FIELD_OF_VIEW);
     this.camera.up.set(0, 0, 1);
     this.#addOrbit();
@@ -49,11 +49,31 @@ class View {
     this.#frame([...corners, top], vector([0.16, -1, this.camera.aspect > 1.3 ? 0.9 : 1.5]), 0.96, 0);
   }
 
+  /** Move in on a node. While no moment is chosen, each picture then keeps it in the middle. */
+  approach(name) {
+    const place = this.swarm.placeOf(name, this.cursor.time);
+    const surroundings = 8 + this.scenery.extent.getSize(new THREE.Vector3()).length() / 6;
+    if (isKnown(place)) this.#frame([place], this.camera.position.clone().sub(this.orbit.target), 1, surroundings);
+  }
+
+  /** The present view on white. It is copied at once, since a WebGL canvas prints black. */
+  printOnto(picture) {
+    const [width, height] = PAPER_PIXELS;
+    this.#setSize(width, height, 2);
+    if (this.#glide) this.#glide.start = -Infinity;
+    for (const part of [this.scenery, this.swarm]) part.paint(ON_PAPER);
+    this.#draw(0);
+    const context = Object.assign(picture, { width: 2 * width, height: 2 * height }).getContext("2d");
+    context.scale(2, 2);
+    context.drawImage(this.canvas, 0, 0, width, height);
+    this.labels.copyTo(context);
+    for (const part of [this.scenery, this.swarm]) part.paint(COLOURS);
+    this.#resize();
+  }
+
   /** Draw a moment's evidence and turn the camera to it. */
   explain(moment) {
-    const placeOf = (name) =>
-      this.swarm.names.includes(name) && this.swarm.frames.positionAt(moment.time, this.swarm.names.indexOf(name));
-    const points = this.evidence.show(moment, placeOf);
+    const points = this.evidence.show(moment, (...what) => this.swarm.placeOf(...what));
     this.scenery.fade(points.length > 0);
     if (!points.length) return moment && this.overview();
     // From the side, a link or a distance shows its true length.
@@ -79,9 +99,12 @@ class View {
 
   #resize() {
     const { clientWidth: width, clientHeight: height } = this.canvas;
-    if (!width || !height) return;
+    if (width && height) this.#setSize(width, height, Math.min(devicePixelRatio, 2));
+  }
+
+  #setSize(width, height, pixelRatio) {
     Object.assign(this, { width, height });
-    this.renderer.setSize(width, height, false);
+    this.renderer.setDrawingBufferSize(width, height, pixelRatio);
     this.camera.aspect = width / height;
     if (this.framing) this.#frame(...this.framing);
     this.redraw();
@@ -124,6 +147,12 @@ class View {
       );
       this.orbit.update();
       if (share === 1) this.#glide = null;
+    }
+    const followed = this.swarm.placeOf(this.cursor.moment ? "" : this.cursor.followed, this.cursor.time);
+    if (isKnown(followed)) {
+      this.camera.position.add(followed.clone().sub(this.orbit.target));
+      this.orbit.target.copy(followed);
+      this.camera.updateMatrixWorld();
     }
     const distance = this.camera.position.distanceTo(this.orbit.target);
     Object.assign(this.camera, {

@@ -29,7 +29,7 @@ class TrueMarker:
 
 
 @dataclass(frozen=True)
-class Site:
+class SitePlan:
     """All of the scenery but its obstacles."""
 
     extent: tuple[Point, Point] | None
@@ -45,7 +45,7 @@ class Site:
 class Scenery:
     """What does not move in a replay. The floor is left out."""
 
-    site: Site
+    site: SitePlan
     boxes: Floats
     """The map, in rows of low and high corner."""
     triangles: Floats
@@ -62,7 +62,7 @@ class Scenery:
                 triangles = mesh[mesh[:, :, 2].max(axis=1) > floor + ROUNDING].reshape(-1, 9)
         markers = tuple(TrueMarker(each, settings.marker_type(each), place) for each, place in world.markers.items())
         extent, resolution = (voxels.extent, voxels.resolution) if voxels else (None, None)
-        return cls(Site(extent, resolution, world.base, world.bounds, world.pads, markers), boxes, triangles)
+        return cls(SitePlan(extent, resolution, world.base, world.bounds, world.pads, markers), boxes, triangles)
 
     @classmethod
     def from_attachments(cls, attachments: dict[str, bytes]) -> "Scenery":
@@ -70,7 +70,7 @@ class Scenery:
         site, boxes, triangles = (
             gzip.GzipFile(fileobj=BytesIO(attachments[name])).read(_MOST_BYTES) for name in (SITE, BOXES, TRIANGLES)
         )
-        return cls(decode(Site, json.loads(site), "scenery"), _rows(boxes, 6), _rows(triangles, 9))
+        return cls(decode(SitePlan, json.loads(site), "scenery"), _rows(boxes, 6), _rows(triangles, 9))
 
     def attachments(self) -> dict[str, bytes]:
         """By name, as a recording holds them."""

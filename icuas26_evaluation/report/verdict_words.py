@@ -1,0 +1,106 @@
+"""The verdict and the headline figures, in words that need no manual."""
+
+from dataclasses import dataclass
+
+from icuas26_evaluation.record.events import Tone
+from icuas26_evaluation.record.jury import Decision
+from icuas26_evaluation.record.run import Run
+from icuas26_evaluation.record.verdict import Status
+from icuas26_evaluation.report.wording import counted
+
+NOT_CHECKED = "not checked"
+_STATUSES = {
+    Status.VALID: ("Valid", Tone.GOOD, "This run counts."),
+    Status.VOID: ("Void", Tone.BAD, "This run does not count."),
+    Status.NO_START: ("No start", Tone.PLAIN, "There is no flight to count."),
+    Status.REVIEW: (
+        "Under review",
+        Tone.WARN,
+        "Part of the flight went unseen. It counts only if the jury upholds it.",
+    ),
+}
+_ANNULLED = "Annulled", Tone.PLAIN, "This run does not count, through no fault of the team's."
+_ENDINGS = {
+    "M2": "The team ended its mission after {}.",
+    "M1": "Time ran out after {}.",
+    "M4": "The referee stopped waiting after {}.",
+    "M5": "The simulator stopped or restarted after {}, which ended the run.",
+}
+"""The verdict's own notes speak of the other endings."""
+
+
+@dataclass(frozen=True)
+class VerdictWords:
+    """How a run stands."""
+
+    title: str
+    tone: Tone
+    meaning: str
+    ending: str
+    ruling: Decision | None
+    """The one that set the status, if the jury did."""
+    machine_said: str | None
+    """The machine's own verdict, where people have changed it."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A headline number, and what it is a number of."""
+
+    value: str
+    label: str
+
+
+def verdict_words(run: Run, *, what_if: bool = False) -> VerdictWords:
+    """A what-if counts in no case, and says so."""
+    verdict, summary = run.verdict, run.summary
+    title, tone, meaning = _ANNULLED if verdict.annulled else _STATUSES[verdict.status]
+    ending = _ENDINGS.get(summary.ended_by or "", "It lasted {}.").format(f"{summary.duration:.1f}\N{NO-BREAK SPACE}s")
+    machine_said = _STATUSES[verdict.machine_status][0]
+    return VerdictWords(
+        title,
+        tone,
+        "This is how it would stand under the changed rules." if what_if else meaning,
+        ending,
+        run.jury.on_status if verdict.ruled else None,
+        machine_said.lower() if machine_said != title else None,
+    )
+
+
+def has_ground_truth(run: Run) -> bool:
+    """Whether it is known which markers there were to find."""
+    return bool(run.header.arena and run.header.arena.marker_count)
+
+
+def figures(run: Run) -> list[Figure]:
+    """What was not checked never reads as a success."""
+    summary, network, markers = run.summary, run.summary.connectivity, run.summary.markers
+    found, targets = len(markers.targets_found), len(markers.targets_found) + len(markers.targets_missed)
+    if has_ground_truth(run):
+        shown = [Figure(f"{found} of {targets}", "targets found")]
+    else:
+        shown = [Figure(str(found), "targets reported") if found else Figure(NOT_CHECKED, "targets: no ground truth")]
+    if network.connected_share is None or summary.agv_heard_at is None:
+        shown.append(Figure(NOT_CHECKED, "AGV's link: no AGV heard" if summary.uavs else "AGV's link"))
+    else:
+        # One short outage must not round up to all of the time.
+        share = min(network.connected_share, 0.999) if network.outage_count else network.connected_share
+        whole = "the judged time" if summary.gaps else "the run"
+        shown.append(Figure(f"{100 * share:.1f}\N{NO-BREAK SPACE}%", f"of {whole} connected"))
+    return [*shown, Figure(f"{summary.mission.mission_time:.0f}\N{NO-BREAK SPACE}s", "of mission time")]
+
+
+def network_remark(run: Run) -> str:
+    """The outages in a few words, and what they leave out."""
+    summary, network = run.summary, run.summary.connectivity
+    outages = f"{counted(network.outage_count, 'outage')}, the longest {network.longest_outage:.1f} s"
+    remarks = [
+        outages if network.outage_count else "no outage",
+        *(
+            ["between the UAVs and the base only, as no AGV was heard"]
+            if summary.uavs and summary.agv_heard_at is None
+            else []
+        ),
+        *(["grey was not judged"] if summary.gaps else []),
+    ]
+    return "; ".join(remarks)
