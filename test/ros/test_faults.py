@@ -18,6 +18,7 @@ from mcap.stream_reader import StreamReader
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from icuas26_evaluation.ranking.standings import rank_folder
 from icuas26_evaluation.sources.recording.reader import Recording
 from support.commands import judged, sync_script
 from support.live import LiveFlight
@@ -282,3 +283,4 @@ def test_two_referees_started_at_once_into_one_folder(ros):
         events = json.loads(path.read_text())["events"]
         assert sorted(each["code"] for each in events if each["code"] != "W1") == ["B1", "B2", "M2", "M3"]
         assert judged(path.with_suffix(".mcap"), ros.folder / path.stem)["events"] == events
+    assert len(rank_folder(ros.folder).scenarios[0].entries) == 1
