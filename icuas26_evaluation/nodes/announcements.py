@@ -4,7 +4,6 @@ import os
 import struct
 import time
 from contextlib import suppress
-from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -16,10 +15,9 @@ from icuas26_evaluation.nodes.inbox import Inbox, message_class
 from icuas26_evaluation.nodes.unique_reports import UniqueReports
 from icuas26_evaluation.settings.schema import Settings, topic_of
 from icuas26_evaluation.sources import wire
-from icuas26_evaluation.sources.topics import DISCOVERY_TIME, MISSION_DONE, REPORTS, Role
+from icuas26_evaluation.sources.topics import MISSION_DONE, REPORTS, Role
 
 _DEPTH = 5000  # Fast DDS's own limit for one reader
-_CLOCK_TOLERANCE = 60.0  # s by which a publisher's clock may be behind ours
 _REMEMBERED = 50_000
 
 _Stamped: TypeAlias = tuple[int, bytes]
@@ -42,16 +40,12 @@ class Announcements:
         self._done = _AnyQos(node, MISSION_DONE, settings)
         self._unique = UniqueReports()
         self._started = time.monotonic() - _age_of_process()
-        self._discovery_ticks = ceil(DISCOVERY_TIME * settings.eval_rate)  # counted, so that a stall uses none up
         self._done_waiting = False
         self._stale_noticed = False
 
     def take(self) -> Announced:
         """`mission_done` comes one call late, so that reports sent just before it are in before the run can end."""
-        self._discovery_ticks -= 1
-        # Once all that was latched before our start has come, a stamp that is a little early shows a slow clock.
-        tolerance = _CLOCK_TOLERANCE if self._discovery_ticks < 0 else 0.0
-        earliest = time.time_ns() - (time.monotonic() - self._started + tolerance) * 1e9
+        earliest = time.time_ns() - (time.monotonic() - self._started) * 1e9
         flags, stale_flags = self._done.take(earliest)
         reports, stale_reports = self._reports.take(earliest)
         done, self._done_waiting = self._done_waiting, any(map(_is_true, flags))

@@ -8,9 +8,6 @@ from icuas26_evaluation.edges.samples import BATTERY, CLOCK, IMAGE, POSE, Sample
 from icuas26_evaluation.settings.schema import Settings, topic_of
 from icuas26_evaluation.sources import wire
 
-DISCOVERY_TIME = 5.0
-"""Seconds within which a new listener has met the publishers that were there before it."""
-
 
 @dataclass(frozen=True, eq=False)
 class Role:

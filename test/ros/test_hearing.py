@@ -1,5 +1,7 @@
 """What real nodes hear, as their recording shows it."""
 
+import signal
+import sys
 import time
 
 import numpy as np
@@ -20,6 +22,20 @@ from icuas26_evaluation.sources.recording.reader import Recording
 from support.live import LiveFlight, point
 
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+STALE = "Referee: Reports or mission_done from an earlier run ignored"
+EARLIER_TEAM = """
+import rclpy
+from icuas25_msgs.msg import TargetInfo
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_msgs.msg import Bool
+
+rclpy.init()
+node, latched = rclpy.create_node("earlier"), QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+node.create_publisher(TargetInfo, "/target_found", latched).publish(TargetInfo(id=97))
+node.create_publisher(Bool, "/mission_done", latched).publish(Bool(data=True))
+print("published", flush=True)
+rclpy.spin(node)
+"""
 
 
 def heard_so_far(flight):
@@ -126,21 +142,33 @@ def test_what_was_latched_before_the_start_has_no_effect_and_what_came_just_afte
     assert [report.marker_id for tick in ticks for report in tick.reports] == [99]
     assert [notice for tick in ticks for notice in tick.notices] == [Notice.STALE_MESSAGE]
     assert not any(tick.mission_done for tick in ticks)
+    assert [event["message"] for event in flight.calls if event["code"] in ("W1", "M2")] == [STALE]
 
 
-@pytest.mark.parametrize("offset", ["+20", "+7200"])
-def test_a_publisher_whose_clock_is_behind_loses_nothing(ros, faketime, offset):
-    ros.environment |= {"LD_PRELOAD": faketime, "FAKETIME": offset}
+def test_an_earlier_run_that_is_found_late_has_no_effect_either(ros):
+    earlier = ros.run(sys.executable, "-c", EARLIER_TEAM)
+    ros.until(lambda: "published" in earlier.output)
+    earlier.send(signal.SIGSTOP)
+    flight = LiveFlight(ros)
+    flight.begin()
+    flight.wait(6)
+    earlier.send(signal.SIGCONT)
+    flight.until_said(STALE)
+    flight.wait(1)
+    assert flight.referee.stop() == 0
+    assert [event["message"] for event in flight.calls if event["code"][0] in "WAM"] == [STALE]
+
+
+def test_a_matched_publisher_whose_clock_is_behind_loses_nothing(ros, faketime):
+    ros.environment |= {"LD_PRELOAD": faketime, "FAKETIME": "+7200"}
     ros.environment |= {"FAKETIME_DONT_FAKE_MONOTONIC": "1", "FAKETIME_FORCE_MONOTONIC_FIX": "0"}
     flight = LiveFlight(ros)
     flight.begin()
     flight.report(98, (1, 1, 1))
     flight.until_said("[A4]")
-    ros.until(lambda: len(list(Recording(flight.path(".mcap")).ticks())) > 26, lambda: flight.wait(0.5))
     latched = ros.node.create_publisher(TargetInfo, "/target_found", LATCHED)
-    if offset == "+7200":  # past the tolerance, only what is sent to a matched referee is known to be new
-        ros.until(lambda: latched.get_subscription_count() >= 2, flight.emit)
-        flight.wait(0.5)
+    ros.until(lambda: latched.get_subscription_count() >= 2, flight.emit)
+    flight.wait(0.5)
     latched.publish(TargetInfo(id=99))
     flight.until_said("[A4]", 2)
     flight.wait(1)
