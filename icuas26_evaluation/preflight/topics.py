@@ -16,6 +16,7 @@ from icuas26_evaluation.sources.names import NUMBERED, is_stranger, topic_patter
 from icuas26_evaluation.sources.topics import (
     AGV_POSES,
     BATTERIES,
+    FRAMED_ROLES,
     MISSION_DONE,
     NAMED_POSES,
     ODOMETRY,
@@ -33,6 +34,7 @@ from icuas26_evaluation.sources.topics import (
 COLUMNS = ("Topic", "Type", "QoS", "Rate")
 MIN_POSE_RATE = 1 / LONGEST_STEP_TIME  # Hz; the path between poses that are farther apart is not checked for collisions
 _MORE_UAVS = "correct num_robots (NUM_ROBOTS), or list the names in uav_names"
+_USUAL_POSE_TOPICS = ("/poses", "/{uav}/odom", "/tf")
 _RECALL = Role("return_topic", "std_msgs/msg/Bool")
 
 
@@ -65,6 +67,7 @@ class Heard:
 
     @property
     def rate(self) -> float | None:
+        """Messages a second, or None if fewer than two came."""
         span = self.arrivals[-1] - self.arrivals[0] if self.arrivals else 0.0
         return (len(self.arrivals) - 1) / span if span > 0 else None
 
@@ -95,6 +98,9 @@ def check_topics(settings: Settings, heard: Mapping[str, Heard], *, has_agv: boo
         )
         for topic, role, _ in expected
     ]
+    if advice := _other_pose_topic(settings, heard):
+        poses = {each.name for each in expected if each.role.setting == UAV_POSES.setting}
+        rows = [row._replace(problem=advice) if row.subject in poses else row for row in rows]
     for topic in sorted(heard.keys() - {each.name for each in expected}):
         match = topic_pattern(settings.pose_topic).fullmatch(topic)
         is_pose = pose_role(settings, (publisher.type for publisher in heard[topic].publishers))
@@ -102,6 +108,19 @@ def check_topics(settings: Settings, heard: Mapping[str, Heard], *, has_agv: boo
             problem = f"this UAV would not be judged; {_MORE_UAVS}"
             rows.append(CheckRow(topic, _details(UAV_POSES.message_type, heard[topic], "not judged"), problem))
     return rows
+
+
+def _other_pose_topic(settings: Settings, heard: Mapping[str, Heard]) -> str:
+    """Advice for a graph that has no pose where the settings say, but has some elsewhere."""
+
+    def has_poses(template: str) -> bool:
+        topics = (heard.get(topic_of(template, uav), Heard()) for uav in settings.uavs)
+        return any(each.type in FRAMED_ROLES for topic in topics for each in topic.publishers)
+
+    if any(heard[topic_of(settings.pose_topic, uav)].publishers for uav in settings.uavs):
+        return ""
+    other = next(filter(has_poses, _USUAL_POSE_TOPICS), None)
+    return f"nobody publishes it; if the UAVs' poses are on {other}, set pose_topic to that" if other else ""
 
 
 def _row(topic: str, role: Role, heard: Heard, settings: Settings, *, needed: bool) -> CheckRow:

@@ -27,6 +27,14 @@ def problems(topic=None, has_agv=True, **changes):
     return {each.subject: each.problem for each in check_topics(SIM, heard, has_agv=has_agv) if each.problem}
 
 
+def test_poses_on_another_topic_are_pointed_out():
+    heard = {each.name: Heard() for each in expected_topics(SIM)}
+    heard["/cf_1/odom"] = Heard(publishers=[Publisher("server", "nav_msgs/msg/Odometry", "reliable", "volatile")])
+    found = {row.subject: row.problem for row in check_topics(SIM, heard, has_agv=True)}
+    assert "on /{uav}/odom, set pose_topic" in found["/cf_1/pose"]
+    assert "start the simulator" in found["/AGV/pose"]
+
+
 def test_what_may_be_absent():
     assert problems() == {}
     assert problems("/clock", publishers=[]) == {}
