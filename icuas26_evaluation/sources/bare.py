@@ -42,16 +42,19 @@ class BareSource:
 
     @property
     def progress(self) -> float:
+        """The share of the ticks that has been taken."""
         return self._flight.progress
 
     @property
     def notes(self) -> list[str]:
+        """What the user should know of the file, as far as it has been read."""
         return self._flight.notes
 
     def close(self) -> None:
-        pass
+        """Nothing is left to read."""
 
     def remarks(self, events: Sequence[Event]) -> Iterator[str]:
+        """None, since a bare flight holds no result."""
         return iter(())
 
 

@@ -43,7 +43,9 @@ class Request:
         """Files that are judged together stand for a team each, named by as much of the path as tells them apart."""
         if len(paths) == 1:
             return [self]
-        parts = [_name_parts(path) for path in paths]
+        whole = [_name_parts(path) for path in paths]
+        twins = Counter(map(_without_suffix, set(whole)))  # such as run.csv and run.mcap
+        parts = [each if twins[_without_suffix(each)] > 1 else _without_suffix(each) for each in whole]
         shared = Counter(each[-length:] for each in set(parts) for length in range(1, len(each) + 1))
         names = []
         for each in parts:
@@ -56,4 +58,8 @@ def _name_parts(path: Path) -> tuple[str, ...]:
     whole = Path(os.path.normpath(path.absolute()))
     if whole.name.lower() == "metadata.yaml":
         whole = whole.parent
-    return (*whole.parts[1:-1], _SUFFIXES.sub("", whole.name))
+    return whole.parts[1:] or ("",)
+
+
+def _without_suffix(parts: tuple[str, ...]) -> tuple[str, ...]:
+    return (*parts[:-1], _SUFFIXES.sub("", parts[-1]))

@@ -2,6 +2,7 @@
 
 import json
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -80,8 +81,10 @@ def test_a_table_gives_the_run_that_a_bag_gives(tmp_path):
         ("flight.csv", text().replace("cf_", "").replace(",\n", ",NaN\n")),
         ("flight.csv", text().replace("cf_", "CF-").replace("AGV", "agv")),
         ("flight.csv", text([(row[0] + 1_780_000_000, *row[1:]) for row in ROWS])),
+        ("flight.csv", text(header=("time_s", "drone_id", "x", "y", "z", "battery_pct")).replace(",\n", ",n/a\n")),
+        ("flight.csv", text([*ROWS, (0, "base", 0, 0, 0, "")])),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_it_reads_the_same_however_it_is_saved(opened, name, content):
     source = opened(content, name)
@@ -107,7 +110,7 @@ def test_rows_may_come_in_any_order(opened):
 def test_euler_angles_become_quaternions(opened, names, scale):
     turns = Rotation.random(20, random_state=2)
     rows = [(at / 10, "cf_1", 0, 0, 1, *angles) for at, angles in enumerate((turns.as_euler("xyz") * scale).tolist())]
-    heard = samples(opened(text(rows, (*HEADER[:5], names))))
+    heard = samples(opened(text([*rows, (2, "cf_1", 0, 0, 0, np.pi * scale, 0, 0)], (*HEADER[:5], names))))[:-1]
     assert (Rotation.from_quat(heard[:, 6:]).inv() * turns).magnitude().max() < 1e-9
 
 
@@ -118,6 +121,12 @@ def test_optional_columns(opened):
     assert bags.rows(samples(source)) == [[0, POSE, 0, 1, 2, 3], [0.1, BATTERY, 0, 3.7, 0, 0], [0.2, POSE, 1, 4, 5, 6]]
     slow = samples(opened("t,agent,x,y,z,qw,qx,qy,qz,sim_time\n0,cf4,1,2,3,0.8,0.6,0,0,7.5\n"))
     assert bags.rows(slow) == [[0, POSE, 0, 1, 2, 3, 0.6, 0, 0, 0.8], [0, CLOCK, 0, 7.5, 0, 0]]
+
+
+def test_columns_that_may_hold_an_orientation_or_a_battery_are_named(opened):
+    orientation, battery = opened("t,agent,x,y,z,vx,q0,q1,q2,q3,SoC\n0,cf_1,0,0,0,0,1,0,0,0,90\n").notes
+    assert orientation.startswith("Columns that were not read: q0, q1, q2, q3. ")
+    assert battery.startswith("Columns that were not read: soc. ")
 
 
 def test_uavs_that_the_settings_leave_out(opened):
@@ -150,11 +159,14 @@ def test_a_hole_is_a_gap(opened):
         ("t,agent,x,y,z\n0,cf_1,0,0,0\n100,cf_1,0,0,0\n", {}, "must be in seconds"),
         ("t,agent,x,y,z,qx,qy,qz\n0,cf_1,0,0,0,0,0,0\n", {}, "no qw found"),
         ("t,agent,x,y,z,roll,pitch,yaw\n0,cf_1,0,0,0,3,0,90\n", {}, "cannot tell the angles' unit"),
+        ("t,agent,x,y,z,roll,pitch,yaw\n0,cf_1,0,0,1,0,3,0\n1,cf_1,0,0,0,0,0,0\n", {}, "cannot tell the angles' unit"),
+        ("t,agent,x,y,z\n0,cf_1,0,0,0\n1,cf_1,0,0,1\n0,cf_1,5,0,0\n", {}, "lines 2 and 4 put one UAV in two places"),
+        ("sim_time,agent,x,y,z\n0,cf_1,0,0,0\n,cf_1,0,0,0\n", {}, "line 3, column sim_time: the value is missing"),
         ("t,agent,x,y,z,battery\n0,cf_1,0,0,0,0.9\n", {}, "give percent"),
         ("t,agent,x,y,z,battery\n0,cf_1,0,0,0,90\n", {"mode": "hardware"}, "in percent, which needs mode sim"),
         (text([(0, number, 0, 0, 0, 50) for number in range(251)]), {}, "over the limit of 250"),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 def test_what_is_unclear_is_refused_with_its_cause(opened, content, settings, cause):
     with pytest.raises(InputError, match=f"flight.csv: .*{cause}"):
@@ -178,6 +190,11 @@ def test_files_judged_together_without_a_team_are_named_after_their_paths(tmp_pa
     done = icuas26_eval("judge", *paths, tmp_path / "solo.csv", "--world", "empty", "--out", tmp_path / "out", *words)
     assert done.returncode == 0, done.stderr
     assert sorted(json.loads(log.read_text())["run"]["team"] for log in tmp_path.glob("out/*.json")) == teams
+
+
+def test_files_that_differ_only_in_their_suffix_are_two_teams():
+    requests = Request(None, {}, []).for_each([Path("a/run.csv"), Path("a/run"), Path("b/metadata.yaml")])
+    assert [each.stand_in_team for each in requests] == ["run.csv", "run", "b"]
 
 
 @needs_real_data

@@ -74,6 +74,7 @@ class Bag:
         self._ticker: Ticker | None = None
 
     def ticks(self, settings: Settings) -> Iterator[Tick]:
+        """Its messages, dealt to the UAVs and the mode of these settings."""
         self._ticker = Ticker(settings, [(IGNORED, 0), *self._routes(settings), (STALE, 0)])
         return self._ticker.ticks(map(self._with_stale_marked, self._rows))
 

@@ -69,7 +69,8 @@ def decode(messages: Messages, topics: Topics, origin: int) -> Rows:
 
 def _expanded(messages: Messages, topics: Topics) -> Messages:
     """rosbag2 can compress each message by itself."""
-    needed = np.array([False, *(topic.needs_data for topic in topics.numbered)])[messages.topics]
+    present = np.flatnonzero(np.bincount(messages.topics)).tolist()
+    needed = np.isin(messages.topics, [number for number in present if topics.numbered[number - 1].needs_data])
     indices = np.flatnonzero(needed & (messages.stops > messages.starts))
     if ZSTD_MAGIC[0] not in np.frombuffer(messages.data, np.uint8)[messages.starts[indices]]:
         return messages

@@ -103,4 +103,5 @@ def _several_bags(folder: Path, names: list[str]) -> InputError:
 
 
 def shortlist(names: list[str], limit: int = 8) -> str:
+    """The first few names, and how many more there are."""
     return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")

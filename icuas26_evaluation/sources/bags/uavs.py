@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from icuas26_evaluation.settings.schema import uav_number
+from icuas26_evaluation.settings.schema import MAX_UAVS, uav_number
 from icuas26_evaluation.sources.bags.files import shortlist
 from icuas26_evaluation.sources.bags.topics import Topic, Topics
 from icuas26_evaluation.sources.frames import WORLD
@@ -25,13 +25,17 @@ class Swarm:
 
     def notes(self) -> Iterator[str]:
         """What the user should know of the choice."""
-        found: dict[tuple[str, str], list[str]] = {}
-        for uav in self.uavs:
-            if (topic := self.poses.get(uav)) and (topic.frame != WORLD or not topic.asked_for):
-                found.setdefault(("/{uav}/".join(topic.name.split(f"/{uav}/")), topic.frame), []).append(uav)
-        for (name, frame), uavs in found.items():
-            assumed = "" if frame == WORLD else f", and their frame {frame[:60]!r} was taken for the world"
-            yield f"The poses of {shortlist(uavs)} are from {name}{assumed}."
+        elsewhere: dict[str, list[str]] = {}
+        unplaced: dict[str, list[str]] = {}
+        for uav, topic in ((uav, self.poses[uav]) for uav in self.uavs if uav in self.poses):
+            if not topic.asked_for:
+                elsewhere.setdefault(topic.name.replace(f"/{uav}/", "/{uav}/"), []).append(uav)
+            if topic.frame != WORLD:
+                unplaced.setdefault(topic.frame[:60], []).append(uav)
+        for name, uavs in elsewhere.items():
+            yield f"The bag has no pose topic of {shortlist(uavs)}, so {name} was used."
+        for frame, uavs in unplaced.items():
+            yield f"No transform places {shortlist(uavs)}, so their frame {frame!r} was taken for the world."
         others = [
             topic.name if topic.role is UAV_POSES else f"{name[:60]} on {topic.name}"
             for name, topic in self.poses.items()
@@ -63,6 +67,8 @@ def find_swarm(topics: Topics, chosen: tuple[str, ...]) -> Swarm:
     with_battery = [topic.uav for topic in heard if topic.role in (BATTERIES, STATUSES)]
     strangers = []
     for name in (*with_battery, *poses):
+        if len(uavs) > MAX_UAVS:
+            break  # the bag will be refused
         # One UAV may be cf_1 in its topics and cf1 to the motion capture.
         if uavs and is_stranger(name, uavs) and uav_number(name) not in map(uav_number, uavs):
             if name in with_battery or poses[name].role is ODOMETRY:

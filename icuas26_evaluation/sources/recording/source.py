@@ -40,14 +40,17 @@ class RecordingSource:
 
     @property
     def progress(self) -> float:
+        """The share of the file that has been read."""
         return self._recording.progress
 
     @property
     def notes(self) -> list[str]:
+        """What was amiss with the file, or with the one that it was made from."""
         return self._recording.notes
 
     def close(self) -> None:
-        deque(self.ticks, maxlen=0)  # reads on, for the recording's own copy of the events
+        """Read on to the end, for the recording's own copy of the events."""
+        deque(self.ticks, maxlen=0)
 
     def _what_if(self) -> tuple[Departure, ...]:
         """The recording may be a what-if's own, so departures count from what was first flown."""
@@ -57,6 +60,7 @@ class RecordingSource:
         return tuple(Departure(name, flown[name], now[name]) for name in changed)
 
     def remarks(self, events: Sequence[Event]) -> Iterator[str]:
+        """Which settings changed, and whether `events` are the recorded ones."""
         before, now = self._recording.settings.effective(), self.settings.effective()
         changed = [name for name in now if now[name] != before[name] and name not in _OF_THE_OLD_MACHINE]
         if changed:

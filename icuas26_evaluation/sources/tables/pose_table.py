@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.edges.samples import AGV, BATTERY, CLOCK, POSE, STRANGER, Tick
+from icuas26_evaluation.arrays import Floats, Ints
+from icuas26_evaluation.edges.samples import AGV, BASE, BATTERY, CLOCK, POSE, STRANGER, Tick
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.table import Table, parse_table
 from icuas26_evaluation.inputs.text import MEGABYTE, read_bytes
@@ -20,9 +20,10 @@ from icuas26_evaluation.sources.ticker import IGNORED, ROW, Route, Rows, Ticker
 
 MAX_TABLE_BYTES = 256 * MEGABYTE
 _LONGEST_PERIOD = 5.0  # s between poses; a table with more has its time in another unit
+_FARTHEST_TWIN = 0.5  # m between two rows of one UAV and one time, as when the times are rounded
 _DATES = (1e9, 4e9)  # times in this range are seconds since 1970
 _BLOCK = 8192
-_SNIFFED_BYTES = 4096
+_SNIFFED_BYTES = 16384
 
 
 def is_table(path: Path) -> bool:
@@ -52,6 +53,7 @@ class PoseTable:
         table = parse_table(
             data, path, columns.POSITION, optional, text=columns.AGENT_NAMES, sparse=columns.MAY_HAVE_GAPS
         )
+        del data
         try:
             self._take(table, settings.uav_names)
         except ValueError as error:
@@ -85,17 +87,20 @@ class PoseTable:
         self._names = [as_chosen.get(name, name) for name in names]
         self.uavs = chosen or _uavs_among(self._names)
         of_uav = np.isin(self._names, self.uavs)[self._agents]
-        self._poses = np.column_stack([columns.positions(table), columns.orientations(table, self._notes)])
-        self._levels, self.suggested_mode = columns.batteries(table, of_uav)
+        self._poses = np.column_stack(
+            [columns.positions(table), columns.orientations(table, self._agents, self._notes)]
+        )
+        self._levels, self.suggested_mode = columns.batteries(table, of_uav, self._notes)
         self._clock = table.columns.get("sim_time", np.full(len(times), np.nan))
         self._present = ~np.isnan(np.column_stack([self._poses[:, 0], self._levels, self._clock]))
         posed = of_uav & self._present[:, 0]
         if not posed.any():
             raise ValueError(f"has no pose of {shortlist([*chosen]) or 'a UAV'}; its agents are {shortlist(names)}")
         _check_seconds(times[posed & (self._agents == self._agents[posed][0])])
+        _check_one_flight(table, times, self._agents, self._poses[:, :3], np.flatnonzero(posed))
         self.started_at = float(times.min()) if _DATES[0] < times.min() < _DATES[1] else 0.0
         self._times = times - times.min()
-        if others := [name[:60] for name in self._names if name not in (*self.uavs, AGV)]:
+        if others := [name[:60] for name in self._names if name not in (*self.uavs, AGV, BASE)]:
             self._notes.append(f"Not judged as UAVs: {shortlist(others)}. The setting uav_names chooses the UAVs.")
 
     def _routes(self, settings: Settings) -> Iterator[Route]:
@@ -118,12 +123,12 @@ class PoseTable:
             values = rows["values"]
             values[:, 0], values[:, 1:, 3:] = self._poses[block], np.nan
             values[:, 1, 0], values[:, 2, 0] = self._levels[block], self._clock[block]
-            if self._present[block].any():
-                yield rows[self._present[block]]
+            if len(present := np.flatnonzero(self._present[block])):
+                yield rows.take(present)
 
 
 def _uavs_among(names: list[str]) -> tuple[str, ...]:
-    uavs = [name for name in names if name != AGV]
+    uavs = [name for name in names if name not in (AGV, BASE)]
     if len(uavs) > MAX_UAVS:
         raise ValueError(f"has {len(uavs)} UAVs, over the limit of {MAX_UAVS}")
     if odd := [name[:60] for name in uavs if not NUMBERED.fullmatch(name)]:
@@ -132,6 +137,16 @@ def _uavs_among(names: list[str]) -> tuple[str, ...]:
             "rename it, or leave it out with uav_names"
         )
     return tuple(sorted(uavs, key=lambda name: (uav_number(name), name)))
+
+
+def _check_one_flight(table: Table, times: Floats, agents: Ints, positions: Floats, rows: Ints) -> None:
+    """Two flights in one table would be sorted into one that jumps to and fro, which is a crash."""
+    rows = rows[np.lexsort((times[rows], agents[rows]))]
+    twins = np.flatnonzero((np.diff(times[rows]) == 0) & (np.diff(agents[rows]) == 0))
+    first, second = rows[twins], rows[twins + 1]
+    if (apart := np.abs(positions[first] - positions[second]).max(axis=1) > _FARTHEST_TWIN).any():
+        lines = f"lines {table.lines[first[apart][0]]} and {table.lines[second[apart][0]]}"
+        raise ValueError(f"{lines} put one UAV in two places at one time; give each flight a table of its own")
 
 
 def _check_seconds(times: Floats) -> None:

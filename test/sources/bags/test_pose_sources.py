@@ -46,7 +46,7 @@ def test_each_source_gives_the_run_that_pose_topics_give(tmp_path, topic, storag
     expected, run = judge(plain, world="empty"), judge(other, world="empty")
     assert {"B1", "B2", "B3"} <= {event.code for event in run.events}
     assert (run.events, run.verdict.valid) == (expected.events, False)
-    assert run.header.notes == (f"The poses of cf4, cf231 are from {topic}.",)
+    assert run.header.notes == (f"The bag has no pose topic of cf4, cf231, so {topic} was used.",)
 
 
 @pytest.mark.parametrize("little_endian", [True, False])
