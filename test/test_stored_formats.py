@@ -31,7 +31,7 @@ def holds(now, stored):
 
 @pytest.mark.parametrize(
     ("version", "name", "reasons"),
-    [(1, RUN, {"T1", "X1"}), (1, "corrected", {"T1"})],
+    [(1, RUN, {"T1", "X1"}), (1, "corrected", {"T1"}), (2, RUN, {"T1", "X2"}), (2, "corrected", set())],
 )
 def test_the_logs_open_whole_with_their_stored_verdict(samples, version, name, reasons):
     path = samples / f"format_{version}" / f"{name}.json"
@@ -40,7 +40,8 @@ def test_the_logs_open_whole_with_their_stored_verdict(samples, version, name, r
     if version == 1:  # the score is worked out by today's formula
         del stored["run"]["scoring"], stored["summary"]["score"]
     assert holds(json.loads(run_json(run)), stored)
-    assert ({reason.code for reason in run.verdict.reasons}, run.verdict.status) == (reasons, "void")
+    assert {reason.code for reason in run.verdict.reasons} == reasons
+    assert run.verdict.status == ("void" if reasons else "valid")
     assert not sync(path.with_suffix(".txt")).changed
     assert icuas26_eval("report", path).returncode == 0
 
@@ -62,6 +63,19 @@ def test_a_format_1_recording_gives_its_live_events_and_a_grade_for_its_x1(sampl
     assert (x1["grade"], x1["findings"].pop()["method"]) == ("touch", "hull")
     assert holds(again["events"], json.loads((samples / "format_1" / f"{RUN}.json").read_text())["events"])
     assert (again["format"], again["summary"]["real_time_factor"]) == (2, None)
+
+
+def test_a_format_2_recording_gives_its_live_log(samples, tmp_path):
+    again = judged(samples / "format_2" / f"{RUN}.mcap", tmp_path / "out")
+    stored = json.loads((samples / "format_2" / f"{RUN}.json").read_text())
+    assert [part for part in ("events", "summary", "verdict") if not holds(again[part], stored[part])] == []
+
+
+def test_a_folder_of_both_formats_is_ranked_in_one_table(samples, tmp_path):
+    for version in (1, 2):
+        shutil.copy(samples / f"format_{version}" / f"{RUN}.json", tmp_path / f"log_{version}.json")
+    result = icuas26_eval("rank", tmp_path, "--json")
+    assert (result.returncode, len(json.loads(result.stdout)["scenarios"])) == (0, 1)
 
 
 def test_every_file_that_states_the_version_agrees():

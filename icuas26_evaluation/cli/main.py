@@ -1,6 +1,8 @@
 """The entry point. Each subcommand's module has `add_arguments(parser)` and `run(arguments) -> int`."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import sys
 from collections.abc import Sequence
@@ -21,11 +23,15 @@ COMMANDS = {
     "uav-testing": "check, judge, rank and generate tests of the UAV Testing Competition",
 }
 INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:  # not when called as a function
         prepare_console()
+        # Searching the libraries' objects for cycles, above all at exit, would take a fifth of a short command.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="icuas26-eval", description="The referee of the ICUAS'26 competition.")
     parser.add_argument("--version", action="version", version=__version__)

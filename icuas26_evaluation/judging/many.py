@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from functools import partial
+from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
 
 from icuas26_evaluation.batch import Cause, Failed, Job, report_share, run_batch
@@ -33,10 +34,12 @@ def judge_files(paths: Sequence[Path], request: Request) -> Iterator[tuple[Path,
 
 
 def _judge_here(path: Path, request: Request) -> Outcome:
-    with showing_progress(_TITLE, total=1, resumed=0) as progress:
+    """Progress is shown from the first ticks on, so that its estimate leaves out compiling."""
+    with ExitStack() as stack:
+        started = cache(lambda: stack.enter_context(showing_progress(_TITLE, total=1, resumed=0)))
 
         def show(share: float) -> None:
-            progress.set_share(path.name, share)
-            progress.show()
+            started().set_share(path.name, share)
+            started().show()
 
         return judge_file(path, request, write=True, show_progress=show)
