@@ -5,10 +5,11 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from arenas import Arena, arenas
+from arenas import Arena, arenas, wander
 
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.edges.links import LinkFinder, LinkState, pairs
@@ -19,6 +20,7 @@ from icuas26_evaluation.world.model import World
 
 ROUNDS = 5
 PAIRS_A_ROUND = 100_000
+FEWEST_TICKS = 25
 LOWEST_FLIGHT = 0.5
 STRETCH = 0.2
 """Metres flown in a tick, at 1 m/s."""
@@ -38,6 +40,12 @@ def open_air(world: World, ticks: int, nodes: int, random: np.random.RandomState
     )
     positions: Floats = points[free][: ticks * nodes].reshape(ticks, nodes, 3)
     return positions
+
+
+def in_flight(world: World, ticks: int, nodes: int, random: np.random.RandomState) -> Floats:
+    """Nodes that wander among the obstacles, so that links come and go as in a run."""
+    paths = [list(islice(wander(world, seed, STRETCH), ticks)) for seed in random.randint(2**31, size=nodes)]
+    return np.ascontiguousarray(np.swapaxes(paths, 0, 1))
 
 
 def time_sight(world: World, positions: Floats) -> Timing:
@@ -83,10 +91,10 @@ def time_baseline(program: Path, mode: str, arena: Arena, positions: Floats) -> 
 def compare(program: Path, arena: Arena, mode: str, nodes: int, ours: Callable[[World, Floats], Timing]) -> str:
     """The cells of a row. Each round gives both sides the same new positions; the median round counts."""
     random, pair_count = np.random.RandomState(nodes), len(pairs(nodes)[0])
-    ticks = PAIRS_A_ROUND // pair_count
+    ticks = max(PAIRS_A_ROUND // pair_count, FEWEST_TICKS)
     rounds = []
     for _ in range(ROUNDS):
-        positions = open_air(arena.world, ticks, nodes, random)
+        positions = (open_air if mode == "sight" else in_flight)(arena.world, ticks, nodes, random)
         rounds.append((*time_baseline(program, mode, arena, positions), *ours(arena.world, positions)))
     theirs, their_cuts, our, our_cuts = (statistics.median(column) for column in zip(*rounds, strict=True))
     unit, scale = ("ns a pair", 1e9 / pair_count / ticks) if mode == "sight" else ("µs", 1e6 / ticks)

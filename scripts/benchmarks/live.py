@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 import rclpy
-from arenas import REAL_DATA, REPO, arenas
+from arenas import REAL_DATA, REPO, arenas, wander
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Point, PoseStamped
-from offline import SETTINGS, wander
+from offline import SETTINGS, STEP
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import BatteryState
 from visualization_msgs.msg import MarkerArray
@@ -67,7 +67,7 @@ class Swarm:
         self._poses = [node.create_publisher(PoseStamped, f"/{name}/pose", 10) for name in names]
         self._batteries = [node.create_publisher(BatteryState, f"/{name}/battery_status", 10) for name in names]
         self._agv = node.create_publisher(Point, "/AGV/pose", 10)
-        self._paths = [wander(world, seed) for seed in range(uavs + 1)]
+        self._paths = [wander(world, seed, STEP) for seed in range(uavs + 1)]
         self._viewers: dict[str, Inbox] = {}
         self._diagnostics = Inbox(node, DiagnosticArray, "/diagnostics", rclpy.qos.QoSProfile(depth=1))
         self._step = 0

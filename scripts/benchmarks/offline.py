@@ -14,10 +14,8 @@ from typing import Any
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "test"))
 
-import numpy as np
-from arenas import REAL_DATA, REPO, arenas
+from arenas import REAL_DATA, REPO, arenas, wander
 
-from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import World
 
@@ -26,7 +24,6 @@ bags: Any = importlib.import_module("support.bags")  # untyped, like all test co
 ROUNDS_BY_MINUTES = {10: 3, 100: 1}
 STEP = 0.05
 """Metres between poses: 0.5 m/s at 10 Hz."""
-SAFE_DISTANCE = 0.25
 # The UAVs wander with no regard for their links, and neither timeout may end the run.
 SETTINGS = ("mission_timeout=86400", "disconnection_timeout=86400", "charging_area=[-1,-1,1,1]")
 # A child's peak memory starts from its parent's, so a small process stands in between.
@@ -38,25 +35,9 @@ print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 """
 
 
-def wander(world: World, seed: int) -> Iterator[list[float]]:
-    """Straight legs among the obstacles, never the same twice."""
-    assert world.bounds
-    assert world.voxels
-    random, area = np.random.RandomState(seed), world.bounds
-    low, high = (area.x_min + 1, area.y_min + 1, 1.0), (area.x_max - 1, area.y_max - 1, 4.0)
-    here: Floats | None = None
-    while True:
-        start = random.uniform(low, high) if here is None else here
-        end = np.clip(start + random.uniform(-3, 3, 3), low, high)
-        leg = np.linspace(start, end, int(np.linalg.norm(end - start) / STEP) + 2)
-        if world.voxels.clearance(leg).min() > SAFE_DISTANCE:
-            here = end
-            yield from leg[1:].tolist()
-
-
 def messages(world: World, seconds: int) -> Iterator[Any]:
     uavs = Settings().uavs
-    paths = [wander(world, seed) for seed in range(len(uavs) + 1)]
+    paths = [wander(world, seed, STEP) for seed in range(len(uavs) + 1)]
     for step in range(seconds * 10):
         time = step / 10
         yield bags.agv(time, (*next(paths[-1])[:2], 0.5))
