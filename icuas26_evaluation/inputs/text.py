@@ -14,10 +14,11 @@ def read_bytes(path: Path, limit: int) -> bytes:
     """The file's contents, refused when longer than `limit` bytes."""
     try:
         with path.open("rb") as file:
-            data = file.read(min(limit, path.stat().st_size or limit) + 1)
+            size = path.stat().st_size  # 0 for a pipe
+            data = file.read((size or limit) + 1) if size <= limit else b""
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from error
-    if len(data) > limit:
+    if max(size, len(data)) > limit:
         raise InputError(f"{path}: larger than the limit of {limit / MEGABYTE:g} MB")
     return data
 

@@ -45,16 +45,19 @@ class Link(threading.Thread):
         self._crazyflie.connection_lost.add_callback(self._fail)
 
     def wait_for_reading(self) -> None:
+        """Raises InputError, with advice, if the first attempt gives none."""
         if error := self._first.get():
             advice = next((text for sign, text in _ADVICE.items() if sign in str(error)), "is it on and in range?")
             raise InputError(f"radio_uris: cannot read {self._uav} at {self._uri}: {error}; {advice}")
 
     def close(self) -> None:
+        """Close the link, and wait for its thread."""
         self._closing.set()
         self._news.put(LinkError("closed"))
         self.join(SILENCE_TIMEOUT)
 
     def run(self) -> None:
+        """The thread's work: read, and reopen the link when it is lost."""
         while True:
             self._news = queue.SimpleQueue()
             try:
