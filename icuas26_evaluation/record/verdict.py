@@ -117,7 +117,7 @@ def _unchecked_poses(name: str, uav: UavFigures) -> Iterator[str]:
     if heard.silent_at_rest:
         yield f"{name} was silent at rest for {heard.silent_at_rest:.1f} s past the timeout, and taken to stay put."
     if uav.jumps:
-        jumps = f"{uav.jumps} time(s) from {uav.first_jump_at:.2f} s"
+        jumps = f"{uav.jumps} time(s) from {uav.first_jump_at or 0:.2f} s"
         yield f"{name} jumped to the origin {jumps}, as a wreck does; {heard.disbelieved:.1f} s were no evidence."
     if heard.share_without_path > _NOTABLE_SHARE:
         yield f"For {heard.share_without_path:.0%} of the poses of {name}, the path from the one before is unknown."

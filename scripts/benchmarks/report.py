@@ -1,10 +1,14 @@
 """The report's size, the time to write it, and what a frame of its replay costs in Chromium."""
 
 import importlib
+import resource
+import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,14 +34,15 @@ from icuas26_evaluation.world.model import World
 
 browsers: Any = importlib.import_module("support.browser")  # untyped, like all test code
 
-REAL_CASES = [("icuas26_1", 5, 10), ("city_1", 5, 10), ("city_1_small", 5, 10), ("city_1", 50, 60)]
-OWN_CASES = [("pillars_1", 5, 10), ("pillars_1", 50, 60)]
+REAL_CASES = [("icuas26_1", 5, 10, 30), ("icuas26_1", 5, 10, 1), ("city_1", 5, 10, 30), ("city_1", 50, 60, 30)]
+"""The world, the UAVs, the minutes, and the seconds between two reports of each marker."""
+OWN_CASES = [("pillars_1", 5, 10, 30), ("pillars_1", 50, 60, 30)]
 FRAMES = 40
 WAIT_FOR_FRAMES = "async (count) => { while (count--) await new Promise(requestAnimationFrame); }"
 
 
-def ticks(world: World, uavs: int, seconds: int) -> Iterator[Tick]:
-    """Noisy loops through the whole arena, obstacles and all. Every marker is reported anew each second."""
+def ticks(world: World, uavs: int, seconds: int, between_reports: int) -> Iterator[Tick]:
+    """Noisy loops through the whole arena, obstacles and all. Every marker is reported again and again."""
     assert world.bounds
     random, area = np.random.RandomState(0), world.bounds
     rates, phases = random.uniform(0.01, 0.04, (uavs + 1, 3)), random.uniform(0, 6, (uavs + 1, 3))
@@ -49,12 +54,12 @@ def ticks(world: World, uavs: int, seconds: int) -> Iterator[Tick]:
         places[-1, 2] = 0.5
         samples = [sample(now, POSE, agent, (x, y, z)) for agent, (x, y, z) in enumerate(places.tolist())]
         samples += [sample(now, BATTERY, uav, (95 - (50 + uav % 20) * now / seconds, 0, 0)) for uav in range(uavs)]
-        seen = world.markers.items() if step % 5 == 0 else ()
+        seen = world.markers.items() if step % (5 * between_reports) == 0 else ()
         reports = tuple(Report(each, tuple(random.normal(place, 0.2).tolist())) for each, place in seen)
         yield Tick(now, Batch(now, sample_array(samples)), reports)
 
 
-def write_log(folder: Path, name: str, uavs: int, minutes: int) -> Path:
+def write_log(folder: Path, name: str, uavs: int, minutes: int, between_reports: int) -> Path:
     settings = Settings(
         world=name,
         num_robots=uavs,
@@ -70,12 +75,19 @@ def write_log(folder: Path, name: str, uavs: int, minutes: int) -> Path:
         run_header(settings, files, world, Scoring(), Origin("live", "", "2026-06-15T10:00:00+00:00")),
     )
     output = RunFiles(run, settings, files, replay.logger)
-    for number, tick in enumerate(ticks(world, uavs, minutes * 60)):
+    for number, tick in enumerate(ticks(world, uavs, minutes * 60, between_reports)):
         output.add(tick, replay.step(tick))
         if number % 500 == 0:
             output.save(json_too=False)
     output.close()
     return next(folder.glob("*.json"))
+
+
+def whole_command(log: Path) -> float:
+    """CPU seconds, start-up included."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    subprocess.run([sys.executable, "-m", "icuas26_evaluation", "report", log], capture_output=True, check=True)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
 def frame_cost(browser: Any, report: Path) -> tuple[float, float]:
@@ -102,14 +114,14 @@ def frame_cost(browser: Any, report: Path) -> tuple[float, float]:
 
 
 def main() -> None:
-    print("| World | UAVs | Length | Events | Size | Writing | A frame: main thread | A frame: whole browser |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    for name, uavs, minutes in REAL_CASES if REAL_DATA.is_dir() else OWN_CASES:
+    print("| World | UAVs | Length | Events | Size | Writing | Command | A frame: main thread | A frame: browser |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
+    for name, uavs, minutes, between_reports in REAL_CASES if REAL_DATA.is_dir() else OWN_CASES:
         with tempfile.TemporaryDirectory() as folder:
-            log = write_log(Path(folder), name, uavs, minutes)
-            start = time.process_time()
+            log = write_log(Path(folder), name, uavs, minutes, between_reports)
             report = write_report(log).path
-            written = f"{report.stat().st_size / 1e6:.1f} MB | {time.process_time() - start:.1f} s"
+            writing = min(timeit.repeat(partial(write_report, log), timer=time.process_time, number=1, repeat=3))
+            written = f"{report.stat().st_size / 1e6:.1f} MB | {writing:.2f} s | {whole_command(log):.2f} s"
             with browsers.chromium() as browser:
                 script, drawing = frame_cost(browser, report)
             case = f"`{name}` | {uavs} | {minutes} min | {len(load_run(log).events):,}"

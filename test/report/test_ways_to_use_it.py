@@ -64,7 +64,9 @@ def test_the_address_holds_the_moment_and_opens_it_in_the_other_copy(log, visit)
 
 
 def test_the_keys_and_following_one_uav(log, visit):
-    page = visit(log.with_suffix(".html"), address="#t=3")
+    page = visit(log.with_suffix(".html"), address="#t=3&follow=cf_1")
+    page.evaluate(TWO_FRAMES)
+    assert page.locator("#labels span").count() >= 3  # the others are still in the picture
     for key, time in [("ArrowRight", 3.2), ("Shift+ArrowRight", 8.2), ("ArrowLeft", 8.0)]:
         page.keyboard.press(key)
         assert now(page) == time
@@ -74,6 +76,7 @@ def test_the_keys_and_following_one_uav(log, visit):
         page.keyboard.press("Space")
         assert (page.get_attribute("#play", "aria-label"), page.evaluate("scrollY")) == (label, 0)
 
+    assert page.input_value("#follow") == "cf_1"
     page.select_option("#follow", "AGV")
     stage = page.locator("#stage").bounding_box()
     for time in ("2", "4.8"):  # the AGV climbs 6.5 m in between

@@ -53,7 +53,7 @@ function preparePrint() {
   if (!view) return;
   view.printOnto(find("#picture canvas"));
   const { time, moment } = cursor;
-  find("#picture figcaption").textContent =
+  find("#picture span").textContent =
     `At ${seconds(time)}. ${moment ? `${moment.message} ${moment.why[0] ?? ""}` : ""}`;
 }
 addEventListener("beforeprint", preparePrint);

@@ -44,6 +44,8 @@ class Scenery {
       triangles,
       lit(COLOURS.obstacle, { side: THREE.DoubleSide, transparent: true, forceSinglePass: true }),
     );
+    // A ray passes through more faces of boxes than of a mesh.
+    this.faintness = world.triangles.length ? 0.28 : 0.1;
     scene.add(this.obstacles);
     this.#addSquare(world.base, 0.01, COLOURS.base, 0.35);
     for (const pad of world.pads) this.#addSquare(pad.square, pad.height, COLOURS.pad, 0.9);
@@ -65,7 +67,7 @@ class Scenery {
 
   /** While evidence is shown, the obstacles are see-through. */
   fade(faded) {
-    Object.assign(this.obstacles.material, { opacity: faded ? 0.28 : 1, depthWrite: !faded });
+    Object.assign(this.obstacles.material, { opacity: faded ? this.faintness : 1, depthWrite: !faded });
   }
 
   update(time, sizeAt, labels) {

@@ -78,7 +78,7 @@ class Swarm {
     for (const node of [...nodes.filter(isFirst), ...nodes.filter((each) => !isFirst(each))]) {
       const name = this.names[node];
       const isHeld = this.veils.some(({ uav, start, end }) => uav === name && start <= time && time < end);
-      labels.add(isHeld ? `${name}: at a pad, not shown` : name, this.places[node], this.colours[node]);
+      labels.add(isHeld ? `${name}: near a pad, not shown` : name, this.places[node], this.colours[node]);
     }
   }
 

@@ -53,7 +53,8 @@ class View {
   approach(name) {
     const place = this.swarm.placeOf(name, this.cursor.time);
     const surroundings = 8 + this.scenery.extent.getSize(new THREE.Vector3()).length() / 6;
-    if (isKnown(place)) this.#frame([place], this.camera.position.clone().sub(this.orbit.target), 1, surroundings);
+    const [position, target] = this.#glide?.to ?? [this.camera.position, this.orbit.target];
+    if (isKnown(place)) this.#frame([place], position.clone().sub(target), 1, surroundings);
   }
 
   /** The present view on white. It is copied at once, since a WebGL canvas prints black. */
@@ -112,7 +113,7 @@ class View {
 
   /** Look at the points from `direction`, from just far enough to see them all. */
   #frame(points, direction, margin, nearest) {
-    const isFirst = this.framing === undefined;
+    const isFirst = !this.labels.placed;
     this.framing = [points, direction, margin, nearest];
     const target = new THREE.Box3().setFromPoints(points).getCenter(new THREE.Vector3());
     const back = direction.clone().normalize();
