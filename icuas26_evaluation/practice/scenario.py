@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from numbers import Integral
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError
@@ -32,8 +33,8 @@ class Scenario:
         for given in layers:
             if given.name == "world":
                 raise InputError(f"{given.origin}: the world is no setting here; choose it on its own")
-        if not isinstance(world, str) and world < 0:
-            raise InputError(f"world: the seed of a generated arena cannot be negative, and is {world}")
+        if not isinstance(world, str) and not (isinstance(world, Integral) and world >= 0):
+            raise InputError(f"world: {world!r} is neither a name nor an arena's seed, a whole number from 0 up")
         name = world if isinstance(world, str) else f"generated_{world}"
         settings, simulator = parse_settings([*layers, Given("world", name, "world")])
         source = find_world_files(settings) if isinstance(world, str) else int(world)
