@@ -1,6 +1,8 @@
 """An episode is an ordinary run."""
 
 import pickle
+import re
+import runpy
 
 import pytest
 
@@ -8,7 +10,9 @@ from icuas26_evaluation import InputError, judge, load_run
 from icuas26_evaluation.practice import Action, Algorithm, play
 from icuas26_evaluation.practice.playing import play_scenario
 from icuas26_evaluation.practice.scenario import Scenario
+from icuas26_evaluation.practice.settings import SIMULATOR_PARAMETERS
 from icuas26_evaluation.settings.layers import from_assignments
+from support.paths import REPO
 
 
 def test_an_episode_leaves_logs_and_a_recording_that_judges_the_same(tmp_path):
@@ -55,3 +59,32 @@ def test_an_algorithm_that_raises_leaves_no_files(tmp_path):
 def test_bad_input_is_refused_with_its_cause(algorithm, settings, message):
     with pytest.raises(InputError, match=message):
         play(algorithm, "empty", **settings)
+
+
+def test_the_manual_lists_the_simulators_settings():
+    page = (REPO / "docs" / "practice.md").read_text()
+    for name, each in SIMULATOR_PARAMETERS.items():
+        allowed = f"{each.low:g} to {each.high:g} {each.unit}".strip()
+        assert f"| `{name}` | {each.default:g} | {allowed} | {each.description} |" in page
+
+
+def test_the_manuals_programs_run(capsys):
+    for program in re.findall(r"```python\n(.*?)```", (REPO / "docs" / "practice.md").read_text(), re.DOTALL):
+        exec(program, {})
+    assert re.fullmatch(r"valid \d+\.\d+\n5 no_start\n", capsys.readouterr().out)
+
+
+@pytest.mark.slow
+def test_the_example_finds_more_than_follow(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(REPO / "examples" / "my_swarm.py"), run_name="__main__")
+    run = load_run(capsys.readouterr().out.split()[-1])
+    plain = play("follow", 0, comm_range=10).run
+    assert (run.verdict.status, run.summary.ended_by) == ("valid", "M2")
+    assert len(run.summary.markers.targets_found) > len(plain.summary.markers.targets_found)
+
+
+@pytest.mark.parametrize("world", [-1, 1.5, None, REPO / "worlds"])
+def test_a_world_is_a_name_or_a_seed(world):
+    with pytest.raises(InputError, match="neither a name nor"):
+        play("follow", world)
