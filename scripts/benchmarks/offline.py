@@ -1,38 +1,30 @@
-"""Time `icuas26-eval judge` on five-UAV bags of 10 and 100 minutes, start-up included."""
+"""Time every command and library call that takes one run, on five UAVs for 1, 10 and 100 minutes."""
 
 import importlib
-import json
 import shutil
-import statistics
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "test"))
 
 from arenas import REAL_DATA, REPO, arenas, wander
+from meter import EVAL, Cost, call_cost, cell, command_cost, print_heading, print_row
 
+from icuas26_evaluation import judge, load_run
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import World
 
 bags: Any = importlib.import_module("support.bags")  # untyped, like all test code
 
-ROUNDS_BY_MINUTES = {10: 3, 100: 1}
+MINUTES = (1, 10, 100)
 STEP = 0.05
 """Metres between poses: 0.5 m/s at 10 Hz."""
 # The UAVs wander with no regard for their links, and neither timeout may end the run.
 SETTINGS = ("mission_timeout=86400", "disconnection_timeout=86400", "charging_area=[-1,-1,1,1]")
-# A child's peak memory starts from its parent's, so a small process stands in between.
-METER = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-"""
 
 
 def messages(world: World, seconds: int) -> Iterator[Any]:
@@ -46,44 +38,62 @@ def messages(world: World, seconds: int) -> Iterator[Any]:
             yield from (bags.battery(moment, uav, 90 - 60 * moment / seconds, stamp=1 + moment) for uav in uavs)
 
 
-def judge(bag: Path, world: str, seconds: int) -> tuple[float, float]:
-    """CPU seconds and peak megabytes."""
+def write_table(path: Path, world: World, seconds: int) -> Path:
+    paths = {uav: wander(world, seed, STEP) for seed, uav in enumerate(Settings().uavs)}
+    rows = (
+        "{},{},{:.4f},{:.4f},{:.4f},{:.3f}\n".format(step / 10, uav, *next(poses), 90 - 6 * step / seconds)
+        for step in range(seconds * 10)
+        for uav, poses in paths.items()
+    )
+    path.write_text("t,agent,x,y,z,battery\n" + "".join(rows))
+    return path
+
+
+def judged(flight: Path, out: Path, seconds: int, world: str = "") -> Cost:
+    """A recording needs no `world`."""
+    shutil.rmtree(out, ignore_errors=True)
     competition = REAL_DATA / "competition" if REAL_DATA.is_dir() else REPO
-    with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", "icuas26_evaluation", "judge", str(bag), "--out", out]
-        command += ["--competition", str(competition), "--world", world, *(f"--set={each}" for each in SETTINGS)]
-        usage = subprocess.check_output([sys.executable, "-c", METER, *command], cwd=REPO)
-        (log,) = Path(out).glob("*.json")
-        judged = json.loads(log.read_text())["summary"]["measured_until"]
-    if judged < seconds - 1:
-        raise RuntimeError(f"only {judged} s of {seconds} s were judged")
-    cpu, megabytes = map(float, usage.split())
-    return cpu, megabytes
+    words = ["--competition", competition, "--world", world, *(f"--set={each}" for each in SETTINGS)] if world else []
+    cost = command_cost(*EVAL, "judge", flight, "--out", out, *words)
+    if (until := load_run(next(out.glob("*.json"))).summary.measured_until) < seconds - 1:
+        raise RuntimeError(f"only {until} s of {seconds} s were judged")
+    return cost
 
 
-def rows(world: World, storage: str, folder: Path) -> Iterator[str]:
-    times = []
-    for minutes, rounds in ROUNDS_BY_MINUTES.items():
-        seconds = minutes * 60
-        bag = bags.write_bag(folder / "bag", messages(world, seconds), storage)
-        # The median also drops a first run that had to compile the kernels.
-        cpu, megabytes = map(
-            statistics.median, zip(*(judge(bag, world.name, seconds) for _ in range(rounds)), strict=True)
-        )
-        shutil.rmtree(bag)
-        times.append(cpu)
-        cells = f"{cpu:.1f} s | {seconds / cpu:.0f} | {cpu / times[0]:.1f} | {megabytes:.0f} MB"
-        yield f"| `{world.name}` | {storage} | {minutes} min | {cells} |"
+def column(worlds: list[World], seconds: int, folder: Path) -> Iterator[tuple[str, str]]:
+    world, out, again = worlds[0], folder / "out", folder / "again"
+    flights = [
+        ("a table", world, write_table(folder / "table.csv", world, seconds)),
+        ("a db3 bag", world, bags.write_bag(folder / "db3", messages(world, seconds), "db3")),
+        *(
+            ("an MCAP bag", each, bags.write_bag(folder / each.name, messages(each, seconds), "mcap"))
+            for each in worlds[::-1]
+        ),
+    ]
+    for kind, where, flight in flights:
+        yield f"`judge` {kind}, `{where.name}`", cell(partial(judged, flight, out, seconds, where.name))
+
+    (log,) = out.glob("*.json")
+    recording = log.with_suffix(".mcap")
+    yield "`judge` its recording", cell(partial(judged, recording, again, seconds))
+    yield "`judge()` its recording", cell(partial(call_cost, partial(judge, recording)))
+    yield "`load_run()`", cell(partial(call_cost, partial(load_run, log)))
+    yield "`report`", cell(partial(command_cost, *EVAL, "report", log))
+    yield "`rule`", cell(partial(command_cost, *EVAL, "rule", log, "--deduct", 1, "--reason", "Timing"))
+    sync = sys.executable, "scripts/sync_json_from_txt.py", log.with_suffix(".txt")
+    yield "`sync_json_from_txt.py`", cell(partial(command_cost, *sync))
 
 
 def main() -> None:
-    print("| World | Bag | Length | CPU time | Times real time | Against 10 min | Peak memory |")
-    print("|---|---|--:|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as folder:
-        for arena in arenas("icuas26_1", "city_1"):
-            for storage in ("db3", "mcap"):
-                for row in rows(arena.world, storage, Path(folder)):
-                    print(row, flush=True)
+    worlds = [arena.world for arena in arenas("icuas26_1", "city_1")]
+    judge(next(REPO.glob("test/samples/format_2/*.mcap")))  # imports, and compiles or loads the kernels
+    columns = []
+    for minutes in MINUTES:
+        with tempfile.TemporaryDirectory() as folder:
+            columns.append(dict(column(worlds, minutes * 60, Path(folder))))
+    print_heading(["Work", *(f"{minutes} min" for minutes in MINUTES)])
+    for title in columns[0]:
+        print_row([title, *(each[title] for each in columns)])
 
 
 if __name__ == "__main__":
