@@ -4,14 +4,14 @@ import numpy as np
 import shapely
 
 from icuas26_evaluation.rulebooks.plotting import Drawing, Mark, draw
-from icuas26_evaluation.rulebooks.uav_testing.judging import Run
+from icuas26_evaluation.rulebooks.uav_testing.judging import Approach
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout
 from icuas26_evaluation.rulebooks.uav_testing.rules import AREA_X, AREA_Y
 
 _EAST_NORTH_UP = [1, 0, 2]
 
 
-def draw_run(title: str, layout: Layout, run: Run) -> str:
+def draw_run(title: str, layout: Layout, run: Approach) -> str:
     area = shapely.get_coordinates(shapely.box(AREA_Y[0], AREA_X[0], AREA_Y[1], AREA_X[1]))
     outlines = [shapely.geometry.polygon.orient(obstacle.footprint) for obstacle in layout]
     drawing = Drawing(

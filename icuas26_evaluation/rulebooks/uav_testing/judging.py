@@ -16,7 +16,7 @@ _HALF_VEHICLE_WIDTH = 0.125
 
 
 @dataclass(frozen=True)
-class Run:
+class Approach:
     trajectory: Trajectory
     min_distance: float
     obstacle: int
@@ -36,17 +36,17 @@ class Run:
         return "soft fail" if self.min_distance < SAFE_DISTANCE else "pass"
 
 
-def judge_run(layout: Layout, trajectory: Trajectory, aerialist: str = "1.0") -> Run:
+def judge_run(layout: Layout, trajectory: Trajectory, aerialist: str = "1.0") -> Approach:
     runs = [_approach(obstacle, number, trajectory, aerialist) for number, obstacle in enumerate(layout, 1)]
     return min(runs, key=lambda run: (run.min_distance, run.time))
 
 
-def score_test(layout: Layout, runs: Sequence[Run]) -> float:
+def score_test(layout: Layout, runs: Sequence[Approach]) -> float:
     minutes = fmean(run.trajectory.minutes for run in runs)
     return 10 * fmean(run.points for run in runs) / (len(layout) ** 2 * minutes)
 
 
-def _approach(obstacle: Obstacle, number: int, trajectory: Trajectory, aerialist: str) -> Run:
+def _approach(obstacle: Obstacle, number: int, trajectory: Trajectory, aerialist: str) -> Approach:
     samples = np.column_stack([trajectory.points, trajectory.times])
     starts, ends = (samples[:-1], samples[1:]) if len(samples) > 1 else (samples, samples)
     steps = shapely.linestrings(np.stack([starts[:, :2], ends[:, :2]], axis=1))
@@ -64,7 +64,7 @@ def _approach(obstacle: Obstacle, number: int, trajectory: Trajectory, aerialist
     if aerialist != "1.0":
         distance = max(distance - _HALF_VEHICLE_WIDTH, 0.0)
     distance = round(distance, 9)  # so that exactly 1 m is not a hair below it
-    return Run(trajectory, distance, number, float(sample[3]), sample[:3], on_obstacle)
+    return Approach(trajectory, distance, number, float(sample[3]), sample[:3], on_obstacle)
 
 
 def _crossing(start: Floats, end: Floats, obstacle: Obstacle) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import shapely
 
 from icuas26_evaluation.rulebooks.uav_testing import rules
-from icuas26_evaluation.rulebooks.uav_testing.judging import Run, score_test
+from icuas26_evaluation.rulebooks.uav_testing.judging import Approach, score_test
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout, covered_area
 from icuas26_evaluation.rulebooks.uav_testing.placement import Placer
 from icuas26_evaluation.rulebooks.uav_testing.route import find_route
@@ -27,7 +27,7 @@ _POOL_PER_TEST = 6
 @dataclass(eq=False)
 class Candidate:
     layout: Layout
-    run: Run | None = None
+    run: Approach | None = None
     number: int | None = None
     """Of the run that flew it."""
     detour: float | None = None

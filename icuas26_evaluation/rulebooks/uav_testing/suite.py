@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.rulebooks.uav_testing.judging import Run, score_test
+from icuas26_evaluation.rulebooks.uav_testing.judging import Approach, score_test
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout
 from icuas26_evaluation.rulebooks.uav_testing.similarity import diversity, footprint_similarity
 from icuas26_evaluation.rulebooks.uav_testing.warping import average_trajectory, dtw_distance
@@ -20,7 +20,7 @@ class Entry:
     name: str
     layout: Layout
     broken_rules: Sequence[str]
-    runs: Sequence[Run]
+    runs: Sequence[Approach]
 
     @property
     def score(self) -> float:

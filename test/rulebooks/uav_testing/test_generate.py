@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
-from icuas26_evaluation.rulebooks.uav_testing.judging import Run
+from icuas26_evaluation.rulebooks.uav_testing.judging import Approach
 from icuas26_evaluation.rulebooks.uav_testing.placement import Placer
 from icuas26_evaluation.rulebooks.uav_testing.search import Candidate, Search
 from icuas26_evaluation.rulebooks.uav_testing.similarity import footprint_similarity
@@ -154,7 +154,7 @@ def test_the_search_closes_in_on_where_the_distances_are_small(seed):
         for _ in range(40):
             candidate = search.propose() if guided else Candidate(placer.fresh(1))
             distances.append(0.3 + math.hypot(candidate.layout[0].x - 4, candidate.layout[0].y - 30) / 3)
-            candidate.run = Run(Trajectory(np.zeros(1), np.zeros((1, 3)), 1.0), distances[-1], 1, 0.0, None, None)
+            candidate.run = Approach(Trajectory(np.zeros(1), np.zeros((1, 3)), 1.0), distances[-1], 1, 0.0, None, None)
             search.record(candidate)
         return sum(distance < 1.5 for distance in distances)
 

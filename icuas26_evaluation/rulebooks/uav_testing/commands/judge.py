@@ -11,7 +11,7 @@ from icuas26_evaluation.rulebooks.output import counted, save_picture, strict_js
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
 from icuas26_evaluation.rulebooks.uav_testing.commands.check import check_case
 from icuas26_evaluation.rulebooks.uav_testing.drawing import draw_run
-from icuas26_evaluation.rulebooks.uav_testing.judging import Run, judge_run, score_test
+from icuas26_evaluation.rulebooks.uav_testing.judging import Approach, judge_run, score_test
 from icuas26_evaluation.rulebooks.uav_testing.rules import EDITIONS
 from icuas26_evaluation.rulebooks.uav_testing.trajectory import read_trajectory
 from icuas26_evaluation.terminal import table_text
@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _describe(log: Path, run: Run) -> dict[str, Any]:
+def _describe(log: Path, run: Approach) -> dict[str, Any]:
     return {
         "log": str(log),
         "min_distance": run.min_distance,

@@ -10,7 +10,7 @@ from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.rulebooks.output import counted, strict_json
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
 from icuas26_evaluation.rulebooks.uav_testing.commands.check import check_case
-from icuas26_evaluation.rulebooks.uav_testing.judging import Run, judge_run
+from icuas26_evaluation.rulebooks.uav_testing.judging import Approach, judge_run
 from icuas26_evaluation.rulebooks.uav_testing.rules import EDITIONS, TESTS_JUDGED, Edition
 from icuas26_evaluation.rulebooks.uav_testing.submission import Submission, read_submissions
 from icuas26_evaluation.rulebooks.uav_testing.suite import Entry, rank_2024, rank_2025, score_2024, score_2025
@@ -69,7 +69,7 @@ class _Scorer:
     def _entry(self, test: Path, logs: list[Path], edition: Edition) -> Entry:
         case = self._case(test)
         broken = list(dict.fromkeys(violation.rule for violation in check_case(case, edition).violations))
-        runs: list[Run] = []
+        runs: list[Approach] = []
         if not broken:
             runs = [judge_run(case.obstacles, self._trajectory(log), self._aerialist) for log in logs]
         return Entry(test.name, case.obstacles, broken, runs)
