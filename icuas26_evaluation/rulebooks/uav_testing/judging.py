@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 import shapely
 
 from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout, Obstacle
 from icuas26_evaluation.rulebooks.uav_testing.rules import CRASH_DISTANCE, POINTS, SAFE_DISTANCE
-from icuas26_evaluation.rulebooks.uav_testing.trajectory import Trajectory
+from icuas26_evaluation.rulebooks.uav_testing.trajectory import Trajectory, read_trajectory
 
 _HALF_VEHICLE_WIDTH = 0.125
+_LEAST_FLIGHT = 1.0  # metres from the start
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,19 @@ class Approach:
         return "soft fail" if self.min_distance < SAFE_DISTANCE else "pass"
 
 
+def judge_log(layout: Layout, log: Path, aerialist: str) -> Approach:
+    """A failure that the log shows stands. A pass needs a flight, and a position for all of it."""
+    trajectory = read_trajectory(log)
+    approach = judge_run(layout, trajectory, aerialist)
+    if approach.points:
+        return approach
+    if trajectory.blind_spells:
+        raise InputError(f"{log}: cannot show a pass: {trajectory.blind_spells[0]}")
+    if np.linalg.norm(trajectory.points[:, :2], axis=1).max() < _LEAST_FLIGHT:
+        raise InputError(f"{log}: holds no flight: the position stays within {_LEAST_FLIGHT:g} m of the start")
+    return approach
+
+
 def judge_run(layout: Layout, trajectory: Trajectory, aerialist: str = "1.0") -> Approach:
     runs = [_approach(obstacle, number, trajectory, aerialist) for number, obstacle in enumerate(layout, 1)]
     return min(runs, key=lambda run: (run.min_distance, run.time))
@@ -47,8 +63,7 @@ def score_test(layout: Layout, runs: Sequence[Approach]) -> float:
 
 
 def _approach(obstacle: Obstacle, number: int, trajectory: Trajectory, aerialist: str) -> Approach:
-    samples = np.column_stack([trajectory.points, trajectory.times])
-    starts, ends = (samples[:-1], samples[1:]) if len(samples) > 1 else (samples, samples)
+    starts, ends = _steps(trajectory)
     steps = shapely.linestrings(np.stack([starts[:, :2], ends[:, :2]], axis=1))
     gaps = shapely.distance(steps, obstacle.footprint)
     distance = float(gaps.min())
@@ -65,6 +80,16 @@ def _approach(obstacle: Obstacle, number: int, trajectory: Trajectory, aerialist
         distance = max(distance - _HALF_VEHICLE_WIDTH, 0.0)
     distance = round(distance, 9)  # so that exactly 1 m is not a hair below it
     return Approach(trajectory, distance, number, float(sample[3]), sample[:3], on_obstacle)
+
+
+def _steps(trajectory: Trajectory) -> tuple[Floats, Floats]:
+    """Each sample (x, y, z, time) and the next. The last, and one before a blind spell, lead nowhere."""
+    starts = np.column_stack([trajectory.points, trajectory.times])
+    ends = np.vstack([starts[1:], starts[-1:]])
+    for spell in trajectory.blind_spells:
+        before = np.searchsorted(trajectory.times, (spell.start + spell.end) / 2) - 1
+        ends[before] = starts[before]
+    return starts, ends
 
 
 def _crossing(start: Floats, end: Floats, obstacle: Obstacle) -> Floats:

@@ -21,7 +21,7 @@ from icuas26_evaluation.rulebooks.output import writing
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
 from icuas26_evaluation.rulebooks.uav_testing.mission import read_mission
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout
-from icuas26_evaluation.rulebooks.uav_testing.trajectory import TOPIC
+from icuas26_evaluation.rulebooks.uav_testing.ulog import TOPIC
 
 STEP = 0.2
 SPEED = 2.0

@@ -10,7 +10,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.rulebooks.uav_testing.trajectory import Trajectory, read_trajectory
 
 _PLACEHOLDER = re.compile(r"\{(test|log)\}")
 _WHOLE_ARGUMENT = re.compile(r"(--?[\w-]+=)?\{(test|log)\}")
@@ -41,16 +40,12 @@ class Runner:
         self._words = words if any(map(_PLACEHOLDER.search, words)) else [*words, "{test}", "{log}"]
         self._timeout = timeout
 
-    def fly(self, test: Path, log: Path, output: Path) -> Trajectory:
+    def fly(self, test: Path, log: Path, output: Path) -> None:
         """What the command prints goes to `output`."""
         paths = {"test": str(test.resolve()), "log": str(log.resolve())}
         self._run([_PLACEHOLDER.sub(lambda found: paths[found[1]], word) for word in self._words], output)
         if not log.exists():
             _fetch_announced_log(output, log)
-        try:
-            return read_trajectory(log)
-        except InputError as error:
-            raise RunFailedError(str(error)) from error
 
     def _run(self, words: list[str], output: Path) -> None:
         with output.open("wb") as file:

@@ -1,105 +1,103 @@
-"""A PX4 log's flight path, thinned as Aerialist thins it."""
+"""A PX4 log's flight path, thinned as Aerialist thins it, and the stretches that the log does not show."""
 
-import io
-from collections import Counter
-from contextlib import redirect_stdout
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from pyulog import ULog
 
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import MEGABYTE, read_bytes
-from icuas26_evaluation.rulebooks.fields import MAX_MAGNITUDE
+from icuas26_evaluation.rulebooks.uav_testing.ulog import TOPIC, LoggedPositions, read_positions
 
-MAX_LOG_BYTES = 512 * MEGABYTE
 MAX_MINUTES = 30
-TOPIC = "vehicle_local_position"
 _BIN_MICROSECONDS = 500_000
-_FILE_HEADER_BYTES = 16
-_MOST_RETURNS = 50
-_MOST_DAMAGED_PLACES = 1_000_000
+_BRIDGED_MICROSECONDS = 2_000_000  # a straight line stands in for this much
+_GROUND_DRIFT = 2.0  # metres by which a landed drone's estimate may wander
+
+
+@dataclass(frozen=True)
+class BlindSpell:
+    """Seconds in which the drone may have flown and the log gives no position."""
+
+    start: float
+    end: float
+    cause: str
+
+    def __str__(self) -> str:
+        return f"there is no position from {self.start:.1f} to {self.end:.1f} s ({self.cause})"
 
 
 @dataclass(frozen=True)
 class Trajectory:
+    """A flight. Times and points count from its first position."""
+
     times: Floats
     points: Floats
-    """(n, 3), from the first sample, with z up."""
+    """(n, 3), with z up."""
     minutes: float
     notes: tuple[str, ...] = ()
+    blind_spells: tuple[BlindSpell, ...] = ()
 
 
 def read_trajectory(path: Path) -> Trajectory:
-    data = read_bytes(path, MAX_LOG_BYTES)
-    samples, damaged = _read_samples(data, path)
-    usable = (np.abs(samples[:, 1:]) <= MAX_MAGNITUDE).all(axis=1)
-    notes = ["the log is damaged in places; what could be read was judged"] if damaged else []
-    if not usable.all():
-        notes.append(f"{int((~usable).sum())} of {len(usable)} samples hold no position and were left out")
-    samples = samples[usable]
-    if len(samples) < 2 or samples[-1, 0] == samples[0, 0]:
-        raise InputError(f"{path}: has no positions: {TOPIC} holds fewer than two usable samples")
-    if (np.diff(samples[:, 0]) < -_BIN_MICROSECONDS).any() or samples[-1, 0] < samples[0, 0]:
+    """The flight in a PX4 log, from the samples that hold a position."""
+    logged = read_positions(path)
+    usable = logged.faults == ""
+    stamps = logged.microseconds[usable]
+    if len(stamps) < 2 or stamps[-1] == stamps[0]:
+        cause = "" if usable.all() else f" ({logged.faults[~usable][0]})"
+        raise InputError(f"{path}: has no positions: {TOPIC} holds fewer than two usable samples{cause}")
+    if (np.diff(stamps) < -_BIN_MICROSECONDS).any() or stamps[-1] < stamps[0]:
         raise InputError(f"{path}: the log is damaged: the time of {TOPIC} runs backwards")
-    if not damaged and _stops_inside_a_message(data):
-        seconds = (samples[-1, 0] - samples[0, 0]) / 1e6
-        notes.append(f"the log is cut short after {seconds:.1f} s, so its distance and minutes are of that part only")
-    trajectory = thin(samples[:, 0], samples[:, 1:] * (1, 1, -1), tuple(notes))
-    if trajectory.minutes > MAX_MINUTES:
-        raise InputError(f"{path}: lasts {trajectory.minutes:.1f} minutes, past the limit of {MAX_MINUTES}")
-    return trajectory
+
+    trajectory = thin(stamps, logged.points[usable])
+    # A shorter flight scores more, so the time without a position counts too.
+    minutes = max(trajectory.minutes, (logged.microseconds[-1] - logged.microseconds[0]) / 60e6)
+    if minutes > MAX_MINUTES:
+        raise InputError(f"{path}: lasts {minutes:.1f} minutes, past the limit of {MAX_MINUTES}")
+
+    spells = tuple(_blind_spells(logged))
+    if spells and spells[0].start < 0:
+        raise InputError(
+            f"{path}: the drone takes off before it has a position ({spells[0].cause}), "
+            "so its path cannot be placed among the obstacles"
+        )
+    notes = (*_notes(logged, trajectory), *map(str, spells))
+    return replace(trajectory, minutes=minutes, notes=notes, blind_spells=spells)
 
 
-def thin(microseconds: Floats, points: Floats, notes: tuple[str, ...] = ()) -> Trajectory:
+def thin(microseconds: Floats, points: Floats) -> Trajectory:
     """Averages over the bins [0, 0.5], (0.5, 1], ... seconds, and skips the empty ones."""
     elapsed = np.maximum.accumulate(microseconds - microseconds[0])
     bins = np.maximum(np.ceil(elapsed / _BIN_MICROSECONDS), 1)
     _, firsts, sizes = np.unique(bins, return_index=True, return_counts=True)
-    means = np.add.reduceat(np.column_stack([elapsed / 1e6, points - points[0]]), firsts) / sizes[:, None]
-    return Trajectory(means[:, 0], means[:, 1:], float(elapsed[-1]) / 60e6, notes)
+    samples = np.column_stack([elapsed / 1e6, points - points[0]])
+    means = np.add.reduceat(samples, firsts) / sizes[:, None]
+    return Trajectory(means[:, 0], means[:, 1:], float(elapsed[-1]) / 60e6)
 
 
-class _LoopGuard(io.BytesIO):
-    """pyulog steps back to recover from damage, and near the end of a file it can do so for ever."""
+def _blind_spells(logged: LoggedPositions) -> Iterator[BlindSpell]:
+    usable = np.flatnonzero(logged.faults == "")
+    seconds = (logged.microseconds - logged.microseconds[usable[0]]) / 1e6
+    points = np.nan_to_num(logged.points, posinf=0.0, neginf=0.0)
+    heights = np.abs(points[:, 2] - points[usable[0], 2])
 
-    def __init__(self, data: bytes) -> None:
-        super().__init__(data)
-        self._returns: Counter[int] = Counter()
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        place = super().seek(offset, whence)
-        self._returns[place] += 1
-        if self._returns[place] > _MOST_RETURNS or len(self._returns) > _MOST_DAMAGED_PLACES:
-            raise EOFError
-        return place
-
-
-def _stops_inside_a_message(data: bytes) -> bool:
-    """pyulog drops half a last message without a word. Each is a size of two bytes, a type, and its content."""
-    end = _FILE_HEADER_BYTES
-    while end < len(data):
-        end += 3 + int.from_bytes(data[end : end + 2], "little")
-    return end > len(data)
+    edges = np.union1d(usable, [0, len(seconds) - 1])
+    for at in np.flatnonzero(np.diff(logged.microseconds[edges]) > _BRIDGED_MICROSECONDS):
+        first, last = edges[at], edges[at + 1]
+        faults = [fault for fault in logged.faults[first : last + 1] if fault]
+        between_positions = not logged.faults[first] and not logged.faults[last]
+        moved = between_positions and np.linalg.norm(points[last] - points[first]) > _GROUND_DRIFT
+        if moved or heights[first : last + 1].max() > _GROUND_DRIFT:
+            yield BlindSpell(seconds[first], seconds[last], faults[0] if faults else "nothing was logged")
 
 
-def _read_samples(data: bytes, path: Path) -> tuple[Floats, bool]:
-    """(n, 4): microseconds, north, east, down."""
-    if not data.startswith(ULog.HEADER_BYTES):
-        raise InputError(f"{path}: not a PX4 log: it does not start as a ULog file does")
-    try:
-        with redirect_stdout(io.StringIO()):  # pyulog prints its warnings, which would spoil --json
-            log = ULog(_LoopGuard(data), [TOPIC])
-    except Exception as error:  # pyulog raises whatever a damaged file leads it to
-        raise InputError(f"{path}: the log is damaged and cannot be read") from error
-    if not log.data_list:
-        raise InputError(f"{path}: has no positions: {TOPIC} was not logged")
-    columns = min(log.data_list, key=lambda instance: instance.multi_id).data
-    for name in ("timestamp", "x", "y", "z"):
-        if name not in columns:
-            raise InputError(f"{path}: has no positions: {TOPIC} has no field {name}")
-    with np.errstate(invalid="ignore"):
-        samples = np.column_stack([columns[name].astype(np.float64) for name in ("timestamp", "x", "y", "z")])
-    return samples, bool(log.file_corruption)
+def _notes(logged: LoggedPositions, trajectory: Trajectory) -> Iterator[str]:
+    if logged.damaged:
+        yield "the log is damaged in places; what could be read was judged"
+    if left_out := np.count_nonzero(logged.faults != ""):
+        yield f"{left_out} of {len(logged.faults)} samples hold no position and were left out"
+    if logged.cut_short:
+        seconds = trajectory.minutes * 60
+        yield f"the log is cut short after {seconds:.1f} s, so its distance and minutes are of that part only"

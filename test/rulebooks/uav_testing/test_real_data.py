@@ -46,6 +46,11 @@ def test_every_test_file_breaks_the_rules_that_it_is_labelled_with(cli):
         assert any("h = 10" in note for note in report["notes"]) == (row["has_h_exactly_10"] == "1")
 
 
+def test_a_log_whose_estimator_had_no_position_gets_no_verdict(cli):
+    case = REAL_DATA / "cases/ulog_no_position"
+    assert "xy_valid" in cli.error("uav-testing", "judge", case / "test.yaml", case / "run.ulg")
+
+
 def test_every_footprint_similarity():
     for row in records("similarity.csv", 435):
         assert footprint_similarity(layout(row["a"]), layout(row["b"])) == pytest.approx(float(row["iou"]), abs=1e-9)

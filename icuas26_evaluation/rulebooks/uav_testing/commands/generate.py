@@ -14,7 +14,7 @@ from icuas26_evaluation.rulebooks.output import counted, strict_json, writing
 from icuas26_evaluation.rulebooks.uav_testing import rules
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import default_settings, read_case, settings_of
 from icuas26_evaluation.rulebooks.uav_testing.generated import LOG, OUTPUT, TEST, GeneratedSuite
-from icuas26_evaluation.rulebooks.uav_testing.judging import judge_run
+from icuas26_evaluation.rulebooks.uav_testing.judging import judge_log
 from icuas26_evaluation.rulebooks.uav_testing.mission import read_mission
 from icuas26_evaluation.rulebooks.uav_testing.placement import Placer
 from icuas26_evaluation.rulebooks.uav_testing.runner import RunFailedError, Runner
@@ -88,15 +88,16 @@ class _FlownSearch:
                 raise InputError(f"--runner: {counted(in_a_row, 'run')} in a row gave no flight; see {output}")
 
     def _fly(self, number: int, candidate: Candidate) -> str:
+        with writing(self._suite.folder):
+            folder = self._suite.prepare_run(number, candidate)
         try:
-            with writing(self._suite.folder):
-                folder = self._suite.prepare_run(number, candidate)
-                trajectory = self._runner.fly(folder / TEST, folder / LOG, folder / OUTPUT)
-        except RunFailedError as failure:
+            with writing(folder):
+                self._runner.fly(folder / TEST, folder / LOG, folder / OUTPUT)
+            candidate.run = judge_log(candidate.layout, folder / LOG, self._arguments.aerialist)
+        except (RunFailedError, InputError) as failure:
             self._failures.append({"run": number, "cause": str(failure)})
             return str(failure)
         candidate.number = number
-        candidate.run = judge_run(candidate.layout, trajectory, self._arguments.aerialist)
         return f"{candidate.run.min_distance:.3f} m, {candidate.run.verdict}"
 
 

@@ -11,9 +11,8 @@ from icuas26_evaluation.rulebooks.output import counted, save_picture, strict_js
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
 from icuas26_evaluation.rulebooks.uav_testing.commands.check import check_case
 from icuas26_evaluation.rulebooks.uav_testing.drawing import draw_run
-from icuas26_evaluation.rulebooks.uav_testing.judging import Approach, judge_run, score_test
+from icuas26_evaluation.rulebooks.uav_testing.judging import Approach, judge_log, score_test
 from icuas26_evaluation.rulebooks.uav_testing.rules import EDITIONS
-from icuas26_evaluation.rulebooks.uav_testing.trajectory import read_trajectory
 from icuas26_evaluation.terminal import table_text
 
 
@@ -24,7 +23,7 @@ def run(arguments: Namespace) -> int:
     if not case.obstacles:
         raise InputError(f"{case.path}: has no obstacles under simulation, so there is no distance to measure")
     validity = check_case(case, EDITIONS[arguments.year], arguments.mission)
-    runs = [judge_run(case.obstacles, read_trajectory(log), arguments.aerialist) for log in arguments.logs]
+    runs = [judge_log(case.obstacles, log, arguments.aerialist) for log in arguments.logs]
     described = [_describe(log, run) for log, run in zip(arguments.logs, runs, strict=True)]
     if arguments.pictures:
         for log, run, description in zip(arguments.logs, runs, described, strict=True):

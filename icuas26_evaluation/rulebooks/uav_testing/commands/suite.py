@@ -10,11 +10,10 @@ from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.rulebooks.output import counted, strict_json
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
 from icuas26_evaluation.rulebooks.uav_testing.commands.check import check_case
-from icuas26_evaluation.rulebooks.uav_testing.judging import Approach, judge_run
+from icuas26_evaluation.rulebooks.uav_testing.judging import Approach, judge_log
 from icuas26_evaluation.rulebooks.uav_testing.rules import EDITIONS, TESTS_JUDGED, Edition
 from icuas26_evaluation.rulebooks.uav_testing.submission import Submission, read_submissions
 from icuas26_evaluation.rulebooks.uav_testing.suite import Entry, rank_2024, rank_2025, score_2024, score_2025
-from icuas26_evaluation.rulebooks.uav_testing.trajectory import read_trajectory
 from icuas26_evaluation.terminal import table_text
 
 
@@ -44,10 +43,9 @@ def _read_generators(folders: list[Path]) -> dict[str, dict[str, Submission]]:
 
 class _Scorer:
     def __init__(self, aerialist: str, similar_below: float) -> None:
-        self._aerialist = aerialist
         self._similar_below = similar_below
         self._case = cache(read_case)  # both schemes judge the same files
-        self._trajectory = cache(read_trajectory)
+        self._judged = cache(lambda test, log: judge_log(self._case(test).obstacles, log, aerialist))
 
     def scheme(self, generators: dict[str, dict[str, Submission]], edition: Edition) -> dict[str, Any]:
         scores: dict[str, dict[str, Any]] = {name: {} for name in generators}
@@ -71,7 +69,7 @@ class _Scorer:
         broken = list(dict.fromkeys(violation.rule for violation in check_case(case, edition).violations))
         runs: list[Approach] = []
         if not broken:
-            runs = [judge_run(case.obstacles, self._trajectory(log), self._aerialist) for log in logs]
+            runs = [self._judged(test, log) for log in logs]
         return Entry(test.name, case.obstacles, broken, runs)
 
     def _mixed_missions(self, tests: list[Path]) -> list[str]:

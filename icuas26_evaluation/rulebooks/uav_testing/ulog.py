@@ -1,0 +1,95 @@
+"""The positions in a PX4 log, as they were logged."""
+
+import io
+from collections import Counter
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from pyulog import ULog
+
+from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.inputs.text import MEGABYTE, read_bytes
+from icuas26_evaluation.rulebooks.fields import MAX_MAGNITUDE
+
+MAX_LOG_BYTES = 512 * MEGABYTE
+TOPIC = "vehicle_local_position"
+_FIELDS = ("timestamp", "x", "y", "z")
+_VALID_FLAGS = ("xy_valid", "z_valid")
+_FILE_HEADER_BYTES = 16
+_MOST_RETURNS = 50
+_MOST_DAMAGED_PLACES = 1_000_000
+
+
+@dataclass(frozen=True)
+class LoggedPositions:
+    """Every sample of the topic, usable or not."""
+
+    microseconds: Floats
+    points: Floats
+    """(n, 3), with z up."""
+    faults: NDArray[np.str_]
+    """Why each sample holds no position, or "" if it holds one."""
+    damaged: bool
+    cut_short: bool
+
+
+def read_positions(path: Path) -> LoggedPositions:
+    """Reads the topic's first instance."""
+    data = read_bytes(path, MAX_LOG_BYTES)
+    log = _parse(data, path)
+    if not log.data_list:
+        raise InputError(f"{path}: has no positions: {TOPIC} was not logged")
+
+    columns = min(log.data_list, key=lambda instance: instance.multi_id).data
+    for name in _FIELDS:
+        if name not in columns:
+            raise InputError(f"{path}: has no positions: {TOPIC} has no field {name}")
+    with np.errstate(invalid="ignore"):
+        samples = np.column_stack([columns[name].astype(np.float64) for name in _FIELDS])
+        points = samples[:, 1:] * (1, 1, -1)
+
+    # PX4 goes on logging numbers, often zeros, when its estimator has no position.
+    checks = {f"{flag} is false": columns[flag] == 0 for flag in _VALID_FLAGS if flag in columns}
+    checks["x, y or z is not a usable number"] = ~(np.abs(points) <= MAX_MAGNITUDE).all(axis=1)
+    faults = np.select(list(checks.values()), list(checks), default="")
+
+    damaged = bool(log.file_corruption)
+    cut_short = not damaged and _stops_inside_a_message(data)
+    return LoggedPositions(samples[:, 0], points, faults, damaged, cut_short)
+
+
+def _parse(data: bytes, path: Path) -> ULog:
+    if not data.startswith(ULog.HEADER_BYTES):
+        raise InputError(f"{path}: not a PX4 log: it does not start as a ULog file does")
+    try:
+        with redirect_stdout(io.StringIO()):  # pyulog prints its warnings, which would spoil --json
+            return ULog(_LoopGuard(data), [TOPIC])
+    except Exception as error:  # pyulog raises whatever a damaged file leads it to
+        raise InputError(f"{path}: the log is damaged and cannot be read") from error
+
+
+class _LoopGuard(io.BytesIO):
+    """pyulog steps back to recover from damage, and near the end of a file it can do so for ever."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self._returns: Counter[int] = Counter()
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        place = super().seek(offset, whence)
+        self._returns[place] += 1
+        if self._returns[place] > _MOST_RETURNS or len(self._returns) > _MOST_DAMAGED_PLACES:
+            raise EOFError
+        return place
+
+
+def _stops_inside_a_message(data: bytes) -> bool:
+    """pyulog drops half a last message without a word. Each is a size of two bytes, a type, and its content."""
+    end = _FILE_HEADER_BYTES
+    while end < len(data):
+        end += 3 + int.from_bytes(data[end : end + 2], "little")
+    return end > len(data)
