@@ -20,7 +20,7 @@ COMMANDS = {
     "check": "check settings, world files and topics before a run",
     "autopilot": "score flights of Swarm's cf_autopilot",
     "autopilot-bench": "fly a policy on the maps of Swarm's cf_autopilot, and score it",
-    "uav-testing": "check, judge, rank and generate tests of the UAV Testing Competition",
+    "uav-testing": "check, judge, rank, forecast and generate tests of the UAV Testing Competition",
 }
 INTERRUPTED = 130
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000

@@ -18,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         ("check", "name each rule that a test breaks", _add_check),
         ("judge", "score a test from the PX4 logs of its runs", _add_judge),
         ("suite", "score and rank test generators", _add_suite),
+        ("predict", "forecast how close PX4-Avoidance comes in each test", _add_predict),
         ("generate", "search for tests across a mission's path", _add_generate),
     ):
         action = actions.add_parser(name, help=summary, description=summary)
@@ -35,7 +36,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _add_check(parser: ArgumentParser) -> None:
-    parser.add_argument("tests", nargs="+", type=Path, metavar="TEST.yaml", help="Aerialist test files")
+    _add_tests(parser)
     _add_validity(parser)
 
 
@@ -60,24 +61,40 @@ def _add_suite(parser: ArgumentParser) -> None:
     _add_aerialist(parser)
 
 
+def _add_predict(parser: ArgumentParser) -> None:
+    _add_tests(parser)
+    _add_mission(parser)
+
+
 def _add_generate(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("mission", type=Path, metavar="MISSION.plan", help="a mission, or a case study's YAML that names one")
+    runs = number_between(1, 2000, whole=True)
+    add("mission", type=Path, metavar="CASE_STUDY.yaml", help="a case study, or a mission's .plan")
+    add("runs", nargs="?", type=runs, metavar="BUDGET", help="the most runs; with no --runner, Aerialist flies them")
     add("--out", type=Path, default=Path("generated_tests"), metavar="DIR", help="default: %(default)s, or _run2...")
-    add("--runner", metavar="COMMAND", help="flies one test: gets TEST.yaml and LOG.ulg, and writes the log")
-    for option, low, high, default, meaning in (
-        ("--count", 1, 200, rules.TESTS_JUDGED, "the most tests to write"),
-        ("--budget", 1, 2000, 100, "the most runs of the runner"),
-        ("--seed", 0, 1e9, 0, "the same seed gives the same search"),
-    ):
-        whole = number_between(low, high, whole=True)
-        add(option, type=whole, default=default, metavar="N", help=f"{meaning} (default: {default})")
+
+    simulator = parser.add_mutually_exclusive_group().add_argument
+    simulator("--runner", metavar="COMMAND", help="flies one test: gets TEST.yaml and LOG.ulg, and writes the log")
+    simulator("--aerialist-python", metavar="PYTHON", help="fly with the Aerialist that this Python has")
+    add("--budget", type=runs, metavar="N", help=f"the most runs of the runner (default: {rules.DEFAULT_BUDGET})")
     add("--timeout", type=number_between(0.1, 86400), default=900, metavar="S", help="for one run (default: 900)")
+
+    count, seed = number_between(1, 200, whole=True), number_between(0, 1e9, whole=True)
+    add("--count", type=count, default=rules.TESTS_JUDGED, metavar="N", help="the most tests (default: %(default)s)")
+    add("--seed", type=seed, default=0, metavar="N", help="the same seed gives the same search (default: 0)")
     _add_aerialist(parser)
 
 
-def _add_validity(parser: ArgumentParser) -> None:
+def _add_tests(parser: ArgumentParser) -> None:
+    parser.add_argument("tests", nargs="+", type=Path, metavar="TEST.yaml", help="Aerialist test files")
+
+
+def _add_mission(parser: ArgumentParser) -> None:
     parser.add_argument("--mission", type=Path, metavar="MISSION.plan", help="default: the test's mission_file")
+
+
+def _add_validity(parser: ArgumentParser) -> None:
+    _add_mission(parser)
     parser.add_argument(
         "--year", type=int, choices=rules.EDITIONS, default=rules.LATEST.year, help="whose rules (default: %(default)s)"
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import yaml
 
@@ -11,6 +11,9 @@ from icuas26_evaluation.inputs.text import read_text
 from icuas26_evaluation.inputs.yaml_file import MAX_YAML_BYTES, read_yaml
 from icuas26_evaluation.rulebooks.fields import Field
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout, Obstacle
+
+CaseStudy: TypeAlias = dict[str, Any]
+"""The user's own YAML, which goes into every generated test unread."""
 
 MAX_OBSTACLES = 32
 _FLAT_VALUES = 7
@@ -39,6 +42,12 @@ class Case:
     home: tuple[float, float] | None
     """Latitude and longitude."""
 
+    def require_obstacles(self) -> Layout:
+        """The obstacles, for a command that measures a distance to them."""
+        if not self.obstacles:
+            raise InputError(f"{self.path}: has no obstacles under simulation, so there is no distance to measure")
+        return self.obstacles
+
     def find_mission(self) -> Path | None:
         """Aerialist reads the name from its working folder, which is usually this one or one above the test."""
         if not self.mission_file or not self.mission_file.lower().endswith(".plan"):
@@ -52,6 +61,7 @@ class Case:
 
 
 def read_case(path: Path) -> Case:
+    """A test or a case study. Its mission is named, not read."""
     root = Field(read_yaml(path), path)
     if not isinstance(root.value, dict) or not root["simulation"].given:
         raise InputError(f"{path}: not an Aerialist test: it has no simulation section")
@@ -93,7 +103,7 @@ def _described(entry: Field) -> Obstacle:
     return Obstacle(size["l"].positive(), size["w"].positive(), size["h"].positive(), *place)
 
 
-def default_settings(mission: Path) -> dict[str, Any]:
+def default_study(mission: Path) -> CaseStudy:
     """What a test needs besides its obstacles, under the keys that every Aerialist version reads."""
     return {
         "drone": {"port": _ROS_PORT, "params": _PX4_PARAMETERS, "mission_file": str(mission)},
@@ -102,18 +112,19 @@ def default_settings(mission: Path) -> dict[str, Any]:
     }
 
 
-def settings_of(case: Case) -> dict[str, Any]:
+def study_of(case: Case) -> CaseStudy:
     """A case study as Aerialist will see it, with its types and letter case."""
     try:
-        settings: dict[str, Any] = yaml.safe_load(read_text(case.path, MAX_YAML_BYTES))
+        study: CaseStudy = yaml.safe_load(read_text(case.path, MAX_YAML_BYTES))
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{case.path}: Aerialist could not read it: {str(error).splitlines()[0]}") from error
-    if "simulation" not in settings:
+    if "simulation" not in study:
         raise InputError(f"{case.path}: Aerialist could not read it: write its keys in lower case")
-    return settings
+    return study
 
 
-def format_case(settings: dict[str, Any], layout: Layout, comment: str) -> str:
+def format_case(study: CaseStudy, layout: Layout, comment: str) -> str:
+    """The case study's YAML with these boxes."""
     obstacles = [
         {
             "size": {"l": box.length, "w": box.width, "h": box.height},
@@ -121,5 +132,5 @@ def format_case(settings: dict[str, Any], layout: Layout, comment: str) -> str:
         }
         for box in layout
     ]
-    document = settings | {"simulation": settings["simulation"] | {"obstacles": obstacles}}
+    document = study | {"simulation": study["simulation"] | {"obstacles": obstacles}}
     return f"# {comment}\n{yaml.safe_dump(document, sort_keys=False)}"

@@ -11,7 +11,7 @@ import shapely
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout, Obstacle
-from icuas26_evaluation.rulebooks.uav_testing.rules import CRASH_DISTANCE, POINTS, SAFE_DISTANCE
+from icuas26_evaluation.rulebooks.uav_testing.rules import points_at, verdict_at
 from icuas26_evaluation.rulebooks.uav_testing.trajectory import Trajectory, read_trajectory
 
 _HALF_VEHICLE_WIDTH = 0.125
@@ -20,6 +20,8 @@ _LEAST_FLIGHT = 1.0  # metres from the start
 
 @dataclass(frozen=True)
 class Approach:
+    """Where a flight came closest to a test's obstacles."""
+
     trajectory: Trajectory
     min_distance: float
     obstacle: int
@@ -30,13 +32,13 @@ class Approach:
 
     @property
     def points(self) -> int:
-        return next((points for limit, points in POINTS if self.min_distance < limit), 0)
+        """What the run is worth."""
+        return points_at(self.min_distance)
 
     @property
     def verdict(self) -> str:
-        if self.min_distance < CRASH_DISTANCE:
-            return "hard fail"
-        return "soft fail" if self.min_distance < SAFE_DISTANCE else "pass"
+        """Hard fail, soft fail or pass."""
+        return verdict_at(self.min_distance)
 
 
 def judge_log(layout: Layout, log: Path, aerialist: str) -> Approach:
@@ -53,11 +55,13 @@ def judge_log(layout: Layout, log: Path, aerialist: str) -> Approach:
 
 
 def judge_run(layout: Layout, trajectory: Trajectory, aerialist: str = "1.0") -> Approach:
-    runs = [_approach(obstacle, number, trajectory, aerialist) for number, obstacle in enumerate(layout, 1)]
-    return min(runs, key=lambda run: (run.min_distance, run.time))
+    """The closest approach to any obstacle, as that version of Aerialist measures it."""
+    approaches = [_approach(obstacle, number, trajectory, aerialist) for number, obstacle in enumerate(layout, 1)]
+    return min(approaches, key=lambda approach: (approach.min_distance, approach.time))
 
 
 def score_test(layout: Layout, runs: Sequence[Approach]) -> float:
+    """The organisers' test score, over all its runs."""
     minutes = fmean(run.trajectory.minutes for run in runs)
     return 10 * fmean(run.points for run in runs) / (len(layout) ** 2 * minutes)
 

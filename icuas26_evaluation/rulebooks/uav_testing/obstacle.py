@@ -9,6 +9,8 @@ from typing import TypeAlias
 import numpy as np
 import shapely
 
+from icuas26_evaluation.arrays import Floats
+
 _CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 
 
@@ -28,6 +30,7 @@ class Obstacle:
 
     @cached_property
     def footprint(self) -> shapely.Polygon:
+        """What it covers, seen from above."""
         if self.radius is not None:
             return shapely.Point(self.x, self.y).buffer(self.radius)
         cos, sin = math.cos(math.radians(self.rotation)), math.sin(math.radians(self.rotation))
@@ -39,4 +42,10 @@ Layout: TypeAlias = Sequence[Obstacle]
 
 
 def covered_area(layout: Layout) -> shapely.Geometry:
+    """The union of the footprints."""
     return shapely.union_all([obstacle.footprint for obstacle in layout])
+
+
+def blocks_path(layout: Layout, waypoints: Floats) -> bool:
+    """Whether a footprint meets the straight lines from waypoint to waypoint."""
+    return bool(covered_area(layout).intersects(shapely.LineString(waypoints)))

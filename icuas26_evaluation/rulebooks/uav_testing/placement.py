@@ -10,13 +10,14 @@ import shapely
 
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.rulebooks.uav_testing import rules
-from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout, Obstacle, covered_area
-from icuas26_evaluation.rulebooks.uav_testing.route import find_route
+from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout, Obstacle, blocks_path, covered_area
 from icuas26_evaluation.rulebooks.uav_testing.validity import broken_rules
 
 BOX_HEIGHT = 20.0  # well above the missions' 10 m, so that no drone climbs over
 AREA = shapely.box(rules.AREA_X[0], rules.AREA_Y[0], rules.AREA_X[1], rules.AREA_Y[1])
 _ATTEMPTS = 300
+_MOVING_SHARE = 0.3
+_NUDGES = (0.5, 1.0, 2.0)  # metres
 _LEAST_GAP = 0.5  # Gazebo pushes boxes apart that all but touch
 
 
@@ -26,28 +27,35 @@ class Placer:
     def __init__(self, waypoints: Floats, seed: int) -> None:
         self.waypoints = waypoints
         self.random = random.Random(seed)
-        self._path = shapely.LineString(waypoints)
+        self._stops = shapely.multipoints(waypoints)
         legs = shapely.linestrings(np.stack([waypoints[:-1], waypoints[1:]], axis=1))
         self._stretches = [part for part in shapely.intersection(legs, AREA) if part.length > 0]
 
     def fresh(self, boxes: int) -> Layout | None:
+        """One box across the path, and the others near it."""
         layout = self._first_valid(lambda: [self._across_path()]) if self._stretches else None
         while layout and len(layout) < boxes:
-            layout = self.extended(layout)
+            layout = self._extended(layout)
         return layout
 
-    def extended(self, layout: Layout) -> Layout | None:
+    def changed(self, layout: Layout) -> Layout | None:
+        """The layout at another place on the path, or with one box a little different."""
+        if self.random.random() < _MOVING_SHARE:
+            return self._moved(layout)
+        return self._nudged(layout, self.random.choice(_NUDGES))
+
+    def _extended(self, layout: Layout) -> Layout | None:
         """One more box, where a drone that dodges the others would fly."""
         return self._first_valid(lambda: [*layout, self._beside(self.random.choice(layout))])
 
-    def nudged(self, layout: Layout, metres: float) -> Layout | None:
+    def _nudged(self, layout: Layout, metres: float) -> Layout | None:
         def nudge() -> Layout:
             chosen = self.random.choice(layout)
             return [self._nudge(box, metres) if box is chosen else box for box in layout]
 
         return self._first_valid(nudge)
 
-    def moved(self, layout: Layout) -> Layout | None:
+    def _moved(self, layout: Layout) -> Layout | None:
         """The same arrangement at another place on the path."""
 
         def move() -> Layout:
@@ -72,9 +80,15 @@ class Placer:
         return (
             not any(broken_rules(layout, rules.LATEST))
             and all(a.footprint.distance(b.footprint) >= _LEAST_GAP for at, a in enumerate(layout) for b in layout[:at])
-            and covered_area(layout).intersects(self._path)
-            and find_route(layout, self.waypoints).length is not None
+            and blocks_path(layout, self.waypoints)
+            and self._leaves_a_way(layout)
         )
+
+    def _leaves_a_way(self, layout: Layout) -> bool:
+        """No waypoint is near the boxes or fenced in by them. That is much quicker than finding the route."""
+        unsafe = shapely.get_parts(covered_area(layout).buffer(rules.SAFE_DISTANCE + _LEAST_GAP))
+        fenced = shapely.polygons(shapely.get_exterior_ring(unsafe))
+        return not shapely.intersects(fenced, self._stops).any()
 
     def _on_path(self) -> tuple[float, float, float]:
         """x, y and the heading there, in degrees."""

@@ -1,16 +1,11 @@
-"""A small reactive pilot, for trying `generate --runner` with no simulator. It is no model of PX4.
+"""A runner that needs no simulator: it writes the flight that `uav-testing predict` forecasts as a PX4 log.
 
-    python -m icuas26_evaluation.rulebooks.uav_testing.practice_pilot TEST.yaml LOG.ulg
-
-It sees only ahead, forgets within a second, and turns late. It steers for the free direction nearest to its goal.
+python -m icuas26_evaluation.rulebooks.uav_testing.practice_pilot TEST.yaml LOG.ulg
 """
 
 import argparse
-import math
 import struct
 import sys
-from collections import deque
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -19,64 +14,22 @@ from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.errors import InputError, report_error
 from icuas26_evaluation.rulebooks.output import writing
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
-from icuas26_evaluation.rulebooks.uav_testing.mission import read_mission
+from icuas26_evaluation.rulebooks.uav_testing.avoidance import STEP_SECONDS
+from icuas26_evaluation.rulebooks.uav_testing.forecast import FLIGHT_HEIGHT, forecast_test, mission_to_fly
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout
 from icuas26_evaluation.rulebooks.uav_testing.ulog import TOPIC
 
-STEP = 0.2
-SPEED = 2.0
-ALTITUDE = 10.0
-CAMERA_RANGE = 8.0
-LOOK_AHEAD = 6.0
-BERTH = 2.2
-MEMORY_SECONDS = 1.0
-LAG_SECONDS = 0.8
-TURN_RATE = math.radians(60)
-MAX_SECONDS = 300.0
-_RAYS = np.radians(np.linspace(-35, 35, 21))
-_TURNS = np.radians(np.arange(-180, 180, 5))
+_CLIMB_SECONDS = 20.0  # real logs spend about as long before the first leg, and after the last
 
 
 def fly(layout: Layout, waypoints: Floats) -> tuple[Floats, Floats]:
-    """Microseconds, and points with z up. Places in the plane are complex numbers here."""
-    rings = [np.array(obstacle.footprint.exterior.coords) @ (1, 1j) for obstacle in layout]
-    walls = np.array([wall for ring in rings for wall in pairwise(ring)]).reshape(-1, 2)
-    goals = deque(waypoints[1:] @ (1, 1j))
-    seen: deque[Floats] = deque(maxlen=round(MEMORY_SECONDS / STEP))
-    position, velocity, heading = 0j, 0j, float(np.angle(goals[0]))
-    track = [position]
-    while goals and len(track) * STEP < MAX_SECONDS:
-        seen.append(_look(walls, position, heading))
-        turn = _steer(np.concatenate(seen) - position, goals[0] - position, heading)
-        heading += min(max(turn, -TURN_RATE * STEP), TURN_RATE * STEP)
-        wanted = SPEED * max(math.cos(turn), 0.2) * np.exp(1j * heading)
-        velocity += (wanted - velocity) * STEP / LAG_SECONDS
-        position += velocity * STEP
-        track.append(position)
-        if abs(goals[0] - position) < 1.0:
-            goals.popleft()
-    climb = np.linspace(0, ALTITUDE, round(ALTITUDE / STEP))
-    places = np.concatenate([np.zeros(len(climb)), track, np.full(len(climb), position)])
-    heights = np.concatenate([climb, np.full(len(track), ALTITUDE), climb[::-1]])
-    return np.arange(len(places)) * float(round(STEP * 1e6)), np.column_stack([places.real, places.imag, heights])
-
-
-def _look(walls: Floats, position: complex, heading: float) -> Floats:
-    """Where the camera's rays meet a wall."""
-    rays = np.exp(1j * (heading + _RAYS))
-    starts, ends = ((walls[:, side] - position) / rays[:, None] for side in (0, 1))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        reach = starts.real + (ends - starts).real * starts.imag / (starts - ends).imag
-        ranges = np.where((starts.imag * ends.imag < 0) & (reach > 0), reach, np.inf).min(axis=1, initial=np.inf)
-    return np.asarray(position + rays[ranges < CAMERA_RANGE] * ranges[ranges < CAMERA_RANGE])
-
-
-def _steer(obstacles: Floats, goal: complex, heading: float) -> float:
-    directions = np.exp(1j * (heading + _TURNS))
-    ahead = obstacles / directions[:, None]
-    gaps = np.abs(ahead - np.clip(ahead.real, 0, min(LOOK_AHEAD, abs(goal))))
-    crowding = np.where(ahead.real > 0, BERTH - gaps, 0.0).max(axis=1, initial=0.0)
-    return float(_TURNS[(10 * crowding + np.abs(np.angle(goal / directions)) + 0.9 * np.abs(_TURNS)).argmin()])
+    """Microseconds, and points with z up, from take-off to landing."""
+    path = forecast_test(layout, waypoints).typical_path
+    climb = np.linspace(0, FLIGHT_HEIGHT, round(_CLIMB_SECONDS / STEP_SECONDS))
+    places = np.pad(path, ((len(climb), len(climb)), (0, 0)), mode="edge")
+    heights = np.concatenate([climb, np.full(len(path), FLIGHT_HEIGHT), climb[::-1]])
+    microseconds = np.round(np.arange(len(places)) * STEP_SECONDS * 1e6)
+    return microseconds, np.column_stack([places, heights])
 
 
 def encode_log(microseconds: Floats, points: Floats, topic: str = TOPIC) -> bytes:
@@ -96,16 +49,14 @@ def encode_log(microseconds: Floats, points: Floats, topic: str = TOPIC) -> byte
 
 
 def main() -> int:
+    """Flies TEST.yaml and writes LOG.ulg, which must not exist."""
     parser = argparse.ArgumentParser(description="Fly a test with the practice pilot.")
     parser.add_argument("test", type=Path)
     parser.add_argument("log", type=Path)
     arguments = parser.parse_args()
     try:
         case = read_case(arguments.test)
-        mission = case.find_mission()
-        if mission is None:
-            raise InputError(f"{case.path}: its mission_file was not found")
-        flight = fly(case.obstacles, read_mission(mission, case.home))
+        flight = fly(case.obstacles, mission_to_fly(case))
         with writing(arguments.log), arguments.log.open("xb") as file:
             file.write(encode_log(*flight))
     except InputError as error:

@@ -13,10 +13,25 @@ SIDE_RANGE = (2.0, 20.0)
 HEIGHT_RANGE = (10.0, 25.0)
 ROTATION_RANGE = (0.0, 90.0)
 TESTS_JUDGED = 20
+DEFAULT_BUDGET = 100
+
+
+def points_at(distance: float) -> int:
+    """What a run with this least distance is worth."""
+    return next((points for limit, points in POINTS if distance < limit), 0)
+
+
+def verdict_at(distance: float) -> str:
+    """Hard fail, soft fail or pass."""
+    if distance < CRASH_DISTANCE:
+        return "hard fail"
+    return "soft fail" if distance < SAFE_DISTANCE else "pass"
 
 
 @dataclass(frozen=True)
 class Edition:
+    """What differs between the years."""
+
     year: int
     most_obstacles: int
     runs: int

@@ -23,21 +23,44 @@ class RunFailedError(Exception):
     """This run gave no flight. The search goes on."""
 
 
+def runner_command(text: str) -> list[str]:
+    """The words of `--runner`."""
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"--runner: {str(error).lower()}") from error
+    if not words or not shutil.which(words[0]):
+        raise InputError(f"--runner: {words[0] if words else text!r} is not a program that can be run")
+
+    for word in words:
+        if word in _SHELL_OPERATORS or (_PLACEHOLDER.search(word) and not _WHOLE_ARGUMENT.fullmatch(word)):
+            raise InputError(
+                f"--runner: cannot use {word!r}: the command is not shell text, and {{test}} and {{log}} "
+                'must be whole arguments; put it in a script that reads "$1" and "$2"'
+            )
+    return words if any(map(_PLACEHOLDER.search, words)) else [*words, "{test}", "{log}"]
+
+
+def has_aerialist(python: str) -> bool:
+    """Whether this is a Python that finds Aerialist."""
+    if not shutil.which(python):
+        return False
+    probe = [python, "-c", "import aerialist.px4"]
+    return subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode == 0
+
+
+def aerialist_command(python: str) -> list[str]:
+    """Our runner for Aerialist, in the Python that has it."""
+    # Through -c, so that it finds the same modules as the probe does, and none of this folder's.
+    launch = "import runpy, sys; runpy.run_path(sys.argv.pop(1), run_name='__main__')"
+    return [python, "-c", launch, str(Path(__file__).with_name("aerialist_runner.py")), "{test}", "{log}"]
+
+
 class Runner:
-    def __init__(self, command: str, timeout: float) -> None:
-        try:
-            words = shlex.split(command)
-        except ValueError as error:
-            raise InputError(f"--runner: {str(error).lower()}") from error
-        if not words or not shutil.which(words[0]):
-            raise InputError(f"--runner: {words[0] if words else command!r} is not a program that can be run")
-        for word in words:
-            if word in _SHELL_OPERATORS or (_PLACEHOLDER.search(word) and not _WHOLE_ARGUMENT.fullmatch(word)):
-                raise InputError(
-                    f"--runner: cannot use {word!r}: the command is not shell text, and {{test}} and {{log}} "
-                    'must be whole arguments; put it in a script that reads "$1" and "$2"'
-                )
-        self._words = words if any(map(_PLACEHOLDER.search, words)) else [*words, "{test}", "{log}"]
+    """A command that flies a test. `{test}` and `{log}` in its words stand for the paths."""
+
+    def __init__(self, words: list[str], timeout: float) -> None:
+        self._words = words
         self._timeout = timeout
 
     def fly(self, test: Path, log: Path, output: Path) -> None:

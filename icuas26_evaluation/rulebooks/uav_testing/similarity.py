@@ -1,25 +1,27 @@
 """How alike two tests are by their footprints."""
 
 from collections.abc import Sequence
-from itertools import combinations
-from statistics import fmean
 
+import numpy as np
 import shapely
 
+from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout, covered_area
 
 
-def area_similarity(one: shapely.Geometry, other: shapely.Geometry) -> float:
-    """Intersection over union."""
-    shared = one.intersection(other).area
-    return min(float(shared / (one.area + other.area - shared)), 1.0)
+def area_similarities(area: shapely.Geometry, others: Sequence[shapely.Geometry]) -> Floats:
+    """The intersection over union with each of the others."""
+    shared = shapely.area(shapely.intersection(area, others))
+    return np.asarray(np.minimum(shared / (area.area + shapely.area(others) - shared), 1.0))
 
 
 def footprint_similarity(one: Layout, other: Layout) -> float:
-    return area_similarity(covered_area(one), covered_area(other))
+    """Intersection over union."""
+    return float(area_similarities(covered_area(one), [covered_area(other)])[0])
 
 
 def diversity(layouts: Sequence[Layout]) -> float | None:
-    """None when there is no pair to compare."""
-    similarities = [area_similarity(*pair) for pair in combinations(map(covered_area, layouts), 2)]
-    return 1 - fmean(similarities) if similarities else None
+    """1 minus the mean similarity of pairs; None when there is no pair."""
+    areas = list(map(covered_area, layouts))
+    rows = [area_similarities(areas[at], areas[:at]) for at in range(1, len(areas))]
+    return 1 - float(np.concatenate(rows).mean()) if rows else None

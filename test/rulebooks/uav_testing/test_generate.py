@@ -1,5 +1,4 @@
 import json
-import math
 import os
 import shlex
 import signal
@@ -13,19 +12,23 @@ import pytest
 import yaml
 
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
+from icuas26_evaluation.rulebooks.uav_testing.candidates import best_by_forecast, by_forecast, explore, varied
 from icuas26_evaluation.rulebooks.uav_testing.judging import Approach
 from icuas26_evaluation.rulebooks.uav_testing.placement import Placer
-from icuas26_evaluation.rulebooks.uav_testing.search import Candidate, Search
+from icuas26_evaluation.rulebooks.uav_testing.rules import LATEST, points_at
+from icuas26_evaluation.rulebooks.uav_testing.search import FlownTest, Search
 from icuas26_evaluation.rulebooks.uav_testing.similarity import footprint_similarity
 from icuas26_evaluation.rulebooks.uav_testing.trajectory import Trajectory
+from icuas26_evaluation.rulebooks.uav_testing.validity import check_layout
 from support.paths import REPO
 
+pytestmark = pytest.mark.slow
 PILOT = f"{shlex.quote(sys.executable)} -m icuas26_evaluation.rulebooks.uav_testing.practice_pilot"
 
 
 @pytest.fixture
 def generate(files):
-    return "uav-testing", "generate", files.plan((0, 50)), "--out", files.folder / "out"
+    return "uav-testing", "generate", files.plan((0, 50)), "--out", files.folder / "out", "--count", "2"
 
 
 @pytest.fixture
@@ -45,15 +48,35 @@ def has_ended(pid):
     return state.strip()[:1] in ("", "Z")
 
 
-def test_without_a_runner_tests_are_valid_varied_and_said_to_be_unflown(cli, files, generate):
-    assert "Nothing was flown" in cli.text(*generate, "--count", 8)
+def test_without_a_runner_tests_are_valid_varied_and_ranked_by_forecast(cli, files, generate):
+    assert "Nothing was flown" in cli.text(*generate, "--count", 4)
     tests = sorted((files.folder / "out").glob("*.yaml"))
-    reports = cli.json("uav-testing", "check", *tests)["tests"]
-    assert [report["obstacles"] for report in reports] == [1, 1, 1, 1, 2, 2, 2, 3]
-    assert all(report["valid"] and report["path"]["length"] > 50.01 for report in reports)
-    assert reports[0]["path"]["length"] > reports[3]["path"]["length"]
+    assert [report["valid"] for report in cli.json("uav-testing", "check", *tests)["tests"]] == [True] * 4
     layouts = [read_case(test).obstacles for test in tests]
     assert max(footprint_similarity(*pair) for pair in combinations(layouts, 2)) <= 0.6
+
+    listed = json.loads((files.folder / "out/ranking.json").read_text())["tests"]
+    forecasts = cli.json("uav-testing", "predict", *tests)
+    assert [test["forecast"] for test in listed] == [forecast["min_distance"] for forecast in forecasts]
+    assert all(forecast["blocks_path"] and forecast["min_distance"] < 1.5 for forecast in forecasts)
+    order = [(-points_at(test["forecast"]) / test["boxes"] ** 2, test["forecast"]) for test in listed]
+    assert order == sorted(order)
+
+
+def test_leaving_out_more_boxes_does_not_change_the_best():
+    waypoints = np.array([[0.0, 0], [3, 53]])
+    placer = Placer(waypoints, 0)
+    everything = [candidate for boxes in (1, 2, 3) for candidate in explore(placer, boxes, 3)]
+    best = best_by_forecast(Placer(waypoints, 0), 3)
+    assert [each.layout for each in best] == [each.layout for each in varied(by_forecast(everything), 3)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_layout_that_is_tried_is_valid(seed):
+    waypoints = np.array([[0.0, 0], [3, 25], [-20, 45], [-15, 0]])  # the first is among the boxes
+    placer = Placer(waypoints, seed)
+    layouts = [placer.changed(placer.fresh(boxes)) for boxes in (1, 2, 3, 3, 3)]
+    assert all(check_layout(layout, LATEST, waypoints).valid for layout in layouts)
 
 
 def test_a_second_search_repeats_by_seed_and_replaces_nothing(cli, files, generate):
@@ -84,6 +107,7 @@ def test_what_the_practice_pilot_flew_can_be_judged_again(cli, files, generate, 
     monkeypatch.chdir(REPO)
     report = cli.json(*generate, "--runner", PILOT, "--budget", 2)
     assert (report["runs"], report["finished"], report["failed_runs"]) == (2, True, [])
+    assert report["tests"][0]["min_distance"] == pytest.approx(report["tests"][0]["forecast"], abs=0.1)
     (again,) = cli.json("uav-testing", "suite", report["folder"], "--year", 2025)["2025"]["suites"]
     assert [test["runs"][0]["min_distance"] for test in again["tests"]] == [t["min_distance"] for t in report["tests"]]
 
@@ -144,18 +168,65 @@ def test_an_interrupted_search_keeps_what_it_found(files, generate, runner, stop
     assert len(list((files.folder / "out").glob("test_*"))) == 3 * len(report["tests"]) > 0
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_search_closes_in_on_where_the_distances_are_small(seed):
-    """The distances here are made up: they fall toward one place for the first box."""
+def test_only_failing_tests_are_listed(cli, files, generate, runner):
+    wide = shlex.quote(str(files.log("wide.ulg", [(0, 0, 0), (50, 0, 10), (50, 50, 10)], seconds=6)))
+    command = runner(f'[ $RUN = 002 ] || FLIGHT={wide}; cp "$FLIGHT" "$2"')
+    report = cli.json(*generate, "--runner", command, "--budget", 3)
+    assert (report["runs"], [test["run"] for test in report["tests"]]) == (3, [2])
+    assert sorted(path.suffix for path in (files.folder / "out").glob("test_*")) == [".svg", ".ulg", ".yaml"]
 
-    def near_misses(guided):
-        placer = Placer(np.array([[0.0, 0], [3, 53]]), seed)
-        search, distances = Search(placer, 40), []
-        for _ in range(40):
-            candidate = search.propose() if guided else Candidate(placer.fresh(1))
-            distances.append(0.3 + math.hypot(candidate.layout[0].x - 4, candidate.layout[0].y - 30) / 3)
-            candidate.run = Approach(Trajectory(np.zeros(1), np.zeros((1, 3)), 1.0), distances[-1], 1, 0.0, None, None)
-            search.record(candidate)
-        return sum(distance < 1.5 for distance in distances)
 
-    assert near_misses(guided=True) > 1.5 * near_misses(guided=False)
+def test_the_organisers_form_spends_its_budget_and_prints_the_folder(cli, files, runner, monkeypatch):
+    monkeypatch.chdir(files.folder)
+    files.plan((0, 50))
+    study = files.write("study.yaml", "drone: {mission_file: mission.plan}\nsimulation: {speed: 1}")
+    words = "uav-testing", "generate", study, 2, "--runner", runner('cp "$FLIGHT" "$2"')
+    assert cli.text(*words).endswith("output folder: generated_tests\n")
+    assert len(list((files.folder / "generated_tests/runs").iterdir())) == 2
+    assert "give one of them" in cli.error(*words, "--budget", 3)
+    for budget in (0, "many"):
+        with pytest.raises(SystemExit, match="2"):
+            cli.run("uav-testing", "generate", study, budget)
+
+
+def test_without_aerialist_the_budget_is_said_to_be_unspent(cli, files, generate, monkeypatch):
+    monkeypatch.chdir(files.folder)
+    files.write("aerialist.py", "raise ImportError")  # hides any that is installed
+    assert "no Python that has Aerialist" in cli.error(*generate, "--aerialist-python", sys.executable)
+    assert not (files.folder / "out").exists()
+    printed = cli.run(*generate[:3], 5, *generate[3:], "--count", 1)
+    assert "Aerialist was not found" in printed.err
+    assert "Nothing was flown" in printed.out
+
+
+def spend(budget, real_distance, seed=0):
+    """The search, against a made-up simulator that the pilot does not describe."""
+    search = Search(Placer(np.array([[0.0, 0], [3, 53]]), seed), 3)
+    flown = []
+    for number in range(budget):
+        candidate = search.propose()
+        flight = Trajectory(np.zeros(1), np.zeros((1, 3)), 1.0)
+        flown.append(FlownTest(candidate, number, Approach(flight, real_distance(candidate), 1, 0.0, None, None)))
+        search.record(flown[-1])
+    return flown, search
+
+
+def test_runs_go_to_varied_layouts_that_are_forecast_to_fail():
+    flown, search = spend(10, lambda candidate: candidate.forecast)
+    assert all(test.candidate.forecast < 1.5 for test in flown)
+    assert len(search.failing_tests(20)) >= 8
+
+
+def test_the_search_adds_a_box_when_one_never_fails():
+    flown, _ = spend(12, lambda candidate: 3.0 if len(candidate.layout) == 1 else candidate.forecast)
+    assert len(flown[0].candidate.layout) == 1
+    assert sum(len(test.candidate.layout) > 1 for test in flown[4:]) > 4
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_search_goes_where_real_runs_fail(sign):
+    def in_the_weak_half(candidate):
+        return sign * (candidate.layout[0].y - 25) > 0
+
+    flown, _ = spend(20, lambda candidate: 0.8 if in_the_weak_half(candidate) else 3.0)
+    assert sum(in_the_weak_half(test.candidate) for test in flown[5:]) >= 10

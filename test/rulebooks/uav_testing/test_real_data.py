@@ -1,10 +1,15 @@
 import csv
 from functools import cache
 
+import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
+from icuas26_evaluation.rulebooks.uav_testing.forecast import forecast_test
 from icuas26_evaluation.rulebooks.uav_testing.judging import judge_run
+from icuas26_evaluation.rulebooks.uav_testing.mission import read_mission
+from icuas26_evaluation.rulebooks.uav_testing.obstacle import Obstacle, blocks_path
 from icuas26_evaluation.rulebooks.uav_testing.similarity import footprint_similarity
 from icuas26_evaluation.rulebooks.uav_testing.trajectory import read_trajectory
 from icuas26_evaluation.rulebooks.uav_testing.warping import dtw_distance
@@ -49,6 +54,24 @@ def test_every_test_file_breaks_the_rules_that_it_is_labelled_with(cli):
 def test_a_log_whose_estimator_had_no_position_gets_no_verdict(cli):
     case = REAL_DATA / "cases/ulog_no_position"
     assert "xy_valid" in cli.error("uav-testing", "judge", case / "test.yaml", case / "run.ulg")
+
+
+@pytest.mark.slow
+def test_the_forecast_follows_real_px4_flights():
+    """The pilot was fitted to these. scripts/benchmarks/uav_pilot.py measures it on flights that it has not seen."""
+    waypoints = read_mission(FOLDER / "px4_results/mission1.plan")
+    real, forecast = [], []
+    for row in records("px4_results/rilast_random.csv", 876):
+        boxes = [
+            Obstacle(*(float(row[f"{key}{box}"]) for key in "lwhxy"), rotation=float(row[f"r{box}"]))
+            for box in range(1, int(row["boxes"]) + 1)
+        ]
+        if blocks_path(boxes, waypoints):
+            real.append(float(row["min_distance"]))
+            forecast.append(forecast_test(boxes, waypoints).min_distance)
+    fails, forecast = np.less(real, 1.5), np.array(forecast)
+    assert spearmanr(real, forecast)[0] > 0.8
+    assert (forecast[fails, None] < forecast[~fails]).mean() > 0.8
 
 
 def test_every_footprint_similarity():

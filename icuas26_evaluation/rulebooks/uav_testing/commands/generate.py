@@ -5,100 +5,151 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.rulebooks.output import counted, strict_json, writing
 from icuas26_evaluation.rulebooks.uav_testing import rules
-from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import default_settings, read_case, settings_of
-from icuas26_evaluation.rulebooks.uav_testing.generated import LOG, OUTPUT, TEST, GeneratedSuite
+from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import Case, CaseStudy, default_study, read_case, study_of
+from icuas26_evaluation.rulebooks.uav_testing.candidates import Candidate, best_by_forecast
+from icuas26_evaluation.rulebooks.uav_testing.forecast import mission_to_fly
+from icuas26_evaluation.rulebooks.uav_testing.generated import (
+    LOG,
+    OUTPUT,
+    TEST,
+    GeneratedSuite,
+    ListedFailure,
+    Listing,
+    LostRun,
+)
 from icuas26_evaluation.rulebooks.uav_testing.judging import judge_log
-from icuas26_evaluation.rulebooks.uav_testing.mission import read_mission
 from icuas26_evaluation.rulebooks.uav_testing.placement import Placer
-from icuas26_evaluation.rulebooks.uav_testing.runner import RunFailedError, Runner
-from icuas26_evaluation.rulebooks.uav_testing.search import Candidate, Search, rank_by_geometry
+from icuas26_evaluation.rulebooks.uav_testing.runner import (
+    RunFailedError,
+    Runner,
+    aerialist_command,
+    has_aerialist,
+    runner_command,
+)
+from icuas26_evaluation.rulebooks.uav_testing.search import FlownTest, Search
 from icuas26_evaluation.terminal import table_text
 
-MAX_FAILURES_IN_A_ROW = 5
+MAX_LOST_IN_A_ROW = 5
 
 
 def run(arguments: Namespace) -> int:
-    waypoints, settings = _read_input(arguments.mission)
-    runner = None if arguments.runner is None else Runner(arguments.runner, arguments.timeout)
+    """Searches on the pilot, and flies the best tests if there is a runner."""
+    waypoints, study = _read_input(arguments.mission)
     if not any(Placer(waypoints, seed).fresh(1) for seed in range(3)):
         area = "x {:g} to {:g}, y {:g} to {:g}".format(*rules.AREA_X, *rules.AREA_Y)
         raise InputError(f"{arguments.mission}: no valid box fits across its path inside the obstacle area ({area})")
-    placer, suite = Placer(waypoints, arguments.seed), GeneratedSuite(arguments.out, settings)
-    summary = {"mission": str(arguments.mission), "folder": str(suite.folder), "seed": arguments.seed}
-    if runner is None:
-        report = suite.publish(rank_by_geometry(placer, arguments.count), summary | {"flown": False})
-        _show(report, arguments.json)
+    command = _command(arguments)
+
+    placer = Placer(waypoints, arguments.seed)
+    suite = GeneratedSuite(arguments.out, study)
+    listing = Listing(str(arguments.mission), str(suite.folder), arguments.seed, flown=bool(command))
+    if command:
+        budget = arguments.runs or arguments.budget or rules.DEFAULT_BUDGET
+        search = Search(placer, min(arguments.count, budget))
+        runner = Runner(command, arguments.timeout)
+        _FlownSearch(search, runner, suite, replace(listing, budget=budget), arguments).run()
     else:
-        _FlownSearch(Search(placer, arguments.budget), runner, suite, summary, arguments).run()
+        ranked = best_by_forecast(placer, arguments.count)
+        listing = replace(listing, finished=True, tests=suite.write_unflown(ranked))
+        suite.write_listing(listing)
+        _show(listing, arguments.json)
     return 0
 
 
-def _read_input(path: Path) -> tuple[Floats, dict[str, Any]]:
-    if path.suffix.lower() not in (".yaml", ".yml"):
-        return read_mission(path), default_settings(path)
-    case = read_case(path)
-    mission = case.find_mission()
-    if mission is None:
-        raise InputError(f"{path}: its mission_file ({case.mission_file or 'not given'}) is no .plan that can be found")
-    return read_mission(mission, case.home), settings_of(case)
+def _read_input(path: Path) -> tuple[Floats, CaseStudy]:
+    if path.suffix.lower() in (".yaml", ".yml"):
+        case = read_case(path)
+        return mission_to_fly(case), study_of(case)
+    return mission_to_fly(Case(path, [], None, None), path), default_study(path)
+
+
+def _command(arguments: Namespace) -> list[str] | None:
+    """What flies a test. The organisers' form, with BUDGET, means Aerialist."""
+    if arguments.runs and arguments.budget and arguments.runs != arguments.budget:
+        raise InputError(f"--budget: is {arguments.budget}, but BUDGET is {arguments.runs}; give one of them")
+    if arguments.runner is not None:
+        return runner_command(arguments.runner)
+
+    if python := arguments.aerialist_python:
+        if not has_aerialist(python):
+            raise InputError(f"--aerialist-python: {python} is no Python that has Aerialist installed")
+        return aerialist_command(python)
+
+    if arguments.runs:
+        for python in (sys.executable, "python3"):
+            if has_aerialist(python):
+                return aerialist_command(python)
+        print("Aerialist was not found, so BUDGET is not spent; see --aerialist-python", file=sys.stderr)
+    return None
 
 
 class _FlownSearch:
+    """Spends the budget, and keeps the folder up to date."""
+
     def __init__(
-        self, search: Search, runner: Runner, suite: GeneratedSuite, summary: dict[str, Any], arguments: Namespace
+        self, search: Search, runner: Runner, suite: GeneratedSuite, listing: Listing, arguments: Namespace
     ) -> None:
-        self._search, self._runner, self._suite, self._arguments = search, runner, suite, arguments
-        self._failures: list[dict[str, Any]] = []
-        self._summary = summary | {"flown": True, "budget": arguments.budget, "runs": 0, "finished": False}
+        self._search = search
+        self._runner = runner
+        self._suite = suite
+        self._listing = listing
+        self._arguments = arguments
 
     def run(self) -> None:
         try:
             with _stop_signals_interrupt():
                 self._spend_budget()
-            self._summary["finished"] = True
+            self._listing = replace(self._listing, finished=True)
         finally:
-            _show(self._publish(), self._arguments.json)
+            self._publish()
+            _show(self._listing, self._arguments.json)
 
-    def _publish(self) -> dict[str, Any]:
-        summary = self._summary | {"failed_runs": self._failures}
-        return self._suite.publish(self._search.ranked(self._arguments.count), summary)
+    def _publish(self) -> None:
+        tests = self._suite.write_failures(self._search.failing_tests(self._arguments.count))
+        self._listing = replace(self._listing, tests=tests)
+        self._suite.write_listing(self._listing)
 
     def _spend_budget(self) -> None:
-        budget, in_a_row = self._arguments.budget, 0
+        budget, lost_in_a_row = self._listing.budget, 0
         for number in range(1, budget + 1):
             candidate = self._search.propose()
             if candidate is None:
                 print("no new valid layout turns up, so the search ends here", file=sys.stderr)
                 return
-            result = self._fly(number, candidate)
-            self._search.record(candidate)
-            self._summary["runs"] = number
+
+            flown = self._fly(number, candidate)
+            if isinstance(flown, LostRun):
+                self._listing = replace(self._listing, failed_runs=[*self._listing.failed_runs, flown])
+                result = flown.cause
+                lost_in_a_row += 1
+            else:
+                self._search.record(flown)
+                result = f"{flown.approach.min_distance:.3f} m, {flown.approach.verdict}"
+                lost_in_a_row = 0
+            self._listing = replace(self._listing, runs=number)
             self._publish()
             print(f"run {number} of {budget}, {counted(len(candidate.layout), 'box')}: {result}", file=sys.stderr)
-            in_a_row = 0 if candidate.run else in_a_row + 1
-            if in_a_row == min(MAX_FAILURES_IN_A_ROW, budget):
-                output = self._suite.run_folder(number) / OUTPUT
-                raise InputError(f"--runner: {counted(in_a_row, 'run')} in a row gave no flight; see {output}")
 
-    def _fly(self, number: int, candidate: Candidate) -> str:
-        with writing(self._suite.folder):
-            folder = self._suite.prepare_run(number, candidate)
+            if lost_in_a_row == min(MAX_LOST_IN_A_ROW, budget):
+                output = self._suite.run_folder(number) / OUTPUT
+                raise InputError(f"runner: {counted(lost_in_a_row, 'run')} in a row gave no flight; see {output}")
+
+    def _fly(self, number: int, candidate: Candidate) -> FlownTest | LostRun:
+        folder = self._suite.prepare_run(number, candidate)
         try:
             with writing(folder):
                 self._runner.fly(folder / TEST, folder / LOG, folder / OUTPUT)
-            candidate.run = judge_log(candidate.layout, folder / LOG, self._arguments.aerialist)
-        except (RunFailedError, InputError) as failure:
-            self._failures.append({"run": number, "cause": str(failure)})
-            return str(failure)
-        candidate.number = number
-        return f"{candidate.run.min_distance:.3f} m, {candidate.run.verdict}"
+            approach = judge_log(candidate.layout, folder / LOG, self._arguments.aerialist)
+        except (RunFailedError, InputError) as error:
+            return LostRun(number, str(error))
+        return FlownTest(candidate, number, approach)
 
 
 @contextmanager
@@ -114,24 +165,25 @@ def _stop_signals_interrupt() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-def _show(report: dict[str, Any], as_json: bool) -> None:
-    tests = report["tests"]
-    rows: list[tuple[Any, ...]]
-    if report["flown"]:
-        rows = [("test", "boxes", "least distance", "verdict", "score")]
-        rows += [
-            (t["file"], t["boxes"], f"{t['min_distance']:.3f} m", t["verdict"], f"{t['score']:.2f}") for t in tests
-        ]
-        spent = f"{report['runs']} of {counted(report['budget'], 'run')}"
-        lost = f", of which {len(report['failed_runs'])} gave no flight" if report["failed_runs"] else ""
-        failing = f"Failing tests: {sum(test['points'] > 0 for test in tests)}."
-        closing = f"{'Finished' if report['finished'] else 'Stopped'} after {spent}{lost}. {failing}"
+def _show(listing: Listing, as_json: bool) -> None:
+    if as_json:
+        print(strict_json(asdict(listing)))
+        return
+
+    header = ["test", "boxes", "forecast", *(["least distance", "verdict", "score"] if listing.flown else [])]
+    rows = []
+    for test in listing.tests:
+        rows.append([test.file, test.boxes, f"{test.forecast:.2f} m"])
+        if isinstance(test, ListedFailure):
+            rows[-1] += [f"{test.min_distance:.3f} m", test.verdict, f"{test.score:.2f}"]
+    if rows:
+        print(table_text(header, rows))
+
+    print(f"Wrote {counted(len(rows), 'test')} to {listing.folder}.")
+    if listing.flown:
+        state = "Finished" if listing.finished else "Stopped"
+        lost = f", of which {len(listing.failed_runs)} gave no flight" if listing.failed_runs else ""
+        print(f"{state} after {listing.runs} of {counted(listing.budget, 'run')}{lost}. Only failing tests are listed.")
     else:
-        rows = [("test", "boxes", "forced detour"), *((t["file"], t["boxes"], f"{t['detour']:.1f} m") for t in tests)]
-        closing = "Nothing was flown: the tests are ranked by geometry alone. Give --runner to fly them."
-    written = f"Wrote {counted(len(tests), 'test')} to {report['folder']}."
-    print(
-        strict_json(report)
-        if as_json
-        else "\n".join([*([table_text(rows[0], rows[1:])] if tests else []), written, closing])
-    )
+        print("Nothing was flown: the tests are ranked by forecast. Give --runner to fly them.")
+    print(f"output folder: {listing.folder}")  # as the organisers' sample generator ends
