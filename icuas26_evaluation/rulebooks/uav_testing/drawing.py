@@ -12,6 +12,7 @@ _EAST_NORTH_UP = [1, 0, 2]
 
 
 def draw_run(title: str, layout: Layout, run: Approach) -> str:
+    """An SVG of the boxes, the path and its closest point."""
     area = shapely.get_coordinates(shapely.box(AREA_Y[0], AREA_X[0], AREA_Y[1], AREA_X[1]))
     outlines = [shapely.geometry.polygon.orient(obstacle.footprint) for obstacle in layout]
     drawing = Drawing(

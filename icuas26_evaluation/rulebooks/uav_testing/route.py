@@ -15,6 +15,8 @@ _GRAZE = 1e-6
 
 @dataclass(frozen=True)
 class Route:
+    """The mission's length without the obstacles and with them."""
+
     direct_length: float
     length: float | None
     """Of the shortest path that keeps the safe distance; None if there is none."""

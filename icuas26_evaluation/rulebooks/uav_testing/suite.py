@@ -14,7 +14,7 @@ _FAILURE_WEIGHT, _DIVERSITY_WEIGHT = 0.75, 0.25
 
 
 @dataclass(frozen=True)
-class Entry:
+class JudgedTest:
     """A test that was picked for judging."""
 
     name: str
@@ -24,11 +24,14 @@ class Entry:
 
     @property
     def score(self) -> float:
+        """The test score; 0 if it is invalid or was not flown."""
         return score_test(self.layout, self.runs) if self.runs and not self.broken_rules else 0.0
 
 
 @dataclass(frozen=True)
 class Suite2024:
+    """A suite's score and its terms."""
+
     score: float = 0.0
     test_sum: float = 0.0
     rest_score: float = 0.0
@@ -36,16 +39,30 @@ class Suite2024:
     similar: dict[str, tuple[str, float]] = field(default_factory=dict)
     """A test that flies like an earlier one, with that test's name and the DTW distance."""
 
+    @property
+    def notes(self) -> list[str]:
+        """What the penalty is for."""
+        return [f"{test} flies like {like} (DTW {gap:.1f})" for test, (like, gap) in self.similar.items()]
+
 
 @dataclass(frozen=True)
 class Suite2025:
+    """A suite's two scores. With no pair of tests it has no diversity."""
+
     failure: float = 0.0
     diversity: float | None = None
     duplicates: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def notes(self) -> list[str]:
+        """Which tests were dropped."""
+        return [f"{test} duplicates {twin} and is dropped" for test, twin in self.duplicates.items()]
+
 
 @dataclass(frozen=True)
 class Standing2024:
+    """A generator's place, by the sum over its case studies."""
+
     rank: int
     generator: str
     score: float
@@ -53,6 +70,8 @@ class Standing2024:
 
 @dataclass(frozen=True)
 class Standing2025:
+    """A generator's place, by its ranks summed over the case studies."""
+
     rank: int
     generator: str
     weighted_ranks: float
@@ -60,35 +79,37 @@ class Standing2025:
     diversity_ranks: int
 
 
-def score_2024(entries: Sequence[Entry], submitted: int, similar_below: float) -> Suite2024:
+def score_2024(tests: Sequence[JudgedTest], submitted: int, similar_below: float) -> Suite2024:
+    """`tests` are those picked for judging, of the `submitted`."""
     distinct: dict[str, Floats] = {}
     similar = {}
-    for entry in entries:
-        if entry.runs and not entry.broken_rules:
-            path = average_trajectory([run.trajectory.points for run in entry.runs])
+    for test in tests:
+        if test.runs and not test.broken_rules:
+            path = average_trajectory([run.trajectory.points for run in test.runs])
             distances = [(name, dtw_distance(path, earlier)) for name, earlier in distinct.items()]
             nearest = min(distances, key=lambda pair: pair[1], default=None)
             if nearest and nearest[1] < similar_below:
-                similar[entry.name] = nearest
+                similar[test.name] = nearest
             else:
-                distinct[entry.name] = path
-    total = sum(entry.score for entry in entries)
-    rest = (submitted - len(entries)) * total / len(entries) / 2
-    penalty = 1 - len(similar) / len(entries)
+                distinct[test.name] = path
+    total = sum(test.score for test in tests)
+    rest = (submitted - len(tests)) * total / len(tests) / 2
+    penalty = 1 - len(similar) / len(tests)
     return Suite2024((total + rest) * penalty, total, rest, penalty, similar)
 
 
-def score_2025(entries: Sequence[Entry]) -> Suite2025:
-    kept: list[Entry] = []
+def score_2025(tests: Sequence[JudgedTest]) -> Suite2025:
+    """Invalid tests and duplicates are dropped."""
+    kept: list[JudgedTest] = []
     duplicates = {}
-    valid = [entry for entry in entries if not entry.broken_rules]
-    for entry in sorted(valid, key=lambda entry: not entry.runs):  # of two twins, keep one that was flown
-        twin = next((other for other in kept if footprint_similarity(entry.layout, other.layout) >= _IDENTICAL), None)
+    valid = [test for test in tests if not test.broken_rules]
+    for test in sorted(valid, key=lambda test: not test.runs):  # of two twins, keep one that was flown
+        twin = next((other for other in kept if footprint_similarity(test.layout, other.layout) >= _IDENTICAL), None)
         if twin:
-            duplicates[entry.name] = twin.name
+            duplicates[test.name] = twin.name
         else:
-            kept.append(entry)
-    return Suite2025(sum((entry.score for entry in kept), 0.0), diversity([entry.layout for entry in kept]), duplicates)
+            kept.append(test)
+    return Suite2025(sum((test.score for test in kept), 0.0), diversity([test.layout for test in kept]), duplicates)
 
 
 def rank_2024(suites: Mapping[str, Mapping[str, Suite2024]]) -> list[Standing2024]:

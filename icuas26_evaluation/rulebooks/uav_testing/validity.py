@@ -14,22 +14,31 @@ _ROUNDING = 1e-9  # a turned corner that lies on a border stays on it
 
 @dataclass(frozen=True)
 class Violation:
+    """One broken rule."""
+
     rule: str
     message: str
+
+    def __str__(self) -> str:
+        return f"{self.rule}: {self.message}"
 
 
 @dataclass(frozen=True)
 class Validity:
+    """What `check` finds. There is a route only where the mission is known."""
+
     violations: list[Violation]
     notes: list[str]
     route: Route | None
 
     @property
     def valid(self) -> bool:
+        """Whether it breaks no rule."""
         return not self.violations
 
 
 def check_layout(layout: Layout, edition: rules.Edition, waypoints: "Floats | None" = None) -> Validity:
+    """Every rule; with waypoints, also that a safe path is left."""
     violations = list(broken_rules(layout, edition))
     route = None if waypoints is None else find_route(layout, waypoints)
     if route and route.obstruction:
@@ -43,6 +52,7 @@ def check_layout(layout: Layout, edition: rules.Edition, waypoints: "Floats | No
 
 
 def broken_rules(layout: Layout, edition: rules.Edition) -> Iterator[Violation]:
+    """The rules that need no mission."""
     if not layout:
         yield Violation("no_obstacles", "the test places no obstacle")
     if len(layout) > edition.most_obstacles:

@@ -1,31 +1,71 @@
 """`uav-testing suite`."""
 
 from argparse import Namespace
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, astuple, dataclass, fields
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.rulebooks.output import counted, strict_json
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
 from icuas26_evaluation.rulebooks.uav_testing.commands.check import check_case
-from icuas26_evaluation.rulebooks.uav_testing.judging import Approach, judge_log
+from icuas26_evaluation.rulebooks.uav_testing.judging import judge_log
 from icuas26_evaluation.rulebooks.uav_testing.rules import EDITIONS, TESTS_JUDGED, Edition
 from icuas26_evaluation.rulebooks.uav_testing.submission import Submission, read_submissions
-from icuas26_evaluation.rulebooks.uav_testing.suite import Entry, rank_2024, rank_2025, score_2024, score_2025
+from icuas26_evaluation.rulebooks.uav_testing.suite import (
+    JudgedTest,
+    Standing2024,
+    Standing2025,
+    Suite2024,
+    Suite2025,
+    rank_2024,
+    rank_2025,
+    score_2024,
+    score_2025,
+)
 from icuas26_evaluation.terminal import table_text
+
+_Score = TypeVar("_Score", Suite2024, Suite2025)
+_FIGURES = {2024: ("test_sum", "rest_score", "similarity_penalty", "score"), 2025: ("failure", "diversity")}
+
+
+@dataclass(frozen=True)
+class _JudgedSuite:
+    generator: str
+    case_study: str
+    submitted: int
+    tests: list[JudgedTest]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class _Scheme:
+    year: int
+    ranking: Sequence[Standing2024 | Standing2025]
+    suites: Sequence[tuple[_JudgedSuite, Suite2024 | Suite2025]]
 
 
 def run(arguments: Namespace) -> int:
+    """Scores and ranks the generators, under one year's scheme or both."""
     generators = _read_generators(arguments.folders)
-    scorer = _Scorer(arguments.aerialist, arguments.similar_below)
-    years = [arguments.year] if arguments.year else list(EDITIONS)
-    schemes = {str(year): scorer.scheme(generators, EDITIONS[year]) for year in years}
+    judge = _SuiteJudge(arguments.aerialist)
+    schemes = []
+    for year in [arguments.year] if arguments.year else EDITIONS:
+        suites = [
+            judge.suite(generator, study, submission, EDITIONS[year])
+            for generator, studies in generators.items()
+            for study, submission in studies.items()
+        ]
+        schemes.append(_scheme_2024(suites, arguments.similar_below) if year == 2024 else _scheme_2025(suites))
+
     if arguments.json:
-        print(strict_json({"aerialist": arguments.aerialist, "similar_below": arguments.similar_below, **schemes}))
+        by_year = {str(scheme.year): _json(scheme) for scheme in schemes}
+        print(strict_json({"aerialist": arguments.aerialist, "similar_below": arguments.similar_below, **by_year}))
     else:
-        print("\n\n".join(_text(year, scheme, arguments.similar_below) for year, scheme in schemes.items()))
+        print("\n\n".join(_text(scheme, arguments.similar_below) for scheme in schemes))
     return 0
 
 
@@ -41,36 +81,22 @@ def _read_generators(folders: list[Path]) -> dict[str, dict[str, Submission]]:
     return generators
 
 
-class _Scorer:
-    def __init__(self, aerialist: str, similar_below: float) -> None:
-        self._similar_below = similar_below
+class _SuiteJudge:
+    def __init__(self, aerialist: str) -> None:
         self._case = cache(read_case)  # both schemes judge the same files
-        self._judged = cache(lambda test, log: judge_log(self._case(test).obstacles, log, aerialist))
+        self._approach = cache(lambda test, log: judge_log(self._case(test).obstacles, log, aerialist))
 
-    def scheme(self, generators: dict[str, dict[str, Submission]], edition: Edition) -> dict[str, Any]:
-        scores: dict[str, dict[str, Any]] = {name: {} for name in generators}
-        suites = []
-        for name, studies in generators.items():
-            for study, submission in studies.items():
-                tests = _pick(submission, edition)
-                entries = [self._entry(test, submission.logs[test], edition) for test in tests]
-                submitted = len(submission.logs)
-                score = scores[name][study] = (
-                    score_2024(entries, submitted, self._similar_below) if edition.year == 2024 else score_2025(entries)
-                )
-                notes = _notes(entries, submission, edition) + self._mixed_missions(tests)
-                identity = {"generator": name, "case_study": study, "submitted": submitted, "judged": len(entries)}
-                suites.append(identity | asdict(score) | {"tests": list(map(_describe, entries)), "notes": notes})
-        ranking = rank_2024(scores) if edition.year == 2024 else rank_2025(scores)
-        return {"ranking": [asdict(standing) for standing in ranking], "suites": suites}
+    def suite(self, generator: str, study: str, submission: Submission, edition: Edition) -> _JudgedSuite:
+        picked = _pick(submission, edition)
+        tests = [self._test(path, submission.logs[path], edition) for path in picked]
+        notes = _notes(tests, submission, edition) + self._mixed_missions(picked)
+        return _JudgedSuite(generator, study, len(submission.logs), tests, notes)
 
-    def _entry(self, test: Path, logs: list[Path], edition: Edition) -> Entry:
-        case = self._case(test)
+    def _test(self, path: Path, logs: list[Path], edition: Edition) -> JudgedTest:
+        case = self._case(path)
         broken = list(dict.fromkeys(violation.rule for violation in check_case(case, edition).violations))
-        runs: list[Approach] = []
-        if not broken:
-            runs = [self._judged(test, log) for log in logs]
-        return Entry(test.name, case.obstacles, broken, runs)
+        runs = [] if broken else [self._approach(path, log) for log in logs]
+        return JudgedTest(path.name, case.obstacles, broken, runs)
 
     def _mixed_missions(self, tests: list[Path]) -> list[str]:
         missions = sorted({Path(name).name for test in tests if (name := self._case(test).mission_file)})
@@ -86,39 +112,75 @@ def _pick(submission: Submission, edition: Edition) -> list[Path]:
     return tests[:TESTS_JUDGED]
 
 
-def _describe(entry: Entry) -> dict[str, Any]:
-    runs = [{"min_distance": run.min_distance, "points": run.points} for run in entry.runs]
-    return {"test": entry.name, "violations": entry.broken_rules, "runs": runs, "score": entry.score}
-
-
-def _notes(entries: list[Entry], submission: Submission, edition: Edition) -> list[str]:
-    notes = [f"{e.name} is invalid ({', '.join(e.broken_rules)}) and scores 0" for e in entries if e.broken_rules]
-    if unflown := [entry.name for entry in entries if not entry.runs and not entry.broken_rules]:
+def _notes(tests: list[JudgedTest], submission: Submission, edition: Edition) -> list[str]:
+    invalid = [test for test in tests if test.broken_rules]
+    notes = [f"{test.name} is invalid ({', '.join(test.broken_rules)}) and scores 0" for test in invalid]
+    if unflown := [test.name for test in tests if not test.runs and not test.broken_rules]:
         notes.append(f"no log, so a score of 0, for {counted(len(unflown), 'test')}: {', '.join(unflown)}")
-    if other := sum(len(entry.runs) not in (0, edition.runs) for entry in entries):
+    if other := sum(len(test.runs) not in (0, edition.runs) for test in tests):
         notes.append(f"the organisers fly each test {edition.runs} times; not so here for {counted(other, 'test')}")
-    notes += [f"{entry.name}: {note}" for entry in entries for run in entry.runs for note in run.trajectory.notes]
+    notes += [f"{test.name}: {note}" for test in tests for run in test.runs for note in run.trajectory.notes]
     return notes + [f"{log} belongs to no test and was not judged" for log in submission.stray_logs]
 
 
-def _text(year: str, scheme: dict[str, Any], similar_below: float) -> str:
-    if year == "2024":
+def _scheme_2024(suites: list[_JudgedSuite], similar_below: float) -> _Scheme:
+    scored = [(suite, score_2024(suite.tests, suite.submitted, similar_below)) for suite in suites]
+    return _Scheme(2024, rank_2024(_by_generator(scored)), scored)
+
+
+def _scheme_2025(suites: list[_JudgedSuite]) -> _Scheme:
+    scored = [(suite, score_2025(suite.tests)) for suite in suites]
+    return _Scheme(2025, rank_2025(_by_generator(scored)), scored)
+
+
+def _by_generator(scored: list[tuple[_JudgedSuite, _Score]]) -> dict[str, dict[str, _Score]]:
+    scores: dict[str, dict[str, _Score]] = {}
+    for suite, score in scored:
+        scores.setdefault(suite.generator, {})[suite.case_study] = score
+    return scores
+
+
+def _json(scheme: _Scheme) -> object:
+    suites = [
+        {
+            "generator": suite.generator,
+            "case_study": suite.case_study,
+            "submitted": suite.submitted,
+            "judged": len(suite.tests),
+            **asdict(score),
+            "tests": list(map(_test_json, suite.tests)),
+            "notes": suite.notes,
+        }
+        for suite, score in scheme.suites
+    ]
+    return {"ranking": [asdict(standing) for standing in scheme.ranking], "suites": suites}
+
+
+def _test_json(test: JudgedTest) -> object:
+    runs = [{"min_distance": run.min_distance, "points": run.points} for run in test.runs]
+    return {"test": test.name, "violations": test.broken_rules, "runs": runs, "score": test.score}
+
+
+def _text(scheme: _Scheme, similar_below: float) -> str:
+    if scheme.year == 2024:
         heading = f"2024 scheme (similar below a DTW distance of {similar_below:g}, which is not official)"
-        figures = ["test_sum", "rest_score", "similarity_penalty", "score"]
     else:
-        heading, figures = "2025 scheme (the lowest weighted ranks win)", ["failure", "diversity"]
-    studies = ["case_study"] if scheme["suites"][0]["case_study"] else []
-    lines = [heading, _table(scheme["ranking"], list(scheme["ranking"][0])), ""]
-    lines.append(_table(scheme["suites"], ["generator", *studies, "submitted", "judged", *figures]))
-    for suite in scheme["suites"]:
-        notes = [f"{test} flies like {like} (DTW {gap:.1f})" for test, (like, gap) in suite.get("similar", {}).items()]
-        notes += [f"{test} duplicates {twin} and is dropped" for test, twin in suite.get("duplicates", {}).items()]
-        lines += [f"note: {Path(suite['generator'], suite['case_study'])}: {note}" for note in notes + suite["notes"]]
-    return "\n".join(lines)
+        heading = "2025 scheme (the lowest weighted ranks win)"
+    columns = [field.name for field in fields(scheme.ranking[0])]
+    ranking = _table(columns, [astuple(standing) for standing in scheme.ranking])
+
+    names = ["generator", "case_study"] if scheme.suites[0][0].case_study else ["generator"]
+    figures = _FIGURES[scheme.year]
+    rows, notes = [], []
+    for suite, score in scheme.suites:
+        name = (suite.generator, suite.case_study)[: len(names)]
+        rows.append((*name, suite.submitted, len(suite.tests), *attrgetter(*figures)(score)))
+        notes += [f"note: {Path(*name)}: {note}" for note in score.notes + suite.notes]
+    return "\n".join([heading, ranking, "", _table([*names, "submitted", "judged", *figures], rows), *notes])
 
 
-def _table(records: list[dict[str, Any]], keys: list[str]) -> str:
+def _table(columns: list[str], rows: list[tuple[object, ...]]) -> str:
     def cell(value: object) -> object:
         return f"{value:.3f}" if isinstance(value, float) else "no pair" if value is None else value
 
-    return table_text([key.replace("_", " ") for key in keys], ([cell(row[key]) for key in keys] for row in records))
+    return table_text([column.replace("_", " ") for column in columns], (list(map(cell, row)) for row in rows))
