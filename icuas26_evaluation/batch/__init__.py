@@ -3,6 +3,6 @@
 from icuas26_evaluation.batch.jobs import Cause, Done, Failed, Job
 from icuas26_evaluation.batch.journal import Journal
 from icuas26_evaluation.batch.runner import run_batch
-from icuas26_evaluation.batch.worker import report_share
+from icuas26_evaluation.batch.worker import report_share, scratch_folder
 
-__all__ = ["Cause", "Done", "Failed", "Job", "Journal", "report_share", "run_batch"]
+__all__ = ["Cause", "Done", "Failed", "Job", "Journal", "report_share", "run_batch", "scratch_folder"]

@@ -16,7 +16,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from icuas26_evaluation.batch.jobs import Cause, Done, Failed, ShareListener
-from icuas26_evaluation.batch.worker import Order
+from icuas26_evaluation.batch.worker import SCRATCH, Order
 
 Reply = Done[bytes] | Failed
 """The value is still pickled."""
@@ -25,6 +25,7 @@ _KEEPER = Path(__file__).with_name("keeper.py")
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__package__}.worker import main; main()"
 # The jobs already fill the cores.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+_REPEATABLE = {"PYTHONHASHSEED": "0"}
 _SIGNALS = {128 + each: each.name for each in signal.Signals}
 _KEPT_OUTPUT = 1 << 16
 _MOST_OUTPUT_ON_DISK = 1 << 24
@@ -71,12 +72,13 @@ class _Worker:
 
     def __init__(self) -> None:
         self._output = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (close() closes it)
+        self._scratch = tempfile.TemporaryDirectory(prefix="icuas26_worker_", ignore_cleanup_errors=True)
         self._keeper = subprocess.Popen(
             [sys.executable, _KEEPER, sys.executable, "-u", "-c", _START, *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._output,
-            env=_ONE_THREAD | dict(os.environ),
+            env=_ONE_THREAD | _REPEATABLE | dict(os.environ) | {SCRATCH: self._scratch.name},
         )
         assert self._keeper.stdin
         assert self._keeper.stdout
@@ -108,6 +110,7 @@ class _Worker:
         self._talker.shutdown()
         self._replies.close()
         self._output.close()
+        self._scratch.cleanup()
 
     def _exchange(self, order: Order, on_share: ShareListener) -> bytes | Failed | None:
         self.took_order = False

@@ -1,7 +1,7 @@
 """Running a batch from its first job to its last."""
 
 import pickle
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack
 from dataclasses import replace
@@ -29,12 +29,14 @@ def run_batch(
     journal: Journal[Value] | None = None,
     scheduler: str | None = None,
     in_order: bool = False,
+    on_start: Callable[[list[str]], None] = lambda _: None,
 ) -> Generator[Done[Value] | Failed, None, None]:
     """Yield what became of each job, as it ends or, with `in_order`, in the order given.
 
     `time_limit` is in seconds for each job. `scheduler` is the address of a Dask cluster to use in place of
     `workers` processes here. A value enters the journal once the caller has handled it and asks for the next;
-    failures never do. Closing the generator stops every job.
+    failures never do. Closing the generator stops every job. `on_start` hears the keys of the jobs that will run,
+    once the journal is ours and the cluster has answered.
     """
     if len({job.key for job in jobs}) < len(jobs):
         raise ValueError("two jobs have the same key")
@@ -50,6 +52,7 @@ def run_batch(
         else:
             place = stack.enter_context(on_cluster(scheduler, progress.set_share))
 
+        on_start([job.key for job in jobs if job.key not in resumed])
         orders = (Order(job.key, pickle.dumps(job.work), time_limit) for job in jobs if job.key not in resumed)
         results: Iterator[Done[Value] | Failed] = chain(resumed.values(), _as_they_end(orders, place, progress))
         for result in _sorted_like(jobs, results) if in_order else results:

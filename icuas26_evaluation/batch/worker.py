@@ -4,6 +4,7 @@ import faulthandler
 import os
 import pickle
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -13,6 +14,8 @@ from typing import BinaryIO
 from icuas26_evaluation.batch.jobs import Cause, Failed
 from icuas26_evaluation.errors import InputError
 
+SCRATCH = "ICUAS26_SCRATCH"
+"""The variable that names the worker's own folder."""
 _MOST_IDLE_SECONDS = 120.0
 """Then a worker ends itself, since on a cluster nobody tells it that its batch was killed."""
 _BETWEEN_SHARES = 0.1
@@ -56,6 +59,11 @@ def report_share(share: float) -> None:
     """Say how much of the running job is done, from 0 to 1. Outside a job this does nothing."""
     for replies in _replies:
         replies.send_share(share)
+
+
+def scratch_folder() -> "tempfile.TemporaryDirectory[str]":
+    """A temporary folder that is removed even if the job is killed."""
+    return tempfile.TemporaryDirectory(dir=os.environ.get(SCRATCH))
 
 
 def main() -> None:

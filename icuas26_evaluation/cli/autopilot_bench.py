@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from icuas26_evaluation.cli.autopilot import add_champion
-from icuas26_evaluation.cli.options import add_json, number_between
+from icuas26_evaluation.cli.options import add_json, add_workers, number_between
 from icuas26_evaluation.errors import BAD_INPUT, InputError, report_error
 from icuas26_evaluation.rulebooks.autopilot.bench.checkout import find_checkout
 from icuas26_evaluation.rulebooks.autopilot.bench.slots import MOST_PER_GROUP, choose_slots
@@ -22,13 +22,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         ("--seeds-per-group", 1, MOST_PER_GROUP, None, "flights on each map (default: all 1,100 of an epoch)"),
         ("--seed", 0, 2**32, 0, "draws the maps' seeds (default: 0)"),
         ("--worst", 0, 1100, 5, "how many of the worst seeds to show and draw (default: 5)"),
-        ("--workers", 1, 1024, None, "flights at a time (default: one for each core)"),
     ):
         add(option, type=number_between(low, high, whole=True), default=default, metavar="N", help=meaning)
     add("--map", type=str.lower, choices=ENVIRONMENTS, action="append", help="only this map; may be repeated")
     slower = "how many times slower than Swarm's reference this machine is; it stretches the time limits (default: 1)"
     add("--speed-factor", type=number_between(0.01, 100), default=1.0, metavar="F", help=slower)
-    add("--scheduler", metavar="ADDRESS", help="fly on this Dask cluster")
+    add_workers(parser)
     add_champion(parser)
     add_json(parser)
 

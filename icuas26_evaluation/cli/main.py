@@ -17,6 +17,8 @@ COMMANDS = {
     "rule": "uphold, void or annul a run, deduct points or correct the team's name",
     "rank": "rank the teams in a folder of logs",
     "publish": "write a public leaderboard, and for each team a folder with its own runs",
+    "bench": "play algorithms in the practice simulator, over worlds, seeds and settings",
+    "compare": "means with confidence intervals, paired differences and plots, from folders of runs",
     "check": "check settings, world files and topics before a run",
     "autopilot": "score flights of Swarm's cf_autopilot",
     "autopilot-bench": "fly a policy on the maps of Swarm's cf_autopilot, and score it",

@@ -48,5 +48,11 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    whole = number_between(1, 1024, whole=True)
+    parser.add_argument("--workers", type=whole, metavar="N", help="jobs at a time (default: one for each core)")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run the jobs on this Dask cluster")
+
+
 def add_pictures(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pictures", type=Path, metavar="DIR", help="write an SVG picture of each flight here")

@@ -42,6 +42,8 @@ class SimulatorSettings:
 SIMULATOR_PARAMETERS: dict[str, Parameter] = {
     each.name: each.metadata["parameter"] for each in fields(SimulatorSettings)
 }
+DEFAULTS = {name: each.default for name, each in (PARAMETERS | SIMULATOR_PARAMETERS).items()}
+"""Of the referee's settings and the simulator's."""
 
 
 def parse_settings(layers: Iterable[Given]) -> tuple[Settings, SimulatorSettings]:

@@ -1,17 +1,10 @@
 """The leaderboard as CSV: a row for each run, with its team's standing."""
 
-import csv
-import io
-import re
 from pathlib import Path
 
 from icuas26_evaluation.ranking.standings import Place, Standings
 from icuas26_evaluation.ranking.tables import Entry, Standing, Table
-from icuas26_evaluation.record.summary_text import printable
-from icuas26_evaluation.results.overwriting import write_own_file
-
-# Where the list separator is a semicolon, a spreadsheet starts a new cell after each one.
-_FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@])""")
+from icuas26_evaluation.results.spreadsheet import write_rows
 
 
 def write_csv(path: Path, standings: Standings) -> None:
@@ -23,9 +16,7 @@ def write_csv(path: Path, standings: Standings) -> None:
         for standing in table.standings
         for entry in standing.entries
     ]
-    header: list[object] = list(rows[0])
-    data = _encoded([header, *(list(row.values()) for row in rows)])
-    write_own_file(path, data, opening=_encoded([header[:4]]).rstrip())
+    write_rows(path, list(rows[0]), rows)
 
 
 def _row(table: Table, standing: Standing, entry: Entry, place: Place) -> dict[str, object]:
@@ -54,15 +45,3 @@ def _row(table: Table, standing: Standing, entry: Entry, place: Place) -> dict[s
         "overall_rank": None if table.what_if else place.rank,
         "overall_total": None if table.what_if else place.total,
     }
-
-
-def _encoded(rows: list[list[object]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_cell, row) for row in rows)
-    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return _FORMULA.sub("'", printable(value)) if isinstance(value, str) else value

@@ -2,7 +2,7 @@
 
 import gc
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -37,6 +37,8 @@ class Folder:
     logs: list[Log] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     """A sentence for each file that looks like a log and is not ranked."""
+    files: list[Path] = field(default_factory=list)
+    """Of any kind."""
 
 
 @contextmanager
@@ -52,12 +54,12 @@ def _no_collecting() -> Iterator[None]:
 
 
 @_no_collecting()
-def read_folder(root: Path) -> Folder:
-    """A file that cannot be read stops nothing."""
+def read_folder(root: Path, kept_of: Callable[[Log], Log] = lambda log: log) -> Folder:
+    """A file that cannot be read stops nothing. `kept_of` can drop what the caller does not need of each log."""
     if not os.path.isdir(root):  # noqa: PTH112 - never raises
         raise InputError(f"{root}: not a folder")
     folder = Folder()
-    paths = sorted(_files_under(root, folder.left_out))
+    folder.files = paths = sorted(_files_under(root, folder.left_out))
     logs = {path.with_suffix("") for path in paths if path.suffix.lower() == ".json"}
     for path in paths:
         name, suffix = path.relative_to(root).as_posix(), path.suffix.lower()
@@ -65,7 +67,7 @@ def read_folder(root: Path) -> Folder:
             folder.left_out.append(f"{name}: has no JSON log; {SYNC_SCRIPT} makes one")
         elif suffix == ".json":
             try:
-                folder.logs.append(_read_log(path, name))
+                folder.logs.append(kept_of(_read_log(path, name)))
             except InputError as error:
                 folder.left_out.append(str(error).replace(str(path), name, 1))
     return folder

@@ -11,6 +11,7 @@ from icuas26_evaluation.ranking.flights import DISAGREEMENT, Flight, find_flight
 from icuas26_evaluation.ranking.log_folder import Log, read_folder
 from icuas26_evaluation.ranking.scenario import Scenario
 from icuas26_evaluation.ranking.tables import Table, TableMaker, exact_sum, ranks_of
+from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.jury_text import lapse_lines
 from icuas26_evaluation.record.same_flight import team_key
 from icuas26_evaluation.record.score import Scoring
@@ -78,7 +79,8 @@ def rank_folder(root: Path, scoring_file: str = "") -> Standings:
     flights = find_flights(folder.logs)
     counted = [flight.log for flight in flights if flight.log]
     spellings = _spellings([*counted, *(log for flight in flights for log in flight.what_ifs)])
-    scoring, source = (named, Path(scoring_file).name) if named else _usual_scoring(counted or folder.logs)
+    headers = [(log.name, log.run.header) for log in counted or folder.logs]
+    scoring, source = (named, Path(scoring_file).name) if named else usual_scoring(headers)
     by_scenario: dict[Scenario, list[Log]] = defaultdict(list)
     for log in counted:
         by_scenario[Scenario.of(log.run.header)].append(log)
@@ -99,14 +101,14 @@ def rank_folder(root: Path, scoring_file: str = "") -> Standings:
     return Standings(_overall(scenarios, what_ifs), scenarios, what_ifs, questions, notes, problems, scoring, source)
 
 
-def _usual_scoring(logs: list[Log]) -> tuple[Scoring, str]:
-    """The shipped file, unless most runs were judged with one `scoring_file`."""
-    files = [str(log.run.header.settings.get("scoring_file") or "") for log in logs]
+def usual_scoring(logs: Sequence[tuple[str, Header]]) -> tuple[Scoring, str]:
+    """The shipped weights, unless most of these named logs were judged with one `scoring_file`; and their source."""
+    files = [str(header.settings.get("scoring_file") or "") for _, header in logs]
     file = next((file for file, count in Counter(files).items() if 2 * count > len(files)), "")
     if not file or os.path.isfile(os.path.expanduser(file)):  # noqa: PTH111, PTH113 - never raise
         return read_scoring(file), Path(file).name or "config/scoring.yaml"
-    log = logs[files.index(file)]
-    return log.run.header.scoring, f"{Path(file).name}, as {log.name} holds it"
+    name, header = logs[files.index(file)]
+    return header.scoring, f"{Path(file).name}, as {name} holds it"
 
 
 def _spellings(logs: list[Log]) -> dict[str, list[str]]:

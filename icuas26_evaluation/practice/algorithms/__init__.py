@@ -13,11 +13,17 @@ if TYPE_CHECKING:
 BUILT_IN = {"follow": f"{__name__}.follow:Follow", "relay": f"{__name__}.relay:Relay"}
 
 
-def load_algorithm(name: str) -> "type[Algorithm]":
-    """A built-in one, or `module:Class` with a module that is installed or in the current folder."""
+def split_name(name: str) -> tuple[str, str]:
+    """The names of an algorithm's module and class. Nothing is imported."""
     module_name, _, class_name = BUILT_IN.get(name, name).rpartition(":")
     if not all(part.isidentifier() for part in (*module_name.split("."), class_name)):
         raise InputError(f"{name}: an algorithm is {', '.join(BUILT_IN)} or module:Class, like mine:Mine for mine.py")
+    return module_name, class_name
+
+
+def load_algorithm(name: str) -> "type[Algorithm]":
+    """A built-in one, or `module:Class` with a module that is installed or in the current folder."""
+    module_name, class_name = split_name(name)
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:

@@ -1,0 +1,1 @@
+"""`bench`: algorithms over worlds, seeds and swept settings."""

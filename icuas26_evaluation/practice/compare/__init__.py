@@ -1,0 +1,1 @@
+"""`compare`: what folders of runs say about algorithms or teams, and how surely."""

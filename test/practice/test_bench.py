@@ -1,0 +1,250 @@
+"""`bench`, with real worker processes and algorithms in the user's folder."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from icuas26_evaluation import load_run
+from icuas26_evaluation.cli.main import main
+from icuas26_evaluation.practice import play
+from support.cluster import dask_cluster
+from support.commands import icuas26_eval
+from support.jobs import until
+from support.paths import REPO
+
+SHORT = ("--world", "empty", "--set", "mission_timeout=4", "--set", "num_robots=2")
+HOVER = """
+import os, pathlib, random, sys, time
+import numpy as np
+from icuas26_evaluation.practice import Action, Algorithm
+
+class Hover(Algorithm):
+    def height(self):
+        return 1.0
+
+    def act(self, observation):
+        return Action(observation.positions * (1, 1, 0) + (0, 0, self.height()))
+"""
+WAITS = """
+class Waits(Hover):
+    def act(self, observation):
+        folder = pathlib.Path({folder!r})
+        if observation.time == 0 and self.briefing.comm_range > 5:
+            (folder / f"began_{{os.getpid()}}").touch()
+            while not (folder / "gate").exists():
+                time.sleep(0.05)
+        return super().act(observation)
+"""
+
+
+def bench(folder, *words, status=0):
+    result = icuas26_eval("bench", *words, "--json", cwd=folder)
+    assert result.returncode == status, result.stderr
+    return json.loads(result.stdout)["runs"], result.stderr
+
+
+def compared(folder):
+    result = icuas26_eval("compare", "bench_results", "--json", cwd=folder)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def story(run):
+    return run.events, run.summary
+
+
+@contextmanager
+def started(folder, *words):
+    command = [sys.executable, "-m", "icuas26_evaluation", "bench", *words, "--json"]
+    environment = os.environ | {"PYTHONPATH": str(REPO)}
+    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.mark.slow
+def test_a_sweep_plays_every_combination_as_the_library_does(tmp_path):
+    words = ("follow", "--generated", 2, "--seed", 7, "--seeds", 2, "--sweep", "comm_range=3, 6,6.0")
+    runs, _ = bench(tmp_path, *words, "--set", "mission_timeout=8")
+    tasks = [(run["world"], run["seed"], run["settings"]["comm_range"]) for run in runs]
+    assert sorted(tasks) == [(f"generated_{n}", seed, reach) for n in (7, 8) for seed in (7, 8) for reach in (3, 6)]
+    last, expected = runs[-1], play("follow", 8, seed=8, comm_range=6, mission_timeout=8).run
+    assert story(load_run(tmp_path / last["log"])) == story(expected)
+    assert [last[key] for key in ("status", "duration", "connected_share", "score")] == [
+        expected.verdict.status,
+        expected.summary.duration,
+        expected.summary.connectivity.connected_share,
+        expected.summary.score.total,
+    ]
+    assert {path.suffix for path in (tmp_path / last["log"]).parent.glob("log_*")} == {".txt", ".json", ".mcap"}
+
+
+@pytest.mark.slow
+def test_an_algorithm_that_goes_wrong_loses_its_run_and_the_comparison_counts_that(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        HOVER
+        + """
+from icuas26_evaluation import InputError
+print("on import")
+
+class Moody(Hover):
+    def height(self):
+        mood = self.briefing.comm_range
+        os.write(1, b"{ chatter")
+        if mood == 2:
+            raise InputError("no idea")
+        if mood == 3:
+            os._exit(0)
+        while mood == 4:
+            try:
+                sum(range(10**15))
+            except BaseException:
+                pass
+        return 1.0
+"""
+    )
+    runs, errors = bench(tmp_path, "mine:Moody", *SHORT, "--sweep", "comm_range=2,3,4,5", "--step-limit", 2)
+    assert [run["status"] for run in runs] == ["lost", "lost", "lost", "valid"]
+    for run, cause in zip(runs, ("no idea", "exited with status 0", "step limit of 2 s"), strict=False):
+        assert (cause in run["why"], cause in errors, run["score"], run["log"]) == (True, True, None, None)
+    raised, _, hung, chatty = ((tmp_path / run["output"]).read_text() for run in runs)
+    assert ('raise InputError("no idea")' in raised, "in height" in hung, "{ chatter" in chatty) == (True,) * 3
+    assert "chatter" not in errors
+
+    comparison = compared(tmp_path)
+    assert [(mean["lost"], mean["valid_share"]) for mean in comparison["means"]] == [(1, 0)] * 3 + [(0, 1)]
+    assert ["3 of 4 runs lost" in each for each in comparison["warnings"]] == [True]
+
+
+@pytest.mark.slow
+def test_only_what_changed_is_played_again_and_a_seed_repeats(tmp_path):
+    (tmp_path / "pilots").mkdir()
+    (tmp_path / "pilots/tuning.py").write_text("LIFT = 0.5")
+    (tmp_path / "weights.txt").write_text("0.25")
+    (tmp_path / "plain.py").write_text(HOVER)
+    (tmp_path / "pilots/mine.py").write_text(
+        """
+import pathlib, random, numpy
+from plain import Hover
+
+class Dicey(Hover):
+    calls = []
+
+    def act(self, observation):
+        from .tuning import LIFT
+        weight = float(pathlib.Path("weights.txt").read_text())
+        self.calls.append(0)
+        noise = random.random() + numpy.random.rand() + hash("a") % 9 + len(self.calls)
+        return super().act(observation)._replace(reports=[(1, (LIFT, weight, noise))])
+"""
+    )
+
+    def played():
+        runs, _ = bench(tmp_path, "pilots.mine:Dicey", "plain:Hover", *SHORT, "--seeds", 2, "--workers", 1)
+        return [not run["resumed"] for run in runs], [story(load_run(tmp_path / run["log"])) for run in runs], runs
+
+    anew, first, runs = played()
+    assert (anew, first[0] != first[2]) == ([True] * 4, True)
+    (tmp_path / runs[2]["log"]).unlink()  # so that another process plays it, and as its first run
+    assert played()[:2] == ([False, False, True, False], first)
+    for path, text in (("pilots/tuning.py", "LIFT = 0.6"), ("weights.txt", "0.75")):
+        (tmp_path / path).write_text(text)
+        anew, stories, _ = played()
+        assert (anew, stories[0] != first[0]) == ([True, False, True, False], True)
+        first = stories
+    assert len(list(tmp_path.glob("bench_results/**/*.json"))) == 4
+
+
+@pytest.mark.slow
+def test_an_interrupted_sweep_shows_in_a_comparison_and_resumes(tmp_path):
+    (tmp_path / "mine.py").write_text(HOVER + WAITS.format(folder=str(tmp_path)))
+    words = ("mine:Waits", *SHORT, "--sweep", "comm_range=5,6,7", "--workers", "1")
+    with started(tmp_path, *words) as process:
+        journal = tmp_path / "bench_results/journal.jsonl"
+        until(lambda: list(tmp_path.glob("began_*")) and "comm_range=5" in journal.read_text())
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130
+    comparison = compared(tmp_path)
+    assert [run["status"] for run in comparison["runs"]] == ["valid", "not_played", "not_played"]
+    assert "2 of 3 runs not played" in comparison["warnings"][0]
+
+    (tmp_path / "gate").touch()
+    runs, _ = bench(tmp_path, *words)
+    assert [(run["status"], run["resumed"]) for run in runs] == [("valid", True), ("valid", False), ("valid", False)]
+
+
+@pytest.mark.slow
+def test_the_users_modules_reach_dask_workers_and_a_killed_worker_costs_no_run(tmp_path):
+    (home := tmp_path / "home").mkdir()
+    (home / "plain.py").write_text(HOVER)
+    (home / "mine.py").write_text("from plain import *\n" + WAITS.format(folder=str(tmp_path)))
+    (home / "needy.py").write_text("import a_library_that_is_not_there")
+    with dask_cluster(tmp_path / "cluster") as cluster:
+        refused = icuas26_eval("bench", "needy:Needy", "--scheduler", cluster.address, cwd=home)
+        assert refused.returncode == 2
+        assert ("a_library_that_is_not_there" in refused.stderr, "Dask worker" in refused.stderr) == (True, True)
+        with started(home, "mine:Waits", *SHORT, "--seeds", "3", "--scheduler", cluster.address) as process:
+            until(lambda: len(list(tmp_path.glob("began_*"))) == 2)
+            for name in ("plain.py", "mine.py"):  # the workers cannot have them from this disk
+                (home / name).rename(tmp_path / name)
+            cluster.workers[0].kill()
+            (tmp_path / "gate").touch()
+            runs = json.loads(process.communicate()[0])["runs"]
+    assert [run["status"] for run in runs] == ["valid"] * 3
+    here, _ = bench(tmp_path, "mine:Waits", *SHORT, "--seeds", 3, "--workers", 1)
+    assert [story(load_run(home / run["log"])) for run in runs] == [
+        story(load_run(tmp_path / run["log"])) for run in here
+    ]
+
+
+@pytest.mark.slow
+def test_a_world_that_cannot_be_played_is_not_the_algorithms_loss(tmp_path):
+    runs, errors = bench(tmp_path, "follow", "--set", "mission_timeout=2", "--sweep", "num_robots=250,1", status=2)
+    assert [run["status"] for run in runs] == ["not_played", "valid"]
+    assert "error: num_robots: the base of generated_0 has room for" in errors
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("mine.py", "module:Class"),
+        ("absent:Mine", "no absent.py in"),
+        ("random:Mine", "another module called random"),
+        ("broken:Mine", "SyntaxError"),
+        ("leaves:Mine", "leaves:Mine: cannot be imported: SystemExit"),
+        ("follow --world nowhere", "no world 'nowhere'"),
+        ("follow --generated 0", "no world"),
+        ("follow --sweep comm_range", "expected KEY=A,B"),
+        ("follow --sweep comm_range=", "has no value"),
+        ("follow --sweep com_range=1,2", "did you mean comm_range"),
+        ("follow --sweep comm_range=1,far", "--sweep: comm_range"),
+        ("follow --sweep bounds=0,0,1,1", "is a list"),
+        ("follow --sweep comm_range=1,2 --set comm_range=3", "given twice"),
+        ("follow --sweep world=a,b", "give --world"),
+        ("follow --set json_log=false", "json_log cannot be set"),
+        ("follow relay --generated 101 --seeds 100", "20,200 runs"),
+        ("follow --out broken.py", "cannot be written"),
+    ],
+)
+def test_bad_input_is_refused_before_any_run(words, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("broken.py").write_text("class Mine(")
+    Path("leaves.py").write_text("raise SystemExit")
+    assert main(["bench", *words.split()]) == 2
+    assert message in capsys.readouterr().err
+    assert not Path("bench_results").exists()
+
+
+@pytest.mark.parametrize("words", ["bench --help", "bench follow --sweep comm_range=-1", "compare nowhere"])
+def test_help_and_refusals_import_nothing_heavy(words):
+    imported = icuas26_eval(*words.split(), variables={"PYTHONPROFILEIMPORTTIME": "1"}, fresh=True).stderr
+    assert "argparse" in imported
+    assert [name for name in ("numpy", "rich", "matplotlib", "distributed") if f" {name}\n" in imported] == []

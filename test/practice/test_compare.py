@@ -1,0 +1,246 @@
+"""`compare`, on logs whose figures are set here, against SciPy's own tests."""
+
+import csv
+import json
+import random
+import shutil
+import uuid
+from dataclasses import replace
+from functools import cache
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from icuas26_evaluation.cli.main import main
+from icuas26_evaluation.practice.bench.ticket import State, Ticket, write_ticket
+from icuas26_evaluation.practice.compare import plots
+from icuas26_evaluation.practice.compare.intervals import share_of
+from icuas26_evaluation.practice.compare.trial import Curve
+from icuas26_evaluation.record.header import Departure, Practice
+from icuas26_evaluation.record.json_log import load_run, run_json
+from icuas26_evaluation.record.run import conclude, in_order
+from support.missions import mission
+from support.paths import REPO
+
+
+@pytest.fixture(scope="module")
+def write(tmp_path_factory):
+    """Writes the log of a run that lasts `seconds`, and is connected for the first `share` of them."""
+
+    @cache
+    def flown(ending):
+        return load_run(
+            mission(hover=1.0, ending=ending).write_logs(tmp_path_factory.mktemp(ending)).with_suffix(".json")
+        )
+
+    split = next(each for each in load_run(SAMPLE).events if each.code == "C2")
+
+    def write(folder, team, share, *, world="a", seed=0, seconds=100.0, ending="home", what_if=(), **settings):
+        run = flown(ending)
+        events = [replace(each, timestamp=seconds) if each.timestamp > 3 else each for each in run.events]
+        events = in_order([*events, replace(split, timestamp=round(share * seconds, 2))])
+        header = replace(
+            run.header,
+            team=team,
+            world=world,
+            mode=settings.get("mode", "sim"),
+            flight=uuid.uuid4().hex,
+            started_at=f"{random.randrange(1971, 9999)}-01-01T00:00:00",
+            settings=run.header.settings | settings,
+            practice=None if seed is None else Practice(seed, {}),
+            what_if=what_if,
+        )
+        measured = replace(run.summary, measured_until=seconds, all_in_base=(), trace=None)
+        folder.mkdir(parents=True, exist_ok=True)
+        path = folder / f"log_{header.flight}.json"
+        path.write_text(run_json(conclude(header, events, measured)))
+        return path
+
+    return write
+
+
+SAMPLE = REPO / "test/samples/format_1/log_sample_pillars_1_5_70.0.json"
+
+
+@pytest.fixture
+def compare(tmp_path, capsys, monkeypatch):
+    """Gives the command's JSON. Drawing takes a second, so it is done only on request."""
+
+    def compare(*words, draw=False):
+        capsys.readouterr()
+        with monkeypatch.context() as patch:
+            if not draw:
+                patch.setattr(plots, "write_plots", lambda *_: ([], []))
+            assert main(["compare", *map(str, words or [tmp_path]), "--out", str(tmp_path / "out"), "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return compare
+
+
+def interval(row, name="connected_share"):
+    return pytest.approx((row[f"{name}_low"], row[f"{name}_high"]), abs=1e-4)
+
+
+def shares(count, seed):
+    return np.random.default_rng(seed).integers(30, 70, count) / 100
+
+
+def test_in_one_world_seeds_are_paired(write, compare, tmp_path):
+    ours, theirs = shares(7, 1), shares(6, 2)
+    for team, values in (("mine", ours), ("relay", theirs)):
+        for seed, share in enumerate(values):
+            write(tmp_path, team, share, seed=seed)
+    write(tmp_path, "mine", ours[0], seed=0)  # the same episode again is no more evidence
+    result = compare()
+    (relay, mine), (difference,) = result["means"], result["differences"]
+    assert (relay["contender"], mine["runs"], mine["n"], mine["unit"]) == ("relay", 8, 7, "seed")
+    assert mine["connected_share"] == pytest.approx(ours.mean(), abs=1e-4)
+    assert interval(mine) == stats.t.interval(0.95, 6, ours.mean(), stats.sem(ours))
+    assert (difference["n"], difference["unit"]) == (6, "seed")
+    assert interval(difference) == tuple(stats.ttest_rel(ours[:6], theirs).confidence_interval())
+
+
+def test_with_several_worlds_each_counts_once(write, compare, tmp_path):
+    ours, theirs = shares(15, 3).reshape(5, 3), shares(12, 4).reshape(4, 3)
+    for team, values in (("mine", ours), ("relay", theirs)):
+        for (world, seed), share in np.ndenumerate(values):
+            write(tmp_path / team, team, share, world=f"w{world}", seed=seed)
+    result = compare(tmp_path / "mine", tmp_path / "relay")
+    mine, (difference,) = result["means"][1], result["differences"]
+    assert interval(mine) == stats.t.interval(0.95, 4, ours.mean(), stats.sem(ours.mean(axis=1)))
+    assert interval(difference) == tuple(
+        stats.ttest_rel(ours[:4].mean(axis=1), theirs.mean(axis=1)).confidence_interval()
+    )
+    assert [each[:28] for each in result["warnings"]] == ["Not all flew the same worlds"]
+
+
+def test_runs_without_seeds_are_not_paired_and_folders_part_one_name(write, compare, tmp_path):
+    before, after = shares(4, 5), shares(7, 6)
+    for folder, values in (("before", before), ("after", after)):
+        for share in values:
+            write(tmp_path / folder, "team", share, seed=None)
+    (difference,) = compare(tmp_path / "before", tmp_path / "after")["differences"]
+    assert (difference["contender"], difference["baseline"], difference["unit"]) == (
+        "team (after)",
+        "team (before)",
+        "run",
+    )
+    gap = after.mean() - before.mean()
+    assert difference["connected_share"] == pytest.approx(gap, abs=1e-4)
+    for end in (difference["connected_share_low"], difference["connected_share_high"]):  # where the test tips
+        assert stats.ttest_ind(after - end, before, equal_var=False).pvalue == pytest.approx(0.05, abs=1e-3)
+    assert [mean["runs"] for mean in compare(tmp_path)["means"]] == [11]
+    by_folder = compare(tmp_path / "before", tmp_path / "after", "--by", "folder", "--baseline", "After")
+    assert [mean["contender"] for mean in by_folder["means"]] == ["after", "before"]
+
+
+@pytest.mark.parametrize(("hits", "count"), [(0, 5), (3, 7), (10, 10), (1, 1)])
+def test_the_valid_share_has_an_exact_interval(hits, count):
+    estimate = share_of([1.0] * hits + [0.0] * (count - hits))
+    assert (estimate.low, estimate.high) == pytest.approx(tuple(stats.binomtest(hits, count).proportion_ci()))
+
+
+def test_every_run_counts_unless_the_contender_is_not_to_blame(write, compare, tmp_path):
+    valid = write(tmp_path / "valid", "A", 0.8, seed=0)
+    write(tmp_path / "void", "A", 0.4, seed=1, ending="crash")
+    assert main(["rule", str(write(tmp_path / "annulled", "A", 0.1, seed=2)), "annul", "--reason", "power cut"]) == 0
+    outdated = write(tmp_path / "not_played", "A", 0.9, seed=3)
+    header = load_run(valid).header
+    for seed, (folder, state, files) in enumerate(
+        [("not_played", "not_played", (outdated.name,)), ("lost", "lost", ()), ("gone", "played", ("log.json",))], 3
+    ):
+        write_ticket(
+            tmp_path / folder, Ticket(State(state), "", "", replace(header, practice=Practice(seed, {})), files)
+        )
+    result = compare()
+    (mean,), runs = result["means"], {run["status"]: run for run in result["runs"]}
+    assert [mean[key] for key in ("runs", "valid", "void", "lost", "left_out")] == [3, 1, 1, 1, 3]
+    assert (mean["valid_share"], mean["connected_share"]) == (0.3333, 0.4)
+    assert (runs["void"]["score"], runs["valid"]["score"] > 0) == (0, True)
+    assert mean["score"] == pytest.approx(runs["valid"]["score"] / 3, abs=1e-3)
+    assert len(result["warnings"]) == 4
+
+
+def test_one_run_or_equal_runs_have_no_interval(write, compare, tmp_path):
+    for team, seed in (("once", 0), ("same", 0), ("same", 1), ("same", 2)):
+        write(tmp_path, team, 0.7, seed=seed)
+    result = compare()
+    assert [row["connected_share_low"] for row in (*result["means"], *result["differences"])] == [None] * 3
+
+
+def test_scores_share_one_reference_time(write, compare, tmp_path):
+    logs = [write(tmp_path, team, 0.5, seconds=seconds) for team, seconds in (("long", 4000), ("short", 2000))]
+    write(tmp_path, "void", 0.9, seconds=9000, ending="crash")
+    assert [load_run(log).summary.score.items[1].points for log in logs] == [30, 30]
+    (tmp_path / "weights.yaml").write_text("connectivity_points: 0\ntarget_points: 0\n")
+    result = compare(tmp_path, "--scoring", tmp_path / "weights.yaml")
+    assert {run["contender"]: round(run["score"]) for run in result["runs"]} == {"long": 30, "short": 15, "void": 0}
+
+
+def test_a_flight_counts_once_and_unlike_runs_are_not_averaged(write, compare, tmp_path):
+    flown = write(tmp_path, "A", 0.5, seed=None)
+    shutil.copy(flown, tmp_path / "copy.json")
+    write(tmp_path, " a", 0.7, seed=None)
+    write(tmp_path, "A", 0.2, seed=None, comm_range=3.0, what_if=(Departure("comm_range", 70.0, 3.0),))
+    write(tmp_path, "A", 0.3, seed=None, mode="hardware")
+    write(tmp_path, "A", 0.4)
+    means = compare(tmp_path, tmp_path)["means"]
+    assert {(mean["contender"].strip().lower(), mean["runs"], mean["connected_share"]) for mean in means} == {
+        ("a (simulator)", 2, 0.6),
+        ("a (simulator, what-if)", 1, 0.2),
+        ("a (hardware)", 1, 0.3),
+        ("a (practice)", 1, 0.4),
+    }
+
+
+def test_two_versions_of_an_algorithm_are_two_contenders(write, compare, tmp_path):
+    for seed, version in enumerate(("aaaaaa", "bbbbbb")):
+        log = write(tmp_path / version, "mine:Mine", 0.5, seed=seed)
+        write_ticket(log.parent, Ticket(State.PLAYED, "", version, load_run(log).header, (log.name,)))
+    assert [mean["contender"] for mean in compare()["means"]] == ["mine:Mine (code aaaaaa)", "mine:Mine (code bbbbbb)"]
+
+
+@pytest.mark.slow
+def test_users_text_stays_text_in_the_files_and_format_1_is_drawn(write, compare, tmp_path):
+    names = ["=1+1", "_hidden $x^{$ <b>&\x1b[2J"]
+    for name in names:
+        write(tmp_path / "new", name, 0.5)
+    result = compare(tmp_path / "new", SAMPLE.parent, draw=True)
+    assert [run["contender"] for run in result["runs"]].count("sample") == 1
+    with (tmp_path / "out/means.csv").open(encoding="utf-8-sig") as file:
+        assert {row["contender"] for row in csv.DictReader(file)} == {"'=1+1", r"_hidden $x^{$ <b>&\x1b[2J", "sample"}
+    for name in ("connectivity_vs_range", "mission_time_vs_swarm_size", "battery_over_time"):
+        texts = set(ElementTree.parse(tmp_path / f"out/{name}.svg").getroot().itertext())
+        assert {"=1+1", r"_hidden $x^{$ <b>&\x1b[2J", "sample"} <= texts
+        pdf = (tmp_path / f"out/{name}.pdf").read_bytes()
+        assert (b"/FontFile2" in pdf, b"/Type3" in pdf, b"/Subtype /Image" in pdf) == (True, False, False)
+
+
+def test_the_battery_curve_ends_with_the_median_run():
+    curves = [
+        Curve(step, np.linspace(90, 90 - end, int(end / step) + 1)) for step, end in ((1, 10), (2, 20), (0.5, 70))
+    ]
+    times, (_, median, _) = plots.battery_quartiles(curves)
+    assert (times[-1], median.tolist()) == (20, pytest.approx(90 - times))
+
+
+@pytest.mark.parametrize("in_the_way", ["runs.csv", "connectivity_vs_range.pdf"])
+def test_a_users_file_is_not_replaced(in_the_way, write, tmp_path, capsys):
+    write(tmp_path, "A", 0.5)
+    (tmp_path / in_the_way).write_text("%PDF mine")
+    assert main(["compare", str(tmp_path), "--out", str(tmp_path)]) == 2
+    assert (in_the_way in capsys.readouterr().err, (tmp_path / in_the_way).read_text()) == (True, "%PDF mine")
+
+
+def test_bad_input_is_named(write, tmp_path, capsys):
+    def error(*words):
+        assert main(["compare", str(tmp_path), *words]) == 2
+        return capsys.readouterr().err
+
+    assert "holds no JSON log" in error()
+    write(tmp_path, "A", 0.5)
+    assert "there are A" in error("--baseline", "B")
+    (tmp_path / "run.ticket").write_text("{")
+    assert "run.ticket: is damaged" in error()
