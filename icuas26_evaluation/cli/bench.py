@@ -50,8 +50,12 @@ def run(arguments: Namespace) -> int:
     from icuas26_evaluation.record.summary_text import printable
 
     out = arguments.out.expanduser()
-    sweep = Sweep(plan(grid), out, Limits(arguments.step_limit, arguments.time_limit))
-    results = sweep.play(arguments.workers, arguments.scheduler)
+    sweep = Sweep(plan(grid), out, Limits(arguments.step_limit, arguments.time_limit), arguments.scheduler)
+    try:
+        results = sweep.play(arguments.workers)
+    except KeyboardInterrupt:
+        print("Stopped. The same command resumes the sweep.", file=sys.stderr)
+        raise
     if arguments.json:
         print(json.dumps({"out": str(out), "runs": [asdict(each) for each in results]}, indent=2), flush=True)
     else:

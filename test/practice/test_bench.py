@@ -148,7 +148,7 @@ class Dicey(Hover):
     )
 
     def played():
-        runs, _ = bench(tmp_path, "pilots.mine:Dicey", "plain:Hover", *SHORT, "--seeds", 2, "--workers", 1)
+        runs, _ = bench(tmp_path, "./pilots/mine.py:Dicey", "plain:Hover", *SHORT, "--seeds", 2, "--workers", 1)
         return [not run["resumed"] for run in runs], [story(load_run(tmp_path / run["log"])) for run in runs], runs
 
     anew, first, runs = played()
@@ -177,7 +177,7 @@ def test_an_interrupted_sweep_shows_in_a_comparison_and_resumes(tmp_path):
     assert "2 of 3 runs not played" in comparison["warnings"][0]
 
     (tmp_path / "gate").touch()
-    runs, _ = bench(tmp_path, *words)
+    runs, _ = bench(tmp_path, *words, "--step-limit", 60)
     assert [(run["status"], run["resumed"]) for run in runs] == [("valid", True), ("valid", False), ("valid", False)]
 
 

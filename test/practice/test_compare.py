@@ -16,13 +16,15 @@ from scipy import stats
 from icuas26_evaluation.cli.main import main
 from icuas26_evaluation.practice.bench.ticket import State, Ticket, write_ticket
 from icuas26_evaluation.practice.compare import plots
-from icuas26_evaluation.practice.compare.intervals import share_of
+from icuas26_evaluation.practice.compare.intervals import paired_shares_of, share_of, unpaired_shares_of
 from icuas26_evaluation.practice.compare.trial import Curve
 from icuas26_evaluation.record.header import Departure, Practice
 from icuas26_evaluation.record.json_log import load_run, run_json
 from icuas26_evaluation.record.run import conclude, in_order
 from support.missions import mission
 from support.paths import REPO
+
+SAMPLE = REPO / "test/samples/format_1/log_sample_pillars_1_5_70.0.json"
 
 
 @pytest.fixture(scope="module")
@@ -59,9 +61,6 @@ def write(tmp_path_factory):
         return path
 
     return write
-
-
-SAMPLE = REPO / "test/samples/format_1/log_sample_pillars_1_5_70.0.json"
 
 
 @pytest.fixture
@@ -140,6 +139,34 @@ def test_runs_without_seeds_are_not_paired_and_folders_part_one_name(write, comp
 def test_the_valid_share_has_an_exact_interval(hits, count):
     estimate = share_of([1.0] * hits + [0.0] * (count - hits))
     assert (estimate.low, estimate.high) == pytest.approx(tuple(stats.binomtest(hits, count).proportion_ci()))
+
+
+@pytest.mark.parametrize("count", [1, 3, 5, 12, 30])
+def test_a_difference_in_valid_runs_is_covered_whatever_the_true_shares(count):
+    """Summed over every outcome, for pairs that are won or lost and for two sets of runs."""
+    outcomes = np.array(list(np.ndindex(count + 1, count + 1)))
+    ones, others = outcomes.T
+    possible = outcomes[ones + others <= count]
+    paired = [paired_shares_of([1] * won + [-1] * lost + [0] * (count - won - lost)) for won, lost in possible]
+    unpaired = [unpaired_shares_of(*([1] * hits + [0] * (count - hits) for hits in each)) for each in outcomes]
+    for one, other in np.random.default_rng(0).dirichlet([0.5] * 3, 60)[:, :2]:
+        with_ties = np.column_stack([possible, count - possible.sum(axis=1)])
+        for estimates, chances in (
+            (paired, stats.multinomial.pmf(with_ties, count, [one, other, 1 - one - other])),
+            (unpaired, stats.binom.pmf(ones, count, one) * stats.binom.pmf(others, count, other)),
+        ):
+            assert chances @ [each.low <= one - other <= each.high for each in estimates] >= 0.95
+    assert paired_shares_of([1] * count).excludes_zero == (count > 5)
+
+
+def test_a_run_in_a_slow_simulator_is_pointed_out(write, compare, tmp_path):
+    log = write(tmp_path, "A", 0.5, seed=None)
+    document = json.loads(log.read_text())
+    document["summary"]["real_time_factor"] = 0.3
+    log.write_text(json.dumps(document))
+    result = compare()
+    assert result["warnings"] == ["A has 1 of 1 runs marked 'slow simulator', which count all the same."]
+    assert "slow simulator (0.30" in result["runs"][0]["marks"]
 
 
 def test_every_run_counts_unless_the_contender_is_not_to_blame(write, compare, tmp_path):

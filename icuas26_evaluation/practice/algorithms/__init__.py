@@ -13,11 +13,18 @@ if TYPE_CHECKING:
 BUILT_IN = {"follow": f"{__name__}.follow:Follow", "relay": f"{__name__}.relay:Relay"}
 
 
+def plain_name(name: str) -> str:
+    """`pilots.mine:Mine` for `./pilots/mine.py:Mine`, as a shell completes it, and `relay` for `Relay`."""
+    if name.lower() in BUILT_IN:
+        return name.lower()
+    return name.removeprefix("./").replace(".py:", ":").replace("/", ".")
+
+
 def split_name(name: str) -> tuple[str, str]:
     """The names of an algorithm's module and class. Nothing is imported."""
-    module_name, _, class_name = BUILT_IN.get(name, name).rpartition(":")
+    module_name, _, class_name = BUILT_IN.get(plain_name(name), plain_name(name)).rpartition(":")
     if not all(part.isidentifier() for part in (*module_name.split("."), class_name)):
-        raise InputError(f"{name}: an algorithm is {', '.join(BUILT_IN)} or module:Class, like mine:Mine for mine.py")
+        raise InputError(f"{name}: an algorithm is {', '.join(BUILT_IN)} or module:Class, like mine:Mine for ./mine.py")
     return module_name, class_name
 
 

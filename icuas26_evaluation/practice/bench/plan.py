@@ -7,6 +7,7 @@ from pathlib import Path
 
 from icuas26_evaluation import __version__
 from icuas26_evaluation.batch.digests import digest_of
+from icuas26_evaluation.practice.algorithms import plain_name
 from icuas26_evaluation.practice.bench.grid import Grid
 from icuas26_evaluation.practice.bench.user_code import Code
 from icuas26_evaluation.practice.scenario import Scenario
@@ -60,7 +61,7 @@ class Slot:
 
 def plan(grid: Grid) -> dict[str, Slot]:
     """By key. The algorithms take turns, so that a sweep that is stopped early already has pairs."""
-    codes, scenarios = [Code.of(name) for name in grid.algorithms], list(_scenarios(grid))
+    codes, scenarios = [Code.of(plain_name(name)) for name in grid.algorithms], list(_scenarios(grid))
     slots = (
         Slot(code, replace(scenario, settings=replace(scenario.settings, team_name=code.name)), seed, hashes)
         for seed in grid.seeds

@@ -24,6 +24,7 @@ from icuas26_evaluation.results.overwriting import write_own_file
 JOURNAL = "journal.jsonl"
 OUTPUT = "output.txt"
 _IMPORT_SECONDS = 120.0
+_ON_CLUSTER = " (on a Dask worker, which gets your source, but no library or data file)"
 
 
 @dataclass(frozen=True)
@@ -60,24 +61,29 @@ class Result:
 class Sweep:
     """The runs of one command, in the folder `out`."""
 
-    def __init__(self, slots: Mapping[str, Slot], out: Path, limits: Limits) -> None:
-        self._slots, self._out, self._limits = slots, out, limits
+    def __init__(self, slots: Mapping[str, Slot], out: Path, limits: Limits, scheduler: str | None) -> None:
+        self._slots, self._out, self._limits, self._scheduler = slots, out, limits, scheduler
         self._results: dict[str, Result] = {}
         self._digest_of = cache(lambda path: digest_of_files([path]))
 
-    def play(self, workers: int | None, scheduler: str | None) -> list[Result]:
+    def play(self, workers: int | None) -> list[Result]:
         """In the plan's order. Raises InputError if an algorithm cannot be imported, or the folder be written."""
-        _try_imports({slot.code.name: slot.code for slot in self._slots.values()}.values(), self._limits, scheduler)
+        codes = {slot.code.name: slot.code for slot in self._slots.values()}
+        _try_imports(codes.values(), self._limits, self._scheduler)
         prepare_folder(str(self._out))
         jobs = [
-            Job(key, partial(play_job, key, slot.code, slot.scenario, slot.seed, self._limits.step))
+            Job(
+                key,
+                partial(play_job, key, slot.code, slot.scenario, slot.seed, self._limits.step),
+                inputs=(slot.code.version, slot.header()),
+            )
             for key, slot in self._slots.items()
         ]
         outcomes = run_batch(
             jobs,
             title="Runs",
             workers=workers,
-            scheduler=scheduler,
+            scheduler=self._scheduler,
             time_limit=self._limits.run,
             journal=Journal(self._out / JOURNAL, encode=lambda value: value.key, decode=self._resume),
             on_start=self._announce,
@@ -134,7 +140,8 @@ class Sweep:
             return State.NOT_PLAYED, failure.message
         if failure.cause is Cause.DIED and failure.message.endswith(ALARM):
             return State.LOST, f"it gave no answer within the step limit of {self._limits.step:g} s"
-        return State.LOST, failure.message[:1000]
+        is_absent = self._scheduler and failure.message.startswith(("FileNotFoundError", "ModuleNotFoundError"))
+        return State.LOST, failure.message[:1000] + (_ON_CLUSTER if is_absent else "")
 
     def _result(self, key: str, ticket: Ticket, run: Run | None) -> Result:
         slot, folder = self._slots[key], self._out / key
@@ -172,5 +179,4 @@ def _try_imports(codes: Iterable[Code], limits: Limits, scheduler: str | None) -
         for failure in (each for each in outcomes if isinstance(each, Failed)):
             refused = failure.cause is Cause.REFUSED
             message = failure.message if refused else f"{failure.key}: cannot be imported: {failure.message}"
-            hint = " (on a Dask worker, which gets your source, but no library or data file)" if scheduler else ""
-            raise InputError(printable(message + hint))
+            raise InputError(printable(message + (_ON_CLUSTER if scheduler else "")))

@@ -9,7 +9,14 @@ from typing import TypeVar
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.practice.compare.gathering import Gathered
-from icuas26_evaluation.practice.compare.intervals import Estimate, difference_of, mean_of, share_of
+from icuas26_evaluation.practice.compare.intervals import (
+    Estimate,
+    difference_of,
+    mean_of,
+    paired_shares_of,
+    share_of,
+    unpaired_shares_of,
+)
 from icuas26_evaluation.practice.compare.trial import FIGURES, SCORE, VALID, Figure, Setup, Trial, varied
 from icuas26_evaluation.record.same_flight import team_key
 from icuas26_evaluation.record.summary_text import printable
@@ -19,6 +26,7 @@ _Key = TypeVar("_Key", bound=Hashable)
 _Pair = tuple[list[Trial], list[Trial]]
 """A contender's runs and the baseline's, at one task."""
 _USUAL_BASELINE = "relay"
+_UNFAIR = ("no AGV", "different AGV", "slow simulator", "judged with", "cut short")
 _CONSEQUENCES = {
     "lost": "lost, which count as zero in every figure",
     "review": "under review, which score zero until they are ruled valid",
@@ -172,12 +180,10 @@ def _gap(figure: Figure, pair: _Pair) -> float:
 
 
 def _paired(contender: str, setup: Setup | None, unit: str, groups: Sequence[Sequence[_Pair]]) -> Difference:
-    estimates = {
-        figure: mean_of([fmean(_gap(figure, pair) for pair in group) for group in groups]).within(
-            -figure.most, figure.most
-        )
-        for figure in FIGURES
-    }
+    estimates = {}
+    for figure in FIGURES:
+        gaps = [fmean(_gap(figure, pair) for pair in group) for group in groups]
+        estimates[figure] = (paired_shares_of if figure is VALID else mean_of)(gaps).within(-figure.most, figure.most)
     return Difference(contender, setup, len(groups), unit, estimates)
 
 
@@ -189,10 +195,10 @@ def _in_one_world(mean: Mean, pair: _Pair) -> Difference:
     ours, theirs = map(_repeats, pair)
     if ours.keys() == theirs.keys():
         return _paired(mean.contender, mean.setup, "seed", [[(ours[seed], theirs[seed])] for seed in ours])
-    estimates = {
-        figure: difference_of(*(_values(figure, each) for each in pair)).within(-figure.most, figure.most)
-        for figure in FIGURES
-    }
+    estimates = {}
+    for figure in FIGURES:
+        method = unpaired_shares_of if figure is VALID else difference_of
+        estimates[figure] = method(*(_values(figure, each) for each in pair)).within(-figure.most, figure.most)
     return Difference(mean.contender, mean.setup, len(ours) + len(theirs), "run", estimates)
 
 
@@ -203,6 +209,9 @@ def _unusual_runs(by_contender: dict[str, list[Trial]]) -> Iterator[str]:
                 why = Counter(trial.why for trial in alike).most_common(1)[0][0]
                 first = next(trial.path for trial in alike if trial.why == why)
                 yield f"{contender} has {len(alike)} of {len(trials)} runs {_CONSEQUENCES[status]}. {first}: {why}"
+        marks = Counter(mark.partition(" (")[0] for trial in trials for mark in trial.marks if mark.startswith(_UNFAIR))
+        for mark, count in marks.items():
+            yield f"{contender} has {count} of {len(trials)} runs marked '{mark}', which count all the same."
 
 
 def _unequal_tasks(means: Sequence[Mean], differences: Sequence[Difference], contenders: list[str]) -> Iterator[str]:

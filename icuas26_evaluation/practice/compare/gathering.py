@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from icuas26_evaluation.practice.compare.reading import Find, Reading
 from icuas26_evaluation.practice.compare.trial import Trial, setup_of
+from icuas26_evaluation.ranking.marks import Norm
 from icuas26_evaluation.ranking.scenario import Scenario
 from icuas26_evaluation.ranking.standings import usual_scoring
 from icuas26_evaluation.record.header import Header
-from icuas26_evaluation.record.run import rescored
+from icuas26_evaluation.record.run import Run, rescored
 from icuas26_evaluation.record.same_flight import team_key
 from icuas26_evaluation.record.score import ONE_BATTERY
 from icuas26_evaluation.results.scoring_file import read_scoring
@@ -65,7 +66,8 @@ def gather(roots: Sequence[Path], scoring_file: str = "", *, by_folder: bool = F
         for find, world in zip(finds, _worlds([find.header for find in finds]), strict=True)
     ]
     names = _contenders(finds, trials, _folder_names(roots), by_folder=by_folder)
-    trials = [replace(trial, contender=name) for trial, name in zip(trials, names, strict=True)]
+    named_and_marked = zip(trials, names, _marks(finds, trials), strict=True)
+    trials = [replace(trial, contender=name, marks=marks) for trial, name, marks in named_and_marked]
     most_points = scoring.connectivity_points + scoring.mission_time_points + scoring.target_points
     return Gathered(trials, reference, most_points, [*reading.warnings, *_mixtures(finds, names)])
 
@@ -83,6 +85,16 @@ def _worlds(headers: Sequence[Header]) -> list[str]:
         f"{header.world} (files {editions[header.world][each]})" if len(editions[header.world]) > 1 else header.world
         for header, each in zip(headers, files, strict=True)
     ]
+
+
+def _marks(finds: Sequence[Find], trials: Sequence[Trial]) -> Iterator[list[str]]:
+    """What sets each run apart from the others at its task."""
+    tasks = [(trial.setup, trial.world) for trial in trials]
+    runs: dict[object, list[Run]] = defaultdict(list)
+    for task, find in zip(tasks, finds, strict=True):
+        runs[task] += [find.run] if find.run else []
+    norms = {task: Norm(each) for task, each in runs.items()}
+    return (norms[task].marks(find.run) if find.run else [] for task, find in zip(tasks, finds, strict=True))
 
 
 def _folder_names(roots: Sequence[Path]) -> dict[Path, str]:

@@ -1,8 +1,8 @@
-"""Means with 95% confidence intervals."""
+"""Means and shares with 95% confidence intervals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import sqrt
+from math import hypot, sqrt
 from statistics import fmean
 
 from scipy.special import betaincinv, stdtrit  # scipy.stats takes half a second to import
@@ -38,10 +38,21 @@ def mean_of(values: Sequence[float]) -> Estimate:
 
 def share_of(values: Sequence[float]) -> Estimate:
     """Clopper and Pearson's interval, which holds at 0 and 1 too. A value may itself be a share."""
-    count, hits = len(values), sum(values)
-    low = betaincinv(hits, count - hits + 1, _TAIL) if hits > 0 else 0.0
-    high = betaincinv(hits + 1, count - hits, 1 - _TAIL) if hits < count else 1.0
-    return Estimate(hits / count, float(low), float(high))
+    return Estimate(*_share(values))
+
+
+def paired_shares_of(differences: Sequence[float]) -> Estimate:
+    """The share of pairs won less the share lost, each at the far end of its own interval."""
+    won, won_low, won_high = _share([max(each, 0.0) for each in differences])
+    lost, lost_low, lost_high = _share([max(-each, 0.0) for each in differences])
+    return Estimate(won - lost, won_low - lost_high, won_high - lost_low)
+
+
+def unpaired_shares_of(values: Sequence[float], others: Sequence[float]) -> Estimate:
+    """The two shares' own intervals, squared and added as Newcombe does."""
+    (ours, our_low, our_high), (theirs, their_low, their_high) = _share(values), _share(others)
+    below, above = hypot(ours - our_low, their_high - theirs), hypot(our_high - ours, theirs - their_low)
+    return Estimate(ours - theirs, ours - theirs - below, ours - theirs + above)
 
 
 def difference_of(values: Sequence[float], others: Sequence[float]) -> Estimate:
@@ -51,6 +62,13 @@ def difference_of(values: Sequence[float], others: Sequence[float]) -> Estimate:
     if not variance or min(len(values), len(others)) < 2:
         return Estimate(mean)
     return _student(mean, variance, variance**2 / sum(part**2 / freedom for part, freedom in parts))
+
+
+def _share(values: Sequence[float]) -> tuple[float, float, float]:
+    count, hits = len(values), sum(values)
+    low = betaincinv(hits, count - hits + 1, _TAIL) if hits > 0 else 0.0
+    high = betaincinv(hits + 1, count - hits, 1 - _TAIL) if hits < count else 1.0
+    return hits / count, float(low), float(high)
 
 
 def _variance_of_mean(values: Sequence[float]) -> float:

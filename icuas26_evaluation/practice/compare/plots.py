@@ -18,7 +18,15 @@ from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import MEGABYTE, read_bytes
 from icuas26_evaluation.practice.compare.comparison import Comparison, Mean, grouped
-from icuas26_evaluation.practice.compare.trial import CONNECTED, MISSION_TIME, Curve, Figure, Setup, setup_text, varied
+from icuas26_evaluation.practice.compare.trial import (
+    CONNECTED,
+    MISSION_TIME,
+    Curve,
+    Figure,
+    Setup,
+    setting_text,
+    varied,
+)
 from icuas26_evaluation.record.summary_text import printable
 from icuas26_evaluation.results.overwriting import write_own_file
 
@@ -46,6 +54,7 @@ _STYLE = {
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _MARKERS = "os^DvPX<>ph*dH"
 _DASHES = ("-", "--", "-.", ":")
+_TITLES = {"comm_range": "range {} m", "num_robots": "swarm of {}", "mode": "{}"}
 _GREY = "#555555"
 _CURVE_POINTS = 400
 _MOST_TICKS = 8
@@ -104,7 +113,12 @@ def _panels(means: Sequence[Mean], across: str | None) -> dict[str, list[Mean]]:
 
     groups = grouped(means, others)
     names = varied(groups)
-    return {setup_text(setup, names): each for setup, each in groups.items()} or {"": []}
+    return {_title(setup, names): each for setup, each in groups.items()} or {"": []}
+
+
+def _title(setup: Setup, names: list[str]) -> str:
+    values = dict(setup)
+    return ", ".join(_TITLES.get(name, f"{name} {{}}").format(setting_text(values[name])) for name in names)
 
 
 def _page(panels: dict[str, list[Mean]], draw: Callable[[Any, list[Mean], _Looks], _Keys], looks: _Looks) -> Any:
@@ -117,10 +131,11 @@ def _page(panels: dict[str, list[Mean]], draw: Callable[[Any, list[Mean], _Looks
         views.append(page.add_subplot(rows, columns, index))
         views[-1].set_title(fill(printable(title), 110 // max(columns, 2) - 4))
         keys |= draw(views[-1], means, looks)
-    for alike in grouped(views, lambda view: view.get_ylabel()).values():
-        top = max(view.get_ylim()[1] for view in alike)
+    for alike in grouped([view for view in views if view.lines], lambda view: view.get_ylabel()).values():
+        corners = np.array([view.axis() for view in alike])
+        (left, _, bottom, _), (_, right, _, top) = corners.min(axis=0), corners.max(axis=0)
         for view in alike:
-            view.set_ylim(top=top)
+            view.axis((left, right, bottom, top))
 
     entries = [*((_short(name), look) for name, look in looks.items()), *keys.items()]
     across = max(1, min(len(entries), int(width / (0.5 + 0.062 * max(len(label) for label, _ in entries)))))
@@ -149,7 +164,9 @@ def _draw_against(axis: _Axis, view: Any, means: list[Mean], looks: _Looks) -> _
         return _say(view, f"No run gives its {axis.setting}.")
     span, keys = ticks[-1] - ticks[0], {}
     by_contender = grouped(placed, lambda each: each[1].contender)
-    apart = min(0.015 * span, 0.4 * min(np.diff(ticks)) / len(by_contender)) if span else 1 / (len(by_contender) + 1)
+    apart = (
+        min(0.015 * span, 0.4 * min(np.diff(ticks)) / len(by_contender)) if span else min(0.15, 1 / len(by_contender))
+    )
     for index, (name, points) in enumerate(by_contender.items()):
         look, shift = looks[name], (index - (len(by_contender) - 1) / 2) * apart
         line = np.array([(x + shift, mean.estimates[axis.figure].mean * axis.scale) for x, mean in points])

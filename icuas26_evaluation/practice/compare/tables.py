@@ -50,6 +50,7 @@ def _run(comparison: Comparison, trial: Trial) -> Row:
         "duration": trial.summary.duration if trial.summary else None,
         "reference_time": comparison.reference_time,
         "why": trial.why,
+        "marks": "; ".join(trial.marks),
         "log": str(trial.path),
     }
 

@@ -40,7 +40,7 @@ def _mean_row(mean: Mean) -> Sequence[object]:
     others = Counter(trial.status.replace("_", " ") for trial in mean.trials if trial.status != "valid")
     others += Counter({"left out": mean.left_out})
     runs = f"{len(mean.trials)}" + f" in {mean.count} worlds" * (mean.unit == "world")
-    told = ", ".join([runs, *(f"{count} {status}" for status, count in others.items())])
+    told = runs + f" ({', '.join(f'{count} {status}' for status, count in others.items())})" * bool(others)
     cells = [_cell(figure, mean.estimates[figure]) if mean.estimates else "-" for figure in FIGURES]
     return styled(mean.contender, "bold"), told, *cells
 

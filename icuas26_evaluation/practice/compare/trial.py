@@ -1,6 +1,6 @@
 """A run as a comparison sees it, and the figures that are compared."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
@@ -45,6 +45,8 @@ class Trial:
     summary: Summary | None = None
     """With the comparison's score."""
     battery: Curve | None = None
+    marks: Sequence[str] = ()
+    """As in a ranking."""
 
     @property
     def counts(self) -> bool:
