@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: scripts/benchmark.sh [worlds] [geometry] [live] [offline] [reading] [report] [ranking] [autopilot]
-#        [practice] [practice_baseline]
+#        [practice] [practice_baseline] [sweeps]
 # Prints the tables of docs/performance.md. The C++ baseline needs g++ and liboctomap-dev.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."

@@ -12,6 +12,8 @@ from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.record.unsynced import SYNC_SCRIPT, unsynced_warning
 
+MOST_LOGS = 50_000
+
 
 @dataclass(frozen=True)
 class Log:
@@ -61,6 +63,8 @@ def read_folder(root: Path, kept_of: Callable[[Log], Log] = lambda log: log) -> 
     folder = Folder()
     folder.files = paths = sorted(_files_under(root, folder.left_out))
     logs = {path.with_suffix("") for path in paths if path.suffix.lower() == ".json"}
+    if len(logs) > MOST_LOGS:
+        raise InputError(f"{root}: holds {len(logs):,} JSON files, and the limit is {MOST_LOGS:,}")
     for path in paths:
         name, suffix = path.relative_to(root).as_posix(), path.suffix.lower()
         if suffix == ".txt" and path.name.startswith("log_") and path.with_suffix("") not in logs:

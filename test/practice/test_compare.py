@@ -16,7 +16,7 @@ from scipy import stats
 from icuas26_evaluation.cli.main import main
 from icuas26_evaluation.practice.bench.ticket import State, Ticket, write_ticket
 from icuas26_evaluation.practice.compare import plots
-from icuas26_evaluation.practice.compare.intervals import paired_shares_of, share_of, unpaired_shares_of
+from icuas26_evaluation.practice.compare.intervals import difference_of_shares, paired_shares_of, share_of
 from icuas26_evaluation.practice.compare.trial import Curve
 from icuas26_evaluation.record.header import Departure, Practice
 from icuas26_evaluation.record.json_log import load_run, run_json
@@ -148,7 +148,7 @@ def test_a_difference_in_valid_runs_is_covered_whatever_the_true_shares(count):
     ones, others = outcomes.T
     possible = outcomes[ones + others <= count]
     paired = [paired_shares_of([1] * won + [-1] * lost + [0] * (count - won - lost)) for won, lost in possible]
-    unpaired = [unpaired_shares_of(*([1] * hits + [0] * (count - hits) for hits in each)) for each in outcomes]
+    unpaired = [difference_of_shares(*([1] * hits + [0] * (count - hits) for hits in each)) for each in outcomes]
     for one, other in np.random.default_rng(0).dirichlet([0.5] * 3, 60)[:, :2]:
         with_ties = np.column_stack([possible, count - possible.sum(axis=1)])
         for estimates, chances in (
@@ -261,7 +261,7 @@ def test_a_users_file_is_not_replaced(in_the_way, write, tmp_path, capsys):
     assert (in_the_way in capsys.readouterr().err, (tmp_path / in_the_way).read_text()) == (True, "%PDF mine")
 
 
-def test_bad_input_is_named(write, tmp_path, capsys):
+def test_bad_input_is_named(write, tmp_path, capsys, monkeypatch):
     def error(*words):
         assert main(["compare", str(tmp_path), *words]) == 2
         return capsys.readouterr().err
@@ -271,3 +271,5 @@ def test_bad_input_is_named(write, tmp_path, capsys):
     assert "there are A" in error("--baseline", "B")
     (tmp_path / "run.ticket").write_text("{")
     assert "run.ticket: is damaged" in error()
+    monkeypatch.setattr("icuas26_evaluation.ranking.log_folder.MOST_LOGS", 0)
+    assert "the limit is 0" in error()

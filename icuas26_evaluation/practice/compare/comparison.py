@@ -12,10 +12,10 @@ from icuas26_evaluation.practice.compare.gathering import Gathered
 from icuas26_evaluation.practice.compare.intervals import (
     Estimate,
     difference_of,
+    difference_of_shares,
     mean_of,
     paired_shares_of,
     share_of,
-    unpaired_shares_of,
 )
 from icuas26_evaluation.practice.compare.trial import FIGURES, SCORE, VALID, Figure, Setup, Trial, varied
 from icuas26_evaluation.record.same_flight import team_key
@@ -197,7 +197,7 @@ def _in_one_world(mean: Mean, pair: _Pair) -> Difference:
         return _paired(mean.contender, mean.setup, "seed", [[(ours[seed], theirs[seed])] for seed in ours])
     estimates = {}
     for figure in FIGURES:
-        method = unpaired_shares_of if figure is VALID else difference_of
+        method = difference_of_shares if figure is VALID else difference_of
         estimates[figure] = method(*(_values(figure, each) for each in pair)).within(-figure.most, figure.most)
     return Difference(mean.contender, mean.setup, len(ours) + len(theirs), "run", estimates)
 

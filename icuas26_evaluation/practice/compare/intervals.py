@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import hypot, sqrt
+from math import sqrt
 from statistics import fmean
 
 from scipy.special import betaincinv, stdtrit  # scipy.stats takes half a second to import
@@ -41,18 +41,15 @@ def share_of(values: Sequence[float]) -> Estimate:
     return Estimate(*_share(values))
 
 
-def paired_shares_of(differences: Sequence[float]) -> Estimate:
-    """The share of pairs won less the share lost, each at the far end of its own interval."""
-    won, won_low, won_high = _share([max(each, 0.0) for each in differences])
-    lost, lost_low, lost_high = _share([max(-each, 0.0) for each in differences])
-    return Estimate(won - lost, won_low - lost_high, won_high - lost_low)
-
-
-def unpaired_shares_of(values: Sequence[float], others: Sequence[float]) -> Estimate:
-    """The two shares' own intervals, squared and added as Newcombe does."""
+def difference_of_shares(values: Sequence[float], others: Sequence[float]) -> Estimate:
+    """Each at the far end of its own interval. Student's would be far too sure of a few runs."""
     (ours, our_low, our_high), (theirs, their_low, their_high) = _share(values), _share(others)
-    below, above = hypot(ours - our_low, their_high - theirs), hypot(our_high - ours, theirs - their_low)
-    return Estimate(ours - theirs, ours - theirs - below, ours - theirs + above)
+    return Estimate(ours - theirs, our_low - their_high, our_high - their_low)
+
+
+def paired_shares_of(differences: Sequence[float]) -> Estimate:
+    """The share of pairs won, less the share lost."""
+    return difference_of_shares([max(each, 0.0) for each in differences], [max(-each, 0.0) for each in differences])
 
 
 def difference_of(values: Sequence[float], others: Sequence[float]) -> Estimate:
