@@ -10,11 +10,13 @@ import numpy as np
 from geometry_msgs.msg import Point
 from icuas26_evaluation_interfaces.msg import Contact as ContactMessage
 from icuas26_evaluation_interfaces.msg import Edge
+from icuas26_evaluation_interfaces.srv import ComputeEdges
 
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.edges.links import Links, LinkState, pairs
 from icuas26_evaluation.edges.samples import SAMPLE_WIDTH, Batch
 from icuas26_evaluation.edges.snapshot import Contact, Snapshot
+from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.nodes.secrecy import public_links
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.schema import PARAMETERS
@@ -26,6 +28,12 @@ _USED_BY_THE_EVALUATOR = (
     "hull_radius min_obstacle_z glitch_threshold glitch_origin_radius landing_id_min landing_id_max pose_topic "
     "battery_topic status_topic image_topic agv_topic clock_topic"
 )
+
+
+def check_interface() -> None:
+    """Raises InputError where the mounted code was updated, and the interface package not built again."""
+    if "signature" not in ComputeEdges.Request.get_fields_and_field_types():
+        raise InputError("icuas26_evaluation_interfaces is out of date; run launch/setup_icuas26_evaluation.sh again")
 
 
 def fingerprint(settings: Settings, key: bytes) -> str:

@@ -1,7 +1,10 @@
 """`edge_evaluator_node`: hears the UAVs and the AGV, and serves ComputeEdges."""
 
 import secrets
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from icuas26_evaluation_interfaces.srv import ComputeEdges
@@ -11,6 +14,7 @@ from icuas26_evaluation.edges.evaluator import Geometry
 from icuas26_evaluation.edges.sessions import Sessions
 from icuas26_evaluation.nodes.compute_edges import (
     SERVICE,
+    check_interface,
     fill_public_response,
     fill_response,
     fingerprint,
@@ -34,6 +38,7 @@ class EdgeEvaluatorNode:
 
     def __init__(self, runtime: Runtime) -> None:
         node, settings = runtime.node, runtime.settings
+        check_interface()
         files = find_world_files(settings)
         identity = secrets.randbits(62) + 1
         self._sessions = Sessions(Geometry(load_world(files, settings), settings), settings, identity)
@@ -41,43 +46,67 @@ class EdgeEvaluatorNode:
         self._fingerprint = fingerprint(settings, self._key)
         self._agents = settings.num_robots + 1
         self._sensors = Sensors(node, settings)
+        self._lock = threading.Lock()
+        """Held while the sensors or the sessions are used."""
         self._warn = node.get_logger().warning
         self._private_service = f"{SERVICE}/_{identity:x}"
         node.create_service(ComputeEdges, self._private_service, self._answer)
         node.create_service(ComputeEdges, SERVICE, self._answer)
         answer_roll_call(node, EDGES, settings)
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        node.create_timer(_POLL, lambda: self._sessions.hear(self._sensors.take()), clock=steady)
-        node.create_timer(_KEEP_UP, self._keep_up, clock=steady)
+        node.create_timer(_KEEP_UP, self._keep_up, clock=Clock(clock_type=ClockType.STEADY_TIME))
         say(f"The edge evaluator serves {SERVICE} for {settings.num_robots} UAVs in {files.name}.")
 
+    @contextmanager
+    def polling(self) -> Iterator[None]:
+        """Take the samples between calls too. A timer would cost three times the work, in the executor's wait."""
+        done = threading.Event()
+
+        def poll() -> None:
+            while not done.is_set():
+                with self._lock:
+                    self._sessions.hear(self._sensors.take())
+                time.sleep(_POLL)  # before Python 3.11, `Event.wait` follows steps of the wall clock
+
+        thread = threading.Thread(target=poll)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+
     def _keep_up(self) -> None:
-        self._sensors.watch_graph()
-        self._sessions.hear(self._sensors.take())
-        self._sessions.keep_up(time.monotonic())
+        with self._lock:
+            self._sensors.watch_graph()
+            self._sessions.hear(self._sensors.take())
+            self._sessions.keep_up(time.monotonic())
 
     def _answer(self, request: Any, response: Any) -> Any:
         if len(request.positions) > MAX_UAVS:
             self._warn(f"Refused a call with {len(request.positions)} positions; the limit is {MAX_UAVS}.")
-            return response
+        else:
+            with self._lock:
+                self._fill(request, response)
+        return response
+
+    def _fill(self, request: Any, response: Any) -> None:
         self._sessions.hear(self._sensors.take())
         extra = [(point.x, point.y, point.z) for point in request.positions]
         response.fingerprint = self._fingerprint
         if not secrets.compare_digest(request.signature.encode(), signature(request, self._key).encode()):
             fill_public_response(response, self._sessions.answer(time.monotonic(), extra, "", 0, ()))
-            return response
+            return
         flat = request.known if len(request.known) == 3 * self._agents else []
         known = list(zip(flat[0::3], flat[1::3], flat[2::3], strict=True))
         fill_response(response, self._sessions.answer(time.monotonic(), extra, request.session, request.cursor, known))
         response.private_service = self._private_service
         response.cursor = self._sessions.cursor
-        return response
 
 
 def _serve(runtime: Runtime) -> None:
-    EdgeEvaluatorNode(runtime)
     runtime.end_with_launch()
-    runtime.spin()
+    with EdgeEvaluatorNode(runtime).polling():
+        runtime.spin()
 
 
 def main() -> int:

@@ -12,7 +12,7 @@ from icuas26_evaluation.edges.samples import Tick
 from icuas26_evaluation.edges.snapshot import Snapshot
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.nodes.announcements import Announcements
-from icuas26_evaluation.nodes.compute_edges import SERVICE, world_key
+from icuas26_evaluation.nodes.compute_edges import SERVICE, check_interface, world_key
 from icuas26_evaluation.nodes.displays import Displays
 from icuas26_evaluation.nodes.edges_client import EdgesClient
 from icuas26_evaluation.nodes.roll_call import answer_roll_call, take_roll_call
@@ -40,6 +40,7 @@ class EvalNode:
 
     def __init__(self, runtime: Runtime) -> None:
         node, settings = runtime.node, runtime.settings
+        check_interface()
         files = find_world_files(settings)
         world = load_world(files, settings)
         run_id = uuid.uuid4().hex

@@ -25,7 +25,7 @@ from icuas26_evaluation.settings.layers import Given, resolve
 from icuas26_evaluation.settings.schema import PARAMETERS
 
 _ASSIGNMENT = re.compile(r"""(?P<name>\w+):=(?:(?P<quoted>'.*'|".*")|(?P<bare>.*))""", re.DOTALL)
-_WAKE_INTERVAL = 0.25
+_WAKE_INTERVAL = 0.5
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _SECRET_SETTINGS = ("world", "charging_file", "agv_path_file", "competition_dir", "results_dir")
 """A generated world's name may hold its seed, and the paths may hold the name."""

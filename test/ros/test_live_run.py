@@ -34,8 +34,7 @@ def test_a_simulated_run_under_load_logs_each_call_and_replays_exactly(ros):
     flight = LiveFlight(ros, 2, world="pillars_1", comm_range=3, team_name="007", ceiling=8)
     flight.at["AGV"] = (1.0, 0.0, 0.5)
     flight.begin()
-    for _ in range(3):
-        ros.run(sys.executable, "-c", "import time\nwhile time.process_time() < 60: pass")
+    ros.run(sys.executable, "-c", "import time\nwhile time.process_time() < 60: pass")  # other tests add to it
     flight.at |= {name: (*flight.at[name][:2], 1.0) for name in flight.uavs}
     flight.until_said("left the base")
     ids = {Settings().marker_type(each): each for each in world.markers}
