@@ -23,7 +23,7 @@ fi
 # A line that fails would leave a default in its place, and so misjudge the run.
 source_setup() {
     local text
-    text=$(sed '1s/^\xEF\xBB\xBF//; s/\r$//' "$setup") # as saved on Windows too
+    text=$(sed '1s/^\xEF\xBB\xBF//; s/\r$//; s/\r/\n/g' "$setup") # with any line ends
     bash -n <<<"$text" || fail "$setup: is no valid shell script; see above"
     pushd "$(dirname "$setup")" >/dev/null
     trap 'fail "$setup: a line of it failed; see above"' ERR

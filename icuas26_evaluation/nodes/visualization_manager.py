@@ -90,7 +90,7 @@ EVENT_HEIGHT = 0.62
 MOST_TRIANGLES = 15_000
 MOST_LABELS = 100
 MOST_CONTACTS = 30
-REPEAT_INTERVAL = 2.0  # seconds; the arena is sent again and again, since RViz's Reset button erases it
+REPEAT_INTERVAL = 1.5  # seconds at least; the arena is sent again and again, since RViz's Reset button erases it
 
 NAMESPACE = "/visualization"
 _EDGE_NAMES = {LinkState.VALID: "connected", LinkState.OUT_OF_RANGE: "out_of_range", LinkState.OBSTRUCTED: "obstructed"}

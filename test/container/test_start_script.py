@@ -73,12 +73,13 @@ def test_another_setup_file_by_name_or_path_and_launch_arguments(container):
     "text",
     [
         SETUP.replace("\n", "\r\n"),
+        SETUP.replace("\n", "\r"),
         "\ufeff" + SETUP,
         SETUP.replace("export ", ""),
         SETUP.rstrip(),
         SETUP + '[ -n "$UNSET" ] && export COMM_RANGE=9\n',
     ],
-    ids=["crlf", "bom", "no export", "no last newline", "false last line"],
+    ids=["crlf", "cr", "bom", "no export", "no last newline", "false last line"],
 )
 def test_the_setup_file_as_people_save_it(container, text):
     container.setup.write_bytes(text.encode())
