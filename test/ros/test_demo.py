@@ -21,9 +21,9 @@ ANOTHER_RUNS_VARIABLES = {
 
 @contextmanager
 def demo(results):
-    """In a process group of its own, as a terminal starts it."""
+    """In a process group of its own, as a terminal starts it, even where the tests run in the background."""
     with subprocess.Popen(
-        [REPO / "scripts/demo.sh", results.name],
+        ["env", "--default-signal=INT", REPO / "scripts/demo.sh", results.name],
         cwd=results.parent,
         env=os.environ | ANOTHER_RUNS_VARIABLES,
         text=True,

@@ -10,6 +10,7 @@ from geometry_msgs.msg import PoseStamped
 from support.workspace import OTHER_HOST, SETUP, make_workspace
 
 BUILT_HERE = "icuas26_evaluation_interfaces"
+THEIR_ROUTE = "points:\n  - [0, 2, 0.5]\n  - [1, 2, 0.5]\n"
 
 
 class Shell:
@@ -48,7 +49,7 @@ def test_each_layout_gives_installed_nodes_that_judge(tmp_path, ros, merged, lin
     options = "--merge-install " * merged + "--symlink-install " * linked
     shell.run(f"colcon build {options} --packages-select {host}")
     theirs = shell.competition / "config" / "AGV_path_pillars_1.yaml"
-    theirs.write_text("theirs\n")
+    theirs.write_text(THEIR_ROUTE)
     stale = shell.workspace / "install" / ("" if merged else "icuas26_evaluation") / "share/icuas26_evaluation/log.txt"
     for file in (stale, shell.workspace / "build/icuas26_evaluation/CMakeCache.txt"):  # as the original leaves them
         file.parent.mkdir(parents=True)
@@ -59,7 +60,7 @@ def test_each_layout_gives_installed_nodes_that_judge(tmp_path, ros, merged, lin
     shell.set_up()
 
     assert contents(shell.competition) == after_first
-    assert theirs.read_text() == "theirs\n"
+    assert theirs.read_text() == THEIR_ROUTE
     assert not stale.exists()
     assert list((shell.workspace / "log").rglob("log.txt"))
     install = shell.workspace / "install"
