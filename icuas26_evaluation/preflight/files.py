@@ -5,13 +5,14 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from icuas26_evaluation.edges.evaluator import Geometry
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import MEGABYTE
 from icuas26_evaluation.preflight.rows import CheckRow
+from icuas26_evaluation.referee.replay import Replay
 from icuas26_evaluation.results.scoring_file import read_scoring
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.sources.radio import check_radio_settings
+from icuas26_evaluation.sources.recording.scenery import Scenery
 from icuas26_evaluation.world.files import WorldFiles, find_world_files
 from icuas26_evaluation.world.loading import load_world
 from icuas26_evaluation.world.model import World
@@ -30,7 +31,9 @@ def check_world(settings: Settings) -> tuple[list[CheckRow], WorldFiles | None]:
         world = load_world(files, settings)
     except InputError as error:
         return [*found, CheckRow("world", ("unusable",), str(error))], files
-    Geometry(world, settings)  # compiles the kernels, which the nodes then find cached
+    # These compile the kernels, which the nodes then find cached.
+    Replay(world, settings)
+    Scenery.of(world, settings)
     notes = [CheckRow("note", (note,)) for note in world.notes]
     return [*found, CheckRow("world", (_describe(world),)), *notes], files
 
