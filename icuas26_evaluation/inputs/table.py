@@ -1,5 +1,6 @@
 """Tables, as people and spreadsheets save them."""
 
+import codecs
 import csv
 import io
 import re
@@ -23,7 +24,8 @@ _SEPARATORS = "\t;|, "
 _GAP_WORDS = ("", "nan", "na", "n/a", "none", "null", "-")
 _GAP_AS_NAN = dict.fromkeys(_GAP_WORDS, "nan")
 _Cells = tuple[str, ...]
-_SI_UNIT = re.compile(r"[(\[] ?(m|s|v|rad|m/s) ?[)\]]")  # a column `x (cm)` must not pass for metres
+# A column `x (cm)` must not pass for metres.
+_SI_UNIT = re.compile(r"[(\[] ?(m|meters|metres|s|sec|seconds|v|m/s) ?[)\]]|_m$")
 _NUMBER = re.compile(r"\s*[+\-\u2212]?[.,]?\d[\d.,]{0,40}(e[+-]?\d+)?\s*", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"\s*[+\-\u2212]?[1-9]\d{0,2}[.,]\d{3}\s*")
 
@@ -46,9 +48,13 @@ def parse_table(
     *,
     text: Sequence[str] = (),
     sparse: Sequence[str] = (),
+    first_of: Sequence[str] = (),
     needs_header: bool = True,
 ) -> Table:
-    """Cells are finite numbers, but for the columns in `text`, and for NaN where one in `sparse` is empty or n/a."""
+    """Cells are finite numbers, but for the columns in `text`, and for NaN where one in `sparse` is empty or n/a.
+
+    `first_of` are optional names for one thing, and only the first that the table has is read.
+    """
     decode(data, source)
     if len(data) > MAX_TABLE_LINES and max(data.count(b"\n"), data.count(b"\r")) > MAX_TABLE_LINES:
         raise InputError(f"{source}: longer than the limit of {MAX_TABLE_LINES:,} lines")
@@ -56,7 +62,10 @@ def parse_table(
     try:
         head = list(islice(_lines(data), MAX_TITLE_LINES))
         separator, above, header = _find_header(head, required, optional, needs_header)
-        places = {name: header.index(_key(name)) for name in (*required, *optional) if _key(name) in header}
+        data = _without_repeats(data, head[above - 1] if above and needs_header else "")
+        passed_over = [name for name in first_of if _key(name) in header][1:]
+        read = (name for name in (*required, *optional) if _key(name) in header and name not in passed_over)
+        places = {name: header.index(_key(name)) for name in read}
         texts: dict[str, list[str]] = {name: [] for name in places if name in text}
         if not texts and (grid := _plain_numbers(_lines(data, above), separator, len(header))) is not None:
             numbers = {name: grid[:, place] for name, place in places.items()}
@@ -88,6 +97,13 @@ def _lines(data: bytes, skipped: int = 0) -> Iterator[str]:
     return islice(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline=""), skipped, None)
 
 
+def _without_repeats(data: bytes, header: str) -> bytes:
+    """Files that were joined each bring their header. An empty line takes its place."""
+    line = header.strip("\r\n").encode()
+    before, first, rest = data.partition(line) if line else (data, b"", b"")
+    return before + first + rest.replace(codecs.BOM_UTF8 + line, b"").replace(line, b"") if line in rest else data
+
+
 def _plain_numbers(lines: Iterator[str], separator: str, width: int) -> "Floats | None":
     """The rows, if every cell is a finite number with no quotes or decimal comma. Those need no care, and are most."""
     parts = []
@@ -105,7 +121,7 @@ def _plain_numbers(lines: Iterator[str], separator: str, width: int) -> "Floats 
 
 @lru_cache
 def _key(cell: str) -> str:
-    return re.sub(r"[\W_]", "", _SI_UNIT.sub("", cell.lower()))
+    return re.sub(r"[\W_]", "", _SI_UNIT.sub("", cell.lower().strip()).replace("\N{DEGREE SIGN}", "deg"))
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -119,10 +135,11 @@ def _find_header(
     known, missing = [_key(name) for name in (*required, *optional)], list(required)
     filled = [(number, line) for number, line in enumerate(head, 1) if line.strip(f"{_SEPARATORS}\r\n")]
     for (number, line), separator in product(filled, _SEPARATORS):
-        keys = [_key(cell) for cell in _split(line, separator)]
+        keys = [_key(cell) for cell in _split(line.lstrip("#%").lstrip(" "), separator)]  # numpy writes `# t x y z`
+        keys = [key if key in known else key.removesuffix("rad") for key in keys]
         lacking = [name for name in required if _key(name) not in keys]
         missing = min(missing, lacking or missing, key=len)
-        if not lacking and (separator != " " or set(keys) <= set(known)):  # "Positions x y z" is a title
+        if not lacking and (separator != " " or set(keys) <= set(known) or _fits(keys, head[number:])):
             if twice := [key for key in known if keys.count(key) > 1]:
                 raise ValueError(f"line {number}: the column {twice[0]} is given twice")
             return separator, number, tuple(keys)
@@ -136,6 +153,12 @@ def _find_header(
                 raise ValueError(f"line {number}: cannot tell what its {len(cells)} values are; it {advice}")
             return separator, number - 1, tuple(known[: len(required)])
     raise ValueError(f"{advice}; no {missing[0]} found" if filled else "is empty")
+
+
+def _fits(words: list[str], below: list[str]) -> bool:
+    """Whether words with spaces between them head the rows below. `Positions x y z` is a title."""
+    row = next((line.split() for line in below if line.strip()), [])
+    return len(row) == len(words) and any(map(_NUMBER.fullmatch, row)) and not any(each[-1] in ",;|" for each in row)
 
 
 def _batches(file: Iterable[str], separator: str, above: int, width: int) -> Iterator[tuple[list[int], list[_Cells]]]:
@@ -173,7 +196,9 @@ def _numbers(cells: _Cells, name: str, lines: list[int], marks: dict[str, str], 
     try:
         for at, cell in enumerate(cells):
             is_gap = not cell.strip() or (sparse and cell.strip().lower() in _GAP_WORDS)
-            values[at] = np.nan if is_gap else parse_number(cell, comma_is_decimal=True)
+            values[at] = (
+                np.nan if is_gap else parse_number(cell.rstrip("% ") if sparse else cell, comma_is_decimal=True)
+            )
     except ValueError as error:
         raise ValueError(f"line {lines[at]}, column {name}: {error}") from None
     return values

@@ -2,11 +2,13 @@
 
 import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError
 
 MEGABYTE = 1 << 20
+_LONGEST_NAME = 200
 _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -52,3 +54,9 @@ def parse_number(text: str, *, comma_is_decimal: bool = False) -> float:
     if not math.isfinite(number):
         raise ValueError(f"{typed[:60]!r} is not a finite number")
     return number
+
+
+def shortlist(names: Sequence[str], limit: int = 8) -> str:
+    """The first few names, for a message, and how many more there are."""
+    shown = ", ".join(name[:_LONGEST_NAME] for name in names[:limit])
+    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"

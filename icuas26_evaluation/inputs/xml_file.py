@@ -13,8 +13,9 @@ MAX_XML_DEPTH = 64
 LINE = " line"
 """The attribute that holds an element's line. No real attribute has a space in its name."""
 
-# Gazebo takes `--` inside a comment, and the declaration after blank lines or comments. Strict XML does not.
+# Gazebo takes `--` inside a comment, a bare `&`, and the declaration after blank lines. Strict XML does not.
 _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
+_BARE_AMPERSAND = re.compile(rb"&(?!#?\w+;|\0)")
 
 
 def parse_xml(data: bytes, source: object) -> Element:
@@ -22,7 +23,7 @@ def parse_xml(data: bytes, source: object) -> Element:
     plain = _COMMENT.sub(lambda comment: b"\n" * comment[0].count(b"\n"), data)
     document = plain.lstrip()
     reader = _Reader(source, lines_above=plain.count(b"\n", 0, len(plain) - len(document)))
-    return reader.read(document)
+    return reader.read(_BARE_AMPERSAND.sub(b"&amp;", document))
 
 
 class _Reader:

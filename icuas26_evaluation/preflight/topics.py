@@ -10,9 +10,9 @@ from typing import NamedTuple
 from icuas26_evaluation.edges.readings import is_reading, level_of
 from icuas26_evaluation.edges.track import LONGEST_STEP_TIME, usable
 from icuas26_evaluation.preflight.rows import CheckRow
-from icuas26_evaluation.settings.schema import Settings, topic_of
+from icuas26_evaluation.settings.schema import UAV_NAME, Settings, topic_of
 from icuas26_evaluation.sources import wire
-from icuas26_evaluation.sources.names import NUMBERED, is_stranger, topic_pattern
+from icuas26_evaluation.sources.names import is_stranger, topic_pattern
 from icuas26_evaluation.sources.topics import (
     AGV_POSES,
     BATTERIES,
@@ -104,7 +104,7 @@ def check_topics(settings: Settings, heard: Mapping[str, Heard], *, has_agv: boo
     for topic in sorted(heard.keys() - {each.name for each in expected}):
         match = topic_pattern(settings.pose_topic).fullmatch(topic)
         is_pose = pose_role(settings, (publisher.type for publisher in heard[topic].publishers))
-        if match and is_pose and NUMBERED.fullmatch(match["uav"]):
+        if match and is_pose and UAV_NAME.fullmatch(match["uav"]):
             problem = f"this UAV would not be judged; {_MORE_UAVS}"
             rows.append(CheckRow(topic, _details(UAV_POSES.message_type, heard[topic], "not judged"), problem))
     return rows
@@ -192,7 +192,7 @@ def _value_problem(role: Role, data: bytes, settings: Settings) -> str:
         return "its position is not a number; reset the drone's estimator"
     if role not in (BATTERIES, STATUSES):
         return ""
-    level, unit = (wire.status_voltage(data), "V") if role is STATUSES else (wire.battery(data)[0], "%")
+    level, unit = (wire.status(data)[0], "V") if role is STATUSES else (wire.battery(data)[0], "%")
     if not is_reading(level, hardware=role is STATUSES):
         return f"it reads {level:g} {unit}, which is no reading; restart its publisher"
     if level_of(level) < settings.critical_battery:

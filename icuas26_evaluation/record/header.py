@@ -35,6 +35,7 @@ class Origin:
     started_at: str
     """ISO 8601, in UTC."""
     what_if: tuple[Departure, ...] = ()
+    choices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,8 @@ class Header(Sparse):
     """The rules that were changed since the flight was recorded. `Run.what_if` also heeds the jury."""
     entered_as: str | None = None
     """The team's name at the time of judging, where the jury has corrected it."""
+    choices: tuple[str, ...] = ()
+    """What reading the source settled on its own, such as the topic with the poses. Nothing went unchecked by it."""
 
     def nulls(self) -> tuple[str, ...]:
         """Only an episode's log has `practice`."""

@@ -59,6 +59,7 @@ def _verdict(run: Run) -> list[str]:
         *(f"  Violation at {each.timestamp:.2f} s: {each.message}" for each in verdict.violations),
         *(f"  Note: {note}" for note in verdict.notes),
         *(f"  World: {note}" for note in (header.arena.notes if header.arena else ())),
+        *(f"  Input: {choice}" for choice in header.choices),
         *(f"  Not checked: {what}" for what in verdict.unchecked),
     ]
 

@@ -36,4 +36,5 @@ def run_header(settings: Settings, files: WorldFiles, world: World, scoring: Sco
         arena=arena,
         scoring=scoring,
         what_if=origin.what_if,
+        choices=origin.choices,
     )

@@ -14,6 +14,7 @@ HARDWARE_MIN_BATTERY = 3.1
 FULL_VOLTAGE = 4.2
 _LOWEST_VOLTAGE = 2.0
 _LOWEST_PERCENT = 5.0
+UAV_NAME = re.compile(r"[A-Za-z]\w{0,40}?\d{1,9}", re.ASCII)
 _ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
 
@@ -155,7 +156,7 @@ class Settings:
         if self.uav_names and len(self.uav_names) != self.num_robots:
             raise InputError(f"uav_names has {len(self.uav_names)} names, but num_robots is {self.num_robots}")
         for name in self.uav_names:
-            if not re.fullmatch(r"[A-Za-z]\w{0,40}?\d{1,9}", name, re.ASCII):
+            if not UAV_NAME.fullmatch(name):
                 raise InputError(f"uav_names: {name!r} must start with a letter and end in a number, like cf_1")
         if len({uav_number(name) for name in self.uavs}) != self.num_robots:
             raise InputError("uav_names: two names end in the same number, which T1 uses to tell UAVs apart")

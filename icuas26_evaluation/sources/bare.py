@@ -72,5 +72,5 @@ def _origin_of(path: Path, flight: Bag | PoseTable) -> Origin:
     for file in flight.files:
         with file.open("rb") as opened:
             digest.update(opened.read(MEGABYTE) + str(file.stat().st_size).encode())
-    started = datetime.fromtimestamp(flight.started_at, timezone.utc)
-    return Origin(path.absolute().name, digest.hexdigest()[:32], started.isoformat(timespec="seconds"))
+    started = datetime.fromtimestamp(flight.started_at, timezone.utc).isoformat(timespec="seconds")
+    return Origin(path.absolute().name, digest.hexdigest()[:32], started, choices=tuple(flight.choices))

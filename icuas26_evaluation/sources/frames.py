@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icuas26_evaluation.sources.names import CRAZYFLIE, body_name
+from icuas26_evaluation.sources.names import CRAZYFLIE, DRONE, body_name
 from icuas26_evaluation.sources.topics import NAMED_POSES, ODOMETRY, STATIC_TRANSFORMS, TRANSFORMS, Role
 from icuas26_evaluation.sources.wire import Transform, Values
 
@@ -67,10 +67,14 @@ class FrameTree:
         return frame != WORLD and frame in self._parents
 
     def _is_part(self, name: str, frame: str) -> bool:
-        """What hangs from a body is its rotor, its camera or a marker that it sees, unless it is another Crazyflie."""
+        """What hangs from a body is its rotor, its camera or a marker that it sees, unless it is another Crazyflie.
+
+        A drone that hangs from a frame such as `arena_1` is no part either.
+        """
         for _ in range(_DEEPEST):
             if carrier := body_name(frame):
-                return carrier == name or not CRAZYFLIE.fullmatch(name)
+                is_own_body = CRAZYFLIE.fullmatch(name) or (DRONE.fullmatch(name) and not DRONE.fullmatch(carrier))
+                return carrier == name or not is_own_body
             if not self.has_parent(frame):
                 break
             frame = self._parents[frame][0]

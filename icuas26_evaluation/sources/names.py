@@ -5,12 +5,10 @@ from collections.abc import Collection
 from functools import lru_cache
 from string import digits
 
-from icuas26_evaluation.settings.schema import topic_of
+from icuas26_evaluation.settings.schema import UAV_NAME, topic_of
 
 CRAZYFLIE = re.compile(r"(cf|crazyflie)_?\d{1,9}", re.ASCII | re.IGNORECASE)
 DRONE = re.compile(r"(cf|crazyflie|uav|drone|quad)[a-z_]{0,20}\d{1,9}", re.ASCII | re.IGNORECASE)
-NUMBERED = re.compile(r"[A-Za-z]\w{0,40}?\d{1,9}", re.ASCII)
-"""What the settings accept as a UAV's name."""
 _FIXED_FRAME = re.compile(r"world|map|odom", re.IGNORECASE)
 
 
@@ -24,7 +22,7 @@ def topic_pattern(template: str) -> re.Pattern[str]:
 def body_name(frame: str) -> str:
     """`cf7` for the frames `cf7`, `vicon/cf7` and `cf7/base_link`. Empty for one such as `cf7/odom` or `map2`."""
     name = frame.removesuffix("/base_link").removesuffix("_base_link").rpartition("/")[2]
-    return name if NUMBERED.fullmatch(name) and not _FIXED_FRAME.match(name) else ""
+    return name if UAV_NAME.fullmatch(name) and not _FIXED_FRAME.match(name) else ""
 
 
 def owner_of_topic(topic: str) -> str:
@@ -35,6 +33,6 @@ def owner_of_topic(topic: str) -> str:
 
 def is_stranger(name: str, uavs: Collection[str]) -> bool:
     """Whether this is a UAV that `uavs` leaves out: a Crazyflie, or named like one of them."""
-    if name in uavs or not NUMBERED.fullmatch(name):
+    if name in uavs or not UAV_NAME.fullmatch(name):
         return False
     return bool(CRAZYFLIE.fullmatch(name)) or name.rstrip(digits) in {uav.rstrip(digits) for uav in uavs}

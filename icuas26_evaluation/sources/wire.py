@@ -161,11 +161,6 @@ def status(data: Data) -> Values:
     return (voltage, 0.0, bits, *NO_ORIENTATION)
 
 
-def status_voltage(data: bytes) -> float:
-    """The voltage alone of a crazyflie_interfaces/Status."""
-    return status(data)[0]
-
-
 def clock(data: Data) -> Values:
     """rosgraph_msgs/Clock."""
     return (_stamp(data, _is_little(data)), 0.0, 0.0, *NO_ORIENTATION)

@@ -83,8 +83,14 @@ def test_a_table_gives_the_run_that_a_bag_gives(tmp_path):
         ("flight.csv", text([(row[0] + 1_780_000_000, *row[1:]) for row in ROWS])),
         ("flight.csv", text(header=("time_s", "drone_id", "x", "y", "z", "battery_pct")).replace(",\n", ",n/a\n")),
         ("flight.csv", text([*ROWS, (0, "base", 0, 0, 0, "")])),
+        ("flight.csv", "\ufeff" + text(ROWS[:30]) + "\ufeff" + text(ROWS[30:60]) + text(ROWS[60:])),
+        ("flight.csv", text(header=("Time (seconds)", "agent", "x_m", "y_m", "z (meters)", "battery"))),
+        ("flight.txt", text([(7, *row) for row in ROWS], ("step", *HEADER), " ").replace(" \n", " nan\n")),
+        ("flight.txt", "# " + text(separator=" ").replace("cf_1", "1.000e+00").replace("cf_2", "2.000e+00")),
+        ("flight.csv", text([("1 May 10:00", *row) for row in ROWS], ("timestamp", *HEADER))),
+        ("flight.csv", text().replace(",90\n", ",90%\n")),
     ],
-    ids=range(12),
+    ids=range(18),
 )
 def test_it_reads_the_same_however_it_is_saved(opened, name, content):
     source = opened(content, name)
@@ -112,6 +118,22 @@ def test_euler_angles_become_quaternions(opened, names, scale):
     rows = [(at / 10, "cf_1", 0, 0, 1, *angles) for at, angles in enumerate((turns.as_euler("xyz") * scale).tolist())]
     heard = samples(opened(text([*rows, (2, "cf_1", 0, 0, 0, np.pi * scale, 0, 0)], (*HEADER[:5], names))))[:-1]
     assert (Rotation.from_quat(heard[:, 6:]).inv() * turns).magnitude().max() < 1e-9
+
+
+@pytest.mark.parametrize(("unit", "tilt"), [("(°)", np.radians(3)), ("[rad]", 3), ("(radians)", 3)])
+def test_the_unit_in_an_angles_header_is_believed(opened, unit, tilt):
+    rows = [(0, "cf_1", 0, 0, 1, 3, 0, 0), (0.1, "cf_1", 0, 0, 1, 0, 0, 7)]
+    source = opened(text(rows, (*HEADER[:5], *(f"{angle} {unit}" for angle in ("roll", "pitch", "yaw")))))
+    assert Rotation.from_quat(samples(source)[0, 6:]).magnitude() == pytest.approx(tilt)
+
+
+def test_how_a_table_was_read_is_said_apart_from_what_was_not_checked(tmp_path):
+    (tmp_path / "a.csv").write_text(text([(*row, 0, 0, 90) for row in ROWS], (*HEADER, "roll", "pitch", "yaw")))
+    first = icuas26_eval("judge", tmp_path / "a.csv", "--world", "empty", "--out", tmp_path / "first")
+    again = icuas26_eval("judge", tmp_path / "first", "--out", tmp_path / "again")
+    for result in (first, again):
+        (line,) = (line for line in result.stdout.splitlines() if "read as degrees" in line)
+        assert line.startswith("  Input: ")
 
 
 def test_optional_columns(opened):

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from icuas26_evaluation.edges.samples import POSE, STRANGER, Tick
 from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.inputs.text import shortlist
 from icuas26_evaluation.settings.schema import MAX_UAVS, Settings, topic_of, uav_number
-from icuas26_evaluation.sources.bags.files import find_files, shortlist
+from icuas26_evaluation.sources.bags.files import find_files
 from icuas26_evaluation.sources.bags.ordering import OrderedRows
 from icuas26_evaluation.sources.bags.spool import Spool
 from icuas26_evaluation.sources.bags.stale import stale_rows
@@ -67,7 +68,7 @@ class Bag:
         self, files: list[Path], swarm: Swarm, topics: list[Topic], rows: OrderedRows, notes: list[str]
     ) -> None:
         self.files, self.uavs, self._swarm = files, swarm.uavs, swarm
-        self.started_at = rows.started_at
+        self.started_at, self.choices = rows.started_at, list(swarm.choices())
         roles = frozenset(topic.role for topic in topics if topic.role and topic.heard and topic.uav in self.uavs)
         self.suggested_mode = _MODES.get(roles & {BATTERIES, STATUSES})
         self._topics, self._notes, self._rows = topics, notes, rows
@@ -137,4 +138,6 @@ def _no_poses(path: Path, settings: Settings, topics: Topics, notes: list[str]) 
         {topic.uav[:60] for topic in topics.numbered if topic.uav and topic.role in FRAMED_ROLES.values()}
     ):
         found += f" It has poses of {shortlist(bodies)}; a UAV's name must end in a number, and be in uav_names if set."
+    elif any(topic.role in FRAMED_ROLES.values() for topic in topics.recorded):
+        found += " No topic or child frame there names a UAV, as /cf1/odom, cf1 and cf1/base_link do."
     return InputError(" ".join([f"{path}: has no UAV poses, such as PoseStamped on {wanted}.", *notes, found]))

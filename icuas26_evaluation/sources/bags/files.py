@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import MEGABYTE, read_text
+from icuas26_evaluation.inputs.text import MEGABYTE, read_text, shortlist
 from icuas26_evaluation.inputs.yaml_file import parse_yaml
 
 METADATA = "metadata.yaml"
@@ -100,8 +100,3 @@ def _part(file_name: str) -> int:
 
 def _several_bags(folder: Path, names: list[str]) -> InputError:
     return InputError(f"{folder}: holds several recordings; name each one: {shortlist(names)}")
-
-
-def shortlist(names: list[str], limit: int = 8) -> str:
-    """The first few names, and how many more there are."""
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")

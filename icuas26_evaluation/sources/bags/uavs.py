@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from icuas26_evaluation.settings.schema import MAX_UAVS, uav_number
-from icuas26_evaluation.sources.bags.files import shortlist
+from icuas26_evaluation.inputs.text import shortlist
+from icuas26_evaluation.settings.schema import MAX_UAVS, UAV_NAME, uav_number
 from icuas26_evaluation.sources.bags.topics import Topic, Topics
 from icuas26_evaluation.sources.frames import WORLD
-from icuas26_evaluation.sources.names import CRAZYFLIE, DRONE, NUMBERED, is_stranger
+from icuas26_evaluation.sources.names import CRAZYFLIE, DRONE, is_stranger
 from icuas26_evaluation.sources.topics import BATTERIES, NAMED_POSES, ODOMETRY, STATUSES, TRANSFORMS, UAV_POSES
 
 _BEST_FIRST = (UAV_POSES, NAMED_POSES, ODOMETRY, TRANSFORMS)
@@ -23,8 +23,8 @@ class Swarm:
     poses: dict[str, Topic]
     """For everything that has a pose, the best topic."""
 
-    def notes(self) -> Iterator[str]:
-        """What the user should know of the choice."""
+    def choices(self) -> Iterator[str]:
+        """Where the poses were taken from, if not from their own topics in the world's frame."""
         elsewhere: dict[str, list[str]] = {}
         unplaced: dict[str, list[str]] = {}
         for uav, topic in ((uav, self.poses[uav]) for uav in self.uavs if uav in self.poses):
@@ -36,6 +36,9 @@ class Swarm:
             yield f"The bag has no pose topic of {shortlist(uavs)}, so {name} was used."
         for frame, uavs in unplaced.items():
             yield f"No transform places {shortlist(uavs)}, so their frame {frame!r} was taken for the world."
+
+    def notes(self) -> Iterator[str]:
+        """Who was not judged."""
         others = [
             topic.name if topic.role is UAV_POSES else f"{name[:60]} on {topic.name}"
             for name, topic in self.poses.items()
@@ -81,7 +84,7 @@ def find_swarm(topics: Topics, chosen: tuple[str, ...]) -> Swarm:
 def _uavs_among(names: list[str], poses: dict[str, Topic]) -> list[str]:
     """Beside Crazyflies, anything else with a pose is a marker or a ground robot."""
     own_topics = all(poses[name].role is UAV_POSES for name in names)
-    for pattern in (CRAZYFLIE, NUMBERED) if own_topics else (CRAZYFLIE, DRONE, NUMBERED):
+    for pattern in (CRAZYFLIE, UAV_NAME) if own_topics else (CRAZYFLIE, DRONE, UAV_NAME):
         if uavs := list(filter(pattern.fullmatch, names)):
             best = {uav_number(name): poses[name].role for name in reversed(uavs)}
             return [name for name in uavs if poses[name].role is best[uav_number(name)]]

@@ -1,6 +1,7 @@
 """What a table's columns say, in the referee's units. Each function raises ValueError with a message for the user."""
 
 import re
+from contextlib import suppress
 from itertools import chain
 from math import tau
 
@@ -9,15 +10,16 @@ import numpy as np
 from icuas26_evaluation.arrays import Bools, Floats, Ints
 from icuas26_evaluation.edges.samples import AGV
 from icuas26_evaluation.inputs.table import Table
+from icuas26_evaluation.inputs.text import shortlist
+from icuas26_evaluation.inputs.values import as_number
 from icuas26_evaluation.settings.schema import FULL_VOLTAGE
-from icuas26_evaluation.sources.bags.files import shortlist
 
 POSITION = ("x", "y", "z")
 TIME_NAMES = ("t", "time", "timestamp", "stamp", "t_s", "time_s", "t_sec", "time_sec", "seconds", "sim_time")
 AGENT_NAMES = ("agent", "agent_id", "uav", "uav_id", "drone", "drone_id", "robot", "robot_id", "name", "id")
 _QUATERNIONS = [tuple(stem + axis for axis in "xyzw") for stem in ("q", "quat_", "orientation_")]
 _ANGLES = ("roll", "pitch", "yaw")
-_ANGLE_UNITS = ("_deg", "_degrees", "_rad", "")
+_ANGLE_UNITS = ("_deg", "_degrees", "_rad", "_radians", "")
 _PERCENT_NAMES = ("battery_percent", "battery_percentage", "battery_pct", "percentage")
 _VOLT_NAMES = ("voltage", "battery_voltage", "battery_v", "vbat")
 _BATTERY_NAMES = ("battery", "battery_level", *_PERCENT_NAMES, *_VOLT_NAMES)
@@ -60,9 +62,9 @@ def agents(table: Table) -> tuple[list[str], Ints]:
 
 
 def _plain_name(typed: str) -> str:
+    with suppress(ValueError):
+        return f"cf_{as_number(typed, 0, 1e9 - 1, whole=True)}"
     name = re.sub(r"[ -]+", "_", typed.lower().strip("/"))
-    if number := re.fullmatch(r"(\d{1,9})([.,]0)?", name):
-        return f"cf_{int(number[1])}"
     return AGV if re.fullmatch(r"[au]gv_?[01]?", name) else name
 
 
@@ -71,7 +73,7 @@ def positions(table: Table) -> Floats:
     return _together(table, POSITION)
 
 
-def orientations(table: Table, agents: Ints, notes: list[str]) -> Floats:
+def orientations(table: Table, agents: Ints, notes: list[str], choices: list[str]) -> Floats:
     """Quaternions, shape (n, 4). NaN where a row has none: a yaw alone does not say that a UAV was level."""
     for quaternion in _QUATERNIONS:
         if not table.columns.keys().isdisjoint(quaternion):
@@ -86,7 +88,7 @@ def orientations(table: Table, agents: Ints, notes: list[str]) -> Floats:
     in_degrees = np.array(["_deg" in name for name in names])
     unitless = np.isin(names, _ANGLES)
     if unitless.any() and _are_degrees(np.nanmax(np.abs(angles), axis=0) * unitless):
-        notes.append("The angles go past a full turn in radians, so they were read as degrees.")
+        choices.append("The angles go past a full turn in radians, so they were read as degrees.")
         in_degrees |= unitless
     elif unitless[:2].all() and _rights_itself(angles, agents, times(table)):
         raise ValueError(_UNCLEAR_ANGLES)
@@ -137,7 +139,7 @@ def batteries(table: Table, of_uav: Bools, notes: list[str]) -> tuple[Floats, st
 def _passed_over(table: Table, like: re.Pattern[str], advice: str) -> list[str]:
     """A note on columns that may hold what the table seems to lack."""
     known = {name.replace("_", "") for name in MAY_HAVE_GAPS}
-    unknown = [key[:40] for key in table.header if like.search(key) and key not in known]
+    unknown = [key for key in table.header if like.search(key) and key not in known]
     return [f"Columns that were not read: {shortlist(unknown)}. If that is {advice}."] if unknown else []
 
 

@@ -11,10 +11,8 @@ from icuas26_evaluation.arrays import Floats, Ints
 from icuas26_evaluation.edges.samples import AGV, BASE, BATTERY, CLOCK, POSE, STRANGER, Tick
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.table import Table, parse_table
-from icuas26_evaluation.inputs.text import MEGABYTE, read_bytes
-from icuas26_evaluation.settings.schema import MAX_UAVS, Settings, uav_number
-from icuas26_evaluation.sources.bags.files import shortlist
-from icuas26_evaluation.sources.names import NUMBERED
+from icuas26_evaluation.inputs.text import MEGABYTE, read_bytes, shortlist
+from icuas26_evaluation.settings.schema import MAX_UAVS, UAV_NAME, Settings, uav_number
 from icuas26_evaluation.sources.tables import columns
 from icuas26_evaluation.sources.ticker import IGNORED, ROW, Route, Rows, Ticker
 
@@ -46,12 +44,19 @@ class PoseTable:
 
     def __init__(self, path: Path, settings: Settings) -> None:
         self.files = [path]
+        self.choices: list[str] = []
         self._notes: list[str] = []
         self._ticker: Ticker | None = None
         optional = (*columns.TIME_NAMES, *columns.AGENT_NAMES, *columns.MAY_HAVE_GAPS[len(columns.POSITION) :])
         data = read_bytes(path, MAX_TABLE_BYTES)
         table = parse_table(
-            data, path, columns.POSITION, optional, text=columns.AGENT_NAMES, sparse=columns.MAY_HAVE_GAPS
+            data,
+            path,
+            columns.POSITION,
+            optional,
+            text=columns.AGENT_NAMES,
+            sparse=columns.MAY_HAVE_GAPS,
+            first_of=columns.TIME_NAMES[:-1],
         )
         del data
         try:
@@ -88,7 +93,7 @@ class PoseTable:
         self.uavs = chosen or _uavs_among(self._names)
         of_uav = np.isin(self._names, self.uavs)[self._agents]
         self._poses = np.column_stack(
-            [columns.positions(table), columns.orientations(table, self._agents, self._notes)]
+            [columns.positions(table), columns.orientations(table, self._agents, self._notes, self.choices)]
         )
         self._levels, self.suggested_mode = columns.batteries(table, of_uav, self._notes)
         self._clock = table.columns.get("sim_time", np.full(len(times), np.nan))
@@ -100,7 +105,7 @@ class PoseTable:
         _check_one_flight(table, times, self._agents, self._poses[:, :3], np.flatnonzero(posed))
         self.started_at = float(times.min()) if _DATES[0] < times.min() < _DATES[1] else 0.0
         self._times = times - times.min()
-        if others := [name[:60] for name in self._names if name not in (*self.uavs, AGV, BASE)]:
+        if others := [name for name in self._names if name not in (*self.uavs, AGV, BASE)]:
             self._notes.append(f"Not judged as UAVs: {shortlist(others)}. The setting uav_names chooses the UAVs.")
 
     def _routes(self, settings: Settings) -> Iterator[Route]:
@@ -131,7 +136,7 @@ def _uavs_among(names: list[str]) -> tuple[str, ...]:
     uavs = [name for name in names if name not in (AGV, BASE)]
     if len(uavs) > MAX_UAVS:
         raise ValueError(f"has {len(uavs)} UAVs, over the limit of {MAX_UAVS}")
-    if odd := [name[:60] for name in uavs if not NUMBERED.fullmatch(name)]:
+    if odd := [name[:60] for name in uavs if not UAV_NAME.fullmatch(name)]:
         raise ValueError(
             f"the agent {odd[0]!r} is neither AGV nor a name that ends in a number, like cf_1; "
             "rename it, or leave it out with uav_names"

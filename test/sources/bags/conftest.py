@@ -18,7 +18,7 @@ def read():
         ticks = list(bag.ticks(replace(settings, uav_names=bag.uavs, num_robots=len(bag.uavs))))
         samples = [row for tick in ticks for row in bags.rows(tick.batch.samples)]
         times = [tick.time for tick in ticks]
-        notes = " ".join(bag.notes)
+        notes = " ".join([*bag.choices, *bag.notes])
         return SimpleNamespace(bag=bag, ticks=ticks, heard=bags.heard(ticks), samples=samples, times=times, notes=notes)
 
     return read

@@ -46,7 +46,8 @@ def test_each_source_gives_the_run_that_pose_topics_give(tmp_path, topic, storag
     expected, run = judge(plain, world="empty"), judge(other, world="empty")
     assert {"B1", "B2", "B3"} <= {event.code for event in run.events}
     assert (run.events, run.verdict.valid) == (expected.events, False)
-    assert run.header.notes == (f"The bag has no pose topic of cf4, cf231, so {topic} was used.",)
+    assert run.header.notes == ()
+    assert run.header.choices == (f"The bag has no pose topic of cf4, cf231, so {topic} was used.",)
 
 
 @pytest.mark.parametrize("little_endian", [True, False])
@@ -79,6 +80,16 @@ def test_the_parts_of_a_body_with_any_name_are_no_uavs(record):
     links = [("odom1", "bird1"), ("bird1", "bird1/base_link"), ("bird1/base_link", "rotor2"), ("world", "odom1")]
     result = record([bags.tf(0, *((*each, HERE) for each in links))])
     assert (result.bag.uavs, positions(result)) == (("bird1",), [[POSE, 0, 2, 4, 6]])
+
+
+def test_a_drone_may_hang_from_a_numbered_room(record):
+    result = record([bags.tf(0, ("world", "arena_1", HERE), ("arena_1", "uav1", HERE), ("uav1", "uav1_rotor2", HERE))])
+    assert (result.bag.uavs, positions(result)) == (("uav1",), [[POSE, 0, 2, 4, 6]])
+
+
+def test_odometry_that_names_nobody_is_refused_with_the_cause(record):
+    with pytest.raises(InputError, match="No topic or child frame there names a UAV"):
+        record([bags.odometry(0, "robot", HERE)])
 
 
 @pytest.mark.parametrize("seed", range(3))
