@@ -4,7 +4,7 @@ import numpy as np
 
 from icuas26_evaluation.arrays import Bools, Floats, Point
 from icuas26_evaluation.geometry.kernels.rasterising import mark_touched
-from icuas26_evaluation.geometry.surfaces import normals
+from icuas26_evaluation.geometry.surfaces import areas, normals
 
 _INWARD = 0.01
 """In voxels. A face that lies on the border of two voxels belongs to the one inside its solid."""
@@ -26,6 +26,12 @@ def voxelise(
         rows = np.ascontiguousarray(corners[main_axis == axis][:, :, order].reshape(-1, 9))
         mark_touched(rows, float(margin), voxels.transpose(order))
     return voxels
+
+
+def voxels_covered(triangles: Floats, resolution: float, low: Floats, high: Floats) -> float:
+    """About how many voxels the triangles touch between two corners, each counted anew. Voxelising takes that long."""
+    sides = np.sort(np.ptp(triangles.clip(low, high), axis=1), axis=1) / resolution
+    return float((np.minimum(areas(triangles) / resolution**2, sides[:, 1] * sides[:, 2]) + sides[:, 2]).sum())
 
 
 def box_triangles(boxes: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Callable
+from dataclasses import astuple
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError
@@ -63,6 +64,9 @@ def _describe(world: World) -> str:
         f"{world.voxels.resolution:g} m voxels" if world.voxels else "no map",
         "a mesh" if world.mesh else "no mesh",
         f"base [{base.x_min:g}, {base.y_min:g}, {base.x_max:g}, {base.y_max:g}]",
+        f"bounds [{', '.join(f'{round(each, 2):g}' for each in astuple(world.bounds))}]"
+        if world.bounds
+        else "no bounds",
         f"{len(world.pads)} pads",
         f"{len(world.markers)} markers",
     ]

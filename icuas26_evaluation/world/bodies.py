@@ -1,6 +1,6 @@
 """The static collision shapes of a world as triangles, placed as Gazebo places them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -9,27 +9,31 @@ import numpy as np
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.world.mesh_file import MAX_TRIANGLES, parse_mesh
+from icuas26_evaluation.world.remarks import Remarks
 from icuas26_evaluation.world.sdf_layout import Layout, Shape
 from icuas26_evaluation.world.sdf_model import Part
 from icuas26_evaluation.world.sdf_values import numbers, sdf_error
 from icuas26_evaluation.world.world_file import WorldFile
 
 _ROUND = ("cylinder", "cone", "sphere", "ellipsoid", "capsule")
-_ROUNDNESS = 0.002
-"""How far, in metres, the facets of a round shape may lie inside it."""
+_ROUNDNESSES = (0.002, 0.01, 0.05)
+"""How far, in metres, the facets of a round shape may lie inside it: the first that keeps the triangles few enough."""
 _FEWEST_SIDES, _MOST_SIDES = 16, 128
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Body:
     """One collision shape in the world."""
 
     triangles: Floats
     arena_mesh: str
-    """The mesh's path if the map was made from it, else empty."""
+    """The mesh's path if the map may have been made from it, else empty."""
+    named_like_world: bool
 
 
-def bodies_of(layout: Layout, floor: float, on_unreadable: Callable[[InputError], None]) -> list[Body]:
+def bodies_of(
+    layout: Layout, floor: float, remarks: Remarks, on_unreadable: Callable[[InputError], None]
+) -> list[Body]:
     """Every static shape but the level planes at or below `floor`, which are the ground."""
     for model in layout.missing:
         uri = model.placing.element.findtext("uri", "").strip()
@@ -40,30 +44,49 @@ def bodies_of(layout: Layout, floor: float, on_unreadable: Callable[[InputError]
     for crowd in world.element.findall("population"):
         on_unreadable(sdf_error(world.source, crowd, "a <population> cannot be read; place each model"))
 
-    bodies: list[Body] = []
     meshes: dict[WorldFile, Floats] = {}
-    count = 0
+    for roundness in _ROUNDNESSES:
+        bodies, count = [], 0
+        for body in _bodies(layout, floor, meshes, roundness, on_unreadable):
+            if (count := count + len(body.triangles)) > MAX_TRIANGLES:
+                break
+            bodies.append(body)
+        else:
+            if roundness != _ROUNDNESSES[0]:
+                remarks.note(f"There are so many round shapes that their facets lie up to {roundness:g} m inside them.")
+            return bodies
+    on_unreadable(
+        InputError(
+            f"{world.source or layout.shapes[0].part.source}: places more than the limit of {MAX_TRIANGLES:,} triangles"
+        )
+    )
+    return bodies
+
+
+def _bodies(
+    layout: Layout,
+    floor: float,
+    meshes: dict[WorldFile, Floats],
+    roundness: float,
+    on_unreadable: Callable[[InputError], None],
+) -> Iterator[Body]:
     for shape in layout.shapes:
         try:
-            triangles = _placed(shape, meshes)
+            triangles = _placed(shape, meshes, roundness)
         except InputError as error:
             on_unreadable(error)
             continue
         if not len(triangles) or (shape.part.element.tag == "plane" and triangles[:, :, 2].max() <= floor):
             continue
-        count += len(triangles)
-        if count > MAX_TRIANGLES:
-            on_unreadable(InputError(f"{shape.part.source}: places more than the limit of {MAX_TRIANGLES:,} triangles"))
-            break
-        bodies.append(Body(triangles, shape.mesh_file.path if shape.mesh_file and shape.of_arena else ""))
-    return bodies
+        arena_mesh = shape.mesh_file.path if shape.mesh_file and shape.of_arena else ""
+        yield Body(triangles, arena_mesh, shape.named_like_world)
 
 
-def _placed(shape: Shape, meshes: dict[WorldFile, Floats]) -> Floats:
+def _placed(shape: Shape, meshes: dict[WorldFile, Floats], roundness: float) -> Floats:
     placing = shape.model.placing
     if (changes := next((each for each in placing.element if each.tag == "experimental:params"), None)) is not None:
         raise sdf_error(placing.source, changes, "<experimental:params> cannot be read; change the model itself")
-    local = _mesh(shape, meshes) if shape.part.element.tag == "mesh" else _primitive(shape.part)
+    local = _mesh(shape, meshes) if shape.part.element.tag == "mesh" else _primitive(shape.part, roundness)
     pose = shape.model.collision_pose(shape.link, shape.collision)
     placed: Floats = local @ pose[:3, :3].T + pose[:3, 3]
     return placed
@@ -84,7 +107,7 @@ def _mesh(shape: Shape, meshes: dict[WorldFile, Floats]) -> Floats:
     return scaled[:, ::-1] if np.prod(scale) < 0 else scaled
 
 
-def _primitive(part: Part) -> Floats:
+def _primitive(part: Part, roundness: float) -> Floats:
     """The defaults are SDFormat's."""
     kind = part.element.tag
     if kind == "empty":
@@ -100,7 +123,7 @@ def _primitive(part: Part) -> Floats:
     (radius,) = np.abs(_values(part, "radius", (0.5 if kind in ("capsule", "cone") else 1,)))
     (length,) = np.abs(_values(part, "length", (1,)))
     radii = np.abs(_values(part, "radii", (1, 1, 1))) if kind == "ellipsoid" else np.full(3, radius)
-    sides = int(np.clip(8 * np.ceil(np.pi / 8 * np.sqrt(radii.max() / _ROUNDNESS / 2)), _FEWEST_SIDES, _MOST_SIDES))
+    sides = int(np.clip(8 * np.ceil(np.pi / 8 * np.sqrt(radii.max() / roundness / 2)), _FEWEST_SIDES, _MOST_SIDES))
     triangles: Floats
     if kind in ("cylinder", "cone"):
         triangles = _unit_shape(kind, sides) * (radius, radius, length)

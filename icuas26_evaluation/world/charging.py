@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass, replace
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import decode
+from icuas26_evaluation.inputs.text import decode, shortlist
 from icuas26_evaluation.inputs.yaml_file import Yaml, parse_yaml
 from icuas26_evaluation.world.lengths import parse_coordinates
 from icuas26_evaluation.world.markers import Marker
 from icuas26_evaluation.world.model import Pad, Rectangle
-from icuas26_evaluation.world.remarks import Remarks, listed, resembled
+from icuas26_evaluation.world.remarks import Remarks, resembled
 
 PAD_SIDE = 0.3
 MAX_PADS = 1000
@@ -58,7 +58,7 @@ def landing_pads(configured: tuple[Pad, ...], landing_markers: dict[int, Marker]
         if pad.marker_id is not None and math.dist(landing_markers[pad.marker_id].position, pad.centre) > _MARKER_REACH
     ]
     if unmarked:
-        remarks.note(f"No landing marker is within {_MARKER_REACH:g} m of these landing areas: {listed(unmarked)}.")
+        remarks.note(f"No landing marker is within {_MARKER_REACH:g} m of these landing areas: {shortlist(unmarked)}.")
     return pads
 
 
@@ -84,10 +84,12 @@ def _check_keys(document: dict[str, Yaml], source: str, remarks: Remarks) -> Non
             elif meant := resembled(key, _KEYS, 0.7) or ("landing_areas" if _holds_pads(value) else None):
                 indent = "" if mapping is document else ", without indentation"
                 remarks.slip(source, f"unknown key {key[:60]!r}; did you mean {meant}{indent}?")
-            elif mapping is document:
+            elif mapping is document or (key != "name" and not isinstance(value, str)):
                 ignored.append(key)
     if ignored:
-        remarks.note(f"The charging file has keys that mean nothing to the referee: {listed(ignored)}.")
+        remarks.note(
+            f"The charging file has keys that mean nothing to the referee: {shortlist(list(dict.fromkeys(ignored)))}."
+        )
 
 
 def _holds_pads(value: Yaml) -> bool:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from icuas26_evaluation.arrays import Bools, Floats, Ints
-from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.geometry.packed_voxels import (
     count_voxels,
     exposed,
@@ -18,9 +17,8 @@ from icuas26_evaluation.geometry.packed_voxels import (
 )
 from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.geometry.voxelising import voxelise
+from icuas26_evaluation.inputs.text import shortlist
 from icuas26_evaluation.world.model import Pad, Rectangle
-from icuas26_evaluation.world.octomap_file import MAX_VOXELS
-from icuas26_evaluation.world.remarks import listed
 
 _MARGIN = 0.75
 """In voxels, around the middle of where a shifted map may have put a surface."""
@@ -46,7 +44,9 @@ class Difference:
 
         parts = ndimage.find_objects(ndimage.label(self.voxels.any(axis=2), np.ones((3, 3)))[0])
         middles = np.array([[(each.start + each.stop) / 2 for each in part] for part in parts])
-        return listed([f"({x:.1f}, {y:.1f})" for x, y in (middles * self.resolution + self.origin[:2]).round(1) + 0.0])
+        return shortlist(
+            [f"({x:.1f}, {y:.1f})" for x, y in (middles * self.resolution + self.origin[:2]).round(1) + 0.0]
+        )
 
 
 def only_in_map(voxels: VoxelMap, triangles: Floats, floor: float) -> tuple[Difference | None, float]:
@@ -72,7 +72,7 @@ def only_in_bodies(
 ) -> tuple[VoxelMap, Difference | None]:
     """The map with the surfaces above `floor` that it lacks, and those alone. Outside `bounds` they cut no link."""
     resolution, triangles = voxels.resolution, np.concatenate([arena, others])
-    room = _room_for(triangles, voxels, floor, bounds)
+    room = room_for(triangles, voxels, floor, bounds)
     occupied = np.pad(voxels.occupied(), room)
     origin = voxels.origin - room[:, 0] * resolution
 
@@ -100,18 +100,13 @@ def only_in_bodies(
     return completed, _cropped(added, above.shape[2], above_origin, resolution)
 
 
-def _room_for(triangles: Floats, voxels: VoxelMap, floor: float, bounds: Rectangle) -> Ints:
+def room_for(triangles: Floats, voxels: VoxelMap, floor: float, bounds: Rectangle) -> Ints:
     """For each axis, how many voxels the map needs before and after its own."""
     low = np.maximum(triangles.min(axis=(0, 1)), (bounds.x_min, bounds.y_min, floor))
     high = np.minimum(triangles.max(axis=(0, 1)), (bounds.x_max, bounds.y_max, math.inf))
     beyond = np.column_stack([voxels.origin - low, high - voxels.origin]) / voxels.resolution
     beyond[:, 1] -= voxels.shape
     room: Ints = np.ceil(beyond - 1e-6).clip(0).astype(int)
-    if math.prod((room.sum(axis=1) + voxels.shape).tolist()) > MAX_VOXELS:
-        raise InputError(
-            f"with the SDF's obstacles, the map would span more than the limit of {MAX_VOXELS:,} voxels; "
-            "use larger voxels or smaller bounds"
-        )
     return room
 
 

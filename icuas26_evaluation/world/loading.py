@@ -1,10 +1,11 @@
 """A World from its files' bytes alone, so that a recording is judged alike on any machine."""
 
+from dataclasses import replace
 from functools import partial
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.geometry.mesh import Mesh
-from icuas26_evaluation.geometry.voxel_map import VoxelMap
+from icuas26_evaluation.inputs.text import shortlist
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.agv_route import parse_agv_route
 from icuas26_evaluation.world.bodies import bodies_of
@@ -13,9 +14,9 @@ from icuas26_evaluation.world.charging import Charging, landing_pads, parse_char
 from icuas26_evaluation.world.files import EMPTY, WorldFiles
 from icuas26_evaluation.world.markers import MAX_MARKERS, Marker, parse_marker_csv
 from icuas26_evaluation.world.model import Rectangle, World
-from icuas26_evaluation.world.obstacles import reconciled, voxelised
+from icuas26_evaluation.world.obstacles import check_room, reconciled, voxelised
 from icuas26_evaluation.world.octomap_file import parse_map
-from icuas26_evaluation.world.remarks import Remarks, listed
+from icuas26_evaluation.world.remarks import Remarks
 from icuas26_evaluation.world.sdf_layout import Layout, read_layout
 from icuas26_evaluation.world.sdf_markers import markers_of
 from icuas26_evaluation.world.sdf_slips import check_slips
@@ -38,39 +39,38 @@ def load_world(files: WorldFiles, settings: Settings) -> World:
     markers = _markers(files, layout, remarks)
     landing = {each: marker for each, marker in markers.items() if settings.marker_type(each) == "landing"}
     pads = landing_pads(charging.pads, landing, remarks)
+    world = World(
+        name=files.name,
+        base=base,
+        pads=pads,
+        markers={each: markers[each].position for each in sorted(markers)},
+        agv_route=route,
+        marker_normals={each: markers[each].normal for each in sorted(markers)},
+    )
 
     on_unreadable = partial(_leave_out_or_refuse, files, settings, remarks)
     lowest = settings.min_obstacle_z
-    bodies = bodies_of(layout, max(lowest, 0.0), on_unreadable)
+    bodies = bodies_of(layout, max(lowest, 0.0), remarks, on_unreadable)
     if layout.movable:
-        remarks.note(f"Not static, and so no obstacles: {listed([model.name for model in layout.movable])}.")
+        remarks.note(f"Not static, and so no obstacles: {shortlist([model.name for model in layout.movable])}.")
 
     bounds = Rectangle(*settings.bounds) if settings.bounds else None
     if file := files.files.get("map"):
         voxels = parse_map(file.data, file.path)
-        bounds = bounds or default_bounds(_extent(voxels), base, pads, route, remarks)
+        bounds = bounds or default_bounds(voxels, world, remarks)
+        check_room(voxels, bodies, bounds, lowest, file.path)
         obstacles = reconciled(voxels, bodies, pads, bounds, lowest, remarks, on_unreadable)
     else:
         obstacles = voxelised(bodies, base, lowest, remarks)
         # Without a floor, the box around the obstacles says nothing of the arena's size.
         if obstacles.voxels and obstacles.voxels.floor_layers:
-            bounds = bounds or default_bounds(_extent(obstacles.voxels), base, pads, route, remarks)
+            bounds = bounds or default_bounds(obstacles.voxels, world, remarks)
         if obstacles.voxels is None:
             _check_open_space(files, remarks)
 
     triangles = obstacles.triangles if settings.collision_geometry == "mesh" else None
-    return World(
-        name=files.name,
-        base=base,
-        pads=pads,
-        markers={each: markers[each].position for each in sorted(markers)},
-        bounds=bounds,
-        voxels=obstacles.voxels,
-        mesh=None if triangles is None else Mesh(triangles),
-        agv_route=route,
-        marker_normals={each: markers[each].normal for each in sorted(markers)},
-        notes=tuple(remarks.notes),
-    )
+    mesh = None if triangles is None else Mesh(triangles)
+    return replace(world, bounds=bounds, voxels=obstacles.voxels, mesh=mesh, notes=tuple(remarks.notes))
 
 
 def _base(files: WorldFiles, charging: Charging, settings: Settings) -> Rectangle:
@@ -105,10 +105,6 @@ def _leave_out_or_refuse(files: WorldFiles, settings: Settings, remarks: Remarks
         raise InputError(f"{error}{way_out}") from error
     path, _, cause = str(error).partition(": ")
     remarks.note(f"An obstacle was left out, unless the map has it. {path.rpartition('/')[2]}: {cause.split('; ')[0]}.")
-
-
-def _extent(voxels: VoxelMap) -> Rectangle:
-    return Rectangle(*voxels.extent[0][:2], *voxels.extent[1][:2])
 
 
 def _check_open_space(files: WorldFiles, remarks: Remarks) -> None:

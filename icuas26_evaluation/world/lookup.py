@@ -1,6 +1,7 @@
 """Where on this machine a model or a mesh that an SDF names is."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from icuas26_evaluation.inputs.xml_file import MAX_XML_BYTES, parse_xml
 from icuas26_evaluation.world.world_file import Reference
 
 _SEARCH_PATHS = ("GZ_SIM_RESOURCE_PATH", "IGN_GAZEBO_RESOURCE_PATH", "SDF_PATH", "GAZEBO_MODEL_PATH")
+_SDF_ENTRY = re.compile(rb"<!--|-->|<sdf\b[^<]*</sdf>")
 
 
 def first_present(paths: Iterable[Path]) -> Path | None:
@@ -52,7 +54,9 @@ def _sdf_in(folder: Path) -> Path:
     config = folder / "model.config"
     if not os.path.isfile(config):  # noqa: PTH113 - Path.is_file raises for a name that is too long
         return folder / "model.sdf"
-    entries = parse_xml(read_bytes(config, MAX_XML_BYTES), config).findall("sdf")
+    # The rest of the file, with its authors' names and addresses, is often no XML.
+    listing = b"".join(_SDF_ENTRY.findall(read_bytes(config, MAX_XML_BYTES)))
+    entries = parse_xml(b"<model>%s</model>" % listing, config).findall("sdf")
     entries.sort(key=lambda entry: [part.zfill(4) for part in entry.get("version", "").split(".")], reverse=True)
     named = (folder / name for entry in entries if (name := (entry.text or "").strip()))
     return first_present(named) or folder / "model.sdf"

@@ -11,29 +11,24 @@ import numpy as np
 
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.inputs.text import parse_number
 from icuas26_evaluation.inputs.xml_file import LINE, parse_xml
+from icuas26_evaluation.world.limits import MESH_SUFFIXES
+from icuas26_evaluation.world.obj_file import obj_triangles
 
 MAX_TRIANGLES = 1_000_000
 _FARTHEST = 1e9
-_MOST_OBJ_LINES = 10 * MAX_TRIANGLES
-_DAE_LOOKS = {"library_images", "library_effects", "library_materials", "library_animations", "bind_material"}
+_DAE_LOOKS = re.compile(r"library_(images|effects|materials|animations)|bind_material|\w+_(camera|light)s?")
 _STL_HEADER, _STL_FACET = 84, 50
 
 
 def parse_mesh(data: bytes, name: str) -> Floats:
     """The triangles of an STL, OBJ or DAE file, shape (n, 3, 3). The suffix of `name` says which it is."""
-    import trimesh
-
-    kind = PurePath(name).suffix.lower().lstrip(".")
-    if kind not in _PREPARE:
+    kind = PurePath(name).suffix.lower()
+    if kind not in MESH_SUFFIXES:
         raise InputError(f"{name}: a mesh must be an .stl, .obj or .dae file")
     try:
-        with warnings.catch_warnings():
-            # numpy only warns of a word that is no number, and drops all that follows it.
-            warnings.filterwarnings("error", "string or file could not be read")
-            stream = BytesIO(_PREPARE[kind](data))
-            scene = trimesh.load_scene(stream, file_type=kind, process=False, ignore_broken=False)
-            triangles = _in_metres(scene)
+        triangles = obj_triangles(data, MAX_TRIANGLES) if kind == ".obj" else _through_trimesh(data, kind[1:])
     except IndexError as error:
         raise InputError(f"{name}: the mesh is damaged: a face names a missing vertex") from error
     except Exception as error:  # trimesh has no error type of its own
@@ -53,6 +48,16 @@ def stl_bytes(triangles: Floats) -> bytes:
 
     mesh = trimesh.Trimesh(**trimesh.triangles.to_kwargs(np.reshape(triangles, (-1, 3, 3))), process=False)
     return bytes(mesh.export(file_type="stl"))
+
+
+def _through_trimesh(data: bytes, kind: str) -> Floats:
+    import trimesh
+
+    with warnings.catch_warnings():
+        # numpy only warns of a word that is no number, and drops all that follows it.
+        warnings.filterwarnings("error", "string or file could not be read")
+        stream = BytesIO(_plain_stl(data) if kind == "stl" else _plain_dae(data))
+        return _in_metres(trimesh.load_scene(stream, file_type=kind, process=False, ignore_broken=False))
 
 
 def _in_metres(scene: Any) -> Floats:
@@ -81,23 +86,11 @@ def _plain_stl(data: bytes) -> bytes:
         if not 0 <= len(data) - length < _STL_FACET:
             raise ValueError("not an STL file, or cut short: its length does not match its count of triangles")
         return data[:length]
+    if data.startswith(b"version https://git-lfs"):
+        raise ValueError("it is only a Git LFS pointer; run git lfs pull")
     if b"endsolid" not in data[-1000:].lower():
         raise ValueError("not an STL file, or cut short: it does not end with endsolid")
     return b"solid\n" + b"".join(re.findall(rb"(?m)^vertex .*\n", _plain_lines(data))) + b"endsolid"
-
-
-def _plain_obj(data: bytes) -> bytes:
-    """Only vertices and faces. trimesh would count a negative index back from the file's end, not from its line."""
-    if data.count(b"\nf ") > MAX_TRIANGLES or data.count(b"\n") > _MOST_OBJ_LINES:
-        raise ValueError(f"it has more than the limit of {MAX_TRIANGLES:,} triangles or {_MOST_OBJ_LINES:,} lines")
-    vertices: list[bytes] = []
-    faces: list[bytes] = []
-    for line in re.sub(rb"/\S*", b"", _plain_lines(data)).replace(b"\\\n", b" ").splitlines():
-        if line.startswith(b"v "):
-            vertices.append(line)
-        elif line.startswith(b"f "):
-            faces.append(re.sub(rb"-\d+", lambda back: b"%d" % (len(vertices) + 1 + int(back[0])), line))
-    return b"\n".join(vertices + faces) if faces else b""
 
 
 def _plain_dae(data: bytes) -> bytes:
@@ -105,10 +98,11 @@ def _plain_dae(data: bytes) -> bytes:
     root = parse_xml(data, "DAE")
     if root.find(".//instance_controller") is not None:  # trimesh would pass over it
         raise ValueError("it has a skinned or morphing part; export it without its armature")
+    if root.find("scene/instance_visual_scene") is None:
+        raise ValueError("it has no <scene>, so nothing in it is placed")
+    for unit in root.findall("asset/unit"):  # trimesh would take one that it cannot read for metres
+        unit.set("meter", str(parse_number(unit.get("meter", "1"))))
     for parent in root.iter():
         del parent.attrib[LINE]
-        parent[:] = [child for child in parent if child.tag not in _DAE_LOOKS]
+        parent[:] = [child for child in parent if not _DAE_LOOKS.fullmatch(child.tag)]
     return bytes(ElementTree.tostring(root))
-
-
-_PREPARE = {"stl": _plain_stl, "obj": _plain_obj, "dae": _plain_dae}

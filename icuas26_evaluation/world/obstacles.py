@@ -1,7 +1,7 @@
 """A map for line of sight and a mesh for collisions that show the same obstacles, whichever file had them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,15 +9,17 @@ import numpy as np
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.geometry.voxel_map import VoxelMap
-from icuas26_evaluation.geometry.voxelising import box_triangles, voxelise
+from icuas26_evaluation.geometry.voxelising import box_triangles, voxelise, voxels_covered
 from icuas26_evaluation.world.alignment import check_alignment
 from icuas26_evaluation.world.bodies import Body
-from icuas26_evaluation.world.differences import Difference, only_in_bodies, only_in_map, without_pads
+from icuas26_evaluation.world.differences import Difference, only_in_bodies, only_in_map, room_for, without_pads
 from icuas26_evaluation.world.model import Pad, Rectangle
+from icuas26_evaluation.world.octomap_file import MAX_VOXELS
 from icuas26_evaluation.world.remarks import Remarks
 
 FINEST_VOXEL = 0.1
 MOST_MADE_VOXELS = 64_000_000
+MOST_COVERED_VOXELS = 250_000_000
 _MOSTLY = 0.5
 
 
@@ -40,6 +42,8 @@ def voxelised(bodies: list[Body], base: Rectangle, lowest: float, remarks: Remar
     resolution = FINEST_VOXEL
     while math.prod(np.maximum((high - low) / resolution + 2, 8)) > MOST_MADE_VOXELS:
         resolution *= 2
+    while voxels_covered(standing, resolution, low, high) > MOST_COVERED_VOXELS:
+        resolution *= 2
     first, end = np.floor(low / resolution + 1e-3), np.ceil(high / resolution - 1e-3)
     # A sheet on the border of the box may fall on either side of it.
     origin, shape = (first - 1) * resolution, tuple((end - first + 2).astype(int))
@@ -50,6 +54,22 @@ def voxelised(bodies: list[Body], base: Rectangle, lowest: float, remarks: Remar
     voxels = VoxelMap(occupied, origin, resolution, (first * resolution, end * resolution), None if holds_base else 0)
     remarks.note(f"The world has no map, so its collision bodies were voxelised at {resolution:g} m.")
     return Obstacles(voxels, _joined(bodies))
+
+
+def check_room(voxels: VoxelMap, bodies: list[Body], bounds: Rectangle, lowest: float, name: str) -> None:
+    """Raise InputError if the bodies are too much to compare with the map of this name."""
+    if not bodies:
+        return
+    triangles, resolution = _joined(bodies), voxels.resolution
+    room = room_for(triangles, voxels, max(lowest, voxels.floor_top), bounds)
+    shape, low = room.sum(axis=1) + voxels.shape, voxels.origin - room[:, 0] * resolution
+    if math.prod(shape.tolist()) > MAX_VOXELS:
+        cause = f"with the SDF's obstacles, the map would span more than the limit of {MAX_VOXELS:,} voxels"
+    elif voxels_covered(triangles, resolution, low, low + shape * resolution) > MOST_COVERED_VOXELS:
+        cause = f"the surfaces of the SDF's obstacles add up to more than the limit of {MOST_COVERED_VOXELS:,} voxels"
+    else:
+        return
+    raise InputError(f"{name}: {cause}; use larger voxels or smaller bounds")
 
 
 def reconciled(
@@ -68,11 +88,11 @@ def reconciled(
     triangles = _joined(bodies)
     unmeshed, share = only_in_map(voxels, triangles, floor)
 
-    arena = [body for body in bodies if body.arena_mesh]
-    others = [body for body in bodies if not body.arena_mesh]
+    arena = _without_props([body for body in bodies if body.arena_mesh], voxels)
+    others = [body for body in bodies if body not in arena]
     if arena:
         try:
-            check_alignment(_joined(arena), voxels, share, arena[0].arena_mesh)
+            check_alignment(_joined(arena), voxels, share, next(iter(arena)).arena_mesh)
         except InputError as error:
             on_unreadable(error)
             return reconciled(voxels, others, pads, bounds, lowest, remarks, on_unreadable)
@@ -88,7 +108,18 @@ def reconciled(
     return Obstacles(completed, triangles)
 
 
-def _joined(bodies: list[Body]) -> Floats:
+def _without_props(candidates: list[Body], voxels: VoxelMap) -> dict[Body, None]:
+    """The meshes that the map was made from. Where no name says so, they are those that span much of it."""
+    least = _MOSTLY * max(voxels.shape[:2]) * voxels.resolution
+
+    def is_wide(bodies: list[Body]) -> bool:
+        return bool(bodies) and np.ptp(_joined(bodies)[:, :, :2], axis=(0, 1)).max() >= least
+
+    sure = [body for body in candidates if body.named_like_world or is_wide([body])]
+    return dict.fromkeys(sure or (candidates if is_wide(candidates) else []))
+
+
+def _joined(bodies: Iterable[Body]) -> Floats:
     triangles: Floats = np.concatenate([np.empty((0, 3, 3)), *(body.triangles for body in bodies)])
     return triangles
 

@@ -1,11 +1,9 @@
 """What loading a world has to tell the user."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from icuas26_evaluation.errors import InputError
-
-_MOST_LISTED = 3
 
 
 class Remarks:
@@ -33,9 +31,3 @@ class Remarks:
 def resembled(word: str, known: Iterable[str], likeness: float) -> str | None:
     """The known word of which this one may be a misspelling."""
     return next(iter(difflib.get_close_matches(word[:60].lower(), known, n=1, cutoff=likeness)), None)
-
-
-def listed(names: Sequence[str]) -> str:
-    """The first few names, and how many more there are."""
-    shown = ", ".join(name[:60] for name in names[:_MOST_LISTED])
-    return shown if len(names) <= _MOST_LISTED else f"{shown} and {len(names) - _MOST_LISTED:,} more"

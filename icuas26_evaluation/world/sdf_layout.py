@@ -11,6 +11,7 @@ from xml.etree.ElementTree import Element
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.xml_file import parse_xml
+from icuas26_evaluation.world.limits import MESH_SUFFIXES
 from icuas26_evaluation.world.markers import marker_id_of
 from icuas26_evaluation.world.sdf_model import Model, Part
 from icuas26_evaluation.world.sdf_values import sdf_error
@@ -19,9 +20,8 @@ from icuas26_evaluation.world.world_file import Reference, WorldFile
 MAX_MODELS = 20_000
 MAX_SHAPES = 20_000
 MAX_NESTING = 32
-MESH_SUFFIXES = (".stl", ".obj", ".dae")
 # Gazebo has these itself, and none is an obstacle, so their files need not be at hand.
-_STOCK_MODELS = re.compile(r"ground[_ ]plane|sun|crazyflie\w*", re.IGNORECASE)
+_STOCK_MODELS = re.compile(r"ground[_ ]plane|sun|crazyflie[\d_]*(ai_deck|brushless|thrust_upgrade)?", re.IGNORECASE)
 _BARE_MESH = b"<model><link><collision><geometry><mesh><uri/></mesh></geometry></collision></link></model>"
 
 Fetch = Callable[[str, Reference], WorldFile | None]
@@ -38,7 +38,9 @@ class Shape:
     link: Element
     collision: Element
     of_arena: bool
-    """Whether it belongs to the model from which the map was made."""
+    """Whether it belongs to the model from which the map seems to have been made."""
+    named_like_world: bool
+    """Whether its name or its model's confirms that."""
     mesh_file: WorldFile | None
 
 
@@ -70,6 +72,7 @@ class _Walk:
         self._world = Model(world, world)
         self._models = 0
         self._arena_keys: dict[str, str] = {}
+        self._arena_is_named = False
         self._shapes: list[Shape] = []
         self._missing: list[Model] = []
         self._movable: list[Model] = []
@@ -77,6 +80,7 @@ class _Walk:
     def layout(self) -> Layout:
         self._add_children(self._world)
         arena = _arena_among(self._world.children, self._name)
+        self._arena_is_named = any(model.kind == self._name for model in arena)
         for model in self._world.children:
             self._visit(model, 0, of_arena=model in arena, held_still=False)
         if not any(shape.of_arena or shape.part.element.tag == "mesh" for shape in self._shapes):
@@ -153,9 +157,9 @@ class _Walk:
         include = parse_xml(b"<include><uri/></include>", self._name)
         include[0].text = f"model://{self._name}"
         model = Model(Part(include, self._world.placing.source), None, self._world)
-        if any(child.kind == self._name for child in self._world.children) or "model" in self._arena_keys:
+        if self._arena_is_named or "model" in self._arena_keys:
             return
-        missing = list(self._missing)
+        missing, self._arena_is_named = list(self._missing), True
         self._world.children.append(model)
         self._visit(model, 0, of_arena=True, held_still=False)
         self._missing = missing
@@ -164,13 +168,13 @@ class _Walk:
         content = model.content
         assert content
         for link, collision, geometry in _collisions(content.element):
-            file, is_arena = None, of_arena
+            file, named = None, of_arena and self._arena_is_named
             if geometry.tag == "mesh":
                 reference = content.reference(geometry)
                 file = self._fetch(self._role("mesh", reference, of_arena), reference)
-                is_arena = of_arena or reference.path.stem == self._name
+                named = named or reference.path.stem == self._name
             part = Part(geometry, content.source, content.folder)
-            self._shapes.append(Shape(model, part, link, collision, is_arena, file))
+            self._shapes.append(Shape(model, part, link, collision, of_arena or named, named, file))
             if len(self._shapes) > MAX_SHAPES:
                 raise InputError(f"{content.source}: places more than the limit of {MAX_SHAPES:,} collision shapes")
 

@@ -2,13 +2,16 @@
 
 import re
 
+from icuas26_evaluation.inputs.text import shortlist
 from icuas26_evaluation.inputs.xml_file import LINE
 from icuas26_evaluation.world.markers import Marker, marker_id_of
-from icuas26_evaluation.world.remarks import Remarks, listed, resembled
+from icuas26_evaluation.world.remarks import Remarks, resembled
 from icuas26_evaluation.world.sdf_model import Model
-from icuas26_evaluation.world.sdf_values import sdf_error
+from icuas26_evaluation.world.sdf_values import pose_matrix, sdf_error
 
 _NAMED_AS_MEANT = ("arucomarker", "aruco", "arucotag")
+_PARTS = ("link", "link/visual")
+_OFF_CENTRE = 0.05  # m
 
 
 def markers_of(world: Model, remarks: Remarks) -> dict[int, Marker]:
@@ -16,22 +19,41 @@ def markers_of(world: Model, remarks: Remarks) -> dict[int, Marker]:
     markers: dict[int, Marker] = {}
     places: dict[int, str] = {}
     doubtful: list[str] = []
+    contents = {model.content.element: None for model in world.walk() if model.content and _id_of(model) is None}
     for model in world.walk():
         marker_id, placing = _id_of(model), model.placing
         if marker_id is None:
             if model.parent and _is_misnamed(model, remarks):
                 doubtful.append(model.name)
             continue
-        if model.content is None and placing.element.find("pose") is None:
-            remarks.note(f"Marker {marker_id} has no <pose>, and its model was not found, so no offset was applied.")
+        if doubt := _doubt_about(model, marker_id):
+            remarks.note(f"Marker {marker_id} {doubt}.")
         (x, y, z), (nx, ny, nz) = model.pose[:3, 3].tolist(), model.pose[:3, 2].tolist()
         if markers.setdefault(marker_id, Marker((x, y, z), (nx, ny, nz))).position != (x, y, z):
             cause = f"marker {marker_id} is also at {places[marker_id]}, in another place"
             raise sdf_error(placing.source, placing.element, cause)
         places[marker_id] = f"line {placing.element.get(LINE)} of {placing.source.rpartition('/')[2]}"
+    parts = (part.get("name", "") for each in contents for path in _PARTS for part in each.findall(path))
+    doubtful += dict.fromkeys(
+        name for name in parts if (each := marker_id_of(name)) is not None and each not in markers
+    )
     if doubtful:
-        remarks.note(f"Not counted as markers, which are named like aruco_marker_0004: {listed(doubtful)}.")
+        remarks.note(f"Not counted as markers, which are models named like aruco_marker_0004: {shortlist(doubtful)}.")
     return markers
+
+
+def _doubt_about(marker: Model, marker_id: int) -> str | None:
+    """Why a marker may not be the one, or stand where, its author meant."""
+    if marker_id_of(marker.name) not in (None, marker_id):
+        return f"is named {marker.name[:60]}; its <uri> chooses the picture, and so the id"
+    if marker.content is None:
+        has_pose = marker.placing.element.find("pose") is not None
+        return None if has_pose else "has no <pose>, and its model was not found, so no offset was applied"
+    source = marker.content.source
+    poses = (pose for path in _PARTS for pose in marker.content.element.findall(f"{path}/pose"))
+    if any(abs(pose_matrix(pose, source)[:3, 3]).max() > _OFF_CENTRE for pose in poses):
+        return "counts at its model's <pose>, though a link or a visual of it stands elsewhere"
+    return None
 
 
 def _id_of(model: Model) -> int | None:

@@ -8,6 +8,15 @@ from icuas26_evaluation.world.remarks import Remarks, resembled
 from icuas26_evaluation.world.sdf_model import Model
 from icuas26_evaluation.world.world_file import WorldFile
 
+_PRIMITIVES = {
+    "box": ("size",),
+    "capsule": ("radius", "length"),
+    "cone": ("radius", "length"),
+    "cylinder": ("radius", "length"),
+    "ellipsoid": ("radii",),
+    "sphere": ("radius",),
+}
+"""They hold nothing else, and each of these has a default that would quietly take a slip's place."""
 _CHILDREN_READ = {
     "world": ("include", "model", "frame"),
     "include": ("uri", "pose", "static", "name"),
@@ -15,19 +24,15 @@ _CHILDREN_READ = {
     "frame": ("pose",),
     "link": ("collision", "pose"),
     "collision": ("geometry", "pose"),
-    "geometry": ("box", "capsule", "cone", "cylinder", "ellipsoid", "mesh", "sphere"),
-    "box": ("size",),
-    "capsule": ("radius", "length"),
-    "cone": ("radius", "length"),
-    "cylinder": ("radius", "length"),
-    "ellipsoid": ("radii",),
+    "geometry": ("mesh", *_PRIMITIVES),
     "mesh": ("uri", "scale"),
-    "sphere": ("radius",),
+    **_PRIMITIVES,
 }
 _POSE_ATTRIBUTES = ("relative_to", "frame", "degrees", "rotation_format")
-_HOLDERS = ("world", "include", "model", "link", "collision", "geometry")
+_HOLDERS = ("world", "include", "model", "link", "collision", "geometry", "mesh", "pose", *_PRIMITIVES)
 """All that is inside one of these is lost if it stands in the wrong place."""
-_READ_ONCE = ("uri", "pose")
+_READ_ONCE = ("uri", "pose", "size", "radius", "length", "scale")
+_OTHER_WORDS_FOR_POSE = ("origin", "position", "location", "translation", "xyz")
 
 
 def check_slips(sdf: WorldFile, world: Model, remarks: Remarks) -> None:
@@ -47,20 +52,44 @@ def _check(parent: Element, source: str, remarks: Remarks) -> None:
     for tag in _READ_ONCE:
         for again in parent.findall(tag)[1:2]:
             remarks.note(f"{source.rpartition('/')[2]}: line {again.get(LINE)}: only the first <{tag}> counts.")
+    if cause := _misused(parent):
+        remarks.slip(source, f"line {parent.get(LINE)}: {cause}")
     for child in parent:
-        if child.tag == "pose":
-            for name in sorted(child.attrib.keys() - {*_POSE_ATTRIBUTES, LINE}):
-                if meant := _meant(name, _POSE_ATTRIBUTES):
-                    remarks.slip(source, f"line {child.get(LINE)}: <pose> has no {name[:60]}; did you mean {meant}?")
-        elif child.tag in known:
+        line = f"line {child.get(LINE)}"
+        if child.tag in known:
             _check(child, source, remarks)
         elif child.tag in _HOLDERS:
-            remarks.slip(source, f"line {child.get(LINE)}: <{child.tag}> does not belong inside <{parent.tag}>")
+            remarks.slip(source, f"{line}: <{child.tag}> does not belong inside <{parent.tag}>")
         elif meant := _meant(child.tag, known):
-            remarks.slip(source, f"line {child.get(LINE)}: unknown element <{child.tag[:60]}>; did you mean <{meant}>?")
+            remarks.slip(source, f"{line}: unknown element <{child.tag[:60]}>; did you mean <{meant}>?")
+        elif child.tag == "scale":
+            remarks.note(f"{source.rpartition('/')[2]}: {line}: a <scale> counts only inside a <mesh>.")
+
+
+def _misused(element: Element) -> str | None:
+    """What is wrong with a pose or a shape that is written as another format would write it."""
+    tag, has_text = element.tag, bool((element.text or "").strip())
+    attributes = sorted(name for name in element.attrib if name != LINE and ":" not in name)
+    children = [child.tag for child in element if ":" not in child.tag]
+    if tag == "pose":
+        strange = [name for name in attributes if name not in _POSE_ATTRIBUTES]
+        for name in strange:
+            if meant := _meant(name, _POSE_ATTRIBUTES):
+                return f"<pose> has no {name[:60]}; did you mean {meant}?"
+        if (strange or children) and not has_text:
+            return "write a pose as <pose>x y z roll pitch yaw</pose>"
+    elif known := _PRIMITIVES.get(tag):
+        strange = [name for name in children if name not in known and not _meant(name, known)]
+        if has_text or strange or set(attributes) & set(known):
+            return f"a <{tag}> is measured by the elements {' and '.join(f'<{name}>' for name in known)} alone"
+    elif tag == "mesh" and "scale" in attributes:
+        return "a <mesh> is scaled by the element <scale>"
+    return None
 
 
 @lru_cache(maxsize=1024)
 def _meant(word: str, known: tuple[str, ...]) -> str | None:
     """A word with a prefix, such as `gz:model`, is someone's extension."""
+    if "pose" in known and word in _OTHER_WORDS_FOR_POSE:
+        return "pose"
     return None if ":" in word else resembled(word, known, 0.75)

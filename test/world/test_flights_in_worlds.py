@@ -40,7 +40,14 @@ def test_flying_home_to_a_base_beside_the_map_is_valid(tmp_path):
     write(make_hall(tmp_path) / MESHES / "hall.bt", map_bytes(voxels_of([(*BLOCK[0], *BLOCK[1])])))
     flight = out_and_home(tmp_path, far=(2.5, 2.0, 4.0))
     assert ({"E1", "E2"} & set(flight.codes), flight.run.verdict.valid) == (set(), True)
-    assert "E2" in out_and_home(tmp_path, far=(-6.0, 0.0, 1.0)).codes
+
+
+@pytest.mark.parametrize(
+    ("far", "is_out"), [((6.0, 0.0, 1.0), False), ((0.0, 6.0, 1.0), False), ((-7.0, 0.0, 1.0), True)]
+)
+def test_a_map_without_a_floor_leaves_room_to_fly_round_its_outer_buildings(tmp_path, far, is_out):
+    write(make_hall(tmp_path) / MESHES / "hall.bt", map_bytes(voxels_of([(*BLOCK[0], *BLOCK[1])])))
+    assert ("E2" in out_and_home(tmp_path, far=far).codes) == is_out
 
 
 def test_a_marker_in_a_plainly_named_sdf_is_found(tmp_path):

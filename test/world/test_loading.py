@@ -158,6 +158,7 @@ def test_a_bad_marker_csv(text, message):
     [
         (PAD.replace("[2, 1, 1.5]", "[-2, 1, 1.5]"), "corners of landing area 1"),
         (PAD.replace("[2, 1, 1.5]", "[2, 1, 15]"), "corners of landing area 1"),
+        ("  shelves: [[1, 2, 3]]\n", "mean nothing to the referee: shelves"),
         (PAD + "colour: red\n", "mean nothing to the referee: colour"),
     ],
 )

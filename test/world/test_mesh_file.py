@@ -3,6 +3,7 @@ import re
 import numpy as np
 import pytest
 import trimesh
+from scipy.spatial.transform import Rotation
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.geometry.surfaces import areas
@@ -42,6 +43,7 @@ def test_a_file_cut_anywhere_is_refused(data):
     ("data", "cause"),
     [
         pytest.param(bytes(84), "no triangles", id="nothing"),
+        pytest.param(b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull", id="pointer"),
         pytest.param(stl_bytes(TRIANGLES * np.nan), "not a number", id="NaN"),
         pytest.param(TEXT.replace(b"e+00", b"e+00x", 1), "cannot be read", id="typo"),
         pytest.param(TEXT.replace(b"   vertex", b"#", 1), "cannot be read", id="lost vertex"),
@@ -79,13 +81,27 @@ def test_obj_polygons_become_triangles(faces, area):
     assert areas(parse_mesh(text.encode(), "a.obj")).sum() == pytest.approx(area)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_a_concave_obj_face_covers_its_own_area_and_no_more(seed):
+    random = np.random.RandomState(seed)
+    angles, reaches = np.linspace(0, 2 * np.pi, 5 + seed, endpoint=False), random.uniform(0.2, 3, 5 + seed)
+    star = np.column_stack([reaches * np.cos(angles), reaches * np.sin(angles)])
+    x, y = np.roll([(0, 0), (2, 0), (4, 0), (4, 1), (1, 1), (1, 4), (0, 4)] if seed < 7 else star, seed, axis=0).T
+    points = np.column_stack([x, y, 0 * x]) @ Rotation.random(random_state=seed).as_matrix()
+    text = "".join(f"v {a} {b} {c}\n" for a, b, c in points) + f"f {' '.join(map(str, range(1, len(x) + 1)))}"
+    shoelace = abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
+    assert areas(parse_mesh(text.encode(), "a.obj")).sum() == pytest.approx(shoelace)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         pytest.param("v 0 0 0", "no triangles", id="no faces"),
         pytest.param(OBJ + "f 1 2 999", "a face names a missing vertex", id="missing vertex"),
         pytest.param(OBJ + "f 1 2 x", "cannot be read", id="typo in a face"),
-        pytest.param("v 0 0 x\n" + OBJ, "cannot be read", id="typo in a vertex"),
+        pytest.param("v 0 0 x\n" + OBJ, "line 1: 'v 0 0 x' is no vertex", id="typo in a vertex"),
+        pytest.param(OBJ + "f 0 1 2", "a face names a missing vertex", id="counted from zero"),
+        pytest.param(OBJ + "f" + " 1" * 1001, "limit of 1,000 corners", id="too many corners"),
     ],
 )
 def test_a_broken_obj_is_refused(text, cause):
@@ -103,8 +119,8 @@ def dae(triangles):
 def test_a_dae_files_unit_and_nodes_count_but_not_its_up_axis_or_its_looks():
     text = dae(TRIANGLES * 100 - (100, 0, 0))
     for old, new in [
-        (r"<up_axis>\w+", '<unit name="cm" meter="0.01"/><up_axis>Y_UP'),
-        ("<instance_geometry", "<translate>100 0 0</translate><instance_geometry"),
+        (r"<up_axis>\w+", '<unit name="cm" meter="0,01"/><up_axis>Y_UP'),
+        ("<instance_geometry", "<translate>100 0 0</translate><instance_camera url='#gone'/><instance_geometry"),
         ('<instance_effect url="#', '<instance_effect url="#gone'),
     ]:
         text, found = re.subn(old, new, text)

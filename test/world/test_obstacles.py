@@ -197,6 +197,57 @@ def test_a_prop_beside_an_arena_without_a_mesh_leaves_the_map_to_decide(tmp_path
     assert world.voxels.clearance([(-3, -2.3, 2.9)]) < 0.01
 
 
+@pytest.mark.parametrize("with_mesh", [False, True])
+@pytest.mark.parametrize("inline", [False, True])
+def test_a_prop_with_a_mesh_is_not_taken_for_a_misplaced_arena(tmp_path, with_mesh, inline):
+    worlds = tmp_path / "worlds"
+    write(worlds / "hall/meshes/hall.bt", map_bytes(voxels_of([FLOOR, BLOCK, TOWER])))
+    write(worlds / "crate.stl", stl_bytes(mesh_of([(1, 1, 0, 1.85, 3, 2)]).triangles))
+    write(worlds / "town.stl", stl_bytes(mesh_of([FLOOR, BLOCK, TOWER]).triangles))
+    body = ""
+    for name in ("crate", "town")[: 1 + with_mesh]:
+        text = model(f"<mesh><uri>model://{name}.stl</uri></mesh>", name=name)
+        write(worlds / name / "model.sdf", f"<sdf>{text}</sdf>")
+        body += text if inline else include(f"model://{name}")
+    write(worlds / "hall_world.sdf", world_sdf(body))
+    world = load(tmp_path, charging_area=(-1, -1, 0, 0))
+    assert (world.mesh is not None, world.voxels.blocked([(1.2, 0, 1)], [(1.2, 4, 1)])[0]) == (with_mesh, True)
+    if with_mesh and inline:
+        write(worlds / "town.stl", stl_bytes(mesh_of([FLOOR, BLOCK, TOWER]).triangles + np.array([0, 1, 0])))
+        with pytest.raises(InputError, match=r"town\.stl: the mesh does not line up"):
+            load(tmp_path, charging_area=(-1, -1, 0, 0))
+
+
+def test_many_round_shapes_get_fewer_facets_before_they_are_refused(tmp_path, monkeypatch):
+    hall_with(tmp_path, model("<sphere><radius>1</radius></sphere>", own=AT, name="crown"))
+    monkeypatch.setattr("icuas26_evaluation.world.bodies.MAX_TRIANGLES", 1000)
+    world = load(tmp_path)
+    assert "facets lie up to 0.01 m inside" in world.notes[0]
+    assert distance(world, (-3, -2, 1.5)) > 0.98
+    monkeypatch.setattr("icuas26_evaluation.world.bodies.MAX_TRIANGLES", 100)
+    with pytest.raises(InputError, match=r"hall_world\.sdf: places more than the limit of 100 triangles"):
+        load(tmp_path)
+
+
+def test_xml_that_only_gazebo_would_take_is_read(tmp_path):
+    config = (
+        "<model><author>Jos\xe9 <a@b></author><sdf version='1.6'>a.sdf</sdf><!-- <sdf version='1.7'>b.sdf</sdf> -->"
+    )
+    write(tmp_path / "worlds/post/model.config", f"{config}</model>".encode("cp1252"))
+    write(tmp_path / "worlds/post/a.sdf", f"<sdf>{model(POST, own=AT, name='R & D')}</sdf>")
+    write(tmp_path / "worlds/post/b.sdf", "<sdf/>")
+    assert distance(load(hall_with(tmp_path, include("model://post"))), (-3, -2.3, 1)) < 0.01
+
+
+def test_too_much_surface_gets_larger_voxels_or_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("icuas26_evaluation.world.obstacles.MOST_COVERED_VOXELS", 50_000)
+    hall_with(tmp_path, "".join(model("<box><size>9 9 1</size></box>", name=f"slab{each}") for each in range(5)))
+    with pytest.raises(InputError, match=r"hall\.bt: the surfaces .* more than the limit of 50,000 voxels"):
+        load(tmp_path)
+    (tmp_path / "worlds/hall/meshes/hall.bt").unlink()
+    assert load(tmp_path).voxels.resolution == 0.2
+
+
 @pytest.mark.parametrize("name", ["hall", "empty"])
 @pytest.mark.parametrize(
     "body",

@@ -199,6 +199,7 @@ def test_a_marker_inside_an_included_model_is_found_and_takes_its_models_own_pos
         ("static>", "statc>", "<static>"),
         ("collision", "colision", "<collision>"),
         ("radius>", "raduis>", "<radius>"),
+        ("pose>", "position>", "<pose>"),
     ],
 )
 def test_a_misspelt_element_is_refused(tmp_path, right, typed, meant):
@@ -215,6 +216,14 @@ def test_a_misspelt_element_is_refused(tmp_path, right, typed, meant):
         (world_sdf("").replace("</sdf>", "<world/></sdf>"), "this <world> is outside"),
         (world_sdf(f"<include><uri>model://sun</uri>{include(MARKER)}</include>"), "<include> does not belong inside"),
         (world_sdf("<model name='a'><collision/></model>"), "<collision> does not belong inside <model>"),
+        (world_sdf(include(MARKER).strip() + "<pose>1 2 3 0 0 0</pose>"), "<pose> does not belong inside <world>"),
+        (world_sdf(model("<box/>").replace("geometry>", "box>")), "<box> does not belong inside <collision>"),
+        (world_sdf(model("<cylinder><height>3</height></cylinder>")), "a <cylinder> is measured by"),
+        (world_sdf(model("<box size='1 2 3'/>")), "a <box> is measured by the elements <size> alone"),
+        (world_sdf(model("<sphere>2</sphere>")), "a <sphere> is measured by"),
+        (world_sdf(model("<box/>", own="<pose xyz='1 2 3'/>")), "write a pose as"),
+        (world_sdf(model("<box/>", own="<pose><x>1</x></pose>")), "write a pose as"),
+        (world_sdf(include("model://crazyflie_cage")), "its model is missing"),
         (world_sdf("<population><model name='can'/></population>"), "a <population> cannot be read"),
     ],
 )
@@ -229,6 +238,13 @@ def test_an_element_whose_contents_would_be_lost_is_refused(tmp_path, text, mess
     [
         (include(MARKER, "1 2 3 0 0 0").replace("</pose>", "</pose><pose/>"), "line 3: only the first <pose> counts"),
         (include(MARKER), "Marker 11 has no <pose>"),
+        (
+            include(MARKER, "1 2 3 0 0 0").replace("<uri>", "<name>aruco_marker_5</name><uri>"),
+            "is named aruco_marker_5",
+        ),
+        (include(MARKER, "1 2 3 0 0 0").replace("<uri>", "<scale>2 2 2</scale><uri>"), "counts only inside a <mesh>"),
+        (model("<box/>", name="aruco_marker_3", link="<pose>1 2 3 0 0 0</pose>"), "Marker 3 counts at its model's"),
+        ("<model name='wall'><link name='l'><visual name='aruco_marker_4'/></link></model>", ": aruco_marker_4."),
         ("<state><model name='a'><pose>1 2 3 0 0 0</pose></model></state>", "<state> is passed over"),
     ],
 )
@@ -241,7 +257,7 @@ def test_a_pose_that_may_not_be_the_meant_one_is_named(tmp_path, body, note):
 def test_a_model_that_only_sounds_like_a_marker_is_named(tmp_path):
     write(tmp_path / "worlds/empty.sdf", world_sdf("<model name='marker_4'/>"))
     assert load(tmp_path, "empty").notes == (
-        "Not counted as markers, which are named like aruco_marker_0004: marker_4.",
+        "Not counted as markers, which are models named like aruco_marker_0004: marker_4.",
     )
 
 

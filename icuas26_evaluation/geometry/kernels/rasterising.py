@@ -34,6 +34,20 @@ def _cells(low: float, high: float, margin: float, size: int) -> tuple[int, int]
     return max(first, 0), min(max(math.ceil(high + margin - _GRAZE), first + 1), size)
 
 
+@subroutine
+def _y_span(a: Point, b: Point, c: Point, left: float, right: float) -> tuple[float, float]:
+    """The least and the greatest y of the triangle between two values of x."""
+    low, high = max(a[1], b[1], c[1]), min(a[1], b[1], c[1])
+    for start, end in ((a, b), (b, c), (c, a)):
+        if left <= start[0] <= right:
+            low, high = min(low, start[1]), max(high, start[1])
+        for x in (left, right):
+            if (start[0] < x) != (end[0] < x):
+                y = start[1] + (x - start[0]) / (end[0] - start[0]) * (end[1] - start[1])
+                low, high = min(low, y), max(high, y)
+    return low, high
+
+
 @kernel
 def mark_touched(triangles: Floats, margin: float, voxels: Bools) -> None:
     """Set each voxel whose cube, grown by `margin`, a triangle touches. The unit is the voxel.
@@ -53,9 +67,13 @@ def mark_touched(triangles: Floats, margin: float, voxels: Bools) -> None:
         y_first, y_end = _cells(min(a[1], b[1], c[1]), max(a[1], b[1], c[1]), margin, voxels.shape[1])
         bottom, top = _cells(min(a[2], b[2], c[2]), max(a[2], b[2], c[2]), margin, voxels.shape[2])
         for x in range(x_first, x_end):
-            for y in range(y_first, y_end):
-                height = a[2] + slope_x * (x + 0.5 - a[0]) + slope_y * (y + 0.5 - a[1])
-                z_first, z_end = _cells(height - spread, height + spread, margin, top)
+            low, high = _y_span(a, b, c, x + 0.5 - half, x + 0.5 + half)
+            first, end = _cells(low, high, margin + 4 * _GRAZE, y_end)
+            z_first = z_end = 0
+            for y in range(max(first, y_first), end):
+                if slope_y != 0.0 or z_end == 0:
+                    height = a[2] + slope_x * (x + 0.5 - a[0]) + slope_y * (y + 0.5 - a[1])
+                    z_first, z_end = _cells(height - spread, height + spread, margin, top)
                 for z in range(max(z_first, bottom), z_end):
                     centre = (x + 0.5, y + 0.5, z + 0.5)
                     if not voxels[x, y, z]:
