@@ -21,6 +21,7 @@ _MOST_AHEAD = 5.0  # seconds, as after a fast simulator has suddenly slowed
 _MOVED = 0.05  # metres
 _DRAINED = 0.5  # percent
 _STAMPS_LOST_AFTER = 3.0
+_LONGEST_STAND_IN = 20.0
 
 
 class _Stream:
@@ -40,10 +41,11 @@ class _Stream:
             elapsed, advance = arrival - self._arrival, stamp - self._stamp
             if advance == 0 or elapsed <= 0:
                 return
-            if not 0 < advance <= _FASTEST * elapsed + _AGREEMENT:
+            is_leap = advance > _FASTEST * elapsed + _AGREEMENT
+            if advance < 0 or (is_leap and elapsed <= _RATE_WINDOW):
                 self.rate, self._patience = None, inf
                 recent.clear()
-            elif elapsed > 2 * self._patience:  # a pause says nothing about the rate
+            elif is_leap or elapsed > 2 * self._patience:  # a pause or a blackout says nothing about the rate
                 self._patience *= 2
                 recent.clear()
         self._arrival, self._stamp = arrival, stamp
@@ -63,7 +65,8 @@ class _Stream:
 
     @property
     def since(self) -> float:
-        return self._recent[0][0]
+        """From when its rate can be taken to hold. A first stamp of zero is no stamp, so that is a step earlier."""
+        return self._recent[0][0] - min(self._patience, _LONGEST_STAND_IN)
 
     def time_at(self, now: float) -> float:
         return self._stamp + (self.rate or 0.0) * (now - self._arrival)
@@ -80,6 +83,12 @@ class MissionClock:
         """The same, within the last batch."""
         self.running = False
         """Whether the simulator's stamps drove the last batch."""
+        self.waiting = False
+        """Whether the simulator seemed paused until the last batch, and the stamps have not come back."""
+        self.stood_in = 0.0
+        """If the stamps became a clock in the last batch: the real seconds for which the steady one had stood in."""
+        self.belied = 0.0
+        """If the UAVs moved in the last batch, though the stamps had stopped: the mission seconds of that pause."""
         self.restarted = False
         self.paused_for = self.followed_for = 0.0
         """Real seconds: of the present pause, and in which the stamps drove the clock."""
@@ -113,6 +122,7 @@ class MissionClock:
         elapsed, self._now = 0.0 if self._now is None else max(now - self._now, 0.0), now
         if not self._enabled:
             return
+        self.stood_in = self.belied = 0.0
         latest: dict[float, tuple[float, float]] = {}
         for row in rows:
             if row[1] == BATTERY:
@@ -131,7 +141,7 @@ class MissionClock:
             advance = self._wait(rows, elapsed, fresh=fresh)
         else:
             advance = self._give_up() + elapsed
-        self.running = stream is not None
+        self.running, self.waiting = stream is not None, self.paused_for > 0 and not self._stirred_for
         self.lag += elapsed - advance
         self.slope = min(advance / elapsed, 1.5 * self.rate) if elapsed else self.rate
 
@@ -157,12 +167,13 @@ class MissionClock:
         self.restarted |= source == self._source and stamp < self._stamp - _AGREEMENT - _RATE_WINDOW * self.rate
         owed = stamp - self._offset - before
         if not self._simulated:
-            # Since this stream's first stamp, the steady clock stood in.
-            self._offset = stamp - (before + elapsed) + (1 - self.rate) * min(now - stream.since, _RATE_WINDOW)
+            self._offset = stamp - before - self.rate * elapsed
+            self.stood_in = min(max(now - elapsed - stream.since, 0.0), _LONGEST_STAND_IN)
         elif not -_MOST_AHEAD <= owed <= _FASTEST * (elapsed + self.paused_for) + _AGREEMENT:
-            self._offset = stamp - before - self.rate * min(elapsed, _RATE_WINDOW)
+            passed = elapsed + self.paused_for if owed > 0 else min(elapsed, _RATE_WINDOW)
+            self._offset = stamp - before - self.rate * passed
         unpaused = self.running and elapsed <= _RATE_WINDOW
-        least = _LEAST_PACE * self.rate * elapsed if unpaused or not self._simulated else 0.0
+        least = _LEAST_PACE * self.rate * elapsed if unpaused else 0.0
         advance = max(stamp - self._offset - before, least)
         if unpaused:
             self._mission_seconds += advance
@@ -176,7 +187,10 @@ class MissionClock:
         if self._stirred_for is None and not fresh and not self._stirs(rows):
             self.paused_for += elapsed
             return 0.0
-        self._stirred_for = 0.0 if self._stirred_for is None else self._stirred_for + elapsed
+        if self._stirred_for is None:
+            self._stirred_for, self.belied = 0.0, self.paused_for * self.rate
+        else:
+            self._stirred_for += elapsed
         return self.rate * elapsed + (self._give_up() if self._stirred_for > _STAMPS_LOST_AFTER else 0.0)
 
     def _stirs(self, rows: Sequence[Sequence[float]]) -> bool:

@@ -67,6 +67,9 @@ class EdgeEvaluator:
         numbers, rows = self._thinning.rows(batch)
         clock, tracks, closed_at = self._clock, self._tracks, batch.time
         clock.hear(rows, closed_at, closed_at, fresh=batch.fresh)
+        if clock.waiting:
+            for track in tracks:
+                track.note_pause()
 
         stretches = _Stretches([], [], [])
         for number, row in zip(numbers, rows, strict=True):

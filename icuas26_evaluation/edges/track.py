@@ -58,6 +58,7 @@ class Track:
         self._shadow = 0.0
         self._stuck = False
         self._resumed_at = -inf
+        self._longest_step = LONGEST_STEP
 
     def add(self, time: float, pose: Point) -> bool:
         """Take a usable pose, and say whether it is evidence of where the UAV is."""
@@ -74,19 +75,23 @@ class Track:
         # A backlog arrives all at once and may have holes, so its arrival times say nothing about its steps.
         in_step = elapsed <= _LONGEST_JOIN and not 0 <= time - self._resumed_at < _BACKLOG_TIME
         recent = self._recent
-        self.came_from = last_pose if in_step and step <= LONGEST_STEP and recent else None
-        self.position = pose
+        self.came_from = last_pose if in_step and step <= self._longest_step and recent else None
+        self.position, self._longest_step = pose, LONGEST_STEP
         if elapsed or step or not recent:  # a paused simulator repeats itself
             recent.append((clock, pose))
         while len(recent) > 1 and clock - recent[1][0] >= self._dwell:
             recent.popleft()
         return True
 
+    def note_pause(self) -> None:
+        """Mission time stands still, so it will not show a silence or a restart before the next pose."""
+        self._longest_step = JUMP_FROM
+
     def _is_believed(self, pose: Point, last_pose: Point, elapsed: float) -> bool:
         self._shadow -= min(elapsed, _STALL)
         if hypot(*pose) >= self._origin_radius:
             self._stuck = False
-        elif dist(pose, last_pose) >= JUMP_FROM:
+        elif dist(pose, last_pose) >= JUMP_FROM and not self._ends_a_fall(pose, last_pose):
             self.jumps += 1
             self.glitched = self.jumps >= self._crash_jumps
             self._shadow = JUMP_SHADOW
@@ -95,6 +100,14 @@ class Track:
             self._recent.clear()
         self.trusted = self._shadow <= _ROUNDING and not self._stuck
         return self.trusted
+
+    def _ends_a_fall(self, pose: Point, last_pose: Point) -> bool:
+        """`cf_1` takes off from the origin, so it can also fall there, in steps as long as a jump."""
+        before = self.came_from
+        if before is None or not self.trusted:
+            return False
+        is_in_line = dist(pose[:2], last_pose[:2]) <= dist(last_pose[:2], before[:2]) + REST_RADIUS
+        return is_in_line and 0 < last_pose[2] - pose[2] <= 2 * (before[2] - last_pose[2])
 
     @property
     def still(self) -> bool:

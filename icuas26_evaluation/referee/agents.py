@@ -15,7 +15,7 @@ from icuas26_evaluation.record.evidence import Finding, Place
 from icuas26_evaluation.record.measured import BlindSpot, Closest, Heard, UavFigures
 from icuas26_evaluation.record.spans import Switch
 from icuas26_evaluation.referee.battery import RECHARGE_GAIN, Battery
-from icuas26_evaluation.referee.blind_spots import LONG_SILENCE, Sighting, Sightings
+from icuas26_evaluation.referee.blind_spots import LONG_SILENCE, ParkedDrain, Sighting, Sightings
 from icuas26_evaluation.referee.bounds import Bounds
 from icuas26_evaluation.referee.crashes import Crashes
 from icuas26_evaluation.referee.event_queue import EventQueue
@@ -111,6 +111,7 @@ class Uav(Agent):
         self._hardware = settings.hardware
         self._descent = Descent()
         self._sightings = Sightings(name, surfaces)
+        self._parked_drain = ParkedDrain(name)
         self._turn = NO_ORIENTATION
         self._flight_time = self._pad_time = 0.0
         self._silent_in_flight = self._time_disbelieved = 0.0
@@ -150,8 +151,8 @@ class Uav(Agent):
         is_first, self.position = self.position is None, pose
         if not self.has_flown:
             landing.floor.learn(pose)
-        if self._descent.add(track_time, pose[2]) and landing.is_on_surface(pose, clearance):
-            self.crashes.take_impact(time, pose, *self._descent.impact())
+        if self._descent.add(track_time, pose) and (surface := landing.surface_at(pose, clearance)) is not None:
+            self.crashes.take_impact(time, pose, *self._descent.impact(surface))
         landing.update(time, pose, track, clearance)
         self.bounds.update(time, pose, track)
         seen.place = landing.place
@@ -181,9 +182,16 @@ class Uav(Agent):
         if self._hardware:
             self.speed.add(track_time, pose)
 
+    def note_pause(self, *, belied: float) -> None:
+        """The simulator's stamps have stopped. `belied` is as the clock has it."""
+        self.track.note_pause()
+        self._descent.note_pause()
+        if belied and self.in_air:
+            self.battery.doubt_pause(belied)
+
     def take_battery(self, time: float, reading: float, status_bits: float) -> None:
         if self._hardware and usable(status_bits):
-            self.crashes.take_status(time, int(status_bits), self.position)
+            self.crashes.take_status(time, int(status_bits), self.position, landed=self.landing.place is not AIR)
         if not usable(reading):
             self._report_once(Kind.BAD_BATTERY, time, reading)
         elif is_reading(reading, self._hardware):
@@ -198,6 +206,8 @@ class Uav(Agent):
             self._flight_time += watched
         elif place is Place.PAD:
             self._pad_time += watched
+        elif place is Place.BASE and not self._hardware:
+            self._parked_drain.watch(self.battery.level, self.poses, standing=self.landing.stands_at(self.position))
         if not self.track.trusted:
             self._time_disbelieved += watched
         self.battery.pass_time(time, watched, place is AIR, self.landing.low_over_base)
@@ -212,7 +222,7 @@ class Uav(Agent):
 
     def blind_spots(self, time: float) -> Iterator[BlindSpot]:
         yield from self._sightings.blind_spots(time)
-        yield from filter(None, [self.battery.blind_spot])
+        yield from filter(None, [self.battery.blind_spot, self._parked_drain.blind_spot])
         drained = self.battery.first_level - self.battery.lowest
         if not self.poses.heard and not self._hardware and drained >= RECHARGE_GAIN:
             yield BlindSpot(0.0, self.name, f"{self.name} sent no pose, but its battery drained as in flight.")

@@ -34,7 +34,7 @@ class Battery:
         self._trough = inf
         self._stay_counted = False
         self._patience = settings.timeout_threshold
-        self._flown_unheard = 0.0
+        self._flown_unheard = self._flown_in_pause = 0.0
         self._could_charge_unheard = False
         self._blind_spot: BlindSpot | None = None
 
@@ -42,24 +42,32 @@ class Battery:
     def blind_spot(self) -> BlindSpot | None:
         """In simulation, the first silence in flight in which the level could have passed the threshold."""
         level = _FULL if isnan(self.level) else self.level
-        could_pass = 0 < self._critical <= level < self._critical + _DRAIN * self._flown_unheard
-        if self._blind_spot or self._hardware or not could_pass or self._flown_unheard <= self._patience:
+        unheard = self._flown_unheard + self._flown_in_pause
+        could_pass = 0 < self._critical <= level < self._critical + _DRAIN * unheard
+        if self._blind_spot or self._hardware or not could_pass or unheard <= self._patience:
             return self._blind_spot
         last = "was never heard" if isnan(self.level) else f"was last heard at {level:g}%"
         message = (
-            f"The battery of {self._uav} {last}. In the {self._flown_unheard:.0f} s that it flew unheard, "
+            f"The battery of {self._uav} {last}. In the {unheard:.0f} s that it flew unheard, "
             f"it could have passed {self._critical:g}%."
         )
         return BlindSpot(self.last_heard_at or 0.0, self._uav, message)
 
+    def doubt_pause(self, seconds: float) -> None:
+        """The UAV hovered through what passed for a pause. The run may end before the clock has caught up."""
+        self._flown_in_pause = seconds
+
     def pass_time(self, time: float, seconds: float, flying: bool, in_base: bool) -> None:
         if self.last_heard_at is not None and time - self.last_heard_at > _STALE_AFTER:
             self.stale_time += seconds
+        if 0 < self._flown_in_pause <= seconds:
+            self._flown_unheard += self._flown_in_pause
+            seconds, self._flown_in_pause = seconds - self._flown_in_pause, 0.0
         self._flown_unheard += seconds * flying
         self._could_charge_unheard |= in_base
 
     def update(self, time: float, reading: float, position: Point | None, has_flown: bool, in_base: bool) -> None:
-        level = level_of(reading)
+        level, self._flown_in_pause = level_of(reading), 0.0
         if self.last_heard_at is None:
             self.first_level = level
         # A battery that has only drained is at its lowest now, so then this reading settles what went unheard.
@@ -79,12 +87,12 @@ class Battery:
             unit = "V" if self._hardware else "%"
             finding = Finding(time, self._uav, position).measuring("battery", level, self._critical, unit)
             self._queue.add_jointly(Kind.LOW_BATTERY, finding)
-        # The trough outlasts a stay, so that sips of under five points add up.
-        self._stay_counted &= in_base
-        if level < self._trough or self._stay_counted or not has_flown:
+        # The trough outlasts a stay, so that sips of under five points add up. While charging, it follows the level up.
+        self._stay_counted &= in_base and level > self._trough - RECHARGE_GAIN
+        if level > self._trough if self._stay_counted else level < self._trough or not has_flown:
             self._trough = level
         if in_base and self._has_gained(self._trough):
-            self._stay_counted = True
+            self._stay_counted, self._trough = True, level
             self.recharge_times.append(time)
 
     def _is_fresh(self, lowest: float) -> bool:

@@ -19,7 +19,7 @@ _MOST_HARD_LANDINGS = 50
 
 
 class Crashes:
-    """On hardware only a UAV that was flying can crash: a parked one is turned over to swap its battery."""
+    """On hardware only a UAV that was flying can flip or tumble: a parked one is turned over to swap its battery."""
 
     def __init__(self, uav: str, settings: Settings, queue: EventQueue) -> None:
         self.wrecked_at: float | None = None
@@ -31,7 +31,7 @@ class Crashes:
         self._logged = False
         self._over_since: float | None = None
         self._has_status_bits = False
-        self._motors_on = False
+        self._motors_on = self._parked = False
         self._motors_on_at = -inf
 
     @property
@@ -39,10 +39,12 @@ class Crashes:
         """Whether a real UAV has flown, and says that it no longer does."""
         return self._motors_on_at > -inf and not self._motors_on
 
-    def take_status(self, time: float, bits: int, position: Point | None) -> None:
+    def take_status(self, time: float, bits: int, position: Point | None, *, landed: bool) -> None:
         self._has_status_bits |= bool(bits & ~_TUMBLED_BIT)
         if bits & _FLYING_BIT:
-            self._motors_on_at = time
+            self._motors_on_at, self._parked = time, False
+        elif landed and not bits & _TUMBLED_BIT:
+            self._parked = True
         was_flying = self._was_flying(time)
         self._motors_on = bool(bits & _FLYING_BIT)
         if bits & _TUMBLED_BIT and was_flying:
@@ -58,7 +60,8 @@ class Crashes:
             self._wreck("flip", Finding(time, self._uav, position).measuring("tilt", tilt, 90.0, "degrees"))
 
     def take_impact(self, time: float, pose: Point, speed: float, limit: float) -> None:
-        if speed <= HARD_LANDING_SPEED or not self._was_flying(time) or self.wrecked_at is not None:
+        """No one puts a drone down this fast, so the status, which may have been lost, has no say."""
+        if speed <= HARD_LANDING_SPEED or self.wrecked_at is not None:
             return
         finding = Finding(time, self._uav, pose).measuring("speed of descent", speed, limit, "m/s")
         if speed > limit + 1e-6:
@@ -79,5 +82,5 @@ class Crashes:
 
     def _was_flying(self, time: float) -> bool:
         if self._has_status_bits:
-            return self._motors_on or time - self._motors_on_at <= _STATUS_DELAY
+            return self._motors_on or (not self._parked and time - self._motors_on_at <= _STATUS_DELAY)
         return not self._hardware or time - self.in_air_at <= _LANDED_SINCE

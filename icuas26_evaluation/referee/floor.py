@@ -50,7 +50,8 @@ class Floor:
 
     def look_for_touch(self, time: float, pose: Point, turn: Quaternion) -> None:
         """In flight. A UAV must have been well clear of the floor before it can touch it again."""
-        lift = pose[2] - self.standing
+        # Where the floor reads true, a pose at half the hull's height is on it, also if the UAV parked at z = 0.
+        lift = pose[2] - (self.shift or max(self.standing, HALF_HEIGHT))
         if lift > _CLEAR_AGAIN:
             self._is_clear = True
         elif self._is_clear and len(self.touches) < _MOST_TOUCHES:

@@ -70,10 +70,16 @@ class Landing:
             self._queue.add_jointly(Kind.LANDED_OUTSIDE, self._doubt[1])
             self._settle_on_ground(spot)
 
-    def is_on_surface(self, pose: Point, clearance: float) -> bool:
-        """The floor, an obstacle or a pad."""
+    def surface_at(self, pose: Point, clearance: float) -> float | None:
+        """The height at which the UAV would stand, if it is on the floor, an obstacle or a pad."""
+        if (standing := self._standing_height(pose, clearance)) is not None:
+            return standing
         pad = self._surfaces.pad_at(pose)
-        return self._standing_height(pose, clearance) is not None or bool(pad and pose[2] <= pad.height + ON_SURFACE)
+        return pose[2] if pad and pose[2] <= pad.height + ON_SURFACE else None
+
+    def stands_at(self, pose: Point | None) -> bool:
+        """Whether the pose is on the floor."""
+        return pose is not None and pose[2] <= self.floor.standing + ON_SURFACE
 
     def _outside_by(self, pose: Point) -> float:
         return self._base.overshoot(pose[0], pose[1])
@@ -125,7 +131,7 @@ class Landing:
 
     def _standing_height(self, pose: Point, clearance: float) -> float | None:
         """The height at which the UAV would stand on the surface that it is on."""
-        if pose[2] <= self.floor.standing + ON_SURFACE:
+        if self.stands_at(pose):
             return self.floor.standing
         top = self._surfaces.top_under(pose, clearance)
         return None if top is None or top <= ON_SURFACE / 2 else top + HALF_HEIGHT

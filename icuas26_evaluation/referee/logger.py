@@ -105,6 +105,11 @@ class Logger:
         numbers, rows = self._thinning.rows(snapshot.batch) if snapshot else ([], [])
         if snapshot:
             self.clock.hear(rows, snapshot.batch.time, tick.time, fresh=snapshot.batch.fresh)
+            if self.clock.stood_in:
+                self._correct_time_zero()
+            if self.clock.waiting:
+                for uav in self._uavs:
+                    uav.note_pause(belied=self.clock.belied)
         now = tick.time - self.clock.guess_lag(tick.time)
         if self._zero is not None:
             self.time = max(now - self._zero, self.time)
@@ -211,6 +216,12 @@ class Logger:
         if evidence.grade is not grade:
             so_far = "" if evidence.grade is Grade.CRASH else " so far"
             self.remarks.append(f"The X1 of {uav.name} is a {evidence.grade}{so_far}: {evidence.cause}.")
+
+    def _correct_time_zero(self) -> None:
+        """Mission time that ran too fast before the stamps made a clock stands still until it is right again."""
+        if self._zero is not None:
+            # A first rate comes from two stamps, which may have arrived in a bunch.
+            self._zero += (1 - min(self.clock.rate, 2.0)) * min(self.clock.stood_in, self.time)
 
     def _take_samples(self, snapshot: Snapshot, numbers: list[int], rows: list[list[float]]) -> None:
         self._snapshot = snapshot

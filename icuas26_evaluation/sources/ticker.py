@@ -23,6 +23,7 @@ LONGEST_STALL = 60.0
 LONGEST_SILENCE = 600.0
 """A blackout, when no topic at all is heard, is taken for a step of the clock if it outlasts these seconds."""
 
+_STEP_COUNTS = 6.0  # s; it may have been no step, so a UAV in flight must count as unseen
 _POSE_PERIOD = 0.25  # s, with room for jitter
 _TICKS_IN_A_GAP = 4  # more than the referee lets pass without logging one
 _CLOCK_SAMPLES_A_SECOND = 50
@@ -96,7 +97,7 @@ class Ticker:
         """Two agents do not fall silent in the same instant, but one may."""
         several = np.count_nonzero(self._last_heard >= start - self._shortest_blackout) >= 2
         if length > (LONGEST_STALL if several else LONGEST_SILENCE):
-            return Gap(start - zero, length, self._shortest_blackout + _TICKS_IN_A_GAP / self._rate)
+            return Gap(start - zero, length, max(self._shortest_blackout + _TICKS_IN_A_GAP / self._rate, _STEP_COUNTS))
         return Gap(start - zero, length, length) if several and length > self._shortest_blackout else None
 
     def _tick_numbers(self, times: Floats) -> Floats:

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from icuas26_evaluation import Run
+from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.edges.samples import BATTERY, POSE, Batch, Sample, Tick, sample, sample_array
 from icuas26_evaluation.judging.referee import OfflineReferee
 from icuas26_evaluation.record.header import Origin
@@ -22,7 +23,43 @@ from icuas26_evaluation.world.loading import load_world
 from icuas26_evaluation.world.model import World
 
 SURE_FALL = 4.0
-"""A drop that hits the ground faster than this, in m/s, must be void. Between 3 and 4 either verdict is fair."""
+"""A drop that hits the ground at over 3 m/s and under this shows as under 3 m/s between poses."""
+CRASHES = ("flipped", "dropped", "landed_outside")
+
+
+@dataclass(frozen=True)
+class Fault:
+    """What is done to a flight's samples. Times are in seconds and lengths in metres."""
+
+    name: str = "None"
+    delay: float = 0.0
+    jitter: float = 0.0
+    noise: float = 0.0
+    lost_share: float = 0.0
+    stamped: bool = True
+    oriented: bool = True
+
+    def applied(self, samples: Floats) -> Floats:
+        chance, samples = np.random.default_rng(1), samples.copy()
+        poses = samples[:, 1] == POSE
+        samples[:, 0] += self.delay + chance.uniform(0, self.jitter, len(samples))
+        samples[poses, 3:6] += chance.normal(0, self.noise, (poses.sum(), 3))
+        samples[poses, 6:] *= 1 if self.oriented else np.nan
+        samples[~poses, 4] *= self.stamped
+        kept = samples[~poses | (chance.random(len(samples)) >= self.lost_share)]
+        in_order: Floats = kept.take(np.argsort(kept[:, 0], kind="stable"), axis=0)
+        return in_order
+
+
+FAULTS = (
+    Fault(),
+    Fault("Ticks shifted by 0.13 s", delay=0.13),
+    Fault("Arrivals late by up to 30 ms", jitter=0.03),
+    Fault("One pose in 20 lost", lost_share=0.05),
+    Fault("Noise of 2 mm", noise=0.002),
+    Fault("No orientation", oriented=False),
+    Fault("Wall time alone", stamped=False),
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +86,7 @@ def truths(data: Path) -> list[Truth]:
         ]
 
 
-def judge_flight(data: Path, truth: Truth, *, stamped: bool = True) -> Run:
+def judge_flight(data: Path, truth: Truth, fault: Fault = FAULTS[0]) -> Run:
     """As the live referee would hear it: poses on wall time, and batteries that carry the simulator's."""
     with (data / "gazebo" / f"{truth.flight}.csv").open() as file:
         rows = list(csv.reader(file))[1:]
@@ -58,12 +95,12 @@ def judge_flight(data: Path, truth: Truth, *, stamped: bool = True) -> Run:
     for time, name, *pose in rows:
         agent, (x, y, z, qx, qy, qz, qw) = settings.uavs.index(name), map(float, pose)
         samples.append(sample(float(time), POSE, agent, (x, y, z), (qx, qy, qz, qw)))
-        stamp = stamped * (1 + float(time) * truth.real_time_factor)
+        stamp = float(time) * truth.real_time_factor
         samples.append(sample(float(time), BATTERY, agent, (90.0, stamp, 0.0)))
     files, world = _world(data)
     header = run_header(settings, files, world, Scoring(), Origin(truth.flight, truth.flight, "2026-01-01T00:00:00"))
     referee = OfflineReferee(header, settings, files, world, write=False)
-    for tick in _ticks(sorted(samples), settings.eval_rate):
+    for tick in _ticks(fault.applied(sample_array(samples)), settings.eval_rate):
         referee.step(tick)
     return referee.finish()
 
@@ -75,11 +112,24 @@ def _world(data: Path) -> tuple[WorldFiles, World]:
     return files, load_world(files, settings)
 
 
-def _ticks(samples: list[Sample], rate: float) -> Iterator[Tick]:
-    table = sample_array(samples)
+def _ticks(table: Floats, rate: float) -> Iterator[Tick]:
     numbers = np.ceil(table[:, 0] * rate - 1e-7)
     for number in range(int(numbers[-1]) + 1):
         yield Tick(number / rate, Batch(number / rate, table[numbers == number], fresh=number == 0))
+
+
+def errors(data: Path, fault: Fault) -> Counter[str]:
+    """How often each kind of error is made."""
+    found: Counter[str] = Counter()
+    for truth in truths(data):
+        verdict = judge_flight(data, truth, fault).verdict
+        if truth.outcome in CRASHES:
+            found["Crashes not void"] += verdict.status != "void"
+        else:
+            found["Others not valid"] += not verdict.valid
+            found["Touches missed"] += truth.outcome != "clean" and not verdict.touches
+            found["False touches"] += truth.outcome == "clean" and bool(verdict.touches)
+    return found
 
 
 def main(data: Path) -> None:
@@ -92,6 +142,11 @@ def main(data: Path) -> None:
     print("| What happened | Flights |", " | ".join(columns), "|")
     for group, results in sorted(counts.items()):
         print(f"| {group} | {results.total()} |", " | ".join(str(results[each]) for each in columns), "|")
+    kinds = ("Crashes not void", "Others not valid", "Touches missed", "False touches")
+    print("\n| Fault |", " | ".join(kinds), "|")
+    for fault in FAULTS:
+        found = errors(data, fault)
+        print(f"| {fault.name} |", " | ".join(str(found[each]) for each in kinds), "|")
 
 
 if __name__ == "__main__":

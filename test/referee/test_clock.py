@@ -2,12 +2,14 @@
 
 import random
 from bisect import bisect_right
+from dataclasses import replace
 from functools import cache
 
 import pytest
 
 from icuas26_evaluation.edges.samples import BATTERY, CLOCK, POSE, Batch, Tick, sample, sample_array
-from support.flights import Flight
+from icuas26_evaluation.world.model import Rectangle
+from support.flights import Flight, yard
 
 
 @cache
@@ -128,3 +130,17 @@ def test_a_simulator_that_dies_or_restarts_ends_the_run_under_review(wall_of, st
     run = heard(wall_of, stamp_of).run
     assert (run.summary.ended_by, run.verdict.status, words in run.events[-1].message) == ("M5", "review", True)
     assert run.summary.duration < 12
+
+
+def test_a_restart_that_puts_a_uav_back_behind_a_wall_is_no_flight_through_it_and_no_fall():
+    flight = Flight(arena=replace(yard(), base=Rectangle(2, -1, 3.5, 1)))
+    route = [(3, 0, 0.02)] * 10 + [(3, 0, step / 5) for step in range(1, 20)] + [(4, 0, 4), (5, 0, 4)]
+    route += [(5, 0, step / 5) for step in range(20, 5, -1)] + [None] * 100 + [(3, 0, 0.02)] * 20
+    for step, place in enumerate(route):
+        time, stamp = step / 10, 100 + step / 10 if step < 100 else step / 10 - 14
+        rows = [sample(time, POSE, 0, place), sample(time, BATTERY, 0, (90, stamp, 0))] if place else []
+        flight.replay.step(Tick(time, Batch(time, sample_array(rows), step == 0)))
+    assert ([event.code for event in flight.run.events if event.code[0] in "XM"], flight.verdict["status"]) == (
+        ["M5"],
+        "review",
+    )

@@ -1,7 +1,6 @@
 """The verdict against truth that it did not produce: the simulator's contacts, and real flights."""
 
 import csv
-from collections import Counter
 
 import pytest
 
@@ -13,22 +12,14 @@ pytestmark = [needs_real_data, pytest.mark.slow]
 ARENA = {"world": "icuas26_1", "competition_dir": str(REAL_DATA / "competition")}
 
 
-@pytest.mark.parametrize("stamped", [True, False])
-def test_the_verdict_agrees_with_gazebo(stamped, monkeypatch):
+@pytest.mark.parametrize("fault", [{}, {"delay": 0.13, "jitter": 0.03, "lost_share": 0.05}])
+def test_the_verdict_agrees_with_gazebo(fault, monkeypatch):
     monkeypatch.syspath_prepend(REPO / "scripts/benchmarks")
-    from simulator_agreement import judge_flight, truths
+    from simulator_agreement import Fault, errors
 
-    wrong = Counter()
-    for truth in truths(REAL_DATA):
-        if not stamped and truth.real_time_factor < 0.5:  # nothing then tells a fall from a slow descent
-            continue
-        verdict = judge_flight(REAL_DATA, truth, stamped=stamped).verdict
-        if truth.group in ("flipped", "landed_outside", "dropped"):
-            assert verdict.status == "void", truth.flight
-        elif truth.outcome != "dropped":
-            assert verdict.status == "valid", truth.flight
-            wrong[truth.outcome == "clean"] += bool(verdict.touches) == (truth.outcome == "clean")
-    assert (wrong[False], wrong[True]) == (0, 1), "missed and false touches"
+    found = errors(REAL_DATA, Fault(**fault))
+    assert found.pop("Touches missed") <= bool(fault)
+    assert +found == {"False touches": 1}
 
 
 @pytest.mark.parametrize("name", ["head_0.3", "cut_base_4"])
@@ -39,7 +30,7 @@ def test_a_bag_of_a_slower_simulator_gives_the_same_events_verdict_and_score(nam
             for t, uav, *cells in list(csv.reader(file))[1:]:
                 time, pose = float(t), [float(each) for each in cells]
                 messages.append(bags.pose(time / factor, uav, pose[:3], orientation=pose[3:]))
-                messages.append(bags.battery(time / factor, uav, 90, stamp=5 + time))
+                messages.append(bags.battery(time / factor, uav, 90, stamp=time))
         return judge(bags.write_bag(tmp_path / str(factor), messages), **ARENA)
 
     original = stretched(1)

@@ -39,7 +39,7 @@ def test_a_fall_is_a_crash_on_any_surface_and_a_wreck_is_not_home(spot):
 
 
 @pytest.mark.parametrize("phase", [each / 100 for each in range(-9, 1)])
-@pytest.mark.parametrize(("impact", "codes"), [(4.05, ["X2"]), (2.9, ["B1"])])
+@pytest.mark.parametrize(("impact", "codes"), [(4.05, ["X2"]), (3.2, ["X2"]), (2.9, ["B1"])])
 def test_a_free_fall_is_judged_alike_wherever_the_poses_catch_it(impact, codes, phase):
     flight = airborne(height=0.02 + impact**2 / (2 * 9.81))
     flight.drop(phase=phase)

@@ -154,7 +154,7 @@ def test_columns_that_may_hold_an_orientation_or_a_battery_are_named(opened):
 def test_uavs_that_the_settings_leave_out(opened):
     assert STRANGER in samples(opened(text(), num_robots=1))[:, 1]
     chosen = opened(text() + "0,beacon,1,1,1,\n", uav_names="CF_2")
-    assert set(samples(chosen)[:, 1]) == {POSE, BATTERY}
+    assert set(samples(chosen)[:, 1]) == {POSE, BATTERY, STRANGER}
     assert chosen.notes == ["Not judged as UAVs: cf_1, beacon. The setting uav_names chooses the UAVs."]
 
 

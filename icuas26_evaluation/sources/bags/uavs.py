@@ -19,7 +19,7 @@ class Swarm:
 
     uavs: tuple[str, ...]
     strangers: tuple[str, ...]
-    """UAVs that only motion capture or /tf shows, in a bag that has the others' pose topics."""
+    """UAVs that the user left out, or that only motion capture or /tf shows beside the others' pose topics."""
     poses: dict[str, Topic]
     """For everything that has a pose, the best topic."""
 
@@ -63,7 +63,9 @@ def find_swarm(topics: Topics, chosen: tuple[str, ...]) -> Swarm:
     for topic in sorted((each for each in heard if each.role in _BEST_FIRST), key=rank):
         poses.setdefault(topic.uav, topic)
     if chosen:
-        return Swarm(chosen, (), poses)
+        numbers = set(map(uav_number, chosen))
+        left_out = (name for name in poses if is_stranger(name, chosen) and uav_number(name) not in numbers)
+        return Swarm(chosen, tuple(left_out), poses)
     on_pose_topic = [name for name, topic in poses.items() if topic.asked_for]
     has_pose_topic = any(map(DRONE.fullmatch, on_pose_topic)) or not any(map(DRONE.fullmatch, poses))
     uavs = (_uavs_among(on_pose_topic, poses) if has_pose_topic else []) or _uavs_among(list(poses), poses)

@@ -13,6 +13,7 @@ from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.table import Table, parse_table
 from icuas26_evaluation.inputs.text import MEGABYTE, read_bytes, shortlist
 from icuas26_evaluation.settings.schema import MAX_UAVS, UAV_NAME, Settings, uav_number
+from icuas26_evaluation.sources.names import is_stranger
 from icuas26_evaluation.sources.tables import columns
 from icuas26_evaluation.sources.ticker import IGNORED, ROW, Route, Rows, Ticker
 
@@ -115,7 +116,8 @@ class PoseTable:
             if name in agents:
                 yield from ((POSE, agents[name]), (BATTERY, agents[name]))
             else:
-                yield from ((STRANGER, uav_number(name)) if name in self.uavs else (IGNORED, 0), (IGNORED, 0))
+                is_uav = name in self.uavs or is_stranger(name, settings.uavs)
+                yield from ((STRANGER, uav_number(name)) if is_uav else (IGNORED, 0), (IGNORED, 0))
             yield IGNORED if settings.hardware else CLOCK, 0
 
     def _blocks(self) -> Iterator[Rows]:

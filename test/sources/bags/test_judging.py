@@ -78,12 +78,12 @@ def test_one_silent_uav_is_reported(tmp_path, judge):
     assert log["summary"]["gaps"] == []
 
 
-@pytest.mark.parametrize(("setting", "strangers"), [("num_robots=2", {6}), ("uav_names=cf_1,cf_2", set())])
-def test_a_uav_beyond_num_robots_is_a_stranger_unless_the_user_left_it_out(tmp_path, judge, setting, strangers):
+@pytest.mark.parametrize("setting", ["num_robots=2", "uav_names=cf_1,cf_2"])
+def test_a_uav_that_the_settings_leave_out_is_a_stranger(tmp_path, judge, setting):
     bag = bags.write_bag(tmp_path / "run", bags.flight(2, ("cf_1", "cf_2", "cf_6", "aruco_7")))
     assert judge(bag, *PILLARS, "--set", setting)["run"]["uavs"] == ["cf_1", "cf_2"]
     rows = [row for tick in Recording(next(tmp_path.glob("out*/*.mcap"))).ticks() for row in tick.batch.samples]
-    assert {row[2] for row in rows if row[1] == STRANGER} == strangers
+    assert {row[2] for row in rows if row[1] == STRANGER} == {6}
 
 
 def test_a_cut_bag_is_judged_and_the_user_is_told(tmp_path, judge, capsys):

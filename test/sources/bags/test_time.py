@@ -74,7 +74,7 @@ def test_a_step_amid_disorder(record, seed, by):
     result = record(stepped(shuffled(FLIGHT, 0.08, seed), 5, by))
     poses = [sample for sample in values(result.samples) if sample[:2] == [0, 0]]
     assert poses == [sample for sample in values(record(FLIGHT).samples) if sample[:2] == [0, 0]]
-    assert result.times[-1] < (13 if by > 0 else 10.5)
+    assert result.times[-1] < (16.5 if by > 0 else 10.5)
 
 
 @pytest.mark.parametrize("by", [3600, 50 * YEAR])
@@ -83,9 +83,9 @@ def test_a_step_forward_is_a_short_gap(record, by, topics):
     messages = [sent for sent in FLIGHT if sent.topic.startswith(topics)]
     result = record(stepped(messages, 5, by))
     assert values(result.samples) == values(record(messages).samples)
-    assert 2 < longest_pause(result.times) < 3
-    assert result.times[-1] < 13
-    assert "(counted as 2.5 s)" in result.notes or "(counted as 2.6 s)" in result.notes
+    assert 5.5 < longest_pause(result.times) < 6.5
+    assert result.times[-1] < 16.5
+    assert "(counted as 6.0 s)" in result.notes
 
 
 def test_a_stall_keeps_its_length_and_has_no_ticks(record):

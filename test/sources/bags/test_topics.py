@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from icuas26_evaluation.edges.samples import BATTERY, CLOCK, IMAGE, POSE, Report
+from icuas26_evaluation.edges.samples import BATTERY, CLOCK, IMAGE, POSE, STRANGER, Report
 from icuas26_evaluation.errors import InputError
 from support import bags
 from support.bags import LEVEL
@@ -72,7 +72,7 @@ def test_a_uav_with_only_a_battery_is_judged_too(record):
 def test_given_names_win(record):
     result = record(MIXED, uav_names=("cf_7", "cf_10"), num_robots=2)
     assert result.bag.uavs == ("cf_7", "cf_10")
-    assert [sample[1:3] for sample in result.samples] == [[POSE, 1], [POSE, 2], [BATTERY, 1]]
+    assert [sample[1:3] for sample in result.samples] == [[POSE, 1], [STRANGER, 2], [POSE, 2], [BATTERY, 1]]
     assert "/cf_2/pose" in result.notes
     assert "no pose of cf_7" in result.notes
 
