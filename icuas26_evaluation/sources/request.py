@@ -11,7 +11,7 @@ from icuas26_evaluation.settings.layers import DEFAULT, Given, from_file, parse
 from icuas26_evaluation.settings.schema import PARAMETERS
 
 DEFAULT_OUT = "results/judged"  # apart from the live logs: a what-if is no new run
-_SUFFIXES = re.compile(r"(?<=.)\.(csv|tsv|txt|db3|mcap)(\.zstd)?$", re.IGNORECASE)
+_SUFFIXES = re.compile(r"(?<=.)\.(csv|tsv|txt|dat|db3|mcap)(\.zstd)?$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

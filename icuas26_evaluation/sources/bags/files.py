@@ -51,8 +51,8 @@ def _files_of_bag(folder: Path, notes: list[str]) -> list[Path]:
         raise InputError(f"{folder}: not a bag: it has no .db3 or .mcap file")
     listed = _listed_names(folder, notes)
     if present.keys() & listed:
-        bags = {_bag_name(name) for name in listed}
-        present = {name: path for name, path in present.items() if _bag_name(name) in bags}
+        bags = {bag_name(name) for name in listed}
+        present = {name: path for name, path in present.items() if bag_name(name) in bags}
         files = [present[name] for name in sorted(present, key=lambda name: (_part(name), name))]
         missing = [name for name in listed if name not in present]
     else:
@@ -83,14 +83,15 @@ def _listed_names(folder: Path, notes: list[str]) -> list[str]:
 def _by_number(folder: Path, present: dict[str, Path]) -> tuple[list[Path], list[str]]:
     """The files in the order of the numbers that rosbag2 gives them, and the names that are skipped."""
     parts = {_part(name): path for name, path in present.items()}
-    if len(parts) < len(present) or len(set(map(_bag_name, present))) > 1:
+    if len(parts) < len(present) or len(set(map(bag_name, present))) > 1:
         raise _several_bags(folder, sorted(present))
-    bag, suffix = _bag_name(min(present)), Path(min(present)).suffix
+    bag, suffix = bag_name(min(present)), Path(min(present)).suffix
     missing = [f"{bag}_{number}{suffix}" for number in range(max(parts)) if number not in parts]
     return [parts[number] for number in sorted(parts)], missing if len(parts) > 1 else []
 
 
-def _bag_name(file_name: str) -> str:
+def bag_name(file_name: str) -> str:
+    """`run` for run.db3 and for its parts, such as run_0.db3."""
     return match["bag"] if (match := _STORAGE_NAME.fullmatch(file_name)) else file_name
 
 

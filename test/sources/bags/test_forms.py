@@ -10,6 +10,7 @@ import zstandard
 from mcap.writer import CompressionType, Writer
 
 from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.sources.folders import flights_in
 from support import bags
 
 MESSAGES = sorted([*bags.flight(3), bags.report(1.05, 4, (1, 2, 3)), bags.image(1.1, "cf_1"), bags.mission_done(2.5)])
@@ -172,3 +173,19 @@ def test_separate_recordings_in_one_folder_are_not_joined(tmp_path, read):
         (tmp_path / name / f"{name}.db3").rename(tmp_path / f"{name}_0.db3")
     with pytest.raises(InputError, match="several recordings"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("names", "is_one_bag"),
+    [
+        (["blue.db3", "red.db3"], False),
+        (["blue.db3", "red.csv"], False),
+        (["run.db3"], True),
+        (["run_0.db3", "run_1.db3"], True),
+        (["export.csv", "run_0.db3"], True),
+    ],
+)
+def test_files_that_were_collected_in_a_folder_are_a_flight_each(tmp_path, names, is_one_bag):
+    for name in names:
+        (tmp_path / name).write_text("t,agent,x,y,z")
+    assert flights_in(tmp_path) == ([tmp_path] if is_one_bag else [tmp_path / name for name in names])
