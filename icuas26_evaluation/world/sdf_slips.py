@@ -58,7 +58,7 @@ def _check(parent: Element, source: str, remarks: Remarks) -> None:
         line = f"line {child.get(LINE)}"
         if child.tag in known:
             _check(child, source, remarks)
-        elif child.tag in _HOLDERS:
+        elif child.tag in _HOLDERS or (parent.tag == "geometry" and child.tag in _READ_ONCE):
             remarks.slip(source, f"{line}: <{child.tag}> does not belong inside <{parent.tag}>")
         elif meant := _meant(child.tag, known):
             remarks.slip(source, f"{line}: unknown element <{child.tag[:60]}>; did you mean <{meant}>?")
@@ -80,7 +80,7 @@ def _misused(element: Element) -> str | None:
             return "write a pose as <pose>x y z roll pitch yaw</pose>"
     elif known := _PRIMITIVES.get(tag):
         strange = [name for name in children if name not in known and not _meant(name, known)]
-        if has_text or strange or set(attributes) & set(known):
+        if (has_text or strange or attributes) and not set(known) <= set(children):
             return f"a <{tag}> is measured by the elements {' and '.join(f'<{name}>' for name in known)} alone"
     elif tag == "mesh" and "scale" in attributes:
         return "a <mesh> is scaled by the element <scale>"

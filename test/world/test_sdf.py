@@ -220,6 +220,7 @@ def test_a_misspelt_element_is_refused(tmp_path, right, typed, meant):
         (world_sdf(model("<box/>").replace("geometry>", "box>")), "<box> does not belong inside <collision>"),
         (world_sdf(model("<cylinder><height>3</height></cylinder>")), "a <cylinder> is measured by"),
         (world_sdf(model("<box size='1 2 3'/>")), "a <box> is measured by the elements <size> alone"),
+        (world_sdf(model("<box/><scale>2 2 2</scale>")), "<scale> does not belong inside <geometry>"),
         (world_sdf(model("<sphere>2</sphere>")), "a <sphere> is measured by"),
         (world_sdf(model("<box/>", own="<pose xyz='1 2 3'/>")), "write a pose as"),
         (world_sdf(model("<box/>", own="<pose><x>1</x></pose>")), "write a pose as"),
@@ -252,6 +253,11 @@ def test_a_pose_that_may_not_be_the_meant_one_is_named(tmp_path, body, note):
     write(tmp_path / "worlds/empty.sdf", world_sdf(body))
     (given,) = load(tmp_path, "empty").notes
     assert note in given
+
+
+def test_a_shape_that_has_all_its_measures_may_hold_more(tmp_path):
+    write(tmp_path / "worlds/empty.sdf", world_sdf(model("<box><size>1 2 3</size><material/></box>")))
+    assert load(tmp_path, "empty").mesh.triangles.max(axis=(0, 1)).tolist() == [0.5, 1, 1.5]
 
 
 def test_a_model_that_only_sounds_like_a_marker_is_named(tmp_path):
