@@ -68,11 +68,10 @@ def only_in_map(voxels: VoxelMap, triangles: Floats, floor: float) -> tuple[Diff
 
 
 def only_in_bodies(
-    voxels: VoxelMap, arena: Floats, others: Floats, floor: float, bounds: Rectangle, pads: tuple[Pad, ...]
+    voxels: VoxelMap, arena: Floats, others: Floats, floor: float, room: Ints, pads: tuple[Pad, ...]
 ) -> tuple[VoxelMap, Difference | None]:
-    """The map with the surfaces above `floor` that it lacks, and those alone. Outside `bounds` they cut no link."""
+    """The map, grown by `room`, with the surfaces above `floor` that it lacks; and those alone."""
     resolution, triangles = voxels.resolution, np.concatenate([arena, others])
-    room = room_for(triangles, voxels, floor, bounds)
     occupied = np.pad(voxels.occupied(), room)
     origin = voxels.origin - room[:, 0] * resolution
 
@@ -101,7 +100,7 @@ def only_in_bodies(
 
 
 def room_for(triangles: Floats, voxels: VoxelMap, floor: float, bounds: Rectangle) -> Ints:
-    """For each axis, how many voxels the map needs before and after its own."""
+    """For each axis, how many voxels the map needs before and after its own. Outside `bounds` nothing cuts a link."""
     low = np.maximum(triangles.min(axis=(0, 1)), (bounds.x_min, bounds.y_min, floor))
     high = np.minimum(triangles.max(axis=(0, 1)), (bounds.x_max, bounds.y_max, math.inf))
     beyond = np.column_stack([voxels.origin - low, high - voxels.origin]) / voxels.resolution

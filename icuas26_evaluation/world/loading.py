@@ -14,7 +14,7 @@ from icuas26_evaluation.world.charging import Charging, landing_pads, parse_char
 from icuas26_evaluation.world.files import EMPTY, WorldFiles
 from icuas26_evaluation.world.markers import MAX_MARKERS, Marker, parse_marker_csv
 from icuas26_evaluation.world.model import Rectangle, World
-from icuas26_evaluation.world.obstacles import check_room, reconciled, voxelised
+from icuas26_evaluation.world.obstacles import reconciled, voxelised
 from icuas26_evaluation.world.octomap_file import parse_map
 from icuas26_evaluation.world.remarks import Remarks
 from icuas26_evaluation.world.sdf_layout import Layout, read_layout
@@ -58,8 +58,7 @@ def load_world(files: WorldFiles, settings: Settings) -> World:
     if file := files.files.get("map"):
         voxels = parse_map(file.data, file.path)
         bounds = bounds or default_bounds(voxels, world, remarks)
-        check_room(voxels, bodies, bounds, lowest, file.path)
-        obstacles = reconciled(voxels, bodies, pads, bounds, lowest, remarks, on_unreadable)
+        obstacles = reconciled(voxels, file.path, bodies, pads, bounds, lowest, remarks, on_unreadable)
     else:
         obstacles = voxelised(bodies, base, lowest, remarks)
         # Without a floor, the box around the obstacles says nothing of the arena's size.

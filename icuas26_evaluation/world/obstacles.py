@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.arrays import Floats, Ints
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.geometry.voxelising import box_triangles, voxelise, voxels_covered
@@ -56,24 +56,9 @@ def voxelised(bodies: list[Body], base: Rectangle, lowest: float, remarks: Remar
     return Obstacles(voxels, _joined(bodies))
 
 
-def check_room(voxels: VoxelMap, bodies: list[Body], bounds: Rectangle, lowest: float, name: str) -> None:
-    """Raise InputError if the bodies are too much to compare with the map of this name."""
-    if not bodies:
-        return
-    triangles, resolution = _joined(bodies), voxels.resolution
-    room = room_for(triangles, voxels, max(lowest, voxels.floor_top), bounds)
-    shape, low = room.sum(axis=1) + voxels.shape, voxels.origin - room[:, 0] * resolution
-    if math.prod(shape.tolist()) > MAX_VOXELS:
-        cause = f"with the SDF's obstacles, the map would span more than the limit of {MAX_VOXELS:,} voxels"
-    elif voxels_covered(triangles, resolution, low, low + shape * resolution) > MOST_COVERED_VOXELS:
-        cause = f"the surfaces of the SDF's obstacles add up to more than the limit of {MOST_COVERED_VOXELS:,} voxels"
-    else:
-        return
-    raise InputError(f"{name}: {cause}; use larger voxels or smaller bounds")
-
-
 def reconciled(
     voxels: VoxelMap,
+    name: str,
     bodies: list[Body],
     pads: tuple[Pad, ...],
     bounds: Rectangle,
@@ -81,11 +66,12 @@ def reconciled(
     remarks: Remarks,
     on_unreadable: Callable[[InputError], None],
 ) -> Obstacles:
-    """The obstacles of a world that has a map. Nothing at or below `lowest` is one."""
+    """The obstacles of a world that has a map of this name. Nothing at or below `lowest` is one."""
     if not bodies:
         return Obstacles(voxels, None)
     floor = max(lowest, voxels.floor_top)
     triangles = _joined(bodies)
+    _check_work(triangles, voxels, np.zeros((3, 2), dtype=int), name)
     unmeshed, share = only_in_map(voxels, triangles, floor)
 
     arena = _without_props([body for body in bodies if body.arena_mesh], voxels)
@@ -95,9 +81,11 @@ def reconciled(
             check_alignment(_joined(arena), voxels, share, next(iter(arena)).arena_mesh)
         except InputError as error:
             on_unreadable(error)
-            return reconciled(voxels, others, pads, bounds, lowest, remarks, on_unreadable)
+            return reconciled(voxels, name, others, pads, bounds, lowest, remarks, on_unreadable)
 
-    completed, unmapped = only_in_bodies(voxels, _joined(arena), _joined(others), floor, bounds, pads)
+    room = room_for(triangles, voxels, floor, bounds)
+    _check_work(triangles, voxels, room, name)
+    completed, unmapped = only_in_bodies(voxels, _joined(arena), _joined(others), floor, room, pads)
     if unmapped:
         remarks.note(f"The map lacks obstacles that the SDF has, at {unmapped.places()}. They cut links too.")
     if not arena and share > _MOSTLY:
@@ -106,6 +94,19 @@ def reconciled(
         remarks.note(f"The map has obstacles that the SDF lacks, at {unmeshed.places()}. Their voxels count as solid.")
         triangles = np.concatenate([triangles, _as_triangles(unmeshed, pads)])
     return Obstacles(completed, triangles)
+
+
+def _check_work(triangles: Floats, voxels: VoxelMap, room: Ints, name: str) -> None:
+    """Raise InputError if the bodies are too much to compare with the map, grown by `room`."""
+    resolution = voxels.resolution
+    shape, low = room.sum(axis=1) + voxels.shape, voxels.origin - room[:, 0] * resolution
+    if math.prod(shape.tolist()) > MAX_VOXELS:
+        cause = f"with the SDF's obstacles, the map would span more than the limit of {MAX_VOXELS:,} voxels"
+    elif voxels_covered(triangles, resolution, low, low + shape * resolution) > MOST_COVERED_VOXELS:
+        cause = f"the surfaces of the SDF's obstacles add up to more than the limit of {MOST_COVERED_VOXELS:,} voxels"
+    else:
+        return
+    raise InputError(f"{name}: {cause}; use larger voxels or smaller bounds")
 
 
 def _without_props(candidates: list[Body], voxels: VoxelMap) -> dict[Body, None]:

@@ -22,6 +22,7 @@ _CHILDREN_READ = {
     "include": ("uri", "pose", "static", "name"),
     "model": ("include", "model", "frame", "link", "joint", "pose", "static"),
     "frame": ("pose",),
+    "joint": ("pose",),
     "link": ("collision", "pose"),
     "collision": ("geometry", "pose"),
     "geometry": ("mesh", *_PRIMITIVES),

@@ -274,7 +274,7 @@ def test_the_ground_the_markers_and_the_drones_are_no_obstacles(tmp_path, name, 
         ("", "", False),
         ("", "<static>1</static>", True),
         ("<static>true</static>", "<static>false</static>", False),
-        ("<joint name='j' type='fixed'><parent>world</parent><child>l</child></joint>", "", True),
+        ("<joint name='j' type='fixed'><parent>world</parent><child>l</child><pose/></joint>", "", True),
     ],
 )
 def test_only_what_stands_still_is_an_obstacle(tmp_path, own, given, is_obstacle):
