@@ -129,10 +129,11 @@ def test_only_what_changed_is_played_again_and_a_seed_repeats(tmp_path):
     (tmp_path / "pilots").mkdir()
     (tmp_path / "pilots/tuning.py").write_text("LIFT = 0.5")
     (tmp_path / "weights.txt").write_text("0.25")
+    (tmp_path / "plugin.py").write_text("BIAS = 0")
     (tmp_path / "plain.py").write_text(HOVER)
     (tmp_path / "pilots/mine.py").write_text(
         """
-import pathlib, random, numpy
+import importlib, pathlib, random, numpy
 from plain import Hover
 
 class Dicey(Hover):
@@ -140,7 +141,7 @@ class Dicey(Hover):
 
     def act(self, observation):
         from .tuning import LIFT
-        weight = float(pathlib.Path("weights.txt").read_text())
+        weight = float(pathlib.Path("weights.txt").read_text()) + importlib.import_module("plug" + "in").BIAS
         self.calls.append(0)
         noise = random.random() + numpy.random.rand() + hash("a") % 9 + len(self.calls)
         return super().act(observation)._replace(reports=[(1, (LIFT, weight, noise))])
@@ -155,7 +156,7 @@ class Dicey(Hover):
     assert (anew, first[0] != first[2]) == ([True] * 4, True)
     (tmp_path / runs[2]["log"]).unlink()  # so that another process plays it, and as its first run
     assert played()[:2] == ([False, False, True, False], first)
-    for path, text in (("pilots/tuning.py", "LIFT = 0.6"), ("weights.txt", "0.75")):
+    for path, text in (("pilots/tuning.py", "LIFT = 0.6"), ("weights.txt", "0.75"), ("plugin.py", "BIAS = 0.5")):
         (tmp_path / path).write_text(text)
         anew, stories, _ = played()
         assert (anew, stories[0] != first[0]) == ([True, False, True, False], True)

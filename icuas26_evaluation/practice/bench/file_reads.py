@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.util import source_from_cache
 from pathlib import Path
-from traceback import walk_stack
+from types import ModuleType
 from typing import Any
 
 from icuas26_evaluation.batch.digests import digest_of_files
@@ -17,9 +17,10 @@ _NO_DATA = ("/dev/", "/proc/", "/sys/")
 
 
 class FileReads:
-    """Notes the files that are opened for reading while the user's code is on the stack."""
+    """Notes the files that are opened for reading while `listening` is true."""
 
     def __init__(self) -> None:
+        self.listening = False
         self._sources: set[str] = set()
         self._digests: dict[str, str] = {}
         self._written: set[str] = set()
@@ -31,12 +32,17 @@ class FileReads:
         self._digests, self._written = {}, set()
 
     def digests(self) -> dict[str, str]:
-        """Stop watching. A file that the algorithm also writes is no input."""
-        self._sources = set()
+        """A file that the algorithm also writes is no input."""
         return {path: digest for path, digest in self._digests.items() if digest and path not in self._written}
 
+    def forget_modules(self) -> None:
+        """Those that were imported by a computed name, so that the next episode reads them too."""
+        for name, module in list(sys.modules.items()):
+            if isinstance(module, ModuleType) and vars(module).get("__file__") in self._digests:
+                del sys.modules[name]
+
     def _hear(self, event: str, details: tuple[Any, ...]) -> None:
-        if event != "open" or isinstance(details[0], int) or not self._is_users_doing():
+        if event != "open" or isinstance(details[0], int) or not self.listening:
             return
         path = Path(os.fsdecode(details[0])).absolute()
         if details[2] & (os.O_WRONLY | os.O_RDWR):
@@ -52,9 +58,6 @@ class FileReads:
         with suppress(OSError, InputError):
             if path.is_file() and path.suffix not in (".nbi", ".nbc"):
                 self._digests[name] = digest_of_files([path])
-
-    def _is_users_doing(self) -> bool:
-        return any(frame.f_code.co_filename in self._sources for frame, _ in walk_stack(sys._getframe()))
 
 
 @cache

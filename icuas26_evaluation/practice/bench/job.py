@@ -50,9 +50,10 @@ def play_job(key: str, code: Code, scenario: "Scenario", seed: int, step_limit: 
     random.seed(seed)
     np.random.seed(seed)
     with code.importable(), scratch_folder() as folder:
-        with _as_its_fault(0):
+        with _its_turn(0):
             kind = load_algorithm(code.name)
         episode = play_scenario(_watched(kind, step_limit), scenario, seed, folder)
+        reads.forget_modules()
         return Played(key, {path.name: path.read_bytes() for path in episode.paths.values()}, reads.digests())
 
 
@@ -64,23 +65,25 @@ def _watched(kind: "type[Algorithm]", step_limit: float) -> "type[Algorithm]":
 
         def __init__(self, briefing: "Briefing") -> None:
             super().__init__(briefing)
-            with _as_its_fault(step_limit):
+            with _its_turn(step_limit):
                 self._pilot = kind(briefing)
 
         def act(self, observation: "Observation") -> "Action":
             report_share(float(observation.time) / self.briefing.time_limit)
-            with _as_its_fault(step_limit):
+            with _its_turn(step_limit):
                 return self._pilot.act(observation)
 
     return Watched
 
 
 @contextmanager
-def _as_its_fault(seconds: float) -> Iterator[None]:
+def _its_turn(seconds: float) -> Iterator[None]:
     set_alarm(seconds)
+    file_reads().listening = True
     try:
         yield
     except InputError as error:
         raise AlgorithmError(error) from error
     finally:
         set_alarm(0)
+        file_reads().listening = False
