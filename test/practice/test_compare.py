@@ -226,7 +226,11 @@ def test_two_versions_of_an_algorithm_are_two_contenders(write, compare, tmp_pat
     for seed, version in enumerate(("aaaaaa", "bbbbbb")):
         log = write(tmp_path / version, "mine:Mine", 0.5, seed=seed)
         write_ticket(log.parent, Ticket(State.PLAYED, "", version, load_run(log).header, (log.name,)))
-    assert [mean["contender"] for mean in compare()["means"]] == ["mine:Mine (code aaaaaa)", "mine:Mine (code bbbbbb)"]
+    shutil.copy(log, tmp_path / "a_copy_without_its_ticket.json")
+    assert sorted(mean["contender"] for mean in compare()["means"]) == [
+        "mine:Mine (code aaaaaa)",
+        "mine:Mine (code bbbbbb)",
+    ]
 
 
 @pytest.mark.slow

@@ -59,17 +59,21 @@ class Reading:
 
     def finds(self) -> list[Find]:
         """In the order of the folders."""
-        order = {path: number for number, path in enumerate(self._roots)}
-        found = [*self._flown(), *self._without_log()]
-        return sorted(found, key=lambda find: order[find.path.parent if find.ticket and find.run else find.path])
+        roots = list(dict.fromkeys(self._roots.values()))
+        return sorted([*self._flown(), *self._without_log()], key=lambda find: (roots.index(find.root), find.path))
 
     def _flown(self) -> Iterator[Find]:
         self.warnings += [f"{log.name}: {log.unsynced}" for log in self._logs.values() if log.unsynced]
+        planned = {
+            log.run.header.flight: ticket
+            for path, log in self._logs.items()
+            if (ticket := self._tickets.get(path.parent)) and ticket.log == path.name
+        }
         for flight in find_flights(list(self._logs.values())):
             self.warnings += [note for note in flight.notes if DISAGREEMENT in note]
             self.warnings += [f"{flight.log.name}: {doubt}" for doubt in flight.doubts if flight.log]
             for log in filter(None, [flight.log, *flight.what_ifs]):
-                run, ticket = log.run, self._tickets.get(log.path.parent)
+                run, ticket = log.run, planned.get(log.run.header.flight)
                 entry = Entry(log.path, log.name, run.header.team, run, counted=True, marks=[])
                 root, battery = self._roots[log.path], self._curves[log.path]
                 yield Find(root, log.path, run.header, entry.status, entry.why, run, battery, ticket)
