@@ -81,9 +81,9 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
         super().reset(seed=seed)
         scenario, stage = self._scenario, self._stage
         settings = scenario.settings if self._out is None else replace(scenario.settings, results_dir=str(self._out))
-        origin = Origin("practice", uuid.uuid4().hex, datetime.now(timezone.utc).isoformat(timespec="seconds"))
+        now = datetime.now(timezone.utc).isoformat(timespec="seconds")
+        origin = Origin("practice", uuid.uuid4().hex, now, practice=Practice(seed, asdict(scenario.simulator)))
         header = run_header(settings, stage.files, stage.world, scenario.scoring, origin)
-        header = replace(header, practice=Practice(seed, asdict(scenario.simulator)))
         self.briefing = brief(scenario, stage, seed=int(self.np_random.integers(2**31)))
         self._simulator = Simulator(scenario, stage, self._control, self.np_random)
         self._referee = OfflineReferee(header, settings, stage.files, stage.world, write=self._out is not None)

@@ -25,6 +25,15 @@ def _shown(value: object) -> str:
 
 
 @dataclass(frozen=True)
+class Practice:
+    """How an episode of the practice simulator was played."""
+
+    seed: int | None
+    settings: dict[str, object]
+    """The simulator's own, by name."""
+
+
+@dataclass(frozen=True)
 class Origin:
     """Where a run's ticks came from."""
 
@@ -36,6 +45,7 @@ class Origin:
     """ISO 8601, in UTC."""
     what_if: tuple[Departure, ...] = ()
     choices: tuple[str, ...] = ()
+    practice: Practice | None = None
 
 
 @dataclass(frozen=True)
@@ -65,15 +75,6 @@ class Arena:
     target_ids: tuple[int, ...]
     notes: tuple[str, ...] = ()
     """What loading the world did on its own, or left out. They can give away where a pad or a marker is."""
-
-
-@dataclass(frozen=True)
-class Practice:
-    """How an episode of the practice simulator was played."""
-
-    seed: int | None
-    settings: dict[str, object]
-    """The simulator's own, by name."""
 
 
 @dataclass(frozen=True)

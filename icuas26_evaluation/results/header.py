@@ -36,5 +36,6 @@ def run_header(settings: Settings, files: WorldFiles, world: World, scoring: Sco
         arena=arena,
         scoring=scoring,
         what_if=origin.what_if,
+        practice=origin.practice,
         choices=origin.choices,
     )

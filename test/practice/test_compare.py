@@ -190,6 +190,29 @@ def test_every_run_counts_unless_the_contender_is_not_to_blame(write, compare, t
     assert len(result["warnings"]) == 4
 
 
+def test_the_terminal_shows_each_figure_over_its_interval(write, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(plots, "write_plots", lambda *_: ([], []))
+    for seed, (theirs, ours) in enumerate([(0.5, 0.7), (0.6, 0.81), (0.7, 0.89)]):
+        write(tmp_path, "relay", theirs, seed=seed)
+        write(tmp_path, "mine", ours, seed=seed, ending="home" if seed else "crash")
+    assert main(["compare", str(tmp_path)]) == 0
+    lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+    assert lines[0] == "num_robots=1, comm_range=70"
+    for line, start in zip(
+        lines[2:8],
+        (
+            "relay 100% 60.0%",
+            "3 runs [29, 100] [35.2, 84.8]",
+            "mine 67% 80.0%",
+            "3 runs, 1 void",
+            "mine - relay -33% *+20.0%",
+            "3 paired seeds [-91, 70] [17.5, 22.5]",
+        ),
+        strict=True,
+    ):
+        assert line.startswith(start)
+
+
 def test_one_run_or_equal_runs_have_no_interval(write, compare, tmp_path):
     for team, seed in (("once", 0), ("same", 0), ("same", 1), ("same", 2)):
         write(tmp_path, team, 0.7, seed=seed)

@@ -20,6 +20,7 @@ def test_an_episode_leaves_logs_and_a_recording_that_judges_the_same(tmp_path):
     assert sorted(path.suffix for path in tmp_path.iterdir()) == [".json", ".mcap", ".txt"]
     assert load_run(episode.paths["JSON log"]) == episode.run
     again = judge(episode.paths["Recording"])
+    assert again.header.practice == episode.run.header.practice is not None
     assert (again.events, again.summary) == (episode.run.events, episode.run.summary)
     header = episode.run.header
     assert (header.team, header.practice.seed, header.practice.settings["agv_speed"]) == ("follow", 3, 0.7)

@@ -165,7 +165,7 @@ def _draw_against(axis: _Axis, view: Any, means: list[Mean], looks: _Looks) -> _
     span, keys = ticks[-1] - ticks[0], {}
     by_contender = grouped(placed, lambda each: each[1].contender)
     apart = (
-        min(0.015 * span, 0.4 * min(np.diff(ticks)) / len(by_contender)) if span else min(0.15, 1 / len(by_contender))
+        min(0.025 * span, 0.4 * min(np.diff(ticks)) / len(by_contender)) if span else min(0.15, 1 / len(by_contender))
     )
     for index, (name, points) in enumerate(by_contender.items()):
         look, shift = looks[name], (index - (len(by_contender) - 1) / 2) * apart

@@ -28,33 +28,36 @@ def _lines(comparison: Comparison) -> Iterator[str]:
     if None in differences:
         blocks.append(("All settings together", [], differences[None]))
     for title, rivals, gaps in blocks:
-        rows = [*map(_mean_row, rivals), *(_difference_row(each, comparison.baseline) for each in gaps)]
-        yield from (table_text((printable(title), "Runs", *(figure.title for figure in FIGURES)), rows), "")
+        rows = [row for mean in rivals for row in _mean_rows(mean)]
+        rows += [row for each in gaps for row in _difference_rows(each, comparison.baseline)]
+        titles = [figure.title for figure in FIGURES]
+        yield from (printable(title), table_text(("", *titles), rows, right=titles), "")
     if unshown:
         yield f"The CSV files have {unshown} more combinations of settings."
     yield "In brackets are 95% confidence intervals; one value, or equal ones, have none. * marks one that excludes 0."
     yield f"Only a valid run scores. A mission of {comparison.reference_time:g} s earns all the points for time."
 
 
-def _mean_row(mean: Mean) -> Sequence[object]:
+def _mean_rows(mean: Mean) -> list[Sequence[Text]]:
     others = Counter(trial.status.replace("_", " ") for trial in mean.trials if trial.status != "valid")
     others += Counter({"left out": mean.left_out})
-    runs = f"{len(mean.trials)}" + f" in {mean.count} worlds" * (mean.unit == "world")
-    told = runs + f" ({', '.join(f'{count} {status}' for status, count in others.items())})" * bool(others)
-    cells = [_cell(figure, mean.estimates[figure]) if mean.estimates else "-" for figure in FIGURES]
-    return styled(mean.contender, "bold"), told, *cells
+    runs = f"{len(mean.trials)} run{'s' * (len(mean.trials) != 1)}" + f", {mean.count} worlds" * (mean.unit == "world")
+    basis = ", ".join([runs, *(f"{count} {status}" for status, count in others.items())])
+    return _rows(mean.contender, basis, mean.estimates, signed=False)
 
 
-def _difference_row(difference: Difference, baseline: str) -> Sequence[object]:
+def _difference_rows(difference: Difference, baseline: str) -> list[Sequence[Text]]:
     count, unit = difference.count, difference.unit
-    basis = f"{count}, unpaired" if unit == "run" else f"{count} paired {unit}{'s' * (count > 1)}"
-    cells = [_cell(figure, difference.estimates[figure], signed=True) for figure in FIGURES]
-    return f"{difference.contender} - {baseline}", basis, *cells
+    basis = f"{count} unpaired runs" if unit == "run" else f"{count} paired {unit}{'s' * (count > 1)}"
+    return _rows(f"{difference.contender} - {baseline}", basis, difference.estimates, signed=True)
 
 
-def _cell(figure: Figure, estimate: Estimate, *, signed: bool = False) -> Text:
-    form, is_clear = "+" * signed + figure.form, signed and estimate.excludes_zero
-    text = f"{estimate.mean:{form}}"
-    if estimate.low is not None:
-        text += f" [{estimate.low:{form}}, {estimate.high:{form}}]".replace("%", "")
-    return styled(text + "*" * is_clear, "bold" * is_clear)
+def _rows(name: str, basis: str, estimates: dict[Figure, Estimate], *, signed: bool) -> list[Sequence[Text]]:
+    """The intervals stand below the figures, so that the table fits a terminal."""
+    figures, intervals = [styled(name, "bold")], [styled(f"  {basis}", "dim")]
+    for figure, estimate in estimates.items():
+        is_clear, form = signed and estimate.excludes_zero, figure.form
+        figures.append(styled("*" * is_clear + f"{estimate.mean:{'+' * signed}{form}}", "bold" * is_clear))
+        ends = "" if estimate.low is None else f"[{estimate.low:{form}}, {estimate.high:{form}}]"
+        intervals.append(styled(ends.replace("%", ""), "dim"))
+    return [figures, intervals]

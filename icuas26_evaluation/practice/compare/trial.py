@@ -74,7 +74,7 @@ class Figure:
 
 VALID = Figure("valid_share", "Valid", 1.0, ".0%", lambda _: 1.0, only_if_valid=True)
 CONNECTED = Figure("connected_share", "Connected", 1.0, ".1%", lambda each: each.connectivity.connected_share or 0.0)
-MISSION_TIME = Figure("mission_time", "Mission time (s)", inf, ".0f", lambda each: each.mission.mission_time)
+MISSION_TIME = Figure("mission_time", "Mission (s)", inf, ".0f", lambda each: each.mission.mission_time)
 TARGETS = Figure("targets_found", "Targets", inf, ".1f", lambda each: len(each.markers.targets_found))
 SCORE = Figure("score", "Score", inf, ".1f", lambda each: each.score.total, only_if_valid=True)
 FIGURES = (VALID, CONNECTED, MISSION_TIME, TARGETS, SCORE)

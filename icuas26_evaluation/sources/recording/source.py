@@ -35,7 +35,7 @@ class RecordingSource:
         if settings.competition_dir or moved:
             recording.check_world(find_world_files(settings))
         self.world_files, self.ticks = recording.world_files, recording.ticks()
-        self.origin = replace(recording.origin, what_if=self._what_if())
+        self.origin = replace(recording.origin, what_if=self._what_if(), practice=recording.header.practice)
         self.scoring: Scoring | None = recording.scoring
 
     @property
