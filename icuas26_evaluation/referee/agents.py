@@ -133,7 +133,7 @@ class Uav(Agent):
     @property
     def in_air(self) -> bool:
         """As last seen. One that has just touched down in the base is not."""
-        return self.landing.place is AIR and not self.landing.low_over_base
+        return self.landing.place is AIR and (not self.landing.low_over_base or self._descent.plunging)
 
     def take_pose(
         self, seen: Sighting, track_time: float, turn: Quaternion, contact: Contact | None, rate: float
@@ -180,6 +180,7 @@ class Uav(Agent):
             landing.floor.look_for_touch(time, pose, turn)
         self._sightings.add(seen, rate)
         if self._hardware:
+            seen.carried = self.crashes.is_parked(time)
             self.speed.add(track_time, pose)
 
     def note_pause(self, *, belied: float) -> None:
@@ -221,7 +222,9 @@ class Uav(Agent):
                 self.speed.forget()
 
     def blind_spots(self, time: float) -> Iterator[BlindSpot]:
-        yield from self._sightings.blind_spots(time)
+        # It keeps its place in the base until it is well clear.
+        taking_off = self.track.trusted and self.landing.is_lifting_off(self.position, self.track)
+        yield from self._sightings.blind_spots(time, taking_off=taking_off and not self.crashes.motors_stopped)
         yield from filter(None, [self.battery.blind_spot, self._parked_drain.blind_spot])
         drained = self.battery.first_level - self.battery.lowest
         if not self.poses.heard and not self._hardware and drained >= RECHARGE_GAIN:

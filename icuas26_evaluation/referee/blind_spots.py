@@ -36,6 +36,8 @@ class Sighting:
     pose: Point
     place: Place
     clearance: float
+    carried: bool = False
+    """A real UAV that says that its motors are off, as in a battery swap."""
 
 
 class Sightings:
@@ -73,15 +75,17 @@ class Sightings:
     def _judge(self, earlier: Sighting | None, before: Sighting, now: Sighting, passed: float, rate: float) -> None:
         # When mission time catches up after a false pause, the poses may have been heard all along.
         unseen = min(passed, abs(now.arrival - before.arrival) * max(rate, 1.0))
+        if before.carried and now.pose[2] <= GROUND_HEIGHT:
+            return
         stayed = before.place is now.place is Place.BASE or (
             before.place is now.place is not Place.AIR and dist(before.pose, now.pose) <= _FALL_HEIGHT
         )
         if not stayed and (risk := self._risk(earlier, before, now, unseen)):
             self._note(before.time, f"went unseen in flight for {unseen:.1f} s, {risk}")
 
-    def blind_spots(self, time: float) -> list[BlindSpot]:
+    def blind_spots(self, time: float, *, taking_off: bool) -> list[BlindSpot]:
         last = self.last
-        if last is None or last.place is not Place.AIR or time - last.time <= _SHORT_SILENCE:
+        if last is None or not (last.place is Place.AIR or taking_off) or time - last.time <= _SHORT_SILENCE:
             return self._found
         return [*self._found, BlindSpot(last.time, self._uav, f"{self._uav} was lost in flight and not seen again.")]
 

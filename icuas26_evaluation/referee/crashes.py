@@ -32,14 +32,19 @@ class Crashes:
         self._over_since: float | None = None
         self._has_status_bits = False
         self._motors_on = self._parked = False
-        self._motors_on_at = -inf
+        self._motors_on_at = self._status_at = -inf
 
     @property
     def motors_stopped(self) -> bool:
         """Whether a real UAV has flown, and says that it no longer does."""
         return self._motors_on_at > -inf and not self._motors_on
 
+    def is_parked(self, time: float) -> bool:
+        """Whether it has landed and still says that it does not fly. If it is in the air, someone holds it."""
+        return self._parked and self.motors_stopped and time - self._status_at <= _STATUS_DELAY
+
     def take_status(self, time: float, bits: int, position: Point | None, *, landed: bool) -> None:
+        self._status_at = time
         self._has_status_bits |= bool(bits & ~_TUMBLED_BIT)
         if bits & _FLYING_BIT:
             self._motors_on_at, self._parked = time, False

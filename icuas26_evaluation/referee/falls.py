@@ -33,6 +33,11 @@ class Descent:
         self._fast_at: float | None = None
         self._paused = False
 
+    @property
+    def plunging(self) -> bool:
+        """Whether the last step was a fast descent that has not ended on a surface."""
+        return self._fast_at is not None and self._fast_at == self._poses[-1][0]
+
     def note_pause(self) -> None:
         """A simulator that restarts puts the UAV back on the floor, and no mission time passes."""
         self._paused = True

@@ -48,6 +48,10 @@ class Floor:
             self.standing = height - top * (top > _USUAL_ERROR)
             self.shift = self.standing if abs(self.standing) > _USUAL_ERROR else 0.0
 
+    def note_base(self) -> None:
+        """A UAV that leaves the base touches the floor outside also if it never got clear of it."""
+        self._is_clear = True
+
     def look_for_touch(self, time: float, pose: Point, turn: Quaternion) -> None:
         """In flight. A UAV must have been well clear of the floor before it can touch it again."""
         # Where the floor reads true, a pose at half the hull's height is on it, also if the UAV parked at z = 0.

@@ -77,6 +77,10 @@ class Landing:
         pad = self._surfaces.pad_at(pose)
         return pose[2] if pad and pose[2] <= pad.height + ON_SURFACE else None
 
+    def is_lifting_off(self, pose: Point | None, track: Track) -> bool:
+        """Still in the base, but off the floor and on the move."""
+        return self.place is Place.BASE and not self.stands_at(pose) and not track.still
+
     def stands_at(self, pose: Point | None) -> bool:
         """Whether the pose is on the floor."""
         return pose is not None and pose[2] <= self.floor.standing + ON_SURFACE
@@ -142,6 +146,7 @@ class Landing:
 
     def _settle_in_base(self) -> None:
         self.place, self._excess, self._doubt = Place.BASE, self._base_excess, None
+        self.floor.note_base()
 
     def _settle_on(self, pad: Pad, spot: Point) -> None:
         margin = APRON if pad.square.overshoot(spot[0], spot[1]) > 0 else 0.0

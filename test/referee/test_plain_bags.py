@@ -195,3 +195,28 @@ def test_stamps_that_start_at_zero_give_the_same_run_at_any_speed(battery_rate, 
     runs = [Bag([route], 10, battery_rate, True, factor).judged(tmp_path) for factor in (1, 0.5, 0.25)]
     first, *others = (([event.line for event in run.events], run.verdict, run.summary.score) for run in runs)
     assert (outcome(runs[0]), others) == ("B2 B1 M2 valid", [first, first])
+
+
+@pytest.mark.parametrize(("lands", "status"), [(True, "valid"), (False, "review")])
+def test_a_drone_may_be_unplugged_in_the_hand_but_not_fall_silent_with_its_motors_on(lands, status, tmp_path):
+    route = Route().go(z=1).land(rest=3).go(0.5, z=0.8).wait(12).land(rest=4)
+    bag = Bag([route], bits=lambda time: ARMED | FLYING * (2 < time < (5 if lands else 9)))
+    bag.blackout = 9, route.end - 3
+    assert bag.judged(tmp_path).verdict.status == status
+
+
+@pytest.mark.parametrize(("speed", "status"), [(5, "review"), (0.5, "valid")])
+def test_a_bag_that_ends_just_above_the_base(speed, status, tmp_path):
+    route = Route().go(z=2.015).wait(1).go(speed, z=0.015 + 0.15).wait(0.09 * (speed > 1))
+    assert Bag([route]).judged(tmp_path).verdict.status == status
+
+
+def test_a_uav_that_skids_out_of_the_base_touches_the_floor(tmp_path):
+    verdict = Bag([Route().go(x=2.5).go(z=1).go(x=0).land()]).judged(tmp_path).verdict
+    assert (verdict.status, [each.against for each in verdict.touches]) == ("valid", ["floor"])
+
+
+@pytest.mark.parametrize(("last_heard", "status"), [(2.35, "review"), (1.95, "valid")])
+def test_a_uav_that_vanishes_as_it_takes_off(last_heard, status, tmp_path):
+    bag = Bag([Route(x).go(z=1).wait(3).land() for x in (-1, 1)], heard=lambda time: time < last_heard)
+    assert bag.judged(tmp_path).verdict.status == status
