@@ -64,7 +64,9 @@ def find_swarm(topics: Topics, chosen: tuple[str, ...]) -> Swarm:
         poses.setdefault(topic.uav, topic)
     if chosen:
         numbers = set(map(uav_number, chosen))
-        left_out = (name for name in poses if is_stranger(name, chosen) and uav_number(name) not in numbers)
+        # Motion capture and /tf may also show other people's drones.
+        own = (name for name, topic in poses.items() if topic.role is UAV_POSES)
+        left_out = (name for name in own if is_stranger(name, chosen) and uav_number(name) not in numbers)
         return Swarm(chosen, tuple(left_out), poses)
     on_pose_topic = [name for name, topic in poses.items() if topic.asked_for]
     has_pose_topic = any(map(DRONE.fullmatch, on_pose_topic)) or not any(map(DRONE.fullmatch, poses))
