@@ -34,7 +34,7 @@ def _candidates(reference: Reference, worlds: Path) -> Iterator[Path]:
     beside = Path(reference.holder).parent if reference.holder else worlds
     listed = (folder for name in _SEARCH_PATHS for folder in os.environ.get(name, "").split(os.pathsep))
     package = worlds.parent
-    folders = [worlds, package / "models", worlds / "models", package.parent, *map(Path, filter(None, listed))]
+    folders = [worlds, package / "models", worlds / "models", package, package.parent, *map(Path, filter(None, listed))]
     if reference.scheme.startswith("http"):
         # Nothing is downloaded. A copy of a Fuel model is found by its name, and names its meshes by their address.
         if "files" in path.parts:

@@ -115,6 +115,7 @@ def test_a_world_with_neither_map_nor_mesh_is_never_open_space(tmp_path):
     [
         ("model://crate", "package/models/crate"),
         ("model://crate", "elsewhere/crate"),
+        ("file://models/crate", "package/models/crate"),
         ("props/crate", "package/worlds/props/crate"),
         ("model://crate/model.sdf", "package/worlds/crate"),
         ("package://package/models/crate", "package/models/crate"),
