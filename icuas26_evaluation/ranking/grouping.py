@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from icuas26_evaluation.record.run import Run
-from icuas26_evaluation.record.same_flight import has_trace, jitters, same_flight, shared_poses, team_keys
+from icuas26_evaluation.record.same_flight import has_trace, look_alike, same_flight, team_keys
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Grouping:
     flights: list[dict[int, float]]
     """Each flight's runs, with what to add to a run's times to get the first one's."""
     lookalikes: dict[int, int]
-    """Runs of different flights that hold the same noisy poses, which no two real flights do."""
+    """Runs of different flights that hold the same noisy poses or the same file, which no two real flights do."""
 
 
 def group(runs: Sequence[Run]) -> Grouping:
@@ -26,7 +26,7 @@ def group(runs: Sequence[Run]) -> Grouping:
     for one, other in _candidates(runs):
         if (shift := same_flight(runs[one], runs[other])) is not None:
             shifts[one][other], shifts[other][one] = shift, -shift
-        elif jitters(runs[one]) and jitters(runs[other]) and shared_poses(runs[one], runs[other]):
+        elif look_alike(runs[one], runs[other]):
             suspects += [(one, other), (other, one)]
     flight_of: dict[int, dict[int, float]] = {}
     flights = []

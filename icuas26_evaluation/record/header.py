@@ -34,6 +34,15 @@ class Practice:
 
 
 @dataclass(frozen=True)
+class FlightFile:
+    """The bag or the table that a flight was first judged from."""
+
+    path: str
+    checksum: int | None
+    """None in format 1."""
+
+
+@dataclass(frozen=True)
 class Origin:
     """Where a run's ticks came from."""
 
@@ -46,6 +55,7 @@ class Origin:
     what_if: tuple[Departure, ...] = ()
     choices: tuple[str, ...] = ()
     practice: Practice | None = None
+    flight_file: FlightFile | None = None
 
 
 @dataclass(frozen=True)
@@ -104,10 +114,18 @@ class Header(Sparse):
     """The team's name at the time of judging, where the jury has corrected it."""
     choices: tuple[str, ...] = ()
     """What reading the source settled on its own, such as the topic with the poses. Nothing went unchecked by it."""
+    flight_file: FlightFile | None = None
 
     def nulls(self) -> tuple[str, ...]:
         """Only an episode's log has `practice`."""
         return tuple(each.name for each in fields(self) if each.name != "practice")
+
+    @property
+    def handed_in(self) -> FlightFile | None:
+        """The flight's bag or table. None for a flight that a referee heard, also when that is judged again."""
+        if self.version.startswith("1.") and self.source != "live":
+            return FlightFile(self.source, None)
+        return self.flight_file
 
     @property
     def particulars(self) -> dict[str, object]:

@@ -78,7 +78,7 @@ class Trace:
     heard_after: tuple[float, ...]
     """Real seconds since the referee or the bag started."""
     jitters: bool
-    """Whether no pose at the start was the same as another, as with a real estimator."""
+    """Whether the first poses were noisy, as a real estimator's are."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,9 @@ from unicodedata import normalize
 from icuas26_evaluation.record.events import Effect, Event, Kind
 from icuas26_evaluation.record.measured import TRACE_LENGTH, Trace
 from icuas26_evaluation.record.run import Run
+from icuas26_evaluation.record.same_story import tell_the_same
 
+_UNNAMED = "team"
 _FEWEST_POSES = 3
 _FEWEST_CALLS = 2
 _AGREEING = 0.6
@@ -40,25 +42,73 @@ def team_key(name: str) -> str:
 
 def same_flight(run: Run, other: Run) -> float | None:
     """For logs of one flight, the seconds to add to a time in `other` to get that moment in `run`. Else None."""
-    if run.header.flight and run.header.flight == other.header.flight:
-        return 0.0
+    if _same_input(run, other):
+        return None if _one_script_of_two_teams(run, other) else 0.0
     if run.header.practice or other.header.practice:  # an episode has one referee, and a seed repeats its poses
         return None
-    same_team = not team_keys(run).isdisjoint(team_keys(other))
+    noisy, both_files = _are_noisy(run, other), bool(run.header.handed_in and other.header.handed_in)
+    if both_files and not noisy and (_teams_differ(run, other) or _task(run) != _task(other)):
+        return None
     if shared := shared_poses(run, other):
-        shorter = min(run.summary.measured_until, other.summary.measured_until)
-        same_time = shared.clocks_apart <= max(shorter, _CLOCKS_AGREE)
-        ours, theirs = _claims(run), _claims(other)
-        if jitters(run) and jitters(other):
-            # Noise never repeats, so a wrong clock, a wrong name or a late start cannot hide a flight.
-            is_one = same_time + same_team + (ours <= theirs or theirs <= ours) >= 2
-            is_one &= same_time or shared.agreement >= _AGREEING_AT_ANOTHER_TIME
-        else:
-            is_one = same_time and (same_team or ours == theirs) and not _come_home_apart(run, other, shared.shift)
-        return shared.shift if is_one else None
-    # A lab has two kinds of pose: the on-board estimate and the motion capture's.
-    by_calls = not (has_trace(run) and has_trace(other)) or (run.header.hardware and other.header.hardware)
-    return _shift_of_calls(run, other) if by_calls and same_team else None
+        shift = shared.shift if _heard_together(run, other, shared, both_files=both_files) else None
+    elif noisy and run.header.hardware and other.header.hardware:
+        return _shift_of_calls(run, other)  # a lab has two kinds of pose: the on-board and the motion capture's
+    else:
+        shift = None if has_trace(run) and has_trace(other) else _shift_of_calls(run, other)
+    # Anyone can make a file, and made ones share their paths and their clocks. Only their calls tell them apart.
+    is_comparable = both_files and _task(run) == _task(other)
+    return None if shift is None or (is_comparable and not tell_the_same(run, other, shift)) else shift
+
+
+def look_alike(run: Run, other: Run) -> bool:
+    """Whether logs that are not of one flight have more in common than two real flights can."""
+    return _same_input(run, other) or (_are_noisy(run, other) and bool(shared_poses(run, other)))
+
+
+def _same_input(run: Run, other: Run) -> bool:
+    checksums = {each.checksum for each in (run.header.handed_in, other.header.handed_in) if each} - {None}
+    return bool(run.header.flight) and run.header.flight == other.header.flight and len(checksums) < 2
+
+
+def _one_script_of_two_teams(run: Run, other: Run) -> bool:
+    ours, theirs = run.header.handed_in, other.header.handed_in
+    two_files = ours and theirs and ours.checksum == theirs.checksum and ours.path != theirs.path
+    return bool(two_files) and has_trace(run) and not _are_noisy(run, other) and _teams_differ(run, other)
+
+
+def _teams_differ(run: Run, other: Run) -> bool:
+    """By the names that they were judged under, so that a ruling never joins two flights."""
+    names = {team_key(each.header.entered_as or each.header.team) for each in (run, other)}
+    return len(names - {_UNNAMED}) > 1
+
+
+def _task(run: Run) -> tuple[object, ...]:
+    return run.header.world, run.header.mode, run.header.uavs, run.header.settings.get("comm_range")
+
+
+def _heard_together(run: Run, other: Run, shared: SharedPoses, *, both_files: bool) -> bool:
+    shorter = min(run.summary.measured_until, other.summary.measured_until)
+    same_team = not team_keys(run).isdisjoint(team_keys(other))
+    ours, theirs = _claims(run), _claims(other)
+    claims_fit = ours <= theirs or theirs <= ours
+    if not _are_noisy(run, other):
+        same_time = shared.clocks_apart <= max(shorter / 2, _IN_STEP) or _saved_twice(run, other)
+        alike = ours == theirs or (same_team and claims_fit)
+        return same_time and alike and not _come_home_apart(run, other, shared.shift)
+    if shared.clocks_apart <= max(shorter, _CLOCKS_AGREE):
+        return same_team or claims_fit
+    # Noise never repeats, so a wrong clock or a bag that is played to a referee cannot hide a flight.
+    clocks_may_err = not both_files or shared.clocks_apart == inf
+    return clocks_may_err and same_team and claims_fit and shared.agreement >= _AGREEING_AT_ANOTHER_TIME
+
+
+def _saved_twice(run: Run, other: Run) -> bool:
+    """A table that counts from zero has no clock, so nothing at all may differ."""
+    ours, theirs = (
+        (each.header.started_at, each.summary.measured_until, each.summary.trace, each.summary.uavs)
+        for each in (run, other)
+    )
+    return ours == theirs
 
 
 def team_keys(run: Run) -> set[str]:
@@ -71,9 +121,8 @@ def has_trace(run: Run) -> bool:
     return bool(run.summary.trace and len(run.summary.trace.digests) >= _FEWEST_POSES)
 
 
-def jitters(run: Run) -> bool:
-    """Whether the poses are noisy, as a real estimator's are."""
-    return bool(run.summary.trace and run.summary.trace.jitters)
+def _are_noisy(*runs: Run) -> bool:
+    return all(run.summary.trace and run.summary.trace.jitters for run in runs)
 
 
 def shared_poses(run: Run, other: Run) -> SharedPoses | None:
@@ -115,8 +164,9 @@ def _claims(run: Run) -> set[object]:
 
 
 def _shift_of_calls(run: Run, other: Run) -> float | None:
-    shorter = min(run.summary.measured_until, other.summary.measured_until)
-    if run.header.world != other.header.world or _apart(run, other, 0.0) > min(shorter, _LONGEST_WAIT):
+    if run.header.world != other.header.world or team_keys(run).isdisjoint(team_keys(other)):
+        return None
+    if _apart(run, other, 0.0) > min(run.summary.measured_until, other.summary.measured_until, _LONGEST_WAIT):
         return None
     ours, theirs = _first_calls(run), _first_calls(other)
     offsets = [ours[each].timestamp - theirs[each].timestamp for each in ours.keys() & theirs.keys()]

@@ -14,6 +14,7 @@ _AIRBORNE = 0.15
 _FARTHEST = 1e6
 _TICKS_AT_ONCE = 500
 _FIRST_POSES = 30
+_FEWEST_TURNS = 4
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _BETWEEN_SPEEDS = 2.0
 _STANDING = 0.02
@@ -30,7 +31,8 @@ class TraceBuilder:
         self._moments: list[tuple[float, float]] = []
         self._kept = np.empty((0, 3))
         """Rows of digest, mission time, and real time since the first tick."""
-        self._first_poses: list[Point] = []
+        self._first_poses = np.empty((0, 4))
+        """Rows of agent and position, of the UAV that was heard first."""
 
     def add(self, time: float, wall: float, samples: Floats) -> None:
         if self._first_tick is None:
@@ -47,7 +49,7 @@ class TraceBuilder:
             tuple(map(int, digests)),
             tuple(round(each, 2) for each in times),
             tuple(round(each, 2) for each in heard_after),
-            jitters=len(set(self._first_poses)) == _FIRST_POSES,
+            jitters=_jitters(self._first_poses[:, 1:]),
         )
 
     def _sift(self) -> None:
@@ -59,10 +61,19 @@ class TraceBuilder:
         is_uav = (samples[:, 1] == POSE) & (samples[:, 2] < self._uav_count)
         is_uav &= (np.abs(samples[:, 3:6]) < _FARTHEST).all(axis=1)
         positions, moments = samples[is_uav, 3:6], moments[is_uav]
-        self._first_poses += map(tuple, positions[: _FIRST_POSES - len(self._first_poses)].tolist())
+        if len(self._first_poses) < _FIRST_POSES:
+            poses = np.concatenate([self._first_poses, samples[is_uav, 2:6]])
+            self._first_poses = poses[poses[:, 0] == poses[:1, 0]][:_FIRST_POSES]
         airborne = positions[:, 2] > _AIRBORNE
         rows = np.concatenate([self._kept, np.column_stack([_digests(positions[airborne]), moments[airborne]])])
         self._kept = rows[np.unique(rows[:, 0], return_index=True)[1][:TRACE_LENGTH]]
+
+
+def _jitters(positions: Floats) -> bool:
+    """A script repeats a pose or moves smoothly. An estimate does neither."""
+    steps = np.diff(positions, axis=0)
+    turns = (steps[1:] * steps[:-1] < 0).any(axis=1).sum()
+    return len(np.unique(positions, axis=0)) == _FIRST_POSES and bool(turns >= _FEWEST_TURNS)
 
 
 def _digests(positions: Floats) -> Floats:

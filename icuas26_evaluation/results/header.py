@@ -38,4 +38,5 @@ def run_header(settings: Settings, files: WorldFiles, world: World, scoring: Sco
         what_if=origin.what_if,
         practice=origin.practice,
         choices=origin.choices,
+        flight_file=origin.flight_file,
     )

@@ -1,6 +1,7 @@
 """A bag or a table as a source. It holds a bare flight, so the settings and the world are the user's."""
 
 import hashlib
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timezone
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.text import MEGABYTE
 from icuas26_evaluation.record.events import Event
-from icuas26_evaluation.record.header import Origin
+from icuas26_evaluation.record.header import FlightFile, Origin
 from icuas26_evaluation.record.score import Scoring
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.layers import DEFAULT, from_mapping, resolve
@@ -16,6 +17,9 @@ from icuas26_evaluation.sources.bags import Bag
 from icuas26_evaluation.sources.request import Request
 from icuas26_evaluation.sources.tables import PoseTable
 from icuas26_evaluation.world.files import find_world_files
+
+_CHECKED = 32 * MEGABYTE
+"""Of each file. Only images make a bag longer, and those differ from the first one on."""
 
 
 class BareSource:
@@ -68,9 +72,14 @@ def _within_num_robots(path: Path, found: tuple[str, ...], settings: Settings) -
 
 
 def _origin_of(path: Path, flight: Bag | PoseTable) -> Origin:
-    digest = hashlib.sha256()
+    """The id is made as in format 1, so that old logs share it. Scripted flights can differ only past its reach."""
+    digest, checksum = hashlib.sha256(), 0
     for file in flight.files:
         with file.open("rb") as opened:
-            digest.update(opened.read(MEGABYTE) + str(file.stat().st_size).encode())
+            content = opened.read(_CHECKED)
+        digest.update(content[:MEGABYTE] + str(file.stat().st_size).encode())
+        checksum = zlib.crc32(content, checksum)
     started = datetime.fromtimestamp(flight.started_at, timezone.utc).isoformat(timespec="seconds")
-    return Origin(path.absolute().name, digest.hexdigest()[:32], started, choices=tuple(flight.choices))
+    handed_in = FlightFile(str(flight.files[0].resolve()), checksum)
+    name, choices = path.absolute().name, tuple(flight.choices)
+    return Origin(name, digest.hexdigest()[:32], started, choices=choices, flight_file=handed_in)
