@@ -18,7 +18,7 @@ def carry_over(run: Run, source: Path, written: Mapping[str, Path]) -> tuple[Run
     out = [folder for path in written.values() for folder in (path.parent, path.parent.parent)]
     siblings = ruled_siblings(run, dict.fromkeys([source.absolute().parent, source.resolve().parent, *out]))
     remarks = list(_left_behind(source))
-    for path in [path for path, sibling in siblings.items() if _is_a_copy(path, sibling.run)]:
+    for path in [path for path, sibling in siblings.items() if _is_a_copy(path, sibling.run, written)]:
         del siblings[path]
         remarks.append(
             f"Warning: {path} is a copy beside the recording's own log, so its rulings are not carried over."
@@ -35,10 +35,11 @@ def carry_over(run: Run, source: Path, written: Mapping[str, Path]) -> tuple[Run
     return run, list(map(printable, remarks))
 
 
-def _is_a_copy(path: Path, run: Run) -> bool:
+def _is_a_copy(path: Path, run: Run, written: Mapping[str, Path]) -> bool:
     """A log under another name, beside the one that the referee wrote, may be someone's trial."""
     own = path.parent / f"{Path(run.header.recording.file).stem}.json" if run.header.recording else path
-    return own != path and own.is_file()
+    is_new = own in map(Path.resolve, written.values())  # it took the name that a renamed log had left free
+    return own != path and own.is_file() and not is_new and not path.with_suffix(".mcap").is_file()
 
 
 def _left_behind(source: Path) -> Iterator[str]:

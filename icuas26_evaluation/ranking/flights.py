@@ -1,13 +1,11 @@
 """A flight counts once: which of its logs that is, and which are what-ifs."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from icuas26_evaluation.ranking.grouping import group
 from icuas26_evaluation.ranking.log_folder import Log
-from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.merging import Sibling, with_rulings_of
 from icuas26_evaluation.record.same_flight import team_key
 from icuas26_evaluation.record.verdict import Status
@@ -107,10 +105,6 @@ def _as_part_of_flight(log: Log, team: str, asked: dict[str, object]) -> Log:
     return replace(log, run=replace(log.run, header=header))
 
 
-def _release(header: Header) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d{1,9}", header.version)))
-
-
 def _one_for_each_observer(logs: list[Log]) -> list[Log]:
     """Of the judgings of one recording or bag, the fullest, then the one by the newest rules."""
     observers: dict[str | None, list[Log]] = defaultdict(list)
@@ -136,7 +130,7 @@ _Preferences = dict[str, Callable[[Log, Log], bool]]
 _AMONG_JUDGINGS: _Preferences = {
     "it is whole": lambda log, other: other.run.whole > log.run.whole,
     "it covers more of the flight": _stops_sooner,
-    "a newer release judged it": lambda log, other: _release(other.run.header) > _release(log.run.header),
+    "a newer release judged it": lambda log, other: other.run.header.release > log.run.header.release,
     "it is the live log": lambda log, other: other.live > log.live,
 }
 _AMONG_OBSERVERS: _Preferences = {

@@ -24,6 +24,8 @@ class Norm:
             for name, value in conditions(run.header).items():
                 values[name].append(value)
         self._conditions = {name: _commonest(each) for name, each in values.items()}
+        self._newest = max(run.header.release for run in runs)[:1]
+        self._all_practice = all(run.header.practice for run in runs)
         self._has_agv = any(
             run.summary.agv_heard_at is not None or "agv_route" in run.header.world_files for run in runs
         )
@@ -48,6 +50,8 @@ class Norm:
             f"slow simulator ({summary.real_time_factor or 0:.2f} of real time)": summary.slow_simulator,
             **dict.fromkeys(self._of_the_agv(run), True),
             f"judged with {departures}": departures,
+            f"judged by the rules of release {run.header.version}": run.header.release[:1] < self._newest,
+            "practice simulator": run.header.practice and not self._all_practice,
             "upheld by the jury" if verdict.valid else "voided by the jury": verdict.ruled and not verdict.annulled,
             f"{summary.score.deduction:g} deducted by the jury": summary.score.deduction,
             "team's name corrected": run.jury.team,

@@ -48,7 +48,7 @@ class Entry:
         verdict, decision = self.run.verdict, self.run.jury.on_status
         if verdict.ruled and decision:
             return [] if verdict.valid else [decision.reason]
-        voiding = [f"{each.reason} at {each.timestamp:.2f} s" for each in verdict.reasons]
+        voiding = list(dict.fromkeys(f"{each.reason} at {each.timestamp:.2f} s" for each in verdict.reasons))
         return voiding or [each.message for each in verdict.unseen if self.status == "review"]
 
     @property

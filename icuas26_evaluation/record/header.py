@@ -1,5 +1,6 @@
 """What was judged: all that it takes to name a run and to judge it again."""
 
+import re
 from dataclasses import dataclass, field, fields
 
 from icuas26_evaluation.record.codec import Sparse
@@ -121,9 +122,14 @@ class Header(Sparse):
         return tuple(each.name for each in fields(self) if each.name != "practice")
 
     @property
+    def release(self) -> tuple[int, ...]:
+        """The numbers in `version`."""
+        return tuple(map(int, re.findall(r"\d{1,9}", self.version)))
+
+    @property
     def handed_in(self) -> FlightFile | None:
         """The flight's bag or table. None for a flight that a referee heard, also when that is judged again."""
-        if self.version.startswith("1.") and self.source != "live":
+        if self.release[:1] == (1,) and self.source != "live":
             return FlightFile(self.source, None)
         return self.flight_file
 

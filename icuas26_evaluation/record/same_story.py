@@ -29,7 +29,7 @@ def _has_calls_of(run: Run, other: Run, shift: float) -> bool:
     )
 
 
-def _times_of_calls(run: Run) -> defaultdict[tuple[str, object], list[float]]:
+def _times_of_calls(run: Run) -> defaultdict[tuple[str, str | int], list[float]]:
     """By code and UAV, since a tick's edge can split one call in two."""
     times = defaultdict(list)
     for call in run.machine_calls:

@@ -35,9 +35,11 @@ class NoFootageError(Exception):
 
 
 def recording_beside(log: Path, run: Run) -> Path | None:
-    """Where the run's recording should be, if it had one."""
-    listed = run.header.recording
-    return log.parent / Path(listed.file).name if listed else None
+    """Where the run's recording should be, if it had one. It may have been renamed with the log."""
+    if not (listed := run.header.recording):
+        return None
+    namesake = log.with_suffix(".mcap")
+    return namesake if namesake.is_file() else log.parent / Path(listed.file).name
 
 
 def sha256_of(path: Path, length: int) -> str:

@@ -14,7 +14,7 @@ from icuas26_evaluation.edges.links import LOWEST_ANCHOR
 from icuas26_evaluation.edges.pad_zones import APRON, ZONE_DEPTH
 from icuas26_evaluation.record.events import Event, Kind
 from icuas26_evaluation.record.evidence import Evidence, Finding
-from icuas26_evaluation.record.header import Departure, Header
+from icuas26_evaluation.record.header import Departure, Header, Practice
 from icuas26_evaluation.record.jury import Decision, Jury, Ruling, SetAside
 from icuas26_evaluation.record.measured import Closest, Series
 from icuas26_evaluation.record.run import Run
@@ -124,6 +124,7 @@ def _header(header: Header) -> Header:
         settings={name: value for name, value in header.settings.items() if _is_rule(name)},
         arena=header.arena and replace(header.arena, notes=()),
         scoring=header.scoring,
+        practice=header.practice and Practice(None, {}),
     )
 
 

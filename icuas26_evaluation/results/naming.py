@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterator
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError
@@ -30,12 +30,16 @@ def unused_names(stem: str, joint: str = "_run") -> Iterator[str]:
     yield from (f"{stem}{joint}{number}" for number in count(2))
 
 
-def free_names(folder: Path, settings: Settings) -> Iterator[Path]:
-    """Paths for a text log whose other files do not exist either. Another referee may still be quicker."""
+def free_names(folder: Path, settings: Settings, source: str = "") -> Iterator[Path]:
+    """Paths for a text log whose other files do not exist either. Another referee may still be quicker.
+
+    A recording that is judged again keeps its run's number where it can, so that the jury finds the same flight there.
+    """
     stem = (
         f"log_{safe_name(settings.team_name)}_{safe_name(settings.world)}_{settings.num_robots}_{settings.comm_range}"
     )
-    for name in unused_names(stem):
+    own = [f"{stem}{number}" for number in re.findall(r"^log_.*(_run\d{1,9})\.mcap$", source)]
+    for name in chain(own, unused_names(stem)):
         path = folder / f"{name}.txt"
         if not any(path.with_suffix(suffix).exists() for suffix in SUFFIXES):
             yield path

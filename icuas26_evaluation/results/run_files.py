@@ -90,7 +90,7 @@ class RunFiles:
         return {"Text log": text} | json_log | ({"Recording": text.with_suffix(".mcap")} if self._recorder else {})
 
     def _save_text(self) -> None:
-        names = free_names(self.folder, self._settings)
+        names = free_names(self.folder, self._settings, self.header.source)
         while self._text.path is None:
             self.folder.mkdir(parents=True, exist_ok=True)
             with suppress(FileExistsError):
