@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.jury_text import jury_lines
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.record.unsynced import unsynced_warning
@@ -50,7 +51,8 @@ class Page:
 def report_page(log: Path, run: Run, *, reveal: bool, leaderboard_link: str | None) -> Page:
     """Without `reveal`, the page holds no secret."""
     settings, what_if = stored(run.header.settings, log), run.what_if
-    unsynced = unsynced_warning(log, run)
+    # The run may hold corrections from the flight's other logs, which this text log rightly lacks.
+    unsynced = unsynced_warning(log, run) and unsynced_warning(log, load_run(log))
     warnings = [*filter(None, [unsynced, None if run.whole else _CUT_SHORT])]
     footage: Footage | None = None
     no_replay = missing = None
