@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from icuas26_evaluation.ranking.grouping import group
 from icuas26_evaluation.ranking.log_folder import Log
@@ -49,7 +50,7 @@ def find_flights(logs: list[Log]) -> list[Flight]:
 def _flight(logs: list[Log]) -> Flight:
     if len(logs) == 1:
         return Flight(None, logs, [], []) if logs[0].run.what_if else Flight(logs[0], [], [], [])
-    logs = sorted(logs, key=lambda log: (not log.live, _judged_at(log), log.name))
+    logs = sorted(logs, key=lambda log: (_generation(log), _judged_at(log), log.name))
     team = logs[0].run.header.team
     doubts = list(_doubts_about(logs))
     notes = [
@@ -72,6 +73,11 @@ def _flight(logs: list[Log]) -> Flight:
     return Flight(counted, list(chosen.values()), notes, doubts)
 
 
+def _generation(log: Log) -> int:
+    """A live log comes first, then a bag's or a table's, then a judging of their recordings."""
+    return 0 if log.live else 2 if Path(log.run.header.source).match("log_*.mcap") else 1
+
+
 def _judged_at(log: Log) -> float:
     """A ruling rewrites the JSON log, but not the other files."""
     files = (log.path, log.path.with_suffix(".txt"), log.path.with_suffix(".mcap"))
@@ -80,19 +86,16 @@ def _judged_at(log: Log) -> float:
 
 def _doubts_about(logs: list[Log]) -> Iterator[str]:
     """A live log says under which name and settings a flight was flown. Among others, the first is a guess."""
-    for log in _equals_of_first(logs):
+    for log in (each for each in logs if each.live == logs[0].live):
         if team_key(log.run.header.team) != team_key(logs[0].run.header.team):
             yield f"{log.name} gives the same flight to {log.run.header.team}. Settle it with --team."
             break
-    equals = _equals_of_first([log for log in logs if not log.run.what_if])
+    flown = [log for log in logs if not log.run.what_if]
+    equals = [log for log in flown if _generation(log) == _generation(flown[0])]
     for log in equals:
         if departures := "; ".join(map(str, log.run.header.departures_from(conditions(equals[0].run.header)))):
             yield f"{log.name} is the same flight, judged later with {departures}. Give --adopt to the right one."
             break
-
-
-def _equals_of_first(logs: list[Log]) -> list[Log]:
-    return [log for log in logs if log.live == logs[0].live]
 
 
 def _as_part_of_flight(log: Log, team: str, asked: dict[str, object]) -> Log:

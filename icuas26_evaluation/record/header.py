@@ -122,6 +122,11 @@ class Header(Sparse):
         return tuple(each.name for each in fields(self) if each.name != "practice")
 
     @property
+    def dated(self) -> str:
+        """`started_at`, or empty for a flight with no clock, such as a table that counts from zero."""
+        return self.started_at if self.started_at and not self.started_at.startswith("1970") else ""
+
+    @property
     def release(self) -> tuple[int, ...]:
         """The numbers in `version`."""
         return tuple(map(int, re.findall(r"\d{1,9}", self.version)))

@@ -92,7 +92,7 @@ def _heard_together(run: Run, other: Run, shared: SharedPoses, *, both_files: bo
     ours, theirs = _claims(run), _claims(other)
     claims_fit = ours <= theirs or theirs <= ours
     if not _are_noisy(run, other):
-        same_time = shared.clocks_apart <= max(shorter / 2, _IN_STEP) or _saved_twice(run, other)
+        same_time = shared.clocks_apart <= max(shorter / 2, _IN_STEP)
         alike = ours == theirs or (same_team and claims_fit)
         return same_time and alike and not _come_home_apart(run, other, shared.shift)
     if shared.clocks_apart <= max(shorter, _CLOCKS_AGREE):
@@ -100,15 +100,6 @@ def _heard_together(run: Run, other: Run, shared: SharedPoses, *, both_files: bo
     # Noise never repeats, so a wrong clock or a bag that is played to a referee cannot hide a flight.
     clocks_may_err = not both_files or shared.clocks_apart == inf
     return clocks_may_err and same_team and claims_fit and shared.agreement >= _AGREEING_AT_ANOTHER_TIME
-
-
-def _saved_twice(run: Run, other: Run) -> bool:
-    """A table that counts from zero has no clock, so nothing at all may differ."""
-    ours, theirs = (
-        (each.header.started_at, each.summary.measured_until, each.summary.trace, each.summary.uavs)
-        for each in (run, other)
-    )
-    return ours == theirs
 
 
 def team_keys(run: Run) -> set[str]:
@@ -186,10 +177,8 @@ def _first_calls(run: Run) -> dict[tuple[str, object], Event]:
 def _apart(run: Run, other: Run, lag: float) -> float:
     """How far the two clocks put a moment apart that `run` heard `lag` seconds later after its start."""
     try:
-        ours, theirs = (datetime.fromisoformat(str(each.header.started_at)) for each in (run, other))
+        ours, theirs = (datetime.fromisoformat(each.header.dated) for each in (run, other))
     except ValueError:
-        return inf
-    if 1970 in (ours.year, theirs.year):  # a table that counts from zero has no clock
         return inf
     return abs((_in_utc(ours) - _in_utc(theirs)).total_seconds() + lag)
 

@@ -135,7 +135,7 @@ def _title(scenario: Scenario) -> str:
 def _row(number: int, entry: Entry, scenario: int, report: Path | None) -> _Row:
     run = entry.run
     marks = ["judged with other settings" if each.startswith("judged with") else each for each in entry.marks]
-    started_at, link = (run.header.started_at or "")[:16].replace("T", " "), report.name if report else None
+    started_at, link = run.header.dated[:16].replace("T", " "), report.name if report else None
     return _Row(number, scenario, started_at, verdict_words(run), entry.score, entry.counted, entry.why, marks, link)
 
 

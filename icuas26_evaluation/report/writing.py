@@ -13,7 +13,7 @@ from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.merging import with_rulings_of
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.report import pages
-from icuas26_evaluation.results.nearby import siblings_around
+from icuas26_evaluation.results.nearby import ruled_siblings
 from icuas26_evaluation.results.overwriting import starts_with, write_own_file
 
 OPENING = pages.opening("report")
@@ -44,11 +44,12 @@ class Written:
 
 
 def write_report(log: Path, out: Path | None = None, *, reveal: bool = False) -> Written:
-    """The report of a JSON log: beside it, unless `out` names the file. It has the whole flight's rulings."""
+    """The report of a JSON log: beside it, unless `out` names the file. Rulings made on its later judgings apply."""
     if log.suffix.lower() in (".txt", ".mcap", ".html"):
         raise InputError(f"{log}: give the JSON log, {log.with_suffix('.json').name}")
     run, out = load_run(log), out or log.with_suffix(".html")
-    run = with_rulings_of(run, siblings_around(log, run))
+    siblings = ruled_siblings(run, [log.parent])
+    run = with_rulings_of(run, [each for path, each in siblings.items() if not path.samefile(log)])
     return _write(ReportOrder(log, run, out, reveal, _leaderboard_above(out)), keep_current=False)
 
 

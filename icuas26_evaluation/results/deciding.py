@@ -13,7 +13,7 @@ from icuas26_evaluation.record.merging import merged_decisions
 from icuas26_evaluation.record.run import Run, conclude
 from icuas26_evaluation.record.same_flight import same_flight
 from icuas26_evaluation.results.conditions import conditions
-from icuas26_evaluation.results.nearby import siblings_around
+from icuas26_evaluation.results.nearby import ruled_siblings
 
 _LIVE_LOG_INTERVAL = 2.5
 """A referee that is still running writes its log anew within this many seconds."""
@@ -54,7 +54,9 @@ def _opened(path: Path) -> Run:
         raise InputError(f"{path}: is cut short; sync its text log or judge its recording again, and rule on that")
     if run.header.source == "live" and not run.verdict.finished and _is_being_written(path):
         raise InputError(f"{path}: the run is still being judged, and the referee would write over a ruling")
-    return _with_decisions(run, merged_decisions([run, *(each.run for each in siblings_around(path, run))]))
+    folder = path.resolve().parent
+    siblings = ruled_siblings(run, [folder, folder.parent]).values()
+    return _with_decisions(run, merged_decisions([run, *(each.run for each in siblings)]))
 
 
 def _decided(run: Run, motion: Motion, path: Path) -> Run:

@@ -32,12 +32,6 @@ def ruled_siblings(run: Run, around: Iterable[Path]) -> dict[Path, Sibling]:
     return siblings
 
 
-def siblings_around(log: Path, run: Run) -> list[Sibling]:
-    """The flight's other ruled logs, from the log's folder and the one above."""
-    own = log.resolve()
-    return [each for path, each in ruled_siblings(run, own.parents[:2]).items() if path != own]
-
-
 @lru_cache(maxsize=1000)
 def _loaded(path: Path, version: tuple[int, ...]) -> Run:
     """Each of a folder's flights looks through all its ruled logs."""

@@ -1,6 +1,7 @@
 """Bags and tables that a script made, and files that were copied or renamed."""
 
 import json
+import os
 import shutil
 from dataclasses import replace
 
@@ -24,15 +25,15 @@ def judged(path, team="A", **settings):
     return judge(path, world="pillars_1", team_name=team, **settings)
 
 
-def table(path, hover=5.0, start=0.0, separator=",", padding="", last_x=0.0):
+def table(path, padding="", last_x=0.0):
     """A climb, a hover and a landing."""
     rows = [["t", "agent", "x", "y", "z", "remark"]]
-    for step in range(round(10 * hover) + 90):
+    for step in range(140):
         time = step / 10
-        height = max(min(time - 1, 1.0, hover + 4 - time), 0.02)
-        rows.append([f"{start + time:.1f}", "cf_1", f"{last_x * (time > 5):.1f}", "0", f"{height:.2f}", padding])
+        height = max(min(time - 1, 1.0, 9 - time), 0.02)
+        rows.append([f"{time:.1f}", "cf_1", f"{last_x * (time > 5):.1f}", "0", f"{height:.2f}", padding])
     path.parent.mkdir(exist_ok=True)
-    path.write_text("".join(separator.join(row) + "\n" for row in rows))
+    path.write_text("".join(",".join(row) + "\n" for row in rows))
     return path
 
 
@@ -63,12 +64,22 @@ def test_a_script_that_never_stands_still_is_not_taken_for_noise(tmp_path):
     assert judged(write_bag_of(mission(noise=1), tmp_path / "b")).summary.trace.jitters
 
 
-@pytest.mark.parametrize(
-    ("other", "is_one"), [({"separator": ";"}, True), ({"start": 100}, False), ({"hover": 9}, False)], ids=str
-)
-def test_a_table_without_a_clock_is_one_flight_only_with_itself(other, is_one, tmp_path):
-    first, second = judged(table(tmp_path / "a.csv")), judged(table(tmp_path / "b.csv", **other))
-    assert (same_flight(first, second) is not None) == is_one
+def test_a_table_without_a_clock_shows_no_date(tmp_path, command):
+    command("judge", table(tmp_path / "a.csv"), "--world", "pillars_1", "--out", tmp_path / "results")
+    command("publish", tmp_path / "results", "--out", tmp_path / "site")
+    assert ["UTC" in page_words(each) for each in tmp_path.glob("site/teams/*/*.html")] == [False, False]
+
+
+def test_an_unmarked_what_if_of_format_1_is_known_whatever_the_files_times(tmp_path, command):
+    command("judge", table(tmp_path / "a.csv"), "--world", "pillars_1", "--out", tmp_path)
+    command("judge", next(tmp_path.glob("*.mcap")), "--set", "comm_range=3", "--out", tmp_path)
+    what_if = next(tmp_path.glob("*_3.0.json"))
+    document = json.loads(what_if.read_text())
+    del document["run"]["what_if"]
+    what_if.write_text(json.dumps(document))
+    os.utime(what_if, (0, 0))
+    standings = rank_folder(tmp_path)
+    assert ([each.scenario.comm_range for each in standings.scenarios], standings.provisional) == ([70], False)
 
 
 def test_files_that_differ_only_after_their_first_megabyte_are_two_flights(tmp_path):

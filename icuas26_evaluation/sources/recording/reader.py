@@ -63,7 +63,13 @@ class Recording:
             self.settings = stored(self.header.settings, path)
             self.scoring = self.header.scoring
             started_at = datetime.fromisoformat(str(self.header.started_at)).isoformat()
-            self.origin = Origin(path.name, str(self.header.flight), started_at, choices=self.header.choices, flight_file=self.header.handed_in)
+            self.origin = Origin(
+                path.name,
+                str(self.header.flight),
+                started_at,
+                choices=self.header.choices,
+                flight_file=self.header.handed_in,
+            )
             self.world_files = self._embedded_world(attachments)
         except (*_MALFORMED, OSError, EOFError, zlib.error) as error:
             raise InputError(f"{path}: the recording's header is damaged ({error!r})") from error
