@@ -8,6 +8,7 @@ from pathlib import Path
 from icuas26_evaluation.ranking.grouping import group
 from icuas26_evaluation.ranking.log_folder import Log
 from icuas26_evaluation.record.merging import Sibling, with_rulings_of
+from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.record.same_flight import team_key
 from icuas26_evaluation.record.verdict import Status
 from icuas26_evaluation.results.conditions import conditions
@@ -38,13 +39,22 @@ def find_flights(logs: list[Log]) -> list[Flight]:
         ruled = []
         for index, own in shifts.items():
             siblings = [Sibling(logs[other].run, shift - own) for other, shift in shifts.items() if other != index]
-            ruled.append(replace(logs[index], run=with_rulings_of(logs[index].run, siblings)))
+            run = _without_false_start(with_rulings_of(logs[index].run, siblings))
+            ruled.append(replace(logs[index], run=run))
         flight = _flight(ruled)
         twin = next((logs[grouping.lookalikes[index]] for index in shifts if index in grouping.lookalikes), None)
         if twin and flight.log and flight.log.run.verdict.valid and not flight.log.run.verdict.ruled:
             flight.doubts.append(f"Its poses are those of {twin.name}, as if replayed. Rule on both.")
         flights.append(flight)
     return flights
+
+
+def _without_false_start(run: Run) -> Run:
+    """A log of format 1 calls a run valid in which nothing took off."""
+    if run.summary.took_off or run.verdict.ruled or not run.verdict.valid:
+        return run
+    status = Status.NO_START
+    return replace(run, verdict=replace(run.verdict, status=status, machine_status=status, valid=False))
 
 
 def _flight(logs: list[Log]) -> Flight:

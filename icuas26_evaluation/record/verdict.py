@@ -54,7 +54,7 @@ def verdict(header: Header, tally: Tally, summary: Summary, breaches: Breaches) 
         unseen.append(BlindSpot(summary.measured_until, None, message))
     if breaches.reasons:
         status = Status.VOID
-    elif not summary.took_off:
+    elif not summary.took_off and summary.blind_spots is not None:
         status = Status.NO_START
     else:
         status = Status.REVIEW if unseen else Status.VALID
