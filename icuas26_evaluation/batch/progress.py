@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 _BETWEEN_LINES = 5.0
 _MOST_JOB_BARS = 8
+_ENOUGH_TO_FORETELL = 0.2
+"""Of one job. Before that, the time is mostly start-up."""
 
 
 class Lines:
@@ -41,7 +43,7 @@ class Lines:
         self._shown_at = now
         worked = len(self._finished) + sum(self._running().values())
         line = f"{self._count()} ({(self._resumed + worked) / self._total:.0%})"
-        if worked:
+        if worked >= _ENOUGH_TO_FORETELL:
             left = (now - self._started_at) / worked * (self._total - self._resumed - worked)
             line += f", about {timedelta(seconds=round(left))} left"
         print(line, file=sys.stderr, flush=True)

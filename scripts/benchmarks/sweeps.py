@@ -47,4 +47,4 @@ def main(sizes: list[int]) -> None:
 
 
 if __name__ == "__main__":
-    main([int(each) for each in sys.argv[1:]] or [10, 100, 1000])
+    main([int(each) for each in sys.argv[1:]] or [10, 300])
