@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
-# Usage: scripts/benchmark.sh [worlds] [geometry] [live] [offline] [reading] [report] [ranking] [autopilot]
-#        [practice] [practice_baseline] [sweeps]
-# Prints the tables of docs/performance.md. The C++ baseline needs g++ and liboctomap-dev.
+# Usage: scripts/benchmark.sh [PART]...   The parts are listed below; practice_baseline runs only when named.
+# Prints the tables of docs/performance.md and of the pages that it points to. The C++ baseline needs g++ and liboctomap-dev.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
 
-(($#)) || set -- worlds geometry live offline reading report ranking autopilot
+(($#)) || set -- offline commands live geometry worlds reading report ranking practice sweeps autopilot
 echo "$(sed -n 's/^model name\s*: //p' /proc/cpuinfo | head -1), $(nproc) cores"
 for part in "$@"; do
     printf '\n## %s\n\n' "$part"
