@@ -55,7 +55,7 @@ class Displays:
         return bool(self._visualization and self._visualization.watched)
 
     def update(self, snapshot: Snapshot | None, events: Iterable[Event], *, recall: bool) -> None:
-        """Call at each tick. The scoreboard and the diagnostics follow once a second."""
+        """Call at each tick. The scoreboard, the bars and the diagnostics follow once a second."""
         now = time.monotonic()
         with self._guard():
             if snapshot:
@@ -109,6 +109,8 @@ class Displays:
         if self._visualization:
             self._visualization.show_arena()
             self._visualization.show_scoreboard(board)
+            if situation:
+                self._visualization.show_batteries(situation)
 
     def _name_missing(self, streams: list[Stream]) -> None:
         """The log warns only of a stream that stops, and one that never starts is best mended before take-off."""

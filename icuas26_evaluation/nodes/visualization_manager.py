@@ -119,13 +119,12 @@ class VisualizationManager:
             "agents": self.vis_agents,
             "edges": self.vis_edges,
             "los_range": self.vis_los_range,
-            "battery_levels": self.vis_battery_levels,
             "detected_markers": self.vis_detected_markers,
         }
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._publishers = {
             topic: node.create_publisher(MarkerArray, f"{NAMESPACE}/{topic}", latched if topic in self._static else 1)
-            for topic in (*self._static, *self._moving, "contacts", "scoreboard")
+            for topic in (*self._static, *self._moving, "battery_levels", "contacts", "scoreboard")
         }
         self._sent_at = dict.fromkeys(self._static, -math.inf)
         self._shown: dict[str, set[tuple[str, int]]] = {topic: set() for topic in self._publishers}
@@ -148,6 +147,11 @@ class VisualizationManager:
             if now - self._sent_at[topic] >= REPEAT_INTERVAL and self._publishers[topic].get_subscription_count():
                 self._sent_at[topic] = now
                 self._publishers[topic].publish(message)
+
+    def show_batteries(self, situation: Situation) -> None:
+        """Draw the bars. They are half of all markers and change slowly, so `update` leaves them out."""
+        if self._publishers["battery_levels"].get_subscription_count():
+            self._publish("battery_levels", self.vis_battery_levels(situation))
 
     def show_scoreboard(self, board: Scoreboard) -> None:
         """Draw the scoreboard, and the places of its crashes and touches."""

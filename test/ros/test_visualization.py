@@ -78,6 +78,7 @@ class Viewer:
     def show(self, **situation):
         before = Counter(self.received)
         self.manager.update(self.situation(**situation))
+        self.manager.show_batteries(self.situation(**situation))
         self.manager.show_arena()
         awaited = MOVING if before else MOVING + STATIC
         self.ros.until(lambda: all(self.received.count(topic) > before[topic] for topic in awaited))
@@ -237,6 +238,8 @@ def test_nothing_is_built_without_a_subscriber(ros, monkeypatch):
     viewer = Viewer(ros)
     monkeypatch.setattr(Marker, "__init__", lambda *_, **__: pytest.fail("a marker was built"))
     viewer.manager.update(viewer.situation())
+    viewer.manager.show_batteries(viewer.situation())
+    viewer.manager.show_scoreboard(Scoreboard("Aeras"))
     monkeypatch.undo()
     assert ("obstacles", 0) in viewer.subscribe().show()
 
