@@ -68,3 +68,8 @@ def test_the_forecast_goes_straight_on_until_it_has_seen_the_corner():
     ahead = [forecast.positions(time, at(time), (at(time + 0.01) - at(time)) * 100)[1] for time in range(50)]
     assert ahead[8] == pytest.approx((13, 0, 0))
     assert ahead[48] == pytest.approx(at(53), abs=0.01)
+
+
+@pytest.mark.slow
+def test_follow_keeps_to_the_tracks_when_its_speed_carries_it_past_the_turning_point():
+    assert_clean_and_home(play("follow", 1026).run)

@@ -38,8 +38,8 @@ class Follow(Algorithm):
             if self.phase == "follow":
                 self.places[uav] = max(len(self.tracks) - 1 - uav * STEPS_APART, 0)
             elif self.phase == "return":  # the oldest point within reach leads back, and skips whole laps
-                distances = np.linalg.norm(self.tracks[: self.places[uav] + 1] - position[:2], axis=1)
-                self.places[uav] = int(np.argmax(distances < 3 * TRACK_STEP))
+                near = np.linalg.norm(self.tracks - position[:2], axis=1) < 3 * TRACK_STEP
+                self.places[uav] = int(np.flatnonzero(near).min(initial=self.places[uav]))
             elif self.phase == "land":
                 goals[uav, 2] = -0.2
             if self.places[uav]:
