@@ -51,7 +51,7 @@ def same_flight(run: Run, other: Run) -> float | None:
         return None
     if shared := shared_poses(run, other):
         shift = shared.shift if _heard_together(run, other, shared, both_files=both_files) else None
-    elif noisy and run.header.hardware and other.header.hardware:
+    elif run.header.hardware and other.header.hardware and (noisy or not both_files):
         return _shift_of_calls(run, other)  # a lab has two kinds of pose: the on-board and the motion capture's
     else:
         shift = None if has_trace(run) and has_trace(other) else _shift_of_calls(run, other)
@@ -72,8 +72,8 @@ def _same_input(run: Run, other: Run) -> bool:
 
 def _one_script_of_two_teams(run: Run, other: Run) -> bool:
     ours, theirs = run.header.handed_in, other.header.handed_in
-    two_files = ours and theirs and ours.checksum == theirs.checksum and ours.path != theirs.path
-    return bool(two_files) and has_trace(run) and not _are_noisy(run, other) and _teams_differ(run, other)
+    two_files = ours and theirs and ours.checksum and theirs.checksum and ours.path != theirs.path
+    return bool(two_files) and not _are_noisy(run, other) and _teams_differ(run, other)
 
 
 def _teams_differ(run: Run, other: Run) -> bool:

@@ -11,7 +11,10 @@ _SAME_TIME = 0.75
 
 def tell_the_same(run: Run, other: Run, shift: float) -> bool:
     """`shift` is what to add to a time in `other`. Warnings depend on the listener, and are left out."""
-    return _has_calls_of(run, other, shift) and _has_calls_of(other, run, -shift) and _same_agv(run, other)
+    ends_apart = abs(run.summary.measured_until - other.summary.measured_until - shift)
+    if max(abs(shift), ends_apart) <= _SETTLED and _uncalled(run) != _uncalled(other):
+        return False
+    return _has_calls_of(run, other, shift) and _has_calls_of(other, run, -shift)
 
 
 def _has_calls_of(run: Run, other: Run, shift: float) -> bool:
@@ -39,6 +42,8 @@ def _times_of_calls(run: Run) -> defaultdict[tuple[str, str | int], list[float]]
     return times
 
 
-def _same_agv(run: Run, other: Run) -> bool:
-    ours, theirs = (set(each.summary.agv_route.cells if each.summary.agv_route else ()) for each in (run, other))
-    return ours <= theirs or theirs <= ours
+def _uncalled(run: Run) -> tuple[object, ...]:
+    """What changes the score or the marks without a call."""
+    summary = run.summary
+    recharges = [uav.recharges for uav in summary.uavs.values()]
+    return recharges, len(summary.unlogged_touches), summary.agv_heard_at is None, summary.slow_simulator

@@ -53,6 +53,13 @@ def test_two_bags_of_one_script_are_one_flight_only_for_one_team_and_scenario(ju
     assert ((same_flight(first, second) is not None), look_alike(first, second)) == (is_one, False)
 
 
+def test_one_script_with_and_without_an_agv_is_two_flights(tmp_path):
+    messages = list(bags.flight(8))
+    alone = [each for each in messages if each.topic != "/AGV/pose"]
+    first, second = bags.write_bag(tmp_path / "a", messages), bags.write_bag(tmp_path / "b", alone)
+    assert same_flight(judged(first), judged(second)) is None
+
+
 def test_two_recorders_of_a_real_flight_give_one_flight_under_any_names(tmp_path):
     flight = mission(noise=1, hover=20)
     first, second = write_bag_of(flight, tmp_path / "a"), write_bag_of(flight, tmp_path / "b", start=0.3)

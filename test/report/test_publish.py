@@ -66,3 +66,15 @@ def test_a_reader_gets_from_the_leaderboard_to_a_report_and_back(log, tmp_path, 
         with page.expect_navigation():
             page.click(link)
     assert page.url == (tmp_path / "site/index.html").as_uri()
+
+
+@pytest.mark.slow
+def test_a_phone_shows_every_scenario_without_scrolling_sideways(tmp_path, visit, capsys):
+    for reach in (4, 6, 70):
+        mission("A team with quite a long name", comm_range=reach, record=False).write_logs(
+            tmp_path / "results", str(reach)
+        )
+    publish(capsys, tmp_path / "results", tmp_path / "site")
+    page = visit(tmp_path / "site/index.html", viewport=PHONE)
+    boxes = [each.bounding_box() for each in page.locator("#overall td.part").all()]
+    assert [each["x"] + each["width"] <= PHONE["width"] for each in boxes] == [True] * 3
