@@ -42,7 +42,7 @@ def write(tmp_path_factory):
     def write(folder, team, share, *, world="a", seed=0, seconds=100.0, ending="home", what_if=(), **settings):
         run = flown(ending)
         events = [replace(each, timestamp=seconds) if each.timestamp > 3 else each for each in run.events]
-        events = in_order([*events, replace(split, timestamp=round(share * seconds, 2))])
+        events = in_order([*events, replace(split, timestamp=round(float(share) * seconds, 2))])
         header = replace(
             run.header,
             team=team,

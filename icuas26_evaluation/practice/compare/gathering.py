@@ -92,7 +92,8 @@ def _marks(finds: Sequence[Find], trials: Sequence[Trial]) -> Iterator[list[str]
     tasks = [(trial.setup, trial.world) for trial in trials]
     runs: dict[object, list[Run]] = defaultdict(list)
     for task, find in zip(tasks, finds, strict=True):
-        runs[task] += [find.run] if find.run else []
+        if find.run:
+            runs[task].append(find.run)
     norms = {task: Norm(each) for task, each in runs.items()}
     return (norms[task].marks(find.run) if find.run else [] for task, find in zip(tasks, finds, strict=True))
 
