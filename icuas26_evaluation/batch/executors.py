@@ -22,7 +22,7 @@ _pools: defaultdict[str, Pool] = defaultdict(Pool)
 
 
 @dataclass(frozen=True)
-class Place:
+class Workplace:
     """An executor, and the function that carries out an order on it."""
 
     executor: Executor
@@ -40,7 +40,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class _Cluster(Place):
+class _Cluster(Workplace):
     scheduler: str
 
     def submit(self, order: Order) -> Future[Reply]:
@@ -67,20 +67,20 @@ class _Cluster(Place):
 
 
 @contextmanager
-def on_this_machine(workers: int | None, on_share: ShareListener) -> Iterator[Place]:
+def on_this_machine(workers: int | None, on_share: ShareListener) -> Iterator[Workplace]:
     """One worker for each core that we may use, unless `workers` says otherwise."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     threads = workers or cores or 1
     executor = ThreadPoolExecutor(threads)
     with executor, closing(Pool()) as pool:
         try:
-            yield Place(executor, partial(pool.run, on_share=on_share), most_queued=4 * threads)
+            yield Workplace(executor, partial(pool.run, on_share=on_share), most_queued=4 * threads)
         finally:
             executor.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager
-def on_cluster(scheduler: str, on_share: ShareListener) -> Iterator[Place]:
+def on_cluster(scheduler: str, on_share: ShareListener) -> Iterator[Workplace]:
     """One worker for each thread of the cluster. Dask gives a lost machine's jobs to another."""
     try:
         import distributed

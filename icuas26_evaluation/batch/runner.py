@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from icuas26_evaluation.batch.executors import Place, on_cluster, on_this_machine
+from icuas26_evaluation.batch.executors import Workplace, on_cluster, on_this_machine
 from icuas26_evaluation.batch.jobs import Cause, Done, Failed, Job, Value
 from icuas26_evaluation.batch.journal import Journal, open_journal
 from icuas26_evaluation.batch.pool import Reply
@@ -61,7 +61,7 @@ def run_batch(
                 kept.record(result)
 
 
-def _as_they_end(orders: Iterator[Order], place: Place, progress: Lines) -> Iterator[Done[Any] | Failed]:
+def _as_they_end(orders: Iterator[Order], place: Workplace, progress: Lines) -> Iterator[Done[Any] | Failed]:
     running: dict[Future[Reply], str] = {}
     while True:
         for order in islice(orders, place.most_queued - len(running)):

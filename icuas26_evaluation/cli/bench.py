@@ -9,7 +9,7 @@ from pathlib import Path
 
 from icuas26_evaluation.cli.options import add_json, add_workers, number_between
 from icuas26_evaluation.errors import BAD_INPUT, InputError, report_error
-from icuas26_evaluation.practice.bench.grid import MOST_RUNS, Grid, swept_values, usable
+from icuas26_evaluation.practice.bench.grid import MOST_RUNS, SweepGrid, swept_values, usable
 from icuas26_evaluation.settings.layers import Given, from_assignments, from_file
 
 
@@ -44,13 +44,13 @@ def run(arguments: Namespace) -> int:
     grid.check()
 
     from icuas26_evaluation.practice.bench.plan import plan
-    from icuas26_evaluation.practice.bench.sweep import Limits, Sweep
+    from icuas26_evaluation.practice.bench.sweep import Sweep, TimeLimits
     from icuas26_evaluation.practice.bench.terminal_form import losses, results_text
     from icuas26_evaluation.practice.bench.ticket import State
     from icuas26_evaluation.record.summary_text import printable
 
     out = arguments.out.expanduser()
-    sweep = Sweep(plan(grid), out, Limits(arguments.step_limit, arguments.time_limit), arguments.scheduler)
+    sweep = Sweep(plan(grid), out, TimeLimits(arguments.step_limit, arguments.time_limit), arguments.scheduler)
     try:
         results = sweep.play(arguments.workers)
     except KeyboardInterrupt:
@@ -69,14 +69,14 @@ def run(arguments: Namespace) -> int:
     return BAD_INPUT if refusals else 0
 
 
-def _grid(arguments: Namespace) -> Grid:
+def _grid(arguments: Namespace) -> SweepGrid:
     generated = int(not arguments.world) if arguments.generated is None else arguments.generated
     if not (generated or arguments.world):
         raise InputError("--generated 0 leaves no world to play in; give --world")
     fixed = usable(from_file(arguments.params)) if arguments.params else []
     if arguments.competition:
         fixed.append(Given("competition_dir", arguments.competition, "--competition"))
-    return Grid(
+    return SweepGrid(
         algorithms=arguments.algorithms,
         named_worlds=arguments.world,
         arenas=range(arguments.seed, arguments.seed + generated),

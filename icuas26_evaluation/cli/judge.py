@@ -12,7 +12,7 @@ from icuas26_evaluation.settings.layers import Given
 from icuas26_evaluation.sources.request import DEFAULT_OUT, Request
 
 if TYPE_CHECKING:
-    from icuas26_evaluation.judging.offline import Outcome
+    from icuas26_evaluation.judging.offline import JudgedFile
 
 NOT_VALID = 1
 
@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _show(outcome: "Outcome", heading: str) -> None:
+def _show(outcome: "JudgedFile", heading: str) -> None:
     """One run of several has a heading in place of its events."""
     from icuas26_evaluation.record.summary_text import printable, summary_text
 

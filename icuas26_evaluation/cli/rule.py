@@ -41,10 +41,10 @@ def run(arguments: argparse.Namespace) -> int:
     from icuas26_evaluation.record.jury import Outcome
     from icuas26_evaluation.record.summary_text import printable, verdict_text
     from icuas26_evaluation.record.unsynced import unsynced_warning
-    from icuas26_evaluation.results.deciding import Motion, decided_once_each, save_log
+    from icuas26_evaluation.results.deciding import Proposal, decided_once_each, save_log
 
     outcome = Outcome(*outcomes) if outcomes else None
-    motion = Motion(
+    motion = Proposal(
         arguments.reason, outcome, arguments.deduct or 0.0, arguments.team, arguments.adopt, arguments.withdraw
     )
     runs = decided_once_each(paths, motion)

@@ -9,13 +9,13 @@ from pathlib import Path
 from icuas26_evaluation.batch import Cause, Failed, Job, report_share, run_batch
 from icuas26_evaluation.batch.progress import showing_progress
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.judging.offline import Outcome, judge_file
+from icuas26_evaluation.judging.offline import JudgedFile, judge_file
 from icuas26_evaluation.sources.request import Request
 
 _TITLE = "Judging"
 
 
-def judge_files(paths: Sequence[Path], request: Request) -> Iterator[tuple[Path, Outcome | InputError]]:
+def judge_files(paths: Sequence[Path], request: Request) -> Iterator[tuple[Path, JudgedFile | InputError]]:
     """Judge each and write its files. In the order given; one that fails does not stop the rest."""
     if len(paths) == 1:
         yield paths[0], _judge_here(paths[0], request)
@@ -33,7 +33,7 @@ def judge_files(paths: Sequence[Path], request: Request) -> Iterator[tuple[Path,
             yield path, result.value
 
 
-def _judge_here(path: Path, request: Request) -> Outcome:
+def _judge_here(path: Path, request: Request) -> JudgedFile:
     """Progress is shown from the first ticks on, so that its estimate leaves out compiling."""
     with ExitStack() as stack:
         started = cache(lambda: stack.enter_context(showing_progress(_TITLE, total=1, resumed=0)))

@@ -21,7 +21,7 @@ _TICKS_BETWEEN_REPORTS = 500
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JudgedFile:
     """A judged file."""
 
     run: Run
@@ -42,7 +42,7 @@ def judge(path: str | os.PathLike[str], **settings: object) -> Run:
 
 def judge_file(
     path: Path, request: Request, *, write: bool, show_progress: Callable[[float], None] = lambda share: None
-) -> Outcome:
+) -> JudgedFile:
     """With `write`, the run also gets its logs and a recording."""
     source = open_source(path, request)
     settings, files = source.settings, source.world_files
@@ -62,7 +62,7 @@ def judge_file(
     run = referee.finish(source.notes)
     paths = referee.output.paths if referee.output else {}
     ruled, carried = carry_over(run, path, paths)
-    return Outcome(ruled, paths, [*source.remarks(run.events), *carried])
+    return JudgedFile(ruled, paths, [*source.remarks(run.events), *carried])
 
 
 def _play(source: Source, referee: OfflineReferee, show_progress: Callable[[float], None]) -> None:

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from icuas26_evaluation.arrays import Floats, Point
-from icuas26_evaluation.settings.schema import Settings
-from icuas26_evaluation.shipped import shipped_dir
 from icuas26_evaluation.world.generator import generate_arena
 
 SEED = 1
@@ -54,11 +52,6 @@ _SIGHTINGS = (
     (47.0, 16, (-0.07, 0.09, 0.03)),
     (50.0, 6, (0.16, 0.11, -0.06)),
 )
-
-
-def demo_settings() -> Settings:
-    """Those for which the plan was made."""
-    return Settings(team_name="demo", world=f"pillars_{SEED}", comm_range=6.0, competition_dir=str(shipped_dir()))
 
 
 class DemoPlan:

@@ -12,7 +12,7 @@ from rclpy.node import Node
 from icuas26_evaluation.edges.snapshot import Snapshot
 from icuas26_evaluation.nodes.diagnostics import Diagnostics
 from icuas26_evaluation.nodes.scoreboard import LastEvents, Scoreboard, flight_alerts, input_alerts
-from icuas26_evaluation.nodes.standing import Standing, standing_of
+from icuas26_evaluation.nodes.standing import StandingVerdict, standing_of
 from icuas26_evaluation.nodes.startup import say
 from icuas26_evaluation.nodes.stream_health import Health, Stream, StreamHealth
 from icuas26_evaluation.nodes.visualization_manager import VisualizationManager
@@ -40,7 +40,7 @@ class Displays:
         self._last_events = LastEvents()
         self._diagnostics = Diagnostics(node)
         self._situation: Situation | None = None
-        self._final: Standing | None = None
+        self._final: StandingVerdict | None = None
         self._missing: set[str] = set()
         self._answered_at = -inf
         self._second = -1
@@ -94,7 +94,9 @@ class Displays:
         self._name_missing(streams)
         if not (self.watched or self._diagnostics.watched):
             return
-        standing = self._final or (standing_of(self._run_so_far(), final=False) if self._logger.started else Standing())
+        standing = self._final or (
+            standing_of(self._run_so_far(), final=False) if self._logger.started else StandingVerdict()
+        )
         board = Scoreboard(
             team=self._team,
             time=self._logger.time if self._logger.started else None,

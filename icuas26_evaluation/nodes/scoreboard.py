@@ -8,7 +8,7 @@ from math import ceil
 
 from icuas26_evaluation.edges.clock import MissionClock
 from icuas26_evaluation.nodes.secrecy import MOST_REPORTS, public_message
-from icuas26_evaluation.nodes.standing import Standing
+from icuas26_evaluation.nodes.standing import StandingVerdict
 from icuas26_evaluation.nodes.stream_health import Stream
 from icuas26_evaluation.record.events import Event, Kind, Tone
 from icuas26_evaluation.record.evidence import Grade
@@ -44,7 +44,7 @@ class Scoreboard:
     team: str
     time: float | None = None
     """Mission time; None before time zero."""
-    standing: Standing = field(default_factory=Standing)
+    standing: StandingVerdict = field(default_factory=StandingVerdict)
     hearing: bool = True
     """False while the edge evaluator does not answer."""
     cut_off: tuple[str, ...] = ()
@@ -106,7 +106,7 @@ class LastEvents:
         return tuple(f"{line} Grade: {x1_grades[uav]}." if uav in x1_grades else line for line, uav in self._lines)
 
 
-def flight_alerts(standing: Standing, situation: Situation | None, *, recall: bool) -> Iterator[Line]:
+def flight_alerts(standing: StandingVerdict, situation: Situation | None, *, recall: bool) -> Iterator[Line]:
     """What the room should know of the UAVs, the most urgent first."""
     if recall:
         yield Line("RETURN TO BASE", Tone.BAD)

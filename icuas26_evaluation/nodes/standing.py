@@ -11,7 +11,7 @@ from icuas26_evaluation.record.verdict import Status
 
 
 @dataclass(frozen=True)
-class Standing:
+class StandingVerdict:
     """What the verdict would be if the UAVs now flew home and nothing else happened."""
 
     status: Status = Status.NO_START
@@ -25,7 +25,7 @@ class Standing:
     final: bool = False
 
 
-def standing_of(run: Run, *, final: bool) -> Standing:
+def standing_of(run: Run, *, final: bool) -> StandingVerdict:
     """A run's files call for a review whenever a UAV is in the air, since they may be all that is left of it."""
     verdict, status, reason = run.verdict, run.verdict.status, ""
     if status is Status.VOID:
@@ -40,7 +40,7 @@ def standing_of(run: Run, *, final: bool) -> Standing:
         if event.kind is Kind.COLLISION
     }
     places = tuple((grade, each.position) for grade, each in _graded_findings(run) if each.position)
-    return Standing(status, reason, len(verdict.touches), grades, places, final)
+    return StandingVerdict(status, reason, len(verdict.touches), grades, places, final)
 
 
 def _graded_findings(run: Run) -> Iterator[tuple[Grade, Finding]]:

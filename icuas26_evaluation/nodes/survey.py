@@ -14,7 +14,7 @@ from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.nodes.inbox import message_class
 from icuas26_evaluation.nodes.roll_call import take_roll_call
 from icuas26_evaluation.preflight.running import RunningNode
-from icuas26_evaluation.preflight.topics import Heard, Publisher, expected_topics
+from icuas26_evaluation.preflight.topics import HeardTopic, Publisher, expected_topics
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.sources.frames import FrameTree
 from icuas26_evaluation.sources.topics import Role
@@ -23,7 +23,7 @@ _ANY_PUBLISHER = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT
 _LOOK_INTERVAL = 0.1
 
 
-def survey(settings: Settings, seconds: float) -> tuple[dict[str, Heard], list[RunningNode]]:
+def survey(settings: Settings, seconds: float) -> tuple[dict[str, HeardTopic], list[RunningNode]]:
     """Every topic on the graph, and every expected one; and our nodes that are running.
 
     Only streams are subscribed to: a team that waits for a subscriber before its one `mission_done` must not find us.
@@ -32,7 +32,7 @@ def survey(settings: Settings, seconds: float) -> tuple[dict[str, Heard], list[R
     try:
         node = rclpy.create_node("icuas26_check", start_parameter_services=False)
         expected = expected_topics(settings)
-        heard = {each.name: Heard() for each in expected}
+        heard = {each.name: HeardTopic() for each in expected}
         running: list[RunningNode] = []
         take_roll_call(node, running.append)
         executor = SingleThreadedExecutor()
@@ -49,7 +49,7 @@ def survey(settings: Settings, seconds: float) -> tuple[dict[str, Heard], list[R
                         del unsubscribed[topic]
             executor.spin_once(timeout_sec=min(deadline - now, _LOOK_INTERVAL))
         for topic, _ in node.get_topic_names_and_types():
-            heard.setdefault(topic, Heard()).publishers = _publishers(node, topic)
+            heard.setdefault(topic, HeardTopic()).publishers = _publishers(node, topic)
         for record in heard.values():
             record.until = deadline
         return heard, running
@@ -57,7 +57,7 @@ def survey(settings: Settings, seconds: float) -> tuple[dict[str, Heard], list[R
         rclpy.try_shutdown()
 
 
-def _subscribe(node: Node, topic: str, role: Role, heard: Heard) -> None:
+def _subscribe(node: Node, topic: str, role: Role, heard: HeardTopic) -> None:
     frames = FrameTree()
 
     def note(data: bytes) -> None:
@@ -65,7 +65,7 @@ def _subscribe(node: Node, topic: str, role: Role, heard: Heard) -> None:
         heard.last = data
         with suppress(struct.error):
             for pose in frames.read(role, data):
-                heard.bodies.setdefault(pose.name, Heard()).arrivals.append(heard.arrivals[-1])
+                heard.bodies.setdefault(pose.name, HeardTopic()).arrivals.append(heard.arrivals[-1])
 
     try:
         found = message_class(role.message_type)

@@ -31,7 +31,7 @@ _LEVEL = 0.9
 _ZERO = (0.0, 0.0, 0.0)
 
 
-class Limits(NamedTuple):
+class MotionLimits(NamedTuple):
     """The simulator's settings that bear on motion."""
 
     speed: float
@@ -43,7 +43,7 @@ class Limits(NamedTuple):
     by_position: bool
 
 
-class Obstacles(NamedTuple):
+class Walls(NamedTuple):
     """Stretched. The floor is the plane z = 0."""
 
     tree: Tree
@@ -61,7 +61,7 @@ def _stretched(point: Point) -> Point:
 
 
 @subroutine
-def _wanted_velocity(limits: Limits, position: Point, command: Point) -> Point:
+def _wanted_velocity(limits: MotionLimits, position: Point, command: Point) -> Point:
     if limits.by_position:
         # The gain is too low to overshoot, and from afar a UAV is no faster than it can brake.
         error = minus(command, position)
@@ -72,13 +72,13 @@ def _wanted_velocity(limits: Limits, position: Point, command: Point) -> Point:
 
 
 @subroutine
-def _acceleration(limits: Limits, velocity: Point, wanted: Point, seconds: float) -> Point:
+def _acceleration(limits: MotionLimits, velocity: Point, wanted: Point, seconds: float) -> Point:
     change = along(_ZERO, minus(wanted, velocity), (1.0 - math.exp(-seconds / limits.lag)) / seconds)
     return along(_ZERO, change, 1.0 / max(_length(change) / limits.acceleration, 1.0))
 
 
 @subroutine
-def _way_out(obstacles: Obstacles, position: Point) -> tuple[float, Point]:
+def _way_out(obstacles: Walls, position: Point) -> tuple[float, Point]:
     """The stretched distance to the nearest surface, and the unit vector away from it."""
     point = _stretched(position)
     squared, _, nearest = nearest_triangle(obstacles.tree, point, point, obstacles.nothing_aside)
@@ -89,7 +89,7 @@ def _way_out(obstacles: Obstacles, position: Point) -> tuple[float, Point]:
 
 
 @subroutine
-def _move(obstacles: Obstacles, limits: Limits, state: Floats, uav: int, phase: int, seconds: float, up: bool) -> int:
+def _move(obstacles: Walls, limits: MotionLimits, state: Floats, uav: int, phase: int, seconds: float, up: bool) -> int:
     """Advance one UAV in strides too short to cross a surface, and give its new phase."""
     position, velocity = point_in(state, uav, POSITION), point_in(state, uav, VELOCITY)
     while seconds > 0.0 and phase in (FLYING, FALLING):
@@ -118,7 +118,7 @@ def _move(obstacles: Obstacles, limits: Limits, state: Floats, uav: int, phase: 
 
 
 @subroutine
-def _bump(limits: Limits, state: Floats, phases: Ints, one: int, other: int, seconds: float) -> None:
+def _bump(limits: MotionLimits, state: Floats, phases: Ints, one: int, other: int, seconds: float) -> None:
     """Two hulls that would meet within the step stop closing, or wreck each other."""
     apart = minus(point_in(state, other, POSITION), point_in(state, one, POSITION))
     closing = minus(point_in(state, one, VELOCITY), point_in(state, other, VELOCITY))
@@ -141,12 +141,12 @@ def _bump(limits: Limits, state: Floats, phases: Ints, one: int, other: int, sec
 
 
 @subroutine
-def _climbs(limits: Limits, state: Floats, commands: Floats, uav: int) -> bool:
+def _climbs(limits: MotionLimits, state: Floats, commands: Floats, uav: int) -> bool:
     return bool(commands[uav, 2] - (state[uav, POSITION + 2] if limits.by_position else 0.0) > _LIFT_OFF)
 
 
 @subroutine
-def _steer(limits: Limits, state: Floats, phases: Ints, commands: Floats, uav: int, seconds: float) -> None:
+def _steer(limits: MotionLimits, state: Floats, phases: Ints, commands: Floats, uav: int, seconds: float) -> None:
     if phases[uav] == RESTING and _climbs(limits, state, commands, uav):
         phases[uav] = FLYING
     velocity = point_in(state, uav, VELOCITY)
@@ -179,7 +179,7 @@ def _put_pose(state: Floats, phase: int, uav: int, poses: Floats) -> None:
 
 @kernel
 def fly(
-    obstacles: Obstacles, limits: Limits, state: Floats, phases: Ints, commands: Floats, seconds: float, poses: Floats
+    obstacles: Walls, limits: MotionLimits, state: Floats, phases: Ints, commands: Floats, seconds: float, poses: Floats
 ) -> None:
     """Let `seconds` pass, and fill `poses` with each UAV's position and quaternion."""
     steps = math.ceil(seconds / _LONGEST_STEP - 1e-9)

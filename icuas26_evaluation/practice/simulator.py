@@ -21,7 +21,7 @@ _STAMP_AT_START = 1.0
 """A stamp of zero means that there is no clock."""
 
 
-class Agv:
+class DrivenAgv:
     """It drives its route at one speed from the start on, and then from the last point to the first, for ever."""
 
     def __init__(self, route: list[Point], speed: float) -> None:
@@ -56,11 +56,11 @@ class Simulator:
         self._batteries = Batteries(uavs, stage.world, settings)
         self._cameras = Cameras(stage.markers, stage.walls, stage.marker_depth, uavs, settings)
         self._base = stage.world.base_position
-        self._agv = Agv([(x, y, z) for x, y, z in stage.route], settings.agv_speed) if len(stage.route) else None
+        self._agv = DrivenAgv([(x, y, z) for x, y, z in stage.route], settings.agv_speed) if len(stage.route) else None
 
         speeds = settings.uav_speed, settings.uav_climb_speed, settings.uav_acceleration
         wrecking = settings.wreck_speed, settings.bump_speed
-        limits = motion.Limits(*speeds, settings.uav_lag, *wrecking, by_position=control == "position")
+        limits = motion.MotionLimits(*speeds, settings.uav_lag, *wrecking, by_position=control == "position")
         self._flight = (stage.obstacles, limits, self._state, self._phases, self._commands)
         self._fly = specialise(motion.fly, *self._flight, 0.0, self._poses)
 

@@ -11,7 +11,7 @@ from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.geometry.mesh import Mesh, build_tree
 from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.geometry.voxelising import box_triangles
-from icuas26_evaluation.practice.motion import HULL_HALF_HEIGHT, STRETCH, Obstacles
+from icuas26_evaluation.practice.motion import HULL_HALF_HEIGHT, STRETCH, Walls
 from icuas26_evaluation.practice.scenario import Scenario
 from icuas26_evaluation.world.loading import load_world
 from icuas26_evaluation.world.markers import Marker
@@ -33,7 +33,7 @@ class Stage:
         self.map = world.voxels or VoxelMap.open_space()
         self.walls = world.mesh or Mesh(box_triangles(self.map.boxes()))
         stretched = self.walls.triangles * (1, 1, STRETCH)
-        self.obstacles = Obstacles(build_tree(stretched, np.zeros(len(stretched), bool)), np.empty((0, 6)))
+        self.obstacles = Walls(build_tree(stretched, np.zeros(len(stretched), bool)), np.empty((0, 6)))
         self.marker_depth = _MARKER_DEPTH if world.mesh else 3 * self.map.resolution
         self.markers = {each: Marker(place, world.marker_normals[each]) for each, place in world.markers.items()}
         if "sdf" not in self.files.files:  # a table of markers does not say which way they face

@@ -48,14 +48,14 @@ class Publisher(NamedTuple):
 
 
 @dataclass
-class Heard:
+class HeardTopic:
     """What `check` saw of one topic."""
 
     type_installed: bool = True
     publishers: list[Publisher] = field(default_factory=list)
     arrivals: list[float] = field(default_factory=list)
     last: bytes = b""
-    bodies: dict[str, "Heard"] = field(default_factory=dict)
+    bodies: dict[str, "HeardTopic"] = field(default_factory=dict)
     """On a pose topic that the UAVs share, the arrivals by name."""
     until: float = 0.0
     """When listening ended, on the clock of the arrivals."""
@@ -83,7 +83,7 @@ def expected_topics(settings: Settings) -> list[RunTopic]:
     return [*run_topics(settings), *recall]
 
 
-def check_topics(settings: Settings, heard: Mapping[str, Heard], *, has_agv: bool) -> list[CheckRow]:
+def check_topics(settings: Settings, heard: Mapping[str, HeardTopic], *, has_agv: bool) -> list[CheckRow]:
     """A row for each expected topic, and for each UAV that the settings leave out."""
     expected = expected_topics(settings)
     optional = (SIM_CLOCK,) if has_agv else (SIM_CLOCK, AGV_POSES)
@@ -110,11 +110,11 @@ def check_topics(settings: Settings, heard: Mapping[str, Heard], *, has_agv: boo
     return rows
 
 
-def _other_pose_topic(settings: Settings, heard: Mapping[str, Heard]) -> str:
+def _other_pose_topic(settings: Settings, heard: Mapping[str, HeardTopic]) -> str:
     """Advice for a graph that has no pose where the settings say, but has some elsewhere."""
 
     def has_poses(template: str) -> bool:
-        topics = (heard.get(topic_of(template, uav), Heard()) for uav in settings.uavs)
+        topics = (heard.get(topic_of(template, uav), HeardTopic()) for uav in settings.uavs)
         return any(each.type in FRAMED_ROLES for topic in topics for each in topic.publishers)
 
     if any(heard[topic_of(settings.pose_topic, uav)].publishers for uav in settings.uavs):
@@ -123,7 +123,7 @@ def _other_pose_topic(settings: Settings, heard: Mapping[str, Heard]) -> str:
     return f"nobody publishes it; if the UAVs' poses are on {other}, set pose_topic to that" if other else ""
 
 
-def _row(topic: str, role: Role, heard: Heard, settings: Settings, *, needed: bool) -> CheckRow:
+def _row(topic: str, role: Role, heard: HeardTopic, settings: Settings, *, needed: bool) -> CheckRow:
     if not heard.publishers:
         rate = "no publisher" if needed else "none yet"
     elif role.kind is None:
@@ -136,13 +136,13 @@ def _row(topic: str, role: Role, heard: Heard, settings: Settings, *, needed: bo
     return CheckRow(topic, _details(role.message_type, heard, rate), problem)
 
 
-def _details(expected_type: str, heard: Heard, rate: str) -> tuple[str, str, str]:
+def _details(expected_type: str, heard: HeardTopic, rate: str) -> tuple[str, str, str]:
     types = sorted({each.type for each in heard.publishers}) or [expected_type]
     qos = sorted({f"{each.reliability}, {each.durability}".replace("_", " ") for each in heard.publishers})
     return "; ".join(types).replace("/msg/", "/"), "; ".join(qos), rate
 
 
-def _graph_problem(role: Role, heard: Heard, *, needed: bool) -> str:
+def _graph_problem(role: Role, heard: HeardTopic, *, needed: bool) -> str:
     if not heard.type_installed:
         return f"{role.message_type} is not installed; build {role.message_type.split('/')[0]} and source the workspace"
     if not heard.publishers and needed:
@@ -160,7 +160,7 @@ def _graph_problem(role: Role, heard: Heard, *, needed: bool) -> str:
     return ""
 
 
-def _stream_problem(role: Role, heard: Heard, settings: Settings) -> str:
+def _stream_problem(role: Role, heard: HeardTopic, settings: Settings) -> str:
     if not heard.arrivals:
         return f"{heard.publishers[0].node} sent nothing; unpause the simulator, or check the drone's link"
     if heard.longest_gap > settings.timeout_threshold:
@@ -175,7 +175,7 @@ def _stream_problem(role: Role, heard: Heard, settings: Settings) -> str:
         return f"its messages are too short for {role.message_type}; rebuild the publisher's message package"
 
 
-def _swarm_problem(heard: Heard, settings: Settings) -> str:
+def _swarm_problem(heard: HeardTopic, settings: Settings) -> str:
     if unheard := [uav for uav in settings.uavs if uav not in heard.bodies]:
         names = ", ".join(sorted(heard.bodies)[:20]) or "no UAV"
         return f"it has no pose of {', '.join(unheard)}, but of {names}; list the names in uav_names"

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from icuas26_evaluation.ranking.standings import Place, Standings
-from icuas26_evaluation.ranking.tables import Entry, Standing, Table
+from icuas26_evaluation.ranking.standings import OverallPlace, Standings
+from icuas26_evaluation.ranking.tables import Entry, RankingTable, Standing
 from icuas26_evaluation.results.spreadsheet import write_rows
 
 
@@ -19,7 +19,7 @@ def write_csv(path: Path, standings: Standings) -> None:
     write_rows(path, list(rows[0]), rows)
 
 
-def _row(table: Table, standing: Standing, entry: Entry, place: Place) -> dict[str, object]:
+def _row(table: RankingTable, standing: Standing, entry: Entry, place: OverallPlace) -> dict[str, object]:
     summary = entry.run.summary
     return {
         "rank": standing.rank,

@@ -19,7 +19,7 @@ _LIVE_LAG = 2.5
 
 
 @dataclass(frozen=True)
-class Flight:
+class FlightLogs:
     """Each log here has the rulings of them all."""
 
     log: Log | None
@@ -31,7 +31,7 @@ class Flight:
     """What the jury must settle about `log`."""
 
 
-def find_flights(logs: list[Log]) -> list[Flight]:
+def find_flights(logs: list[Log]) -> list[FlightLogs]:
     """The flights, in the order of their first logs."""
     grouping = group([log.run for log in logs])
     flights = []
@@ -57,9 +57,9 @@ def _without_false_start(run: Run) -> Run:
     return replace(run, verdict=replace(run.verdict, status=status, machine_status=status, valid=False))
 
 
-def _flight(logs: list[Log]) -> Flight:
+def _flight(logs: list[Log]) -> FlightLogs:
     if len(logs) == 1:
-        return Flight(None, logs, [], []) if logs[0].run.what_if else Flight(logs[0], [], [], [])
+        return FlightLogs(None, logs, [], []) if logs[0].run.what_if else FlightLogs(logs[0], [], [], [])
     logs = sorted(logs, key=lambda log: (_generation(log), _judged_at(log), log.name))
     team = logs[0].run.header.team
     doubts = list(_doubts_about(logs))
@@ -80,7 +80,7 @@ def _flight(logs: list[Log]) -> Flight:
     if counted and counted.run.verdict.status is Status.VOID and not counted.run.verdict.ruled:
         others = [log for log in _one_for_each_observer(judgings[()]) if log.run.verdict.valid]
         doubts += [f"It is void, but {log.name} of the same flight is valid. Rule on this log." for log in others[:1]]
-    return Flight(counted, list(chosen.values()), notes, doubts)
+    return FlightLogs(counted, list(chosen.values()), notes, doubts)
 
 
 def _generation(log: Log) -> int:

@@ -3,7 +3,7 @@
 import json
 
 from icuas26_evaluation.ranking.standings import Standings
-from icuas26_evaluation.ranking.tables import Entry, Table
+from icuas26_evaluation.ranking.tables import Entry, RankingTable
 from icuas26_evaluation.record.codec import encode
 
 
@@ -22,7 +22,7 @@ def standings_json(standings: Standings) -> str:
     return json.dumps(document, indent=2)
 
 
-def _table(table: Table) -> dict[str, object]:
+def _table(table: RankingTable) -> dict[str, object]:
     scenario = table.scenario
     return {
         "title": table.title,

@@ -9,7 +9,7 @@ _WORLD_FILES = ("map file", "sdf file", "charging file", "markers file")
 
 
 @dataclass(frozen=True)
-class Scenario:
+class FlownScenario:
     """What the organiser sets in `_setup.sh`, and the files that place the obstacles, the markers and the pads."""
 
     world: str
@@ -20,7 +20,7 @@ class Scenario:
     files: tuple[str, ...]
 
     @classmethod
-    def of(cls, header: Header) -> "Scenario":
+    def of(cls, header: Header) -> "FlownScenario":
         """The scenario of a run."""
         particulars = header.particulars
         reach = particulars.get("comm_range")
@@ -29,7 +29,7 @@ class Scenario:
             header.world, header.mode, len(header.uavs), reach if isinstance(reach, (int, float)) else None, files
         )
 
-    def differences(self, others: Collection["Scenario"]) -> list[str]:
+    def differences(self, others: Collection["FlownScenario"]) -> list[str]:
         """What sets it apart from the other scenarios."""
         named = {"world": "world", "mode": "mode", "num_robots": "uavs", "comm_range": "comm_range"}
         varying = {
@@ -37,12 +37,12 @@ class Scenario:
         }
         return [*(f"{name}: {getattr(self, key)}" for name, key in varying.items()), *self._other_files(others)]
 
-    def title(self, others: Collection["Scenario"]) -> str:
+    def title(self, others: Collection["FlownScenario"]) -> str:
         """Its name among the other scenarios."""
         swarm = [f"{self.uavs} UAV{'s' * (self.uavs != 1)}", f"range {self.comm_range:g} m"] if self.comm_range else []
         return ", ".join([self.world, *["hardware"] * (self.mode == "hardware"), *swarm, *self._other_files(others)])
 
-    def _other_files(self, others: Collection["Scenario"]) -> list[str]:
+    def _other_files(self, others: Collection["FlownScenario"]) -> list[str]:
         """That two worlds have different files goes without saying."""
         return [
             file for file in self.files if any(each.world == self.world and file not in each.files for each in others)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.ranking.flights import DISAGREEMENT, Flight, find_flights
+from icuas26_evaluation.ranking.flights import DISAGREEMENT, FlightLogs, find_flights
 from icuas26_evaluation.ranking.log_folder import Log, read_folder
-from icuas26_evaluation.ranking.scenario import Scenario
-from icuas26_evaluation.ranking.tables import Table, TableMaker, exact_sum, ranks_of
+from icuas26_evaluation.ranking.scenario import FlownScenario
+from icuas26_evaluation.ranking.tables import RankingTable, TableMaker, exact_sum, ranks_of
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.jury_text import lapse_lines
 from icuas26_evaluation.record.same_flight import team_key
@@ -23,7 +23,7 @@ _MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
-class Place:
+class OverallPlace:
     """A team in the overall ranking."""
 
     team: str
@@ -48,9 +48,9 @@ class Question:
 class Standings:
     """A ranked folder."""
 
-    overall: list[Place]
-    scenarios: list[Table]
-    what_ifs: list[Table]
+    overall: list[OverallPlace]
+    scenarios: list[RankingTable]
+    what_ifs: list[RankingTable]
     questions: list[Question]
     notes: list[str]
     problems: list[str]
@@ -64,7 +64,7 @@ class Standings:
         return bool(self.questions)
 
     @property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[RankingTable]:
         """The scenarios', then the what-ifs'."""
         return [*self.scenarios, *self.what_ifs]
 
@@ -81,9 +81,9 @@ def rank_folder(root: Path, scoring_file: str = "") -> Standings:
     spellings = _spellings([*counted, *(log for flight in flights for log in flight.what_ifs)])
     headers = [(log.name, log.run.header) for log in counted or folder.logs]
     scoring, source = (named, Path(scoring_file).name) if named else usual_scoring(headers)
-    by_scenario: dict[Scenario, list[Log]] = defaultdict(list)
+    by_scenario: dict[FlownScenario, list[Log]] = defaultdict(list)
     for log in counted:
-        by_scenario[Scenario.of(log.run.header)].append(log)
+        by_scenario[FlownScenario.of(log.run.header)].append(log)
     maker = TableMaker(scoring, {key: names[0] for key, names in spellings.items()}, list(by_scenario))
     scenarios = sorted(map(maker.table, by_scenario.values()), key=lambda table: (-len(table.entries), table.title))
     what_ifs = _what_ifs(flights, maker)
@@ -119,22 +119,22 @@ def _spellings(logs: list[Log]) -> dict[str, list[str]]:
     return {key: [name for name, _ in names.most_common()] for key, names in spellings.items()}
 
 
-def _what_ifs(flights: list[Flight], maker: TableMaker) -> list[Table]:
-    groups: dict[tuple[object, ...], list[tuple[Log, Flight]]] = defaultdict(list)
+def _what_ifs(flights: list[FlightLogs], maker: TableMaker) -> list[RankingTable]:
+    groups: dict[tuple[object, ...], list[tuple[Log, FlightLogs]]] = defaultdict(list)
     for flight in flights:
         for log in flight.what_ifs:
-            groups[Scenario.of(log.run.header), tuple(map(str, log.run.what_if))].append((log, flight))
+            groups[FlownScenario.of(log.run.header), tuple(map(str, log.run.what_if))].append((log, flight))
     tables = []
     for group in groups.values():
         replaced = [flight.log for _, flight in group if flight.log]
-        flown_at, names = {Scenario.of(log.run.header) for log in replaced}, {log.name for log in replaced}
+        flown_at, names = {FlownScenario.of(log.run.header) for log in replaced}, {log.name for log in replaced}
         others = [each.log for each in flights if each.log and each.log.name not in names]
-        beside = [log for log in others if Scenario.of(log.run.header) in flown_at]
+        beside = [log for log in others if FlownScenario.of(log.run.header) in flown_at]
         tables.append(maker.table([log for log, _ in group], beside))
     return sorted(tables, key=lambda table: (-len(table.entries), table.title, table.differences))
 
 
-def _overall(scenarios: Sequence[Table], what_ifs: Sequence[Table]) -> list[Place]:
+def _overall(scenarios: Sequence[RankingTable], what_ifs: Sequence[RankingTable]) -> list[OverallPlace]:
     """Teams without a rank follow in the order of their first table."""
     teams = dict.fromkeys(standing.team for table in (*scenarios, *what_ifs) for standing in table.standings)
     columns = [{standing.team: standing.average for standing in table.standings} for table in scenarios]
@@ -146,10 +146,10 @@ def _overall(scenarios: Sequence[Table], what_ifs: Sequence[Table]) -> list[Plac
         *sorted(ranks, key=lambda team: (ranks[team], team_key(team))),
         *(team for team in teams if team not in ranks),
     ]
-    return [Place(team, ranks.get(team), totals.get(team, 0.0), averages[team]) for team in order]
+    return [OverallPlace(team, ranks.get(team), totals.get(team, 0.0), averages[team]) for team in order]
 
 
-def _questions(flights: list[Flight], logs: list[Log], maker: TableMaker) -> Iterator[Question]:
+def _questions(flights: list[FlightLogs], logs: list[Log], maker: TableMaker) -> Iterator[Question]:
     def about(log: Log, text: str) -> Question:
         key = team_key(log.run.header.team)
         return Question(maker.spellings.get(key, log.run.header.team), log.name, text)
@@ -164,7 +164,7 @@ def _questions(flights: list[Flight], logs: list[Log], maker: TableMaker) -> Ite
     yield from (about(log, "Its text log was edited. Sync it, or undo the edit.") for log in logs if log.unsynced)
 
 
-def _lone_scenarios(scenarios: Sequence[Table]) -> Iterator[str]:
+def _lone_scenarios(scenarios: Sequence[RankingTable]) -> Iterator[str]:
     """One slip in the set-up makes a scenario of its own, and its points would be a gift."""
     for table in scenarios:
         first, *others = table.standings
@@ -181,7 +181,7 @@ def _other_weights(logs: list[Log], scoring: Scoring) -> Iterator[str]:
         yield f"{count} of the {len(logs)} runs had other weights when judged. All are scored afresh here."
 
 
-def _only_what_ifs(flights: list[Flight]) -> Iterator[str]:
+def _only_what_ifs(flights: list[FlightLogs]) -> Iterator[str]:
     if names := [flight.what_ifs[0].name for flight in flights if not flight.log]:
         which = f"{names[0]} and {len(names) - 1} more are" if names[1:] else f"{names[0]} is"
         yield f"{which} here only as a what-if, which wins no place. `rule --adopt` makes a what-if count."

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from icuas26_evaluation.ranking.log_folder import Log
 from icuas26_evaluation.ranking.marks import Norm
-from icuas26_evaluation.ranking.scenario import Scenario
+from icuas26_evaluation.ranking.scenario import FlownScenario
 from icuas26_evaluation.record.run import Run, rescored
 from icuas26_evaluation.record.same_flight import team_key
 from icuas26_evaluation.record.score import Scoring
@@ -72,10 +72,10 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Table:
+class RankingTable:
     """The runs of one scenario, or of one what-if."""
 
-    scenario: Scenario
+    scenario: FlownScenario
     title: str
     differences: list[str]
     """What sets it apart from the other tables."""
@@ -98,9 +98,9 @@ class TableMaker:
     scoring: Scoring
     spellings: Mapping[str, str]
     """Each team's name, by its key."""
-    scenarios: Sequence[Scenario]
+    scenarios: Sequence[FlownScenario]
 
-    def table(self, logs: Sequence[Log], beside: Iterable[Log] = ()) -> Table:
+    def table(self, logs: Sequence[Log], beside: Iterable[Log] = ()) -> RankingTable:
         """The runs `beside` those of a what-if also count towards the longest mission."""
         valid = [log.run for log in (*logs, *beside) if log.run.verdict.valid]
         longest = max((run.summary.mission.mission_time for run in valid), default=0.0)
@@ -124,10 +124,12 @@ class TableMaker:
         standings = [
             Standing(team, ranks.get(team), averages.get(team), len(best[team]), entries[team]) for team in order
         ]
-        scenario = Scenario.of(logs[0].run.header)
+        scenario = FlownScenario.of(logs[0].run.header)
         differences = what_if or scenario.differences(self.scenarios)
         rule = self._rule(averaged, self.scoring.reference_time or longest)
-        return Table(scenario, scenario.title(self.scenarios), differences, bool(what_if), averaged, rule, standings)
+        return RankingTable(
+            scenario, scenario.title(self.scenarios), differences, bool(what_if), averaged, rule, standings
+        )
 
     def _rule(self, averaged: int, reference: float) -> str:
         if not averaged:

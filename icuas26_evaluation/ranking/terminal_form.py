@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from icuas26_evaluation.ranking.standings import Standings
-from icuas26_evaluation.ranking.tables import Entry, Table
+from icuas26_evaluation.ranking.tables import Entry, RankingTable
 from icuas26_evaluation.terminal import styled, table_text
 
 _STYLES = {"counts": "green", "void": "red", "review": "yellow"}
@@ -33,7 +33,7 @@ def show_standings(standings: Standings, folder: Path) -> None:
                 print(line, flush=True)
 
 
-def _table(table: Table, kind: str) -> Iterator[Text | str]:
+def _table(table: RankingTable, kind: str) -> Iterator[Text | str]:
     yield styled(f"{kind}: {table.title}", "bold")
     if table.what_if:
         yield styled(f"Judged with {'; '.join(table.differences)}.")

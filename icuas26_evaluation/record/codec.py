@@ -40,8 +40,12 @@ def encode(value: Any) -> Any:
         return {key: encode(item) for key, item in value.items()}
     items = [(each.name, getattr(value, each.name)) for each in fields(value)]
     if isinstance(value, Sparse):
-        items = [(name, item) for name, item in items if item not in (None, ()) or name in value.nulls()]
+        items = [(name, item) for name, item in items if not _is_absent(item) or name in value.nulls()]
     return {name: encode(item) for name, item in items}
+
+
+def _is_absent(item: object) -> bool:
+    return item is None or (isinstance(item, tuple) and not item)
 
 
 def decode(kind: type[T], data: object, where: str) -> T:

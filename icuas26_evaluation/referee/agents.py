@@ -15,7 +15,7 @@ from icuas26_evaluation.record.evidence import Finding, Place
 from icuas26_evaluation.record.measured import BlindSpot, Closest, Heard, UavFigures
 from icuas26_evaluation.record.spans import Switch
 from icuas26_evaluation.referee.battery import RECHARGE_GAIN, Battery
-from icuas26_evaluation.referee.blind_spots import LONG_SILENCE, ParkedDrain, Sighting, Sightings
+from icuas26_evaluation.referee.blind_spots import LONG_SILENCE, ParkedDrain, PoseGaps, SeenPose
 from icuas26_evaluation.referee.bounds import Bounds
 from icuas26_evaluation.referee.crashes import Crashes
 from icuas26_evaluation.referee.event_queue import EventQueue
@@ -101,7 +101,7 @@ class Uav(Agent):
         self.images = Silence(name, Kind.IMAGE_TIMEOUT, settings.timeout_threshold, queue, required=False)
         self.speed = Speed(name, settings.max_vel, queue)
         self.relay = RelayTime()
-        self.path: deque[Sighting] = deque(maxlen=_MOST_POSES)
+        self.path: deque[SeenPose] = deque(maxlen=_MOST_POSES)
         """Its last unbroken stretch of poses."""
         self.travelled = 0.0
         """Metres since someone last cleared this."""
@@ -110,7 +110,7 @@ class Uav(Agent):
         self.tick_clearance = inf
         self._hardware = settings.hardware
         self._descent = Descent()
-        self._sightings = Sightings(name, surfaces)
+        self._pose_gaps = PoseGaps(name, surfaces)
         self._parked_drain = ParkedDrain(name)
         self._turn = NO_ORIENTATION
         self._flight_time = self._pad_time = 0.0
@@ -136,7 +136,7 @@ class Uav(Agent):
         return self.landing.place is AIR and (not self.landing.low_over_base or self._descent.plunging)
 
     def take_pose(
-        self, seen: Sighting, track_time: float, turn: Quaternion, contact: Contact | None, rate: float
+        self, seen: SeenPose, track_time: float, turn: Quaternion, contact: Contact | None, rate: float
     ) -> None:
         """`track_time` is mission time on a scale that does not wait for time zero."""
         time, pose, clearance, track, landing = seen.time, seen.pose, seen.clearance, self.track, self.landing
@@ -171,14 +171,14 @@ class Uav(Agent):
 
         if is_first:
             self.first_place = seen.place
-            self._sightings.start(time, seen.place, out_of_bounds=self.bounds.started_outside)
+            self._pose_gaps.start(time, seen.place, out_of_bounds=self.bounds.started_outside)
         if seen.place is AIR:
             self.has_flown, self.crashes.in_air_at = True, time
             if not is_first:
                 self._steps += 1
                 self._unjoined_steps += track.came_from is None
             landing.floor.look_for_touch(time, pose, turn)
-        self._sightings.add(seen, rate)
+        self._pose_gaps.add(seen, rate)
         if self._hardware:
             seen.carried = self.crashes.is_parked(time)
             self.speed.add(track_time, pose)
@@ -224,7 +224,7 @@ class Uav(Agent):
     def blind_spots(self, time: float) -> Iterator[BlindSpot]:
         # It keeps its place in the base until it is well clear.
         taking_off = self.track.trusted and self.landing.is_lifting_off(self.position, self.track)
-        yield from self._sightings.blind_spots(time, taking_off=taking_off and not self.crashes.motors_stopped)
+        yield from self._pose_gaps.blind_spots(time, taking_off=taking_off and not self.crashes.motors_stopped)
         yield from filter(None, [self.battery.blind_spot, self._parked_drain.blind_spot])
         drained = self.battery.first_level - self.battery.lowest
         if not self.poses.heard and not self._hardware and drained >= RECHARGE_GAIN:

@@ -28,7 +28,7 @@ _FIRST_PLACES = {Place.AIR: "in the air", Place.PAD: "on a pad", Place.GROUND: "
 
 
 @dataclass(slots=True)
-class Sighting:
+class SeenPose:
     """A pose that was evidence. `arrival` is on the steady clock."""
 
     time: float
@@ -40,13 +40,13 @@ class Sighting:
     """A real UAV that says that its motors are off, as in a battery swap."""
 
 
-class Sightings:
+class PoseGaps:
     """The stretches between one UAV's poses."""
 
     def __init__(self, uav: str, surfaces: Surfaces) -> None:
-        self.last: Sighting | None = None
-        self._before_last: Sighting | None = None
-        self._in_pause: tuple[Sighting | None, Sighting, Sighting] | None = None
+        self.last: SeenPose | None = None
+        self._before_last: SeenPose | None = None
+        self._in_pause: tuple[SeenPose | None, SeenPose, SeenPose] | None = None
         """The poses around a silence in which little mission time passed."""
         self._uav = uav
         self._surfaces = surfaces
@@ -56,7 +56,7 @@ class Sightings:
         if where := "out of bounds" if out_of_bounds else _FIRST_PLACES.get(place):
             self._note(time, f"was already {where} when first heard, so its flight until then went unseen")
 
-    def add(self, now: Sighting, rate: float) -> None:
+    def add(self, now: SeenPose, rate: float) -> None:
         earlier, before = self._before_last, self.last
         self._before_last, self.last = before, now
         if before is None:
@@ -72,7 +72,7 @@ class Sightings:
                 self._judge(*self._in_pause, passed, rate)
             self._in_pause = None
 
-    def _judge(self, earlier: Sighting | None, before: Sighting, now: Sighting, passed: float, rate: float) -> None:
+    def _judge(self, earlier: SeenPose | None, before: SeenPose, now: SeenPose, passed: float, rate: float) -> None:
         # When mission time catches up after a false pause, the poses may have been heard all along.
         unseen = min(passed, abs(now.arrival - before.arrival) * max(rate, 1.0))
         if before.carried and now.pose[2] <= GROUND_HEIGHT:
@@ -89,7 +89,7 @@ class Sightings:
             return self._found
         return [*self._found, BlindSpot(last.time, self._uav, f"{self._uav} was lost in flight and not seen again.")]
 
-    def _risk(self, earlier: Sighting | None, before: Sighting, now: Sighting, unseen: float) -> str | None:
+    def _risk(self, earlier: SeenPose | None, before: SeenPose, now: SeenPose, unseen: float) -> str | None:
         if unseen > LONG_SILENCE:
             return "long enough to hide a crash"
         if unseen > LONGEST_STEP_TIME + 1e-6 and self._surfaces.between(before.pose, now.pose):
@@ -105,7 +105,7 @@ class Sightings:
             self._found.append(BlindSpot(time, self._uav, f"{self._uav} {what}."))
 
 
-def _may_have_fallen(earlier: Sighting | None, before: Sighting, now: Sighting, unseen: float) -> bool:
+def _may_have_fallen(earlier: SeenPose | None, before: SeenPose, now: SeenPose, unseen: float) -> bool:
     """A fall fits into a short dropout too, but so does the rest of a landing that was seen to begin."""
     drop = before.pose[2] - now.pose[2]
     if unseen >= _SHORT_SILENCE:

@@ -20,7 +20,7 @@ from icuas26_evaluation.record.evidence import Finding, Grade, Place
 from icuas26_evaluation.record.measured import SLOW_SIMULATOR, BlindSpot, Measured
 from icuas26_evaluation.record.spans import Switch
 from icuas26_evaluation.referee.agents import Agent, Agv, Uav
-from icuas26_evaluation.referee.blind_spots import Sighting, Strangers
+from icuas26_evaluation.referee.blind_spots import SeenPose, Strangers
 from icuas26_evaluation.referee.connectivity import Connectivity
 from icuas26_evaluation.referee.endings import Endings
 from icuas26_evaluation.referee.event_queue import EventQueue
@@ -241,7 +241,7 @@ class Logger:
                 if agent == len(uavs):
                     self._agv.position = pose
                     continue
-                seen = Sighting(time, arrival, pose, unknown, clearances[number])
+                seen = SeenPose(time, arrival, pose, unknown, clearances[number])
                 track_time = clock.mission_time(arrival, age)
                 uavs[agent].take_pose(seen, track_time, (qx, qy, qz, qw), contacts.get(number), clock.rate)
             elif kind == IMAGE:

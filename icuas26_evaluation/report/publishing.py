@@ -9,8 +9,8 @@ from pathlib import Path
 
 from icuas26_evaluation.batch.jobs import Failed
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.ranking.scenario import Scenario
-from icuas26_evaluation.ranking.standings import Place, Standings
+from icuas26_evaluation.ranking.scenario import FlownScenario
+from icuas26_evaluation.ranking.standings import OverallPlace, Standings
 from icuas26_evaluation.ranking.tables import Entry
 from icuas26_evaluation.report import pages
 from icuas26_evaluation.report.secrecy import without_seed
@@ -112,7 +112,7 @@ def _opens_with(path: Path, openings: Iterable[bytes]) -> bool:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from error
 
 
-def _folders(site: Path, places: Iterable[Place]) -> dict[str, Path]:
+def _folders(site: Path, places: Iterable[OverallPlace]) -> dict[str, Path]:
     """Names that differ in letter case alone would be one folder on many disks."""
     folders, taken = {}, set()
     for team in sorted((place.team for place in places), key=lambda name: (safe_name(name) != name, name)):
@@ -127,7 +127,7 @@ def _as_flown(entry: Entry) -> tuple[str, str]:
     return entry.run.header.started_at or "", entry.name
 
 
-def _title(scenario: Scenario) -> str:
+def _title(scenario: FlownScenario) -> str:
     """Without the hashes that tell two worlds of one name apart: they would confirm a guessed seed."""
     return without_seed(scenario.title([]))
 

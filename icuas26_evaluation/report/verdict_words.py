@@ -44,7 +44,7 @@ class VerdictWords:
 
 
 @dataclass(frozen=True)
-class Figure:
+class Headline:
     """A headline number, and what it is a number of."""
 
     value: str
@@ -72,22 +72,24 @@ def has_ground_truth(run: Run) -> bool:
     return bool(run.header.arena and run.header.arena.marker_count)
 
 
-def figures(run: Run) -> list[Figure]:
+def figures(run: Run) -> list[Headline]:
     """What was not checked never reads as a success."""
     summary, network, markers = run.summary, run.summary.connectivity, run.summary.markers
     found, targets = len(markers.targets_found), len(markers.targets_found) + len(markers.targets_missed)
     if has_ground_truth(run):
-        shown = [Figure(f"{found} of {targets}", "targets found")]
+        shown = [Headline(f"{found} of {targets}", "targets found")]
     else:
-        shown = [Figure(str(found), "targets reported") if found else Figure(NOT_CHECKED, "targets: no ground truth")]
+        shown = [
+            Headline(str(found), "targets reported") if found else Headline(NOT_CHECKED, "targets: no ground truth")
+        ]
     if network.connected_share is None or summary.agv_heard_at is None:
-        shown.append(Figure(NOT_CHECKED, "AGV's link: no AGV heard" if summary.uavs else "AGV's link"))
+        shown.append(Headline(NOT_CHECKED, "AGV's link: no AGV heard" if summary.uavs else "AGV's link"))
     else:
         # One short outage must not round up to all of the time.
         share = min(network.connected_share, 0.999) if network.outage_count else network.connected_share
         whole = "the judged time" if summary.gaps else "the run"
-        shown.append(Figure(f"{100 * share:.1f}\N{NO-BREAK SPACE}%", f"of {whole} connected"))
-    return [*shown, Figure(f"{summary.mission.mission_time:.0f}\N{NO-BREAK SPACE}s", "of mission time")]
+        shown.append(Headline(f"{100 * share:.1f}\N{NO-BREAK SPACE}%", f"of {whole} connected"))
+    return [*shown, Headline(f"{summary.mission.mission_time:.0f}\N{NO-BREAK SPACE}s", "of mission time")]
 
 
 def network_remark(run: Run) -> str:

@@ -20,7 +20,7 @@ _LIVE_LOG_INTERVAL = 2.5
 
 
 @dataclass(frozen=True)
-class Motion:
+class Proposal:
     """What the jury wants, and why."""
 
     reason: str
@@ -32,7 +32,7 @@ class Motion:
     """The number of an earlier decision."""
 
 
-def decided_once_each(paths: Sequence[Path], motion: Motion) -> dict[Path, Run]:
+def decided_once_each(paths: Sequence[Path], motion: Proposal) -> dict[Path, Run]:
     """The runs once the motion is carried, but only the first log of each flight. Nothing is written."""
     runs: dict[Path, Run] = {}
     for path in dict.fromkeys(paths):
@@ -59,7 +59,7 @@ def _opened(path: Path) -> Run:
     return _with_decisions(run, merged_decisions([run, *(each.run for each in siblings)]))
 
 
-def _decided(run: Run, motion: Motion, path: Path) -> Run:
+def _decided(run: Run, motion: Proposal, path: Path) -> Run:
     decisions = list(run.jury.decisions)
     now = datetime.now(timezone.utc).replace(tzinfo=None)
     if decisions:  # the latest decision wins, even if this machine's clock is behind

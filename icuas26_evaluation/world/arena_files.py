@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.world.generator import BASE, SPAWNS, Arena
+from icuas26_evaluation.world.generator import BASE, SPAWNS, GeneratedArena
 from icuas26_evaluation.world.mesh_file import stl_bytes
 from icuas26_evaluation.world.octomap_file import map_bytes
 
@@ -84,7 +84,7 @@ _MODEL_CONFIG = """<?xml version="1.0"?>
 """
 
 
-def arena_files(arena: Arena, name: str, worlds: Path, package: Path) -> dict[Path, bytes]:
+def arena_files(arena: GeneratedArena, name: str, worlds: Path, package: Path) -> dict[Path, bytes]:
     """`package` gets the `config` and `launch` folders. In ours they are inside `worlds`."""
     # Teams get the model's folder for its map, so the seed stands only in the SDF, which has the markers anyway.
     texts = {
@@ -114,7 +114,7 @@ def write_files(files: dict[Path, bytes], *, overwrite: bool) -> None:
         raise InputError(f"{error.filename or path}: cannot be written: {error.strerror}") from error
 
 
-def _world_sdf(arena: Arena, name: str) -> str:
+def _world_sdf(arena: GeneratedArena, name: str) -> str:
     systems = (
         f'    <plugin filename="libgz-sim-{library}-system.so" name="gz::sim::systems::{system}"/>'
         for system, library in _GAZEBO_SYSTEMS.items()
@@ -129,7 +129,7 @@ def _world_sdf(arena: Arena, name: str) -> str:
     )
 
 
-def _charging(arena: Arena) -> str:
+def _charging(arena: GeneratedArena) -> str:
     lines = [
         "charging_area:",
         f"  upper_left: [{BASE.x_min}, {BASE.y_max}]",

@@ -31,7 +31,7 @@ _JOINT = 3
 
 
 @dataclass(frozen=True)
-class Difference:
+class VoxelDifference:
     """Voxels on the map's lattice."""
 
     voxels: Bools
@@ -49,7 +49,7 @@ class Difference:
         )
 
 
-def only_in_map(voxels: VoxelMap, triangles: Floats, floor: float) -> tuple[Difference | None, float]:
+def only_in_map(voxels: VoxelMap, triangles: Floats, floor: float) -> tuple[VoxelDifference | None, float]:
     """The map's obstacles above `floor` that no triangle explains, and their share of its surface."""
     first, resolution = voxels.first_layer_above(floor), voxels.resolution
     shape = (*voxels.shape[:2], voxels.shape[2] - first)
@@ -69,7 +69,7 @@ def only_in_map(voxels: VoxelMap, triangles: Floats, floor: float) -> tuple[Diff
 
 def only_in_bodies(
     voxels: VoxelMap, arena: Floats, others: Floats, floor: float, room: Ints, pads: tuple[Pad, ...]
-) -> tuple[VoxelMap, Difference | None]:
+) -> tuple[VoxelMap, VoxelDifference | None]:
     """The map, grown by `room`, with the surfaces above `floor` that it lacks; and those alone."""
     resolution, triangles = voxels.resolution, np.concatenate([arena, others])
     occupied = np.pad(voxels.occupied(), room)
@@ -109,11 +109,11 @@ def room_for(triangles: Floats, voxels: VoxelMap, floor: float, bounds: Rectangl
     return room
 
 
-def _cropped(packed: Ints, layers: int, origin: Floats, resolution: float) -> Difference:
+def _cropped(packed: Ints, layers: int, origin: Floats, resolution: float) -> VoxelDifference:
     xs, ys = packed.any(axis=2).nonzero()
     x, y = xs.min(), ys.min()
     voxels = unpack(packed[x : xs.max() + 1, y : ys.max() + 1], layers)
-    return Difference(voxels, origin + np.array([x, y, 0]) * resolution, resolution)
+    return VoxelDifference(voxels, origin + np.array([x, y, 0]) * resolution, resolution)
 
 
 def without_pads(voxels: Bools, origin: Floats, resolution: float, pads: tuple[Pad, ...]) -> Bools:

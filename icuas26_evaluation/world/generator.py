@@ -54,7 +54,7 @@ class Pillar:
 
 
 @dataclass(frozen=True)
-class Arena:
+class GeneratedArena:
     """What a seed gives. `route` is the AGV's."""
 
     seed: int
@@ -107,14 +107,14 @@ class Arena:
         return slabs
 
 
-def generate_arena(seed: int, size: int = DEFAULT_SIZE) -> Arena:
+def generate_arena(seed: int, size: int = DEFAULT_SIZE) -> GeneratedArena:
     """A square arena `size` metres wide, an even number from MIN_SIZE to MAX_SIZE, with the base at its centre."""
     rng = random.Random(seed)
     while True:
         route = _route(rng, size)
         pillars = _pillars(rng, size, route)
         if len(pillars) >= _PADS + 2:
-            return Arena(seed, size, route, pillars, _markers(rng, pillars))
+            return GeneratedArena(seed, size, route, pillars, _markers(rng, pillars))
 
 
 def _direction(face: int) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.geometry.voxelising import box_triangles, voxelise, voxels_covered
 from icuas26_evaluation.world.alignment import check_alignment
 from icuas26_evaluation.world.bodies import Body
-from icuas26_evaluation.world.differences import Difference, only_in_bodies, only_in_map, room_for, without_pads
+from icuas26_evaluation.world.differences import VoxelDifference, only_in_bodies, only_in_map, room_for, without_pads
 from icuas26_evaluation.world.model import Pad, Rectangle
 from icuas26_evaluation.world.octomap_file import MAX_VOXELS
 from icuas26_evaluation.world.remarks import Remarks
@@ -24,18 +24,18 @@ _MOSTLY = 0.5
 
 
 @dataclass(frozen=True)
-class Obstacles:
+class WorldObstacles:
     """`triangles` is None where the map alone decides collisions."""
 
     voxels: VoxelMap | None
     triangles: "Floats | None"
 
 
-def voxelised(bodies: list[Body], base: Rectangle, lowest: float, remarks: Remarks) -> Obstacles:
+def voxelised(bodies: list[Body], base: Rectangle, lowest: float, remarks: Remarks) -> WorldObstacles:
     """The obstacles of a world that has no map. Bodies no higher than `lowest` are ground."""
     standing = _joined([body for body in bodies if body.triangles[:, :, 2].max() > lowest])
     if not len(standing):
-        return Obstacles(None, None)
+        return WorldObstacles(None, None)
     low, high = standing.min(axis=(0, 1)), standing.max(axis=(0, 1))
     # A floor of no thickness is in the voxels below it.
     low[2] -= FINEST_VOXEL / 2
@@ -53,7 +53,7 @@ def voxelised(bodies: list[Body], base: Rectangle, lowest: float, remarks: Remar
     holds_base = Rectangle(*low[:2], *high[:2]).overshoot(*base.centre) < 0
     voxels = VoxelMap(occupied, origin, resolution, (first * resolution, end * resolution), None if holds_base else 0)
     remarks.note(f"The world has no map, so its collision bodies were voxelised at {resolution:g} m.")
-    return Obstacles(voxels, _joined(bodies))
+    return WorldObstacles(voxels, _joined(bodies))
 
 
 def reconciled(
@@ -65,10 +65,10 @@ def reconciled(
     lowest: float,
     remarks: Remarks,
     on_unreadable: Callable[[InputError], None],
-) -> Obstacles:
+) -> WorldObstacles:
     """The obstacles of a world that has a map of this name. Nothing at or below `lowest` is one."""
     if not bodies:
-        return Obstacles(voxels, None)
+        return WorldObstacles(voxels, None)
     floor = max(lowest, voxels.floor_top)
     triangles = _joined(bodies)
     _check_work(triangles, voxels, np.zeros((3, 2), dtype=int), name)
@@ -89,11 +89,11 @@ def reconciled(
     if unmapped:
         remarks.note(f"The map lacks obstacles that the SDF has, at {unmapped.places()}. They cut links too.")
     if not arena and share > _MOSTLY:
-        return Obstacles(completed, None)
+        return WorldObstacles(completed, None)
     if unmeshed:
         remarks.note(f"The map has obstacles that the SDF lacks, at {unmeshed.places()}. Their voxels count as solid.")
         triangles = np.concatenate([triangles, _as_triangles(unmeshed, pads)])
-    return Obstacles(completed, triangles)
+    return WorldObstacles(completed, triangles)
 
 
 def _check_work(triangles: Floats, voxels: VoxelMap, room: Ints, name: str) -> None:
@@ -125,7 +125,7 @@ def _joined(bodies: Iterable[Body]) -> Floats:
     return triangles
 
 
-def _as_triangles(difference: Difference, pads: tuple[Pad, ...]) -> Floats:
+def _as_triangles(difference: VoxelDifference, pads: tuple[Pad, ...]) -> Floats:
     """Voxels are too coarse to judge a landing, so those at a pad are left out."""
     origin, resolution = difference.origin, difference.resolution
     solid = without_pads(difference.voxels.copy(), origin, resolution, pads)

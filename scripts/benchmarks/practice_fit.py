@@ -118,8 +118,8 @@ def _dash(flight: Flight) -> "tuple[float, Floats] | None":
 
 def _response(commanded: float, acceleration: float, lag: float) -> Floats:
     """How far the simulator's UAV has flown, every `_FINE` seconds after the command."""
-    open_space = motion.Obstacles(build_tree(np.empty((0, 3, 3)), np.empty(0, bool)), np.empty((0, 6)))
-    limits = motion.Limits(commanded, 1.0, float(acceleration), float(lag), math.inf, math.inf, by_position=False)
+    open_space = motion.Walls(build_tree(np.empty((0, 3, 3)), np.empty(0, bool)), np.empty((0, 6)))
+    limits = motion.MotionLimits(commanded, 1.0, float(acceleration), float(lag), math.inf, math.inf, by_position=False)
     state, poses = np.zeros((1, motion.STATE_WIDTH)), np.empty((1, 7))
     state[0, 2] = 1.0
     flight = (open_space, limits, state, np.array([motion.FLYING]), np.array([[commanded, 0, 0, 0]]), _FINE, poses)

@@ -2,15 +2,14 @@ from itertools import groupby
 
 import numpy as np
 
-from icuas26_evaluation.nodes.demo_plan import DONE_AT, DURATION, DemoPlan, demo_settings
+from icuas26_evaluation.nodes.demo_plan import DONE_AT, DURATION, SEED, DemoPlan
 from icuas26_evaluation.world.generator import SPAWNS
 from support.flights import Flight
 from support.script import STEP
 
 
 def test_the_plan_gives_a_valid_run_with_every_promised_event():
-    plan, settings = DemoPlan(), demo_settings()
-    flight = Flight(5, world=settings.world, comm_range=settings.comm_range, competition_dir=settings.competition_dir)
+    plan, flight = DemoPlan(), Flight(5, world=f"pillars_{SEED}", comm_range=6.0)
     for step in range(round(DURATION / STEP)):
         before, now = (step - 1) * STEP, step * STEP
         flight.at = dict(zip(flight.uavs, plan.uavs(now), strict=True)) | {"AGV": plan.agv(now)}

@@ -3,7 +3,7 @@ import struct
 
 import pytest
 
-from icuas26_evaluation.preflight.topics import Heard, Publisher, check_topics, expected_topics
+from icuas26_evaluation.preflight.topics import HeardTopic, Publisher, check_topics, expected_topics
 from icuas26_evaluation.settings import Settings
 
 SIM = Settings(num_robots=1)
@@ -23,13 +23,13 @@ def problems(topic=None, has_agv=True, **changes):
             "last": cdr("24xf", 90.0) if "battery" in each.name else cdr("7d", 0, 0, 0, 0, 0, 0, 1),
             "until": 5.0,
         }
-        heard[each.name] = Heard(**healthy | (changes if each.name == topic else {}))
+        heard[each.name] = HeardTopic(**healthy | (changes if each.name == topic else {}))
     return {each.subject: each.problem for each in check_topics(SIM, heard, has_agv=has_agv) if each.problem}
 
 
 def test_poses_on_another_topic_are_pointed_out():
-    heard = {each.name: Heard() for each in expected_topics(SIM)}
-    heard["/cf_1/odom"] = Heard(publishers=[Publisher("server", "nav_msgs/msg/Odometry", "reliable", "volatile")])
+    heard = {each.name: HeardTopic() for each in expected_topics(SIM)}
+    heard["/cf_1/odom"] = HeardTopic(publishers=[Publisher("server", "nav_msgs/msg/Odometry", "reliable", "volatile")])
     found = {row.subject: row.problem for row in check_topics(SIM, heard, has_agv=True)}
     assert "on /{uav}/odom, set pose_topic" in found["/cf_1/pose"]
     assert "start the simulator" in found["/AGV/pose"]

@@ -13,7 +13,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from icuas26_evaluation.edges.links import LinkFinder
 from icuas26_evaluation.nodes import visualization_manager
 from icuas26_evaluation.nodes.scoreboard import Line, Scoreboard
-from icuas26_evaluation.nodes.standing import Standing
+from icuas26_evaluation.nodes.standing import StandingVerdict
 from icuas26_evaluation.nodes.visualization_manager import VisualizationManager
 from icuas26_evaluation.record.evidence import Grade
 from icuas26_evaluation.record.verdict import Status
@@ -208,7 +208,7 @@ def test_a_wreck_is_red_and_each_contact_leaves_a_dot_with_its_grade(ros):
     assert (seen["names", 1].text, xyz(seen["wrecks", 1].pose.position)) == ("cf_2 CRASHED", (6, 0, 1))
     assert list(map(xyz, seen["uavs", 0].points)) == [(0, 0, 1)]
     places = tuple((grade, (3.9, float(y), 1.0)) for y, grade in enumerate(Grade))
-    viewer.manager.show_scoreboard(Scoreboard("", standing=Standing(places=places)))
+    viewer.manager.show_scoreboard(Scoreboard("", standing=StandingVerdict(places=places)))
     ros.until(lambda: ("contacts", 0) in seen)
     dots = [seen["contacts", number] for number in range(3)]
     assert [xyz(dot.pose.position) for dot in dots] == [at for _, at in places]
@@ -221,7 +221,7 @@ def test_the_scoreboard_stands_beside_the_arena_in_letters_that_rviz_has(ros):
     board = Scoreboard(
         "\u00c9quipe \u732b",
         207.9,
-        Standing(Status.VOID, "X2: crash"),
+        StandingVerdict(Status.VOID, "X2: crash"),
         cut_off=("AGV",),
         outage_left=41.2,
         alerts=(Line("Hm"),),

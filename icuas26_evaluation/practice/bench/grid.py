@@ -21,7 +21,7 @@ _NOT_SETTINGS = {
 
 
 @dataclass(frozen=True)
-class Grid:
+class SweepGrid:
     """Each algorithm plays each world, with each seed and each combination of the swept values."""
 
     algorithms: Sequence[str]

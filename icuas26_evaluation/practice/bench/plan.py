@@ -8,7 +8,7 @@ from pathlib import Path
 from icuas26_evaluation import __version__
 from icuas26_evaluation.batch.digests import digest_of
 from icuas26_evaluation.practice.algorithms import plain_name
-from icuas26_evaluation.practice.bench.grid import Grid
+from icuas26_evaluation.practice.bench.grid import SweepGrid
 from icuas26_evaluation.practice.bench.user_code import Code
 from icuas26_evaluation.practice.scenario import Scenario
 from icuas26_evaluation.practice.settings import DEFAULTS
@@ -20,7 +20,7 @@ _SAME_RUN = {"world", "team_name", "record"}
 
 
 @dataclass(frozen=True)
-class Slot:
+class PlannedRun:
     """One planned run."""
 
     code: Code
@@ -59,11 +59,11 @@ class Slot:
         )
 
 
-def plan(grid: Grid) -> dict[str, Slot]:
+def plan(grid: SweepGrid) -> dict[str, PlannedRun]:
     """By key. The algorithms take turns, so that a sweep that is stopped early already has pairs."""
     codes, scenarios = [Code.of(plain_name(name)) for name in grid.algorithms], list(_scenarios(grid))
     slots = (
-        Slot(code, replace(scenario, settings=replace(scenario.settings, team_name=code.name)), seed, hashes)
+        PlannedRun(code, replace(scenario, settings=replace(scenario.settings, team_name=code.name)), seed, hashes)
         for seed in grid.seeds
         for scenario, hashes in scenarios
         for code in codes
@@ -71,7 +71,7 @@ def plan(grid: Grid) -> dict[str, Slot]:
     return {slot.key: slot for slot in slots}
 
 
-def _scenarios(grid: Grid) -> Iterator[tuple[Scenario, dict[str, FileHash]]]:
+def _scenarios(grid: SweepGrid) -> Iterator[tuple[Scenario, dict[str, FileHash]]]:
     for name in grid.named_worlds:
         known: list[tuple[WorldFiles, dict[str, FileHash]]] = []  # one copy serves all combinations
         for layers in grid.layers():

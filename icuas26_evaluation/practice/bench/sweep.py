@@ -12,7 +12,7 @@ from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.practice.algorithms import BUILT_IN
 from icuas26_evaluation.practice.bench.alarm import ALARM
 from icuas26_evaluation.practice.bench.job import Played, play_job, try_import
-from icuas26_evaluation.practice.bench.plan import Slot
+from icuas26_evaluation.practice.bench.plan import PlannedRun
 from icuas26_evaluation.practice.bench.ticket import State, Ticket, read_ticket, write_ticket
 from icuas26_evaluation.practice.bench.user_code import Code
 from icuas26_evaluation.record.json_log import load_run
@@ -28,7 +28,7 @@ _ON_CLUSTER = " (on a Dask worker, which gets your source, but no library or dat
 
 
 @dataclass(frozen=True)
-class Limits:
+class TimeLimits:
     """Seconds of real time."""
 
     step: float
@@ -61,7 +61,7 @@ class Result:
 class Sweep:
     """The runs of one command, in the folder `out`."""
 
-    def __init__(self, slots: Mapping[str, Slot], out: Path, limits: Limits, scheduler: str | None) -> None:
+    def __init__(self, slots: Mapping[str, PlannedRun], out: Path, limits: TimeLimits, scheduler: str | None) -> None:
         self._slots, self._out, self._limits, self._scheduler = slots, out, limits, scheduler
         self._results: dict[str, Result] = {}
         self._digest_of = cache(lambda path: digest_of_files([path]))
@@ -169,7 +169,7 @@ class Sweep:
         )
 
 
-def _try_imports(codes: Iterable[Code], limits: Limits, scheduler: str | None) -> None:
+def _try_imports(codes: Iterable[Code], limits: TimeLimits, scheduler: str | None) -> None:
     """In a worker, where a module that prints, hangs or exits as it loads does no harm."""
     jobs = [Job(code.name, partial(try_import, code)) for code in codes if code.name not in BUILT_IN]
     if not jobs:

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from icuas26_evaluation.practice.compare.reading import Find, Reading
+from icuas26_evaluation.practice.compare.reading import FoundRun, Reading
 from icuas26_evaluation.practice.compare.trial import Trial, setup_of
 from icuas26_evaluation.ranking.marks import Norm
-from icuas26_evaluation.ranking.scenario import Scenario
+from icuas26_evaluation.ranking.scenario import FlownScenario
 from icuas26_evaluation.ranking.standings import usual_scoring
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.run import Run, rescored
@@ -75,7 +75,7 @@ def gather(roots: Sequence[Path], scoring_file: str = "", *, by_folder: bool = F
 def _worlds(headers: Sequence[Header]) -> list[str]:
     """A generated arena follows from its name, and a ticket does not know its files."""
     files = [
-        () if header.practice and re.fullmatch(r"generated_\d+", header.world) else Scenario.of(header).files
+        () if header.practice and re.fullmatch(r"generated_\d+", header.world) else FlownScenario.of(header).files
         for header in headers
     ]
     editions: dict[str, dict[tuple[str, ...], int]] = defaultdict(dict)
@@ -87,7 +87,7 @@ def _worlds(headers: Sequence[Header]) -> list[str]:
     ]
 
 
-def _marks(finds: Sequence[Find], trials: Sequence[Trial]) -> Iterator[list[str]]:
+def _marks(finds: Sequence[FoundRun], trials: Sequence[Trial]) -> Iterator[list[str]]:
     """What sets each run apart from the others at its task."""
     tasks = [(trial.setup, trial.world) for trial in trials]
     runs: dict[object, list[Run]] = defaultdict(list)
@@ -105,7 +105,7 @@ def _folder_names(roots: Sequence[Path]) -> dict[Path, str]:
 
 
 def _contenders(
-    finds: Sequence[Find], trials: Sequence[Trial], folders: dict[Path, str], *, by_folder: bool
+    finds: Sequence[FoundRun], trials: Sequence[Trial], folders: dict[Path, str], *, by_folder: bool
 ) -> list[str]:
     """A name that has met one task in two folders, or has other code there, is a contender in each."""
     spellings: dict[str, str] = {}
@@ -144,7 +144,7 @@ def _label(identity: _Identity, namesakes: list[_Identity], homes: dict[_Identit
     return f"{identity.name} ({', '.join(marks)})" if marks else identity.name
 
 
-def _mixtures(finds: Sequence[Find], names: Sequence[str]) -> Iterator[str]:
+def _mixtures(finds: Sequence[FoundRun], names: Sequence[str]) -> Iterator[str]:
     """What differs among runs that are compared all the same."""
     if len(releases := sorted({find.header.version for find in finds if find.run})) > 1:
         yield f"Releases {' and '.join(releases)} judged these runs, by rules that may differ. Judge them all again."

@@ -18,7 +18,7 @@ from icuas26_evaluation.record.run import Run
 
 
 @dataclass(frozen=True)
-class Find:
+class FoundRun:
     """A log that counts for its flight, or a ticket that has no log."""
 
     root: Path
@@ -57,12 +57,12 @@ class Reading:
             if self._is_new(log.path) and not self._is_outdated(log):
                 self._logs[log.path], self._roots[log.path] = replace(log, name=str(log.path)), root
 
-    def finds(self) -> list[Find]:
+    def finds(self) -> list[FoundRun]:
         """In the order of the folders."""
         roots = list(dict.fromkeys(self._roots.values()))
         return sorted([*self._flown(), *self._without_log()], key=lambda find: (roots.index(find.root), find.path))
 
-    def _flown(self) -> Iterator[Find]:
+    def _flown(self) -> Iterator[FoundRun]:
         self.warnings += [f"{log.name}: {log.unsynced}" for log in self._logs.values() if log.unsynced]
         planned = {
             log.run.header.flight: ticket
@@ -76,15 +76,17 @@ class Reading:
                 run, ticket = log.run, planned.get(log.run.header.flight)
                 entry = Entry(log.path, log.name, run.header.team, run, counted=True, marks=[])
                 root, battery = self._roots[log.path], self._curves[log.path]
-                yield Find(root, log.path, run.header, entry.status, entry.why, run, battery, ticket)
+                yield FoundRun(root, log.path, run.header, entry.status, entry.why, run, battery, ticket)
 
-    def _without_log(self) -> Iterator[Find]:
+    def _without_log(self) -> Iterator[FoundRun]:
         for folder, ticket in self._tickets.items():
             if ticket.state is not State.PLAYED:
-                yield Find(self._roots[folder], folder, ticket.header, ticket.state.value, ticket.why, ticket=ticket)
+                yield FoundRun(
+                    self._roots[folder], folder, ticket.header, ticket.state.value, ticket.why, ticket=ticket
+                )
             elif folder / str(ticket.log) not in self._logs:
                 why = "its log is gone or cannot be read"
-                yield Find(self._roots[folder], folder, ticket.header, "missing", why, ticket=ticket)
+                yield FoundRun(self._roots[folder], folder, ticket.header, "missing", why, ticket=ticket)
 
     def _is_new(self, path: Path) -> bool:
         real = path.resolve()

@@ -37,7 +37,7 @@ DRONES = tuple(drones_between(FITTED_LOW, FITTED_HIGH))
 
 
 @dataclass(frozen=True)
-class Forecast:
+class PilotForecast:
     """What each of the drones did in one test."""
 
     paths: list[Floats]
@@ -58,7 +58,7 @@ class Forecast:
         return self.paths[int(np.argsort(self.distances)[len(self.paths) // 2])]
 
 
-def forecast_test(layout: Layout, waypoints: Floats, drones: Sequence[Drone] = DRONES) -> Forecast:
+def forecast_test(layout: Layout, waypoints: Floats, drones: Sequence[Drone] = DRONES) -> PilotForecast:
     """Flies the mission with each drone. With no obstacle, the distances are NaN."""
     outlines = [
         obstacle.footprint.simplify(_ROUNDNESS) if obstacle.radius else obstacle.footprint for obstacle in layout
@@ -70,7 +70,7 @@ def forecast_test(layout: Layout, waypoints: Floats, drones: Sequence[Drone] = D
 
     paths = [places.view(float).reshape(-1, 2) for places, _ in flights]
     lines = [shapely.linestrings(np.vstack([path[0], path])) for path in paths]  # a line needs two points
-    return Forecast(paths, shapely.distance(lines, covered_area(layout)), sum(not done for _, done in flights))
+    return PilotForecast(paths, shapely.distance(lines, covered_area(layout)), sum(not done for _, done in flights))
 
 
 def mission_to_fly(

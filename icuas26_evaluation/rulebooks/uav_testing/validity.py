@@ -13,7 +13,7 @@ _ROUNDING = 1e-9  # a turned corner that lies on a border stays on it
 
 
 @dataclass(frozen=True)
-class Violation:
+class BrokenRule:
     """One broken rule."""
 
     rule: str
@@ -27,7 +27,7 @@ class Violation:
 class Validity:
     """What `check` finds. There is a route only where the mission is known."""
 
-    violations: list[Violation]
+    violations: list[BrokenRule]
     notes: list[str]
     route: Route | None
 
@@ -42,7 +42,7 @@ def check_layout(layout: Layout, edition: rules.Edition, waypoints: "Floats | No
     violations = list(broken_rules(layout, edition))
     route = None if waypoints is None else find_route(layout, waypoints)
     if route and route.obstruction:
-        violations.append(Violation("no_path", route.obstruction))
+        violations.append(BrokenRule("no_path", route.obstruction))
     notes = [
         f"obstacle {number} has h = 10, which the rules' table allows and their text (h > 10) does not"
         for number, obstacle in enumerate(layout, 1)
@@ -51,19 +51,19 @@ def check_layout(layout: Layout, edition: rules.Edition, waypoints: "Floats | No
     return Validity(violations, notes, route)
 
 
-def broken_rules(layout: Layout, edition: rules.Edition) -> Iterator[Violation]:
+def broken_rules(layout: Layout, edition: rules.Edition) -> Iterator[BrokenRule]:
     """The rules that need no mission."""
     if not layout:
-        yield Violation("no_obstacles", "the test places no obstacle")
+        yield BrokenRule("no_obstacles", "the test places no obstacle")
     if len(layout) > edition.most_obstacles:
         limit = f"the {edition.year} rules allow a count of {edition.most_obstacles}"
-        yield Violation("too_many", f"{len(layout)} obstacles; {limit}")
+        yield BrokenRule("too_many", f"{len(layout)} obstacles; {limit}")
     for number, obstacle in enumerate(layout, 1):
         for rule, fault in _faults(obstacle):
-            yield Violation(rule, f"obstacle {number}: {fault}")
+            yield BrokenRule(rule, f"obstacle {number}: {fault}")
     for (first, one), (second, other) in combinations(enumerate(layout, 1), 2):
         if one.footprint.distance(other.footprint) <= _ROUNDING:
-            yield Violation("overlap", f"obstacles {first} and {second} overlap or touch")
+            yield BrokenRule("overlap", f"obstacles {first} and {second} overlap or touch")
 
 
 def _faults(obstacle: Obstacle) -> Iterator[tuple[str, str]]:

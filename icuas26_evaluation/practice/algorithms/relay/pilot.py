@@ -8,7 +8,7 @@ import numpy as np
 
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.practice.algorithms.relay.roadmap import WALL_MARGIN, Roadmap
-from icuas26_evaluation.practice.algorithms.relay.search import Find
+from icuas26_evaluation.practice.algorithms.relay.search import MarkerEstimate
 from icuas26_evaluation.practice.interface import Briefing
 
 _CRUISE = 1.5
@@ -39,7 +39,7 @@ class Berth:
         return cls(above, above, np.add(spot, (0, 0, -0.2)))
 
     @classmethod
-    def on_pad(cls, marker_id: int, find: Find) -> "Berth":
+    def on_pad(cls, marker_id: int, find: MarkerEstimate) -> "Berth":
         """The shelf under a landing marker. The UAV faces the marker, and so sees it ever better as it nears."""
         heading = math.atan2(find.facing[1], find.facing[0])
         out, up = np.array([math.cos(heading), math.sin(heading), 0.0]), np.array([0.0, 0.0, 1.0])

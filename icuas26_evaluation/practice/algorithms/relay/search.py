@@ -19,7 +19,7 @@ _STILL = 0.005
 
 
 @dataclass
-class Find:
+class MarkerEstimate:
     """A marker's sightings, averaged so that near ones count most."""
 
     weight: float = 0.0
@@ -32,12 +32,12 @@ class Finds:
     """The markers seen so far, by id."""
 
     def __init__(self) -> None:
-        self.by_id: dict[int, Find] = {}
+        self.by_id: dict[int, MarkerEstimate] = {}
 
     def add(self, observation: Observation) -> None:
         """Take in the sightings."""
         for uav, marker_id, position, normal in observation.sightings:
-            find = self.by_id.get(marker_id) or self.by_id.setdefault(marker_id, Find())
+            find = self.by_id.get(marker_id) or self.by_id.setdefault(marker_id, MarkerEstimate())
             weight = 1 / max(math.dist(position, observation.positions[uav]), 0.3) ** 2
             find.weight += weight
             find.position = find.position + (position - find.position) * (weight / find.weight)

@@ -10,7 +10,7 @@ from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import Case, read_c
 from icuas26_evaluation.rulebooks.uav_testing.commands.arguments import tests_and_mission
 from icuas26_evaluation.rulebooks.uav_testing.mission import read_mission
 from icuas26_evaluation.rulebooks.uav_testing.rules import EDITIONS, SAFE_DISTANCE, Edition
-from icuas26_evaluation.rulebooks.uav_testing.validity import Validity, Violation, check_layout
+from icuas26_evaluation.rulebooks.uav_testing.validity import BrokenRule, Validity, check_layout
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class _CheckReport:
     test: str
     obstacles: int
     valid: bool
-    violations: list[Violation]
+    violations: list[BrokenRule]
     path: _PathReport | None
     notes: list[str]
 

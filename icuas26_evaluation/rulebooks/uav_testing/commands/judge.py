@@ -12,7 +12,7 @@ from icuas26_evaluation.rulebooks.uav_testing.commands.check import check_case
 from icuas26_evaluation.rulebooks.uav_testing.drawing import draw_run
 from icuas26_evaluation.rulebooks.uav_testing.judging import Approach, judge_log, score_test
 from icuas26_evaluation.rulebooks.uav_testing.rules import EDITIONS
-from icuas26_evaluation.rulebooks.uav_testing.validity import Violation
+from icuas26_evaluation.rulebooks.uav_testing.validity import BrokenRule
 from icuas26_evaluation.terminal import table_text
 
 
@@ -45,7 +45,7 @@ class _TestReport:
     aerialist: str
     obstacles: int
     valid: bool
-    violations: list[Violation]
+    violations: list[BrokenRule]
     runs: list[_LogReport]
     mean_points: float
     mean_minutes: float

@@ -11,7 +11,7 @@ from icuas26_evaluation.rulebooks.uav_testing.commands.arguments import tests_an
 from icuas26_evaluation.rulebooks.uav_testing.forecast import (
     DRONES,
     FLIGHT_HEIGHT,
-    Forecast,
+    PilotForecast,
     forecast_test,
     mission_to_fly,
 )
@@ -58,7 +58,7 @@ def _predict(path: Path, plan: Path | None) -> _Prediction:
     )
 
 
-def _doubts(layout: Layout, forecast: Forecast) -> Iterator[str]:
+def _doubts(layout: Layout, forecast: PilotForecast) -> Iterator[str]:
     if 2 * forecast.stuck > len(forecast.paths):
         yield "the pilot does not finish the mission, so a real drone may come closer further on"
     for number, obstacle in enumerate(layout, 1):
