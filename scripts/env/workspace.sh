@@ -12,6 +12,7 @@ workspace=${repo%/src/*}
 
 # The package that hosts the simulation, known by its layout, as in world/hosts.py. Of several, the one that has this
 # container's setup file wins, then the competition's.
+# shellcheck disable=SC2034 # sets $competition for the scripts that source this one
 find_host() {
     local package hosts=() fitting=()
     for package in "$workspace"/src/*; do
