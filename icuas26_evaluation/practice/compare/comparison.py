@@ -17,7 +17,7 @@ from icuas26_evaluation.practice.compare.intervals import (
     paired_shares_of,
     share_of,
 )
-from icuas26_evaluation.practice.compare.trial import FIGURES, SCORE, VALID, Figure, FlownScenario, Trial, varied
+from icuas26_evaluation.practice.compare.trial import FIGURES, SCORE, VALID, Figure, Setup, Trial, varied
 from icuas26_evaluation.record.same_flight import team_key
 from icuas26_evaluation.record.summary_text import printable
 
@@ -41,7 +41,7 @@ class Mean:
     """A contender in one setup."""
 
     contender: str
-    setup: FlownScenario
+    setup: Setup
     trials: list[Trial]
     """Those that count."""
     left_out: int
@@ -58,7 +58,7 @@ class Difference:
     """A contender less the baseline, where both flew."""
 
     contender: str
-    setup: FlownScenario | None
+    setup: Setup | None
     """None for all setups together."""
     count: int
     unit: str
@@ -124,7 +124,7 @@ def _choose_baseline(names: list[str], wanted: str | None) -> str:
     raise InputError(printable(f"--baseline {wanted}: no run is of that name; there are {', '.join(names[:30])}"))
 
 
-def _order(setup: FlownScenario) -> list[tuple[float, str]]:
+def _order(setup: Setup) -> list[tuple[float, str]]:
     return [(value, "") if isinstance(value, (int, float)) else (0.0, str(value)) for _, value in setup]
 
 
@@ -138,7 +138,7 @@ def _values(figure: Figure, trials: Iterable[Trial]) -> list[float]:
     return [fmean(map(figure.of, each)) for each in _repeats(trials).values()]
 
 
-def _mean(contender: str, setup: FlownScenario, trials: Sequence[Trial], most: dict[Figure, float]) -> Mean:
+def _mean(contender: str, setup: Setup, trials: Sequence[Trial], most: dict[Figure, float]) -> Mean:
     counted = [trial for trial in trials if trial.counts]
     worlds = grouped(counted, lambda trial: trial.world).values()
     estimates, values = {}, []
@@ -179,7 +179,7 @@ def _gap(figure: Figure, pair: _Pair) -> float:
     return fmean(_values(figure, pair[0])) - fmean(_values(figure, pair[1]))
 
 
-def _paired(contender: str, setup: FlownScenario | None, unit: str, groups: Sequence[Sequence[_Pair]]) -> Difference:
+def _paired(contender: str, setup: Setup | None, unit: str, groups: Sequence[Sequence[_Pair]]) -> Difference:
     estimates = {}
     for figure in FIGURES:
         gaps = [fmean(_gap(figure, pair) for pair in group) for group in groups]
@@ -187,7 +187,7 @@ def _paired(contender: str, setup: FlownScenario | None, unit: str, groups: Sequ
     return Difference(contender, setup, len(groups), unit, estimates)
 
 
-def _by_world(contender: str, setup: FlownScenario | None, pairs: Sequence[_Pair]) -> Difference:
+def _by_world(contender: str, setup: Setup | None, pairs: Sequence[_Pair]) -> Difference:
     return _paired(contender, setup, "world", list(grouped(pairs, lambda pair: pair[0][0].world).values()))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from icuas26_evaluation.practice.compare.comparison import Comparison, Difference, Mean
 from icuas26_evaluation.practice.compare.intervals import Estimate
-from icuas26_evaluation.practice.compare.trial import FIGURES, VALID, Figure, FlownScenario, Trial
+from icuas26_evaluation.practice.compare.trial import FIGURES, VALID, Figure, Setup, Trial
 from icuas26_evaluation.record.codec import rounded
 from icuas26_evaluation.results.spreadsheet import write_rows
 
@@ -79,7 +79,7 @@ def _difference(comparison: Comparison, difference: Difference) -> Row:
     }
 
 
-def _settings(comparison: Comparison, setup: FlownScenario | None) -> Row:
+def _settings(comparison: Comparison, setup: Setup | None) -> Row:
     values = dict(setup or ())
     return {name: values.get(name, "all") for name in ("comm_range", "num_robots", *comparison.varied)}
 
