@@ -24,10 +24,10 @@ from icuas26_evaluation.nodes.compute_edges import (
 from icuas26_evaluation.nodes.roll_call import answer_roll_call
 from icuas26_evaluation.nodes.sensors import Sensors
 from icuas26_evaluation.nodes.startup import Runtime, run_node, say
+from icuas26_evaluation.nodes.world_loader import load_world_apart
 from icuas26_evaluation.preflight.running import EDGES
 from icuas26_evaluation.settings.schema import MAX_UAVS
 from icuas26_evaluation.world.files import find_world_files
-from icuas26_evaluation.world.loading import load_world
 
 _POLL = 0.025  # s; also how often the simulator's clock is sampled
 _KEEP_UP = 1.0
@@ -41,7 +41,7 @@ class EdgeEvaluatorNode:
         check_interface()
         files = find_world_files(settings)
         identity = secrets.randbits(62) + 1
-        self._sessions = Sessions(Geometry(load_world(files, settings), settings), settings, identity)
+        self._sessions = Sessions(Geometry(load_world_apart(files, settings), settings), settings, identity)
         self._key = world_key(files)
         self._fingerprint = fingerprint(settings, self._key)
         self._agents = settings.num_robots + 1

@@ -18,6 +18,7 @@ from icuas26_evaluation.nodes.edges_client import EdgesClient
 from icuas26_evaluation.nodes.roll_call import answer_roll_call, take_roll_call
 from icuas26_evaluation.nodes.safety_link import SafetyLink
 from icuas26_evaluation.nodes.startup import Runtime, run_node, say
+from icuas26_evaluation.nodes.world_loader import load_world_apart
 from icuas26_evaluation.preflight.running import REFEREE, RunningNode
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.header import Origin
@@ -28,7 +29,6 @@ from icuas26_evaluation.results.run_files import RunFiles
 from icuas26_evaluation.results.scoring_file import read_scoring
 from icuas26_evaluation.settings.schema import topic_of
 from icuas26_evaluation.world.files import find_world_files
-from icuas26_evaluation.world.loading import load_world
 
 _SAVE_INTERVAL = 0.5
 _SUMMARY_INTERVAL = 2.0
@@ -42,7 +42,7 @@ class EvalNode:
         node, settings = runtime.node, runtime.settings
         check_interface()
         files = find_world_files(settings)
-        world = load_world(files, settings)
+        world = load_world_apart(files, settings)
         run_id = uuid.uuid4().hex
         origin = Origin("live", run_id, datetime.now(timezone.utc).isoformat(timespec="seconds"))
         header = run_header(settings, files, world, read_scoring(settings.scoring_file), origin)
