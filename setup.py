@@ -8,7 +8,15 @@ NAME = "icuas26_evaluation"
 RULEBOOKS = ["pyulog>=1.0.1", "shapely>=2.0"]
 # swarm-drone-gym is left out, because it would bring torch: docs/autopilot.md installs it with --no-deps.
 # It imports pkg_resources, which newer setuptools lack.
-SWARM = ["gymnasium==0.29.1", "msgpack", "numpy>=2.0.1", "setuptools<81", "swarm-bullet3==2.0.0.7", "transforms3d"]
+SWARM = [
+    "gymnasium==0.29.1",
+    "msgpack",
+    "numpy>=2.0.1",
+    "scipy>=1.17",
+    "setuptools<81",
+    "swarm-bullet3==2.0.0.7",
+    "transforms3d",
+]
 CLUSTER = ["distributed>=2023.1"]
 
 

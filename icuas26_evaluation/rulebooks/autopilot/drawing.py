@@ -1,17 +1,17 @@
 """An episode's picture."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from scipy.spatial import ConvexHull
 
 from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.rulebooks.autopilot.clearance import HullPath
-from icuas26_evaluation.rulebooks.autopilot.episode import PAD_RADIUS, Episode
+from icuas26_evaluation.rulebooks.autopilot.episode import Episode
+from icuas26_evaluation.rulebooks.autopilot.flight_drawing import closed, flight_drawing
 from icuas26_evaluation.rulebooks.autopilot.shapes import UNIT_CYLINDER, SceneObstacle, ring
 from icuas26_evaluation.rulebooks.autopilot.summary import ScoredFlight
-from icuas26_evaluation.rulebooks.plotting import Drawing, Mark, draw
+from icuas26_evaluation.rulebooks.plotting import draw
 
 MAX_FACES = 15_000
 _MESH_REACH = 3.0
@@ -31,42 +31,16 @@ def draw_episode(scored: ScoredFlight, episode: Episode) -> str:
     return draw(replace(drawing, obstacles=solids + faces), frame_obstacles=False)
 
 
-def flight_drawing(scored: ScoredFlight, times: Floats, path: Floats, pads: Floats) -> Drawing:
-    """What the picture of any flight shows, without its surroundings."""
-    caption = f"{scored.outcome} at {scored.time:.2f} s, score {scored.terms.score:.3f}"
-    mark = None
-    if closest := scored.closest:
-        label = "closest point" if scored.min_clearance else "contact"
-        mark = Mark(label, closest.time, np.array(closest.position), np.array(closest.obstacle_point))
-        caption += f"; {scored.min_clearance:.3f} m from {closest.obstacle} at {closest.time:.2f} s"
-    return Drawing(
-        title=Path(scored.flight).name,
-        caption=caption,
-        axes=("x (m)", "y (m)"),
-        times=times,
-        path=path,
-        obstacles=(),
-        mark=mark,
-        guide=("pad's track", pads[:, :2]) if np.ptp(pads, axis=0).any() else None,
-        pad=_closed(ring(48)) * PAD_RADIUS + pads[-1, :2],
-        heights=[("pad", pads[:, 2])],
-    )
-
-
 def _is_floor(obstacle: SceneObstacle, extent: Floats) -> bool:
     """What lies under the whole flight would only fill the picture."""
     low, high = obstacle.bounds
     return bool(((extent[0, :2] >= low[:2]) & (extent[1, :2] <= high[:2])).all() and extent[0, 2] >= high[2])
 
 
-def _closed(outline: Floats) -> Floats:
-    return np.asarray(np.concatenate([outline, outline[:1]]))
-
-
 def _outline(obstacle: SceneObstacle) -> Floats:
     corners = _CYLINDER_SKETCH if obstacle.shape is UNIT_CYLINDER else obstacle.shape.corners
     corners = (corners @ obstacle.matrix.T + obstacle.centre)[:, :2]
-    return _closed(corners[ConvexHull(corners, qhull_options="QJ").vertices])
+    return closed(corners[ConvexHull(corners, qhull_options="QJ").vertices])
 
 
 def _faces(meshes: list[SceneObstacle], path: HullPath, focus: Floats) -> list[Floats]:
@@ -77,4 +51,4 @@ def _faces(meshes: list[SceneObstacle], path: HullPath, focus: Floats) -> list[F
         if len(faces) > MAX_FACES:
             faces = faces[np.argsort(np.linalg.norm(faces.mean(axis=1) - focus, axis=1))[:MAX_FACES]]
     anticlockwise = np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])[:, 2] >= 0
-    return [_closed(face) for face in np.where(anticlockwise[:, None, None], faces, faces[:, ::-1])[:, :, :2]]
+    return [closed(face) for face in np.where(anticlockwise[:, None, None], faces, faces[:, ::-1])[:, :, :2]]

@@ -19,12 +19,12 @@ from icuas26_evaluation.rulebooks.autopilot.clearance import (
 from icuas26_evaluation.rulebooks.autopilot.flight import STEP, Flight
 from icuas26_evaluation.rulebooks.autopilot.scoring import (
     CLEARANCE_CAP,
+    PAD_RADIUS,
     Ending,
     safe_distance,
 )
 from icuas26_evaluation.rulebooks.autopilot.shapes import SceneObstacle
 
-PAD_RADIUS = 0.6
 MAX_NEAR_TRIANGLES = 2_000_000
 MAX_PLACED_TRIANGLES = 25_000_000  # in the obstacles whose bounding box comes near the path
 _PAD_THICKNESS = 0.2

@@ -9,6 +9,7 @@ ENVIRONMENTS = ("city", "open", "mountain", "village", "warehouse", "forest")
 """In the order of Swarm's `challenge_type`, from 1."""
 
 CLEARANCE_CAP = 1.0
+PAD_RADIUS = 0.6
 PARTICIPATION = 0.01
 _SPEED_LIMIT = 3.0
 _DETECTION_WIDTH = 5.1

@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,8 +15,10 @@ from icuas26_evaluation.rulebooks.autopilot.bench.benchmark import BenchOrder, r
 from icuas26_evaluation.rulebooks.autopilot.bench.checkout import find_checkout
 from icuas26_evaluation.rulebooks.autopilot.bench.slots import Slot
 from icuas26_evaluation.rulebooks.autopilot.scoring import ENVIRONMENTS
+from support import swarm_tour
 from support.cluster import dask_cluster
 
+TESTS = Path(swarm_tour.__file__).parents[1]
 SWARM = os.environ.get("SWARM_CHECKOUT")
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not SWARM, reason="SWARM_CHECKOUT names no copy of Swarm")]
 
@@ -95,3 +99,15 @@ def test_a_fault_scores_nothing_and_a_landing_scores_by_the_formula(write_policy
     assert flight["score"] == pytest.approx(0.45 + 0.45 * in_time + 0.1 * safety)
     gap = np.linalg.norm(np.subtract(flight["closest"]["position"], flight["closest"]["obstacle_point"]))
     assert 0 < gap - flight["min_clearance"] < 0.07  # the hull lies between
+
+
+def test_the_work_that_we_spare_swarm_changes_nothing_that_the_drone_observes(tmp_path):
+    def tours(way):
+        subprocess.run([sys.executable, "-m", swarm_tour.__name__, SWARM, way, tmp_path / way], check=True, cwd=TESTS)
+        return json.loads((tmp_path / way).read_text())
+
+    plain = tours("plain")
+    assert tours("spared") == plain
+    for steps in plain.values():
+        assert np.mean([share_in_range for _, share_in_range, _ in steps]) > 0.2
+    assert np.ptp([row[9] for _, _, row in plain["village"]]) > 0.1  # its pad moved

@@ -11,8 +11,8 @@ from icuas26_evaluation.inputs.table import parse_table
 from icuas26_evaluation.inputs.text import read_bytes
 from icuas26_evaluation.rulebooks.autopilot.bench.flying import SURROUNDINGS, SeededFlight
 from icuas26_evaluation.rulebooks.autopilot.bench.simulator import ALTITUDE_RANGE
-from icuas26_evaluation.rulebooks.autopilot.drawing import flight_drawing
 from icuas26_evaluation.rulebooks.autopilot.flight import MAX_FLIGHT_BYTES, PAD_COLUMNS
+from icuas26_evaluation.rulebooks.autopilot.flight_drawing import flight_drawing
 from icuas26_evaluation.rulebooks.plotting import draw
 
 _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])

@@ -1,7 +1,9 @@
 """A policy in a process of its own, under Swarm's time limits. The process is no sandbox."""
 
 import json
+import math
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -90,7 +92,7 @@ class PolicyProcess:
         if reply["action"] is None:
             shapes = f"{tuple(reply['shape'])}, not {policy_host.ACTION_SHAPE}"
             raise PolicyError(Ending.WRONG_SHAPE, f"act() returned the shape {shapes}")
-        if not np.isfinite(reply["action"]).all():
+        if not all(map(math.isfinite, reply["action"])):
             raise PolicyError(Ending.NOT_FINITE, f"act() returned {reply['action']}, which is not finite")
         return list(reply["action"])
 
@@ -149,7 +151,7 @@ class PolicyProcess:
 
     def _receive(self, deadline: float) -> dict[str, Any] | None:
         try:
-            if not self._connection.poll(max(deadline - time.monotonic(), 0)):
+            if not select.select([self._connection], [], [], max(deadline - time.monotonic(), 0))[0]:
                 return None
             reply: dict[str, Any] = json.loads(self._connection.recv_bytes())
         except (EOFError, ConnectionError):

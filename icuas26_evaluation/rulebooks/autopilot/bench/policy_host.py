@@ -17,6 +17,7 @@ import numpy as np
 
 DEPTH_SHAPE = (128, 128, 1)
 ACTION_SHAPE = (5,)
+_PIXELS = int(np.prod(DEPTH_SHAPE))
 
 
 class _Host:
@@ -29,7 +30,7 @@ class _Host:
             self._agent.reset()
             return {}
         values = np.frombuffer(request, dtype=np.float32)  # read-only, as in Swarm's container
-        depth, state = np.split(values, [np.prod(DEPTH_SHAPE)])
+        depth, state = values[:_PIXELS], values[_PIXELS:]
         action = np.array(self._agent.act({"depth": depth.reshape(DEPTH_SHAPE), "state": state}), dtype=np.float32)
         return {"shape": action.shape, "action": action.tolist() if action.shape == ACTION_SHAPE else None}
 

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
@@ -15,6 +15,7 @@ from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.rulebooks.autopilot.bench.checkout import SPEC_VERSION, Checkout, find_checkout
 from icuas26_evaluation.rulebooks.autopilot.bench.policy import ALTITUDE
+from icuas26_evaluation.rulebooks.autopilot.bench.savings import build_sparing, spare_process
 from icuas26_evaluation.rulebooks.autopilot.bench.slots import BENCHMARK_SLOTS, SCREENING_SLOTS, Slot
 from icuas26_evaluation.rulebooks.autopilot.flight import STEP
 from icuas26_evaluation.rulebooks.autopilot.scoring import CLEARANCE_CAP, ENVIRONMENTS, Ending
@@ -35,14 +36,7 @@ def _load(checkout: Checkout) -> Any:
     os.environ["SWARM_RENDER_THREADS"] = "1"  # the other cores fly other seeds
     sys.path.insert(0, str(checkout.package.parent))
     bullet: Any = import_module("pybullet")
-    set_filter = bullet.setCollisionFilterGroupMask
-
-    # Swarm turns far bodies off, and turns them on again in the drone's group. They then collide with each other,
-    # which moves nothing and takes most of a step's time. This puts them back in the static group.
-    def keep_static(body: int, link: int, group: int, mask: int, **options: Any) -> None:
-        set_filter(body, link, *((2, 1) if (group, mask) == (1, 0xFF) else (group, mask)), **options)
-
-    bullet.setCollisionFilterGroupMask = keep_static
+    spare_process(bullet)
     return bullet
 
 
@@ -81,11 +75,8 @@ class Simulator:
         self._bullet, self._quantises = _load(checkout), checkout.version == SPEC_VERSION
         factory, task = import_module("swarm.utils.env_factory"), _task(checkout, slot)
         with _alone_building(checkout, slot.environment):
-            if checkout.version == SPEC_VERSION:
-                self._env, self.observation = factory.make_env_with_initial_obs(task)
-            else:
-                self._env = factory.make_env(task)
-                self.observation = self._env._computeObs()
+            self._env = build_sparing(self._bullet, partial(factory.make_env, task), slot.environment)
+        self.observation = self._env._computeObs()
         self.task = self._env.task  # with the start and the goal where the map's builder has moved them
         self.search_centre = tuple(map(float, self._env._search_area_center))
         self.ending: Ending | None = None

@@ -1,0 +1,115 @@
+"""Work that Swarm does and no flight depends on. Leaving it out must not change one byte of an observation."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.rulebooks.autopilot.bench.pieces import MeshSurvey
+from icuas26_evaluation.rulebooks.autopilot.bench.splitting import parts_of
+from icuas26_evaluation.rulebooks.autopilot.bench.visibility import Visibility
+
+_LIGHT_MAPS = ("city", "open")  # choosing what to draw would cost more than it saves
+_PAD_REACH = 2.5  # m past the radius of its path: it strays by 0.5, has a radius of 0.6 and feels 0.15 ahead
+
+
+def spare_process(bullet: Any) -> None:
+    """Changes PyBullet and the controller, for every flight of this process."""
+    set_filter, create_visual = bullet.setCollisionFilterGroupMask, bullet.createVisualShape
+
+    # Swarm turns far bodies off, and turns them on again in the drone's group. They then collide with each other,
+    # which moves nothing and takes most of a step's time. This puts them back in the static group.
+    def keep_static(body: int, link: int, group: int, mask: int, **options: Any) -> None:
+        set_filter(body, link, *((2, 1) if (group, mask) == (1, 0xFF) else (group, mask)), **options)
+
+    def create_in_parts(*arguments: Any, **options: Any) -> Any:
+        parts = [str(part) for part in parts_of(Path(options.get("fileName", "")))]
+        if not parts:
+            return create_visual(*arguments, **options)
+        client = options["physicsClientId"]
+        return bullet.createVisualShapeArray([bullet.GEOM_MESH] * len(parts), fileNames=parts, physicsClientId=client)
+
+    bullet.setCollisionFilterGroupMask, bullet.createVisualShape = keep_static, create_in_parts
+    bullet.loadTexture = lambda *_, **__: -1  # no texture, as the camera sees no colour
+    _quicken_controller()
+
+
+def _quicken_controller() -> None:
+    """The drone's controller spends half of its time in the checks of two library calls. These do the same sums."""
+
+    def cross(a: Floats, b: Floats) -> Floats:
+        (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
+        return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
+
+    controller: Any = import_module("gym_pybullet_drones.control.DSLPIDControl")
+    rotation = controller.Rotation
+    controller.np = SimpleNamespace(**vars(np) | {"cross": cross})
+    controller.Rotation = SimpleNamespace(
+        from_matrix=partial(rotation.from_matrix, assume_valid=True),
+        from_euler=rotation.from_euler,
+        from_quat=rotation.from_quat,
+    )
+
+
+def build_sparing(bullet: Any, build: Callable[[], Any], environment: str) -> Any:
+    """Swarm's environment of one episode, as `build` makes it, with less work in each step."""
+    survey = MeshSurvey(bullet)
+    env = _with_replaced(build, bullet, createVisualShape=survey.create_shape, createMultiBody=survey.create_body)()
+    client = {"physicsClientId": env.CLIENT}
+    bodies = [bullet.getBodyUniqueId(index, **client) for index in range(bullet.getNumBodies(**client))]
+    env._computeReward = lambda: 0.0  # for training
+    if environment not in _LIGHT_MAPS:
+        moving = {int(env.DRONE_IDS[0]), *env._end_platform_uids}
+        pieces = survey.pieces((body for body in bodies if body not in moving), env.CLIENT)
+        _draw_only_what_shows(bullet, env, Visibility(bullet, env.CLIENT, pieces))
+    if env._moving:
+        _steer_pad_by_its_neighbours(bullet, env, bodies)
+    return env
+
+
+def _draw_only_what_shows(bullet: Any, env: Any, visibility: Visibility) -> None:
+    render = bullet.getCameraImage
+
+    def look_and_render(**options: Any) -> Any:
+        visibility.look(options["viewMatrix"], options["projectionMatrix"], env._cull_vis_hidden)
+        return render(**options)
+
+    env._getDroneImages = _with_replaced(env._getDroneImages, bullet, getCameraImage=look_and_render)
+
+
+def _steer_pad_by_its_neighbours(bullet: Any, env: Any, bodies: list[int]) -> None:
+    """In each step, Swarm measures from a moving pad to every body of the map. This lists only those in reach."""
+    client = {"physicsClientId": env.CLIENT}
+    centre, reach = env._platform_orbit_center, env._platform_radius + _PAD_REACH
+
+    def in_reach(body: int) -> bool:
+        links = range(-1, bullet.getNumJoints(body, **client))
+        boxes = np.array([bullet.getAABB(body, link, **client) for link in links])
+        return bool(np.all((boxes.min(axis=(0, 1)) < centre + reach) & (boxes.max(axis=(0, 1)) > centre - reach)))
+
+    near = list(filter(in_reach, bodies))
+    env._platform_path_blocked = _with_replaced(
+        env._platform_path_blocked,
+        bullet,
+        getNumBodies=lambda **_: len(near),
+        getBodyUniqueId=lambda index, **_: near[index],
+    )
+
+
+def _with_replaced(method: Any, bullet: Any, **functions: Any) -> Any:
+    """The method, during which PyBullet has these functions in place of its own."""
+    originals = {name: getattr(bullet, name) for name in functions}
+
+    def call(*arguments: Any, **options: Any) -> Any:
+        vars(bullet).update(functions)
+        try:
+            return method(*arguments, **options)
+        finally:
+            vars(bullet).update(originals)
+
+    return call
