@@ -85,6 +85,7 @@ def test_a_fault_scores_nothing_and_a_landing_scores_by_the_formula(write_policy
 
     scout = write_policy("print(*(state[:3] + state[138:]))\nreturn [0, 0, 0, 0, 0 if self.step == 1 else np.nan]")
     flight = fly(scout)
+    assert fly(scout / "drone_agent.py") == flight  # the same folder, so it resumes
     assert (flight["outcome"], flight["time"], flight["score"]) == ("MG_OUTPUT_NONFINITE", 0.02, 0)
 
     centre = np.loadtxt(Path(flight["flight"]).with_suffix(".log"))[0]

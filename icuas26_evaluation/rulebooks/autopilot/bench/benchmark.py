@@ -19,7 +19,7 @@ from icuas26_evaluation.rulebooks.autopilot.bench.flying import SURROUNDINGS, Fl
 from icuas26_evaluation.rulebooks.autopilot.bench.picture import draw_seeded_flight
 from icuas26_evaluation.rulebooks.autopilot.bench.policy import check_policy
 from icuas26_evaluation.rulebooks.autopilot.bench.slots import BENCHMARK_SLOTS, SCREENING_SLOTS, Slot
-from icuas26_evaluation.rulebooks.autopilot.bench.submission import OURS, read_submission, unpack
+from icuas26_evaluation.rulebooks.autopilot.bench.submission import OURS, read_submission, submission_root, unpack
 from icuas26_evaluation.rulebooks.autopilot.summary import ScoredFlights
 from icuas26_evaluation.rulebooks.output import counted, strict_json, writing
 
@@ -76,7 +76,7 @@ def run_benchmark(order: BenchOrder) -> BenchReport:
     notes += checkout.notes + ([] if order.scheduler else checkout.check_libraries())
 
     # Another policy gets another folder, so no result replaces one that cannot be flown again.
-    name = re.sub(r"\W+", "_", order.policy.resolve().stem)[:40]
+    name = re.sub(r"\W+", "_", submission_root(order.policy).resolve().stem)[:40]
     folder = order.out / f"{name}_{digest_of((files, checkout.version, order.speed_factor))[:10]}"
     with writing(folder):
         (folder / "flights").mkdir(parents=True, exist_ok=True)

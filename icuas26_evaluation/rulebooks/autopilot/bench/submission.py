@@ -37,10 +37,14 @@ _CONTRACT_VALUES = {
 }
 
 
+def submission_root(path: Path) -> Path:
+    """The folder or the zip that is meant, since people also name the agent's file."""
+    return path.parent if path.name == AGENT else path
+
+
 def read_submission(path: Path, allowed_libraries: Collection[str]) -> tuple[dict[str, bytes], list[str]]:
     """The policy's files by name, and notes on what would keep Swarm from taking it."""
-    if path.name == AGENT:
-        path = path.parent
+    path = submission_root(path)
     files = _from_folder(path) if path.is_dir() else _from_zip(path)
     if AGENT not in files:
         deeper = next((f"; found {name}" for name in files if name.endswith(f"/{AGENT}")), "")
