@@ -73,3 +73,8 @@ def test_the_forecast_goes_straight_on_until_it_has_seen_the_corner():
 @pytest.mark.slow
 def test_follow_keeps_to_the_tracks_when_its_speed_carries_it_past_the_turning_point():
     assert_clean_and_home(play("follow", 1026).run)
+
+
+@pytest.mark.slow
+def test_relays_uavs_pass_each_other_on_crossing_courses():
+    assert_clean_and_home(play("relay", 1034, seed=1000, comm_range=6, mission_timeout=130).run)

@@ -16,7 +16,9 @@ _CREEP = 0.5
 _PASSED = 0.65
 _ARRIVED = 0.04
 _SPACING = 0.3
-_NOTICED = 1.5
+_NOTICED = 2.5
+_LANES = (0.0, 0.15, -0.15, 0.3, -0.3)
+"""Off the roadmap's height, so that two UAVs that cannot brake in time pass over each other."""
 _SHELF_BELOW_MARKER = 0.125
 
 
@@ -63,7 +65,7 @@ class Leg(Enum):
 class Pilot:
     """It cruises along `path`, and lands at `berth` once it is `inbound` and has got there."""
 
-    def __init__(self, briefing: Briefing, roadmap: Roadmap, spot: Floats) -> None:
+    def __init__(self, briefing: Briefing, roadmap: Roadmap, uav: int, spot: Floats) -> None:
         self.home = self.berth = Berth.in_base(spot)
         self.leg = Leg.RESTING
         self.inbound = False
@@ -75,6 +77,7 @@ class Pilot:
         """The next waypoint is the last."""
         self.yaw = 0.0
         self._roadmap = roadmap
+        self._height = min(roadmap.height, roadmap.top - max(_LANES)) + _LANES[uav % len(_LANES)]
         simulator = briefing.simulator
         self.gain = min(0.3 / (simulator.uav_lag + briefing.step_time / 2), 1.0)
         """How fast a distance may shrink, per second, with no overshoot."""
@@ -115,12 +118,12 @@ class Pilot:
         while len(self.path) > 1 and _has_passed(position, self.path[-1], self.path[-2]):
             self.path.pop()
         if not self.path:
-            return np.array([0.0, 0.0, (self._roadmap.height - position[2]) * self.gain])
+            return np.array([0.0, 0.0, (self._height - position[2]) * self.gain])
         step = self.path[-1] - position
         left = math.hypot(step[0], step[1])
         speed = min(self.speed, 1.3 * self.gain * (left + (len(self.path) - 1) * self._roadmap.spacing))
         step[:2] *= speed / max(left, 1e-9)
-        step[2] *= self.gain
+        step[2] = (self._height - position[2]) * self.gain
         return step
 
 

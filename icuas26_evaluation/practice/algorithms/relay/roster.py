@@ -31,7 +31,7 @@ class Roster:
     """Call `update` before each plan; `on_duty` then lists the UAVs that can be sent anywhere."""
 
     def __init__(self, briefing: Briefing, roadmap: Roadmap, finds: Finds, spots: Floats) -> None:
-        self.pilots = [Pilot(briefing, roadmap, spot) for spot in spots]
+        self.pilots = [Pilot(briefing, roadmap, uav, spot) for uav, spot in enumerate(spots)]
         self.ending = False
         self._briefing, self._roadmap, self._finds = briefing, roadmap, finds
         self._recharged = [False] * len(spots)
