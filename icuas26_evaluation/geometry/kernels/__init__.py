@@ -73,6 +73,10 @@ event.register("numba:compile", _Announcer())
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk where that is possible."""
     configured, folder = numba.config.CACHE_DIR, _cache_folder()
+    source = Path(function.__code__.co_filename)
+    if folder and source.parent != _FOLDER:
+        # numba unpickles an outdated index before it looks at its date, and fails on a class that was renamed.
+        folder /= f"{zlib.crc32(source.read_bytes()):08x}"
     numba.config.CACHE_DIR = str(folder or configured)
     try:
         return cast(Function, numba.njit(cache=folder is not None, **_OPTIONS)(function))
