@@ -66,7 +66,8 @@ setup(
     ],
     extras_require={
         "rulebooks": RULEBOOKS,
-        "radio": ["cflib>=0.1.24,<0.1.28"],  # the simulator's fork is 0.1.24; from 0.1.28 on, it raises numpy
+        # The simulator's fork is 0.1.24. From 0.1.28 on, cflib needs numpy 2; before that, numpy 1, which ends at 3.12.
+        "radio": ["cflib>=0.1.24,<0.1.28; python_version < '3.13'", "cflib>=0.1.28; python_version >= '3.13'"],
         "cluster": CLUSTER,
         "swarm": SWARM,
         "all": RULEBOOKS + CLUSTER,
