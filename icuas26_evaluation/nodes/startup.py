@@ -26,6 +26,7 @@ from icuas26_evaluation.settings.schema import PARAMETERS
 
 _ASSIGNMENT = re.compile(r"""(?P<name>\w+):=(?:(?P<quoted>'.*'|".*")|(?P<bare>.*))""", re.DOTALL)
 _WAKE_INTERVAL = 0.5
+_LONGEST_EXIT = 30  # seconds
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _SECRET_SETTINGS = ("world", "charging_file", "agv_path_file", "competition_dir", "results_dir")
 """A generated world's name may hold its seed, and the paths may hold the name."""
@@ -88,6 +89,7 @@ def run_node(name: str, body: Callable[[Runtime], None]) -> int:
     finally:
         for number in _STOP_SIGNALS:  # Ctrl+C comes twice under launch, and Python drops our handlers as it exits
             signal.signal(number, signal.SIG_IGN)
+        signal.alarm(_LONGEST_EXIT)  # its files are closed, and a node that hung now could not be stopped
         rclpy.try_shutdown()
     return 0
 
