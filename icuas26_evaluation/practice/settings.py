@@ -1,12 +1,11 @@
 """The simulator's own settings. They are typed where the referee's are, and no name is in both tables."""
 
-import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.settings.layers import Given, combine
+from icuas26_evaluation.settings.layers import Given, combine, parse
 from icuas26_evaluation.settings.parameter import Kind, Parameter
 from icuas26_evaluation.settings.schema import PARAMETERS, Settings
 
@@ -53,22 +52,10 @@ def parse_settings(layers: Iterable[Given]) -> tuple[Settings, SimulatorSettings
         if given.name in PARAMETERS:
             for_referee.append(given)
         else:
-            values[given.name] = _parse(given)
+            values[given.name] = parse(given, SIMULATOR_PARAMETERS | PARAMETERS)
     settings, simulator = combine(for_referee).settings, SimulatorSettings(**values)
     if settings.hardware:
         raise InputError("mode: practice simulates the competition's simulator, so it must be sim")
     if simulator.arena_size % 2:
         raise InputError(f"arena_size: {simulator.arena_size} is not an even number")
     return settings, simulator
-
-
-def _parse(given: Given) -> Any:
-    if given.name not in SIMULATOR_PARAMETERS:
-        names = [*SIMULATOR_PARAMETERS, *PARAMETERS]
-        close = difflib.get_close_matches(given.name, names, n=1)
-        hint = f"did you mean {close[0]}?" if close else f"the settings are {', '.join(names)}"
-        raise InputError(f"{given.origin}: unknown setting {given.name[:60]!r}; {hint}")
-    try:
-        return SIMULATOR_PARAMETERS[given.name].parse(given.raw)
-    except ValueError as error:
-        raise InputError(f"{given.origin}: {given.name}: {error}") from error

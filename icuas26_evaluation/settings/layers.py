@@ -8,6 +8,7 @@ from typing import Any
 
 from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.inputs.yaml_file import Yaml, read_yaml
+from icuas26_evaluation.settings.parameter import Parameter
 from icuas26_evaluation.settings.schema import PARAMETERS, Settings
 from icuas26_evaluation.shipped import shipped_dir
 
@@ -126,12 +127,13 @@ def _world_name(typed: str) -> str:
     return typed.strip().removesuffix("_world")
 
 
-def parse(given: Given) -> Any:
-    if given.name not in PARAMETERS:
-        close = difflib.get_close_matches(given.name, PARAMETERS, n=1)
-        hint = f"did you mean {close[0]}?" if close else f"the settings are {', '.join(PARAMETERS)}"
+def parse(given: Given, table: Mapping[str, Parameter] = PARAMETERS) -> Any:
+    """The value, by its parameter in `table`."""
+    if given.name not in table:
+        close = difflib.get_close_matches(given.name, table, n=1)
+        hint = f"did you mean {close[0]}?" if close else f"the settings are {', '.join(table)}"
         raise InputError(f"{given.origin}: unknown setting {given.name[:60]!r}; {hint}")
     try:
-        return PARAMETERS[given.name].parse(given.raw)
+        return table[given.name].parse(given.raw)
     except ValueError as error:
         raise InputError(f"{given.origin}: {given.name}: {error}") from error
