@@ -75,9 +75,9 @@ setup(
     },
     entry_points={
         "console_scripts": [
-            f"edge_evaluator_node = {NAME}.nodes.edge_evaluator_node:main",
-            f"eval_node = {NAME}.nodes.eval_node:main",
-            f"hardware_safety_node = {NAME}.nodes.hardware_safety:main",
+            f"edge_evaluator_node = {NAME}.nodes.evaluator.node:main",
+            f"eval_node = {NAME}.nodes.referee.node:main",
+            f"hardware_safety_node = {NAME}.nodes.safety.node:main",
             f"icuas26-eval = {NAME}.cli.main:main",
         ]
     },

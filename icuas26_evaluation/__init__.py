@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from icuas26_evaluation.errors import InputError
+    from icuas26_evaluation.common.errors import InputError
     from icuas26_evaluation.judging.offline import judge
     from icuas26_evaluation.record.events import Event
     from icuas26_evaluation.record.evidence import Evidence, Finding
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from icuas26_evaluation.record.run import Run
     from icuas26_evaluation.record.summary import Summary
     from icuas26_evaluation.record.verdict import Verdict
-    from icuas26_evaluation.world.octomap_file import LoadedVoxelMap as VoxelMap
+    from icuas26_evaluation.world.maps.octomap_file import LoadedVoxelMap as VoxelMap
 
 __version__ = "2.0.0"
 __all__ = [
@@ -45,8 +45,8 @@ _HOMES = {
     "Summary": "record.summary:Summary",
     "Verdict": "record.verdict:Verdict",
     "Ruling": "record.jury:Ruling",
-    "InputError": "errors:InputError",
-    "VoxelMap": "world.octomap_file:LoadedVoxelMap",
+    "InputError": "common.errors:InputError",
+    "VoxelMap": "world.maps.octomap_file:LoadedVoxelMap",
 }
 
 

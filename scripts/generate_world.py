@@ -10,10 +10,10 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(CHECKOUT))
 
-from icuas26_evaluation.errors import InputError, report_error  # noqa: E402
-from icuas26_evaluation.world.arena_files import arena_files, write_files  # noqa: E402
+from icuas26_evaluation.common.errors import InputError, report_error  # noqa: E402
 from icuas26_evaluation.world.files import EMPTY  # noqa: E402
-from icuas26_evaluation.world.generator import DEFAULT_SIZE, MAX_SIZE, MIN_SIZE, generate_arena  # noqa: E402
+from icuas26_evaluation.world.generation.arena_files import arena_files, write_files  # noqa: E402
+from icuas26_evaluation.world.generation.generator import DEFAULT_SIZE, MAX_SIZE, MIN_SIZE, generate_arena  # noqa: E402
 
 
 def parse_arguments() -> argparse.Namespace:

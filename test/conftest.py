@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from icuas26_evaluation.cli.main import main
 from icuas26_evaluation.settings.layers import VARIABLES
 from support.flights import eventful_flight
 
@@ -49,3 +50,17 @@ def pristine_run(tmp_path_factory):
 def text_log(pristine_run, tmp_path):
     """A run's text log, with its JSON log and recording beside it, for the test to spoil."""
     return shutil.copytree(pristine_run.parent, tmp_path / "run") / pristine_run.name
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs `icuas26-eval` in this process, and gives all that it printed."""
+
+    def command(*words, status=0):
+        capsys.readouterr()
+        result = main([str(word) for word in words])
+        printed = "".join(capsys.readouterr())
+        assert result == status, printed
+        return printed
+
+    return command

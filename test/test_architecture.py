@@ -14,14 +14,14 @@ PACKAGE = REPO / NAME
 FOLDERS = sorted(path.parent.name for path in PACKAGE.glob("*/__init__.py"))
 # A folder may import only from the rows above its own.
 ROWS = [
-    {"inputs", "geometry", "batch"},
+    {"common"},
+    {"geometry", "batch"},
     {"settings", "record"},
-    {"world"},
-    {"edges"},
+    {"world", "jury"},
+    {"edges", "ranking"},
     {"referee"},
     {"sources"},
-    {"results"},
-    {"judging", "ranking", "preflight"},
+    {"judging"},
     {"report"},
     {"nodes", "practice", "rulebooks"},
     {"cli"},

@@ -5,8 +5,8 @@ import re
 from itertools import chain
 
 from icuas26_evaluation.record.json_log import load_run
-from icuas26_evaluation.world.arena_files import arena_files, write_files
-from icuas26_evaluation.world.generator import generate_arena
+from icuas26_evaluation.world.generation.arena_files import arena_files, write_files
+from icuas26_evaluation.world.generation.generator import generate_arena
 from support.commands import icuas26_eval, sync_script
 from support.flights import Flight
 from support.missions import BAG_EPOCH, mission, write_bag_of

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from icuas26_evaluation import __version__
-from icuas26_evaluation.record.corrections import sync
+from icuas26_evaluation.jury.corrections import sync
 from icuas26_evaluation.record.json_log import load_run, run_json
 from support.commands import icuas26_eval, judged
 from support.paths import REPO

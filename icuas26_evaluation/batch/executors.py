@@ -13,7 +13,7 @@ from icuas26_evaluation.batch.digests import digest_of_our_code
 from icuas26_evaluation.batch.jobs import Cause, Failed, ShareListener
 from icuas26_evaluation.batch.pool import Pool, Reply
 from icuas26_evaluation.batch.worker import Order
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 
 _CONNECT_SECONDS = 5
 _MOST_QUEUED_ON_CLUSTER = 1024

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, Generic
 
 from icuas26_evaluation.batch.digests import digest_of, digest_of_files, digest_of_our_code
 from icuas26_evaluation.batch.jobs import Done, Job, Value
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 
 _HEADING = b'{"journal": "icuas26_evaluation"}'
 

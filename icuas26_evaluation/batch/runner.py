@@ -14,7 +14,7 @@ from icuas26_evaluation.batch.journal import Journal, open_journal
 from icuas26_evaluation.batch.pool import Reply
 from icuas26_evaluation.batch.progress import Lines, showing_progress
 from icuas26_evaluation.batch.worker import Order
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 
 _BETWEEN_UPDATES = 0.2
 _LONGEST_LIMIT = 365 * 24 * 3600

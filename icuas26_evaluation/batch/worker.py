@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from icuas26_evaluation.batch.jobs import Cause, Failed
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 
 SCRATCH = "ICUAS26_SCRATCH"
 """The variable that names the worker's own folder."""

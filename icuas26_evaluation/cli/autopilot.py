@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from icuas26_evaluation.cli.options import add_json, add_pictures, number_between
-from icuas26_evaluation.errors import BAD_INPUT, InputError, report_error
+from icuas26_evaluation.common.errors import BAD_INPUT, InputError, report_error
 
 
 def add_arguments(parser: ArgumentParser) -> None:

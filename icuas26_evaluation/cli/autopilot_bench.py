@@ -6,7 +6,7 @@ from pathlib import Path
 
 from icuas26_evaluation.cli.autopilot import add_champion
 from icuas26_evaluation.cli.options import add_json, add_workers, number_between
-from icuas26_evaluation.errors import BAD_INPUT, InputError, report_error
+from icuas26_evaluation.common.errors import BAD_INPUT, InputError, report_error
 from icuas26_evaluation.rulebooks.autopilot.bench.checkout import find_checkout
 from icuas26_evaluation.rulebooks.autopilot.bench.slots import MOST_PER_GROUP, choose_slots
 from icuas26_evaluation.rulebooks.autopilot.scoring import ENVIRONMENTS

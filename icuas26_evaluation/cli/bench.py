@@ -8,9 +8,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from icuas26_evaluation.cli.options import add_json, add_workers, number_between
-from icuas26_evaluation.errors import BAD_INPUT, InputError, report_error
+from icuas26_evaluation.common.errors import BAD_INPUT, InputError, report_error
 from icuas26_evaluation.practice.bench.grid import MOST_RUNS, SweepGrid, swept_values, usable
-from icuas26_evaluation.settings.layers import Given, from_assignments, from_file
+from icuas26_evaluation.settings.layers import RawSetting, from_assignments, from_file
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -43,11 +43,11 @@ def run(arguments: Namespace) -> int:
     grid = _grid(arguments)
     grid.check()
 
+    from icuas26_evaluation.common.text import printable
     from icuas26_evaluation.practice.bench.plan import plan
     from icuas26_evaluation.practice.bench.sweep import Sweep, TimeLimits
     from icuas26_evaluation.practice.bench.terminal_form import losses, results_text
     from icuas26_evaluation.practice.bench.ticket import State
-    from icuas26_evaluation.record.summary_text import printable
 
     out = arguments.out.expanduser()
     sweep = Sweep(plan(grid), out, TimeLimits(arguments.step_limit, arguments.time_limit), arguments.scheduler)
@@ -75,7 +75,7 @@ def _grid(arguments: Namespace) -> SweepGrid:
         raise InputError("--generated 0 leaves no world to play in; give --world")
     fixed = usable(from_file(arguments.params)) if arguments.params else []
     if arguments.competition:
-        fixed.append(Given("competition_dir", arguments.competition, "--competition"))
+        fixed.append(RawSetting("competition_dir", arguments.competition, "--competition"))
     return SweepGrid(
         algorithms=arguments.algorithms,
         named_worlds=arguments.world,

@@ -4,7 +4,7 @@ import argparse
 import os
 
 from icuas26_evaluation.cli.options import add_settings_options, given_settings
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.settings.layers import resolve
 
 MIN_LISTEN, MAX_LISTEN = 1.0, 600.0
@@ -22,6 +22,6 @@ def run(arguments: argparse.Namespace) -> int:
     explicit = given_settings(arguments)
     resolved = resolve(arguments.params, os.environ, explicit)
 
-    from icuas26_evaluation.cli.checklist import print_checks
+    from icuas26_evaluation.nodes.check.checklist import print_checks
 
     return print_checks(resolved, explicit, None if arguments.files_only else arguments.listen)

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from icuas26_evaluation.cli.options import add_json, add_scoring
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,12 +24,12 @@ def run(arguments: Namespace) -> int:
         if not os.path.isdir(folder):  # noqa: PTH112 - never raises
             raise InputError(f"{folder}: not a folder")
 
+    from icuas26_evaluation.common.text import printable
     from icuas26_evaluation.practice.compare.comparison import compare
     from icuas26_evaluation.practice.compare.gathering import gather
     from icuas26_evaluation.practice.compare.plots import write_plots
     from icuas26_evaluation.practice.compare.tables import comparison_json, write_tables
     from icuas26_evaluation.practice.compare.terminal_form import comparison_text
-    from icuas26_evaluation.record.summary_text import printable
 
     gathered = gather(arguments.folders, arguments.scoring, by_folder=arguments.by == "folder")
     comparison = compare(gathered, arguments.baseline)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from icuas26_evaluation.cli.options import add_settings_options, given_settings
-from icuas26_evaluation.errors import BAD_INPUT, InputError, report_error
-from icuas26_evaluation.settings.layers import Given
+from icuas26_evaluation.common.errors import BAD_INPUT, InputError, report_error
+from icuas26_evaluation.settings.layers import RawSetting
 from icuas26_evaluation.sources.request import DEFAULT_OUT, Request
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    out = [Given("results_dir", arguments.out, "--out")] if arguments.out else []
+    out = [RawSetting("results_dir", arguments.out, "--out")] if arguments.out else []
     request = Request(arguments.params, dict(os.environ), [*given_settings(arguments), *out]).checked()
 
     from icuas26_evaluation.judging.many import judge_files
@@ -56,7 +56,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _show(outcome: "JudgedFile", heading: str) -> None:
     """One run of several has a heading in place of its events."""
-    from icuas26_evaluation.record.summary_text import printable, summary_text
+    from icuas26_evaluation.common.text import printable
+    from icuas26_evaluation.record.summary_text import summary_text
 
     summary = [summary_text(outcome.run, outcome.paths), *outcome.remarks]
     lines = [printable(heading), *summary, ""] if heading else [*outcome.run.events, "", *summary]

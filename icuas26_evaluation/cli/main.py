@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from icuas26_evaluation import __version__
 from icuas26_evaluation.cli.console import prepare_console
-from icuas26_evaluation.errors import InputError, report_error
+from icuas26_evaluation.common.errors import InputError, report_error
 
 COMMANDS = {
     "judge": "judge recordings or rosbag2 bags, with no ROS",

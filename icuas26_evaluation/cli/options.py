@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from icuas26_evaluation.inputs.values import as_number
-from icuas26_evaluation.settings.layers import Given, from_assignments
+from icuas26_evaluation.common.values import as_number
+from icuas26_evaluation.settings.layers import RawSetting, from_assignments
 
 
 def add_settings_options(parser: argparse.ArgumentParser) -> None:
@@ -15,11 +15,11 @@ def add_settings_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--set", metavar="KEY=VALUE", action="append", default=[], help="one setting; may be repeated")
 
 
-def given_settings(arguments: argparse.Namespace) -> list[Given]:
+def given_settings(arguments: argparse.Namespace) -> list[RawSetting]:
     """The explicit arguments: the last layer of settings. `--params` is not among them."""
     named = [
-        Given("competition_dir", arguments.competition, "--competition"),
-        Given("world", arguments.world, "--world"),
+        RawSetting("competition_dir", arguments.competition, "--competition"),
+        RawSetting("world", arguments.world, "--world"),
     ]
     return [each for each in named if each.raw is not None] + from_assignments(arguments.set)
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from icuas26_evaluation.cli.options import add_scoring
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,9 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from icuas26_evaluation.common.text import printable
     from icuas26_evaluation.ranking.standings import rank_folder
-    from icuas26_evaluation.record.summary_text import printable
-    from icuas26_evaluation.report.publishing import publish
+    from icuas26_evaluation.report.site.publishing import publish
     from icuas26_evaluation.report.wording import counted
 
     standings = rank_folder(arguments.folder, arguments.scoring)

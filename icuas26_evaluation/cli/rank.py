@@ -20,12 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from icuas26_evaluation.common.text import printable
     from icuas26_evaluation.ranking.csv_file import write_csv
     from icuas26_evaluation.ranking.json_form import standings_json
     from icuas26_evaluation.ranking.standings import rank_folder
     from icuas26_evaluation.ranking.terminal_form import show_standings
-    from icuas26_evaluation.record.summary_text import printable
-    from icuas26_evaluation.report.leaderboard import write_leaderboard
+    from icuas26_evaluation.report.site.leaderboard import write_leaderboard
 
     standings, out = rank_folder(arguments.folder, arguments.scoring), arguments.out or arguments.folder
     csv, page = out / "leaderboard.csv", out / "leaderboard.html"

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from icuas26_evaluation.cli.options import add_reveal
-from icuas26_evaluation.errors import InputError, report_error
+from icuas26_evaluation.common.errors import InputError, report_error
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from icuas26_evaluation.record.summary_text import printable
+    from icuas26_evaluation.common.text import printable
     from icuas26_evaluation.report.writing import write_report
 
     out = Path(arguments.out) if arguments.out else None

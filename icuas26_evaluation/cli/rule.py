@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from icuas26_evaluation.cli.options import number_between
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 
 _OUTCOMES = ("valid", "void", "annul")
 _LONGEST_TEXT = 2000
@@ -38,10 +38,11 @@ def run(arguments: argparse.Namespace) -> int:
     if not (outcomes or arguments.deduct or arguments.team or arguments.adopt or arguments.withdraw):
         raise InputError("rule: nothing to rule; give valid, void, annul, --deduct, --team, --adopt or --withdraw")
 
+    from icuas26_evaluation.common.text import printable
+    from icuas26_evaluation.jury.deciding import Proposal, decided_once_each, save_log
+    from icuas26_evaluation.jury.unsynced import unsynced_warning
     from icuas26_evaluation.record.jury import Outcome
-    from icuas26_evaluation.record.summary_text import printable, verdict_text
-    from icuas26_evaluation.record.unsynced import unsynced_warning
-    from icuas26_evaluation.results.deciding import Proposal, decided_once_each, save_log
+    from icuas26_evaluation.record.summary_text import verdict_text
 
     outcome = Outcome(*outcomes) if outcomes else None
     motion = Proposal(

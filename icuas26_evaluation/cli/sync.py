@@ -4,9 +4,10 @@ import argparse
 from pathlib import Path
 
 from icuas26_evaluation.cli.console import prepare_console
-from icuas26_evaluation.errors import InputError, report_error
-from icuas26_evaluation.record.corrections import Synced, sync
-from icuas26_evaluation.record.summary_text import printable, summary_text
+from icuas26_evaluation.common.errors import InputError, report_error
+from icuas26_evaluation.common.text import printable
+from icuas26_evaluation.jury.corrections import Synced, sync
+from icuas26_evaluation.record.summary_text import summary_text
 
 
 def main() -> int:

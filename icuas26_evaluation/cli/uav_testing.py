@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from icuas26_evaluation.cli.options import add_json, add_pictures, number_between
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.rulebooks.uav_testing import rules
 
 _EXTRA = ("pyulog", "shapely")

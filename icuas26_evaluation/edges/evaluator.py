@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.edges.clock import MissionClock
 from icuas26_evaluation.edges.hull import FARTHEST_TOUCH
 from icuas26_evaluation.edges.links import LinkFinder

@@ -2,7 +2,7 @@
 
 from math import hypot
 
-from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.edges.samples import Quaternion
 
 HALF_WIDTH, HALF_HEIGHT = 0.05, 0.015

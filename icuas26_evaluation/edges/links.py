@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Bools, Floats, Ints
+from icuas26_evaluation.common.arrays import Bools, Floats, Ints
 from icuas26_evaluation.edges.pad_zones import zone_of
 from icuas26_evaluation.geometry.points import as_points
 from icuas26_evaluation.settings.schema import Settings

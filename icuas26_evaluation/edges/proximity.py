@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats, Ints
+from icuas26_evaluation.common.arrays import Floats, Ints
 from icuas26_evaluation.edges.pad_zones import APRON, zone_of
 from icuas26_evaluation.geometry import surfaces
 from icuas26_evaluation.geometry.points import as_segments

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats, Point
+from icuas26_evaluation.common.arrays import Floats, Point
 
 
 class SampleKind(IntEnum):

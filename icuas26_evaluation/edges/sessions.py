@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
-from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.edges.evaluator import EdgeEvaluator, Geometry
 from icuas26_evaluation.edges.samples import Batch, Sample, sample_array
 from icuas26_evaluation.edges.snapshot import Snapshot

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from icuas26_evaluation.arrays import Floats, Point
+from icuas26_evaluation.common.arrays import Floats, Point
 from icuas26_evaluation.edges.links import Links
 from icuas26_evaluation.edges.samples import Batch
 

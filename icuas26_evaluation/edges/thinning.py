@@ -6,7 +6,7 @@ from math import inf
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats, Ints
+from icuas26_evaluation.common.arrays import Floats, Ints
 from icuas26_evaluation.edges.samples import BATTERY, Batch
 from icuas26_evaluation.edges.track import LARGEST_VALUE
 from icuas26_evaluation.geometry.kernels import kernel, specialise

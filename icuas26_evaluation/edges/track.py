@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from math import dist, hypot, inf
 
-from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.settings import Settings
 
 GROUND_HEIGHT = 0.25

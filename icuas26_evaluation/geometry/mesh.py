@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Bools, Floats
+from icuas26_evaluation.common.arrays import Bools, Floats
 from icuas26_evaluation.geometry.kernels.tree_building import grow_tree
 from icuas26_evaluation.geometry.kernels.triangles import Tree, measure_segments
 from icuas26_evaluation.geometry.points import as_segments

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Bools, Ints
+from icuas26_evaluation.common.arrays import Bools, Ints
 
 
 def pack(voxels: Bools) -> Ints:

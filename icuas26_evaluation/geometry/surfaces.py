@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Bools, Floats, Ints
+from icuas26_evaluation.common.arrays import Bools, Floats, Ints
 
 if TYPE_CHECKING:
     from icuas26_evaluation.geometry.voxel_map import VoxelMap

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Bools, Ints, Point
+from icuas26_evaluation.common.arrays import Bools, Ints, Point
 from icuas26_evaluation.geometry.kernels.blocks import LONGEST_LEAP, grow_free_cubes
 from icuas26_evaluation.geometry.kernels.voxels import Grid
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Bools, Floats, Point
+from icuas26_evaluation.common.arrays import Bools, Floats, Point
 from icuas26_evaluation.geometry.kernels.blocks import merge_cells
 from icuas26_evaluation.geometry.kernels.voxels import cast_segments, measure_points
 from icuas26_evaluation.geometry.packed_voxels import pack, unpack

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Bools, Floats, Point
+from icuas26_evaluation.common.arrays import Bools, Floats, Point
 from icuas26_evaluation.geometry.kernels.rasterising import mark_touched
 from icuas26_evaluation.geometry.surfaces import areas, normals
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.record.json_log import load_run, replace_file, run_json
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import replace_file
+from icuas26_evaluation.common.text import printable
+from icuas26_evaluation.jury.merging import with_rulings_of
+from icuas26_evaluation.jury.nearby import ruled_siblings
+from icuas26_evaluation.jury.unsynced import unsynced_warning
+from icuas26_evaluation.record.json_log import load_run, run_json
 from icuas26_evaluation.record.jury_text import lapse_lines
-from icuas26_evaluation.record.merging import with_rulings_of
 from icuas26_evaluation.record.run import Run
-from icuas26_evaluation.record.summary_text import printable
-from icuas26_evaluation.record.unsynced import unsynced_warning
-from icuas26_evaluation.results.nearby import ruled_siblings
 
 
 def carry_over(run: Run, source: Path, written: Mapping[str, Path]) -> tuple[Run, list[str]]:

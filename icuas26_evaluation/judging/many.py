@@ -8,7 +8,7 @@ from pathlib import Path
 
 from icuas26_evaluation.batch import Cause, Failed, Job, report_share, run_batch
 from icuas26_evaluation.batch.progress import showing_progress
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.judging.offline import JudgedFile, judge_file
 from icuas26_evaluation.sources.request import Request
 

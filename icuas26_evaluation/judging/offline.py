@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.judging.carry_over import carry_over
+from icuas26_evaluation.judging.header import run_header
 from icuas26_evaluation.judging.referee import OfflineReferee
+from icuas26_evaluation.ranking.scoring_file import read_scoring
 from icuas26_evaluation.record.run import Run
-from icuas26_evaluation.results.header import run_header
-from icuas26_evaluation.results.scoring_file import read_scoring
 from icuas26_evaluation.settings.layers import from_mapping
 from icuas26_evaluation.sources.opening import open_source
 from icuas26_evaluation.sources.request import Request

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from icuas26_evaluation.edges.samples import Tick
+from icuas26_evaluation.judging.run_files import RunFiles
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.run import Run, conclude
 from icuas26_evaluation.referee.replay import Replay
-from icuas26_evaluation.results.run_files import RunFiles
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.files import WorldFiles
 from icuas26_evaluation.world.model import World

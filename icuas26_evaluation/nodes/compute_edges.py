@@ -12,12 +12,12 @@ from icuas26_evaluation_interfaces.msg import Contact as ContactMessage
 from icuas26_evaluation_interfaces.msg import Edge
 from icuas26_evaluation_interfaces.srv import ComputeEdges
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.edges.links import Links, LinkState, pairs
 from icuas26_evaluation.edges.samples import SAMPLE_WIDTH, Batch
 from icuas26_evaluation.edges.snapshot import Contact, Snapshot
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.nodes.secrecy import public_links
+from icuas26_evaluation.nodes.display.secrecy import public_links
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.schema import PARAMETERS
 from icuas26_evaluation.world.files import WorldFiles

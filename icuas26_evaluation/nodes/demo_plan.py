@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats, Point
-from icuas26_evaluation.world.generator import generate_arena
+from icuas26_evaluation.common.arrays import Floats, Point
+from icuas26_evaluation.world.generation.generator import generate_arena
 
 SEED = 1
 DONE_AT = 55.0

@@ -10,11 +10,11 @@ from sensor_msgs.msg import BatteryState
 from std_msgs.msg import Bool
 from visualization_msgs.msg import MarkerArray
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.nodes.demo_plan import DONE_AT, DURATION, DemoPlan
+from icuas26_evaluation.nodes.display.visualization_shapes import FRAME, point
 from icuas26_evaluation.nodes.startup import Runtime, run_node
 from icuas26_evaluation.nodes.visualization_manager import NAMESPACE
-from icuas26_evaluation.nodes.visualization_shapes import FRAME, point
 from icuas26_evaluation.settings.schema import topic_of
 
 _POSE_PERIOD = 0.1

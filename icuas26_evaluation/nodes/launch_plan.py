@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
-from icuas26_evaluation.errors import BAD_INPUT, InputError
-from icuas26_evaluation.preflight.running import EDGES, REFEREE, SAFETY
-from icuas26_evaluation.settings.layers import Given, from_mapping, resolve
+from icuas26_evaluation.common.errors import BAD_INPUT, InputError
+from icuas26_evaluation.common.shipped import shipped_dir
+from icuas26_evaluation.nodes.check.running import EDGES, REFEREE, SAFETY
+from icuas26_evaluation.settings.layers import RawSetting, from_mapping, resolve
 from icuas26_evaluation.settings.parameter import Parameter
 from icuas26_evaluation.settings.schema import PARAMETERS, Settings
-from icuas26_evaluation.shipped import shipped_dir
 
 RESTART_DELAY = 0.5  # seconds
 LAUNCH_PID = "ICUAS26_LAUNCH_PID"
@@ -67,7 +67,7 @@ class LaunchPlan:
         return Reaction.CARRY_ON, f"{executable} refused its input (see above), so {loss}."
 
 
-def results_folder(settings: Settings, explicit: Iterable[Given]) -> Path:
+def results_folder(settings: Settings, explicit: Iterable[RawSetting]) -> Path:
     """Unless typed as an argument, a relative folder is in the checkout, whose mount outlives the container."""
     typed = any(each.name == "results_dir" for each in explicit)
     start = shipped_dir() if (shipped_dir() / "results").is_dir() and not typed else Path.cwd()

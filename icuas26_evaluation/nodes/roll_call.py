@@ -8,9 +8,9 @@ from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
+from icuas26_evaluation.common.text import printable
+from icuas26_evaluation.nodes.check.running import LONGEST_VALUE, RunningNode
 from icuas26_evaluation.nodes.launch_plan import LAUNCH_PID
-from icuas26_evaluation.preflight.running import LONGEST_VALUE, RunningNode
-from icuas26_evaluation.record.summary_text import printable
 from icuas26_evaluation.settings import Settings
 
 TOPIC = "/referee/roll_call"

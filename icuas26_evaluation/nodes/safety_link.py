@@ -14,7 +14,7 @@ from std_msgs.msg import Bool, String
 from icuas26_evaluation.edges.samples import Notice
 from icuas26_evaluation.nodes.inbox import Inbox
 from icuas26_evaluation.settings.schema import Settings, topic_of
-from icuas26_evaluation.sources import wire
+from icuas26_evaluation.sources.ros import wire
 
 PHASE_TOPIC = "/referee/phase"
 """A String of a Phase and the run's id, each second from time zero on."""

@@ -17,11 +17,11 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from icuas26_evaluation.errors import InputError, report_error
-from icuas26_evaluation.inputs.yaml_file import parse_yaml
+from icuas26_evaluation.common.errors import InputError, report_error
+from icuas26_evaluation.common.yaml_file import parse_yaml
 from icuas26_evaluation.nodes.launch_plan import LAUNCH_PID
 from icuas26_evaluation.settings import Settings
-from icuas26_evaluation.settings.layers import Given, resolve
+from icuas26_evaluation.settings.layers import RawSetting, resolve
 from icuas26_evaluation.settings.schema import PARAMETERS
 
 _ASSIGNMENT = re.compile(r"""(?P<name>\w+):=(?:(?P<quoted>'.*'|".*")|(?P<bare>.*))""", re.DOTALL)
@@ -116,7 +116,9 @@ def _start(name: str, signals: list[int]) -> Runtime:
     # rclpy's public way to the overrides is to declare them, which would publish the secret ones as events.
     values = {key: parameter.value for key, parameter in node._parameter_overrides.items()} | typed
     params_file = values.pop("params_file", "")
-    given = [Given(key, value, "ROS parameter") for key, value in values.items() if _is_ours(key) and value is not None]
+    given = [
+        RawSetting(key, value, "ROS parameter") for key, value in values.items() if _is_ours(key) and value is not None
+    ]
     settings = resolve(Path(str(params_file)) if params_file else None, os.environ, given).settings
     _declare(node, settings)
     return Runtime(node, settings, signals)

@@ -13,12 +13,12 @@ from rclpy.serialization import serialize_message
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.edges.links import LinkState, pairs
-from icuas26_evaluation.nodes import visualization_shapes as draw
-from icuas26_evaluation.nodes.scoreboard import Line, Scoreboard
-from icuas26_evaluation.nodes.secrecy import public_links, public_reports
-from icuas26_evaluation.nodes.secret_shapes import SecretShapes, ShapesInFiles, ShapesOnTopics
+from icuas26_evaluation.nodes.display import visualization_shapes as draw
+from icuas26_evaluation.nodes.display.scoreboard import Line, Scoreboard
+from icuas26_evaluation.nodes.display.secrecy import public_links, public_reports
+from icuas26_evaluation.nodes.display.secret_shapes import SecretShapes, ShapesInFiles, ShapesOnTopics
 from icuas26_evaluation.record.events import Tone
 from icuas26_evaluation.record.evidence import Grade
 from icuas26_evaluation.referee.situation import Situation

@@ -3,7 +3,7 @@
 import multiprocessing
 from multiprocessing.connection import Connection
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.files import WorldFiles
 from icuas26_evaluation.world.loading import load_world

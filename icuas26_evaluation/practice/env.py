@@ -9,18 +9,18 @@ from typing import Any, get_args
 
 import gymnasium
 
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.edges.samples import Tick
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.judging.header import run_header
 from icuas26_evaluation.judging.referee import OfflineReferee
 from icuas26_evaluation.practice import spaces
-from icuas26_evaluation.practice.briefing import brief
 from icuas26_evaluation.practice.interface import Briefing, Control, Observation
 from icuas26_evaluation.practice.scenario import Scenario
-from icuas26_evaluation.practice.simulator import Simulator
-from icuas26_evaluation.practice.stage import Stage
+from icuas26_evaluation.practice.simulation.briefing import brief
+from icuas26_evaluation.practice.simulation.simulator import Simulator
+from icuas26_evaluation.practice.simulation.stage import Stage
 from icuas26_evaluation.record.header import Origin, Practice
 from icuas26_evaluation.record.run import Run
-from icuas26_evaluation.results.header import run_header
 from icuas26_evaluation.settings.layers import from_mapping
 
 _OPEN_SPACE = ((-10.0, -10.0, 0.0), (10.0, 10.0, 5.0))

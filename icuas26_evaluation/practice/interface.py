@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
-from icuas26_evaluation.arrays import Bools, Floats
+from icuas26_evaluation.common.arrays import Bools, Floats
 from icuas26_evaluation.practice.settings import SimulatorSettings
 from icuas26_evaluation.world.model import Rectangle
 

@@ -7,12 +7,12 @@ from functools import lru_cache
 from numbers import Integral
 from pathlib import Path
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.practice.settings import SimulatorSettings, parse_settings
+from icuas26_evaluation.ranking.scoring_file import read_scoring
 from icuas26_evaluation.record.score import Scoring
-from icuas26_evaluation.results.scoring_file import read_scoring
 from icuas26_evaluation.settings import Settings
-from icuas26_evaluation.settings.layers import Given
+from icuas26_evaluation.settings.layers import RawSetting
 from icuas26_evaluation.world.files import WorldFiles, find_world_files
 
 
@@ -27,7 +27,7 @@ class Scenario:
     """A world's files, or the seed of a generated arena."""
 
     @classmethod
-    def of(cls, world: str | int, layers: Iterable[Given] = ()) -> "Scenario":
+    def of(cls, world: str | int, layers: Iterable[RawSetting] = ()) -> "Scenario":
         """`world` is a world's name or a generated arena's seed. Raises InputError for a bad world or setting."""
         layers = list(layers)
         for given in layers:
@@ -36,7 +36,7 @@ class Scenario:
         if not isinstance(world, str) and not (isinstance(world, Integral) and world >= 0):
             raise InputError(f"world: {world!r} is neither a name nor an arena's seed, a whole number from 0 up")
         name = world if isinstance(world, str) else f"generated_{world}"
-        settings, simulator = parse_settings([*layers, Given("world", name, "world")])
+        settings, simulator = parse_settings([*layers, RawSetting("world", name, "world")])
         source = find_world_files(settings) if isinstance(world, str) else int(world)
         return cls(settings, simulator, read_scoring(settings.scoring_file), source)
 
@@ -49,8 +49,8 @@ class Scenario:
 
 @lru_cache(maxsize=4)
 def _generated_files(seed: int, size: int, name: str) -> WorldFiles:
-    from icuas26_evaluation.world.arena_files import arena_files, write_files
-    from icuas26_evaluation.world.generator import generate_arena
+    from icuas26_evaluation.world.generation.arena_files import arena_files, write_files
+    from icuas26_evaluation.world.generation.generator import generate_arena
 
     with tempfile.TemporaryDirectory() as folder:
         package = Path(folder)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.settings.layers import Given, combine, parse
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.settings.layers import RawSetting, combine, parse
 from icuas26_evaluation.settings.parameter import Kind, Parameter
 from icuas26_evaluation.settings.schema import PARAMETERS, Settings
 
@@ -45,7 +45,7 @@ DEFAULTS = {name: each.default for name, each in (PARAMETERS | SIMULATOR_PARAMET
 """Of the referee's settings and the simulator's."""
 
 
-def parse_settings(layers: Iterable[Given]) -> tuple[Settings, SimulatorSettings]:
+def parse_settings(layers: Iterable[RawSetting]) -> tuple[Settings, SimulatorSettings]:
     """The referee's settings and the simulator's, from one list. The last value for a name wins."""
     for_referee, values = [], {}
     for given in layers:

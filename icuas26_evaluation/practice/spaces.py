@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.edges.samples import Report
 from icuas26_evaluation.practice.interface import Action, Control
 from icuas26_evaluation.practice.scenario import Scenario

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from icuas26_evaluation.common.spreadsheet import write_rows
 from icuas26_evaluation.ranking.standings import OverallPlace, Standings
 from icuas26_evaluation.ranking.tables import Entry, RankingTable, Standing
-from icuas26_evaluation.results.spreadsheet import write_rows
 
 
 def write_csv(path: Path, standings: Standings) -> None:

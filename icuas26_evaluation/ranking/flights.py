@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from icuas26_evaluation.jury.conditions import conditions
+from icuas26_evaluation.jury.matching import team_key
+from icuas26_evaluation.jury.merging import Sibling, with_rulings_of
 from icuas26_evaluation.ranking.grouping import group
 from icuas26_evaluation.ranking.log_folder import Log
-from icuas26_evaluation.record.merging import Sibling, with_rulings_of
 from icuas26_evaluation.record.run import Run
-from icuas26_evaluation.record.same_flight import team_key
 from icuas26_evaluation.record.verdict import Status
-from icuas26_evaluation.results.conditions import conditions
 
 DISAGREEMENT = "They disagree"
 _LIVE_LAG = 2.5
@@ -103,7 +103,7 @@ def _doubts_about(logs: list[Log]) -> Iterator[str]:
     flown = [log for log in logs if not log.run.what_if]
     equals = [log for log in flown if _generation(log) == _generation(flown[0])]
     for log in equals:
-        if departures := "; ".join(map(str, log.run.header.departures_from(conditions(equals[0].run.header)))):
+        if departures := "; ".join(map(str, log.run.header.changes_from(conditions(equals[0].run.header)))):
             yield f"{log.name} is the same flight, judged later with {departures}. Give --adopt to the right one."
             break
 
@@ -114,7 +114,7 @@ def _as_part_of_flight(log: Log, team: str, asked: dict[str, object]) -> Log:
     if team_key(header.team) != team_key(team):
         header = replace(header, team=team, entered_as=header.entered_as or header.team)
     if not log.run.what_if:
-        header = replace(header, what_if=header.departures_from(asked))
+        header = replace(header, what_if=header.changes_from(asked))
     return replace(log, run=replace(log.run, header=header))
 
 

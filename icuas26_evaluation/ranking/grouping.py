@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
+from icuas26_evaluation.jury.matching import has_trace, look_alike, same_flight, team_keys
 from icuas26_evaluation.record.run import Run
-from icuas26_evaluation.record.same_flight import has_trace, look_alike, same_flight, team_keys
 
 
 @dataclass(frozen=True)

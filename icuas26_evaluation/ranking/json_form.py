@@ -2,9 +2,9 @@
 
 import json
 
+from icuas26_evaluation.common.codec import encode
 from icuas26_evaluation.ranking.standings import Standings
 from icuas26_evaluation.ranking.tables import Entry, RankingTable
-from icuas26_evaluation.record.codec import encode
 
 
 def standings_json(standings: Standings) -> str:

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.jury.unsynced import SYNC_SCRIPT, unsynced_warning
 from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.run import Run
-from icuas26_evaluation.record.unsynced import SYNC_SCRIPT, unsynced_warning
 
 MOST_LOGS = 50_000
 

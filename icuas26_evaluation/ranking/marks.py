@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from statistics import median_low
 
+from icuas26_evaluation.jury.conditions import conditions
 from icuas26_evaluation.record.jury_text import lapse_lines
 from icuas26_evaluation.record.measured import AgvRoute
 from icuas26_evaluation.record.run import Run
-from icuas26_evaluation.results.conditions import conditions
 
 _SPEEDS_AGREE = 0.2
 _ROUTES_AGREE = 0.7
 _NEIGHBOURS = tuple(product((-1, 0, 1), repeat=2))
 
 
-class Norm:
+class TableBaseline:
     """How most runs of a table were flown and judged."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
@@ -44,7 +44,7 @@ class Norm:
             (len(run.rulings), "hand correction", "hand corrections"),
             (len(lapse_lines(run)), "ruling no longer applies", "rulings no longer apply"),
         ]
-        departures = "; ".join(map(str, run.header.departures_from(self._conditions)))
+        departures = "; ".join(map(str, run.header.changes_from(self._conditions)))
         marks = {
             **{f"{count} {many if count > 1 else one}": count for count, one, many in counted},
             f"slow simulator ({summary.real_time_factor or 0:.2f} of real time)": summary.slow_simulator,

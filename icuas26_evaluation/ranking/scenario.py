@@ -22,7 +22,7 @@ class FlownScenario:
     @classmethod
     def of(cls, header: Header) -> "FlownScenario":
         """The scenario of a run."""
-        particulars = header.particulars
+        particulars = header.settings_and_hashes
         reach = particulars.get("comm_range")
         files = tuple(f"{name}: {str(particulars.get(name, 'none'))[:8]}" for name in _WORLD_FILES)
         return cls(

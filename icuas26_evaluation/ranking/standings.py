@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.text import printable
+from icuas26_evaluation.jury.matching import team_key
 from icuas26_evaluation.ranking.flights import DISAGREEMENT, FlightLogs, find_flights
 from icuas26_evaluation.ranking.log_folder import Log, read_folder
 from icuas26_evaluation.ranking.scenario import FlownScenario
+from icuas26_evaluation.ranking.scoring_file import read_scoring
 from icuas26_evaluation.ranking.tables import RankingTable, TableMaker, exact_sum, ranks_of
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.jury_text import lapse_lines
-from icuas26_evaluation.record.same_flight import team_key
 from icuas26_evaluation.record.score import Scoring
-from icuas26_evaluation.record.summary_text import printable
 from icuas26_evaluation.record.verdict import Status
-from icuas26_evaluation.results.scoring_file import read_scoring
 
 _MOST_NAMED = 10
 

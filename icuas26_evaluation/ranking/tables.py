@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
+from icuas26_evaluation.jury.matching import team_key
 from icuas26_evaluation.ranking.log_folder import Log
-from icuas26_evaluation.ranking.marks import Norm
+from icuas26_evaluation.ranking.marks import TableBaseline
 from icuas26_evaluation.ranking.scenario import FlownScenario
 from icuas26_evaluation.record.run import Run, rescored
-from icuas26_evaluation.record.same_flight import team_key
 from icuas26_evaluation.record.score import Scoring
 
 _MOST_REASONS = 3
@@ -108,7 +108,7 @@ class TableMaker:
         for log in logs:
             teams[self.spellings[team_key(log.run.header.team)]].append((log, rescored(log.run, self.scoring, longest)))
         most = max(sum(run.verdict.valid for _, run in runs) for runs in teams.values())
-        averaged, norm = min(self.scoring.best_runs, most), Norm([log.run for log in logs])
+        averaged, norm = min(self.scoring.best_runs, most), TableBaseline([log.run for log in logs])
         what_if = list(map(str, logs[0].run.what_if))
         entries, best = {}, {}
         for team, runs in teams.items():
@@ -160,5 +160,5 @@ def _status(run: Run) -> str:
     return "annulled" if run.verdict.annulled else run.verdict.status.value
 
 
-def _marks(log: Log, run: Run, norm: Norm) -> list[str]:
+def _marks(log: Log, run: Run, norm: TableBaseline) -> list[str]:
     return [*["what-if"] * bool(run.what_if), *norm.marks(run), *["text log not synced"] * bool(log.unsynced)]

@@ -6,9 +6,9 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
+from icuas26_evaluation.common.terminal import styled, table_text
 from icuas26_evaluation.ranking.standings import Standings
 from icuas26_evaluation.ranking.tables import Entry, RankingTable
-from icuas26_evaluation.terminal import styled, table_text
 
 _STYLES = {"counts": "green", "void": "red", "review": "yellow"}
 _MOST_NOTES = 12

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from icuas26_evaluation.record.codec import MalformedError, Sparse, Word
+from icuas26_evaluation.common.codec import MalformedError, Sparse, StrEnum
 from icuas26_evaluation.record.evidence import Evidence
 
 
@@ -20,7 +20,7 @@ class Effect(Enum):
     ENDS = auto()
 
 
-class Tone(Word):
+class Tone(StrEnum):
     """How an event is shown. One that voids the run is shown as bad, whatever its row says."""
 
     PLAIN = "plain"

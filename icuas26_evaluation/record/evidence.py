@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from icuas26_evaluation.record.codec import Sparse, Word
+from icuas26_evaluation.common.codec import Sparse, StrEnum
 
 Position: TypeAlias = tuple[float, float, float]
 WRECKED = "the UAV was wrecked in this meeting"
 """The cause of an X1 that is a crash only by the X2 beside it."""
 
 
-class Place(Word):
+class Place(StrEnum):
     """Where a UAV is."""
 
     UNKNOWN = "unknown"
@@ -22,7 +22,7 @@ class Place(Word):
     WRECK = "wreck"
 
 
-class Grade(Word):
+class Grade(StrEnum):
     """What a meeting with an obstacle came to, from the least to the worst."""
 
     CLOSE_PASS = "close pass"
@@ -30,7 +30,7 @@ class Grade(Word):
     CRASH = "crash"
 
 
-class Change(Word):
+class Change(StrEnum):
     """What a person did to a call."""
 
     REMOVED = "removed"

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass, field, fields
 
-from icuas26_evaluation.record.codec import Sparse
+from icuas26_evaluation.common.codec import Sparse
 from icuas26_evaluation.record.score import Scoring
 
 
 @dataclass(frozen=True)
-class Departure:
+class SettingChange:
     """A setting or a world file that a judging does not share with the one that counts."""
 
     name: str
@@ -53,7 +53,7 @@ class Origin:
     """The same for every judging of one flight, so that a ranking counts it once."""
     started_at: str
     """ISO 8601, in UTC."""
-    what_if: tuple[Departure, ...] = ()
+    what_if: tuple[SettingChange, ...] = ()
     choices: tuple[str, ...] = ()
     practice: Practice | None = None
     flight_file: FlightFile | None = None
@@ -109,7 +109,7 @@ class Header(Sparse):
     notes: tuple[str, ...] = ()
     """What was amiss with the source, such as a cut bag."""
     practice: Practice | None = None
-    what_if: tuple[Departure, ...] = ()
+    what_if: tuple[SettingChange, ...] = ()
     """The rules that were changed since the flight was recorded. `Run.what_if` also heeds the jury."""
     entered_as: str | None = None
     """The team's name at the time of judging, where the jury has corrected it."""
@@ -132,23 +132,23 @@ class Header(Sparse):
         return tuple(map(int, re.findall(r"\d{1,9}", self.version)))
 
     @property
-    def handed_in(self) -> FlightFile | None:
+    def source_file(self) -> FlightFile | None:
         """The flight's bag or table. None for a flight that a referee heard, also when that is judged again."""
         if self.release[:1] == (1,) and self.source != "live":
             return FlightFile(self.source, None)
         return self.flight_file
 
     @property
-    def particulars(self) -> dict[str, object]:
+    def settings_and_hashes(self) -> dict[str, object]:
         """The settings, the world's name, and the beginning of each world file's hash."""
         files = {f"{role} file": each.sha256[:12] for role, each in self.world_files.items()}
         return {**self.settings, "world": self.world, "mode": self.mode, **files}
 
-    def departures_from(self, conditions: dict[str, object]) -> tuple[Departure, ...]:
+    def changes_from(self, conditions: dict[str, object]) -> tuple[SettingChange, ...]:
         """`conditions` are some of another judging's particulars. One that this log's release lacked agrees."""
-        own = self.particulars
+        own = self.settings_and_hashes
         return tuple(
-            Departure(name, value, own[name]) for name, value in conditions.items() if own.get(name, value) != value
+            SettingChange(name, value, own[name]) for name, value in conditions.items() if own.get(name, value) != value
         )
 
     @property

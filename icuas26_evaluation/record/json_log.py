@@ -8,9 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import MEGABYTE, parse_number, read_text
-from icuas26_evaluation.record.codec import decode, encode
+from icuas26_evaluation.common.codec import decode, encode
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import MEGABYTE, read_text
+from icuas26_evaluation.common.text import parse_number
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.jury import Jury, Ruling
@@ -43,16 +44,6 @@ def run_json(run: Run, events: Iterable[str] | None = None) -> str:
         "jury": _laid_out(encode(run.jury), 1),
     }
     return "{\n" + ",\n".join(f'  "{name}": {text}' for name, text in sections.items()) + "\n}\n"
-
-
-def replace_file(path: Path, data: bytes) -> None:
-    """A reader, or a kill, finds the old file or the new one and never a part."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(data)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def load_run(path: str | os.PathLike[str]) -> Run:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+from icuas26_evaluation.common.codec import MalformedError, StrEnum
 from icuas26_evaluation.record.breaches import Reason
-from icuas26_evaluation.record.codec import MalformedError, Word
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.evidence import Change
 
@@ -35,7 +35,7 @@ class Ruling:
 
 
 @dataclass(frozen=True)
-class SetAside:
+class InactiveCorrection:
     """A correction that is on record but not in force."""
 
     ruling: Ruling
@@ -43,7 +43,7 @@ class SetAside:
     """In words for one that has lapsed; for one that was undone, when."""
 
 
-class Outcome(Word):
+class Outcome(StrEnum):
     """What the jury can make of a run."""
 
     VALID = "valid"
@@ -108,9 +108,9 @@ class Jury:
 
     decisions: tuple[Decision, ...] = ()
     """Oldest first, with those that were withdrawn."""
-    lapsed: tuple[SetAside, ...] = ()
+    lapsed: tuple[InactiveCorrection, ...] = ()
     """Corrections that do not fit this judging of the flight."""
-    withdrawn: tuple[SetAside, ...] = ()
+    withdrawn: tuple[InactiveCorrection, ...] = ()
     """Corrections that were undone. They are kept so that no other log of the flight brings them back."""
 
     @property

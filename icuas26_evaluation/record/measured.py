@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from icuas26_evaluation.record.codec import Sparse
+from icuas26_evaluation.common.codec import Sparse
 from icuas26_evaluation.record.evidence import Finding, Place, Position
 
 Span: TypeAlias = tuple[float, float]

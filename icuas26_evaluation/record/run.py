@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from icuas26_evaluation.record.breaches import find_breaches
 from icuas26_evaluation.record.events import Effect, Event
-from icuas26_evaluation.record.header import Departure, Header
+from icuas26_evaluation.record.header import Header, SettingChange
 from icuas26_evaluation.record.jury import NO_JURY, Jury, Outcome, Ruling
 from icuas26_evaluation.record.measured import Measured
 from icuas26_evaluation.record.score import Scoring, score
@@ -29,10 +29,10 @@ class Run:
     jury: Jury = NO_JURY
 
     @property
-    def what_if(self) -> tuple[Departure, ...]:
+    def what_if(self) -> tuple[SettingChange, ...]:
         """How this judging departs from the one that counts. A run with any departure never wins a place."""
         adopted = self.jury.adopted
-        return self.header.what_if if adopted is None else self.header.departures_from(adopted)
+        return self.header.what_if if adopted is None else self.header.changes_from(adopted)
 
     @property
     def machine_calls(self) -> list[Event]:

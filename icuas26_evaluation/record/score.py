@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import exp
 
-from icuas26_evaluation.record.codec import MalformedError
+from icuas26_evaluation.common.codec import MalformedError
 from icuas26_evaluation.record.tally import MarkerFigures, MissionFigures
 
 ONE_BATTERY = 600.0

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.record.jury_text import jury_lines
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.record.summary import Summary
@@ -15,11 +16,6 @@ _STATUSES = {
     Status.NO_START: "NO START",
     Status.REVIEW: "REVIEW (it counts only after a ruling)",
 }
-
-
-def printable(text: object) -> str:
-    """Users' text with its control characters spelt out, so that it cannot steer a terminal or fake a line."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(text))
 
 
 def summary_text(run: Run, paths: Mapping[str, object] | None = None) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from string import Formatter
 from typing import Any
 
-from icuas26_evaluation.inputs.text import parse_number
+from icuas26_evaluation.common.text import parse_number
 from icuas26_evaluation.record.events import Event, Kind
 from icuas26_evaluation.record.evidence import Evidence
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from icuas26_evaluation.common.codec import StrEnum
 from icuas26_evaluation.record.breaches import Breaches, Reason, Touch, Violation
-from icuas26_evaluation.record.codec import Word
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.measured import BlindSpot, UavFigures
 from icuas26_evaluation.record.summary import Summary
@@ -13,7 +13,7 @@ from icuas26_evaluation.record.tally import Tally
 _NOTABLE_SHARE = 0.05
 
 
-class Status(Word):
+class Status(StrEnum):
     """How a run stands."""
 
     VALID = "valid"

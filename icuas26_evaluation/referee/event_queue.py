@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from icuas26_evaluation.record.codec import rounded
+from icuas26_evaluation.common.codec import rounded
 from icuas26_evaluation.record.events import Event, Kind
 from icuas26_evaluation.record.evidence import Evidence, Finding
 from icuas26_evaluation.settings.schema import uav_number

@@ -6,7 +6,8 @@ from math import inf
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.common.arrays import Point
+from icuas26_evaluation.common.codec import rounded
 from icuas26_evaluation.edges.clock import MissionClock
 from icuas26_evaluation.edges.evaluator import UNHEARD
 from icuas26_evaluation.edges.links import Links, LinkState, pairs
@@ -14,23 +15,22 @@ from icuas26_evaluation.edges.samples import AGV, BASE, BATTERY, IMAGE, POSE, ST
 from icuas26_evaluation.edges.snapshot import Snapshot
 from icuas26_evaluation.edges.thinning import Thinning
 from icuas26_evaluation.edges.track import is_occlusion
-from icuas26_evaluation.record.codec import rounded
 from icuas26_evaluation.record.events import Event, Kind
 from icuas26_evaluation.record.evidence import Finding, Grade, Place
 from icuas26_evaluation.record.measured import SLOW_SIMULATOR, BlindSpot, Measured
 from icuas26_evaluation.record.spans import Switch
-from icuas26_evaluation.referee.agents import Agent, Agv, Uav
-from icuas26_evaluation.referee.blind_spots import SeenPose, Strangers
-from icuas26_evaluation.referee.connectivity import Connectivity
-from icuas26_evaluation.referee.endings import Endings
+from icuas26_evaluation.referee.coverage.blind_spots import SeenPose, Strangers
+from icuas26_evaluation.referee.coverage.gaps import Gaps
 from icuas26_evaluation.referee.event_queue import EventQueue
-from icuas26_evaluation.referee.gaps import Gaps
-from icuas26_evaluation.referee.markers import Markers
-from icuas26_evaluation.referee.separation import Separation
 from icuas26_evaluation.referee.situation import Situation
-from icuas26_evaluation.referee.surfaces import Surfaces
+from icuas26_evaluation.referee.swarm.connectivity import Connectivity
+from icuas26_evaluation.referee.swarm.endings import Endings
+from icuas26_evaluation.referee.swarm.markers import Markers
+from icuas26_evaluation.referee.swarm.separation import Separation
 from icuas26_evaluation.referee.timeline import TimelineBuilder
 from icuas26_evaluation.referee.trace import AgvRouteBuilder, TraceBuilder
+from icuas26_evaluation.referee.uav.agents import Agent, Agv, Uav
+from icuas26_evaluation.referee.uav.surfaces import Surfaces
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import World
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from icuas26_evaluation.arrays import Floats, Point
+from icuas26_evaluation.common.arrays import Floats, Point
 
 if TYPE_CHECKING:
     from icuas26_evaluation.edges.links import Links

@@ -5,7 +5,7 @@ from statistics import median_high
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats, Point
+from icuas26_evaluation.common.arrays import Floats, Point
 from icuas26_evaluation.edges.samples import POSE
 from icuas26_evaluation.record.measured import TRACE_LENGTH, AgvRoute, Trace
 

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from icuas26_evaluation import __version__
-from icuas26_evaluation.record.summary_text import printable
+from icuas26_evaluation.common.text import printable
 
 FOLDER = Path(__file__).parent
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from icuas26_evaluation import __version__
 from icuas26_evaluation.batch import Cause, Done, Failed, Job, run_batch
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import starts_with, write_own_file
+from icuas26_evaluation.jury.merging import with_rulings_of
+from icuas26_evaluation.jury.nearby import ruled_siblings
 from icuas26_evaluation.record.json_log import load_run
-from icuas26_evaluation.record.merging import with_rulings_of
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.report import pages
-from icuas26_evaluation.results.nearby import ruled_siblings
-from icuas26_evaluation.results.overwriting import starts_with, write_own_file
 
 OPENING = pages.opening("report")
 _FOLDERS_SEARCHED = 3
@@ -70,7 +70,7 @@ def _write_here(order: ReportOrder) -> Written | Failed:
 
 
 def _write(order: ReportOrder, *, keep_current: bool) -> Written:
-    from icuas26_evaluation.report.run_report import report_page  # numpy, which only a worker needs
+    from icuas26_evaluation.report.run.page import report_page  # numpy, which only a worker needs
 
     link = pages.link(order.out, order.leaderboard) if order.leaderboard else None
     try:
@@ -85,7 +85,7 @@ def _write(order: ReportOrder, *, keep_current: bool) -> Written:
 
 
 def _fingerprint(order: ReportOrder, link: str | None) -> str:
-    from icuas26_evaluation.report.footage import recording_beside, sha256_of
+    from icuas26_evaluation.report.run.footage import recording_beside, sha256_of
 
     digests = []
     for file in (order.log.with_suffix(".txt"), recording_beside(order.log, order.run)):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import MEGABYTE, read_text
-from icuas26_evaluation.inputs.values import as_choice, as_flag, as_number, as_text
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import MEGABYTE, read_text
+from icuas26_evaluation.common.values import as_choice, as_flag, as_number, as_text
 
 MAX_JSON_BYTES = 16 * MEGABYTE
 MAX_MAGNITUDE = 1e6

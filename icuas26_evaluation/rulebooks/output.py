@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.results.naming import unused_names
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import unused_names
 
 
 def strict_json(value: object) -> str:

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.record.summary_text import printable
+from icuas26_evaluation.common.arrays import Floats
+from icuas26_evaluation.common.text import printable
 
 # Users' names stay text: no formulas, and no outlines in place of letters.
 _STYLE = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "", "axes.grid": True, "grid.alpha": 0.3}

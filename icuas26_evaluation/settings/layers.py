@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.yaml_file import Yaml, read_yaml
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.shipped import shipped_dir
+from icuas26_evaluation.common.yaml_file import Yaml, read_yaml
 from icuas26_evaluation.settings.parameter import Parameter
 from icuas26_evaluation.settings.schema import PARAMETERS, Settings
-from icuas26_evaluation.shipped import shipped_dir
 
 VARIABLES = {
     "TEAM_NAME": "team_name",
@@ -27,7 +27,7 @@ DEFAULT = "default"
 
 
 @dataclass(frozen=True)
-class Given:
+class RawSetting:
     """A value as it was typed, and where."""
 
     name: str
@@ -42,21 +42,21 @@ class Resolved:
     """For each parameter, `default`, a file's path, `$VARIABLE` or the argument that set it."""
 
 
-def resolve(params_file: Path | None, environ: Mapping[str, str], arguments: Iterable[Given] = ()) -> Resolved:
+def resolve(params_file: Path | None, environ: Mapping[str, str], arguments: Iterable[RawSetting] = ()) -> Resolved:
     """All four layers. Without `params_file`, the shipped `eval_params.yaml` is the second."""
     from_params = from_file(params_file or shipped_dir() / "config" / "eval_params.yaml")
     explicit = list(arguments)
     return combine([*from_params, *_from_variables(environ, from_params, explicit), *explicit])
 
 
-def combine(layers: Iterable[Given]) -> Resolved:
+def combine(layers: Iterable[RawSetting]) -> Resolved:
     """Settings from the defaults and the given values, of which the last for each name wins."""
     given = _latest(layers)
     values = {name: parse(each) for name, each in given.items()}
     if "world" in values:
         values["world"] = _world_name(values["world"])
     if values.get("uav_names") and "num_robots" not in given:
-        values["num_robots"] = parse(Given("num_robots", len(values["uav_names"]), given["uav_names"].origin))
+        values["num_robots"] = parse(RawSetting("num_robots", len(values["uav_names"]), given["uav_names"].origin))
     try:
         settings = Settings(**values)
     except InputError as error:
@@ -65,7 +65,7 @@ def combine(layers: Iterable[Given]) -> Resolved:
     return Resolved(settings, {name: given[name].origin if name in given else DEFAULT for name in PARAMETERS})
 
 
-def from_file(path: Path) -> list[Given]:
+def from_file(path: Path) -> list[RawSetting]:
     """A ROS parameter file, or the same keys with no headers."""
     document = read_yaml(path) or {}
     if not isinstance(document, dict):
@@ -77,8 +77,8 @@ def from_file(path: Path) -> list[Given]:
     return from_mapping({name: value for name, value in values.items() if value != "" or name not in PARAMETERS}, path)
 
 
-def from_mapping(values: Mapping[str, object], origin: object) -> list[Given]:
-    return [Given(name, value, str(origin)) for name, value in values.items()]
+def from_mapping(values: Mapping[str, object], origin: object) -> list[RawSetting]:
+    return [RawSetting(name, value, str(origin)) for name, value in values.items()]
 
 
 def stored(values: Mapping[str, object], origin: object) -> Settings:
@@ -86,14 +86,14 @@ def stored(values: Mapping[str, object], origin: object) -> Settings:
     return combine(from_mapping(values, origin)).settings
 
 
-def from_assignments(assignments: Iterable[str]) -> list[Given]:
+def from_assignments(assignments: Iterable[str]) -> list[RawSetting]:
     """The values of `--set KEY=VALUE`."""
     given = []
     for assignment in assignments:
         name, equals, value = assignment.partition("=")
         if not equals:
             raise InputError(f"--set {assignment}: expected KEY=VALUE")
-        given.append(Given(name.strip().removesuffix(":").lower(), value, "--set"))
+        given.append(RawSetting(name.strip().removesuffix(":").lower(), value, "--set"))
     return given
 
 
@@ -105,10 +105,12 @@ def _flattened(document: dict[str, Yaml]) -> Iterable[tuple[str, Yaml]]:
             yield name, value
 
 
-def _from_variables(environ: Mapping[str, str], from_params: list[Given], explicit: list[Given]) -> list[Given]:
-    found = {name: Given(name, environ[key], f"${key}") for key, name in VARIABLES.items() if environ.get(key)}
+def _from_variables(
+    environ: Mapping[str, str], from_params: list[RawSetting], explicit: list[RawSetting]
+) -> list[RawSetting]:
+    found = {name: RawSetting(name, environ[key], f"${key}") for key, name in VARIABLES.items() if environ.get(key)}
     if environ.get("CFS_TYPE") == "real":  # the other host's container for real drones
-        found["mode"] = Given("mode", "hardware", "$CFS_TYPE")
+        found["mode"] = RawSetting("mode", "hardware", "$CFS_TYPE")
     mode = _latest([*from_params, *found.values(), *explicit]).get("mode")
     if mode is None or parse(mode) != "hardware":
         found.pop("min_battery", None)  # the variable is always volts
@@ -119,7 +121,7 @@ def _from_variables(environ: Mapping[str, str], from_params: list[Given], explic
     return list(found.values())
 
 
-def _latest(layers: Iterable[Given]) -> dict[str, Given]:
+def _latest(layers: Iterable[RawSetting]) -> dict[str, RawSetting]:
     return {each.name: each for each in layers}
 
 
@@ -127,7 +129,7 @@ def _world_name(typed: str) -> str:
     return typed.strip().removesuffix("_world")
 
 
-def parse(given: Given, table: Mapping[str, Parameter] = PARAMETERS) -> Any:
+def parse(given: RawSetting, table: Mapping[str, Parameter] = PARAMETERS) -> Any:
     """The value, by its parameter in `table`."""
     if given.name not in table:
         close = difflib.get_close_matches(given.name, table, n=1)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from icuas26_evaluation.inputs.values import as_choice, as_flag, as_number, as_text
+from icuas26_evaluation.common.values import as_choice, as_flag, as_number, as_text
 
 Kind = Literal["text", "choice", "flag", "integer", "number", "rectangle", "names"]
 MAX_COORDINATE = 1e5

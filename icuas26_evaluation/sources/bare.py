@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timezone
 from pathlib import Path
 
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import MEGABYTE
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import MEGABYTE
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.header import FlightFile, Origin
 from icuas26_evaluation.record.score import Scoring
@@ -80,6 +80,6 @@ def _origin_of(path: Path, flight: Bag | PoseTable) -> Origin:
         digest.update(content[:MEGABYTE] + str(file.stat().st_size).encode())
         checksum = zlib.crc32(content, checksum)
     started = datetime.fromtimestamp(flight.started_at, timezone.utc).isoformat(timespec="seconds")
-    handed_in = FlightFile(str(flight.files[0].resolve()), checksum)
+    source_file = FlightFile(str(flight.files[0].resolve()), checksum)
     name, choices = path.absolute().name, tuple(flight.choices)
-    return Origin(name, digest.hexdigest()[:32], started, choices=choices, flight_file=handed_in)
+    return Origin(name, digest.hexdigest()[:32], started, choices=choices, flight_file=source_file)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.sources.bags.files import METADATA, bag_name, storage_files
 from icuas26_evaluation.sources.recording.reader import is_recording
 from icuas26_evaluation.sources.tables import has_pose_columns

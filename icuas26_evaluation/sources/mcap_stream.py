@@ -21,9 +21,9 @@ from mcap.exceptions import McapError
 from mcap.opcode import Opcode
 from mcap.records import Attachment, Channel, Metadata, Schema
 
-from icuas26_evaluation.arrays import Ints
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import MEGABYTE
+from icuas26_evaluation.common.arrays import Ints
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import MEGABYTE
 
 MAGIC = b"\x89MCAP0\r\n"
 MAX_RECORD_BYTES = 256 * MEGABYTE

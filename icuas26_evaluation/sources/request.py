@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from icuas26_evaluation.settings.layers import DEFAULT, Given, from_file, parse
+from icuas26_evaluation.settings.layers import DEFAULT, RawSetting, from_file, parse
 from icuas26_evaluation.settings.schema import PARAMETERS
 
 DEFAULT_OUT = "results/judged"  # apart from the live logs: a what-if is no new run
@@ -20,11 +20,11 @@ class Request:
 
     params_file: Path | None
     environ: dict[str, str]
-    arguments: list[Given]
+    arguments: list[RawSetting]
     stand_in_team: str = ""
     """The team of a bag or a table, unless the user names one."""
 
-    def layers(self) -> list[Given]:
+    def layers(self) -> list[RawSetting]:
         """What the user asked for, without the shell's variables.
 
         A parameter file is usually a copy of ours with a line changed. Its untouched defaults are no request to rename
@@ -37,7 +37,7 @@ class Request:
         """Refuse a bad setting once, before any file is judged with it, and settle where the logs go."""
         if "results_dir" in {each.name: parse(each) for each in self.layers()}:
             return self
-        return replace(self, arguments=[Given("results_dir", DEFAULT_OUT, DEFAULT), *self.arguments])
+        return replace(self, arguments=[RawSetting("results_dir", DEFAULT_OUT, DEFAULT), *self.arguments])
 
     def for_each(self, paths: Sequence[Path]) -> list["Request"]:
         """Files that are judged together stand for a team each, named by as much of the path as tells them apart."""

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.edges.samples import CLOCK, IMAGE, POSE, STRANGER, Batch, Notice, Report, Tick, sample_array
 from icuas26_evaluation.settings import Settings
 

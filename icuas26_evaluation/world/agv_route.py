@@ -1,15 +1,15 @@
 """The AGV's route, from the file that the competition's AGV drives by."""
 
-from icuas26_evaluation.arrays import Point
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import decode
-from icuas26_evaluation.inputs.yaml_file import Yaml, parse_yaml
+from icuas26_evaluation.common.arrays import Point
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import decode_text
+from icuas26_evaluation.common.yaml_file import Yaml, parse_yaml
 from icuas26_evaluation.world.lengths import parse_coordinates
 
 
 def parse_agv_route(data: bytes, source: str) -> tuple[Point, ...]:
     """The corners in order. Each is `[x, y, z]` or `{x: , y: , z: }`."""
-    document = parse_yaml(decode(data, source), source)
+    document = parse_yaml(decode_text(data, source), source)
     points = (document["points"] or []) if isinstance(document, dict) and "points" in document else None
     if not isinstance(points, list):
         raise InputError(f"{source}: expected `points:` with a list of [x, y, z], each starting with `- `")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import astuple
 from functools import reduce
 
-from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.world.model import Rectangle, World
 from icuas26_evaluation.world.remarks import Remarks

@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass, replace
 
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import decode, shortlist
-from icuas26_evaluation.inputs.yaml_file import Yaml, parse_yaml
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import decode_text
+from icuas26_evaluation.common.text import shortlist
+from icuas26_evaluation.common.yaml_file import Yaml, parse_yaml
 from icuas26_evaluation.world.lengths import parse_coordinates
 from icuas26_evaluation.world.markers import Marker
 from icuas26_evaluation.world.model import Pad, Rectangle
@@ -32,7 +33,7 @@ class Charging:
 
 def parse_charging(data: bytes, source: str, remarks: Remarks) -> Charging:
     """A charging file. It may lack the base, since a setting can give that."""
-    document = parse_yaml(decode(data, source), source) or {}
+    document = parse_yaml(decode_text(data, source), source) or {}
     if not isinstance(document, dict):
         raise InputError(f"{source}: expected `charging_area:` with `upper_left: [x, y]` and `down_right: [x, y]`")
     _check_keys(document, source, remarks)

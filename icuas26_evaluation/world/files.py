@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import MEGABYTE, read_bytes
-from icuas26_evaluation.inputs.xml_file import MAX_XML_BYTES
-from icuas26_evaluation.inputs.yaml_file import MAX_YAML_BYTES
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import MEGABYTE, read_bytes
+from icuas26_evaluation.common.shipped import shipped_dir
+from icuas26_evaluation.common.xml_file import MAX_XML_BYTES
+from icuas26_evaluation.common.yaml_file import MAX_YAML_BYTES
 from icuas26_evaluation.settings.schema import Settings
-from icuas26_evaluation.shipped import shipped_dir
 from icuas26_evaluation.world.hosts import COMPETITION, host_packages
-from icuas26_evaluation.world.limits import MAX_MAP_BYTES, MAX_MESH_BYTES
-from icuas26_evaluation.world.lookup import find_mesh, find_model, first_present
-from icuas26_evaluation.world.sdf_layout import read_layout
+from icuas26_evaluation.world.maps.limits import MAX_MAP_BYTES, MAX_MESH_BYTES
+from icuas26_evaluation.world.sdf.layout import read_layout
+from icuas26_evaluation.world.sdf.lookup import find_mesh, find_model, first_present
 from icuas26_evaluation.world.world_file import Reference, WorldFile
 
 EMPTY = "empty"

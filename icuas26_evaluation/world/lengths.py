@@ -1,8 +1,8 @@
 """Lengths as they stand in world files."""
 
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import parse_number
-from icuas26_evaluation.inputs.yaml_file import Yaml
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.text import parse_number
+from icuas26_evaluation.common.yaml_file import Yaml
 from icuas26_evaluation.settings.parameter import MAX_COORDINATE
 
 

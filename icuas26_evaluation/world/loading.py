@@ -3,23 +3,23 @@
 from dataclasses import replace
 from functools import partial
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.text import shortlist
 from icuas26_evaluation.geometry.mesh import Mesh
-from icuas26_evaluation.inputs.text import shortlist
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.agv_route import parse_agv_route
-from icuas26_evaluation.world.bodies import bodies_of
 from icuas26_evaluation.world.bounds import default_bounds
 from icuas26_evaluation.world.charging import Charging, landing_pads, parse_charging
 from icuas26_evaluation.world.files import EMPTY, WorldFiles
+from icuas26_evaluation.world.maps.obstacles import reconciled, voxelised
+from icuas26_evaluation.world.maps.octomap_file import parse_map
 from icuas26_evaluation.world.markers import MAX_MARKERS, Marker, parse_marker_csv
 from icuas26_evaluation.world.model import Rectangle, World
-from icuas26_evaluation.world.obstacles import reconciled, voxelised
-from icuas26_evaluation.world.octomap_file import parse_map
 from icuas26_evaluation.world.remarks import Remarks
-from icuas26_evaluation.world.sdf_layout import Layout, read_layout
-from icuas26_evaluation.world.sdf_markers import markers_of
-from icuas26_evaluation.world.sdf_slips import check_slips
+from icuas26_evaluation.world.sdf.bodies import bodies_of
+from icuas26_evaluation.world.sdf.layout import Layout, read_layout
+from icuas26_evaluation.world.sdf.markers import markers_of
+from icuas26_evaluation.world.sdf.mistakes import check_slips
 
 EMPTY_BASE = Rectangle(-1.0, -1.0, 1.0, 1.0)
 

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from icuas26_evaluation.arrays import Point
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.table import parse_table
+from icuas26_evaluation.common.arrays import Point
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.table import parse_table
 from icuas26_evaluation.settings.parameter import MAX_COORDINATE
 from icuas26_evaluation.settings.schema import MAX_MARKER_ID
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from icuas26_evaluation.arrays import Point
+from icuas26_evaluation.common.arrays import Point
 
 if TYPE_CHECKING:
     from icuas26_evaluation.geometry.mesh import Mesh

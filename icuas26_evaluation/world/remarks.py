@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 
 
 class Remarks:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
-from icuas26_evaluation.inputs.xml_file import parse_xml
+from icuas26_evaluation.common.xml_file import parse_xml
 
 
 @dataclass(frozen=True)

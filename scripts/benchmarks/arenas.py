@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.files import find_world_files
 from icuas26_evaluation.world.loading import load_world

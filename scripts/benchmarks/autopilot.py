@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 
 HEADER = "t,x,y,z,roll,pitch,yaw,vx,vy,vz,pad_x,pad_y,pad_z"
 ROUNDS = 3

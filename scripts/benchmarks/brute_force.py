@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Bools, Floats
+from icuas26_evaluation.common.arrays import Bools, Floats
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.model import Pad
 

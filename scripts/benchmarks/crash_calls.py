@@ -9,7 +9,7 @@ import brute_force
 import numpy as np
 from arenas import REAL_WORLDS, arenas
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.edges.proximity import Call, Proximity
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.model import World

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 from arenas import Arena, arenas, wander
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.edges.links import LinkFinder, LinkState, pairs
 from icuas26_evaluation.edges.proximity import Call, Proximity
-from icuas26_evaluation.referee.graph import LinkGraph
+from icuas26_evaluation.referee.swarm.graph import LinkGraph
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.model import World
 

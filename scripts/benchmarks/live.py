@@ -23,8 +23,8 @@ from sensor_msgs.msg import BatteryState
 from visualization_msgs.msg import MarkerArray
 
 from icuas26_evaluation.edges.snapshot import Snapshot
-from icuas26_evaluation.nodes import eval_node
 from icuas26_evaluation.nodes.inbox import Inbox
+from icuas26_evaluation.nodes.referee import node
 from icuas26_evaluation.nodes.startup import Runtime, run_node
 from icuas26_evaluation.sources.recording.reader import Recording
 from icuas26_evaluation.world.model import World
@@ -34,7 +34,7 @@ BATTERY_RATE, POSE_RATE, TICK_RATE = 50, 10, 5
 DOMAIN = 101
 
 
-class TimedNode(eval_node.EvalNode):
+class TimedNode(node.EvalNode):
     """Notes how long each tick takes, from its timer until the logs are written and the picture is published."""
 
     def __init__(self, runtime: Runtime) -> None:

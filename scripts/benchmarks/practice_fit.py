@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import minimize
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.geometry.kernels import specialise
 from icuas26_evaluation.geometry.mesh import build_tree
-from icuas26_evaluation.practice import motion
 from icuas26_evaluation.practice.settings import SimulatorSettings
+from icuas26_evaluation.practice.simulation import motion
 
 _PERIOD = 0.1
 _DASH = re.compile(r"(?:head|glance|ram)_([\d.]+)")

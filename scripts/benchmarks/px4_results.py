@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.rulebooks.uav_testing.mission import read_mission
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout, Obstacle, covered_area
 from icuas26_evaluation.rulebooks.uav_testing.similarity import area_similarities

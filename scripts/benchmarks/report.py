@@ -21,12 +21,12 @@ import numpy as np
 from arenas import REAL_DATA, REPO
 
 from icuas26_evaluation.edges.samples import BATTERY, POSE, Batch, Report, Tick, sample, sample_array
+from icuas26_evaluation.judging.header import run_header
+from icuas26_evaluation.judging.run_files import RunFiles
 from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.score import Scoring
 from icuas26_evaluation.referee.replay import Replay
 from icuas26_evaluation.report.writing import write_report
-from icuas26_evaluation.results.header import run_header
-from icuas26_evaluation.results.run_files import RunFiles
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.files import find_world_files
 from icuas26_evaluation.world.loading import load_world

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from icuas26_evaluation import Run
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.edges.samples import BATTERY, POSE, Batch, Sample, Tick, sample, sample_array
+from icuas26_evaluation.judging.header import run_header
 from icuas26_evaluation.judging.referee import OfflineReferee
 from icuas26_evaluation.record.header import Origin
 from icuas26_evaluation.record.score import Scoring
-from icuas26_evaluation.results.header import run_header
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.files import WorldFiles, find_world_files
 from icuas26_evaluation.world.loading import load_world

@@ -10,13 +10,13 @@ import numpy as np
 from px4_results import FOLDER, RealFlight, families, read_flights
 from scipy.stats import mannwhitneyu, spearmanr
 
-from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.rulebooks.uav_testing.avoidance import Drone
-from icuas26_evaluation.rulebooks.uav_testing.forecast import drones_between, forecast_test
+from icuas26_evaluation.common.arrays import Floats
+from icuas26_evaluation.common.terminal import table_text
+from icuas26_evaluation.rulebooks.uav_testing.forecasting.avoidance import Drone
+from icuas26_evaluation.rulebooks.uav_testing.forecasting.forecast import drones_between, forecast_test
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import blocks_path
 from icuas26_evaluation.rulebooks.uav_testing.route import find_route
 from icuas26_evaluation.rulebooks.uav_testing.rules import SAFE_DISTANCE
-from icuas26_evaluation.terminal import table_text
 
 PLAUSIBLE_LOW = Drone(view_left=25.0, view_right=6.0, wall_weight=2.0, speed=0.5, turn_lag=0.2, velocity_lag=0.3)
 PLAUSIBLE_HIGH = Drone(view_left=55.0, view_right=30.0, wall_weight=10.0, speed=2.5, turn_lag=1.2, velocity_lag=1.5)

@@ -6,10 +6,10 @@ import numpy as np
 from px4_results import RealFlight, read_flights
 from uav_pilot import cross_validated, data_folder, fly_tried
 
-from icuas26_evaluation.rulebooks.uav_testing.candidates import Candidate, by_forecast, varied
+from icuas26_evaluation.common.terminal import table_text
+from icuas26_evaluation.rulebooks.uav_testing.generation.candidates import Candidate, by_forecast, varied
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import blocks_path
 from icuas26_evaluation.rulebooks.uav_testing.rules import TESTS_JUDGED, points_at
-from icuas26_evaluation.terminal import table_text
 
 DRAWS = 200
 

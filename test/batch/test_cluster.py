@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from icuas26_evaluation.batch import Cause, Done, executors, progress, run_batch
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from support import jobs
 from support.cluster import dask_cluster
 from support.jobs import is_gone, job, noted, until

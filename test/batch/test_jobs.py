@@ -12,7 +12,7 @@ from functools import partial
 import pytest
 
 from icuas26_evaluation.batch import Cause, Done, pool, progress, report_share, run_batch
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from support import jobs
 from support.jobs import is_gone, job, noted, until
 from support.paths import REPO

@@ -11,7 +11,7 @@ from functools import partial
 import pytest
 
 from icuas26_evaluation.batch import Failed, Journal, run_batch
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from support import jobs
 from support.jobs import job, noted
 from support.paths import REPO

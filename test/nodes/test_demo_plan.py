@@ -3,7 +3,7 @@ from itertools import groupby
 import numpy as np
 
 from icuas26_evaluation.nodes.demo_plan import DONE_AT, DURATION, SEED, DemoPlan
-from icuas26_evaluation.world.generator import SPAWNS
+from icuas26_evaluation.world.generation.generator import SPAWNS
 from support.flights import Flight
 from support.script import STEP
 

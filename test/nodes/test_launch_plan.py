@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.nodes.launch_plan import ARGUMENTS, EDGES, REFEREE, SAFETY, Reaction, plan_launch
 from support.paths import REPO
 

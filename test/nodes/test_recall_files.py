@@ -1,7 +1,7 @@
 import pytest
 
-from icuas26_evaluation.nodes.recall_files import RecallFiles
-from icuas26_evaluation.referee.recall import RecallState
+from icuas26_evaluation.nodes.safety.recall import RecallState
+from icuas26_evaluation.nodes.safety.recall_files import RecallFiles
 from icuas26_evaluation.settings import Settings
 
 RAISED = RecallState(low=("cf_2",), by_officer=True, answered_runs=("a",))

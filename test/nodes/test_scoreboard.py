@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from icuas26_evaluation.nodes.scoreboard import LastEvents, Scoreboard
-from icuas26_evaluation.nodes.secrecy import MOST_REPORTS
-from icuas26_evaluation.nodes.standing import standing_of
+from icuas26_evaluation.nodes.display.scoreboard import LastEvents, Scoreboard
+from icuas26_evaluation.nodes.display.secrecy import MOST_REPORTS
+from icuas26_evaluation.nodes.display.standing import standing_of
 from support.flights import MARKERS, WALL, Flight, airborne, tilted, yard
 from support.shapes import mesh_of
 

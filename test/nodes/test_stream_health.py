@@ -2,8 +2,8 @@ import pytest
 
 from icuas26_evaluation.edges.clock import MissionClock
 from icuas26_evaluation.edges.samples import BATTERY, IMAGE, POSE, STRANGER, Batch, sample, sample_array
-from icuas26_evaluation.nodes.scoreboard import input_alerts
-from icuas26_evaluation.nodes.stream_health import Health, StreamHealth
+from icuas26_evaluation.nodes.display.scoreboard import input_alerts
+from icuas26_evaluation.nodes.display.stream_health import Health, StreamHealth
 from icuas26_evaluation.settings import Settings
 
 

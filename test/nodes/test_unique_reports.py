@@ -3,7 +3,7 @@ import struct
 
 import pytest
 
-from icuas26_evaluation.nodes.unique_reports import UniqueReports
+from icuas26_evaluation.nodes.referee.unique_reports import UniqueReports
 
 
 def message(stamp, marker_id, x):

@@ -18,7 +18,7 @@ from icuas26_evaluation.practice.bench.ticket import State, Ticket, write_ticket
 from icuas26_evaluation.practice.compare import plots
 from icuas26_evaluation.practice.compare.intervals import difference_of_shares, paired_shares_of, share_of
 from icuas26_evaluation.practice.compare.trial import Curve
-from icuas26_evaluation.record.header import Departure, Practice
+from icuas26_evaluation.record.header import Practice, SettingChange
 from icuas26_evaluation.record.json_log import load_run, run_json
 from icuas26_evaluation.record.run import conclude, in_order
 from support.missions import mission
@@ -233,7 +233,7 @@ def test_a_flight_counts_once_and_unlike_runs_are_not_averaged(write, compare, t
     flown = write(tmp_path, "A", 0.5, seed=None)
     shutil.copy(flown, tmp_path / "copy.json")
     write(tmp_path, " a", 0.7, seed=None)
-    write(tmp_path, "A", 0.2, seed=None, comm_range=3.0, what_if=(Departure("comm_range", 70.0, 3.0),))
+    write(tmp_path, "A", 0.2, seed=None, comm_range=3.0, what_if=(SettingChange("comm_range", 70.0, 3.0),))
     write(tmp_path, "A", 0.3, seed=None, mode="hardware")
     write(tmp_path, "A", 0.4)
     means = compare(tmp_path, tmp_path)["means"]

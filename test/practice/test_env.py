@@ -15,7 +15,7 @@ from icuas26_evaluation.geometry.mesh import Mesh
 from icuas26_evaluation.practice import Action, SwarmEnv
 from icuas26_evaluation.practice.algorithms.follow import Follow
 from icuas26_evaluation.world.files import WorldFiles
-from icuas26_evaluation.world.generator import generate_arena
+from icuas26_evaluation.world.generation.generator import generate_arena
 from icuas26_evaluation.world.markers import Marker
 from icuas26_evaluation.world.model import Pad, World
 

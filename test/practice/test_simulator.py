@@ -8,7 +8,7 @@ import pytest
 
 from icuas26_evaluation.practice import Action, SwarmEnv
 from icuas26_evaluation.practice.settings import SimulatorSettings
-from icuas26_evaluation.world.generator import generate_arena
+from icuas26_evaluation.world.generation.generator import generate_arena
 from support.paths import REAL_DATA, REPO, needs_real_data
 
 ARENA = generate_arena(0)

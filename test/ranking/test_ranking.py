@@ -298,7 +298,9 @@ def test_the_table_needs_none_of_the_heavy_libraries(add, tmp_path):
     add("a", "A", 20)
     result = icuas26_eval("rank", tmp_path, variables={"PYTHONPROFILEIMPORTTIME": "1"}, fresh=True)
     imported = [line.rpartition("|")[2].strip() for line in result.stderr.splitlines()]
-    assert {"numpy", "numba", "scipy"}.isdisjoint(imported[: imported.index("icuas26_evaluation.report.leaderboard")])
+    assert {"numpy", "numba", "scipy"}.isdisjoint(
+        imported[: imported.index("icuas26_evaluation.report.site.leaderboard")]
+    )
 
 
 @pytest.mark.parametrize(

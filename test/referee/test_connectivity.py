@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components, laplacian
 
-from icuas26_evaluation.referee.graph import LinkGraph
+from icuas26_evaluation.referee.swarm.graph import LinkGraph
 from support.flights import Flight, airborne
 
 

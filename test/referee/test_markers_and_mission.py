@@ -1,6 +1,6 @@
 import pytest
 
-from icuas26_evaluation.referee.markers import MOST_UNKNOWN_IDS, MOST_UPDATES
+from icuas26_evaluation.referee.swarm.markers import MOST_UNKNOWN_IDS, MOST_UPDATES
 from support.flights import Flight, airborne
 
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from icuas26_evaluation.record.codec import encode
+from icuas26_evaluation.common.codec import encode
 from support.flights import Flight, airborne, eventful_flight
 
 

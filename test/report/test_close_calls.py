@@ -4,8 +4,8 @@ import pytest
 
 from icuas26_evaluation.edges.links import pairs
 from icuas26_evaluation.record.json_log import load_run
-from icuas26_evaluation.report import replay_data
-from icuas26_evaluation.report.weakest_link import WeakestLink
+from icuas26_evaluation.report.run import replay_data
+from icuas26_evaluation.report.run.weakest_link import WeakestLink
 from icuas26_evaluation.report.wording import amount
 from icuas26_evaluation.report.writing import write_report
 from icuas26_evaluation.sources.recording.frames import Frames

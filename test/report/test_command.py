@@ -4,7 +4,7 @@ import random
 import pytest
 
 from icuas26_evaluation.cli.main import main
-from icuas26_evaluation.record.corrections import sync
+from icuas26_evaluation.jury.corrections import sync
 from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.report.writing import ReportOrder, write_reports
 from support.commands import icuas26_eval

@@ -4,14 +4,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from icuas26_evaluation.record.corrections import sync
+from icuas26_evaluation.jury.corrections import sync
 from icuas26_evaluation.record.json_log import load_run
-from icuas26_evaluation.report.secrecy import without_seed
-from icuas26_evaluation.report.silhouette import without_shelves
+from icuas26_evaluation.report.run.secrecy import without_seed
+from icuas26_evaluation.report.run.silhouette import without_shelves
 from icuas26_evaluation.report.writing import write_report
 from icuas26_evaluation.sources.recording.scenery import Scenery
-from icuas26_evaluation.world.arena_files import arena_files, write_files
-from icuas26_evaluation.world.generator import generate_arena
+from icuas26_evaluation.world.generation.arena_files import arena_files, write_files
+from icuas26_evaluation.world.generation.generator import generate_arena
 from support.flights import FLOOR, WALL, Flight, airborne, demo_flight, yard
 from support.pages import everything_in, floats, page_data, report_of, secrets_in
 from support.paths import REAL_DATA, needs_real_data

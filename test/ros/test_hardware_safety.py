@@ -177,7 +177,7 @@ def test_bad_input_is_one_message(ros, settings, message):
 
 
 def test_it_loads_none_of_the_map_code():
-    code = "import sys, icuas26_evaluation.nodes.hardware_safety; print(*sys.modules)"
+    code = "import sys, icuas26_evaluation.nodes.safety.node; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"icuas26_evaluation.world", "numba", "octomap"} & set(loaded)
 

@@ -82,7 +82,9 @@ def test_each_layout_gives_installed_nodes_that_judge(tmp_path, ros, merged, lin
     assert [Path(place).is_relative_to(shell.workspace) for place in places] == [True] * 3
     checked = shell.run(f"{sourced} icuas26-eval check --files-only").stdout
     assert f"/{host}/worlds/pillars_1/meshes/pillars_1.bt" in checked
-    shipped = shell.run(f"{sourced} python3 -c 'from icuas26_evaluation.shipped import *; print(shipped_dir())'").stdout
+    shipped = shell.run(
+        f"{sourced} python3 -c 'from icuas26_evaluation.common.shipped import *; print(shipped_dir())'"
+    ).stdout
     assert Path(shipped.strip()) == (shell.repo if linked else prefix / "share/icuas26_evaluation")
     if not linked:
         sourced += f"export PYTHONPATH={shell.repo}:$PYTHONPATH && "  # as start.sh does

@@ -12,14 +12,14 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from icuas26_evaluation.edges.links import LinkFinder
 from icuas26_evaluation.nodes import visualization_manager
-from icuas26_evaluation.nodes.scoreboard import Line, Scoreboard
-from icuas26_evaluation.nodes.standing import StandingVerdict
+from icuas26_evaluation.nodes.display.scoreboard import Line, Scoreboard
+from icuas26_evaluation.nodes.display.standing import StandingVerdict
 from icuas26_evaluation.nodes.visualization_manager import VisualizationManager
 from icuas26_evaluation.record.evidence import Grade
 from icuas26_evaluation.record.verdict import Status
 from icuas26_evaluation.referee.situation import Situation
 from icuas26_evaluation.settings import Settings
-from icuas26_evaluation.world.mesh_file import parse_mesh
+from icuas26_evaluation.world.maps.mesh_file import parse_mesh
 from icuas26_evaluation.world.model import Rectangle, World
 from support.flights import MARKERS, yard
 from support.packages import load

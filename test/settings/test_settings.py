@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.ranking.scoring_file import read_scoring
 from icuas26_evaluation.record.score import Scoring
-from icuas26_evaluation.results.scoring_file import read_scoring
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.layers import from_assignments, resolve
 from icuas26_evaluation.settings.schema import PARAMETERS

@@ -9,9 +9,9 @@ import sys
 import pytest
 from rosbags.highlevel import AnyReader
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.judging.offline import judge_file
-from icuas26_evaluation.settings.layers import Given
+from icuas26_evaluation.settings.layers import RawSetting
 from icuas26_evaluation.sources.recording.reader import Recording
 from icuas26_evaluation.sources.request import Request
 from support.commands import icuas26_eval, judged
@@ -128,7 +128,7 @@ def test_a_damaged_recording_is_refused_or_judged_right(text_log, tmp_path):
         spoilt[chance.randrange(len(whole))] ^= 1 << chance.randrange(8)
         recording.write_bytes(spoilt)
         try:
-            outcome = judge_file(recording, Request(None, {}, [Given("results_dir", out, "test")]), write=True)
+            outcome = judge_file(recording, Request(None, {}, [RawSetting("results_dir", out, "test")]), write=True)
         except InputError:
             refusals += 1
             assert list(out.glob("*")) == []

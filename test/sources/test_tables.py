@@ -9,8 +9,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from icuas26_evaluation import judge
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.edges.samples import BATTERY, CLOCK, POSE, STRANGER
-from icuas26_evaluation.errors import InputError
 from icuas26_evaluation.settings.layers import from_mapping
 from icuas26_evaluation.sources.opening import open_source
 from icuas26_evaluation.sources.request import Request

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from functools import cache
 from math import cos, radians, sin
 
+from icuas26_evaluation.common.codec import encode
 from icuas26_evaluation.edges.samples import (
     BATTERY,
     IMAGE,
@@ -17,14 +18,13 @@ from icuas26_evaluation.edges.samples import (
     sample,
     sample_array,
 )
+from icuas26_evaluation.judging.header import run_header
+from icuas26_evaluation.judging.run_files import RunFiles
 from icuas26_evaluation.nodes.demo_plan import DONE_AT, DURATION, DemoPlan
-from icuas26_evaluation.record.codec import encode
 from icuas26_evaluation.record.header import Origin
 from icuas26_evaluation.record.run import conclude
 from icuas26_evaluation.record.score import Scoring
 from icuas26_evaluation.referee.replay import Replay
-from icuas26_evaluation.results.header import run_header
-from icuas26_evaluation.results.run_files import RunFiles
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.files import WorldFiles, find_world_files
 from icuas26_evaluation.world.loading import load_world

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from icuas26_evaluation.batch import Job, report_share
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 
 PATIENCE = 90.0
 

@@ -8,8 +8,8 @@ from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.files import find_world_files
 from icuas26_evaluation.world.loading import load_world
-from icuas26_evaluation.world.mesh_file import stl_bytes
-from icuas26_evaluation.world.octomap_file import map_bytes
+from icuas26_evaluation.world.maps.mesh_file import stl_bytes
+from icuas26_evaluation.world.maps.octomap_file import map_bytes
 from support.shapes import voxels_of
 
 BLOCK = ((2.0, 1.0, 0.0), (3.0, 3.0, 2.0))

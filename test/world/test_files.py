@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import pytest
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world import files, world_file
 from icuas26_evaluation.world.files import find_world_files

@@ -6,9 +6,9 @@ import pytest
 import trimesh
 
 from icuas26_evaluation import judge
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.world.mesh_file import stl_bytes
-from icuas26_evaluation.world.octomap_file import map_bytes
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.world.maps.mesh_file import stl_bytes
+from icuas26_evaluation.world.maps.octomap_file import map_bytes
 from support.commands import icuas26_eval
 from support.flights import Flight, airborne
 from support.packages import BLOCK, by_the_organisers_recipe, hall_with, include, make_hall, model, world_sdf, write

@@ -10,10 +10,10 @@ import pytest
 
 from icuas26_evaluation.geometry.mesh import Mesh
 from icuas26_evaluation.settings.schema import Settings
-from icuas26_evaluation.world.arena_files import arena_files, write_files
-from icuas26_evaluation.world.generator import MIN_SIZE, generate_arena
-from icuas26_evaluation.world.mesh_file import parse_mesh
-from icuas26_evaluation.world.octomap_file import parse_map
+from icuas26_evaluation.world.generation.arena_files import arena_files, write_files
+from icuas26_evaluation.world.generation.generator import MIN_SIZE, generate_arena
+from icuas26_evaluation.world.maps.mesh_file import parse_mesh
+from icuas26_evaluation.world.maps.octomap_file import parse_map
 from support.packages import load
 from support.paths import REPO
 

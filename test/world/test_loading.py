@@ -6,7 +6,7 @@ from textwrap import indent
 
 import pytest
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.files import WorldFiles, find_world_files
 from icuas26_evaluation.world.loading import load_world

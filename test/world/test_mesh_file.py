@@ -5,9 +5,9 @@ import pytest
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.geometry.surfaces import areas
-from icuas26_evaluation.world.mesh_file import MAX_TRIANGLES, parse_mesh, stl_bytes
+from icuas26_evaluation.world.maps.mesh_file import MAX_TRIANGLES, parse_mesh, stl_bytes
 from support.shapes import mesh_of
 
 TRIANGLES = mesh_of([(-1, 0, 0.5, 2, 0.25, 3)]).triangles

@@ -8,14 +8,14 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from icuas26_evaluation import VoxelMap
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.geometry.surfaces import bounds_a_solid
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.files import WorldFiles
 from icuas26_evaluation.world.loading import load_world
-from icuas26_evaluation.world.mesh_file import parse_mesh, stl_bytes
+from icuas26_evaluation.world.maps.mesh_file import parse_mesh, stl_bytes
+from icuas26_evaluation.world.maps.octomap_file import map_bytes
 from icuas26_evaluation.world.model import Rectangle
-from icuas26_evaluation.world.octomap_file import map_bytes
 from icuas26_evaluation.world.world_file import WorldFile
 from support.packages import (
     by_the_organisers_recipe,
@@ -220,11 +220,11 @@ def test_a_prop_with_a_mesh_is_not_taken_for_a_misplaced_arena(tmp_path, with_me
 
 def test_many_round_shapes_get_fewer_facets_before_they_are_refused(tmp_path, monkeypatch):
     hall_with(tmp_path, model("<sphere><radius>1</radius></sphere>", own=AT, name="crown"))
-    monkeypatch.setattr("icuas26_evaluation.world.bodies.MAX_TRIANGLES", 1000)
+    monkeypatch.setattr("icuas26_evaluation.world.sdf.bodies.MAX_TRIANGLES", 1000)
     world = load(tmp_path)
     assert "facets lie up to 0.01 m inside" in world.notes[0]
     assert distance(world, (-3, -2, 1.5)) > 0.98
-    monkeypatch.setattr("icuas26_evaluation.world.bodies.MAX_TRIANGLES", 100)
+    monkeypatch.setattr("icuas26_evaluation.world.sdf.bodies.MAX_TRIANGLES", 100)
     with pytest.raises(InputError, match=r"hall_world\.sdf: places more than the limit of 100 triangles"):
         load(tmp_path)
 
@@ -240,7 +240,7 @@ def test_xml_that_only_gazebo_would_take_is_read(tmp_path):
 
 
 def test_too_much_surface_gets_larger_voxels_or_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("icuas26_evaluation.world.obstacles.MOST_COVERED_VOXELS", 50_000)
+    monkeypatch.setattr("icuas26_evaluation.world.maps.obstacles.MOST_COVERED_VOXELS", 50_000)
     hall_with(tmp_path, "".join(model("<box><size>9 9 1</size></box>", name=f"slab{each}") for each in range(5)))
     with pytest.raises(InputError, match=r"hall\.bt: the surfaces .* more than the limit of 50,000 voxels"):
         load(tmp_path)

@@ -3,8 +3,8 @@ import octomap
 import pytest
 
 from icuas26_evaluation import VoxelMap
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.world.octomap_file import map_bytes, parse_map
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.world.maps.octomap_file import map_bytes, parse_map
 from support.paths import REAL_DATA, needs_real_data
 from support.shapes import voxels_of
 

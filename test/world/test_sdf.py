@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.world.remarks import Remarks
-from icuas26_evaluation.world.sdf_layout import read_layout
-from icuas26_evaluation.world.sdf_markers import markers_of
+from icuas26_evaluation.world.sdf.layout import read_layout
+from icuas26_evaluation.world.sdf.markers import markers_of
 from icuas26_evaluation.world.world_file import WorldFile
 from support.packages import BLOCK, MESH, include, load, make_hall, model, world_sdf, write
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from icuas26_evaluation.world.sdf_layout import read_layout
+from icuas26_evaluation.world.sdf.layout import read_layout
 from support.packages import find, load, write
 from support.paths import REPO
 

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from icuas26_evaluation.arrays import Floats, Ints, Point
+from icuas26_evaluation.common.arrays import Floats, Ints, Point
 from icuas26_evaluation.geometry.kernels import kernel, subroutine
 from icuas26_evaluation.geometry.kernels.primitives import NOWHERE, along, is_finite, minus, point_in, put_point
 from icuas26_evaluation.geometry.kernels.triangles import Tree, nearest_triangle, solids_around

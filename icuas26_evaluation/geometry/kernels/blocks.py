@@ -1,6 +1,6 @@
 """Sweeps over a whole grid, done once per map."""
 
-from icuas26_evaluation.arrays import Bools, Ints
+from icuas26_evaluation.common.arrays import Bools, Ints
 from icuas26_evaluation.geometry.kernels import kernel, subroutine
 
 LONGEST_LEAP = 255

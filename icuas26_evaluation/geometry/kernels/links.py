@@ -2,7 +2,7 @@
 
 import math
 
-from icuas26_evaluation.arrays import Floats, Ints, Point
+from icuas26_evaluation.common.arrays import Floats, Ints, Point
 from icuas26_evaluation.geometry.kernels import kernel, subroutine
 from icuas26_evaluation.geometry.kernels.primitives import NOWHERE, dot, is_finite, minus, point_in, put_point
 from icuas26_evaluation.geometry.kernels.voxels import Grid, first_hit, in_voxels, is_occupied

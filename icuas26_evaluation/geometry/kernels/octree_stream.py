@@ -1,6 +1,6 @@
 """A check of an OctoMap file's body. The library trusts its input, and a damaged file can crash the process."""
 
-from icuas26_evaluation.arrays import Ints
+from icuas26_evaluation.common.arrays import Ints
 from icuas26_evaluation.geometry.kernels import kernel
 
 DEPTH = 16

@@ -2,7 +2,7 @@
 
 from math import inf, sqrt
 
-from icuas26_evaluation.arrays import Floats, Ints
+from icuas26_evaluation.common.arrays import Floats, Ints
 from icuas26_evaluation.geometry.kernels import kernel, subroutine
 
 

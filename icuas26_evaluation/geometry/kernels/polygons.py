@@ -1,6 +1,6 @@
 """Cutting polygons into triangles. A fan from one corner would roof over the notch of an L."""
 
-from icuas26_evaluation.arrays import Floats, Ints, Point
+from icuas26_evaluation.common.arrays import Floats, Ints, Point
 from icuas26_evaluation.geometry.kernels import kernel, subroutine
 from icuas26_evaluation.geometry.kernels.primitives import along, cross, dot, minus, point_in
 

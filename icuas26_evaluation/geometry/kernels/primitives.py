@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats, Point
+from icuas26_evaluation.common.arrays import Floats, Point
 from icuas26_evaluation.geometry.kernels import subroutine
 
 Closest: TypeAlias = tuple[float, float, Point]

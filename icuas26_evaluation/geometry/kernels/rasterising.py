@@ -2,7 +2,7 @@
 
 import math
 
-from icuas26_evaluation.arrays import Bools, Floats, Point
+from icuas26_evaluation.common.arrays import Bools, Floats, Point
 from icuas26_evaluation.geometry.kernels import kernel, subroutine
 from icuas26_evaluation.geometry.kernels.primitives import cross, dot, minus, point_in
 

@@ -2,7 +2,7 @@
 
 import math
 
-from icuas26_evaluation.arrays import Floats, Ints, Point
+from icuas26_evaluation.common.arrays import Floats, Ints, Point
 from icuas26_evaluation.geometry.kernels import kernel, subroutine
 from icuas26_evaluation.geometry.kernels.primitives import box_around, minus, point_in, put_point
 from icuas26_evaluation.geometry.kernels.triangles import CHILD, FIRST, LAST, PARENT

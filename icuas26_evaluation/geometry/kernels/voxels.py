@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats, Ints, Point
+from icuas26_evaluation.common.arrays import Floats, Ints, Point
 from icuas26_evaluation.geometry.kernels import kernel, subroutine
 from icuas26_evaluation.geometry.kernels.primitives import (
     NOWHERE,

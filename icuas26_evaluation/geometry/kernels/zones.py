@@ -2,7 +2,7 @@
 
 import math
 
-from icuas26_evaluation.arrays import Floats, Point
+from icuas26_evaluation.common.arrays import Floats, Point
 from icuas26_evaluation.geometry.kernels import subroutine
 
 X_MIN, Y_MIN, X_MAX, Y_MAX, BOTTOM = range(5)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 
 if TYPE_CHECKING:
     from icuas26_evaluation.practice.interface import Algorithm

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from icuas26_evaluation.batch.digests import digest_of_files
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.practice.bench.user_code import Code, is_installed
 
 _NO_DATA = ("/dev/", "/proc/", "/sys/")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.practice.algorithms import split_name
 from icuas26_evaluation.practice.settings import SIMULATOR_PARAMETERS, parse_settings
-from icuas26_evaluation.settings.layers import Given, from_assignments
+from icuas26_evaluation.settings.layers import RawSetting, from_assignments
 from icuas26_evaluation.settings.schema import PARAMETERS
 
 MOST_RUNS = 20_000
@@ -29,11 +29,11 @@ class SweepGrid:
     arenas: range
     """The seeds of the generated ones."""
     seeds: range
-    fixed: Sequence[Given]
-    swept: Sequence[Sequence[Given]]
+    fixed: Sequence[RawSetting]
+    swept: Sequence[Sequence[RawSetting]]
     """For each swept setting, its values."""
 
-    def layers(self) -> Iterator[list[Given]]:
+    def layers(self) -> Iterator[list[RawSetting]]:
         """The settings of each combination."""
         return ([*self.fixed, *values] for values in product(*self.swept))
 
@@ -57,12 +57,12 @@ class SweepGrid:
             parse_settings(layers)
 
 
-def usable(from_file: Sequence[Given]) -> list[Given]:
+def usable(from_file: Sequence[RawSetting]) -> list[RawSetting]:
     """A referee's parameter file also says things that `bench` decides for itself."""
     return [given for given in from_file if given.name not in _NOT_SETTINGS]
 
 
-def swept_values(assignment: str) -> list[Given]:
+def swept_values(assignment: str) -> list[RawSetting]:
     """The values of `--sweep KEY=A,B`. Semicolons may part them instead, as with decimal commas."""
     if "=" not in assignment:
         raise InputError(f"--sweep {assignment}: expected KEY=A,B")
@@ -74,4 +74,4 @@ def swept_values(assignment: str) -> list[Given]:
     values = [each.strip() for each in text.split(";" if ";" in text else ",") if each.strip()]
     if not values:
         raise InputError(f"--sweep {assignment}: has no value")
-    return [Given(given.name, value, "--sweep") for value in values]
+    return [RawSetting(given.name, value, "--sweep") for value in values]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from icuas26_evaluation.batch import report_share, scratch_folder
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.practice.algorithms import load_algorithm
 from icuas26_evaluation.practice.bench.alarm import prepare_alarm, set_alarm
 from icuas26_evaluation.practice.bench.file_reads import file_reads

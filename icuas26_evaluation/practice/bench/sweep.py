@@ -8,7 +8,10 @@ from pathlib import Path
 
 from icuas26_evaluation.batch import Cause, Done, Failed, Job, Journal, run_batch
 from icuas26_evaluation.batch.digests import digest_of_files
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import write_own_file
+from icuas26_evaluation.common.text import printable
+from icuas26_evaluation.judging.naming import prepare_folder
 from icuas26_evaluation.practice.algorithms import BUILT_IN
 from icuas26_evaluation.practice.bench.alarm import ALARM
 from icuas26_evaluation.practice.bench.job import Played, play_job, try_import
@@ -17,9 +20,6 @@ from icuas26_evaluation.practice.bench.ticket import State, Ticket, read_ticket,
 from icuas26_evaluation.practice.bench.user_code import Code
 from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.run import Run
-from icuas26_evaluation.record.summary_text import printable
-from icuas26_evaluation.results.naming import prepare_folder
-from icuas26_evaluation.results.overwriting import write_own_file
 
 JOURNAL = "journal.jsonl"
 OUTPUT = "output.txt"

@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from icuas26_evaluation.common.terminal import styled, table_text
+from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.practice.bench.sweep import Result
 from icuas26_evaluation.practice.bench.ticket import State
 from icuas26_evaluation.practice.settings import DEFAULTS
-from icuas26_evaluation.record.summary_text import printable
-from icuas26_evaluation.terminal import styled, table_text
 
 _MOST_ROWS = 60
 _MOST_CAUSES = 5

@@ -4,17 +4,16 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import MEGABYTE, read_text
-from icuas26_evaluation.record.codec import Word, decode, encode
+from icuas26_evaluation.common.codec import StrEnum, decode, encode
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import MEGABYTE, read_text, write_own_file
 from icuas26_evaluation.record.header import Header
-from icuas26_evaluation.results.overwriting import write_own_file
 
 TICKET = "run.ticket"
 _OPENING = '{\n "state": '
 
 
-class State(Word):
+class State(StrEnum):
     """How far a planned run got."""
 
     PLAYED = "played"

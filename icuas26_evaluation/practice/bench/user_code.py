@@ -16,8 +16,8 @@ from pathlib import Path
 from types import ModuleType
 
 from icuas26_evaluation.batch.digests import digest_of, digest_of_files
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import MEGABYTE, read_bytes
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import MEGABYTE, read_bytes
 from icuas26_evaluation.practice.algorithms import split_name
 
 MOST_MODULES = 1000

@@ -7,7 +7,9 @@ from itertools import chain
 from statistics import fmean
 from typing import TypeVar
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.text import printable
+from icuas26_evaluation.jury.matching import team_key
 from icuas26_evaluation.practice.compare.gathering import Gathered
 from icuas26_evaluation.practice.compare.intervals import (
     Estimate,
@@ -18,8 +20,6 @@ from icuas26_evaluation.practice.compare.intervals import (
     share_of,
 )
 from icuas26_evaluation.practice.compare.trial import FIGURES, SCORE, VALID, Figure, Setup, Trial, varied
-from icuas26_evaluation.record.same_flight import team_key
-from icuas26_evaluation.record.summary_text import printable
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)

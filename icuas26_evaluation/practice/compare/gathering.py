@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from icuas26_evaluation.jury.matching import team_key
 from icuas26_evaluation.practice.compare.reading import FoundRun, Reading
 from icuas26_evaluation.practice.compare.trial import Trial, setup_of
-from icuas26_evaluation.ranking.marks import Norm
+from icuas26_evaluation.ranking.marks import TableBaseline
 from icuas26_evaluation.ranking.scenario import FlownScenario
+from icuas26_evaluation.ranking.scoring_file import read_scoring
 from icuas26_evaluation.ranking.standings import usual_scoring
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.run import Run, rescored
-from icuas26_evaluation.record.same_flight import team_key
 from icuas26_evaluation.record.score import ONE_BATTERY
-from icuas26_evaluation.results.scoring_file import read_scoring
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def _marks(finds: Sequence[FoundRun], trials: Sequence[Trial]) -> Iterator[list[
     for task, find in zip(tasks, finds, strict=True):
         if find.run:
             runs[task].append(find.run)
-    norms = {task: Norm(each) for task, each in runs.items()}
+    norms = {task: TableBaseline(each) for task, each in runs.items()}
     return (norms[task].marks(find.run) if find.run else [] for task, find in zip(tasks, finds, strict=True))
 
 

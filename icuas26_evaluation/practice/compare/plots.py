@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 from matplotlib import figure, lines, style, ticker
 
-from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import MEGABYTE, read_bytes
+from icuas26_evaluation.common.arrays import Floats
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import MEGABYTE, read_bytes, write_own_file
+from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.practice.compare.comparison import Comparison, Mean, grouped
 from icuas26_evaluation.practice.compare.trial import (
     CONNECTED,
@@ -27,8 +28,6 @@ from icuas26_evaluation.practice.compare.trial import (
     setting_text,
     varied,
 )
-from icuas26_evaluation.record.summary_text import printable
-from icuas26_evaluation.results.overwriting import write_own_file
 
 MOST_PANELS = 24
 MOST_CONTENDERS = 14

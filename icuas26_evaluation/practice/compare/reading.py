@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.practice.bench.ticket import TICKET, State, Ticket, read_ticket
 from icuas26_evaluation.practice.compare.trial import Curve
 from icuas26_evaluation.ranking.flights import DISAGREEMENT, find_flights

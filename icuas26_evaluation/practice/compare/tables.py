@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from icuas26_evaluation.common.codec import rounded
+from icuas26_evaluation.common.spreadsheet import write_rows
 from icuas26_evaluation.practice.compare.comparison import Comparison, Difference, Mean
 from icuas26_evaluation.practice.compare.intervals import Estimate
 from icuas26_evaluation.practice.compare.trial import FIGURES, VALID, Figure, Setup, Trial
-from icuas26_evaluation.record.codec import rounded
-from icuas26_evaluation.results.spreadsheet import write_rows
 
 Row = dict[str, object]
 _STATUSES = ("valid", "void", "review", "no_start", "lost")

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
+from icuas26_evaluation.common.terminal import styled, table_text
+from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.practice.compare.comparison import Comparison, Difference, Mean, grouped
 from icuas26_evaluation.practice.compare.intervals import Estimate
 from icuas26_evaluation.practice.compare.trial import FIGURES, Figure, setup_text
-from icuas26_evaluation.record.summary_text import printable
-from icuas26_evaluation.terminal import styled, table_text
 
 _MOST_SETUPS = 30
 

@@ -6,7 +6,7 @@ from math import inf
 from pathlib import Path
 from typing import TypeAlias
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.practice.settings import DEFAULTS, SIMULATOR_PARAMETERS
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.summary import Summary

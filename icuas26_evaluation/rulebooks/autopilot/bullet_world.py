@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.rulebooks.autopilot.shapes import read_mesh
-from icuas26_evaluation.world.mesh_file import stl_bytes
+from icuas26_evaluation.world.maps.mesh_file import stl_bytes
 
 _BASE = -1
 _NO_SHAPE = -1

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
-from icuas26_evaluation.arrays import Bools, Floats, Ints
+from icuas26_evaluation.common.arrays import Bools, Floats, Ints
 from icuas26_evaluation.geometry.mesh import Mesh
 from icuas26_evaluation.rulebooks.autopilot.scoring import CLEARANCE_CAP
 from icuas26_evaluation.rulebooks.autopilot.shapes import SceneObstacle, ring

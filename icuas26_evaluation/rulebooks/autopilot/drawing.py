@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.rulebooks.autopilot.clearance import HullPath
 from icuas26_evaluation.rulebooks.autopilot.episode import Episode
 from icuas26_evaluation.rulebooks.autopilot.flight_drawing import closed, flight_drawing

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Bools
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.arrays import Bools
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.rulebooks.autopilot.clearance import (
     CONTACT,
     HULL_RADIUS,

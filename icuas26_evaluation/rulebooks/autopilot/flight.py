@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.table import Table, parse_table
-from icuas26_evaluation.inputs.text import MEGABYTE, read_bytes
+from icuas26_evaluation.common.arrays import Floats
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import MEGABYTE, read_bytes
+from icuas26_evaluation.common.table import Table, parse_table
 from icuas26_evaluation.rulebooks.autopilot.scene import FlightScene, read_scene
 from icuas26_evaluation.rulebooks.fields import MAX_MAGNITUDE
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.rulebooks.autopilot.scoring import PAD_RADIUS
 from icuas26_evaluation.rulebooks.autopilot.shapes import ring
 from icuas26_evaluation.rulebooks.autopilot.summary import ScoredFlight

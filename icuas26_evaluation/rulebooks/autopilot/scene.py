@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.rulebooks.autopilot.scoring import ENVIRONMENTS
 from icuas26_evaluation.rulebooks.autopilot.shapes import (
     UNIT_BOX,

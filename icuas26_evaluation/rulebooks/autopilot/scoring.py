@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from icuas26_evaluation.record.codec import Word
+from icuas26_evaluation.common.codec import StrEnum
 
 ENVIRONMENTS = ("city", "open", "mountain", "village", "warehouse", "forest")
 """In the order of Swarm's `challenge_type`, from 1."""
@@ -17,7 +17,7 @@ _LANDING_SECONDS = 2.0
 _DANGER_DISTANCE = 0.2
 
 
-class Ending(Word):
+class Ending(StrEnum):
     """How an episode ended, in Swarm's words. The last four are faults of a policy, which a recording cannot show."""
 
     LANDED = "LANDED"

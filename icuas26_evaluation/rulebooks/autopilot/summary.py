@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
-from icuas26_evaluation.record.summary_text import printable
+from icuas26_evaluation.common.terminal import table_text
+from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.rulebooks.autopilot.scoring import ENVIRONMENTS, Ending, EpisodeScore, required_margin
 from icuas26_evaluation.rulebooks.output import counted
-from icuas26_evaluation.terminal import table_text
 
 
 @dataclass(frozen=True)

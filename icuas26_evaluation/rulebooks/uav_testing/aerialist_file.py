@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 
 import yaml
 
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import read_text
-from icuas26_evaluation.inputs.yaml_file import MAX_YAML_BYTES, read_yaml
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import read_text
+from icuas26_evaluation.common.yaml_file import MAX_YAML_BYTES, read_yaml
 from icuas26_evaluation.rulebooks.fields import Field
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout, Obstacle
 

@@ -8,8 +8,8 @@ from statistics import fmean
 import numpy as np
 import shapely
 
-from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.arrays import Floats
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout, Obstacle
 from icuas26_evaluation.rulebooks.uav_testing.rules import points_at, verdict_at
 from icuas26_evaluation.rulebooks.uav_testing.trajectory import Trajectory, read_trajectory

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.rulebooks.fields import Field, read_json
 
 MAX_WAYPOINTS = 200

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from scipy.sparse.csgraph import dijkstra
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout, covered_area
 from icuas26_evaluation.rulebooks.uav_testing.rules import SAFE_DISTANCE
 

@@ -9,7 +9,7 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 
 _PLACEHOLDER = re.compile(r"\{(test|log)\}")
 _WHOLE_ARGUMENT = re.compile(r"(--?[\w-]+=)?\{(test|log)\}")

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 
 _TESTS = (".yaml", ".yml")
 _LOGS = (".ulg",)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.rulebooks.uav_testing.judging import Approach, score_test
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout
 from icuas26_evaluation.rulebooks.uav_testing.similarity import diversity, footprint_similarity

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.arrays import Floats
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.rulebooks.uav_testing.ulog import TOPIC, LoggedPositions, read_positions
 
 MAX_MINUTES = 30

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pyulog import ULog
 
-from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import MEGABYTE, read_bytes
+from icuas26_evaluation.common.arrays import Floats
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import MEGABYTE, read_bytes
 from icuas26_evaluation.rulebooks.fields import MAX_MAGNITUDE
 
 MAX_LOG_BYTES = 512 * MEGABYTE

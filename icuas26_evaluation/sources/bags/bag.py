@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.text import shortlist
 from icuas26_evaluation.edges.samples import POSE, STRANGER, Tick
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import shortlist
 from icuas26_evaluation.settings.schema import MAX_UAVS, Settings, topic_of, uav_number
 from icuas26_evaluation.sources.bags.files import find_files
 from icuas26_evaluation.sources.bags.ordering import OrderedRows
@@ -14,9 +14,8 @@ from icuas26_evaluation.sources.bags.stale import stale_rows
 from icuas26_evaluation.sources.bags.storage import NotABagError, StorageFile
 from icuas26_evaluation.sources.bags.topics import Topic, Topics
 from icuas26_evaluation.sources.bags.uavs import Swarm, find_swarm
-from icuas26_evaluation.sources.names import is_stranger
-from icuas26_evaluation.sources.ticker import DONE, IGNORED, REPORT, STALE, Route, Rows, Ticker
-from icuas26_evaluation.sources.topics import (
+from icuas26_evaluation.sources.ros.names import is_stranger
+from icuas26_evaluation.sources.ros.topics import (
     AGV_POSES,
     BATTERIES,
     FRAMED_ROLES,
@@ -25,6 +24,7 @@ from icuas26_evaluation.sources.topics import (
     UAV_POSES,
     run_topics,
 )
+from icuas26_evaluation.sources.ticker import DONE, IGNORED, REPORT, STALE, Route, Rows, Ticker
 
 _MODES = {frozenset([BATTERIES]): "sim", frozenset([STATUSES]): "hardware"}
 

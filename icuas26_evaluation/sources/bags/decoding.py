@@ -9,14 +9,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import zstandard
 
-from icuas26_evaluation.arrays import Floats, Ints
-from icuas26_evaluation.sources import wire
+from icuas26_evaluation.common.arrays import Floats, Ints
 from icuas26_evaluation.sources.bags.messages import Messages
 from icuas26_evaluation.sources.bags.storage import ZSTD_MAGIC
 from icuas26_evaluation.sources.bags.topics import Topic, Topics
-from icuas26_evaluation.sources.frames import TREE_ROLES
+from icuas26_evaluation.sources.ros import wire
+from icuas26_evaluation.sources.ros.frames import TREE_ROLES
+from icuas26_evaluation.sources.ros.topics import MISSION_DONE, Role
 from icuas26_evaluation.sources.ticker import ROW, Rows
-from icuas26_evaluation.sources.topics import MISSION_DONE, Role
 
 UNDECODABLE = 0
 """The topic number of a message that shows only that the recorder was alive."""

@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import MEGABYTE, read_text, shortlist
-from icuas26_evaluation.inputs.yaml_file import parse_yaml
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import MEGABYTE, read_text
+from icuas26_evaluation.common.text import shortlist
+from icuas26_evaluation.common.yaml_file import parse_yaml
 
 METADATA = "metadata.yaml"
 _MAX_METADATA_BYTES = 16 * MEGABYTE

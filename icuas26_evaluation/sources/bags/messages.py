@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from icuas26_evaluation.arrays import Ints
-from icuas26_evaluation.inputs.text import MEGABYTE
-from icuas26_evaluation.sources.wire import Stack
+from icuas26_evaluation.common.arrays import Ints
+from icuas26_evaluation.common.files import MEGABYTE
+from icuas26_evaluation.sources.ros.wire import Stack
 
 BLOCK = 8192
 """How many messages are worked on at once."""

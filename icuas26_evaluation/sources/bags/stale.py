@@ -6,8 +6,8 @@ import numpy as np
 
 from icuas26_evaluation.sources.bags.decoding import DELAY
 from icuas26_evaluation.sources.bags.topics import Topic
+from icuas26_evaluation.sources.ros.topics import MISSION_DONE, REPORTS
 from icuas26_evaluation.sources.ticker import Rows
-from icuas26_evaluation.sources.topics import MISSION_DONE, REPORTS
 
 _DISCOVERY_TIME = 5.0  # s within which the recorder has met the publishers that were there before it
 _FIRST_MOMENT = 1.0  # s. Without the publisher's time, only what came this soon is taken to have been waiting.

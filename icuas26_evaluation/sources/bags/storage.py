@@ -13,8 +13,8 @@ import numpy as np
 import zstandard
 from mcap.records import Channel, Schema
 
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import MEGABYTE
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import MEGABYTE
 from icuas26_evaluation.sources import mcap_stream
 from icuas26_evaluation.sources.bags import db3_pages
 from icuas26_evaluation.sources.bags.messages import Messages

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, replace
 
 from icuas26_evaluation.settings.schema import Settings
-from icuas26_evaluation.sources.frames import WORLD, FrameTree, NamedPose
-from icuas26_evaluation.sources.names import owner_of_topic, topic_pattern
-from icuas26_evaluation.sources.topics import FRAMED_ROLES, IMAGES, RUN_ROLES, STATIC_TRANSFORMS, UAV_ROLES, Role
+from icuas26_evaluation.sources.ros.frames import WORLD, FrameTree, NamedPose
+from icuas26_evaluation.sources.ros.names import owner_of_topic, topic_pattern
+from icuas26_evaluation.sources.ros.topics import FRAMED_ROLES, IMAGES, RUN_ROLES, STATIC_TRANSFORMS, UAV_ROLES, Role
 
 _DURABILITY = re.compile(r"durability: *(\w+)")
 _LATCHED = {"1", "transient_local"}  # as Humble and Jazzy write it

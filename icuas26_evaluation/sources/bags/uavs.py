@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from icuas26_evaluation.inputs.text import shortlist
+from icuas26_evaluation.common.text import shortlist
 from icuas26_evaluation.settings.schema import MAX_UAVS, UAV_NAME, uav_number
 from icuas26_evaluation.sources.bags.topics import Topic, Topics
-from icuas26_evaluation.sources.frames import WORLD
-from icuas26_evaluation.sources.names import CRAZYFLIE, DRONE, is_stranger
-from icuas26_evaluation.sources.topics import BATTERIES, NAMED_POSES, ODOMETRY, STATUSES, TRANSFORMS, UAV_POSES
+from icuas26_evaluation.sources.ros.frames import WORLD
+from icuas26_evaluation.sources.ros.names import CRAZYFLIE, DRONE, is_stranger
+from icuas26_evaluation.sources.ros.topics import BATTERIES, NAMED_POSES, ODOMETRY, STATUSES, TRANSFORMS, UAV_POSES
 
 _BEST_FIRST = (UAV_POSES, NAMED_POSES, ODOMETRY, TRANSFORMS)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats, Ints, Point
+from icuas26_evaluation.common.arrays import Floats, Ints, Point
 from icuas26_evaluation.sources.recording.layout import LIFTS, LINKS, NANO, POSITIONS
 
 _LITTLE_ENDIAN = b"\0\1\0\0"

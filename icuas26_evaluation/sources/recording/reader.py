@@ -16,9 +16,9 @@ from typing import Any
 from mcap.records import Attachment, Channel, Metadata
 from rosbags.serde import SerdeError
 
+from icuas26_evaluation.common.codec import decode
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.edges.samples import Tick
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.record.codec import decode
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.header import Header, Origin
 from icuas26_evaluation.settings.layers import stored
@@ -68,7 +68,7 @@ class Recording:
                 str(self.header.flight),
                 started_at,
                 choices=self.header.choices,
-                flight_file=self.header.handed_in,
+                flight_file=self.header.source_file,
             )
             self.world_files = self._embedded_world(attachments)
         except (*_MALFORMED, OSError, EOFError, zlib.error) as error:

@@ -7,10 +7,10 @@ from io import BytesIO
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats, Point
+from icuas26_evaluation.common.arrays import Floats, Point
+from icuas26_evaluation.common.codec import decode, encode
+from icuas26_evaluation.common.files import MEGABYTE
 from icuas26_evaluation.geometry.surfaces import ROUNDING, floor_height
-from icuas26_evaluation.inputs.text import MEGABYTE
-from icuas26_evaluation.record.codec import decode, encode
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import Pad, Rectangle, World
 

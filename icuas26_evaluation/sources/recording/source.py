@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.record.events import Event
-from icuas26_evaluation.record.header import Departure
+from icuas26_evaluation.record.header import SettingChange
 from icuas26_evaluation.record.score import Scoring
-from icuas26_evaluation.record.summary_text import printable
 from icuas26_evaluation.settings.layers import combine, from_mapping
 from icuas26_evaluation.settings.schema import PARAMETERS
 from icuas26_evaluation.sources.recording.reader import Recording
@@ -52,12 +52,12 @@ class RecordingSource:
         """Read on to the end, for the recording's own copy of the events."""
         deque(self.ticks, maxlen=0)
 
-    def _what_if(self) -> tuple[Departure, ...]:
+    def _what_if(self) -> tuple[SettingChange, ...]:
         """The recording may be a what-if's own, so departures count from what was first flown."""
         recording, now = self._recording, self.settings.effective()
         flown = recording.settings.effective() | {each.name: each.flown for each in recording.header.what_if}
         changed = [name for name in now if PARAMETERS[name].decides and now[name] != flown[name]]
-        return tuple(Departure(name, flown[name], now[name]) for name in changed)
+        return tuple(SettingChange(name, flown[name], now[name]) for name in changed)
 
     def remarks(self, events: Sequence[Event]) -> Iterator[str]:
         """Which settings changed, and whether `events` are the recorded ones."""

@@ -6,8 +6,8 @@ from typing import IO
 
 from mcap.writer import Writer
 
+from icuas26_evaluation.common.codec import encode
 from icuas26_evaluation.edges.samples import Tick
-from icuas26_evaluation.record.codec import encode
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.json_log import event_json

@@ -7,11 +7,11 @@ from math import tau
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Bools, Floats, Ints
+from icuas26_evaluation.common.arrays import Bools, Floats, Ints
+from icuas26_evaluation.common.table import Table
+from icuas26_evaluation.common.text import shortlist
+from icuas26_evaluation.common.values import as_number
 from icuas26_evaluation.edges.samples import AGV
-from icuas26_evaluation.inputs.table import Table
-from icuas26_evaluation.inputs.text import shortlist
-from icuas26_evaluation.inputs.values import as_number
 from icuas26_evaluation.settings.schema import FULL_VOLTAGE
 
 POSITION = ("x", "y", "z")

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats, Ints
+from icuas26_evaluation.common.arrays import Floats, Ints
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import MEGABYTE, read_bytes
+from icuas26_evaluation.common.table import Table, parse_table
+from icuas26_evaluation.common.text import shortlist
 from icuas26_evaluation.edges.samples import AGV, BASE, BATTERY, CLOCK, POSE, STRANGER, Tick
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.table import Table, parse_table
-from icuas26_evaluation.inputs.text import MEGABYTE, read_bytes, shortlist
 from icuas26_evaluation.settings.schema import MAX_UAVS, UAV_NAME, Settings, uav_number
-from icuas26_evaluation.sources.names import is_stranger
+from icuas26_evaluation.sources.ros.names import is_stranger
 from icuas26_evaluation.sources.tables import columns
 from icuas26_evaluation.sources.ticker import IGNORED, ROW, Route, Rows, Ticker
 

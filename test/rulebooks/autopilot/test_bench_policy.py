@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 import numpy as np
 import pytest
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.rulebooks.autopilot.bench.policy import PolicyError, PolicyProcess, check_policy
 from icuas26_evaluation.rulebooks.autopilot.bench.slots import MOST_PER_GROUP, choose_slots
 from icuas26_evaluation.rulebooks.autopilot.bench.submission import CONTRACT, OURS, read_submission

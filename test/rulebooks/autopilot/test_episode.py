@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.spatial.transform import Rotation
 
-from icuas26_evaluation.world.mesh_file import stl_bytes
+from icuas26_evaluation.world.maps.mesh_file import stl_bytes
 
 X, Y, Z, ROLL, PITCH, VX, VZ, PAD_X = 1, 2, 3, 4, 5, 7, 9, 10
 WALL_OBJ = "o wall\nv 4 0 -1\nv 6 0 -1\nv 6 0 1\nv 4 0 1\nvn 0 1 0\nf 1//1 2//1 -2//1 -1//1\n"

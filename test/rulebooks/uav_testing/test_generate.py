@@ -12,11 +12,16 @@ import pytest
 import yaml
 
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
-from icuas26_evaluation.rulebooks.uav_testing.candidates import best_by_forecast, by_forecast, explore, varied
+from icuas26_evaluation.rulebooks.uav_testing.generation.candidates import (
+    best_by_forecast,
+    by_forecast,
+    explore,
+    varied,
+)
+from icuas26_evaluation.rulebooks.uav_testing.generation.placement import Placer
+from icuas26_evaluation.rulebooks.uav_testing.generation.search import FlownTest, Search
 from icuas26_evaluation.rulebooks.uav_testing.judging import Approach
-from icuas26_evaluation.rulebooks.uav_testing.placement import Placer
 from icuas26_evaluation.rulebooks.uav_testing.rules import LATEST, points_at
-from icuas26_evaluation.rulebooks.uav_testing.search import FlownTest, Search
 from icuas26_evaluation.rulebooks.uav_testing.similarity import footprint_similarity
 from icuas26_evaluation.rulebooks.uav_testing.trajectory import Trajectory
 from icuas26_evaluation.rulebooks.uav_testing.validity import check_layout

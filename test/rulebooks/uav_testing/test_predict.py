@@ -4,9 +4,9 @@ import sys
 import numpy as np
 import pytest
 
-from icuas26_evaluation.rulebooks.uav_testing.forecast import forecast_test
+from icuas26_evaluation.rulebooks.uav_testing.forecasting.forecast import forecast_test
+from icuas26_evaluation.rulebooks.uav_testing.generation.placement import Placer
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Obstacle
-from icuas26_evaluation.rulebooks.uav_testing.placement import Placer
 from support.paths import REPO
 
 FAR, POST, SLANTED_WALL = (4, 4, 20, -30, 25, 0, 0), (2, 2, 20, 0, 25, 0, 0), (14, 2, 20, 3, 25, 0, 30)

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
-from icuas26_evaluation.rulebooks.uav_testing.forecast import forecast_test
+from icuas26_evaluation.rulebooks.uav_testing.forecasting.forecast import forecast_test
 from icuas26_evaluation.rulebooks.uav_testing.judging import judge_run
 from icuas26_evaluation.rulebooks.uav_testing.mission import read_mission
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Obstacle, blocks_path

@@ -5,7 +5,7 @@ import random
 import pytest
 import zstandard
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.sources.bags import open_bag
 from support import bags

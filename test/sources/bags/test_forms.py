@@ -9,7 +9,7 @@ import pytest
 import zstandard
 from mcap.writer import CompressionType, Writer
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.sources.folders import flights_in
 from support import bags
 

@@ -8,7 +8,7 @@ from mcap.records import Attachment, Channel, Message, Metadata, Schema
 from mcap.stream_reader import StreamReader
 from mcap.writer import CompressionType, Writer
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.sources.mcap_stream import DamagedError, McapStream, MessageRun, is_mcap
 
 LAYOUTS = {

@@ -8,9 +8,9 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from icuas26_evaluation import judge
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.edges.samples import POSE, STRANGER
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.sources import wire
+from icuas26_evaluation.sources.ros import wire
 from support import bags
 from support.bags import LEVEL
 from support.paths import REAL_DATA, needs_real_data

@@ -2,8 +2,8 @@ import math
 
 import pytest
 
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.edges.samples import BATTERY, CLOCK, IMAGE, POSE, STRANGER, Report
-from icuas26_evaluation.errors import InputError
 from support import bags
 from support.bags import LEVEL
 

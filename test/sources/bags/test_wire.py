@@ -2,7 +2,7 @@ import struct
 
 import pytest
 
-from icuas26_evaluation.sources import wire
+from icuas26_evaluation.sources.ros import wire
 from support import bags
 
 POSITION = (1.5, -2.25, 1e30)

@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 
 _REMEMBERED = 600
 _SAME_VELOCITY = 0.05

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.practice.algorithms.relay.roadmap import WALL_MARGIN, Roadmap
 from icuas26_evaluation.practice.algorithms.relay.search import MarkerEstimate
 from icuas26_evaluation.practice.interface import Briefing

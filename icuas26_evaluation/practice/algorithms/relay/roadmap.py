@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csgraph, csr_matrix
 from scipy.spatial import KDTree
 
-from icuas26_evaluation.arrays import Bools, Floats, Ints
+from icuas26_evaluation.common.arrays import Bools, Floats, Ints
 from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.practice.interface import Briefing
 from icuas26_evaluation.world.model import Rectangle

@@ -8,12 +8,12 @@ import math
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.practice.algorithms.relay.pilot import Berth, Leg, Pilot
 from icuas26_evaluation.practice.algorithms.relay.roadmap import Roadmap
 from icuas26_evaluation.practice.algorithms.relay.search import Finds
-from icuas26_evaluation.practice.batteries import CHARGED
 from icuas26_evaluation.practice.interface import Briefing, Observation
+from icuas26_evaluation.practice.simulation.batteries import CHARGED
 
 _RESERVE = 30.0
 """Seconds of battery for landing and for surprises, on top of the way home."""

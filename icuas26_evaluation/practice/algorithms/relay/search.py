@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from icuas26_evaluation.arrays import Bools, Floats, Ints
+from icuas26_evaluation.common.arrays import Bools, Floats, Ints
 from icuas26_evaluation.practice.algorithms.relay.roadmap import Roadmap
 from icuas26_evaluation.practice.interface import Briefing, Observation
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from icuas26_evaluation.arrays import Bools, Floats
+from icuas26_evaluation.common.arrays import Bools, Floats
 from icuas26_evaluation.practice.algorithms.relay.roadmap import Roadmap
 from icuas26_evaluation.practice.algorithms.relay.search import Walls
 

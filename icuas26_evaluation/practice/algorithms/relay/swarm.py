@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Bools, Floats
+from icuas26_evaluation.common.arrays import Bools, Floats
 from icuas26_evaluation.practice.algorithms.relay.forecast import Forecast
 from icuas26_evaluation.practice.algorithms.relay.pilot import Leg, give_way
 from icuas26_evaluation.practice.algorithms.relay.roadmap import Roadmap, Routes

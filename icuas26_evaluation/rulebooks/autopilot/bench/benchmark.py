@@ -11,9 +11,9 @@ from typing import Any
 
 from icuas26_evaluation.batch import Cause, Failed, Job, Journal, run_batch
 from icuas26_evaluation.batch.digests import digest_of
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.record.codec import decode, encode
-from icuas26_evaluation.record.summary_text import printable
+from icuas26_evaluation.common.codec import decode, encode
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.rulebooks.autopilot.bench.checkout import Checkout
 from icuas26_evaluation.rulebooks.autopilot.bench.flying import SURROUNDINGS, FlownSlot, SeededFlight, fly
 from icuas26_evaluation.rulebooks.autopilot.bench.picture import draw_seeded_flight

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
 from icuas26_evaluation.batch import report_share
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.arrays import Floats
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.rulebooks.autopilot.bench.checkout import Checkout
 from icuas26_evaluation.rulebooks.autopilot.bench.policy import PolicyError, PolicyProcess
 from icuas26_evaluation.rulebooks.autopilot.bench.simulator import Simulator

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.inputs.table import parse_table
-from icuas26_evaluation.inputs.text import read_bytes
+from icuas26_evaluation.common.arrays import Floats
+from icuas26_evaluation.common.files import read_bytes
+from icuas26_evaluation.common.table import parse_table
 from icuas26_evaluation.rulebooks.autopilot.bench.flying import SURROUNDINGS, SeededFlight
 from icuas26_evaluation.rulebooks.autopilot.bench.simulator import ALTITUDE_RANGE
 from icuas26_evaluation.rulebooks.autopilot.flight import MAX_FLIGHT_BYTES, PAD_COLUMNS

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.world.mesh_file import parse_mesh
+from icuas26_evaluation.common.arrays import Floats
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.world.maps.mesh_file import parse_mesh
 
 Part = tuple[int, int]  # a body and one of its links
 BASE = -1

@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.rulebooks.autopilot.bench import policy_host
 from icuas26_evaluation.rulebooks.autopilot.scoring import Ending
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.rulebooks.autopilot.bench.pieces import MeshSurvey
 from icuas26_evaluation.rulebooks.autopilot.bench.splitting import parts_of
 from icuas26_evaluation.rulebooks.autopilot.bench.visibility import Visibility

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.arrays import Floats
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.rulebooks.autopilot.bench.checkout import SPEC_VERSION, Checkout, find_checkout
 from icuas26_evaluation.rulebooks.autopilot.bench.policy import ALTITUDE
 from icuas26_evaluation.rulebooks.autopilot.bench.savings import build_sparing, spare_process

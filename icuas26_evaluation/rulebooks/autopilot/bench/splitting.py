@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Ints
+from icuas26_evaluation.common.arrays import Ints
 
 
 def parts_of(file: Path) -> list[Path]:

@@ -11,8 +11,8 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from icuas26_evaluation.errors import InputError
-from icuas26_evaluation.inputs.text import MEGABYTE, decode, read_bytes
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import MEGABYTE, decode_text, read_bytes
 from icuas26_evaluation.rulebooks.fields import parse_json
 from icuas26_evaluation.rulebooks.output import writing
 
@@ -56,7 +56,9 @@ def read_submission(path: Path, allowed_libraries: Collection[str]) -> tuple[dic
         notes.append(f"the zip has no {CONTRACT}; `swarm model package` adds it")
     if path.is_dir() and (helpers := [name for name in files if name.endswith(".py") and name != AGENT]):
         notes.append(f"`swarm model package` packs no Python file but {AGENT}, so not {helpers[0]}")
-    required = re.findall(r"(?:^|[\r\n])[ \t]*([\w.-]+)", decode(files.get(_REQUIREMENTS, b""), path / _REQUIREMENTS))
+    required = re.findall(
+        r"(?:^|[\r\n])[ \t]*([\w.-]+)", decode_text(files.get(_REQUIREMENTS, b""), path / _REQUIREMENTS)
+    )
     if refused := [name for name in required if re.sub(r"[-_.]+", "-", name.lower()) not in allowed_libraries]:
         notes.append(f"Swarm refuses a submission whose {_REQUIREMENTS} has {', '.join(refused)}")
     return files, notes
@@ -125,7 +127,7 @@ def _check_size(path: Path, count: int, size: int) -> None:
 
 
 def _check_contract(data: bytes, source: Path) -> None:
-    root = parse_json(decode(data, source), source)
+    root = parse_json(decode_text(data, source), source)
     for place, expected in _CONTRACT_VALUES.items():
         field = root
         for key in place.split("."):

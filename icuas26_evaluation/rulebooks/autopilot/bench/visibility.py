@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from icuas26_evaluation.arrays import Floats, Ints
+from icuas26_evaluation.common.arrays import Floats, Ints
 from icuas26_evaluation.rulebooks.autopilot.bench.pieces import BASE, NO_PIECES, Part
 
 _RANGE = 20.0  # m along the camera's axis; the observation is 1 from there on

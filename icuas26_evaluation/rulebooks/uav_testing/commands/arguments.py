@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.rulebooks.uav_testing.mission import read_mission
 
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from icuas26_evaluation.errors import InputError, report_error
+from icuas26_evaluation.common.errors import InputError, report_error
 from icuas26_evaluation.rulebooks.output import counted, strict_json
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import Case, read_case
 from icuas26_evaluation.rulebooks.uav_testing.commands.arguments import tests_and_mission

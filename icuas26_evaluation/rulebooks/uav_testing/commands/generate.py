@@ -8,14 +8,15 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from icuas26_evaluation.arrays import Floats
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.arrays import Floats
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.terminal import table_text
 from icuas26_evaluation.rulebooks.output import counted, strict_json, writing
 from icuas26_evaluation.rulebooks.uav_testing import rules
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import Case, CaseStudy, default_study, read_case, study_of
-from icuas26_evaluation.rulebooks.uav_testing.candidates import Candidate, best_by_forecast
-from icuas26_evaluation.rulebooks.uav_testing.forecast import mission_to_fly
-from icuas26_evaluation.rulebooks.uav_testing.generated import (
+from icuas26_evaluation.rulebooks.uav_testing.forecasting.forecast import mission_to_fly
+from icuas26_evaluation.rulebooks.uav_testing.generation.candidates import Candidate, best_by_forecast
+from icuas26_evaluation.rulebooks.uav_testing.generation.generated import (
     LOG,
     OUTPUT,
     TEST,
@@ -24,8 +25,9 @@ from icuas26_evaluation.rulebooks.uav_testing.generated import (
     Listing,
     LostRun,
 )
+from icuas26_evaluation.rulebooks.uav_testing.generation.placement import Placer
+from icuas26_evaluation.rulebooks.uav_testing.generation.search import FlownTest, Search
 from icuas26_evaluation.rulebooks.uav_testing.judging import judge_log
-from icuas26_evaluation.rulebooks.uav_testing.placement import Placer
 from icuas26_evaluation.rulebooks.uav_testing.runner import (
     RunFailedError,
     Runner,
@@ -33,8 +35,6 @@ from icuas26_evaluation.rulebooks.uav_testing.runner import (
     has_aerialist,
     runner_command,
 )
-from icuas26_evaluation.rulebooks.uav_testing.search import FlownTest, Search
-from icuas26_evaluation.terminal import table_text
 
 MAX_LOST_IN_A_ROW = 5
 

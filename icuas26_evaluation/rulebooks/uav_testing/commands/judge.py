@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.terminal import table_text
 from icuas26_evaluation.rulebooks.output import counted, save_picture, strict_json
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
 from icuas26_evaluation.rulebooks.uav_testing.commands.check import check_case
@@ -13,7 +14,6 @@ from icuas26_evaluation.rulebooks.uav_testing.drawing import draw_run
 from icuas26_evaluation.rulebooks.uav_testing.judging import Approach, judge_log, score_test
 from icuas26_evaluation.rulebooks.uav_testing.rules import EDITIONS
 from icuas26_evaluation.rulebooks.uav_testing.validity import BrokenRule
-from icuas26_evaluation.terminal import table_text
 
 
 @dataclass(frozen=True)

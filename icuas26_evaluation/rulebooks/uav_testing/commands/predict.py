@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from icuas26_evaluation.common.terminal import table_text
 from icuas26_evaluation.rulebooks.output import strict_json
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
 from icuas26_evaluation.rulebooks.uav_testing.commands.arguments import tests_and_mission
-from icuas26_evaluation.rulebooks.uav_testing.forecast import (
+from icuas26_evaluation.rulebooks.uav_testing.forecasting.forecast import (
     DRONES,
     FLIGHT_HEIGHT,
     PilotForecast,
@@ -17,7 +18,6 @@ from icuas26_evaluation.rulebooks.uav_testing.forecast import (
 )
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout, blocks_path
 from icuas26_evaluation.rulebooks.uav_testing.rules import SAFE_DISTANCE, verdict_at
-from icuas26_evaluation.terminal import table_text
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
-from icuas26_evaluation.errors import InputError
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.terminal import table_text
 from icuas26_evaluation.rulebooks.output import counted, strict_json
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
 from icuas26_evaluation.rulebooks.uav_testing.commands.check import check_case
@@ -26,7 +27,6 @@ from icuas26_evaluation.rulebooks.uav_testing.suite import (
     score_2024,
     score_2025,
 )
-from icuas26_evaluation.terminal import table_text
 
 _Score = TypeVar("_Score", Suite2024, Suite2025)
 _FIGURES = {2024: ("test_sum", "rest_score", "similarity_penalty", "score"), 2025: ("failure", "diversity")}

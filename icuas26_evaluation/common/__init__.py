@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of refereeing: errors, files, formats, the terminal, processes."""

@@ -1,0 +1,98 @@
+"""Reading and writing users' files, with one message for whatever goes wrong."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from itertools import count
+from pathlib import Path
+
+from icuas26_evaluation.common.errors import InputError
+
+MEGABYTE = 1 << 20
+_LONGEST_NAME_PART = 60
+
+
+def reading(path: object) -> AbstractContextManager[None]:
+    """Turns an OSError into an InputError that names `path` and the cause."""
+    return _explained(path, "read")
+
+
+def writing(path: object) -> AbstractContextManager[None]:
+    """Turns an OSError into an InputError that names `path` and the cause."""
+    return _explained(path, "written")
+
+
+@contextmanager
+def _explained(path: object, action: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be {action}: {error.strerror}") from error
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """The file's contents, refused when longer than `limit` bytes."""
+    with reading(path), path.open("rb") as file:
+        size = path.stat().st_size  # 0 for a pipe
+        data = file.read((size or limit) + 1) if size <= limit else b""
+    if max(size, len(data)) > limit:
+        raise InputError(f"{path}: larger than the limit of {limit / MEGABYTE:g} MB")
+    return data
+
+
+def decode_text(data: bytes, source: object) -> str:
+    """UTF-8, with or without a byte-order mark."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        cause = f"not UTF-8 text (byte {error.start})"
+        raise InputError(f"{source}: {cause}; save it as UTF-8") from error
+    if "\0" in text:
+        raise InputError(f"{source}: not UTF-8 text (it holds zero bytes); save it as UTF-8")
+    return text
+
+
+def read_text(path: Path, limit: int) -> str:
+    return decode_text(read_bytes(path, limit), path)
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """A reader, or a kill, finds the old file or the new one and never a part."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def starts_with(path: Path, opening: bytes) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(opening)) == opening
+
+
+def write_own_file(path: Path, data: bytes, opening: bytes) -> None:
+    """Write a file that we may make again at any time, without ever replacing someone else's.
+
+    Every file of this kind begins with `opening`.
+    """
+    with writing(path):
+        if path.exists() and not starts_with(path, opening):
+            raise InputError(f"{path}: exists and is not as this command writes it; move it away, or give --out")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(path, data)
+
+
+def safe_name(text: str) -> str:
+    """Users' text as a part of a file's name."""
+    name = re.sub(r"[^\w-]+", "_", text).encode()[:_LONGEST_NAME_PART]
+    return name.decode(errors="ignore").strip("_") or "unnamed"
+
+
+def unused_names(stem: str, joint: str = "_run") -> Iterator[str]:
+    """The names to try in turn: `stem`, `stem_run2`, `stem_run3` and so on."""
+    yield stem
+    yield from (f"{stem}{joint}{number}" for number in count(2))

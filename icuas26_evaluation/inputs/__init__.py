@@ -1,1 +1,0 @@
-"""Reading files as people save them: text, numbers, YAML and tables."""

@@ -1,0 +1,1 @@
+"""What people rule on flights: the ledger, the plan, and applying them to the machine's runs."""

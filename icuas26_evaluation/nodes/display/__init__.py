@@ -1,0 +1,1 @@
+"""What the live referee shows: RViz, the scoreboard and the diagnostics."""

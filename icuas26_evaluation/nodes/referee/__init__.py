@@ -1,0 +1,1 @@
+"""`eval_node`, the live referee."""

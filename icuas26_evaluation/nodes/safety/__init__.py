@@ -1,0 +1,1 @@
+"""`hardware_safety_node`, which calls real drones home."""

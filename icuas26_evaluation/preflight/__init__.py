@@ -1,1 +1,0 @@
-"""What `icuas26-eval check` looks at before a run."""

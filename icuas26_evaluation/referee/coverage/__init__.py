@@ -1,0 +1,1 @@
+"""The referee's watch on what it did not see."""

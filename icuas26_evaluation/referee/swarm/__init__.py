@@ -1,0 +1,1 @@
+"""The rules that look at the whole swarm at each tick."""

@@ -1,0 +1,1 @@
+"""The rules that follow one UAV from sample to sample."""

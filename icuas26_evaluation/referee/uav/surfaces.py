@@ -1,0 +1,58 @@
+"""What a UAV could stand on, or have flown through."""
+
+from icuas26_evaluation.common.arrays import Point
+from icuas26_evaluation.edges.hull import HALF_HEIGHT
+from icuas26_evaluation.edges.pad_zones import APRON
+from icuas26_evaluation.settings import Settings
+from icuas26_evaluation.world.model import Pad, World
+
+ON_SURFACE = 0.06
+"""A UAV is on a surface when it is at most this far above where it would stand."""
+PAD_HEIGHT_TOLERANCE = 0.2
+_BELOW = HALF_HEIGHT + ON_SURFACE
+_SUNKEN = 0.01  # an estimate dips into a surface after a hard landing
+
+
+class Surfaces:
+    """The mesh where that is in use, else the map above its floor."""
+
+    def __init__(self, world: World, settings: Settings) -> None:
+        self._mesh = world.mesh if settings.collision_geometry == "mesh" else None
+        self._voxels = world.voxels
+        self._pads = world.pads
+        self._lowest = settings.min_obstacle_z
+        if self._voxels and not self._mesh:
+            self._lowest = max(self._lowest, self._voxels.floor_top + 1e-3)
+        # Loading a kernel in mid-run would stall the referee.
+        self.top_under(world.base_position, 0.0)
+        self.between(world.base_position, world.base_position)
+
+    def top_under(self, pose: Point, clearance: float) -> float | None:
+        """The height of the obstacle that the UAV is on, if it is on one."""
+        x, y, z = pose
+        if clearance > 2 * _BELOW and z > self._lowest + _BELOW:
+            return None
+        if self._mesh:
+            found = self._mesh.nearest([(x, y, z + _SUNKEN)], [(x, y, z - _BELOW)])
+            return float(found.on_surface[0, 2]) if found.distance[0] == 0 else None
+        if self._voxels:
+            distance, nearest = self._voxels.nearest([pose], self._lowest)
+            if 0 < distance[0] <= _BELOW and z - nearest[0, 2] >= distance[0] - 1e-6:
+                return float(nearest[0, 2])
+        return None
+
+    def pad_at(self, pose: Point) -> Pad | None:
+        """The pad whose square the UAV is in, near its height, or on whose shelf it stands just beside the square."""
+        for pad in self._pads:
+            if abs(pose[2] - pad.height) <= PAD_HEIGHT_TOLERANCE:
+                beside = pad.square.overshoot(pose[0], pose[1])
+                if beside <= 0 or (beside <= APRON and self._mesh and self.top_under(pose, 0.0) is not None):
+                    return pad
+        return None
+
+    def between(self, start: Point, end: Point) -> bool:
+        """Whether the straight way from one point to another leads through an obstacle."""
+        ends = [[(x, y, max(z, self._lowest))] for x, y, z in (start, end)]
+        if self._mesh:
+            return bool(self._mesh.nearest(*ends).distance[0] == 0)
+        return bool(self._voxels and self._voxels.blocked(*ends)[0])

@@ -1,0 +1,95 @@
+"""What a log's recording adds to it: the scenery, and where everything was at each tick."""
+
+import hashlib
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import MEGABYTE
+from icuas26_evaluation.record.run import Run
+from icuas26_evaluation.sources.recording.frames import FrameDecoder, FrameEncoder, Frames
+from icuas26_evaluation.sources.recording.reader import Recording
+from icuas26_evaluation.sources.recording.scenery import Scenery
+
+
+@dataclass(frozen=True)
+class HiddenInterval:
+    """A stretch of time in which the page does not say where a UAV was."""
+
+    uav: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class ReplayFrames:
+    """All that a replay is drawn from."""
+
+    scenery: Scenery
+    frames: Frames
+    veils: tuple[HiddenInterval, ...] = ()
+
+
+class NoFootageError(Exception):
+    """There can be no replay. The message names no file, so a page may show it; the cause does."""
+
+
+def recording_beside(log: Path, run: Run) -> Path | None:
+    """Where the run's recording should be, if it had one. It may have been renamed with the log."""
+    if not (listed := run.header.recording):
+        return None
+    namesake = log.with_suffix(".mcap")
+    return namesake if namesake.is_file() else log.parent / Path(listed.file).name
+
+
+def sha256_of(path: Path, length: int) -> str:
+    """Of the first `length` bytes: after kill -9, a recording may be longer than its log says."""
+    digest = hashlib.sha256()
+    try:
+        with path.open("rb") as file:
+            while length > 0 and (block := file.read(min(length, MEGABYTE))):
+                digest.update(block)
+                length -= len(block)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    return digest.hexdigest()
+
+
+def load_footage(log: Path, run: Run) -> ReplayFrames:
+    """Up to the log's last moment, from the very recording that the log names."""
+    path, listed = recording_beside(log, run), run.header.recording
+    if path is None or listed is None:
+        raise NoFootageError("the run was not recorded")
+    if not path.is_file():
+        raise NoFootageError("the recording is not beside the log") from FileNotFoundError(path.name)
+    try:
+        if sha256_of(path, listed.bytes) != listed.sha256:
+            raise NoFootageError("the recording does not match the log's hash, so it is damaged or from another run")
+        recording = Recording(path)
+        scenery, frames = recording.footage() or _judged_again(recording)
+    except InputError as error:
+        raise NoFootageError("the recording cannot be read") from error
+    shown = frames.times.round(2) <= run.summary.duration
+    if not shown.any() or recording.header.uavs != run.header.uavs:
+        raise NoFootageError("the recording holds nothing of this run")
+    return ReplayFrames(scenery, Frames(*(getattr(frames, each.name)[shown] for each in fields(Frames))))
+
+
+def _judged_again(recording: Recording) -> tuple[Scenery, Frames]:
+    """Format 1 holds only the samples. It alone needs the referee, whose imports take a second."""
+    from icuas26_evaluation.referee.replay import Replay
+    from icuas26_evaluation.world.loading import load_world
+
+    settings = recording.settings
+    world = load_world(recording.world_files, settings)
+    referee, agents = Replay(world, settings), settings.num_robots + 1
+    encoder, decoder = FrameEncoder(0, agents), FrameDecoder(0, agents, world.base_position)
+    for tick in recording.ticks():
+        referee.step(tick)
+        if referee.logger.just_judged and (seen := referee.logger.situation()):
+            anchors, links = seen.links.anchors, seen.links.status
+            for topic, data in encoder.messages(referee.logger.time, seen.positions, anchors, links):
+                decoder.add(topic, data)
+        if referee.logger.ended:
+            break
+    return Scenery.of(world, settings), decoder.frames()

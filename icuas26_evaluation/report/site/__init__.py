@@ -1,0 +1,1 @@
+"""The organiser's leaderboard, and the published site."""

@@ -1,0 +1,1 @@
+"""Forecasting a test's outcome without PX4."""

@@ -1,0 +1,1 @@
+"""Searching for tests that make PX4-Avoidance fail."""

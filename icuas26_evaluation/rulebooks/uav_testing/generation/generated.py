@@ -1,0 +1,162 @@
+"""The folder that `generate` fills. It is whole after every run."""
+
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from icuas26_evaluation.common.files import replace_file, unused_names
+from icuas26_evaluation.rulebooks.output import strict_json, writing
+from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import CaseStudy, format_case
+from icuas26_evaluation.rulebooks.uav_testing.drawing import draw_run
+from icuas26_evaluation.rulebooks.uav_testing.generation.candidates import Candidate
+from icuas26_evaluation.rulebooks.uav_testing.generation.search import FlownTest
+
+TEST, LOG, OUTPUT, PICTURE = "test.yaml", "flight.ulg", "runner.txt", "flight.svg"
+_RANKING = "ranking.json"
+
+
+@dataclass(frozen=True)
+class ListedTest:
+    """A test in `ranking.json`."""
+
+    file: str
+    boxes: int
+    forecast: float
+
+
+@dataclass(frozen=True)
+class ListedFailure(ListedTest):
+    """A test in `ranking.json` that was flown."""
+
+    run: int
+    min_distance: float
+    verdict: str
+    points: int
+    score: float
+
+
+@dataclass(frozen=True)
+class LostRun:
+    """A run that gave no flight."""
+
+    run: int
+    cause: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What `ranking.json` holds."""
+
+    mission: str
+    folder: str
+    seed: int
+    flown: bool
+    budget: int = 0
+    runs: int = 0
+    finished: bool = False
+    failed_runs: Sequence[LostRun] = ()
+    tests: Sequence[ListedTest] = ()
+
+
+class GeneratedSuite:
+    """Claims a folder that holds nothing, and writes the tests and runs into it."""
+
+    def __init__(self, wanted: Path, study: CaseStudy) -> None:
+        with writing(wanted):
+            self.folder = _claim(wanted)
+        self._study = study
+        self._published: dict[str, FlownTest] = {}
+
+    def run_folder(self, number: int) -> Path:
+        """Where a run's test, log and output lie."""
+        return self.folder / "runs" / f"{number:03}"
+
+    def prepare_run(self, number: int, candidate: Candidate) -> Path:
+        """Makes the run's folder, with its test."""
+        folder = self.run_folder(number)
+        with writing(folder):
+            folder.mkdir(parents=True)
+            (folder / TEST).write_text(format_case(self._study, candidate.layout, f"Run {number}"), "utf-8")
+        return folder
+
+    def write_unflown(self, ranked: list[Candidate]) -> list[ListedTest]:
+        """Writes the tests in this order."""
+        listed = []
+        for rank, candidate in enumerate(ranked, 1):
+            name = f"{_stem(rank)}.yaml"
+            comment = f"Not flown. Forecast: {candidate.forecast:.2f} m"
+            self._replace(name, format_case(self._study, candidate.layout, comment))
+            listed.append(ListedTest(name, len(candidate.layout), candidate.forecast))
+        return listed
+
+    def write_failures(self, ranked: list[FlownTest]) -> list[ListedFailure]:
+        """Brings the tests, each with its log and picture, into this order."""
+        wanted = {_stem(rank): test for rank, test in enumerate(ranked, 1)}
+        with writing(self.folder):
+            for stem in self._published.keys() - wanted.keys():
+                self._withdraw(stem, (".ulg", ".svg", ".yaml"))
+            for stem, test in wanted.items():
+                if self._published.get(stem) is not test:
+                    self._write_failure(stem, test)
+        return [_listed_failure(stem, test) for stem, test in wanted.items()]
+
+    def write_listing(self, listing: Listing) -> None:
+        """Replaces `ranking.json`."""
+        self._replace(_RANKING, strict_json(asdict(listing)) + "\n")
+
+    def _withdraw(self, stem: str, suffixes: tuple[str, ...]) -> None:
+        self._published.pop(stem, None)
+        for suffix in suffixes:
+            (self.folder / f"{stem}{suffix}").unlink(missing_ok=True)
+
+    def _write_failure(self, stem: str, test: FlownTest) -> None:
+        self._withdraw(stem, (".ulg", ".svg"))  # first, so that no log ever lies beside another test
+        layout, approach, title = test.candidate.layout, test.approach, f"Run {test.run_number}"
+        comment = f"{title}: {approach.verdict} at {approach.min_distance:.3f} m"
+        self._replace(f"{stem}.yaml", format_case(self._study, layout, comment))
+
+        source = self.run_folder(test.run_number)
+        if not (source / PICTURE).exists():
+            replace_file(source / PICTURE, draw_run(title, layout, approach).encode())
+        for name in (LOG, PICTURE):
+            shutil.copyfile(source / name, self.folder / ".partial")
+            (self.folder / ".partial").replace(self.folder / f"{stem}{Path(name).suffix}")
+        self._published[stem] = test
+
+    def _replace(self, name: str, text: str) -> None:
+        with writing(self.folder):
+            replace_file(self.folder / name, text.encode())
+
+
+def _claim(wanted: Path) -> Path:
+    """The folder if it is new or empty, else the next one that is. Of two searches, one gets each folder."""
+    base = wanted if wanted.name not in ("", "..") else wanted.resolve()
+    names = unused_names(base.name)
+    base.parent.mkdir(parents=True, exist_ok=True)
+    while True:
+        folder = base.parent / next(names)
+        with suppress(FileExistsError):
+            folder.mkdir(exist_ok=True)
+            if not any(folder.iterdir()):
+                with (folder / _RANKING).open("x") as claim:
+                    claim.write(strict_json({"tests": []}))
+                return folder
+
+
+def _stem(rank: int) -> str:
+    return f"test_{rank:02}"
+
+
+def _listed_failure(stem: str, test: FlownTest) -> ListedFailure:
+    return ListedFailure(
+        file=f"{stem}.yaml",
+        boxes=len(test.candidate.layout),
+        forecast=test.candidate.forecast,
+        run=test.run_number,
+        min_distance=test.approach.min_distance,
+        verdict=test.approach.verdict,
+        points=test.approach.points,
+        score=test.score,
+    )

@@ -1,0 +1,109 @@
+"""Poses that come with frames: whose each one is, and where that is in the world."""
+
+from collections.abc import Iterator
+from math import hypot
+from typing import NamedTuple
+
+import numpy as np
+
+from icuas26_evaluation.sources.ros.names import CRAZYFLIE, DRONE, body_name
+from icuas26_evaluation.sources.ros.topics import NAMED_POSES, ODOMETRY, STATIC_TRANSFORMS, TRANSFORMS, Role
+from icuas26_evaluation.sources.ros.wire import Transform, Values
+
+WORLD = "world"
+TREE_ROLES = (TRANSFORMS, STATIC_TRANSFORMS)
+"""Those whose messages say how the frames hang together."""
+_DEEPEST = 32  # a longer chain of parents is a loop
+
+
+class NamedPose(NamedTuple):
+    """Where a body is."""
+
+    name: str
+    frame: str
+    """`world`, or else the last frame that the known transforms lead to."""
+    values: Values
+    through: tuple[str, ...]
+    """The frames on the way there, whose transforms it depends on."""
+
+
+class FrameTree:
+    """The latest transform of each frame to its parent."""
+
+    def __init__(self) -> None:
+        self._parents: dict[str, tuple[str, Values]] = {}
+
+    def read(self, role: Role, data: bytes, owner: str = "") -> list[NamedPose]:
+        """The bodies in a message. `owner` is the UAV that its topic names. Raises struct.error as `wire` does."""
+        transforms = role.read_frames(data) if role.read_frames else []
+        if role in TREE_ROLES:
+            for parent, child, values in transforms:
+                self._parents[child] = parent, values
+        return self.bodies(role, transforms, owner)
+
+    def bodies(self, role: Role, transforms: list[Transform], owner: str) -> list[NamedPose]:
+        """As `read`, by the tree as it stands. The values may be columns."""
+        if role is STATIC_TRANSFORMS:
+            return []
+        poses = []
+        for parent, child, values in transforms:
+            name = child if role is NAMED_POSES else owner if role is ODOMETRY and owner else body_name(child)
+            if not name or (role is TRANSFORMS and self._is_part(name, parent)):
+                continue
+            # Crazyswarm2's server gives odometry in the world's frame, under the name of the UAV's own.
+            mislabelled = role is ODOMETRY and body_name(parent) == name
+            poses.append(self._in_world(name, WORLD if mislabelled else parent, values))
+        return poses
+
+    def changed_by(self, transforms: list[Transform]) -> Iterator[str]:
+        """The frames that these would add, move or hang elsewhere. The values may be columns."""
+        for parent, child, values in transforms:
+            known = self._parents.get(child)
+            if known is None or known[0] != parent or any(map(np.any, map(np.not_equal, values, known[1]))):
+                yield child
+
+    def has_parent(self, frame: str) -> bool:
+        """Whether a pose in this frame would now be taken further."""
+        return frame != WORLD and frame in self._parents
+
+    def _is_part(self, name: str, frame: str) -> bool:
+        """What hangs from a body is its rotor, its camera or a marker that it sees, unless it is another Crazyflie.
+
+        A drone that hangs from a frame such as `arena_1` is no part either.
+        """
+        for _ in range(_DEEPEST):
+            if carrier := body_name(frame):
+                is_own_body = CRAZYFLIE.fullmatch(name) or (DRONE.fullmatch(name) and not DRONE.fullmatch(carrier))
+                return carrier == name or not is_own_body
+            if not self.has_parent(frame):
+                break
+            frame = self._parents[frame][0]
+        return False
+
+    def _in_world(self, name: str, frame: str, values: Values) -> NamedPose:
+        through: tuple[str, ...] = ()
+        while frame != WORLD and len(through) < _DEEPEST:
+            through += (frame,)
+            if frame not in self._parents:
+                break
+            frame, outer = self._parents[frame]
+            values = _composed(outer, values)
+        return NamedPose(name, frame or WORLD, values, through)
+
+
+def _composed(outer: Values, inner: Values) -> Values:
+    """The pose `inner`, which is given in the frame at `outer`. scipy would take ten times as long for one."""
+    norm = hypot(*outer[3:])
+    x, y, z, w = (each / norm for each in outer[3:]) if norm > 0 else (0.0, 0.0, 0.0, 1.0)
+    px, py, pz, qx, qy, qz, qw = inner
+    tx, ty, tz = 2 * (y * pz - z * py), 2 * (z * px - x * pz), 2 * (x * py - y * px)
+    seen = sum(map(abs, inner)) != 0  # motion capture sends all zeros for a body that it has lost; they stay zeros
+    return (
+        outer[0] * seen + px + w * tx + y * tz - z * ty,
+        outer[1] * seen + py + w * ty + z * tx - x * tz,
+        outer[2] * seen + pz + w * tz + x * ty - y * tx,
+        w * qx + x * qw + y * qz - z * qy,
+        w * qy - x * qz + y * qw + z * qx,
+        w * qz + x * qy - y * qx + z * qw,
+        w * qw - x * qx - y * qy - z * qz,
+    )

@@ -1,0 +1,1 @@
+"""Voxel maps and meshes: their files, and how they agree."""

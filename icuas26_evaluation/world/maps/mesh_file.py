@@ -1,0 +1,108 @@
+"""Mesh files, through trimesh. It is slow to import, so only a world that has a mesh pays for it."""
+
+import re
+import warnings
+from io import BytesIO
+from pathlib import PurePath
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+
+from icuas26_evaluation.common.arrays import Floats
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.text import parse_number
+from icuas26_evaluation.common.xml_file import LINE, parse_xml
+from icuas26_evaluation.world.maps.limits import MESH_SUFFIXES
+from icuas26_evaluation.world.maps.obj_file import obj_triangles
+
+MAX_TRIANGLES = 1_000_000
+_FARTHEST = 1e9
+_DAE_LOOKS = re.compile(r"library_(images|effects|materials|animations)|bind_material|\w+_(camera|light)s?")
+_STL_HEADER, _STL_FACET = 84, 50
+
+
+def parse_mesh(data: bytes, name: str) -> Floats:
+    """The triangles of an STL, OBJ or DAE file, shape (n, 3, 3). The suffix of `name` says which it is."""
+    kind = PurePath(name).suffix.lower()
+    if kind not in MESH_SUFFIXES:
+        raise InputError(f"{name}: a mesh must be an .stl, .obj or .dae file")
+    try:
+        triangles = obj_triangles(data, MAX_TRIANGLES) if kind == ".obj" else _through_trimesh(data, kind[1:])
+    except IndexError as error:
+        raise InputError(f"{name}: the mesh is damaged: a face names a missing vertex") from error
+    except Exception as error:  # trimesh has no error type of its own
+        raise InputError(f"{name}: the mesh cannot be read: {str(error)[:200]}") from error
+    if not len(triangles):
+        raise InputError(f"{name}: the mesh is empty or cut short: it has no triangles")
+    if len(triangles) > MAX_TRIANGLES:
+        raise InputError(f"{name}: more than the limit of {MAX_TRIANGLES:,} triangles")
+    if not (np.abs(triangles) <= _FARTHEST).all():
+        raise InputError(f"{name}: the mesh is damaged: a corner is not a number, or is over {_FARTHEST:g} m away")
+    return triangles
+
+
+def stl_bytes(triangles: Floats) -> bytes:
+    """A binary STL file. It holds single precision."""
+    import trimesh
+
+    mesh = trimesh.Trimesh(**trimesh.triangles.to_kwargs(np.reshape(triangles, (-1, 3, 3))), process=False)
+    return bytes(mesh.export(file_type="stl"))
+
+
+def _through_trimesh(data: bytes, kind: str) -> Floats:
+    import trimesh
+
+    with warnings.catch_warnings():
+        # numpy only warns of a word that is no number, and drops all that follows it.
+        warnings.filterwarnings("error", "string or file could not be read")
+        stream = BytesIO(_plain_stl(data) if kind == "stl" else _plain_dae(data))
+        return _in_metres(trimesh.load_scene(stream, file_type=kind, process=False, ignore_broken=False))
+
+
+def _in_metres(scene: Any) -> Floats:
+    """A DAE file's unit counts and its up axis does not, as in Gazebo."""
+    parts = [np.empty((0, 3, 3))]
+    for node in scene.graph.nodes_geometry:
+        matrix, name = scene.graph[node]
+        mesh = scene.geometry[name]
+        unit = float((mesh.units or "").rpartition(" * meters")[0] or 1)
+        placed = unit * (np.asarray(mesh.triangles) @ matrix[:3, :3].T + matrix[:3, 3])
+        # A mirror turns the surface inside out.
+        parts.append(placed[:, ::-1] if np.linalg.det(matrix) < 0 else placed)
+    triangles: Floats = np.concatenate(parts)
+    return triangles
+
+
+def _plain_lines(data: bytes) -> bytes:
+    """trimesh skips a line that has a tab, an indent or another line end."""
+    lines = data.decode("ascii", "ignore").lower().splitlines()
+    return "\n".join(" ".join(line.partition("#")[0].split()) for line in lines).encode()
+
+
+def _plain_stl(data: bytes) -> bytes:
+    if b"\0" in data[:_STL_HEADER]:  # the top byte of a binary file's count
+        length = _STL_HEADER + _STL_FACET * int.from_bytes(data[80:_STL_HEADER], "little")
+        if not 0 <= len(data) - length < _STL_FACET:
+            raise ValueError("not an STL file, or cut short: its length does not match its count of triangles")
+        return data[:length]
+    if data.startswith(b"version https://git-lfs"):
+        raise ValueError("it is only a Git LFS pointer; run git lfs pull")
+    if b"endsolid" not in data[-1000:].lower():
+        raise ValueError("not an STL file, or cut short: it does not end with endsolid")
+    return b"solid\n" + b"".join(re.findall(rb"(?m)^vertex .*\n", _plain_lines(data))) + b"endsolid"
+
+
+def _plain_dae(data: bytes) -> bytes:
+    """Without its looks, so that a broken texture is no error while broken geometry is one."""
+    root = parse_xml(data, "DAE")
+    if root.find(".//instance_controller") is not None:  # trimesh would pass over it
+        raise ValueError("it has a skinned or morphing part; export it without its armature")
+    if root.find("scene/instance_visual_scene") is None:
+        raise ValueError("it has no <scene>, so nothing in it is placed")
+    for unit in root.findall("asset/unit"):  # trimesh would take one that it cannot read for metres
+        unit.set("meter", str(parse_number(unit.get("meter", "1"))))
+    for parent in root.iter():
+        del parent.attrib[LINE]
+        parent[:] = [child for child in parent if not _DAE_LOOKS.fullmatch(child.tag)]
+    return bytes(ElementTree.tostring(root))

@@ -1,0 +1,1 @@
+"""Reading SDF worlds as Gazebo does."""
