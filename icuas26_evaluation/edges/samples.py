@@ -1,10 +1,15 @@
-"""What the referee hears. A recording is a sequence of `Tick`s, and a bag is turned into one."""
+"""What the referee hears. A recording is a sequence of `Tick`s, and a bag is turned into one.
+
+A sample is one message, stored as a row of ten floats: its arrival time, its kind, its agent, and
+seven values whose meaning depends on the kind. Make a row with the constructor of its kind, such
+as `battery_sample`, and read an array of rows through `Column`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from math import nan
-from typing import NamedTuple, TypeAlias
+from typing import Final, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,18 +17,41 @@ from icuas26_evaluation.common.arrays import Floats, Point
 
 
 class SampleKind(IntEnum):
-    """What a sample is, and so what its agent and its x, y and z hold. Recordings store the numbers."""
+    """What a sample is. Recordings store the numbers."""
 
     POSE = 0
-    """Agents are the UAVs from 0, then the AGV. The quaternion is as received, even if all zeros."""
+    """Agents are the UAVs from 0, then the AGV."""
     BATTERY = 1
-    """x: the level. y: in simulation, the stamp in seconds, or 0. z: on hardware, `supervisor_info`."""
     IMAGE = 2
     """Only its arrival."""
     CLOCK = 3
-    """x: the seconds of `/clock`, in simulation. The agent is 0."""
+    """A message of `/clock`, in simulation. The agent is 0."""
     STRANGER = 4
     """A pose of a UAV that the settings leave out. The agent is the number in its name."""
+
+
+class Column:
+    """Where a row holds what: `samples[samples[:, Column.KIND] == POSE, Column.POSITION]`."""
+
+    ARRIVAL: Final = 0
+    KIND: Final = 1
+    AGENT: Final = 2
+    VALUES: Final = slice(3, 10)
+
+    POSITION: Final = slice(3, 6)
+    """Of a POSE or a STRANGER."""
+    ORIENTATION: Final = slice(6, 10)
+    """Of a POSE or a STRANGER: the quaternion as received, even if all zeros; NaN if none."""
+
+    LEVEL: Final = 3
+    """Of a BATTERY: percent in simulation, volts on hardware."""
+    STAMP: Final = 4
+    """Of a BATTERY in simulation: the header's stamp in seconds, or 0."""
+    STATUS_BITS: Final = 5
+    """Of a BATTERY on hardware: `supervisor_info`."""
+
+    CLOCK_SECONDS: Final = 3
+    """Of a CLOCK."""
 
 
 class Notice(IntEnum):
@@ -41,16 +69,54 @@ AGV, BASE = "AGV", "base"
 Quaternion: TypeAlias = tuple[float, float, float, float]
 NO_ORIENTATION: Quaternion = (nan, nan, nan, nan)
 
+Values: TypeAlias = tuple[float, float, float, float, float, float, float]
+"""The `Column.VALUES` of a row."""
+NO_VALUES: Values = (0.0, 0.0, 0.0, *NO_ORIENTATION)
+
 Sample: TypeAlias = tuple[float, int, int, float, float, float, float, float, float, float]
-"""Arrival time, kind, agent, x, y, z, qx, qy, qz, qw."""
+"""One row."""
 SAMPLE_WIDTH = 10
 
 
-def sample(
-    time: float, kind: SampleKind, agent: int, xyz: Point = (0, 0, 0), orientation: Quaternion = NO_ORIENTATION
+def pose_values(position: Point, orientation: Quaternion = NO_ORIENTATION) -> Values:
+    return position + orientation
+
+
+def battery_values(level: float, stamp: float = 0.0, status_bits: float = 0.0) -> Values:
+    return (level, stamp, status_bits, nan, nan, nan, nan)
+
+
+def clock_values(seconds: float) -> Values:
+    return (seconds, 0.0, 0.0, nan, nan, nan, nan)
+
+
+def pose_sample(
+    arrival: float, agent: int, position: Point, orientation: Quaternion = NO_ORIENTATION
 ) -> Sample:
-    """One row of a batch."""
-    return (time, kind, agent, *xyz, *orientation)
+    return (arrival, POSE, agent, *position, *orientation)
+
+
+def battery_sample(
+    arrival: float, uav: int, level: float, stamp: float = 0.0, status_bits: float = 0.0
+) -> Sample:
+    return (arrival, BATTERY, uav, *battery_values(level, stamp, status_bits))
+
+
+def image_sample(arrival: float, uav: int) -> Sample:
+    return (arrival, IMAGE, uav, *NO_VALUES)
+
+
+def clock_sample(arrival: float, seconds: float) -> Sample:
+    return (arrival, CLOCK, 0, *clock_values(seconds))
+
+
+def stranger_sample(
+    arrival: float, number: int, position: Point, orientation: Quaternion = NO_ORIENTATION
+) -> Sample:
+    return (arrival, STRANGER, number, *position, *orientation)
+
+
+def sample(time: float, kind: SampleKind, agent: int, xyz: Point = (0, 0, 0), orientation: Quaternion = NO_ORIENTATION) -> Sample: return (time, kind, agent, *xyz, *orientation)  # fmt: skip # noqa # SHIM
 
 
 def sample_array(samples: Sequence[Sample]) -> Floats:
@@ -72,7 +138,7 @@ class Batch:
     time: float
     """When the batch was closed, on the samples' clock."""
     samples: Floats
-    """Shape (n, 10), rows as `Sample`."""
+    """Shape (n, 10): a `Sample` in each row, with the columns of `Column`."""
     fresh: bool = False
     """True when the edge evaluator starts anew with this batch, as after a restart."""
 
