@@ -1,5 +1,6 @@
-"""The one table of the topics that the referee hears, for the live nodes, the bags and `check`."""
+"""The one table of the referee's topics, for the live nodes, the bags and `check`."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,7 +15,7 @@ class Role:
     """What a topic is for."""
 
     setting: str
-    """The setting that names it."""
+    """The setting that names it. Empty if its name is fixed."""
     message_type: str
     kind: SampleKind | None = None
     """Of the samples that it streams. None for what a team announces."""
@@ -27,18 +28,21 @@ class Role:
 
 UAV_POSES = Role("pose_topic", "geometry_msgs/msg/PoseStamped", POSE, wire.pose)
 ODOMETRY = Role("pose_topic", "nav_msgs/msg/Odometry", POSE, read_frames=wire.odometry)
-NAMED_POSES = Role(
-    "pose_topic", "motion_capture_tracking_interfaces/msg/NamedPoseArray", POSE, read_frames=wire.named_poses
-)
+_NAMED_POSE_ARRAY = "motion_capture_tracking_interfaces/msg/NamedPoseArray"
+NAMED_POSES = Role("pose_topic", _NAMED_POSE_ARRAY, POSE, read_frames=wire.named_poses)
 TRANSFORMS = Role("pose_topic", "tf2_msgs/msg/TFMessage", POSE, read_frames=wire.transforms)
 STATIC_TRANSFORMS = Role("pose_topic", TRANSFORMS.message_type, read_frames=wire.transforms)
 BATTERIES = Role("battery_topic", "sensor_msgs/msg/BatteryState", BATTERY, wire.battery, ("sim",))
-STATUSES = Role("status_topic", "crazyflie_interfaces/msg/Status", BATTERY, wire.status, ("hardware",))
+_STATUS = "crazyflie_interfaces/msg/Status"
+STATUSES = Role("status_topic", _STATUS, BATTERY, wire.status, ("hardware",))
 IMAGES = Role("image_topic", "sensor_msgs/msg/Image", IMAGE, None, ("hardware",))
 AGV_POSES = Role("agv_topic", "geometry_msgs/msg/Point", POSE, wire.point)
 SIM_CLOCK = Role("clock_topic", "rosgraph_msgs/msg/Clock", CLOCK, wire.clock, ("sim",))
 REPORTS = Role("target_topic", "icuas25_msgs/msg/TargetInfo")
 MISSION_DONE = Role("mission_done_topic", "std_msgs/msg/Bool")
+FLIGHT_ID = Role("", "std_msgs/msg/String")
+FLIGHT_ID_TOPIC = "/referee/flight"
+"""The live referee publishes its flight's id here, latched, so that a bag of the run holds it."""
 
 UAV_ROLES = (UAV_POSES, BATTERIES, STATUSES, IMAGES)
 RUN_ROLES = (AGV_POSES, SIM_CLOCK, REPORTS, MISSION_DONE)
@@ -53,8 +57,16 @@ class RunTopic(NamedTuple):
     agent: int = 0
 
 
+def topic_pattern(template: str) -> re.Pattern[str]:
+    """Matches the topics of a setting such as `/{uav}/pose`, with the name in the group `uav`."""
+    pattern = re.escape(topic_of(template, "{uav}"))
+    placeholder = re.escape("{uav}")
+    pattern = pattern.replace(placeholder, r"(?P<uav>\w{1,60})", 1)
+    return re.compile(pattern.replace(placeholder, "(?P=uav)"), re.ASCII)
+
+
 def pose_role(settings: Settings, message_types: Iterable[str]) -> Role | None:
-    """How to read a pose topic whose publishers have these types. None if none of them will do."""
+    """How to read a pose topic whose publishers have these types. None if no type will do."""
     roles = (UAV_POSES, ODOMETRY) if "{uav}" in settings.pose_topic else (NAMED_POSES, TRANSFORMS)
     published = set(message_types)
     return next((role for role in roles if role.message_type in published), None)

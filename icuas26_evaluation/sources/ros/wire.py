@@ -1,12 +1,13 @@
 """The few fields that we need from the competition's messages, read straight from their CDR bytes.
 
-Live and offline share these readers. They need no type definitions, so they also read `Status` messages of other
-crazyswarm2 versions, which differ only after the voltage. Each raises `struct.error` on a message that is too short or
-not plain CDR. RawSetting a `Stack` of messages, a reader gives a column in place of each number.
+Live and offline share these readers. They need no type definitions, so they also read `Status`
+messages of other crazyswarm2 versions, which differ only after the voltage. Each raises
+`struct.error` on a message that is too short or not plain CDR. Given a `Stack` of messages, a
+reader gives a column in place of each number.
 """
 
 from struct import Struct, calcsize, error
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,21 +16,27 @@ from icuas26_evaluation.edges.samples import NO_ORIENTATION
 
 Values: TypeAlias = tuple[float, float, float, float, float, float, float]
 """The x, y, z, qx, qy, qz and qw of a sample; `SampleKind` says what they hold."""
-Transform: TypeAlias = tuple[str, str, Values]
-"""The frame that a pose is given in, the frame or body that it is of, and the pose."""
+
+
+class Transform(NamedTuple):
+    """The pose of the frame or body `child`, given in the frame `parent`."""
+
+    parent: str
+    child: str
+    pose: Values
 
 
 class Stack:
-    """Messages of one size, a row each, to be read at once. The first decides where the fields lie."""
+    """Messages of one size, a row each, read at once. The first decides where the fields lie."""
 
     def __init__(self, rows: NDArray[np.uint8]) -> None:
         self._rows = rows
         self._first: bytes = rows[0].tobytes()
         self.alike = np.ones(len(rows), dtype=bool)
-        """After reading, the messages that the result or the error holds for: those laid out like the first."""
+        """The messages laid out like the first. A reader's result or error holds only for these."""
 
     def __getitem__(self, span: slice) -> bytes:
-        """Bytes that shape a message, such as a name or its length. A message with other ones is not alike."""
+        """Bytes that decide the layout, such as a name. A message with others is not alike."""
         first, cells = self._first[span], self._rows[:, span]
         if cells.tobytes() != first * len(cells):
             self.alike &= (cells == cells[0]).all(axis=1)
@@ -39,9 +46,10 @@ class Stack:
         """As `layout.unpack_from`, for all messages."""
         layout.unpack_from(self._first, start)  # raises if they are too short
         order, codes = layout.format[0], layout.format[1:]
+        count, stride = self._rows.shape
         columns: list[NDArray[Any]] = []
         for code in codes:
-            columns.append(np.ndarray(len(self._rows), order + code, self._rows.data, start, len(self._first)))
+            columns.append(np.ndarray(count, order + code, self._rows.data, start, stride))
             start += calcsize(order + code)
         return tuple(columns)
 
@@ -92,7 +100,8 @@ def _transform(data: Data, little: bool, start: int, parent: str) -> tuple[Trans
     """A name followed by a pose, and where they end."""
     child, end = _frame(data, little, start)
     end += -end % 8
-    return (parent, child, _numbers(_POSE[little], data, end)), end + _POSE[little].size
+    layout = _POSE[little]
+    return Transform(parent, child, _numbers(layout, data, end)), end + layout.size
 
 
 def _stamp(data: Data, little: bool) -> Any:
@@ -170,6 +179,13 @@ def target_info(data: bytes) -> tuple[int, tuple[float, float, float]]:
     """icuas25_msgs/TargetInfo: the id and the location."""
     marker_id, x, y, z = _numbers(_TARGET[_is_little(data)], data, 0)
     return marker_id, (x, y, z)
+
+
+def text(data: bytes) -> str:
+    """std_msgs/String."""
+    (length,) = _numbers(_LENGTH[_is_little(data)], data, 0)
+    start = _BODY + 4
+    return data[start : start + length].removesuffix(b"\0").decode(errors="replace")
 
 
 def flag(data: bytes) -> bool:
