@@ -5,4 +5,13 @@ from icuas26_evaluation.batch.journal import Journal
 from icuas26_evaluation.batch.runner import run_batch
 from icuas26_evaluation.batch.worker import report_share, scratch_folder
 
-__all__ = ["Cause", "Done", "Failed", "Job", "Journal", "report_share", "run_batch", "scratch_folder"]
+__all__ = [
+    "Cause",
+    "Done",
+    "Failed",
+    "Job",
+    "Journal",
+    "report_share",
+    "run_batch",
+    "scratch_folder",
+]

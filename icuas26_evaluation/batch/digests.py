@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import reading
 
 _CHUNK = 1 << 20
 
 
-class _SteadyPickler(pickle.Pickler):
+class _CanonicalPickler(pickle.Pickler):
     """Equal values give equal bytes, whatever the hash seed and whichever objects are shared."""
 
     def __init__(self, file: io.BytesIO) -> None:
@@ -26,17 +26,19 @@ class _SteadyPickler(pickle.Pickler):
 def digest_of(value: object) -> str:
     """Of anything that can be pickled and does not contain itself."""
     pickled = io.BytesIO()
-    _SteadyPickler(pickled).dump(value)
+    _CanonicalPickler(pickled).dump(value)
     return hashlib.sha256(pickled.getbuffer()).hexdigest()
 
 
 def digest_of_files(paths: Iterable[Path]) -> str:
-    """Of the contents of files and folders, wherever they are. Caches and hidden files do not count."""
+    """Of the contents of files and folders, without caches and hidden files."""
     contents = []
     for path in paths:
         for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
             parts = file.relative_to(path).parts
-            if not file.is_dir() and not any(part.startswith((".", "__pycache__")) for part in parts):
+            if not file.is_dir() and not any(
+                part.startswith((".", "__pycache__")) for part in parts
+            ):
                 contents.append((parts, _digest_of_file(file)))
     return digest_of(contents)
 
@@ -49,10 +51,7 @@ def digest_of_our_code() -> str:
 
 def _digest_of_file(path: Path) -> str:
     digest = hashlib.sha256()
-    try:
-        with path.open("rb") as file:
-            while chunk := file.read(_CHUNK):
-                digest.update(chunk)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    with reading(path), path.open("rb") as file:
+        while chunk := file.read(_CHUNK):
+            digest.update(chunk)
     return digest.hexdigest()

@@ -1,4 +1,4 @@
-"""Where orders run: on this machine's cores, or on a Dask cluster. Both watch them with a Pool."""
+"""Where jobs run: on this machine's cores, or on a Dask cluster. Both use a Pool."""
 
 import os
 import uuid
@@ -11,41 +11,41 @@ from functools import partial
 
 from icuas26_evaluation.batch.digests import digest_of_our_code
 from icuas26_evaluation.batch.jobs import Cause, Failed, ShareListener
-from icuas26_evaluation.batch.pool import Pool, Reply
-from icuas26_evaluation.batch.worker import Order
+from icuas26_evaluation.batch.pool import Pool
+from icuas26_evaluation.batch.worker import Reply, SerializedJob
 from icuas26_evaluation.common.errors import InputError
 
 _CONNECT_SECONDS = 5
-_MOST_QUEUED_ON_CLUSTER = 1024
+_MAX_QUEUED_ON_CLUSTER = 1024
 _pools: defaultdict[str, Pool] = defaultdict(Pool)
 """On a Dask worker, the pool of each batch."""
 
 
 @dataclass(frozen=True)
-class Workplace:
-    """An executor, and the function that carries out an order on it."""
+class Backend:
+    """An executor, and the function that runs a job on it."""
 
     executor: Executor
-    carry_out: Callable[[Order], Reply]
-    most_queued: int
+    run_job: Callable[[SerializedJob], Reply]
+    max_queued: int
     """Enough to keep every worker busy. More would only take memory."""
 
-    def submit(self, order: Order) -> Future[Reply]:
-        """Queue an order."""
-        return self.executor.submit(self.carry_out, order)
+    def submit(self, job: SerializedJob) -> Future[Reply]:
+        """Queue a job."""
+        return self.executor.submit(self.run_job, job)
 
     def reply_of(self, key: str, future: Future[Reply]) -> Reply:
-        """What became of an order. A fault of the place, not of the job, ends the batch."""
+        """What became of a job. A fault of the backend, not of the job, ends the batch."""
         return future.result()
 
 
 @dataclass(frozen=True)
-class _Cluster(Workplace):
+class _ClusterBackend(Backend):
     scheduler: str
 
-    def submit(self, order: Order) -> Future[Reply]:
+    def submit(self, job: SerializedJob) -> Future[Reply]:
         with self._explaining_faults():
-            return super().submit(order)
+            return super().submit(job)
 
     def reply_of(self, key: str, future: Future[Reply]) -> Reply:
         from distributed import KilledWorker
@@ -67,39 +67,43 @@ class _Cluster(Workplace):
 
 
 @contextmanager
-def on_this_machine(workers: int | None, on_share: ShareListener) -> Iterator[Workplace]:
+def local_backend(workers: int | None, on_share: ShareListener) -> Iterator[Backend]:
     """One worker for each core that we may use, unless `workers` says otherwise."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     threads = workers or cores or 1
     executor = ThreadPoolExecutor(threads)
     with executor, closing(Pool()) as pool:
         try:
-            yield Workplace(executor, partial(pool.run, on_share=on_share), most_queued=4 * threads)
+            yield Backend(executor, partial(pool.run, on_share=on_share), max_queued=4 * threads)
         finally:
             executor.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager
-def on_cluster(scheduler: str, on_share: ShareListener) -> Iterator[Workplace]:
+def cluster_backend(scheduler: str, on_share: ShareListener) -> Iterator[Backend]:
     """One worker for each thread of the cluster. Dask gives a lost machine's jobs to another."""
     try:
         import distributed
     except ImportError:
-        raise InputError('--scheduler needs Dask: pip install "icuas26_evaluation[cluster]"') from None
+        raise InputError(
+            '--scheduler needs Dask: pip install "icuas26_evaluation[cluster]"'
+        ) from None
     if not scheduler.strip():  # Dask would start a cluster of its own
         raise InputError(f"--scheduler {scheduler}: give an address, such as tcp://HOST:8786")
     try:
         client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise InputError(f"--scheduler {scheduler}: no Dask scheduler answers there ({error})") from error
+        raise InputError(
+            f"--scheduler {scheduler}: no Dask scheduler answers there ({error})"
+        ) from error
 
     batch = f"icuas26-{uuid.uuid4()}"
     with client:
         client.subscribe_topic(batch, lambda event: on_share(*event[1]))
         executor = client.get_executor(pure=False)
-        carry_out = partial(_carry_out_on_cluster, batch, digest_of_our_code())
+        run_job = partial(_run_on_cluster, batch, digest_of_our_code())
         try:
-            yield _Cluster(executor, carry_out, _MOST_QUEUED_ON_CLUSTER, scheduler)
+            yield _ClusterBackend(executor, run_job, _MAX_QUEUED_ON_CLUSTER, scheduler)
         finally:
             if client.status == "running":
                 with suppress(OSError):
@@ -107,7 +111,7 @@ def on_cluster(scheduler: str, on_share: ShareListener) -> Iterator[Workplace]:
                     client.run(_close_pool, batch, on_error="ignore")
 
 
-def _carry_out_on_cluster(batch: str, our_code: str, order: Order) -> Reply:
+def _run_on_cluster(batch: str, our_code: str, job: SerializedJob) -> Reply:
     import distributed
 
     machine = distributed.get_worker()
@@ -115,7 +119,7 @@ def _carry_out_on_cluster(batch: str, our_code: str, order: Order) -> Reply:
         raise InputError(f"the worker {machine.address} has another version of icuas26_evaluation")
     task = machine.state.tasks[machine.get_current_task()]
     return _pools[batch].run(
-        order,
+        job,
         on_share=lambda key, share: machine.log_event(batch, (key, share)),
         abandoned=lambda: task.state == "cancelled" or machine.status.name in ("closing", "closed"),
     )

@@ -53,3 +53,7 @@ class Failed:
     message: str
     printed: str = ""
     """The end of what the job wrote, with the traceback of where it raised, hung or crashed."""
+    signal: int | None = None
+    """The signal that killed its process."""
+    error_type: str = ""
+    """The name of the exception that it raised."""

@@ -1,8 +1,8 @@
-"""The file that lets an interrupted batch resume: a heading, then one line of JSON for each job done."""
+"""The file from which a batch resumes: a header, then one line of JSON for each job done."""
 
+import fcntl
 import json
 import os
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,23 +12,38 @@ from typing import Any, BinaryIO, Generic
 from icuas26_evaluation.batch.digests import digest_of, digest_of_files, digest_of_our_code
 from icuas26_evaluation.batch.jobs import Done, Job, Value
 from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import writing
 
-_HEADING = b'{"journal": "icuas26_evaluation"}'
+_HEADER = b'{"journal": "icuas26_evaluation"}'
 
 
 @dataclass(frozen=True)
 class Journal(Generic[Value]):
     """Where and how a batch keeps its values. They are JSON, so opening a journal runs no code.
 
-    An entry counts only while the job's arguments, the contents of `files` and our own code stay the same.
+    An entry counts only while the job's arguments, the contents of `files` and our own code stay
+    the same.
     """
 
     path: Path
     encode: Callable[[Value], Any]
     decode: Callable[[Any], Value]
-    """If it raises InputError, OSError, LookupError, TypeError or ValueError, the job runs again."""
+    """The job runs again after InputError, OSError, LookupError, TypeError or ValueError."""
     files: Sequence[Path] = ()
     """The files and folders that the jobs read."""
+
+
+@dataclass(frozen=True)
+class _JournalEntry:
+    """One line. An entry with no inputs cancels the earlier ones of its key."""
+
+    key: str
+    inputs: str | None = None
+    value: object = None
+
+    def line(self) -> bytes:
+        """The line end comes first, so that a half-written line spoils no later one."""
+        return b"\n" + json.dumps(vars(self)).encode()
 
 
 class OpenJournal(Generic[Value]):
@@ -44,67 +59,55 @@ class OpenJournal(Generic[Value]):
         entries = self._read()
         resumed = {}
         for key, inputs in self._inputs.items():
-            if key in entries and entries[key].get("inputs") == inputs:
+            if key in entries and entries[key].inputs == inputs:
                 with suppress(InputError, OSError, LookupError, TypeError, ValueError):
-                    value = self._journal.decode(entries[key]["value"])
+                    value = self._journal.decode(entries[key].value)
                     resumed[key] = Done(key, value, resumed=True)
 
         # These jobs' files are about to be replaced, so their entries must not count again later.
         outdated = (entries.keys() & self._inputs.keys()) - resumed.keys()
-        self._append(b"".join(_line({"key": key}) for key in sorted(outdated)))
+        self._append(b"".join(_JournalEntry(key).line() for key in sorted(outdated)))
         return resumed
 
     def record(self, done: Done[Value]) -> None:
         """Keep a job's value for good."""
         value = self._journal.encode(done.value)
-        self._append(_line({"key": done.key, "inputs": self._inputs[done.key], "value": value}))
+        self._append(_JournalEntry(done.key, self._inputs[done.key], value).line())
 
-    def _read(self) -> dict[str, dict[str, Any]]:
+    def _read(self) -> dict[str, _JournalEntry]:
         """The last whole entry of each key."""
         self._file.seek(0)
-        heading = self._file.read(len(_HEADING))
-        if not _HEADING.startswith(heading):
+        header = self._file.read(len(_HEADER))
+        if not _HEADER.startswith(header):
             raise InputError(f"{self._journal.path}: exists and is no journal; move it away")
         entries = {}
         for line in self._file.read().splitlines():
-            with suppress(LookupError, TypeError, ValueError):
-                entry = json.loads(line)
-                entries[entry["key"]] = entry
-        self._append(_HEADING[len(heading) :])
+            with suppress(TypeError, ValueError):
+                entry = _JournalEntry(**json.loads(line))
+                entries[entry.key] = entry
+        self._append(_HEADER[len(header) :])
         return entries
 
     def _append(self, data: bytes) -> None:
-        with _writing(self._journal.path):
+        with writing(self._journal.path):
             while data:
                 data = data[self._file.write(data) :]
             os.fsync(self._file.fileno())
 
 
 @contextmanager
-def open_journal(journal: Journal[Value], jobs: Sequence[Job[Value]]) -> Iterator[OpenJournal[Value]]:
+def open_journal(
+    journal: Journal[Value], jobs: Sequence[Job[Value]]
+) -> Iterator[OpenJournal[Value]]:
     """Only one batch at a time may have it open."""
-    with _writing(journal.path):
+    with writing(journal.path):
         journal.path.parent.mkdir(parents=True, exist_ok=True)
         file = journal.path.open("a+b", buffering=0)
     with file:
-        if sys.platform != "win32":
-            import fcntl
-
-            with _writing(journal.path):
+        with writing(journal.path):
+            try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                cause = "another command is using it; wait for that, or use another folder"
+                raise InputError(f"{journal.path}: {cause}") from None
         yield OpenJournal(journal, file, jobs)
-
-
-def _line(entry: dict[str, Any]) -> bytes:
-    """The line end comes first, so that a half-written line spoils no later one."""
-    return b"\n" + json.dumps(entry).encode()
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except BlockingIOError:
-        raise InputError(f"{path}: another command is using it; wait for that, or use another folder") from None
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from error

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
-_BETWEEN_LINES = 5.0
-_MOST_JOB_BARS = 8
-_ENOUGH_TO_FORETELL = 0.2
+_LINE_INTERVAL = 5.0
+_MAX_JOB_BARS = 8
+_MIN_SHARE_FOR_ESTIMATE = 0.2
 """Of one job. Before that, the time is mostly start-up."""
 
 
-class Lines:
+class ProgressLines:
     """Counts the jobs and prints the count. Only `set_share` may be called from other threads."""
 
     def __init__(self, title: str, total: int, resumed: int) -> None:
@@ -38,12 +38,12 @@ class Lines:
     def show(self) -> None:
         """Call this often."""
         now = time.monotonic()
-        if now - self._shown_at < _BETWEEN_LINES:
+        if now - self._shown_at < _LINE_INTERVAL:
             return
         self._shown_at = now
         worked = len(self._finished) + sum(self._running().values())
         line = f"{self._count()} ({(self._resumed + worked) / self._total:.0%})"
-        if worked >= _ENOUGH_TO_FORETELL:
+        if worked >= _MIN_SHARE_FOR_ESTIMATE:
             left = (now - self._started_at) / worked * (self._total - self._resumed - worked)
             line += f", about {timedelta(seconds=round(left))} left"
         print(line, file=sys.stderr, flush=True)
@@ -58,7 +58,7 @@ class Lines:
         return self._shares.copy()
 
 
-class _Bars(Lines):
+class _ProgressBars(ProgressLines):
     """One bar for the batch, and one for each job that reports its share."""
 
     def __init__(self, title: str, total: int, resumed: int, bars: "Progress") -> None:
@@ -73,7 +73,7 @@ class _Bars(Lines):
         self._bars.update(self._whole, description=self._count(), completed=completed)
         for key in self._tasks.keys() - running.keys():
             self._bars.remove_task(self._tasks.pop(key))
-        for key, share in list(running.items())[:_MOST_JOB_BARS]:
+        for key, share in list(running.items())[:_MAX_JOB_BARS]:
             if key not in self._tasks:
                 label = repr(key)[1:-1]  # a file's name may hold control characters
                 self._tasks[key] = self._bars.add_task(f"  {label}", total=1.0)
@@ -81,12 +81,12 @@ class _Bars(Lines):
 
 
 @contextmanager
-def showing_progress(title: str, total: int, resumed: int) -> Iterator[Lines]:
+def showing_progress(title: str, total: int, resumed: int) -> Iterator[ProgressLines]:
     """Meanwhile, what the caller prints to the terminal appears above the bars."""
     if resumed:
         print(f"{title}: {resumed} of {total} were done before", file=sys.stderr, flush=True)
     if not sys.stderr.isatty():
-        yield Lines(title, total, resumed)
+        yield ProgressLines(title, total, resumed)
         return
 
     from rich import progress
@@ -103,4 +103,4 @@ def showing_progress(title: str, total: int, resumed: int) -> Iterator[Lines]:
         redirect_stdout=sys.stdout.isatty(),
     )
     with bars:
-        yield _Bars(title, total, resumed, bars)
+        yield _ProgressBars(title, total, resumed, bars)

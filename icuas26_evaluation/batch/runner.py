@@ -8,16 +8,15 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from icuas26_evaluation.batch.executors import Workplace, on_cluster, on_this_machine
+from icuas26_evaluation.batch.executors import Backend, cluster_backend, local_backend
 from icuas26_evaluation.batch.jobs import Cause, Done, Failed, Job, Value
 from icuas26_evaluation.batch.journal import Journal, open_journal
-from icuas26_evaluation.batch.pool import Reply
-from icuas26_evaluation.batch.progress import Lines, showing_progress
-from icuas26_evaluation.batch.worker import Order
+from icuas26_evaluation.batch.progress import ProgressLines, showing_progress
+from icuas26_evaluation.batch.worker import Reply, SerializedJob
 from icuas26_evaluation.common.errors import InputError
 
-_BETWEEN_UPDATES = 0.2
-_LONGEST_LIMIT = 365 * 24 * 3600
+_UPDATE_INTERVAL = 0.2
+_MAX_TIME_LIMIT = 365 * 24 * 3600
 
 
 def run_batch(
@@ -33,43 +32,50 @@ def run_batch(
 ) -> Generator[Done[Value] | Failed, None, None]:
     """Yield what became of each job, as it ends or, with `in_order`, in the order given.
 
-    `time_limit` is in seconds for each job. `scheduler` is the address of a Dask cluster to use in place of
-    `workers` processes here. A value enters the journal once the caller has handled it and asks for the next;
-    failures never do. Closing the generator stops every job. `on_start` hears the keys of the jobs that will run,
-    once the journal is ours and the cluster has answered.
+    `time_limit` is in seconds for each job. `scheduler` is the address of a Dask cluster to use in
+    backend of `workers` processes here. `on_start` gets the keys of the jobs that will run, once the
+    journal is locked and the cluster has answered.
+
+    A value enters the journal once the caller has handled it and asks for the next; failures never
+    do. Closing the generator stops every job.
     """
     if len({job.key for job in jobs}) < len(jobs):
         raise ValueError("two jobs have the same key")
-    if time_limit is not None and not 0 < time_limit <= _LONGEST_LIMIT:
-        raise InputError(f"a time limit must be above 0 and at most {_LONGEST_LIMIT} s, not {time_limit:g}")
+    if time_limit is not None and not 0 < time_limit <= _MAX_TIME_LIMIT:
+        raise InputError(
+            f"a time limit must be above 0 and at most {_MAX_TIME_LIMIT} s, not {time_limit:g}"
+        )
 
     with ExitStack() as stack:
-        kept = stack.enter_context(open_journal(journal, jobs)) if journal else None
-        resumed = kept.resume() if kept else {}
+        opened = stack.enter_context(open_journal(journal, jobs)) if journal else None
+        resumed = opened.resume() if opened else {}
         progress = stack.enter_context(showing_progress(title, len(jobs), len(resumed)))
         if scheduler is None:
-            place = stack.enter_context(on_this_machine(workers, progress.set_share))
+            backend = stack.enter_context(local_backend(workers, progress.set_share))
         else:
-            place = stack.enter_context(on_cluster(scheduler, progress.set_share))
+            backend = stack.enter_context(cluster_backend(scheduler, progress.set_share))
 
-        on_start([job.key for job in jobs if job.key not in resumed])
-        orders = (Order(job.key, pickle.dumps(job.work), time_limit) for job in jobs if job.key not in resumed)
-        results: Iterator[Done[Value] | Failed] = chain(resumed.values(), _as_they_end(orders, place, progress))
+        pending = [job for job in jobs if job.key not in resumed]
+        on_start([job.key for job in pending])
+        queue = (SerializedJob(job.key, pickle.dumps(job.work), time_limit) for job in pending)
+        results = chain(resumed.values(), _as_they_end(queue, backend, progress))
         for result in _sorted_like(jobs, results) if in_order else results:
             yield result
-            if kept and isinstance(result, Done) and not result.resumed:
-                kept.record(result)
+            if opened and isinstance(result, Done) and not result.resumed:
+                opened.record(result)
 
 
-def _as_they_end(orders: Iterator[Order], place: Workplace, progress: Lines) -> Iterator[Done[Any] | Failed]:
+def _as_they_end(
+    queue: Iterator[SerializedJob], backend: Backend, progress: ProgressLines
+) -> Iterator[Done[Any] | Failed]:
     running: dict[Future[Reply], str] = {}
     while True:
-        for order in islice(orders, place.most_queued - len(running)):
-            running[place.submit(order)] = order.key
+        for job in islice(queue, backend.max_queued - len(running)):
+            running[backend.submit(job)] = job.key
         if not running:
             return
-        for future in wait(running, _BETWEEN_UPDATES, FIRST_COMPLETED).done:
-            result = _unpickled(place.reply_of(running.pop(future), future))
+        for future in wait(running, _UPDATE_INTERVAL, FIRST_COMPLETED).done:
+            result = _unpickled(backend.reply_of(running.pop(future), future))
             progress.finish(result.key, failed=isinstance(result, Failed))
             yield result
         progress.show()
@@ -81,10 +87,14 @@ def _unpickled(reply: Reply) -> Done[Any] | Failed:
     try:
         return replace(reply, value=pickle.loads(reply.value))
     except Exception as error:  # noqa: BLE001 (a value's class can raise anything)
-        return Failed(reply.key, Cause.RAISED, f"its value cannot be read here: {error!r}", reply.printed)
+        return Failed(
+            reply.key, Cause.RAISED, f"its value cannot be read here: {error!r}", reply.printed
+        )
 
 
-def _sorted_like(jobs: Sequence[Job[Value]], results: Iterator[Done[Value] | Failed]) -> Iterator[Done[Value] | Failed]:
+def _sorted_like(
+    jobs: Sequence[Job[Value]], results: Iterator[Done[Value] | Failed]
+) -> Iterator[Done[Value] | Failed]:
     early: dict[str, Done[Value] | Failed] = {}
     for job in jobs:
         while job.key not in early:

@@ -1,4 +1,8 @@
-"""The process that jobs run in. Pickles come on standard input and leave on standard output."""
+"""The process that jobs run in.
+
+It receives one SerializedJob at a time. It answers with None when it begins the job, with a float
+whenever the job reports its share, and at last with a Reply.
+"""
 
 import faulthandler
 import os
@@ -9,21 +13,24 @@ import threading
 import time
 import traceback
 from dataclasses import dataclass
-from typing import BinaryIO
+from multiprocessing.connection import Connection
 
-from icuas26_evaluation.batch.jobs import Cause, Failed
+from icuas26_evaluation.batch.jobs import Cause, Done, Failed
 from icuas26_evaluation.common.errors import InputError
+
+Reply = Done[bytes] | Failed
+"""The value is still pickled."""
 
 SCRATCH = "ICUAS26_SCRATCH"
 """The variable that names the worker's own folder."""
-_MOST_IDLE_SECONDS = 120.0
+_MAX_IDLE_SECONDS = 120.0
 """Then a worker ends itself, since on a cluster nobody tells it that its batch was killed."""
-_BETWEEN_SHARES = 0.1
+_SHARE_INTERVAL = 0.1
 
 
 @dataclass(frozen=True)
-class Order:
-    """A job as it travels. Its work stays pickled, so that only the worker imports what it needs."""
+class SerializedJob:
+    """A job whose work stays pickled, so that only the worker imports what it needs."""
 
     key: str
     work: bytes
@@ -31,23 +38,22 @@ class Order:
 
 
 class _Replies:
-    """The way back: None on taking an order, shares as floats, then the pickled value or a Failed."""
+    """Sends to the batch from any thread of the worker, and from no process that a job forks."""
 
-    def __init__(self, stream: BinaryIO) -> None:
-        self._stream = stream
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
         self._lock = threading.Lock()
         self._process = os.getpid()
         self._shared_at = 0.0
 
-    def send(self, reply: float | bytes | Failed | None) -> None:
+    def send(self, reply: Reply | float | None) -> None:
         if os.getpid() != self._process:  # the job forked, and both processes returned
             os._exit(0)
         with self._lock:
-            pickle.dump(reply, self._stream)
-            self._stream.flush()
+            self._connection.send(reply)
 
     def send_share(self, share: float) -> None:
-        if time.monotonic() - self._shared_at >= _BETWEEN_SHARES and os.getpid() == self._process:
+        if time.monotonic() - self._shared_at >= _SHARE_INTERVAL and os.getpid() == self._process:
             self._shared_at = time.monotonic()
             self.send(min(1.0, max(0.0, float(share))))
 
@@ -67,23 +73,21 @@ def scratch_folder() -> "tempfile.TemporaryDirectory[str]":
 
 
 def main() -> None:
-    """Run one order after another."""
-    orders = os.fdopen(os.dup(0), "rb")
-    replies = _Replies(os.fdopen(os.dup(1), "wb"))
+    """Run one job after another."""
+    connection = Connection(int(sys.argv.pop()))
+    os.set_inheritable(connection.fileno(), False)
+    replies = _Replies(connection)
     _replies.append(replies)
-    # From here on, nothing that a job reads or prints touches the two streams above.
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     faulthandler.enable()
 
     while True:
-        _exit_after(_MOST_IDLE_SECONDS)
-        order = pickle.load(orders)
-        _exit_after(order.time_limit)
+        _exit_after(_MAX_IDLE_SECONDS)
+        job = connection.recv()
+        _exit_after(job.time_limit)
         replies.send(None)
-        reply = _carry_out(order)
+        reply = _run_job(job)
         _exit_after(None)
         replies.send(reply)
 
@@ -95,12 +99,14 @@ def _exit_after(seconds: float | None) -> None:
         faulthandler.dump_traceback_later(seconds, exit=True, file=2)
 
 
-def _carry_out(order: Order) -> bytes | Failed:
+def _run_job(job: SerializedJob) -> Reply:
     try:
-        work = pickle.loads(order.work)
-        return pickle.dumps(work())
+        work = pickle.loads(job.work)
+        return Done(job.key, pickle.dumps(work()))
     except InputError as error:
-        return Failed(order.key, Cause.REFUSED, str(error))
+        return Failed(job.key, Cause.REFUSED, str(error))
     except BaseException as error:  # noqa: BLE001 (sys.exit too)
         traceback.print_exc()
-        return Failed(order.key, Cause.RAISED, f"{type(error).__name__}: {error}".removesuffix(": "))
+        name = type(error).__name__
+        message = f"{name}: {error}".removesuffix(": ")
+        return Failed(job.key, Cause.RAISED, message, error_type=name)

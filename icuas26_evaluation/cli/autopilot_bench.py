@@ -1,6 +1,5 @@
 """`icuas26-eval autopilot-bench`."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -25,7 +24,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     ):
         add(option, type=number_between(low, high, whole=True), default=default, metavar="N", help=meaning)
     add("--map", type=str.lower, choices=ENVIRONMENTS, action="append", help="only this map; may be repeated")
-    slower = "how many times slower than Swarm's reference this machine is; it stretches the time limits (default: 1)"
+    slower = (
+        "how many times slower than Swarm's reference this machine is; "
+        "it stretches the time limits (default: 1)"
+    )
     add("--speed-factor", type=number_between(0.01, 100), default=1.0, metavar="F", help=slower)
     add_workers(parser)
     add_champion(parser)
@@ -33,8 +35,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    if sys.platform == "win32":
-        raise InputError("autopilot-bench needs Linux; on Windows, use WSL")
     checkout = find_checkout(arguments.swarm)
 
     from icuas26_evaluation.rulebooks.autopilot.bench.benchmark import BenchOrder, run_benchmark

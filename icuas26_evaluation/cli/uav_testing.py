@@ -28,9 +28,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     if missing := [library for library in _EXTRA if find_spec(library) is None]:
-        raise InputError(
-            f'uav-testing needs {" and ".join(missing)}; in a clone of this package, run: pip install ".[rulebooks]"'
-        )
+        advice = 'in a clone of this package, run: pip install ".[rulebooks]"'
+        raise InputError(f"uav-testing needs {' and '.join(missing)}; {advice}")
     command = importlib.import_module(f"icuas26_evaluation.rulebooks.uav_testing.commands.{arguments.action}")
     return int(command.run(arguments))
 
@@ -56,7 +55,8 @@ def _add_suite(parser: ArgumentParser) -> None:
         type=number_between(0, 1e6),
         default=rules.DEFAULT_SIMILAR_BELOW,
         metavar="DTW",
-        help="2024: the DTW distance below which two tests are similar (default: %(default)g, unofficial)",
+        help="2024: the DTW distance below which two tests are similar "
+"(default: %(default)g, unofficial)",
     )
     _add_aerialist(parser)
 
@@ -105,5 +105,6 @@ def _add_aerialist(parser: ArgumentParser) -> None:
         "--aerialist",
         choices=rules.AERIALIST_VERSIONS,
         default=rules.AERIALIST_VERSIONS[0],
-        help="whose distance: later versions subtract 0.125 m and give an overflight 0 (default: %(default)s)",
+        help="whose distance: later versions subtract 0.125 m and give an overflight 0 "
+"(default: %(default)s)",
     )

@@ -1,12 +1,10 @@
 """What both rulebooks print and save: strict JSON, and files that replace no earlier one."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
-from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.common.files import unused_names
+from icuas26_evaluation.common.files import unused_names, writing
 
 
 def strict_json(value: object) -> str:
@@ -17,15 +15,6 @@ def strict_json(value: object) -> str:
 def counted(number: int, noun: str) -> str:
     """Such as "1 box" or "2 boxes"."""
     return f"{number} {noun}" + ("" if number == 1 else "es" if noun.endswith("x") else "s")
-
-
-@contextmanager
-def writing(target: Path) -> Iterator[None]:
-    """Turns a failure to write into the user's error."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{error.filename or target}: cannot be written: {error.strerror}") from error
 
 
 def save_picture(folder: Path, stem: str, svg: str) -> Path:

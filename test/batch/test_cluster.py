@@ -62,7 +62,7 @@ def test_workers_of_another_version_are_refused(cluster, monkeypatch):
 
 def test_a_killed_worker_costs_no_job_and_a_killed_scheduler_is_an_error(tmp_path, monkeypatch):
     shares = {}
-    monkeypatch.setattr(progress.Lines, "set_share", lambda _, key, share: shares.update({key: share}))
+    monkeypatch.setattr(progress.ProgressLines, "set_share", lambda _, key, share: shares.update({key: share}))
     gate, calls = tmp_path / "gate", tmp_path / "calls"
     batch = [job(str(number), jobs.square_once_there, gate, number, calls) for number in range(6)]
     with ThreadPoolExecutor(1) as caller, dask_cluster(tmp_path) as cluster:

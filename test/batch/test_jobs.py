@@ -61,6 +61,8 @@ def test_a_fault_loses_one_job(tmp_path, fault, cause, message, printed):
     before, failed, after = results_of(job("before", int, 1), faulty, job("after", int, 2), workers=1)
     assert (before, failed.cause, after) == (Done("before", 1), cause, Done("after", 2))
     assert message in failed.message
+    assert bool(failed.error_type) == (cause is Cause.RAISED)
+    assert failed.signal == signal.Signals.__members__.get(message.split()[-1])
     assert printed in failed.printed
     assert [is_gone(each) for each in noted(tmp_path / "processes")] == [True, True]
 
@@ -108,7 +110,7 @@ def test_a_stopped_batch_leaves_no_process(tmp_path, number):
 
 def test_without_a_terminal_progress_is_a_line_on_standard_error(tmp_path, capsys, monkeypatch):
     printed = []
-    show = progress.Lines.show
+    show = progress.ProgressLines.show
 
     def show_and_read(lines):
         show(lines)
@@ -116,8 +118,8 @@ def test_without_a_terminal_progress_is_a_line_on_standard_error(tmp_path, capsy
         if printed[-1].err.startswith("Trying: 1 of 2, 1 failed (75%), about 0:"):
             (tmp_path / "gate").touch()
 
-    monkeypatch.setattr(progress, "_BETWEEN_LINES", 0.0)
-    monkeypatch.setattr(progress.Lines, "show", show_and_read)
+    monkeypatch.setattr(progress, "_LINE_INTERVAL", 0.0)
+    monkeypatch.setattr(progress.ProgressLines, "show", show_and_read)
     waiting = job("b", jobs.square_once_there, tmp_path / "gate", 3, tmp_path / "calls")
     assert results_of(job("a", jobs.refuse), waiting, workers=1)[1] == Done("b", 9)
     assert {each.out for each in printed} == {""}

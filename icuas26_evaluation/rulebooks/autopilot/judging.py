@@ -7,7 +7,12 @@ from pathlib import Path
 from icuas26_evaluation.rulebooks.autopilot.drawing import draw_episode
 from icuas26_evaluation.rulebooks.autopilot.episode import judge_flight
 from icuas26_evaluation.rulebooks.autopilot.flight import read_flight
-from icuas26_evaluation.rulebooks.autopilot.scoring import CLEARANCE_CAP, Ending, score_episode, target_time
+from icuas26_evaluation.rulebooks.autopilot.scoring import (
+    CLEARANCE_CAP,
+    Ending,
+    score_episode,
+    target_time,
+)
 from icuas26_evaluation.rulebooks.autopilot.summary import ClosestPoint, ScoredFlight
 from icuas26_evaluation.rulebooks.output import save_picture
 

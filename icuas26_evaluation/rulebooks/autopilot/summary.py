@@ -7,7 +7,12 @@ from typing import Any
 
 from icuas26_evaluation.common.terminal import table_text
 from icuas26_evaluation.common.text import printable
-from icuas26_evaluation.rulebooks.autopilot.scoring import ENVIRONMENTS, Ending, EpisodeScore, required_margin
+from icuas26_evaluation.rulebooks.autopilot.scoring import (
+    ENVIRONMENTS,
+    Ending,
+    EpisodeScore,
+    required_margin,
+)
 from icuas26_evaluation.rulebooks.output import counted
 
 

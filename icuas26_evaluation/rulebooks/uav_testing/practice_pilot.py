@@ -12,10 +12,14 @@ import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.common.errors import InputError, report_error
-from icuas26_evaluation.rulebooks.output import writing
+from icuas26_evaluation.common.files import writing
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
 from icuas26_evaluation.rulebooks.uav_testing.forecasting.avoidance import STEP_SECONDS
-from icuas26_evaluation.rulebooks.uav_testing.forecasting.forecast import FLIGHT_HEIGHT, forecast_test, mission_to_fly
+from icuas26_evaluation.rulebooks.uav_testing.forecasting.forecast import (
+    FLIGHT_HEIGHT,
+    forecast_test,
+    mission_to_fly,
+)
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout
 from icuas26_evaluation.rulebooks.uav_testing.ulog import TOPIC
 

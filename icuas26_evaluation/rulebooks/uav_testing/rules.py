@@ -9,6 +9,7 @@ POINTS = ((CRASH_DISTANCE, 5), (1.0, 2), (SAFE_DISTANCE, 1))
 
 AREA_X = (-40.0, 30.0)
 AREA_Y = (10.0, 40.0)
+AREA_TEXT = "x {:g} to {:g}, y {:g} to {:g}".format(*AREA_X, *AREA_Y)
 SIDE_RANGE = (2.0, 20.0)
 HEIGHT_RANGE = (10.0, 25.0)
 ROTATION_RANGE = (0.0, 90.0)
@@ -42,4 +43,4 @@ LATEST = EDITIONS[2025]
 
 AERIALIST_VERSIONS = ("1.0", "later")
 DEFAULT_SIMILAR_BELOW = 50.0
-"""Our choice of DTW distance, about 0.4 m a sample over a minute's flight. The organisers' is unpublished."""
+"""The organisers' DTW limit is unpublished. Ours is about 0.4 m a sample over a minute."""

@@ -4,18 +4,17 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import subprocess
-from contextlib import suppress
 from pathlib import Path
 
 from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import writing
+from icuas26_evaluation.common.processes import output_tail, run_to_end
 
 _PLACEHOLDER = re.compile(r"\{(test|log)\}")
 _WHOLE_ARGUMENT = re.compile(r"(--?[\w-]+=)?\{(test|log)\}")
 _SHELL_OPERATORS = {"|", "||", "&", "&&", ";", ">", ">>", "<", "2>&1"}
 _AERIALIST_LOG = re.compile(rb"\bLOG:(.+\.ulg)\s*$", re.MULTILINE)
-_OUTPUT_TAIL = 1 << 16
 _GRACE_SECONDS = 5.0
 
 
@@ -35,8 +34,9 @@ def runner_command(text: str) -> list[str]:
     for word in words:
         if word in _SHELL_OPERATORS or (_PLACEHOLDER.search(word) and not _WHOLE_ARGUMENT.fullmatch(word)):
             raise InputError(
-                f"--runner: cannot use {word!r}: the command is not shell text, and {{test}} and {{log}} "
-                'must be whole arguments; put it in a script that reads "$1" and "$2"'
+                f"--runner: cannot use {word!r}: the command is not shell text, "
+                "and {test} and {log} must be whole arguments; "
+                'put it in a script that reads "$1" and "$2"'
             )
     return words if any(map(_PLACEHOLDER.search, words)) else [*words, "{test}", "{log}"]
 
@@ -56,55 +56,26 @@ def aerialist_command(python: str) -> list[str]:
     return [python, "-c", launch, str(Path(__file__).with_name("aerialist_runner.py")), "{test}", "{log}"]
 
 
-class Runner:
-    """A command that flies a test. `{test}` and `{log}` in its words stand for the paths."""
-
-    def __init__(self, words: list[str], timeout: float) -> None:
-        self._words = words
-        self._timeout = timeout
-
-    def fly(self, test: Path, log: Path, output: Path) -> None:
-        """What the command prints goes to `output`."""
-        paths = {"test": str(test.resolve()), "log": str(log.resolve())}
-        self._run([_PLACEHOLDER.sub(lambda found: paths[found[1]], word) for word in self._words], output)
-        if not log.exists():
-            _fetch_announced_log(output, log)
-
-    def _run(self, words: list[str], output: Path) -> None:
-        with output.open("wb") as file:
-            try:
-                process = subprocess.Popen(
-                    words, stdin=subprocess.DEVNULL, stdout=file, stderr=subprocess.STDOUT, start_new_session=True
-                )
-            except OSError as error:
-                raise RunFailedError(f"the runner could not start: {error.strerror}") from error
+def run_test(command: list[str], timeout: float, test: Path, log: Path, output: Path) -> None:
+    """Fly a test. `{test}` and `{log}` in the command stand for the paths."""
+    paths = {"test": str(test.resolve()), "log": str(log.resolve())}
+    words = [_PLACEHOLDER.sub(lambda found: paths[found[1]], word) for word in command]
+    with writing(output), output.open("w+b") as file:
         try:
-            status = process.wait(self._timeout)
+            status = run_to_end(words, file, timeout, _GRACE_SECONDS)
         except subprocess.TimeoutExpired:
-            raise RunFailedError(f"the runner was stopped after {self._timeout:g} s") from None
-        finally:
-            _end_group(process)
+            raise RunFailedError(f"the runner was stopped after {timeout:g} s") from None
+        except OSError as error:
+            raise RunFailedError(f"the runner could not start: {error.strerror}") from error
         if status:
             raise RunFailedError(f"the runner exited with status {status}")
+        if not log.exists():
+            _fetch_announced_log(output_tail(file), log)
 
 
-def _end_group(process: subprocess.Popen[bytes]) -> None:
-    """A simulator that is left running would spoil the next flight."""
-    try:
-        with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
-            os.killpg(process.pid, signal.SIGTERM)
-            process.wait(_GRACE_SECONDS)
-    finally:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-
-
-def _fetch_announced_log(output: Path, log: Path) -> None:
+def _fetch_announced_log(printed: bytes, log: Path) -> None:
     """Aerialist chooses the log's name itself and prints it."""
-    with output.open("rb") as file:
-        file.seek(max(output.stat().st_size - _OUTPUT_TAIL, 0))
-        announced = _AERIALIST_LOG.findall(file.read())
+    announced = _AERIALIST_LOG.findall(printed)
     if not announced:
         raise RunFailedError("the runner wrote no log")
     source = os.fsdecode(announced[-1].strip())

@@ -9,7 +9,11 @@ import numpy as np
 import pytest
 
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.rulebooks.autopilot.bench.policy import PolicyError, PolicyProcess, check_policy
+from icuas26_evaluation.rulebooks.autopilot.bench.policy import (
+    PolicyError,
+    PolicyProcess,
+    check_policy,
+)
 from icuas26_evaluation.rulebooks.autopilot.bench.slots import MOST_PER_GROUP, choose_slots
 from icuas26_evaluation.rulebooks.autopilot.bench.submission import CONTRACT, OURS, read_submission
 from icuas26_evaluation.rulebooks.autopilot.scoring import ENVIRONMENTS, Ending

@@ -13,15 +13,30 @@ from icuas26_evaluation.batch import Cause, Failed, Job, Journal, run_batch
 from icuas26_evaluation.batch.digests import digest_of
 from icuas26_evaluation.common.codec import decode, encode
 from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import writing
 from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.rulebooks.autopilot.bench.checkout import Checkout
-from icuas26_evaluation.rulebooks.autopilot.bench.flying import SURROUNDINGS, FlownSlot, SeededFlight, fly
+from icuas26_evaluation.rulebooks.autopilot.bench.flying import (
+    SURROUNDINGS,
+    FlownSlot,
+    SeededFlight,
+    fly,
+)
 from icuas26_evaluation.rulebooks.autopilot.bench.picture import draw_seeded_flight
 from icuas26_evaluation.rulebooks.autopilot.bench.policy import check_policy
-from icuas26_evaluation.rulebooks.autopilot.bench.slots import BENCHMARK_SLOTS, SCREENING_SLOTS, Slot
-from icuas26_evaluation.rulebooks.autopilot.bench.submission import OURS, read_submission, submission_root, unpack
+from icuas26_evaluation.rulebooks.autopilot.bench.slots import (
+    BENCHMARK_SLOTS,
+    SCREENING_SLOTS,
+    Slot,
+)
+from icuas26_evaluation.rulebooks.autopilot.bench.submission import (
+    OURS,
+    read_submission,
+    submission_root,
+    unpack,
+)
 from icuas26_evaluation.rulebooks.autopilot.summary import ScoredFlights
-from icuas26_evaluation.rulebooks.output import counted, strict_json, writing
+from icuas26_evaluation.rulebooks.output import counted, strict_json
 
 _LONGEST_FLIGHT = 3600.0  # s, for a simulator that hangs: 3,000 steps at the full budget take half of it
 

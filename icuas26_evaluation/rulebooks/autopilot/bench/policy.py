@@ -1,37 +1,34 @@
-"""A policy in a process of its own, under Swarm's time limits. The process is no sandbox."""
+"""A policy in a process of its own, under Swarm's time limits. The process is no sandbox.
+
+Each step has a budget and a longer cap. An action that comes after the budget is dropped, and at
+the cap we stop waiting for it. Both count as a strike, as does an exception, and the drone then
+gets zeros. Too many strikes, or too many steps that reach the cap, end the flight.
+"""
 
 import json
 import math
-import os
-import select
-import signal
-import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Mapping
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
-from multiprocessing import Pipe
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.processes import ChildServer
 from icuas26_evaluation.rulebooks.autopilot.bench import policy_host
+from icuas26_evaluation.rulebooks.autopilot.bench.policy_host import PolicyReply
 from icuas26_evaluation.rulebooks.autopilot.scoring import Ending
 
-# In seconds on Swarm's reference machine. Past its budget an action is dropped; at its cap nobody waits for it.
+# In seconds on Swarm's reference machine.
 START_LIMIT, RESET_LIMIT = 60.0, 5.0
 FIRST_BUDGET, FIRST_CAP = 2.0, 3.0
 BUDGET, CAP = 0.6, 2.0
 CAP_MARGIN = 0.05
 MAX_STRIKES, MAX_CAP_HITS = 15, 3
 STATE_SIZE, ALTITUDE = 141, 137  # the goal's offset follows the altitude
-_MOST_PRINTED = 64_000  # bytes, from the end
-
-Observation = Mapping[str, Any]
 
 
 class PolicyError(Exception):
@@ -53,13 +50,12 @@ class Strikes:
 
 
 class PolicyProcess:
-    """Stays alive from flight to flight, as in Swarm's validator, and starts again after a fault."""
+    """Lives from flight to flight, as in Swarm's validator, and restarts after a fault."""
 
     def __init__(self, folder: Path, speed_factor: float) -> None:
         """`speed_factor` stretches every time limit but that of the start."""
         self._folder, self._factor = folder, speed_factor
-        self._process: subprocess.Popen[bytes] | None = None
-        self._output = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (it lives as long as we do)
+        self._child: ChildServer | None = None
         self._busy = False  # with a request that has had no reply yet
         self._steps = 0
         self.strikes = Strikes()
@@ -67,14 +63,17 @@ class PolicyProcess:
     def reset(self) -> None:
         """Begins a flight."""
         self._steps, self.strikes = 0, Strikes()
-        self._output.seek(0)  # the process shares this offset
-        self._output.truncate()
-        if self._process is None or self._busy or self._process.poll() is not None:
-            self._start()
+        if self._child and self._child.running and not self._busy:
+            self._child.take_output()
+        else:
+            self.close()
+            self._child = ChildServer([policy_host.__file__], cwd=self._folder)
+            self._busy = True
+            self._expect("loading drone_agent.DroneFlightController", START_LIMIT)
         self._send(b"")
         self._expect("reset()", RESET_LIMIT * self._factor)
 
-    def act(self, observation: Observation) -> list[float]:
+    def act(self, observation: Mapping[str, Floats]) -> list[float]:
         """The policy's action, or zeros for a strike."""
         budget, cap = (BUDGET, CAP) if self._steps else (FIRST_BUDGET, FIRST_CAP)
         self._steps += 1
@@ -84,82 +83,60 @@ class PolicyProcess:
         if reply is None:
             self.strikes.cap_hits += 1
             return self._strike(f"act() gave no answer within {cap * self._factor:g} s")
-        if "error" in reply:
-            self.strikes.raised = self.strikes.raised or reply["error"]
-            return self._strike(f"act() raised {reply['error']}")
+        if reply.error:
+            self.strikes.raised = self.strikes.raised or reply.error
+            return self._strike(f"act() raised {reply.error}")
         if took > budget * self._factor:
             return self._strike(f"act() took {took:.2f} s, of {budget * self._factor:g} s allowed")
-        if reply["action"] is None:
-            shapes = f"{tuple(reply['shape'])}, not {policy_host.ACTION_SHAPE}"
+        if not reply.action:
+            shapes = f"{tuple(reply.shape)}, not {policy_host.ACTION_SHAPE}"
             raise PolicyError(Ending.WRONG_SHAPE, f"act() returned the shape {shapes}")
-        if not all(map(math.isfinite, reply["action"])):
-            raise PolicyError(Ending.NOT_FINITE, f"act() returned {reply['action']}, which is not finite")
-        return list(reply["action"])
+        if not all(map(math.isfinite, reply.action)):
+            raise PolicyError(Ending.NOT_FINITE, f"act() returned {reply.action}, which is not finite")
+        return list(reply.action)
 
     def printed(self) -> bytes:
         """The end of what the policy wrote during this flight."""
-        size = os.fstat(self._output.fileno()).st_size
-        return os.pread(self._output.fileno(), _MOST_PRINTED, max(size - _MOST_PRINTED, 0))
+        return self._child.output() if self._child else b""
 
     def stop(self) -> None:
-        """Ends the process and what it started. The next flight starts another."""
-        if self._process is not None:
-            with suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.wait()
-            self._connection.close()
-            self._process = None
+        """Ends the process and what it started, but keeps what it printed."""
+        if self._child:
+            self._child.stop()
 
     def close(self) -> None:
-        """Stops for good."""
-        self.stop()
-        self._output.close()
+        if self._child:
+            self._child.close()
 
-    def _start(self) -> None:
-        self.stop()
-        self._connection, theirs = Pipe()
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-u", policy_host.__file__, str(theirs.fileno())],
-                cwd=self._folder,
-                stdin=subprocess.DEVNULL,
-                stdout=self._output,
-                stderr=self._output,
-                pass_fds=[theirs.fileno()],
-                preexec_fn=os.setpgrp,  # noqa: PLW1509 (so that stop() ends its children too)
-            )
-        self._busy = True
-        self._expect("loading drone_agent.DroneFlightController", START_LIMIT)
-
-    def _ask(self, observation: Observation, deadline: float) -> dict[str, Any] | None:
+    def _ask(self, observation: Mapping[str, Floats], deadline: float) -> PolicyReply | None:
         """The reply to an earlier step, if one is still due, is waited for first and dropped."""
         if self._busy and self._receive(deadline) is None:
             return None
-        self._send(b"".join(np.asarray(observation[key], np.float32).tobytes() for key in ("depth", "state")))
+        arrays = observation["depth"], observation["state"]
+        self._send(b"".join(np.asarray(array, np.float32).tobytes() for array in arrays))
         return self._receive(deadline)
 
     def _expect(self, what: str, limit: float) -> None:
         reply = self._receive(time.monotonic() + limit)
-        if reply is None or "error" in reply:
-            cause = f"raised {reply['error']}" if reply else f"took more than {limit:g} s"
+        if reply is None or reply.error:
+            cause = f"raised {reply.error}" if reply else f"took more than {limit:g} s"
             raise PolicyError(Ending.ERROR, f"{what} {cause}")
 
     def _send(self, request: bytes) -> None:
+        assert self._child
         self._busy = True
-        with suppress(ConnectionError):  # the reply's absence tells of it
-            self._connection.send_bytes(request)
+        self._child.send(request)
 
-    def _receive(self, deadline: float) -> dict[str, Any] | None:
+    def _receive(self, deadline: float) -> PolicyReply | None:
+        assert self._child
         try:
-            if not select.select([self._connection], [], [], max(deadline - time.monotonic(), 0))[0]:
-                return None
-            reply: dict[str, Any] = json.loads(self._connection.recv_bytes())
-        except (EOFError, ConnectionError):
+            message = self._child.receive(max(deadline - time.monotonic(), 0))
+        except EOFError:
             lines = self.printed().decode(errors="replace").strip().splitlines()
-            last_words = f" after printing: {lines[-1][:300]}" if lines else ""
-            raise PolicyError(Ending.ERROR, f"the policy's process ended{last_words}") from None
-        self._busy = False
-        return reply
+            last_line = f" after printing: {lines[-1][:300]}" if lines else ""
+            raise PolicyError(Ending.ERROR, f"the policy's process ended{last_line}") from None
+        self._busy = message is None
+        return None if message is None else PolicyReply(*json.loads(message))
 
     def _strike(self, cause: str) -> list[float]:
         strikes = self.strikes
@@ -173,7 +150,7 @@ class PolicyProcess:
 
 
 def check_policy(folder: Path, name: Path, speed_factor: float) -> None:
-    """Raises InputError unless the policy loads, resets and answers one observation of empty air."""
+    """Raises InputError unless the policy loads, resets and answers one observation."""
     state = np.zeros(STATE_SIZE)
     state[2], state[ALTITUDE:] = 2.0, (0.1, 20.0, 10.0, -1.0)
     with closing(PolicyProcess(folder, speed_factor)) as policy:

@@ -1,17 +1,17 @@
 """The script in which a policy runs: `python policy_host.py SOCKET`, in the policy's folder.
 
-An empty request means reset, and any other is an observation. Each gets one reply, in JSON.
+An empty request means reset, and any other is an observation. Each gets one PolicyReply, as JSON.
 """
 
 import importlib
 import json
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,29 +20,38 @@ ACTION_SHAPE = (5,)
 _PIXELS = int(np.prod(DEPTH_SHAPE))
 
 
-class _Host:
-    def start(self, _: bytes) -> dict[str, Any]:
-        self._agent = importlib.import_module("drone_agent").DroneFlightController()
-        return {}
+class PolicyReply(NamedTuple):
+    """The shape of what act() returned, its values if that shape is right, or an exception."""
 
-    def answer(self, request: bytes) -> dict[str, Any]:
+    shape: Sequence[int] = ()
+    action: Sequence[float] = ()
+    error: str = ""
+
+
+class _Host:
+    def start(self, _: bytes) -> PolicyReply:
+        self._agent = importlib.import_module("drone_agent").DroneFlightController()
+        return PolicyReply()
+
+    def answer(self, request: bytes) -> PolicyReply:
         if not request:
             self._agent.reset()
-            return {}
+            return PolicyReply()
         values = np.frombuffer(request, dtype=np.float32)  # read-only, as in Swarm's container
-        depth, state = values[:_PIXELS], values[_PIXELS:]
-        action = np.array(self._agent.act({"depth": depth.reshape(DEPTH_SHAPE), "state": state}), dtype=np.float32)
-        return {"shape": action.shape, "action": action.tolist() if action.shape == ACTION_SHAPE else None}
+        observation = {"depth": values[:_PIXELS].reshape(DEPTH_SHAPE), "state": values[_PIXELS:]}
+        action = np.array(self._agent.act(observation), dtype=np.float32)
+        return PolicyReply(action.shape, action.tolist() if action.shape == ACTION_SHAPE else ())
 
 
-def _reply(work: Callable[[bytes], dict[str, Any]], request: bytes, folder: str) -> bytes:
+def _reply(work: Callable[[bytes], PolicyReply], request: bytes, folder: str) -> bytes:
     try:
         reply = work(request)
     except Exception as error:  # noqa: BLE001 (the policy can raise anything)
         traceback.print_exc()
-        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(folder)]
-        place = f" at line {frames[-1].lineno} of {Path(frames[-1].filename).name}" if frames else ""
-        reply = {"error": f"{type(error).__name__}{place}: {str(error)[:300]}"}
+        stack = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in stack if frame.filename.startswith(folder)]
+        place = f" at line {own[-1].lineno} of {Path(own[-1].filename).name}" if own else ""
+        reply = PolicyReply(error=f"{type(error).__name__}{place}: {str(error)[:300]}")
     return json.dumps(reply).encode()
 
 
@@ -57,5 +66,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    sys.path[:] = [each for each in sys.path if each != str(Path(__file__).resolve().parent)]
+    sys.path[:] = [entry for entry in sys.path if entry != str(Path(__file__).resolve().parent)]
     main()

@@ -13,14 +13,22 @@ import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.rulebooks.autopilot.bench.checkout import SPEC_VERSION, Checkout, find_checkout
+from icuas26_evaluation.common.files import writing
+from icuas26_evaluation.rulebooks.autopilot.bench.checkout import (
+    SPEC_VERSION,
+    Checkout,
+    find_checkout,
+)
 from icuas26_evaluation.rulebooks.autopilot.bench.policy import ALTITUDE
 from icuas26_evaluation.rulebooks.autopilot.bench.savings import build_sparing, spare_process
-from icuas26_evaluation.rulebooks.autopilot.bench.slots import BENCHMARK_SLOTS, SCREENING_SLOTS, Slot
+from icuas26_evaluation.rulebooks.autopilot.bench.slots import (
+    BENCHMARK_SLOTS,
+    SCREENING_SLOTS,
+    Slot,
+)
 from icuas26_evaluation.rulebooks.autopilot.flight import STEP
 from icuas26_evaluation.rulebooks.autopilot.scoring import CLEARANCE_CAP, ENVIRONMENTS, Ending
 from icuas26_evaluation.rulebooks.autopilot.shapes import ring
-from icuas26_evaluation.rulebooks.output import writing
 
 ALTITUDE_RANGE = 20.0  # m, of the ray that looks down
 _SCAN_RANGE = 8.0  # m

@@ -12,9 +12,8 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.common.files import MEGABYTE, decode_text, read_bytes
+from icuas26_evaluation.common.files import MEGABYTE, decode_text, read_bytes, writing
 from icuas26_evaluation.rulebooks.fields import parse_json
-from icuas26_evaluation.rulebooks.output import writing
 
 AGENT = "drone_agent.py"
 CONTRACT = "swarm_policy_contract.json"

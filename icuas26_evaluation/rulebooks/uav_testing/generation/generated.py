@@ -3,11 +3,11 @@
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from icuas26_evaluation.common.files import replace_file, unused_names
-from icuas26_evaluation.rulebooks.output import strict_json, writing
+from icuas26_evaluation.common.files import replace_file, unused_names, writing
+from icuas26_evaluation.rulebooks.output import strict_json
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import CaseStudy, format_case
 from icuas26_evaluation.rulebooks.uav_testing.drawing import draw_run
 from icuas26_evaluation.rulebooks.uav_testing.generation.candidates import Candidate
@@ -45,7 +45,7 @@ class LostRun:
     cause: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Listing:
     """What `ranking.json` holds."""
 
@@ -56,7 +56,7 @@ class Listing:
     budget: int = 0
     runs: int = 0
     finished: bool = False
-    failed_runs: Sequence[LostRun] = ()
+    failed_runs: list[LostRun] = field(default_factory=list)
     tests: Sequence[ListedTest] = ()
 
 
@@ -69,13 +69,13 @@ class GeneratedSuite:
         self._study = study
         self._published: dict[str, FlownTest] = {}
 
-    def run_folder(self, number: int) -> Path:
+    def _run_folder(self, number: int) -> Path:
         """Where a run's test, log and output lie."""
         return self.folder / "runs" / f"{number:03}"
 
     def prepare_run(self, number: int, candidate: Candidate) -> Path:
         """Makes the run's folder, with its test."""
-        folder = self.run_folder(number)
+        folder = self._run_folder(number)
         with writing(folder):
             folder.mkdir(parents=True)
             (folder / TEST).write_text(format_case(self._study, candidate.layout, f"Run {number}"), "utf-8")
@@ -91,33 +91,34 @@ class GeneratedSuite:
             listed.append(ListedTest(name, len(candidate.layout), candidate.forecast))
         return listed
 
-    def write_failures(self, ranked: list[FlownTest]) -> list[ListedFailure]:
-        """Brings the tests, each with its log and picture, into this order."""
+    def publish(self, listing: Listing, ranked: list[FlownTest]) -> None:
+        """Brings the failing tests, with their logs and pictures, into this order and lists them."""
         wanted = {_stem(rank): test for rank, test in enumerate(ranked, 1)}
         with writing(self.folder):
             for stem in self._published.keys() - wanted.keys():
-                self._withdraw(stem, (".ulg", ".svg", ".yaml"))
+                self._remove(stem, (".ulg", ".svg", ".yaml"))
             for stem, test in wanted.items():
                 if self._published.get(stem) is not test:
                     self._write_failure(stem, test)
-        return [_listed_failure(stem, test) for stem, test in wanted.items()]
+        listing.tests = [_listed_failure(stem, test) for stem, test in wanted.items()]
+        self.write_listing(listing)
 
     def write_listing(self, listing: Listing) -> None:
         """Replaces `ranking.json`."""
         self._replace(_RANKING, strict_json(asdict(listing)) + "\n")
 
-    def _withdraw(self, stem: str, suffixes: tuple[str, ...]) -> None:
+    def _remove(self, stem: str, suffixes: tuple[str, ...]) -> None:
         self._published.pop(stem, None)
         for suffix in suffixes:
             (self.folder / f"{stem}{suffix}").unlink(missing_ok=True)
 
     def _write_failure(self, stem: str, test: FlownTest) -> None:
-        self._withdraw(stem, (".ulg", ".svg"))  # first, so that no log ever lies beside another test
+        self._remove(stem, (".ulg", ".svg"))  # first, so that no log ever lies beside another test
         layout, approach, title = test.candidate.layout, test.approach, f"Run {test.run_number}"
         comment = f"{title}: {approach.verdict} at {approach.min_distance:.3f} m"
         self._replace(f"{stem}.yaml", format_case(self._study, layout, comment))
 
-        source = self.run_folder(test.run_number)
+        source = self._run_folder(test.run_number)
         if not (source / PICTURE).exists():
             replace_file(source / PICTURE, draw_run(title, layout, approach).encode())
         for name in (LOG, PICTURE):
@@ -131,7 +132,7 @@ class GeneratedSuite:
 
 
 def _claim(wanted: Path) -> Path:
-    """The folder if it is new or empty, else the next one that is. Of two searches, one gets each folder."""
+    """The folder if it is new or empty, else the next that is. No two searches get the same."""
     base = wanted if wanted.name not in ("", "..") else wanted.resolve()
     names = unused_names(base.name)
     base.parent.mkdir(parents=True, exist_ok=True)

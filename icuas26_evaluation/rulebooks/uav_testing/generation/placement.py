@@ -10,7 +10,12 @@ import shapely
 
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.rulebooks.uav_testing import rules
-from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout, Obstacle, blocks_path, covered_area
+from icuas26_evaluation.rulebooks.uav_testing.obstacle import (
+    Layout,
+    Obstacle,
+    blocks_path,
+    covered_area,
+)
 from icuas26_evaluation.rulebooks.uav_testing.validity import broken_rules
 
 BOX_HEIGHT = 20.0  # well above the missions' 10 m, so that no drone climbs over
