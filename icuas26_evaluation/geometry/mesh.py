@@ -18,7 +18,7 @@ class Nearest(NamedTuple):
     """Where segments come closest to a surface."""
 
     distance: Floats
-    """Shape (n,): 0 where the segment meets the surface, infinite without triangles, NaN if it is not finite."""
+    """Shape (n,). Infinite without triangles, and NaN for a segment that is not finite."""
     on_path: Floats
     """Shape (n, 3)."""
     on_surface: Floats
@@ -47,8 +47,10 @@ class Mesh:
 def build_tree(triangles: Floats, closed: Bools) -> Tree:
     """`closed` says which triangles bound a solid."""
     items = np.empty((len(triangles), 7))
-    items[:, :3], items[:, 3:6], items[:, 6] = triangles.min(axis=1), triangles.max(axis=1), np.arange(len(items))
-    boxes, links = np.zeros((2 * len(items) + 2, 6)), np.zeros((2 * len(items) + 2, 4), dtype=np.int32)
+    items[:, :3], items[:, 3:6] = triangles.min(axis=1), triangles.max(axis=1)
+    items[:, 6] = np.arange(len(items))
+    most_nodes = 2 * len(items) + 2
+    boxes, links = np.zeros((most_nodes, 6)), np.zeros((most_nodes, 4), dtype=np.int32)
     nodes = grow_tree(items, boxes, links)
     rows = np.column_stack([triangles.reshape(-1, 9), closed])[items[:, 6].astype(int)]
     return Tree(boxes[:nodes], links[:nodes], np.ascontiguousarray(rows))

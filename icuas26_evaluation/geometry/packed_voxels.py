@@ -1,4 +1,4 @@
-"""Voxels with eight layers to a byte, on which `&`, `|` and `~` take an eighth of the time and memory."""
+"""Voxels with eight layers to a byte, so that `&`, `|` and `~` take an eighth of the time."""
 
 import numpy as np
 
@@ -43,7 +43,7 @@ def spread(seeds: Ints, within: Ints, steps: int) -> Ints:
 
 
 def exposed(packed: Ints) -> Ints:
-    """The voxels that touch free space. All is free beside and above the array, and nothing below it."""
+    """The voxels that touch free space, which surrounds the array except from below."""
     free = ~np.pad(packed, ((1, 1), (1, 1), (0, 1)))
     surface: Ints = packed & grown(free)[1:-1, 1:-1, :-1]
     return surface

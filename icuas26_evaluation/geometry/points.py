@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def as_points(points: "ArrayLike") -> Floats:
-    """An (n, 3) array of doubles in C order, which a specialised kernel relies on. It may be the argument itself."""
+    """An (n, 3) array of doubles in C order, as kernels need. It may be the argument itself."""
     array = np.ascontiguousarray(points, np.float64)
     if array.ndim == 2 and array.shape[1] == 3:
         return array

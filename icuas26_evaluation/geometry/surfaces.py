@@ -30,12 +30,13 @@ def level_ones(triangles: Floats) -> Floats:
 
 
 def floor_height(triangles: Floats, voxels: "VoxelMap", at_least: float) -> float:
-    """The height up to which the mesh is floor. The map's slab can be much thicker than the real one."""
+    """The height up to which the mesh is floor. The map's slab can be much thicker."""
     level = level_ones(triangles)
     tops = level[:, :, 2].max(axis=1)
     in_slab = (tops > at_least) & (tops <= voxels.floor_top + voxels.resolution / 2 + ROUNDING)
     width, depth, _ = np.subtract(voxels.extent[1], voxels.extent[0])
-    return float(tops[in_slab].max()) if areas(level[in_slab]).sum() > _RAISED_FLOOR * width * depth else at_least
+    is_raised = areas(level[in_slab]).sum() > _RAISED_FLOOR * width * depth
+    return float(tops[in_slab].max()) if is_raised else at_least
 
 
 def cut_below(triangles: Floats, height: float) -> Floats:
@@ -52,7 +53,7 @@ def cut_below(triangles: Floats, height: float) -> Floats:
 
 
 def bounds_a_solid(triangles: Floats, floor: float) -> Bools:
-    """Which triangles belong to a connected surface that has no opening above `floor`. A crack is no opening."""
+    """Which triangles are in a connected surface with no opening above `floor` but cracks."""
     corners = _numbered(np.rint(triangles.reshape(-1, 3) / (ROUNDING / 10)))
     tails, heads = corners, np.roll(corners.reshape(-1, 3), -1, axis=1).ravel()
     edges = _numbered(np.column_stack([np.minimum(tails, heads), np.maximum(tails, heads)]))
@@ -63,10 +64,12 @@ def bounds_a_solid(triangles: Floats, floor: float) -> Bools:
     surface = _components(tails, heads)[tails]
     rims = np.flatnonzero(is_rim)
     points, following = triangles.reshape(-1, 3), rims - rims % 3 + (rims + 1) % 3
-    first, area, perimeter = _holes(_components(tails[rims], heads[rims])[tails[rims]], points[rims], points[following])
+    rim_labels = _components(tails[rims], heads[rims])[tails[rims]]
+    first, area, perimeter = _holes(rim_labels, points[rims], points[following])
     holed = surface[rims[first]]
     # The border of a narrow sheet looks like a crack too, but is as large as the sheet.
-    is_crack = (2 * area <= _CRACK * perimeter) & (100 * area <= np.bincount(surface[::3], areas(triangles))[holed])
+    surface_area = np.bincount(surface[::3], areas(triangles))[holed]
+    is_crack = (2 * area <= _CRACK * perimeter) & (100 * area <= surface_area)
     closed: Bools = np.isin(surface[::3], holed[~is_crack], invert=True)
     return closed
 
@@ -75,7 +78,11 @@ def _holes(labels: Ints, starts: Floats, ends: Floats) -> tuple[Ints, Floats, Fl
     """For each label's edges: the first of them, the area that they span, and their length."""
     _, first, hole = np.unique(labels, return_index=True, return_inverse=True)
     fans = np.stack([starts[first][hole], starts, ends], axis=1)
-    return first, np.bincount(hole, areas(fans)), np.bincount(hole, np.linalg.norm(ends - starts, axis=1))
+    return (
+        first,
+        np.bincount(hole, areas(fans)),
+        np.bincount(hole, np.linalg.norm(ends - starts, axis=1)),
+    )
 
 
 def normals(triangles: Floats) -> Floats:

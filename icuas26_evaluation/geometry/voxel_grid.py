@@ -10,20 +10,26 @@ from icuas26_evaluation.geometry.kernels.blocks import LONGEST_LEAP, grow_free_c
 from icuas26_evaluation.geometry.kernels.voxels import Grid
 
 _MOST_BLOCKS = 1 << 18
-"""Larger blocks make shorter leaps near obstacles, but a table beyond the processor's cache costs more."""
+"""Larger blocks shorten the leaps near obstacles, but more would not fit the processor's cache."""
 
 
-def build_grid(occupied: Bools, packed: Ints, origin: Point, resolution: float, floor_layers: int) -> Grid:
+def build_grid(
+    occupied: Bools, packed: Ints, origin: Point, resolution: float, floor_layers: int
+) -> Grid:
     """`packed` is `occupied` with eight layers to a byte."""
     masks = [_parents(occupied)]
     while masks[-1].size > 1:
         masks.append(_parents(masks[-1] != 0))
     starts = np.cumsum([0] + [level.size for level in masks])
-    levels = [(0, *occupied.shape)] + [(start, *level.shape) for start, level in zip(starts, masks, strict=False)]
+    levels = [(0, *occupied.shape)] + [
+        (start, *level.shape) for start, level in zip(starts, masks, strict=False)
+    ]
     bits = max(bits_to_fit(occupied.shape, _MOST_BLOCKS), 1)
     leaps = _leaps(coarsen(packed, range(floor_layers, occupied.shape[2]), bits))
     flat = np.concatenate([level.ravel() for level in masks])
-    return Grid(flat, np.array(levels, dtype=np.int64), leaps, origin, resolution, bits, floor_layers)
+    return Grid(
+        flat, np.array(levels, dtype=np.int64), leaps, origin, resolution, bits, floor_layers
+    )
 
 
 def bits_to_fit(shape: tuple[int, ...], most: int) -> int:
@@ -34,7 +40,9 @@ def bits_to_fit(shape: tuple[int, ...], most: int) -> int:
 def coarsen(packed: Ints, layers: range, bits: int) -> Bools:
     """Which cubes of 2**bits voxels a side hold an occupied voxel of these layers."""
     for axis in (0, 1):
-        packed = np.bitwise_or.reduceat(packed, np.arange(0, packed.shape[axis], 1 << bits), axis=axis)
+        packed = np.bitwise_or.reduceat(
+            packed, np.arange(0, packed.shape[axis], 1 << bits), axis=axis
+        )
     voxels = np.unpackbits(packed, axis=2)[:, :, layers.start : layers.stop].view(bool)
     blocks = np.zeros((*voxels.shape[:2], -(-len(layers) >> bits)), dtype=bool)
     for offset in range(1 << bits):

@@ -34,10 +34,15 @@ class VoxelMap:
         extent: "tuple[ArrayLike, ArrayLike] | None" = None,
         floor_layers: int | None = None,
     ) -> None:
-        """`origin` is the low corner of `occupied[0, 0, 0]`. `extent` and `floor_layers` are found unless given."""
+        """`origin` is the low corner of `occupied[0, 0, 0]`.
+
+        `extent` and `floor_layers` are worked out unless they are given.
+        """
         occupied = np.asarray(occupied, dtype=bool)
         if occupied.ndim != 3 or occupied.size == 0 or not 0 < resolution < math.inf:
-            raise ValueError("a map needs a 3-D array with at least one voxel, and a positive resolution")
+            raise ValueError(
+                "a map needs a 3-D array with at least one voxel, and a positive resolution"
+            )
         self.resolution = float(resolution)
         self.origin = _point(origin)
         self.shape = occupied.shape
@@ -45,11 +50,15 @@ class VoxelMap:
         self.extent = (_point(np.round(low, 9)), _point(np.round(high, 9)))
         """The low and the high corner of the map."""
         self._packed = pack(occupied)
-        self.floor_layers = self._count_floor_layers(occupied) if floor_layers is None else floor_layers
+        if floor_layers is None:
+            floor_layers = self._count_floor_layers(occupied)
+        self.floor_layers = floor_layers
         """How many of the lowest layers are the floor slab."""
-        self.floor_top = self.layer_bottom(self.floor_layers) if self.floor_layers else min(self.origin[2], 0.0)
-        """The top of the floor slab. Without one: zero, or the lowest voxel's bottom if that is lower."""
-        self.grid = build_grid(occupied, self._packed, self.origin, self.resolution, self.floor_layers)
+        self.floor_top = (
+            self.layer_bottom(floor_layers) if floor_layers else min(self.origin[2], 0.0)
+        )
+        """The top of the floor slab. Without one, the lower of zero and the map's bottom."""
+        self.grid = build_grid(occupied, self._packed, self.origin, self.resolution, floor_layers)
         """The tables that the kernels search."""
 
     @classmethod
@@ -62,7 +71,7 @@ class VoxelMap:
         return unpack(self._packed, self.shape[2])
 
     def blocked(self, starts: "ArrayLike", ends: "ArrayLike") -> Bools:
-        """For two (n, 3) arrays, whether each segment passes through an occupied voxel. False if it is not finite."""
+        """For two (n, 3) arrays, whether each segment is finite and meets an occupied voxel."""
         first, second = as_segments(starts, ends)
         hits = np.empty(len(first))
         cast_segments(self.grid, first, second, hits)
@@ -83,21 +92,27 @@ class VoxelMap:
         return found[:, 0].copy(), found[:, 1:]
 
     def boxes(self, most: int = MOST_BOXES) -> Floats:
-        """The obstacles above the floor as disjoint boxes, in rows of low and high corner, for drawing.
+        """The obstacles above the floor as disjoint boxes, in rows of low and high corner.
 
-        They are exact where `most` boxes suffice. Otherwise they are made of larger voxels, and cover a little more.
+        They are exact where `most` boxes suffice. Otherwise they are made of larger voxels, and
+        cover a little more.
         """
         rows = np.empty((max(most, 1), 6), dtype=np.int64)
         for bits in count(bits_to_fit(self.shape, _MOST_CELLS_TO_MERGE)):
-            used = merge_cells(coarsen(self._packed, range(self.floor_layers, self.shape[2]), bits), rows)
+            used = merge_cells(
+                coarsen(self._packed, range(self.floor_layers, self.shape[2]), bits), rows
+            )
             if used >= 0:
                 break
-        corners = np.minimum((rows[:used].reshape(-1, 2, 3) << bits) + np.array([0, 0, self.floor_layers]), self.shape)
+        corners = np.minimum(
+            (rows[:used].reshape(-1, 2, 3) << bits) + np.array([0, 0, self.floor_layers]),
+            self.shape,
+        )
         boxes: Floats = np.round(corners * self.resolution + self.origin, 9).reshape(-1, 6)
         return boxes
 
     def first_layer_above(self, z: float) -> int:
-        """The lowest layer whose centre is above `z`. One that is there only by rounding does not count."""
+        """The lowest layer whose centre is above `z`. A rounding error is not above."""
         layer = (z - self.origin[2]) / self.resolution + 0.5 + 1e-9
         return int(min(max(layer, 0), self.shape[2]))
 
@@ -106,7 +121,10 @@ class VoxelMap:
         return round(self.origin[2] + layer * self.resolution, 9)
 
     def _count_floor_layers(self, occupied: Bools) -> int:
-        """A floor is a wide, low slab under most of the map. It may be hollow, so its highest full layer counts."""
+        """A floor is a wide, low slab under most of the map.
+
+        It may be hollow, so its highest full layer counts.
+        """
         columns = self._packed.any(axis=2)
         if not columns.any():
             return 0

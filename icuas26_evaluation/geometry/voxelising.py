@@ -11,9 +11,13 @@ _INWARD = 0.01
 
 
 def voxelise(
-    triangles: Floats, origin: "Point | Floats", resolution: float, shape: tuple[int, ...], margin: float = 0.0
+    triangles: Floats,
+    origin: "Point | Floats",
+    resolution: float,
+    shape: tuple[int, ...],
+    margin: float = 0.0,
 ) -> Bools:
-    """Which voxels of an array the surface touches, or comes within `margin` voxels of on every axis."""
+    """Which voxels the surface touches, or comes within `margin` voxels of on every axis."""
     facing = normals(triangles)
     lengths = np.maximum(np.linalg.norm(facing, axis=1, keepdims=True), 1e-300)
     corners = (triangles - origin) / resolution - _INWARD * (facing / lengths)[:, None]
@@ -29,9 +33,13 @@ def voxelise(
 
 
 def voxels_covered(triangles: Floats, resolution: float, low: Floats, high: Floats) -> float:
-    """About how many voxels the triangles touch between two corners, each counted anew. Voxelising takes that long."""
+    """The work of voxelising: about how many voxels each triangle touches in a box, summed."""
     sides = np.sort(np.ptp(triangles.clip(low, high), axis=1), axis=1) / resolution
-    return float((np.minimum(areas(triangles) / resolution**2, sides[:, 1] * sides[:, 2]) + sides[:, 2]).sum())
+    return float(
+        (
+            np.minimum(areas(triangles) / resolution**2, sides[:, 1] * sides[:, 2]) + sides[:, 2]
+        ).sum()
+    )
 
 
 def box_triangles(boxes: Floats) -> Floats:
@@ -39,5 +47,7 @@ def box_triangles(boxes: Floats) -> Floats:
     from trimesh.creation import box
 
     corners = boxes.reshape(-1, 2, 1, 1, 3)
-    triangles: Floats = np.where(box().triangles > 0, corners[:, 1], corners[:, 0]).reshape(-1, 3, 3)
+    triangles: Floats = np.where(box().triangles > 0, corners[:, 1], corners[:, 0]).reshape(
+        -1, 3, 3
+    )
     return triangles

@@ -33,20 +33,25 @@ def marker_id_of(name: str) -> int | None:
 def parse_marker_csv(data: bytes, source: str) -> dict[int, Marker]:
     """Rows of x, y, z. With no `id` column, the first row is id 0."""
     table = parse_table(data, source, ("x", "y", "z"), _ID_COLUMNS, needs_header=False)
-    ids = next((table.columns[name].tolist() for name in _ID_COLUMNS if name in table.columns), None)
+    ids = next(
+        (table.columns[name].tolist() for name in _ID_COLUMNS if name in table.columns), None
+    )
     first = next(filter(None, table.header))
     if ids is None and first not in ("x", "y", "z"):
-        raise InputError(f"{source}: does the column {first[:60]!r} hold the ids? Name it id and fill it, or remove it")
+        raise InputError(
+            f"{source}: does the column {first[:60]!r} hold the ids? "
+            "Name it id and fill it, or remove it"
+        )
     points = zip(*(table.columns[axis].tolist() for axis in "xyz"), strict=True)
     markers: dict[int, Marker] = {}
     for row, (line, point) in enumerate(zip(table.lines, points, strict=True)):
-        marker_id = ids[row] if ids else row
+        marker_id, place = ids[row] if ids else row, f"{source}: line {line}"
         if marker_id % 1 or not 0 <= marker_id <= MAX_MARKER_ID:
             raise InputError(
-                f"{source}: line {line}: the id {marker_id:g} is no whole number from 0 to {MAX_MARKER_ID}"
+                f"{place}: the id {marker_id:g} is no whole number from 0 to {MAX_MARKER_ID}"
             )
         if max(map(abs, point)) > MAX_COORDINATE:
-            raise InputError(f"{source}: line {line}: the marker is farther out than {MAX_COORDINATE:g} m")
+            raise InputError(f"{place}: the marker is farther out than {MAX_COORDINATE:g} m")
         if markers.setdefault(int(marker_id), Marker(point)).position != point:
-            raise InputError(f"{source}: line {line}: marker {marker_id:g} is given twice, in different places")
+            raise InputError(f"{place}: marker {marker_id:g} is given twice, in different places")
     return markers

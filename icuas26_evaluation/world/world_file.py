@@ -1,13 +1,20 @@
-"""One of a world's files, and how one file names another."""
+"""One of a world's files, and the limits on them.
 
-import posixpath
+The limits stand apart from the readers, so that finding a world's files does not import numba.
+"""
+
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import PurePosixPath
-from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
+from icuas26_evaluation.common.files import MEGABYTE
+from icuas26_evaluation.common.text import parse_number
 from icuas26_evaluation.common.xml_file import parse_xml
+from icuas26_evaluation.settings.parameter import MAX_COORDINATE
+
+MAX_MAP_BYTES = 100 * MEGABYTE
+MAX_MESH_BYTES = 128 * MEGABYTE
+MESH_SUFFIXES = (".stl", ".obj", ".dae")
 
 
 @dataclass(frozen=True)
@@ -23,40 +30,9 @@ class WorldFile:
         return parse_xml(self.data, self.path)
 
 
-@dataclass(frozen=True)
-class Reference:
-    """A `<uri>` in an SDF file."""
-
-    uri: str
-    holder: str
-    """The path of the file that it stands in."""
-    holder_folder: str = ""
-    """The `key` of that file's folder."""
-
-    @property
-    def path(self) -> PurePosixPath:
-        """The URI without its scheme."""
-        return PurePosixPath(unquote(self.uri.strip()[-4096:]).replace("\\", "/").rpartition("://")[2])
-
-    @property
-    def scheme(self) -> str:
-        """Such as `model` or `https`; `file` for a plain path."""
-        return self.uri.strip().rpartition("://")[0].lower() or "file"
-
-    @property
-    def key(self) -> str:
-        """A name for the file that follows from the SDF text alone, and so is the same on every machine."""
-        folder = self.holder_folder if self.scheme == "file" else ""
-        return posixpath.normpath(folder / self.path)
-
-    @property
-    def names_a_file(self) -> bool:
-        """Whether an include names its SDF file, as opposed to the model's folder."""
-        return self.path.suffix.lower() in (".sdf", ".urdf")
-
-    @property
-    def model_name(self) -> str:
-        """What an include's model is called, as far as the URI shows."""
-        if not self.names_a_file:
-            return self.path.name
-        return self.path.parent.name if self.path.stem.startswith("model") else self.path.stem
+def parse_length(text: str) -> float:
+    """A length as it stands in a world's file. Raises ValueError with a message for the user."""
+    length = parse_number(text)
+    if abs(length) > MAX_COORDINATE:
+        raise ValueError(f"{length:g} is beyond the limit of {MAX_COORDINATE:g}")
+    return length

@@ -9,7 +9,11 @@ import pytest
 
 from support.paths import REPO
 
-SUBROUTINE = "from icuas26_evaluation.geometry.kernels import subroutine\n@subroutine\ndef inner(): return {}\n"
+pytestmark = pytest.mark.slow
+SUBROUTINE = """from icuas26_evaluation.geometry.kernels import subroutine
+@subroutine
+def inner(): return {}
+"""
 KERNEL = """from icuas26_evaluation.geometry.kernels import kernel
 from icuas26_evaluation.geometry.kernels.inner import inner
 @kernel
@@ -38,7 +42,12 @@ def call(root):
     environment |= {"NUMBA_CACHE_DIR": "", "PYTHONPATH": str(root), "TMPDIR": str(root / "tmp")}
     code = "from icuas26_evaluation.geometry.kernels.outer import outer; print(outer())"
     run = subprocess.run(
-        [sys.executable, "-c", code], cwd=root, env=environment, capture_output=True, text=True, check=True
+        [sys.executable, "-c", code],
+        cwd=root,
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=True,
     )
     return int(run.stdout), run.stderr
 

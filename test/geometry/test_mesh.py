@@ -9,13 +9,15 @@ CUBE = mesh_of([(0, 0, 0, 1, 1, 1)])
 
 
 def by_least_squares(start, end, triangle):
-    """The distance from the origin to the hull of all differences, as a non-negative least-squares problem."""
+    """From the origin to the hull of all differences, by non-negative least squares."""
     differences = np.vstack([triangle - start, triangle - end]).T
     weights, _ = nnls(np.vstack([differences, np.ones(6)]), np.array([0.0, 0, 0, 1]))
     return np.linalg.norm(differences @ weights / weights.sum())
 
 
-@pytest.mark.parametrize("on_a_lattice", [False, True], ids=["general", "parallel, coplanar and degenerate"])
+@pytest.mark.parametrize(
+    "on_a_lattice", [False, True], ids=["general", "parallel, coplanar and degenerate"]
+)
 def test_agrees_with_independent_mathematics(on_a_lattice):
     random = np.random.RandomState(1)
     triangles = random.uniform(-4, 4, (40, 1, 3)) + random.normal(0, 0.7, (40, 3, 3))
@@ -25,7 +27,10 @@ def test_agrees_with_independent_mathematics(on_a_lattice):
         triangles, starts, ends = np.rint(triangles), np.rint(starts), np.rint(ends)
     mesh = Mesh(triangles)
     distance, on_path, on_surface = mesh.nearest(starts, ends)
-    expected = [min(by_least_squares(*ends, each) for each in triangles) for ends in zip(starts, ends, strict=True)]
+    expected = [
+        min(by_least_squares(*ends, triangle) for triangle in triangles)
+        for ends in zip(starts, ends, strict=True)
+    ]
     assert distance == pytest.approx(expected, abs=1e-7)
     assert np.linalg.norm(on_path - on_surface, axis=1) == pytest.approx(distance, abs=1e-9)
     assert mesh.nearest(on_surface, on_surface).distance.max() < 1e-9
@@ -50,5 +55,7 @@ def test_the_tree_loses_no_triangle():
 
 def test_wild_input():
     points = [(np.nan, 0, 0), (0, np.inf, 0), (1e30, 0, 0)]
-    assert CUBE.nearest(points, points).distance == pytest.approx([np.nan, np.nan, 1e30], nan_ok=True)
+    assert CUBE.nearest(points, points).distance == pytest.approx(
+        [np.nan, np.nan, 1e30], nan_ok=True
+    )
     assert Mesh([]).nearest([(0, 0, 0)], [(1, 1, 1)]).distance == [np.inf]

@@ -2,7 +2,14 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from icuas26_evaluation.geometry.packed_voxels import count_voxels, exposed, filled_downwards, grown, pack, unpack
+from icuas26_evaluation.geometry.packed_voxels import (
+    count_voxels,
+    exposed,
+    filled_downwards,
+    grown,
+    pack,
+    unpack,
+)
 
 CUBE = np.ones((3, 3, 3))
 pytestmark = pytest.mark.parametrize("layers", [1, 7, 8, 9, 24])

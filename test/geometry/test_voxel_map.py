@@ -23,7 +23,10 @@ def scattered(seed, shape, count):
 
 def crosses(start, end, lows, side):
     at_faces = (np.stack([lows, lows + side]) - start) / (end - start)
-    return (np.maximum(at_faces.min(axis=0).max(axis=1), 0) < np.minimum(at_faces.max(axis=0).min(axis=1), 1)).any()
+    return (
+        np.maximum(at_faces.min(axis=0).max(axis=1), 0)
+        < np.minimum(at_faces.max(axis=0).min(axis=1), 1)
+    ).any()
 
 
 @needs_real_data
@@ -56,13 +59,18 @@ def test_agrees_with_brute_force_inside_and_outside_the_map(seed, shape, count):
     assert 10 < sum(expected) < 190
     assert voxels.blocked(starts, ends).tolist() == expected
     above = lows[lows[:, 2] + 0.125 > 0.3]
-    nearest = [np.linalg.norm(np.clip(point, above, above + 0.25) - point, axis=1).min() for point in starts]
+    nearest = [
+        np.linalg.norm(np.clip(point, above, above + 0.25) - point, axis=1).min()
+        for point in starts
+    ]
     assert voxels.clearance(starts) == pytest.approx(nearest, abs=1e-12)
 
 
 def test_direction_does_not_matter_even_along_faces_and_through_corners():
     voxels, _ = scattered(1, (12, 12, 8), 15)
-    starts, ends = np.random.RandomState(0).randint(-2, 14, (2, 20_000, 3)) * 0.25 + voxels.extent[0]
+    starts, ends = (
+        np.random.RandomState(0).randint(-2, 14, (2, 20_000, 3)) * 0.25 + voxels.extent[0]
+    )
     forward = voxels.blocked(starts, ends)
     assert 0.1 < forward.mean() < 0.9
     assert (forward == voxels.blocked(ends, starts)).all()
@@ -75,14 +83,25 @@ def test_no_line_slips_through_a_wall_of_voxels_that_share_only_edges():
 
 def test_ending_on_a_face_is_not_passing_through():
     voxels = voxels_of([WALL], 0.5)
-    assert not voxels.blocked([(0, 0.1, 1.1), (3, 0.1, 1.1)], [(1, 0.1, 1.2), (1.5, 0.1, 1.0)]).any()
+    assert not voxels.blocked(
+        [(0, 0.1, 1.1), (3, 0.1, 1.1)], [(1, 0.1, 1.2), (1.5, 0.1, 1.0)]
+    ).any()
 
 
 def test_wild_coordinates():
     voxels = voxels_of([FLOOR, WALL])
     here = (0, 0.05, 1.05)
-    through = [(here, (1e30, 0.05, 1.05)), ((-1e30, 0.05, 1.05), (1e30, 0.05, 1.05)), ((1e30, 0, -1e20), here)]
-    clear = [(here, (-1e30, 0, 1)), (here, (0, 0, 1e300)), ((1e30,) * 3, (1e30,) * 3), ((-1e30, 0, 1), here)]
+    through = [
+        (here, (1e30, 0.05, 1.05)),
+        ((-1e30, 0.05, 1.05), (1e30, 0.05, 1.05)),
+        ((1e30, 0, -1e20), here),
+    ]
+    clear = [
+        (here, (-1e30, 0, 1)),
+        (here, (0, 0, 1e300)),
+        ((1e30,) * 3, (1e30,) * 3),
+        ((-1e30, 0, 1), here),
+    ]
     clear += [(here, (bad, 0, 1)) for bad in (np.nan, np.inf, -np.inf)]
     assert voxels.blocked(*zip(*through, strict=True)).all()
     assert not voxels.blocked(*zip(*clear, strict=True)).any()
@@ -135,5 +154,12 @@ def test_boxes_cover_every_obstacle_and_are_exact_when_enough(most):
     voxels, lows = scattered(1, (33, 18, 11), 60)
     centres, boxes = lows[lows[:, 2] >= voxels.floor_top] + 0.125, voxels.boxes(most)
     assert len(boxes) <= most
-    assert (((centres[:, None] > boxes[:, :3]) & (centres[:, None] < boxes[:, 3:])).all(axis=2).sum(axis=1) == 1).all()
-    assert ((boxes[:, 3:] - boxes[:, :3]).prod(axis=1).sum() == len(centres) * 0.25**3) == (most == 1000)
+    assert (
+        ((centres[:, None] > boxes[:, :3]) & (centres[:, None] < boxes[:, 3:]))
+        .all(axis=2)
+        .sum(axis=1)
+        == 1
+    ).all()
+    assert ((boxes[:, 3:] - boxes[:, :3]).prod(axis=1).sum() == len(centres) * 0.25**3) == (
+        most == 1000
+    )

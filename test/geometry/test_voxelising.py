@@ -8,7 +8,7 @@ from support.shapes import mesh_of
 
 
 def gap(triangle, centre):
-    """The least distance along the worst axis, as a linear programme over the corners' weights and that distance."""
+    """The least distance along the worst axis, by a linear programme."""
     offsets, ones = (triangle - centre).T, np.ones((3, 1))
     limits = np.block([[offsets, -ones], [-offsets, -ones]])
     return linprog([0, 0, 0, 1], limits, np.zeros(6), [[1, 1, 1, 0]], [1]).fun
@@ -18,14 +18,20 @@ def gap(triangle, centre):
 def test_agrees_with_linear_programming(margin):
     for triangle in np.random.RandomState(1).uniform(-1, 6, (4, 3, 3)):
         voxels = voxelise(triangle[None], (0, 0, 0), 1.0, (4, 5, 5), margin)
-        beyond = np.array([gap(triangle, np.add(cell, 0.5)) for cell in np.ndindex(voxels.shape)]) - 0.5 - margin
+        beyond = (
+            np.array([gap(triangle, np.add(cell, 0.5)) for cell in np.ndindex(voxels.shape)])
+            - 0.5
+            - margin
+        )
         clear = np.abs(beyond) > 0.02
         assert voxels.any()
         assert (voxels.ravel() == (beyond < 0))[clear].all()
 
 
 def test_a_box_on_the_lattice_takes_no_voxel_outside_it():
-    voxels = voxelise(mesh_of([(0.2, 0.1, 0.3, 0.7, 0.5, 0.6)]).triangles, (0, 0, 0), 0.1, (9, 9, 9))
+    voxels = voxelise(
+        mesh_of([(0.2, 0.1, 0.3, 0.7, 0.5, 0.6)]).triangles, (0, 0, 0), 0.1, (9, 9, 9)
+    )
     expected = np.zeros((9, 9, 9), dtype=bool)
     expected[2:7, 1:5, 3:6] = True
     expected[3:6, 2:4, 4] = False

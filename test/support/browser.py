@@ -6,7 +6,12 @@ from contextlib import contextmanager
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 LAPTOP, PHONE = {"width": 1440, "height": 820}, {"width": 390, "height": 844}
 NO_WEBGL = "HTMLCanvasElement.prototype.getContext = () => null"
-_OFFLINE = ("--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update")
+_OFFLINE = (
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+)
 _SOFTWARE_GL = ("--disable-gpu", "--enable-unsafe-swiftshader")
 _PATIENCE = 120_000
 
@@ -26,8 +31,12 @@ def open_page(browser, path, viewport=LAPTOP, before="", address=""):
     problems = page.problems = []
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
     page.on("pageerror", lambda error: problems.append(str(error)))
-    page.on("dialog", lambda dialog: (problems.append(f"dialog {dialog.message}"), dialog.dismiss()))
-    page.on("request", lambda request: request.is_navigation_request() or problems.append(request.url))
+    page.on(
+        "dialog", lambda dialog: (problems.append(f"dialog {dialog.message}"), dialog.dismiss())
+    )
+    page.on(
+        "request", lambda request: request.is_navigation_request() or problems.append(request.url)
+    )
     page.add_init_script(before or ";")
     page.goto(path.as_uri() + address)
     assert not problems, problems

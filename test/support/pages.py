@@ -39,34 +39,41 @@ def page_words(path):
 
 
 def everything_in(path):
-    """The file's text with all packed data unpacked, and every three numbers that follow each other in it."""
+    """The file's text with all its data unpacked, and every three consecutive numbers in it."""
     text = path.read_text().replace((pages.FOLDER / "vendor/three.min.js").read_text(), "")
     texts, sequences = [html.unescape(text)], []
-    for each in texts:
-        sequences.append(np.array(_NUMBER.findall(_PACKED.sub("", each)), dtype=float))
-        for data in map(_unpacked, _PACKED.findall(each)):
+    for part in texts:
+        sequences.append(np.array(_NUMBER.findall(_PACKED.sub("", part)), dtype=float))
+        for data in map(_unpacked, _PACKED.findall(part)):
             if data.startswith(b"{"):
                 texts.append(data.decode())
             elif len(data) % 4 == 0:
                 sequences.append(np.frombuffer(data, "<f4"))
-    triples = [np.column_stack([each[:-2], each[1:-1], each[2:]]) for each in sequences]
+    triples = [np.column_stack([numbers[:-2], numbers[1:-1], numbers[2:]]) for numbers in sequences]
     return _PACKED.sub("", "\n".join(texts)), np.concatenate(triples)
 
 
 def secrets_in(path, world):
-    """The markers and pads that the file places within 5 cm, and the pads that it draws a shelf under."""
+    """The markers and pads that the file places within 5 cm, or draws a shelf under."""
     _, points = everything_in(path)
     replay = page_data(path).get("replay", {}) if 'id="data"' in path.read_text() else {}
-    shapes = [floats(replay[each]) for each in ("boxes", "triangles", "positions") if replay]
+    shapes = [floats(replay[key]) for key in ("boxes", "triangles", "positions") if replay]
     drawn = np.concatenate([[], *shapes]).reshape(-1, 3)
-    places = {f"marker {each}": place for each, place in world.markers.items()}
+    places = {f"marker {marker_id}": place for marker_id, place in world.markers.items()}
     places |= {f"pad {pad.marker_id}": pad.centre for pad in world.pads}
     with np.errstate(invalid="ignore", over="ignore"):
-        found = [name for name, place in places.items() if (np.abs(points - place).max(axis=1) < 0.05).any()]
+        found = [
+            name
+            for name, place in places.items()
+            if (np.abs(points - place).max(axis=1) < 0.05).any()
+        ]
         for pad in world.pads:
             square = pad.square
-            corners = [(square.x_min, square.y_min, square.x_max), (square.y_min, square.x_max, square.y_max)]
-            if any((np.abs(points - each).max(axis=1) < 0.01).any() for each in corners):
+            corners = [
+                (square.x_min, square.y_min, square.x_max),
+                (square.y_min, square.x_max, square.y_max),
+            ]
+            if any((np.abs(points - corner).max(axis=1) < 0.01).any() for corner in corners):
                 found.append(f"square {pad.marker_id}")
             x, y, z = (drawn - pad.centre).T
             if ((np.abs(x) < 0.2) & (np.abs(y) < 0.2) & (z > -0.25) & (z < 0.1)).any():

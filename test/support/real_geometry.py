@@ -13,5 +13,7 @@ REAL_WORLDS = ("icuas26_1", "city_1", "city_1_small", "world_simple")
 @cache
 def real_world(name):
     package = REAL_DATA / ("finals" if name == "world_simple" else "competition")
-    settings = Settings(world=name, competition_dir=str(package), charging_area=(-1.0, -1.0, 1.0, 1.0))
+    settings = Settings(
+        world=name, competition_dir=str(package), charging_area=(-1.0, -1.0, 1.0, 1.0)
+    )
     return load_world(find_world_files(settings), settings)

@@ -14,7 +14,7 @@ _TRIANGLES = [triangle for a, b, c, d in _FACES for triangle in ((a, b, c), (a, 
 
 
 def voxels_of(boxes, resolution=0.1):
-    """Every voxel that a box reaches into is occupied. The map's extent is the box around them all."""
+    """The smallest map in which every voxel that a box reaches into is occupied."""
     corners = np.array(boxes, dtype=float).reshape(-1, 2, 3) / resolution
     lows = np.floor(corners[:, 0] + 1e-6).astype(int)
     highs = np.maximum(np.ceil(corners[:, 1] - 1e-6).astype(int), lows + 1)
@@ -32,8 +32,12 @@ def mesh_of(boxes):
 
 
 def world_of(boxes, pads=(), resolution=0.1, mesh=True):
-    """A world whose map and mesh both show the boxes. The base is the square metre around the origin."""
+    """Its map and mesh show the boxes. The base is the square metre around the origin."""
     voxels = voxels_of(boxes, resolution)
     return World(
-        "boxes", Rectangle(-0.5, -0.5, 0.5, 0.5), tuple(pads), voxels=voxels, mesh=mesh_of(boxes) if mesh else None
+        "boxes",
+        Rectangle(-0.5, -0.5, 0.5, 0.5),
+        tuple(pads),
+        voxels=voxels,
+        mesh=mesh_of(boxes) if mesh else None,
     )

@@ -9,7 +9,7 @@ import pytest
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.settings.schema import Settings
-from icuas26_evaluation.world import files, world_file
+from icuas26_evaluation.world import files, packages, world_file
 from icuas26_evaluation.world.files import find_world_files
 from support.packages import CHARGING, find, include, load, make_hall, model, world_sdf, write
 from support.paths import REPO
@@ -21,7 +21,8 @@ def ours(tmp_path, monkeypatch):
     """Our checkout, in a workspace with nothing else in it."""
     checkout = tmp_path / "src" / "icuas26_evaluation"
     shutil.copytree(REPO / "worlds", checkout / "worlds")
-    monkeypatch.setattr(files, "shipped_dir", lambda: checkout)
+    for module in (files, packages):
+        monkeypatch.setattr(module, "shipped_dir", lambda: checkout)
     monkeypatch.delenv("AMENT_PREFIX_PATH", raising=False)
     return checkout
 
@@ -63,13 +64,17 @@ def test_competition_dir_replaces_the_search_but_not_our_worlds(ours, tmp_path, 
     make_hall(ours.parent / "icuas26_competition")
     write(tmp_path / "given/config/charging.yaml", CHARGING)
     monkeypatch.setenv("HOME", str(tmp_path))
-    with pytest.raises(InputError, match=r"there is no world 'hall'.*given/worlds.* are empty, pillars_1"):
+    with pytest.raises(
+        InputError, match=r"there is no world 'hall'.*given/worlds.* are empty, pillars_1"
+    ):
         map_path(competition_dir="~/given")
     found = find("~/given", "pillars_1")
     assert Path(found.files["charging"].path) == ours / "worlds/config/charging_pillars_1.yaml"
 
 
-@pytest.mark.parametrize(("folder", "cause"), [("absent", "does not exist"), (".", "has no worlds or config folder")])
+@pytest.mark.parametrize(
+    ("folder", "cause"), [("absent", "does not exist"), (".", "has no worlds or config folder")]
+)
 def test_a_wrong_competition_dir_is_refused_even_for_the_empty_world(tmp_path, folder, cause):
     with pytest.raises(InputError, match=cause):
         find(tmp_path / folder, "empty")
@@ -81,7 +86,9 @@ def test_an_unset_world_lists_the_worlds(ours, tmp_path):
 
 
 def test_empty_needs_no_package(ours):
-    assert find_world_files(Settings(world="empty", charging_file="charging_empty.yaml")).files == {}
+    assert (
+        find_world_files(Settings(world="empty", charging_file="charging_empty.yaml")).files == {}
+    )
 
 
 @pytest.mark.parametrize("name", ["hall.binvox.bt", "hall.ot"])
@@ -125,7 +132,10 @@ def test_a_world_with_neither_map_nor_mesh_is_never_open_space(tmp_path):
 )
 def test_a_model_is_found_where_gazebo_finds_it(tmp_path, monkeypatch, uri, folder):
     monkeypatch.setenv("GZ_SIM_RESOURCE_PATH", f":{tmp_path / 'absent'}:{tmp_path / 'elsewhere'}")
-    write(make_hall(tmp_path / "package") / "worlds/hall_world.sdf", world_sdf(include("model://hall") + include(uri)))
+    write(
+        make_hall(tmp_path / "package") / "worlds/hall_world.sdf",
+        world_sdf(include("model://hall") + include(uri)),
+    )
     path = write(tmp_path / folder / "model.sdf", f"<sdf>{model('<box/>', name='crate')}</sdf>")
     assert str(path) in [file.path for file in find(tmp_path / "package").files.values()]
 
@@ -134,12 +144,17 @@ def test_each_sdf_file_is_parsed_once(tmp_path):
     make_hall(tmp_path)
     with patch.object(world_file, "parse_xml", wraps=world_file.parse_xml) as parse:
         load(tmp_path)
-    assert [Path(call.args[1]).name for call in parse.call_args_list] == ["hall_world.sdf", "model.sdf"]
+    assert [Path(call.args[1]).name for call in parse.call_args_list] == [
+        "hall_world.sdf",
+        "model.sdf",
+    ]
 
 
 def test_too_many_files_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_FILES", 3)
-    with pytest.raises(InputError, match=r"hall\.stl: with it, the world hall passes the limit of 3 files"):
+    with pytest.raises(
+        InputError, match=r"hall\.stl: with it, the world hall passes the limit of 3 files"
+    ):
         find(make_hall(tmp_path))
 
 
@@ -154,7 +169,10 @@ def test_a_dangling_link_is_no_absent_file(tmp_path):
 def test_charging_file_is_a_name_in_config_or_a_path(tmp_path, monkeypatch):
     make_hall(tmp_path / "package")
     monkeypatch.chdir(tmp_path)
-    for given, path in [("other.yaml", "package/config/other.yaml"), ("mine/a.yaml", "mine/a.yaml")]:
+    for given, path in [
+        ("other.yaml", "package/config/other.yaml"),
+        ("mine/a.yaml", "mine/a.yaml"),
+    ]:
         expected = str(write(tmp_path / path, CHARGING))
         assert find("package", charging_file=given).files["charging"].path == expected
         assert find("package", charging_file=expected).files["charging"].path == expected

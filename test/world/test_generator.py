@@ -42,7 +42,9 @@ def test_any_seed_gives_a_clear_route_and_landable_pads(size):
         mesh = Mesh(arena.triangles())
         route = np.array(arena.route)
         assert np.abs(route[:, :2]).max() < size / 2
-        assert mesh.nearest(route[:-1], route[1:]).distance.min() >= 0.499, "nothing is nearer than the floor"
+        assert mesh.nearest(route[:-1], route[1:]).distance.min() >= 0.499, (
+            "nothing is nearer than the floor"
+        )
         pads = np.array([pad.centre for pad in arena.pads])
         outward = np.array([arena.markers[pad.marker_id].normal for pad in arena.pads])
         assert len(pads) == 6
@@ -51,18 +53,24 @@ def test_any_seed_gives_a_clear_route_and_landable_pads(size):
             assert mesh.nearest(pads, pads + approach).distance.min() >= 0.124
 
 
-@pytest.mark.parametrize(("seed", "size"), [(2, MIN_SIZE), (3, 20), (4, 40)])
+@pytest.mark.parametrize(
+    ("seed", "size"), [(2, MIN_SIZE), (3, 20), pytest.param(4, 40, marks=pytest.mark.slow)]
+)
 def test_the_files_load_as_the_arena_that_was_generated(tmp_path, seed, size):
     arena = generate_arena(seed, size)
     write_files(arena_files(arena, "unseen", tmp_path / "worlds", tmp_path), overwrite=False)
     world = load(tmp_path, "unseen")
-    assert world.markers == {each: marker.position for each, marker in arena.markers.items()}
-    assert {Settings().marker_type(each) for each in world.markers} == {"target", "landing", "decoy"}
+    assert world.markers == {
+        marker_id: marker.position for marker_id, marker in arena.markers.items()
+    }
+    assert set(map(Settings().marker_type, world.markers)) == {"target", "landing", "decoy"}
     assert world.bounds.x_max == -world.bounds.y_min == pytest.approx(size / 2)
     assert world.notes == ()
     without_pads = replace(arena, markers={})
     assert world.voxels.clearance(without_pads.triangles().reshape(-1, 3), above_z=-1).max() < 1e-5
-    assert np.array_equal(world.voxels.boxes(), without_pads.voxel_map().boxes()), "the map hides the pads"
+    assert np.array_equal(world.voxels.boxes(), without_pads.voxel_map().boxes()), (
+        "the map hides the pads"
+    )
 
     route = np.array(world.agv_route)
     assert world.agv_route == arena.route
@@ -77,6 +85,7 @@ def test_the_files_load_as_the_arena_that_was_generated(tmp_path, seed, size):
     }, "each landing marker faces its pad"
 
 
+@pytest.mark.slow
 def test_the_shipped_world_is_seed_1(tmp_path):
     subprocess.run([sys.executable, SCRIPT, "--seed", "1", "--out", "."], cwd=tmp_path, check=True)
     made = [path for path in tmp_path.rglob("*") if path.is_file()]
@@ -88,8 +97,13 @@ def test_the_shipped_world_is_seed_1(tmp_path):
                 points = np.vstack([one.mean(axis=1), *one])
                 assert Mesh(other).nearest(points, points).distance.max() < 1e-5
         elif path.suffix == ".bt":
-            only_ours = parse_map(ours, "ours").occupied().astype(int) - parse_map(again, "again").occupied()
-            assert (only_ours.min(), only_ours.sum() < 6 * 32) == (0, True), "ours also shows the shelves"
+            only_ours = (
+                parse_map(ours, "ours").occupied().astype(int)
+                - parse_map(again, "again").occupied()
+            )
+            assert (only_ours.min(), only_ours.sum() < 6 * 32) == (0, True), (
+                "ours also shows the shelves"
+            )
         else:
             assert ours == again, path.name
 
@@ -111,10 +125,14 @@ def test_the_default_seed_cannot_be_guessed_and_only_the_sdf_gives_it_away(tmp_p
     seed = re.search(r"seed (\d+)", sdf.read_text())[1]
     assert int(seed).bit_length() > 96
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
-    assert [path for path in files if seed in str(path) or seed.encode() in path.read_bytes()] == [sdf]
+    assert [path for path in files if seed in str(path) or seed.encode() in path.read_bytes()] == [
+        sdf
+    ]
 
 
-@pytest.mark.parametrize("arguments", [("--name", "../up"), ("--name", "empty"), ("--size", 7), ("--seed", -1)])
+@pytest.mark.parametrize(
+    "arguments", [("--name", "../up"), ("--name", "empty"), ("--size", 7), ("--seed", -1)]
+)
 def test_bad_arguments_write_nothing(tmp_path, script, arguments):
     status, error = script("--out", tmp_path, *arguments)
     assert (status, error.startswith(f"error: {arguments[0]}")) == (2, True)

@@ -15,7 +15,10 @@ from icuas26_evaluation.world.world_file import WorldFile
 from support.packages import CHARGING, find, include, load, make_hall, world_sdf, write
 from support.paths import REAL_DATA, needs_real_data
 
-PAD = "landing_areas:\n  - name: a\n    coords: [[2, 1, 1.5], [2, 1.3, 1.5], [1.7, 1, 1.5], [1.7, 1.3, 1.5]]\n"
+PAD = """landing_areas:
+  - name: a
+    coords: [[2, 1, 1.5], [2, 1.3, 1.5], [1.7, 1, 1.5], [1.7, 1.3, 1.5]]
+"""
 UPRIGHT_TO_MINUS_X = f"{math.pi / 2} 0 {-math.pi / 2}"
 MARKERS = world_sdf(
     include("aruco_marker_3", f"1.85 1.15 1.5 {UPRIGHT_TO_MINUS_X}")
@@ -35,7 +38,10 @@ def test_a_world_loads_from_its_bytes_alone(tmp_path):
     world = load_world(files, Settings())
     assert world.base == Rectangle(-1, -0.5, 1, 0.5)
     assert astuple(world.bounds) == pytest.approx((-5, -5, 5, 5))
-    assert world.voxels.blocked([[0, 2, 1], [0, 0, 1]], [[4, 2, 1], [4, 0, 1]]).tolist() == [True, False]
+    assert world.voxels.blocked([[0, 2, 1], [0, 0, 1]], [[4, 2, 1], [4, 0, 1]]).tolist() == [
+        True,
+        False,
+    ]
     assert world.mesh is not None
 
 
@@ -46,7 +52,12 @@ def test_settings_replace_base_and_bounds(tmp_path):
 
 def test_empty_has_a_base_and_no_bounds():
     world = from_texts()
-    assert (world.base, world.bounds, world.voxels, world.pads) == (Rectangle(-1, -1, 1, 1), None, None, ())
+    assert (world.base, world.bounds, world.voxels, world.pads) == (
+        Rectangle(-1, -1, 1, 1),
+        None,
+        None,
+        (),
+    )
 
 
 def test_only_empty_may_lack_a_map():
@@ -75,14 +86,21 @@ def test_a_world_with_no_charging_file_asks_for_charging_area(tmp_path):
     (make_hall(tmp_path) / "config/charging_hall.yaml").unlink()
     with pytest.raises(InputError, match="needs the setting charging_area"):
         load(tmp_path, charging_file="charging_hall.yaml")
-    assert load(tmp_path, charging_file="charging_hall.yaml", charging_area=(0, 0, 1, 1)).base == Rectangle(0, 0, 1, 1)
+    assert load(
+        tmp_path, charging_file="charging_hall.yaml", charging_area=(0, 0, 1, 1)
+    ).base == Rectangle(0, 0, 1, 1)
 
 
 def test_a_pad_takes_the_nearest_landing_marker():
     (pad,) = from_texts(sdf=MARKERS, charging=CHARGING + PAD).pads
     assert (pad.square, pad.height, pad.marker_id) == (Rectangle(1.7, 1, 2, 1.3), 1.5, 15)
     assert from_texts(charging=CHARGING + PAD).pads[0].marker_id is None
-    assert from_texts(Settings(landing_id_max=14), sdf=MARKERS, charging=CHARGING + PAD).pads[0].marker_id == 12
+    assert (
+        from_texts(Settings(landing_id_max=14), sdf=MARKERS, charging=CHARGING + PAD)
+        .pads[0]
+        .marker_id
+        == 12
+    )
 
 
 def test_a_pad_whose_marker_has_a_mistyped_id_is_named():
@@ -92,8 +110,13 @@ def test_a_pad_whose_marker_has_a_mistyped_id_is_named():
 
 
 def test_without_landing_areas_pads_jut_out_from_the_landing_markers():
-    pads = {pad.marker_id: (*astuple(pad.square), pad.height) for pad in from_texts(sdf=MARKERS).pads}
-    assert pads == {12: pytest.approx((1.7, 2.35, 2, 2.65, 1)), 15: pytest.approx((1.7, 1, 2, 1.3, 1.5))}
+    pads = {
+        pad.marker_id: (*astuple(pad.square), pad.height) for pad in from_texts(sdf=MARKERS).pads
+    }
+    assert pads == {
+        12: pytest.approx((1.7, 2.35, 2, 2.65, 1)),
+        15: pytest.approx((1.7, 1, 2, 1.3, 1.5)),
+    }
 
 
 @pytest.mark.parametrize(
@@ -103,20 +126,35 @@ def test_without_landing_areas_pads_jut_out_from_the_landing_markers():
         ("charging_area: [", "broken YAML"),
         ("- 1", "expected `charging_area:`"),
         ("charging_area:\n  upper_left: [1, 1]", "charging_area needs"),
-        (CHARGING.replace("0.5]", "0,5]"), r"charging_area: upper_left must be \[x, y\], with decimal points"),
+        (
+            CHARGING.replace("0.5]", "0,5]"),
+            r"charging_area: upper_left must be \[x, y\], with decimal points",
+        ),
         (CHARGING.replace("[1,", "[-1,"), "charging_area: its corners enclose no area"),
         (CHARGING.replace("[1,", "[.nan,"), "charging_area: down_right: '.nan' is not a number"),
-        (CHARGING + PAD.replace("landing_areas", "landing_area"), "unknown key 'landing_area'; did you mean"),
+        (
+            CHARGING + PAD.replace("landing_areas", "landing_area"),
+            "unknown key 'landing_area'; did you mean",
+        ),
         (
             CHARGING + PAD.replace("landing_areas", "landing_pads"),
             "unknown key 'landing_pads'; did you mean landing_areas",
         ),
-        (CHARGING + PAD.replace("landing_areas", "perches"), "unknown key 'perches'; did you mean landing_areas"),
+        (
+            CHARGING + PAD.replace("landing_areas", "perches"),
+            "unknown key 'perches'; did you mean landing_areas",
+        ),
         (CHARGING + indent(PAD, "  "), "landing_areas is wrongly indented"),
-        (CHARGING + indent(PAD.replace("landing_areas", "pads"), "  "), "unknown key 'pads'; .* without indentation"),
+        (
+            CHARGING + indent(PAD.replace("landing_areas", "pads"), "  "),
+            "unknown key 'pads'; .* without indentation",
+        ),
         (CHARGING + PAD.replace("landing_areas:\n", ""), "broken YAML"),
         (CHARGING + PAD.replace("    coords", "coords"), "coords is wrongly indented"),
-        (CHARGING + PAD.replace("[2, 1, 1.5], ", ""), "landing area 1 needs `coords:` with four corners"),
+        (
+            CHARGING + PAD.replace("[2, 1, 1.5], ", ""),
+            "landing area 1 needs `coords:` with four corners",
+        ),
         (CHARGING + PAD.replace("[2, 1, 1.5]", "[2, 1]"), "landing area 1: corner 1 must be"),
     ],
 )
@@ -170,7 +208,9 @@ def test_what_may_be_a_slip_in_the_charging_file_is_named(text, note):
 
 def test_a_recording_with_a_slip_or_a_missing_model_still_opens(tmp_path):
     files = find(make_hall(tmp_path)).files
-    sdf = world_sdf(include("model://tree") + include("model://hall") + "<model name='aruco_0004'/>")
+    sdf = world_sdf(
+        include("model://tree") + include("model://hall") + "<model name='aruco_0004'/>"
+    )
     files["sdf"] = WorldFile("run.mcap/hall_world.sdf", sdf.encode())
     files["charging"] = WorldFile("run.mcap/charging.yaml", (CHARGING + indent(PAD, "  ")).encode())
     world = load_world(WorldFiles("hall", files, recorded=True), Settings())
@@ -183,7 +223,10 @@ def test_a_recording_with_a_slip_or_a_missing_model_still_opens(tmp_path):
     "text",
     [
         "points:\n  - [0, 0, 0.5]\n  - [7,-1,0.5]",
-        "\ufeff# A lap\r\nPoints:\r\n- {x: 0, y: 0, z: 0.5}\r\n\r\n- z: 0.5\r\n  y: -1\r\n  x: 7\r\n",
+        (
+            "\ufeff# A lap\r\nPoints:\r\n- {x: 0, y: 0, z: 0.5}\r\n"
+            "\r\n- z: 0.5\r\n  y: -1\r\n  x: 7\r\n"
+        ),
     ],
 )
 def test_the_agvs_route_is_read_and_the_bounds_hold_it(tmp_path, text):
@@ -191,7 +234,9 @@ def test_the_agvs_route_is_read_and_the_bounds_hold_it(tmp_path, text):
     world = load(tmp_path)
     assert world.agv_route == ((0, 0, 0.5), (7, -1, 0.5))
     assert world.bounds == Rectangle(-5, -5, 9, 5)
-    assert world.notes == ("The map does not hold the AGV's route, so the bounds were widened to [-5, -5, 9, 5].",)
+    assert world.notes == (
+        "The map does not hold the AGV's route, so the bounds were widened to [-5, -5, 9, 5].",
+    )
     given = load(tmp_path, bounds=(-4, -4, 4, 4))
     assert (given.bounds, given.notes) == (Rectangle(-4, -4, 4, 4), ())
 
@@ -206,7 +251,11 @@ def test_agv_path_file_names_another_route(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("", "expected `points:`"), ("point: [[1, 2, 3]]", "expected `points:`"), ("points: [[1, 2]]", "point 1")],
+    [
+        ("", "expected `points:`"),
+        ("point: [[1, 2, 3]]", "expected `points:`"),
+        ("points: [[1, 2]]", "point 1"),
+    ],
 )
 def test_a_bad_route(text, message):
     with pytest.raises(InputError, match=f"^agv_route.file: {message}"):
@@ -214,31 +263,45 @@ def test_a_bad_route(text, message):
 
 
 def test_the_bounds_hold_a_base_and_a_pad_beside_the_map(tmp_path):
-    write(make_hall(tmp_path) / "config/charging_hall.yaml", CHARGING + PAD.replace(" 1,", " 8,").replace("1.3", "8.3"))
+    write(
+        make_hall(tmp_path) / "config/charging_hall.yaml",
+        CHARGING + PAD.replace(" 1,", " 8,").replace("1.3", "8.3"),
+    )
     assert load(tmp_path, charging_area=(-9, 0, -8, 1)).bounds == Rectangle(-11, -5, 5, 10.3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", ["sdf", "model", "charging", "markers"])
 def test_fuzzed_files_give_a_world_or_a_clear_error(tmp_path, role):
     rng = random.Random(role)
     files = find(make_hall(tmp_path)).files
-    texts = {"sdf": MARKERS, "charging": CHARGING + PAD, "markers": "id,x,y,z\n1,2,3,4\n12,0.5,1,2\n"}
+    texts = {
+        "sdf": MARKERS,
+        "charging": CHARGING + PAD,
+        "markers": "id,x,y,z\n1,2,3,4\n12,0.5,1,2\n",
+    }
     original = texts[role].encode() if role in texts else files[role].data
     others = files if role == "model" else {}
-    pieces = [b"", b"0", b"-", b"1e999", b" ", b"\n", b"\0", b"\xff", b"<", b"/>", b"[", b"]", b": ", b",", b"&", b'"']
+    pieces = b'|0|-|1e999| |\n|\x00|\xff|<|/>|[|]|: |,|&|"'.split(b"|")
     loaded, errors = 0, []
     for _ in range(300):
         at = rng.randrange(len(original))
-        data = original[:at] + rng.choice(pieces) + original[at + rng.choice((0, 1, 1, 8, 10_000)) :]
+        data = (
+            original[:at] + rng.choice(pieces) + original[at + rng.choice((0, 1, 1, 8, 10_000)) :]
+        )
         try:
-            world = load_world(WorldFiles("empty", others | {role: WorldFile("fuzzed", data)}), Settings())
+            world = load_world(
+                WorldFiles("empty", others | {role: WorldFile("fuzzed", data)}), Settings()
+            )
         except InputError as error:
             errors.append(str(error))
         else:
             loaded += 1
             assert all(math.isfinite(value) for point in world.markers.values() for value in point)
     assert loaded > 5
-    assert [error for error in errors if "\n" in error or not ("fuzzed" in error or "hall" in error)] == []
+    assert [
+        error for error in errors if "\n" in error or not ("fuzzed" in error or "hall" in error)
+    ] == []
 
 
 @needs_real_data
@@ -267,9 +330,15 @@ def test_the_real_cities(name):
 
 @needs_real_data
 def test_the_real_finals_arena():
-    settings = Settings(mode="hardware", world="world_simple", competition_dir=str(REAL_DATA / "finals"))
+    settings = Settings(
+        mode="hardware", world="world_simple", competition_dir=str(REAL_DATA / "finals")
+    )
     world = load_world(find_world_files(settings), settings)
-    assert (world.base, world.pads, world.mesh is not None) == (Rectangle(0, -0.8, 1, 0.8), (), True)
+    assert (world.base, world.pads, world.mesh is not None) == (
+        Rectangle(0, -0.8, 1, 0.8),
+        (),
+        True,
+    )
 
 
 @needs_real_data

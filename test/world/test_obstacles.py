@@ -32,7 +32,9 @@ from support.paths import REAL_DATA, needs_real_data
 from support.shapes import mesh_of, voxels_of
 
 FLOOR = (-5, -5, -0.1, 5, 5, 0)
-PILLARS = [(x, y, 0, x + 0.53, y + 0.47, 3) for x, y in np.random.RandomState(0).uniform(-4.5, 4, (12, 2))]
+PILLARS = [
+    (x, y, 0, x + 0.53, y + 0.47, 3) for x, y in np.random.RandomState(0).uniform(-4.5, 4, (12, 2))
+]
 ARENA = [FLOOR, *PILLARS]
 TOWER = (-3.5, 2.5, 0, -2.5, 3.5, 2)
 BLOCK = (2.03, 1.03, 0, 2.97, 2.97, 2)
@@ -42,7 +44,9 @@ AT = "<pose>-3 -2 1.5 0 0 0</pose>"
 
 def world_of(triangles, voxels, **files):
     files = {"map": map_bytes(voxels), "mesh": stl_bytes(triangles)} | files
-    found = {role: WorldFile("a.stl" if role == "mesh" else role, data) for role, data in files.items()}
+    found = {
+        role: WorldFile("a.stl" if role == "mesh" else role, data) for role, data in files.items()
+    }
     return load_world(WorldFiles("a", found), Settings(charging_area=(-0.1, -0.1, 0.1, 0.1)))
 
 
@@ -69,12 +73,15 @@ def misplaced(triangles, resolution):
     for offset in [(1, 0, 0), (0, -1, 0), (0, 0, 3), (5, 5, 0), (100, 0, 0), (0, 0, -100)]:
         yield triangles + np.multiply(offset, shift)
     for degrees in (3, 90, 180):
-        yield (triangles - centre) @ Rotation.from_euler("z", degrees, degrees=True).as_matrix() + centre
+        yield (triangles - centre) @ Rotation.from_euler(
+            "z", degrees, degrees=True
+        ).as_matrix() + centre
     yield triangles[:, :, [0, 2, 1]]
     for scale in (0.001, 0.95, 1.05, 1000):
         yield triangles * scale
 
 
+@pytest.mark.slow
 def test_a_misplaced_mesh_is_refused():
     for triangles in misplaced(mesh_of(ARENA).triangles, 0.1):
         with pytest.raises(InputError, match=r"^a\.stl: the mesh does not line up with the map"):
@@ -85,7 +92,12 @@ def test_a_misplaced_mesh_is_refused():
 @needs_real_data
 @pytest.mark.parametrize(
     ("package", "name"),
-    [("competition", "icuas26_1"), ("competition", "city_1"), ("finals", "world_simple"), ("icuas25", "test_1")],
+    [
+        ("competition", "icuas26_1"),
+        ("competition", "city_1"),
+        ("finals", "world_simple"),
+        ("icuas25", "test_1"),
+    ],
 )
 def test_a_misplaced_real_mesh_is_refused(package, name):
     files = find(REAL_DATA / package, name).files
@@ -98,10 +110,14 @@ def test_a_misplaced_real_mesh_is_refused(package, name):
 
 @pytest.mark.parametrize("resolution", [0.1, 0.25])
 def test_an_obstacle_that_only_the_map_has_joins_the_mesh_and_the_others_stay_exact(resolution):
-    world = world_of(mesh_of([FLOOR, BLOCK]).triangles, voxels_of([FLOOR, BLOCK, TOWER], resolution))
+    world = world_of(
+        mesh_of([FLOOR, BLOCK]).triangles, voxels_of([FLOOR, BLOCK, TOWER], resolution)
+    )
     assert distance(world, (-2.3, 3, 1)) == pytest.approx(0.2)
     assert distance(world, (1.83, 2, 1)) == pytest.approx(0.2, abs=1e-6)
-    assert world.notes == ("The map has obstacles that the SDF lacks, at (-3.0, 3.0). Their voxels count as solid.",)
+    assert world.notes == (
+        "The map has obstacles that the SDF lacks, at (-3.0, 3.0). Their voxels count as solid.",
+    )
 
 
 def test_a_wall_that_only_the_map_has_leaves_no_gap_at_a_meshed_one():
@@ -112,20 +128,35 @@ def test_a_wall_that_only_the_map_has_leaves_no_gap_at_a_meshed_one():
 
 
 def test_the_voxels_of_an_unmeshed_pillar_leave_room_to_land_on_its_pad():
-    shelf, corners = (-2.5, 2.85, 0.9, -2.2, 3.15, 1), [[x, y, 1.1] for x in (-2.5, -2.2) for y in (2.85, 3.15)]
+    shelf, corners = (
+        (-2.5, 2.85, 0.9, -2.2, 3.15, 1),
+        [[x, y, 1.1] for x in (-2.5, -2.2) for y in (2.85, 3.15)],
+    )
     charging = f"landing_areas: [{{coords: {corners}}}]".encode()
     voxels = voxels_of([FLOOR, BLOCK, TOWER, shelf], 0.4)
-    assert distance(world_of(mesh_of([FLOOR, BLOCK]).triangles, voxels, charging=charging), (-2.35, 3, 1.02)) > 0.2
+    assert (
+        distance(
+            world_of(mesh_of([FLOOR, BLOCK]).triangles, voxels, charging=charging), (-2.35, 3, 1.02)
+        )
+        > 0.2
+    )
 
 
 def test_a_part_of_the_arenas_mesh_that_the_map_lacks_cuts_links():
     world = world_of(mesh_of([FLOOR, BLOCK, TOWER]).triangles, voxels_of([FLOOR, BLOCK]))
     starts = [(-4, 3, 0.15), (-4, 3, 1), (-4, 3, 2.15), (-4, 2.35, 1)]
-    assert world.voxels.blocked(starts, np.add(starts, (2, 0, 0))).tolist() == [True, True, False, False]
-    assert world.notes == ("The map lacks obstacles that the SDF has, at (-3.0, 3.0). They cut links too.",)
+    assert world.voxels.blocked(starts, np.add(starts, (2, 0, 0))).tolist() == [
+        True,
+        True,
+        False,
+        False,
+    ]
+    assert world.notes == (
+        "The map lacks obstacles that the SDF has, at (-3.0, 3.0). They cut links too.",
+    )
 
 
-def test_a_filled_obstacle_that_only_the_map_has_is_solid_and_one_on_a_roof_leaves_the_walls_exact():
+def test_a_filled_obstacle_only_in_the_map_is_solid_and_one_on_a_roof_leaves_the_walls_exact():
     mast = (2.1, 1.5, 2, 2.4, 1.8, 4)
     world = world_of(mesh_of([FLOOR, BLOCK]).triangles, voxels_of([FLOOR, BLOCK, TOWER, mast]))
     assert len(world.mesh.triangles) < 200
@@ -134,12 +165,15 @@ def test_a_filled_obstacle_that_only_the_map_has_is_solid_and_one_on_a_roof_leav
 
 
 def test_nothing_is_compared_below_the_lowest_obstacle(tmp_path):
-    assert load(hall_with(tmp_path, model(POST, own=AT, name="post")), min_obstacle_z=50).notes == ()
+    assert (
+        load(hall_with(tmp_path, model(POST, own=AT, name="post")), min_obstacle_z=50).notes == ()
+    )
 
 
 def test_a_cropped_map_keeps_its_bounds():
     world = world_of(
-        mesh_of([(-20, -20, -0.1, 20, 20, 0), BLOCK, (9, 9, 0, 15, 15, 9)]).triangles, voxels_of([FLOOR, BLOCK])
+        mesh_of([(-20, -20, -0.1, 20, 20, 0), BLOCK, (9, 9, 0, 15, 15, 9)]).triangles,
+        voxels_of([FLOOR, BLOCK]),
     )
     assert (world.bounds, world.notes) == (Rectangle(-5, -5, 5, 5), ())
 
@@ -148,7 +182,9 @@ def test_a_thick_floor_stays_the_floor_when_the_map_grows():
     sdf = world_sdf(model(POST, own="<pose>-8 0 1.5 0 0 0</pose>", name="post")).encode()
     slab = (-5, -5, 0, 5, 5, 0.6)
     route = b"points: [[-30, 0, 0.5]]"
-    world = world_of(mesh_of([slab, BLOCK]).triangles, voxels_of([slab, BLOCK]), sdf=sdf, agv_route=route)
+    world = world_of(
+        mesh_of([slab, BLOCK]).triangles, voxels_of([slab, BLOCK]), sdf=sdf, agv_route=route
+    )
     assert world.voxels.blocked([(-9, 0, 2.5)], [(-7, 0, 2.5)])
     assert world.voxels.floor_top == 0.6
 
@@ -170,15 +206,22 @@ def test_a_thick_floor_stays_the_floor_when_the_map_grows():
 )
 def test_every_kind_of_body_is_solid_and_cuts_links(tmp_path, geometry, side, top, volume):
     for kind in ("stl", "obj", "dae"):
-        write(tmp_path / f"models/crate/crate.{kind}", trimesh.creation.box().export(file_type=kind))
+        write(
+            tmp_path / f"models/crate/crate.{kind}", trimesh.creation.box().export(file_type=kind)
+        )
     write(tmp_path / "models/crate/model.sdf", f"<sdf>{model(geometry, name='crate')}</sdf>")
-    write(tmp_path / "models/yard/model.sdf", f"<sdf><model name='yard'>{AT}{include('model://crate')}</model></sdf>")
+    write(
+        tmp_path / "models/yard/model.sdf",
+        f"<sdf><model name='yard'>{AT}{include('model://crate')}</model></sdf>",
+    )
     world = load(hall_with(tmp_path, include("model://yard")))
     body = world.mesh.triangles[12:]
     assert body.max(axis=(0, 1))[[0, 2]] == pytest.approx((side - 3, top + 1.5))
     assert np.linalg.det(body).sum() / 6 == pytest.approx(volume, rel=0.02)
     assert bounds_a_solid(body, -np.inf).all()
-    assert world.voxels.blocked([(-3, -4, 1.5), (-2, -4, 1.5)], [(-3, 0, 1.5), (-2, 0, 1.5)]).tolist() == [True, False]
+    assert world.voxels.blocked(
+        [(-3, -4, 1.5), (-2, -4, 1.5)], [(-3, 0, 1.5), (-2, 0, 1.5)]
+    ).tolist() == [True, False]
 
 
 def test_an_upright_plane_is_a_wall(tmp_path):
@@ -211,9 +254,15 @@ def test_a_prop_with_a_mesh_is_not_taken_for_a_misplaced_arena(tmp_path, with_me
         body += text if inline else include(f"model://{name}")
     write(worlds / "hall_world.sdf", world_sdf(body))
     world = load(tmp_path, charging_area=(-1, -1, 0, 0))
-    assert (world.mesh is not None, world.voxels.blocked([(1.2, 0, 1)], [(1.2, 4, 1)])[0]) == (with_mesh, True)
+    assert (world.mesh is not None, world.voxels.blocked([(1.2, 0, 1)], [(1.2, 4, 1)])[0]) == (
+        with_mesh,
+        True,
+    )
     if with_mesh and inline:
-        write(worlds / "town.stl", stl_bytes(mesh_of([FLOOR, BLOCK, TOWER]).triangles + np.array([0, 1, 0])))
+        write(
+            worlds / "town.stl",
+            stl_bytes(mesh_of([FLOOR, BLOCK, TOWER]).triangles + np.array([0, 1, 0])),
+        )
         with pytest.raises(InputError, match=r"town\.stl: the mesh does not line up"):
             load(tmp_path, charging_area=(-1, -1, 0, 0))
 
@@ -225,14 +274,15 @@ def test_many_round_shapes_get_fewer_facets_before_they_are_refused(tmp_path, mo
     assert "facets lie up to 0.01 m inside" in world.notes[0]
     assert distance(world, (-3, -2, 1.5)) > 0.98
     monkeypatch.setattr("icuas26_evaluation.world.sdf.bodies.MAX_TRIANGLES", 100)
-    with pytest.raises(InputError, match=r"hall_world\.sdf: places more than the limit of 100 triangles"):
+    with pytest.raises(
+        InputError, match=r"hall_world\.sdf: places more than the limit of 100 triangles"
+    ):
         load(tmp_path)
 
 
 def test_xml_that_only_gazebo_would_take_is_read(tmp_path):
-    config = (
-        "<model><author>Jos\xe9 <a@b></author><sdf version='1.6'>a.sdf</sdf><!-- <sdf version='1.7'>b.sdf</sdf> -->"
-    )
+    config = "<model><author>Jos\xe9 <a@b></author><sdf version='1.6'>a.sdf</sdf>"
+    config += "<!-- <sdf version='1.7'>b.sdf</sdf> -->"
     write(tmp_path / "worlds/post/model.config", f"{config}</model>".encode("cp1252"))
     write(tmp_path / "worlds/post/a.sdf", f"<sdf>{model(POST, own=AT, name='R & D')}</sdf>")
     write(tmp_path / "worlds/post/b.sdf", "<sdf/>")
@@ -240,9 +290,16 @@ def test_xml_that_only_gazebo_would_take_is_read(tmp_path):
 
 
 def test_too_much_surface_gets_larger_voxels_or_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("icuas26_evaluation.world.maps.obstacles.MOST_COVERED_VOXELS", 50_000)
-    hall_with(tmp_path, "".join(model("<box><size>9 9 1</size></box>", name=f"slab{each}") for each in range(5)))
-    with pytest.raises(InputError, match=r"hall\.bt: the surfaces .* more than the limit of 50,000 voxels"):
+    monkeypatch.setattr("icuas26_evaluation.world.maps.obstacles.MAX_COVERED_VOXELS", 50_000)
+    hall_with(
+        tmp_path,
+        "".join(
+            model("<box><size>9 9 1</size></box>", name=f"slab{number}") for number in range(5)
+        ),
+    )
+    with pytest.raises(
+        InputError, match=r"hall\.bt: the surfaces .* more than the limit of 50,000 voxels"
+    ):
         load(tmp_path)
     (tmp_path / "worlds/hall/meshes/hall.bt").unlink()
     assert load(tmp_path).voxels.resolution == 0.2
@@ -262,7 +319,11 @@ def test_the_ground_the_markers_and_the_drones_are_no_obstacles(tmp_path, name, 
     before = load(make_hall(tmp_path), name)
     write(tmp_path / f"worlds/{name}_world.sdf", world_sdf(body))
     world = load(tmp_path, name)
-    assert (world.bounds, world.notes, world.mesh is None) == (before.bounds, (), before.mesh is None)
+    assert (world.bounds, world.notes, world.mesh is None) == (
+        before.bounds,
+        (),
+        before.mesh is None,
+    )
     if name == "hall":
         assert (world.voxels.occupied() == before.voxels.occupied()).all()
         assert distance(world, (-3, -2, 1.5)) > 1
@@ -274,7 +335,11 @@ def test_the_ground_the_markers_and_the_drones_are_no_obstacles(tmp_path, name, 
         ("", "", False),
         ("", "<static>1</static>", True),
         ("<static>true</static>", "<static>false</static>", False),
-        ("<joint name='j' type='fixed'><parent>world</parent><child>l</child><pose/></joint>", "", True),
+        (
+            "<joint name='j' type='fixed'><parent>world</parent><child>l</child><pose/></joint>",
+            "",
+            True,
+        ),
     ],
 )
 def test_only_what_stands_still_is_an_obstacle(tmp_path, own, given, is_obstacle):
@@ -301,5 +366,9 @@ def test_a_world_without_a_map_is_voxelised_and_says_so(tmp_path, boxes, bounds,
     write(meshes / "hall.stl", stl_bytes(mesh_of(boxes).triangles))
     world = load(tmp_path)
     assert (world.bounds, world.voxels.floor_top <= 0) == (bounds, True)
-    assert world.voxels.blocked([(0, 2, 0.5), (0, 4, 0.5)], [(9, 2, 0.5), (9, 4, 0.5)]).tolist() == [True, False]
-    assert world.notes == (f"The world has no map, so its collision bodies were voxelised at {resolution} m.",)
+    assert world.voxels.blocked(
+        [(0, 2, 0.5), (0, 4, 0.5)], [(9, 2, 0.5), (9, 4, 0.5)]
+    ).tolist() == [True, False]
+    assert world.notes == (
+        f"The world has no map, so its collision bodies were voxelised at {resolution} m.",
+    )

@@ -60,7 +60,9 @@ def test_a_coloured_map(tmp_path):
 @needs_real_data
 def test_the_finals_arena_is_the_same_in_both_formats():
     folder = REAL_DATA / "finals" / "worlds" / "world_simple" / "meshes"
-    full, compact = (VoxelMap.load(folder / f"world_simple{suffix}") for suffix in (".ot", ".binvox.bt"))
+    full, compact = (
+        VoxelMap.load(folder / f"world_simple{suffix}") for suffix in (".ot", ".binvox.bt")
+    )
     assert full.boxes().tolist() == compact.boxes().tolist() != []
 
 
@@ -95,12 +97,26 @@ def test_a_damaged_file_gives_a_map_or_a_message(file):
         pytest.param(b"solid pillar\n", "not an OctoMap", id="another format"),
         pytest.param(binary(b"", 0), "empty", id="no nodes"),
         pytest.param(binary(b"\x01\x00", 2), "no occupied voxel", id="only free space"),
-        pytest.param(binary(b"\x02\x00", 2), "32768 x 32768 x 32768 voxels, over the limit", id="tiny but huge"),
+        pytest.param(
+            binary(b"\x02\x00", 2),
+            "32768 x 32768 x 32768 voxels, over the limit",
+            id="tiny but huge",
+        ),
         pytest.param(binary(b"\xff" * 100_000, 9), "deeper than 16", id="endless"),
-        pytest.param(binary(b"\xaa" * 4_000_002, 9), "limit of 16,000,000 nodes", id="too many nodes"),
-        pytest.param(binary(b"\x03\x00" * 15 + b"\x02\x00", 99), "17 nodes, and its header says 99", id="wrong size"),
-        pytest.param(binary(b"\x02\x00", 2).replace(b"0.1", b"nan"), "resolution", id="no resolution"),
-        pytest.param(binary(b"\x02\x00", 2).replace(b"size", b"# size"), "header needs", id="no size"),
+        pytest.param(
+            binary(b"\xaa" * 4_000_002, 9), "limit of 16,000,000 nodes", id="too many nodes"
+        ),
+        pytest.param(
+            binary(b"\x03\x00" * 15 + b"\x02\x00", 99),
+            "17 nodes, and its header says 99",
+            id="wrong size",
+        ),
+        pytest.param(
+            binary(b"\x02\x00", 2).replace(b"0.1", b"nan"), "resolution", id="no resolution"
+        ),
+        pytest.param(
+            binary(b"\x02\x00", 2).replace(b"size", b"# size"), "header needs", id="no size"
+        ),
     ],
 )
 def test_refusals_name_the_cause(data, cause):

@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.world.remarks import Remarks
+from icuas26_evaluation.world.problems import LoadProblems
 from icuas26_evaluation.world.sdf.layout import read_layout
 from icuas26_evaluation.world.sdf.markers import markers_of
 from icuas26_evaluation.world.world_file import WorldFile
@@ -22,7 +22,7 @@ MARKER_ON_A = f"<include><uri>{MARKER}</uri><pose relative_to='a'/></include>"
 
 def markers(text):
     layout = read_layout("w", WorldFile("w.sdf", text.encode()), lambda *_: None)
-    return markers_of(layout.world, Remarks(recorded=False))
+    return markers_of(layout.world, LoadProblems())
 
 
 def corners(package):
@@ -46,14 +46,22 @@ def corners(package):
             for attribute in ("relative_to", "frame")
         ),
         include(MARKER, "1 2 3 0 0 0") + f"<!-- old -- {include('model://aruco_marker_0012')} -->",
-        "<gz:option/><model name='aruco_marker_0011_1'><pose relative_to='world'>1 2 3 0 0 0</pose></model>",
-        f"<model name='wall'><pose>1 0 0 0 0 {QUARTER}</pose>{include(MARKER, '2 0 3 0 0 0')}</model>",
+        (
+            "<gz:option/><model name='aruco_marker_0011_1'>"
+            "<pose relative_to='world'>1 2 3 0 0 0</pose></model>"
+        ),
+        (
+            f"<model name='wall'><pose>1 0 0 0 0 {QUARTER}</pose>"
+            f"{include(MARKER, '2 0 3 0 0 0')}</model>"
+        ),
     ],
 )
 @pytest.mark.parametrize("start", ["", "\ufeff", "\r\n  "])
 def test_every_form_of_a_marker(start, body):
     found = markers(start + world_sdf(body))
-    assert {each: marker.position for each, marker in found.items()} == {11: pytest.approx((1, 2, 3))}
+    assert {marker_id: marker.position for marker_id, marker in found.items()} == {
+        11: pytest.approx((1, 2, 3))
+    }
 
 
 def test_rotations_match_scipy_in_every_notation():
@@ -81,17 +89,35 @@ def test_rotations_match_scipy_in_every_notation():
         (world_sdf(include(MARKER, "1 2 3")), "line 3: <pose> needs 6 numbers, and has 3"),
         (world_sdf(include(MARKER, "1 2 nan 0 0 0")), "line 3: <pose>: 'nan' is not a finite"),
         (world_sdf(include(MARKER, "1 2 1e30 0 0 0")), "line 3: .* beyond the limit"),
-        (world_sdf(include(MARKER) + include(MARKER, "1 0 0 0 0 0")), "line 4: marker 11 is also at line 3"),
-        (world_sdf(f"<include><uri>{MARKER}</uri><pose relative_to='door'/></include>"), "line 3: .* frame 'door'"),
-        (world_sdf("<model name='aruco_marker_1' placement_frame='top'><pose/></model>"), "line 3: .* frame 'top'"),
-        (world_sdf(f"<frame name='a' attached_to='a'/>{MARKER_ON_A}"), "line 3: the frame 'a' depends on itself"),
+        (
+            world_sdf(include(MARKER) + include(MARKER, "1 0 0 0 0 0")),
+            "line 4: marker 11 is also at line 3",
+        ),
+        (
+            world_sdf(f"<include><uri>{MARKER}</uri><pose relative_to='door'/></include>"),
+            "line 3: .* frame 'door'",
+        ),
+        (
+            world_sdf("<model name='aruco_marker_1' placement_frame='top'><pose/></model>"),
+            "line 3: .* frame 'top'",
+        ),
+        (
+            world_sdf(f"<frame name='a' attached_to='a'/>{MARKER_ON_A}"),
+            "line 3: the frame 'a' depends on itself",
+        ),
         (world_sdf("<include><pose/></include>"), "line 3: this <include> has no <uri>"),
         *(
             (
                 world_sdf(include(f"model://aruco_markers/{name}", "1 2 3 0 0 0")),
                 f"line 3: '{name}' looks like a marker",
             )
-            for name in ("aruco_0004", "aruco_makrer_0004", "aruco_marker_00O4", "ArUco4", "arcuo_marker_4")
+            for name in (
+                "aruco_0004",
+                "aruco_makrer_0004",
+                "aruco_marker_00O4",
+                "ArUco4",
+                "arcuo_marker_4",
+            )
         ),
         (world_sdf("<model name='aruco_0004'/>"), "line 3: 'aruco_0004' looks like a marker"),
         ('<!DOCTYPE s [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><sdf>&b;</sdf>', "a DOCTYPE"),
@@ -120,9 +146,22 @@ def cube_as_block(own=""):
         (include("model://hall", "2 0 0 0 0 0"), ""),
         (include("model://hall"), "<pose>2 0 0 0 0 0</pose>"),
         (include("model://hall", "2 0 0 0 0 0"), "<pose>9 9 9 0 0 1</pose>"),
-        (include("file:///another/machine/worlds/hall", "2 0 0 0 0 0") + include("model://Ground Plane"), ""),
-        (cube_as_block("<pose>2 0 0 0 0 0</pose>").replace("model://", "file:///another/machine/worlds/"), ""),
-        (cube_as_block("<pose>2 0 0 0 0 0</pose>").replace('"hall"', '"arena"') + "<model name='cf_1'/>", ""),
+        (
+            include("file:///another/machine/worlds/hall", "2 0 0 0 0 0")
+            + include("model://Ground Plane"),
+            "",
+        ),
+        (
+            cube_as_block("<pose>2 0 0 0 0 0</pose>").replace(
+                "model://", "file:///another/machine/worlds/"
+            ),
+            "",
+        ),
+        (
+            cube_as_block("<pose>2 0 0 0 0 0</pose>").replace('"hall"', '"arena"')
+            + "<model name='cf_1'/>",
+            "",
+        ),
     ],
 )
 def test_poses_and_scale_place_the_mesh(tmp_path, body, own):
@@ -157,12 +196,36 @@ def test_boxes_beside_the_mesh_are_part_of_the_surface(tmp_path):
             r"model\.sdf: line 1: its mesh .*hall\.stl is missing.*collision_geometry: octomap",
         ),
         ("hall/meshes/hall.stl", "rubbish", r"hall\.stl"),
-        ("hall/model.sdf", f"<sdf>{model(MESH.replace('.stl', '.dae'))}</sdf>", r"hall\.dae is missing"),
-        ("hall/model.sdf", f"<sdf>{model(own=model('<heightmap/>'))}</sdf>", "a <heightmap> cannot be read"),
-        ("hall/model.sdf", f"<sdf>{model(MESH.replace('</mesh>', '<submesh/></mesh>'))}</sdf>", "a <submesh> cannot"),
-        ("hall/model.sdf", f"<sdf>{model(own=include('model://tree'))}</sdf>", "model://tree was not found"),
-        ("hall_world.sdf", world_sdf(include("model://hall", "-4 0 0 0 0 0")), r"hall\.stl: the mesh does not line up"),
-        ("hall_world.sdf", world_sdf(include("model://hall") + include(FUEL_TREE)), "line 4: .*Oak tree was not found"),
+        (
+            "hall/model.sdf",
+            f"<sdf>{model(MESH.replace('.stl', '.dae'))}</sdf>",
+            r"hall\.dae is missing",
+        ),
+        (
+            "hall/model.sdf",
+            f"<sdf>{model(own=model('<heightmap/>'))}</sdf>",
+            "a <heightmap> cannot be read",
+        ),
+        (
+            "hall/model.sdf",
+            f"<sdf>{model(MESH.replace('</mesh>', '<submesh/></mesh>'))}</sdf>",
+            "a <submesh> cannot",
+        ),
+        (
+            "hall/model.sdf",
+            f"<sdf>{model(own=include('model://tree'))}</sdf>",
+            "model://tree was not found",
+        ),
+        (
+            "hall_world.sdf",
+            world_sdf(include("model://hall", "-4 0 0 0 0 0")),
+            r"hall\.stl: the mesh does not line up",
+        ),
+        (
+            "hall_world.sdf",
+            world_sdf(include("model://hall") + include(FUEL_TREE)),
+            "line 4: .*Oak tree was not found",
+        ),
         (
             "hall_world.sdf",
             world_sdf(include("model://hall").replace("<uri>", "<experimental:params/><uri>")),
@@ -170,7 +233,9 @@ def test_boxes_beside_the_mesh_are_part_of_the_surface(tmp_path):
         ),
     ],
 )
-def test_a_mesh_that_cannot_be_used_stops_start_up_unless_the_map_alone_is_chosen(tmp_path, path, content, message):
+def test_a_mesh_that_cannot_be_used_stops_start_up_unless_the_map_alone_is_chosen(
+    tmp_path, path, content, message
+):
     file = make_hall(tmp_path) / "worlds" / path
     file.unlink() if content is None else write(file, content)
     with pytest.raises(InputError, match=message):
@@ -184,8 +249,14 @@ def test_a_marker_inside_an_included_model_is_found_and_takes_its_models_own_pos
     worlds = make_hall(tmp_path) / "worlds"
     stand = f"<pose>1 0 0 0 0 {QUARTER}</pose>{include(MARKER)}"
     write(worlds / "aruco_stand/model.sdf", f"<sdf><model name='aruco_stand'>{stand}</model></sdf>")
-    write(worlds / "aruco_markers/aruco_marker_0011/model.sdf", "<sdf><model><pose>2 0 3 0 0 0</pose></model></sdf>")
-    write(worlds / "hall_world.sdf", world_sdf(include("model://hall") + include("model://aruco_stand")))
+    write(
+        worlds / "aruco_markers/aruco_marker_0011/model.sdf",
+        "<sdf><model><pose>2 0 3 0 0 0</pose></model></sdf>",
+    )
+    write(
+        worlds / "hall_world.sdf",
+        world_sdf(include("model://hall") + include("model://aruco_stand")),
+    )
     world = load(tmp_path)
     assert (world.markers, world.notes) == ({11: pytest.approx((1, 2, 3))}, ())
 
@@ -203,7 +274,9 @@ def test_a_marker_inside_an_included_model_is_found_and_takes_its_models_own_pos
     ],
 )
 def test_a_misspelt_element_is_refused(tmp_path, right, typed, meant):
-    text = world_sdf(include(MARKER, "1 2 3 0 0 0") + model("<sphere><radius>2</radius></sphere>", name="ball"))
+    text = world_sdf(
+        include(MARKER, "1 2 3 0 0 0") + model("<sphere><radius>2</radius></sphere>", name="ball")
+    )
     write(tmp_path / "worlds/empty.sdf", text.replace(right, typed))
     with pytest.raises(InputError, match=rf"empty\.sdf: line \d: .*did you mean {meant}"):
         load(tmp_path, "empty")
@@ -212,20 +285,47 @@ def test_a_misspelt_element_is_refused(tmp_path, right, typed, meant):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (world_sdf("").replace("</sdf>", f"{include(MARKER)}</sdf>"), "this <include> is outside the first <world>"),
+        (
+            world_sdf("").replace("</sdf>", f"{include(MARKER)}</sdf>"),
+            "this <include> is outside the first <world>",
+        ),
         (world_sdf("").replace("</sdf>", "<world/></sdf>"), "this <world> is outside"),
-        (world_sdf(f"<include><uri>model://sun</uri>{include(MARKER)}</include>"), "<include> does not belong inside"),
-        (world_sdf("<model name='a'><collision/></model>"), "<collision> does not belong inside <model>"),
-        (world_sdf(include(MARKER).strip() + "<pose>1 2 3 0 0 0</pose>"), "<pose> does not belong inside <world>"),
-        (world_sdf(model("<box/>").replace("geometry>", "box>")), "<box> does not belong inside <collision>"),
-        (world_sdf(model("<cylinder><height>3</height></cylinder>")), "a <cylinder> is measured by"),
-        (world_sdf(model("<box size='1 2 3'/>")), "a <box> is measured by the elements <size> alone"),
-        (world_sdf(model("<box/><scale>2 2 2</scale>")), "<scale> does not belong inside <geometry>"),
+        (
+            world_sdf(f"<include><uri>model://sun</uri>{include(MARKER)}</include>"),
+            "<include> does not belong inside",
+        ),
+        (
+            world_sdf("<model name='a'><collision/></model>"),
+            "<collision> does not belong inside <model>",
+        ),
+        (
+            world_sdf(include(MARKER).strip() + "<pose>1 2 3 0 0 0</pose>"),
+            "<pose> does not belong inside <world>",
+        ),
+        (
+            world_sdf(model("<box/>").replace("geometry>", "box>")),
+            "<box> does not belong inside <collision>",
+        ),
+        (
+            world_sdf(model("<cylinder><height>3</height></cylinder>")),
+            "a <cylinder> is measured by",
+        ),
+        (
+            world_sdf(model("<box size='1 2 3'/>")),
+            "a <box> is measured by the elements <size> alone",
+        ),
+        (
+            world_sdf(model("<box/><scale>2 2 2</scale>")),
+            "<scale> does not belong inside <geometry>",
+        ),
         (world_sdf(model("<sphere>2</sphere>")), "a <sphere> is measured by"),
         (world_sdf(model("<box/>", own="<pose xyz='1 2 3'/>")), "write a pose as"),
         (world_sdf(model("<box/>", own="<pose><x>1</x></pose>")), "write a pose as"),
         (world_sdf(include("model://crazyflie_cage")), "its model is missing"),
-        (world_sdf("<population><model name='can'/></population>"), "a <population> cannot be read"),
+        (
+            world_sdf("<population><model name='can'/></population>"),
+            "a <population> cannot be read",
+        ),
     ],
 )
 def test_an_element_whose_contents_would_be_lost_is_refused(tmp_path, text, message):
@@ -237,16 +337,31 @@ def test_an_element_whose_contents_would_be_lost_is_refused(tmp_path, text, mess
 @pytest.mark.parametrize(
     ("body", "note"),
     [
-        (include(MARKER, "1 2 3 0 0 0").replace("</pose>", "</pose><pose/>"), "line 3: only the first <pose> counts"),
+        (
+            include(MARKER, "1 2 3 0 0 0").replace("</pose>", "</pose><pose/>"),
+            "line 3: only the first <pose> counts",
+        ),
         (include(MARKER), "Marker 11 has no <pose>"),
         (
             include(MARKER, "1 2 3 0 0 0").replace("<uri>", "<name>aruco_marker_5</name><uri>"),
             "is named aruco_marker_5",
         ),
-        (include(MARKER, "1 2 3 0 0 0").replace("<uri>", "<scale>2 2 2</scale><uri>"), "counts only inside a <mesh>"),
-        (model("<box/>", name="aruco_marker_3", link="<pose>1 2 3 0 0 0</pose>"), "Marker 3 counts at its model's"),
-        ("<model name='wall'><link name='l'><visual name='aruco_marker_4'/></link></model>", ": aruco_marker_4."),
-        ("<state><model name='a'><pose>1 2 3 0 0 0</pose></model></state>", "<state> is passed over"),
+        (
+            include(MARKER, "1 2 3 0 0 0").replace("<uri>", "<scale>2 2 2</scale><uri>"),
+            "counts only inside a <mesh>",
+        ),
+        (
+            model("<box/>", name="aruco_marker_3", link="<pose>1 2 3 0 0 0</pose>"),
+            "Marker 3 counts at its model's",
+        ),
+        (
+            "<model name='wall'><link name='l'><visual name='aruco_marker_4'/></link></model>",
+            ": aruco_marker_4.",
+        ),
+        (
+            "<state><model name='a'><pose>1 2 3 0 0 0</pose></model></state>",
+            "<state> is passed over",
+        ),
     ],
 )
 def test_a_pose_that_may_not_be_the_meant_one_is_named(tmp_path, body, note):
@@ -256,7 +371,9 @@ def test_a_pose_that_may_not_be_the_meant_one_is_named(tmp_path, body, note):
 
 
 def test_a_shape_that_has_all_its_measures_may_hold_more(tmp_path):
-    write(tmp_path / "worlds/empty.sdf", world_sdf(model("<box><size>1 2 3</size><material/></box>")))
+    write(
+        tmp_path / "worlds/empty.sdf", world_sdf(model("<box><size>1 2 3</size><material/></box>"))
+    )
     assert load(tmp_path, "empty").mesh.triangles.max(axis=(0, 1)).tolist() == [0.5, 1, 1.5]
 
 
@@ -275,7 +392,10 @@ def test_a_model_that_only_sounds_like_a_marker_is_named(tmp_path):
     ],
 )
 def test_includes_without_end_are_refused(tmp_path, body, message):
-    write(tmp_path / "worlds/m0/model.sdf", "<sdf><model name='m0'>" + "<model name='a'/>" * 2001 + "</model></sdf>")
+    write(
+        tmp_path / "worlds/m0/model.sdf",
+        "<sdf><model name='m0'>" + "<model name='a'/>" * 2001 + "</model></sdf>",
+    )
     write(tmp_path / "worlds/m1/model.sdf", f"<sdf><model name='m1'>{body}</model></sdf>")
     write(tmp_path / "worlds/empty.sdf", world_sdf(include("model://m1")))
     with pytest.raises(InputError, match=message):

@@ -63,7 +63,9 @@ class RandomWorld:
         for _ in range(2):
             link = self.name("link")
             box = "<geometry><box><size>1 1 1</size></box></geometry>"
-            collision = f"<collision name='{self.name('collision')}'>{self.pose(frames)}{box}</collision>"
+            collision = (
+                f"<collision name='{self.name('collision')}'>{self.pose(frames)}{box}</collision>"
+            )
             body += f"<link name='{link}'>{self.pose(frames)}{collision}</link>"
             frames.append(link)
         joint = self.name("joint")
@@ -94,15 +96,22 @@ class RandomWorld:
             text = f"<model name='{name}' {attribute}>{self.pose(frames)}{body}</model>"
         else:
             write(self.worlds / name / "model.config", CONFIG)
-            write(self.worlds / name / "body.sdf", self.document(f"<model name='{name}'>{self.pose()}{body}</model>"))
+            write(
+                self.worlds / name / "body.sdf",
+                self.document(f"<model name='{name}'>{self.pose()}{body}</model>"),
+            )
             merged = depth > 0 and not (is_marker or self.is_old) and rng.random() < 0.4
             text = f"<uri>model://{name}</uri>{self.pose(frames, always=bool(placement))}"
             text += f"<placement_frame>{placement}</placement_frame>" if placement else ""
             if not is_marker and rng.random() < 0.5:
                 name = self.name("renamed")
                 text += f"<name>{name}</name>"
-            text = f"<include merge='true'>{text}</include>" if merged else f"<include>{text}</include>"
-        frames += inner if merged else [name, *(f"{name}::{each}" for each in inner)]
+            text = (
+                f"<include merge='true'>{text}</include>"
+                if merged
+                else f"<include>{text}</include>"
+            )
+        frames += inner if merged else [name, *(f"{name}::{frame}" for frame in inner)]
         return text
 
 
@@ -121,14 +130,24 @@ def test_every_collision_and_marker_stands_where_sdformat_puts_it(tmp_path, orac
     collisions, markers = {}, {}
     for seed in range(WORLDS):
         files = find(tmp_path, f"w{seed}").files
-        for shape in read_layout(f"w{seed}", files["sdf"], lambda role, _, files=files: files.get(role)).shapes:
-            collisions[shape.collision.get("name")] = shape.model.collision_pose(shape.link, shape.collision)[:3]
-        markers |= load(tmp_path, f"w{seed}", charging_area=(0, 0, 1, 1), min_obstacle_z=100).markers
+        for shape in read_layout(
+            f"w{seed}", files["sdf"], lambda role, _, files=files: files.get(role)
+        ).shapes:
+            collisions[shape.collision.get("name")] = shape.model.collision_pose(
+                shape.link, shape.collision
+            )[:3]
+        markers |= load(
+            tmp_path, f"w{seed}", charging_area=(0, 0, 1, 1), min_obstacle_z=100
+        ).markers
 
     assert len(collisions) > 100
     assert len(markers) > 10
-    ours = collisions | {f"aruco_marker_{each}": position for each, position in markers.items()}
+    ours = collisions | {
+        f"aruco_marker_{marker_id}": position for marker_id, position in markers.items()
+    }
     assert ours.keys() == {name for name in theirs if name.startswith(("collision", "aruco"))}
     for name, placed in ours.items():
         # The library rounds a pose to six digits where it passes through text.
-        assert placed == pytest.approx(theirs[name] if name in collisions else theirs[name][:, 3], abs=1e-3), name
+        assert placed == pytest.approx(
+            theirs[name] if name in collisions else theirs[name][:, 3], abs=1e-3
+        ), name

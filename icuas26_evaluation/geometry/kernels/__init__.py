@@ -1,4 +1,7 @@
-"""Compiled geometry. Kernels allocate nothing and check nothing: their callers pass arrays of the right shape."""
+"""Geometry compiled by numba.
+
+Kernels allocate nothing and check nothing: their callers pass arrays of the right shape.
+"""
 
 import logging
 import os
@@ -14,33 +17,36 @@ from numba.core import event
 
 COMPILING = "Compiling the geometry for this machine. This takes about 10 s, once."
 COMPILING_UNCACHED = (
-    "Compiling the geometry. This takes about 10 s; set NUMBA_CACHE_DIR to a writable folder to do it once."
+    "Compiling the geometry. This takes about 10 s; "
+    "set NUMBA_CACHE_DIR to a writable folder to do it once."
 )
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Without its runtime, numba counts no references to arrays; the counting would cost more than a short query.
+# Without its runtime, numba counts no references to arrays, which costs more than a short query.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _FOLDER = Path(__file__).parent
-# numba does not notice when a cached kernel's callee in another file changes, so the cache is named after them all.
-_EDITION = zlib.crc32(b"".join(source.read_bytes() for source in sorted(_FOLDER.glob("*.py"))))
+# numba does not notice when a cached kernel's callee in another file changes, so the cache's
+# folder is named after all these files.
+_SOURCE_HASH = zlib.crc32(b"".join(source.read_bytes() for source in sorted(_FOLDER.glob("*.py"))))
 
 
 @cache
 def _cache_folder() -> Path | None:
-    """The first folder that can be written. numba's own fallback would not be named after the edition."""
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 - there may be no home
+    """The first folder that can be written. numba's own fallback lacks the source hash."""
+    # Path.expanduser raises if there is no home.
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     usual = [numba.config.CACHE_DIR, _FOLDER / "__pycache__", Path(home, "icuas26_evaluation")]
     shared = Path(os.environ.get("TMPDIR") or "/tmp", f"icuas26_evaluation-{os.getuid()}")
     for place in [*map(Path, filter(None, usual)), shared]:
-        folder = place / f"{_EDITION:08x}"
+        folder = place / f"{_SOURCE_HASH:08x}"
         try:
             # A cache is code, so nobody else may have made it.
             if place == shared and not _make_private(shared):
                 continue
             folder.mkdir(parents=True, exist_ok=True)
-            for each in (folder, *folder.iterdir()):
-                tempfile.TemporaryFile(dir=each).close()
+            for subfolder in (folder, *folder.iterdir()):
+                tempfile.TemporaryFile(dir=subfolder).close()
         except OSError:
             continue
         return folder
@@ -53,29 +59,32 @@ def _make_private(folder: Path) -> bool:
     return status.st_uid == os.getuid() and not status.st_mode & 0o022
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
+class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Says why the first use is slow. numba calls it only for what is not cached."""
 
     announced = False
 
     def on_start(self, compiling: Any) -> None:
-        if not self.announced and compiling.data["dispatcher"].py_func.__module__.startswith("icuas26_evaluation."):
+        module = compiling.data["dispatcher"].py_func.__module__
+        if not self.announced and module.startswith("icuas26_evaluation."):
             self.announced = True
-            logging.getLogger(__name__).warning(COMPILING if _cache_folder() else COMPILING_UNCACHED)
+            logging.getLogger(__name__).warning(
+                COMPILING if _cache_folder() else COMPILING_UNCACHED
+            )
 
     def on_end(self, compiling: Any) -> None:
         pass
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _CompileNotice())
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, and keep the machine code on disk where that is possible."""
+    """Compile a function that Python calls, and cache the machine code on disk if possible."""
     configured, folder = numba.config.CACHE_DIR, _cache_folder()
     source = Path(function.__code__.co_filename)
     if folder and source.parent != _FOLDER:
-        # numba unpickles an outdated index before it looks at its date, and fails on a class that was renamed.
+        # numba unpickles an outdated index before it checks its date, and fails on a renamed class.
         folder /= f"{zlib.crc32(source.read_bytes()):08x}"
     numba.config.CACHE_DIR = str(folder or configured)
     try:
@@ -89,6 +98,8 @@ def subroutine(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
-def specialise(function: Function, *like: Any) -> Function:
-    """Compile a kernel now, for arguments of exactly these kinds. Calls skip the type check, which takes 2 µs."""
-    return cast(Function, cast(Any, function).compile(tuple(numba.typeof(each) for each in like)))
+def specialise(function: Function, *examples: Any) -> Function:
+    """Compile a kernel now, for exactly these types. Calls then skip a type check of 2 µs."""
+    return cast(
+        Function, cast(Any, function).compile(tuple(numba.typeof(example) for example in examples))
+    )

@@ -1,23 +1,38 @@
-"""The geometry of collisions. A stretch of path is cut wherever the rule changes, and its worst piece speaks for it."""
+"""Whether a straight stretch of a UAV's path is clear, a near miss or a crash.
+
+Other distances apply over a pad and near the floor, so a stretch is cut wherever the rule changes,
+and it gets the call of its worst piece. Where there is a mesh, a piece within the radius of it, or
+inside a solid, is a crash, and one that is only within the radius of a voxel is a near miss.
+Where there is none, the voxels decide.
+"""
 
 import math
 from typing import NamedTuple
 
 from icuas26_evaluation.common.arrays import Floats, Ints, Point
 from icuas26_evaluation.geometry.kernels import kernel, subroutine
-from icuas26_evaluation.geometry.kernels.primitives import NOWHERE, along, is_finite, minus, point_in, put_point
+from icuas26_evaluation.geometry.kernels.primitives import (
+    NOWHERE,
+    along,
+    is_finite,
+    minus,
+    point_in,
+    put_point,
+)
 from icuas26_evaluation.geometry.kernels.triangles import Tree, nearest_triangle, solids_around
 from icuas26_evaluation.geometry.kernels.voxels import Grid, nearest_voxel
 from icuas26_evaluation.geometry.kernels.zones import SHELF, in_zone, next_border
 
-CLEARANCE, VOXEL_DISTANCE, MESH_DISTANCE, THRESHOLD, POSITION, NEAREST, COLUMNS = 0, 1, 2, 3, 4, 7, 10
+# The columns of `found`. The two points take three each.
+CLEARANCE, VOXEL_DISTANCE, MESH_DISTANCE, THRESHOLD, POSITION = range(5)
+NEAREST, COLUMNS = 7, 10
 _CLOSE_CALL = 1.25
-"""Within this many radii of the mesh, the distance to the voxels is evidence, and is measured however large."""
-_BURIED = 4.0
-"""In a voxel and this many voxels from the mesh is inside a solid, even one whose mesh has holes."""
+"""Within this many radii of the mesh, the distance to the voxels is measured however large."""
+_DEEP_INSIDE = 4.0
+"""A point in a voxel and this many voxels from the mesh is in a solid, even one with holes."""
 
 
-class Rules(NamedTuple):
+class CollisionRules(NamedTuple):
     """The distances and heights by which a path is judged, in metres."""
 
     radius: float
@@ -33,13 +48,18 @@ class Rules(NamedTuple):
     """The codes for clear, near miss and crash, in rising order."""
 
 
+Rules = CollisionRules  # SHIM
+
+
 @subroutine
 def _lifted(point: Point, lowest: float) -> Point:
     return point[0], point[1], max(point[2], lowest)
 
 
 @subroutine
-def _piece_end(zones: Floats, rules: Rules, start: Point, step: Point, after: float) -> float:
+def _piece_end(
+    zones: Floats, rules: CollisionRules, start: Point, step: Point, after: float
+) -> float:
     end = next_border(zones, rules.apron, start, step, after)
     for height in (rules.lowest_for_voxels, rules.lowest_for_mesh):
         crossing = (height - start[2]) / step[2]
@@ -50,7 +70,7 @@ def _piece_end(zones: Floats, rules: Rules, start: Point, step: Point, after: fl
 
 @subroutine
 def _pads_at(zones: Floats, apron: float, point: Point, shelves: Floats) -> tuple[bool, int]:
-    """Whether the point is in a zone, and how many shelves, copied to `shelves`, are no obstacle there."""
+    """Whether the point is over a pad, and how many shelves to ignore, which fill `shelves`."""
     over_pad, count = False, 0
     for pad in range(len(zones)):
         if in_zone(zones, pad, point, apron):
@@ -62,42 +82,53 @@ def _pads_at(zones: Floats, apron: float, point: Point, shelves: Floats) -> tupl
 
 
 @subroutine
-def _buried(tree: Tree, rules: Rules, point: Point, room: float, shelves: Floats) -> bool:
-    """Whether a point that is `room` from any surface is inside a solid. Two rays, as one might go through a crack."""
+def _inside_solid(
+    tree: Tree, rules: CollisionRules, point: Point, room: float, shelves: Floats
+) -> bool:
+    """For a point that is `room` from any surface. Two rays, as one might go through a crack."""
     for shift in (0.0, 0.7 * room):
-        if (
-            abs(solids_around(tree, (point[0] + shift, point[1] + shift, point[2]), shelves))
-            <= rules.solids_around_base
-        ):
+        ray_start = (point[0] + shift, point[1] + shift, point[2])
+        if abs(solids_around(tree, ray_start, shelves)) <= rules.solids_around_base:
             return False
     return True
 
 
 @subroutine
 def _judge_piece(
-    grid: Grid, tree: Tree, rules: Rules, a: Point, b: Point, over_pad: bool, shelves: Floats
+    grid: Grid,
+    tree: Tree,
+    rules: CollisionRules,
+    a: Point,
+    b: Point,
+    over_pad: bool,
+    shelves: Floats,
 ) -> tuple[int, float, float, float, float, Point]:
-    """The call, the threshold, the clearance, the distance to the voxels, and where along and to what it is least."""
+    """The call, threshold, clearance and distance to the voxels; then t and the nearest point."""
     clear, near_miss, crash = rules.calls
     to_mesh, t, nearest, reach = math.inf, 0.0, NOWHERE, math.inf
     if rules.use_mesh:
         start, end = _lifted(a, rules.lowest_for_mesh), _lifted(b, rules.lowest_for_mesh)
         squared, t, nearest = nearest_triangle(tree, start, end, shelves)
         to_mesh = math.sqrt(squared)
-        # A building may hover just over the ground, so a low path can have one end inside and touch nothing.
+        # A building may hover just over the ground, so a low path can have one end inside it and
+        # touch nothing.
         is_low = min(a[2], b[2]) < rules.lowest_for_voxels
-        if _buried(tree, rules, end, to_mesh, shelves) or (is_low and _buried(tree, rules, start, to_mesh, shelves)):
+        if _inside_solid(tree, rules, end, to_mesh, shelves) or (
+            is_low and _inside_solid(tree, rules, start, to_mesh, shelves)
+        ):
             to_mesh = 0.0
         if to_mesh > _CLOSE_CALL * rules.radius:
             reach = _CLOSE_CALL * rules.radius
     lowest = rules.lowest_for_voxels
-    voxel = nearest_voxel(grid, _lifted(a, lowest), _lifted(b, lowest), rules.first_layer, reach)
-    to_voxels = math.sqrt(voxel[0])
+    start, end = _lifted(a, lowest), _lifted(b, lowest)
+    squared, voxel_t, on_voxel = nearest_voxel(grid, start, end, rules.first_layer, reach)
+    to_voxels = math.sqrt(squared)
     alarm = rules.radius > 0.0 and to_voxels <= rules.radius and not over_pad
     if not rules.use_mesh:
-        return crash if alarm else clear, 0.0 if over_pad else rules.radius, to_voxels, to_voxels, voxel[1], voxel[2]
-    if alarm and to_voxels == 0.0 and to_mesh > _BURIED * grid.resolution:
-        to_mesh, t = 0.0, voxel[1]
+        threshold = 0.0 if over_pad else rules.radius
+        return crash if alarm else clear, threshold, to_voxels, to_voxels, voxel_t, on_voxel
+    if alarm and to_voxels == 0.0 and to_mesh > _DEEP_INSIDE * grid.resolution:
+        to_mesh, t = 0.0, voxel_t
     threshold = rules.hull_radius if over_pad else rules.radius
     call = crash if rules.radius > 0.0 and to_mesh <= threshold else near_miss if alarm else clear
     return call, threshold, to_mesh, to_voxels, t, nearest
@@ -108,7 +139,7 @@ def check_stretches(
     grid: Grid,
     tree: Tree,
     zones: Floats,
-    rules: Rules,
+    rules: CollisionRules,
     starts: Floats,
     ends: Floats,
     shelves: Floats,
@@ -125,7 +156,9 @@ def check_stretches(
         begin, worst = 0.0 if is_finite(step) else 1.0, (-1, 0.0, 0.0)
         while begin < 1.0:
             end = _piece_end(zones, rules, start, step, begin)
-            over_pad, count = _pads_at(zones, rules.apron, along(start, step, (begin + end) / 2), shelves)
+            over_pad, count = _pads_at(
+                zones, rules.apron, along(start, step, (begin + end) / 2), shelves
+            )
             a, b = along(start, step, begin), along(start, step, end)
             call, threshold, clearance, to_voxels, t, nearest = _judge_piece(
                 grid, tree, rules, a, b, over_pad, shelves[:count]
@@ -134,7 +167,8 @@ def check_stretches(
             if severity > worst:
                 worst, calls[row] = severity, call
                 found[row, CLEARANCE], found[row, VOXEL_DISTANCE] = clearance, to_voxels
-                found[row, MESH_DISTANCE], found[row, THRESHOLD] = clearance if rules.use_mesh else math.nan, threshold
+                found[row, MESH_DISTANCE] = clearance if rules.use_mesh else math.nan
+                found[row, THRESHOLD] = threshold
                 put_point(found, row, POSITION, along(a, minus(b, a), t))
                 put_point(found, row, NEAREST, nearest)
             begin = end

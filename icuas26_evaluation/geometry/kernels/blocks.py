@@ -8,16 +8,18 @@ LONGEST_LEAP = 255
 
 @kernel
 def grow_free_cubes(sides: Ints) -> None:
-    """Lower each cell to the side of the free cube that starts there and extends along +x, +y and +z.
+    """Lower each cell to the side of the free cube that extends from it along +x, +y and +z.
 
-    On entry an occupied cell is 0, and a free one `LONGEST_LEAP`, as is the last plane on each axis.
+    On entry an occupied cell is 0. Free ones, and the last plane on each axis, are `LONGEST_LEAP`.
     """
     for x in range(sides.shape[0] - 2, -1, -1):
         for y in range(sides.shape[1] - 2, -1, -1):
             for z in range(sides.shape[2] - 2, -1, -1):
                 side = int(sides[x, y, z])
                 for corner in range(1, 8):
-                    side = min(side, sides[x + (corner >> 2), y + (corner >> 1 & 1), z + (corner & 1)] + 1)
+                    side = min(
+                        side, sides[x + (corner >> 2), y + (corner >> 1 & 1), z + (corner & 1)] + 1
+                    )
                 sides[x, y, z] = side
 
 
@@ -36,7 +38,7 @@ def _take(cells: Bools, x: int, y: int, y_end: int, z: int, z_end: int) -> bool:
 
 @kernel
 def merge_cells(cells: Bools, boxes: Ints) -> int:
-    """Move the occupied cells into disjoint boxes, and count those; -1 if `boxes` has too few rows."""
+    """Move the occupied cells into disjoint boxes, and count those; -1 if `boxes` is too short."""
     size_x, size_y, size_z = cells.shape
     count = 0
     for x in range(size_x):

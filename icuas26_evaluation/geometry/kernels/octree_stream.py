@@ -1,4 +1,4 @@
-"""A check of an OctoMap file's body. The library trusts its input, and a damaged file can crash the process."""
+"""A check of an OctoMap file's body, since a damaged one can crash the library."""
 
 from icuas26_evaluation.common.arrays import Ints
 from icuas26_evaluation.geometry.kernels import kernel
@@ -8,11 +8,12 @@ CUT_SHORT, TOO_DEEP = -1, -2
 
 
 @kernel
-def survey(branches: Ints, solid: Ints, path: Ints, bounds: Ints) -> int:
-    """Walk the depth-first records of a tree, and return how many it takes, `CUT_SHORT` or `TOO_DEEP`.
+def scan_octree(branches: Ints, solid: Ints, path: Ints, bounds: Ints) -> int:
+    """Walk a tree's depth-first records. Returns how many it takes, `CUT_SHORT` or `TOO_DEEP`.
 
-    Bit x + 2y + 4z of a record's `branches` says that this child has a record, and of its `solid` that this eighth
-    is occupied. `bounds` grows to hold those, in keys. `path` is scratch: per depth, the branches left and a corner.
+    Bit x + 2y + 4z of a record's `branches` says that this child has a record, and of its `solid`
+    that this eighth is occupied. `bounds` grows to hold those, in keys. `path` is scratch: for each
+    depth, the branches left and a corner.
     """
     depth = 0
     for record in range(len(branches)):
@@ -35,6 +36,7 @@ def survey(branches: Ints, solid: Ints, path: Ints, bounds: Ints) -> int:
             child += 1
         path[depth, 0] ^= 1 << child
         for axis in range(3):
-            path[depth + 1, 1 + axis] = path[depth, 1 + axis] + ((child >> axis & 1) << (DEPTH - depth - 1))
+            offset = (child >> axis & 1) << (DEPTH - depth - 1)
+            path[depth + 1, 1 + axis] = path[depth, 1 + axis] + offset
         depth += 1
     return CUT_SHORT

@@ -1,4 +1,7 @@
-"""Exact distances from a segment to a box and to a triangle. A segment is a start and a step; t runs from 0 to 1."""
+"""Exact distances from a segment to a box and to a triangle.
+
+A segment is a start and a step, and t runs from 0 to 1 along it.
+"""
 
 import math
 from typing import TypeAlias
@@ -21,6 +24,12 @@ def point_in(rows: Floats, row: int, column: int) -> Point:
     """Three values of a row, from `column` on."""
     at = np.uint64(row)  # numba tests a signed index for being negative.
     return rows[at, column], rows[at, column + 1], rows[at, column + 2]
+
+
+@subroutine
+def corners_in(rows: Floats, row: int) -> tuple[Point, Point, Point]:
+    """The triangle that a row begins with."""
+    return point_in(rows, row, 0), point_in(rows, row, 3), point_in(rows, row, 6)
 
 
 @subroutine
@@ -60,9 +69,21 @@ def is_finite(point: Point) -> bool:
 
 
 @subroutine
+def minimum(a: Point, b: Point) -> Point:
+    """The lesser value on each axis."""
+    return min(a[0], b[0]), min(a[1], b[1]), min(a[2], b[2])
+
+
+@subroutine
+def maximum(a: Point, b: Point) -> Point:
+    """The greater value on each axis."""
+    return max(a[0], b[0]), max(a[1], b[1]), max(a[2], b[2])
+
+
+@subroutine
 def box_around(a: Point, b: Point) -> tuple[Point, Point]:
     """The low and the high corner of the box that holds both."""
-    return (min(a[0], b[0]), min(a[1], b[1]), min(a[2], b[2])), (max(a[0], b[0]), max(a[1], b[1]), max(a[2], b[2]))
+    return minimum(a, b), maximum(a, b)
 
 
 @subroutine
@@ -76,7 +97,7 @@ def box_gap(low: Point, high: Point, other_low: Point, other_high: Point) -> flo
 
 @subroutine
 def _clamp(point: Point, low: Point, high: Point) -> Point:
-    return min(max(point[0], low[0]), high[0]), min(max(point[1], low[1]), high[1]), min(max(point[2], low[2]), high[2])
+    return minimum(maximum(point, low), high)
 
 
 @subroutine
@@ -94,7 +115,7 @@ def _slope(start: Point, step: Point, t: float, low: Point, high: Point) -> floa
 
 @subroutine
 def closest_on_box(start: Point, step: Point, low: Point, high: Point) -> Closest:
-    """The squared distance is convex in t, and its slope is linear between the planes of the faces."""
+    """The squared distance is convex in t, and its slope is linear between the faces' planes."""
     t, before = 0.0, _slope(start, step, 0.0, low, high)
     if before < 0.0:
         last, after = 1.0, _slope(start, step, 1.0, low, high)
@@ -123,12 +144,16 @@ def _closest_on_edge(start: Point, step: Point, corner: Point, edge: Point) -> C
     if step_squared > 0.0:
         normal = cross(step, edge)
         t = _fraction(dot(cross(offset, edge), normal), dot(normal, normal))
-    target = along(corner, edge, _fraction(t * dot(step, edge) - dot(offset, edge), dot(edge, edge)))
+    target = along(
+        corner, edge, _fraction(t * dot(step, edge) - dot(offset, edge), dot(edge, edge))
+    )
     return _measured(start, step, _fraction(dot(minus(target, start), step), step_squared), target)
 
 
 @subroutine
-def closest_on_triangle(start: Point, step: Point, a: Point, b: Point, c: Point, best: Closest) -> Closest:
+def closest_on_triangle(
+    start: Point, step: Point, a: Point, b: Point, c: Point, best: Closest
+) -> Closest:
     """The closest approach to the triangle if it beats `best`, else `best`."""
     corners, edges = (a, b, c), (minus(b, a), minus(c, b), minus(a, c))
     normal = cross(edges[0], edges[1])

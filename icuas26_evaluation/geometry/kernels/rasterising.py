@@ -4,7 +4,14 @@ import math
 
 from icuas26_evaluation.common.arrays import Bools, Floats, Point
 from icuas26_evaluation.geometry.kernels import kernel, subroutine
-from icuas26_evaluation.geometry.kernels.primitives import cross, dot, minus, point_in
+from icuas26_evaluation.geometry.kernels.primitives import (
+    corners_in,
+    cross,
+    dot,
+    maximum,
+    minimum,
+    minus,
+)
 
 _GRAZE = 1e-3
 """A triangle that ends this little inside a voxel does not touch it."""
@@ -20,7 +27,7 @@ def _apart(axis: Point, a: Point, b: Point, c: Point, half: float) -> bool:
 
 @subroutine
 def _touches(a: Point, b: Point, c: Point, half: float) -> bool:
-    """The separating-axis test across the edges. The caller has tried the cube's faces and the triangle's plane."""
+    """The separating-axis test across the edges. The caller has tried the faces and the plane."""
     for x, y, z in (minus(b, a), minus(c, b), minus(a, c)):
         for axis in ((0.0, -z, y), (z, 0.0, -x), (-y, x, 0.0)):
             if _apart(axis, a, b, c, half):
@@ -52,20 +59,22 @@ def _y_span(a: Point, b: Point, c: Point, left: float, right: float) -> tuple[fl
 def mark_touched(triangles: Floats, margin: float, voxels: Bools) -> None:
     """Set each voxel whose cube, grown by `margin`, a triangle touches. The unit is the voxel.
 
-    A row of `triangles` holds three corners. A triangle should face along z more than along x or y: the caller
-    turns the axes so, since only then does each column hold just a few voxels of its plane.
+    A row of `triangles` holds three corners. A triangle should face along z more than along x or
+    y, since only then does each column hold just a few voxels of its plane. The caller turns the
+    axes to make it so.
     """
     half = 0.5 + margin + 2 * _GRAZE
     for row in range(len(triangles)):
-        a, b, c = point_in(triangles, row, 0), point_in(triangles, row, 3), point_in(triangles, row, 6)
+        a, b, c = corners_in(triangles, row)
         normal = cross(minus(b, a), minus(c, a))
         if normal[2] == 0.0:
             continue
         slope_x, slope_y = -normal[0] / normal[2], -normal[1] / normal[2]
         spread = half * (abs(slope_x) + abs(slope_y))
-        x_first, x_end = _cells(min(a[0], b[0], c[0]), max(a[0], b[0], c[0]), margin, voxels.shape[0])
-        y_first, y_end = _cells(min(a[1], b[1], c[1]), max(a[1], b[1], c[1]), margin, voxels.shape[1])
-        bottom, top = _cells(min(a[2], b[2], c[2]), max(a[2], b[2], c[2]), margin, voxels.shape[2])
+        least, greatest = minimum(minimum(a, b), c), maximum(maximum(a, b), c)
+        x_first, x_end = _cells(least[0], greatest[0], margin, voxels.shape[0])
+        y_first, y_end = _cells(least[1], greatest[1], margin, voxels.shape[1])
+        bottom, top = _cells(least[2], greatest[2], margin, voxels.shape[2])
         for x in range(x_first, x_end):
             low, high = _y_span(a, b, c, x + 0.5 - half, x + 0.5 + half)
             first, end = _cells(low, high, margin + 4 * _GRAZE, y_end)
@@ -77,4 +86,6 @@ def mark_touched(triangles: Floats, margin: float, voxels: Bools) -> None:
                 for z in range(max(z_first, bottom), z_end):
                     centre = (x + 0.5, y + 0.5, z + 0.5)
                     if not voxels[x, y, z]:
-                        voxels[x, y, z] = _touches(minus(a, centre), minus(b, centre), minus(c, centre), half)
+                        voxels[x, y, z] = _touches(
+                            minus(a, centre), minus(b, centre), minus(c, centre), half
+                        )

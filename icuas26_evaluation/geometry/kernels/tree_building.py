@@ -4,24 +4,32 @@ import math
 
 from icuas26_evaluation.common.arrays import Floats, Ints, Point
 from icuas26_evaluation.geometry.kernels import kernel, subroutine
-from icuas26_evaluation.geometry.kernels.primitives import box_around, minus, point_in, put_point
+from icuas26_evaluation.geometry.kernels.primitives import (
+    along,
+    maximum,
+    minimum,
+    minus,
+    point_in,
+    put_point,
+)
 from icuas26_evaluation.geometry.kernels.triangles import CHILD, FIRST, LAST, PARENT
 
 _EMPTY = (math.inf, math.inf, math.inf), (-math.inf, -math.inf, -math.inf)
 _CUTS = 4
 _LEAF = 4
 _DEEPEST_CUT = 30
-"""Below this depth nodes are simply halved, so that a search's path always fits into one integer."""
+"""Below this depth nodes are simply halved, so that a search's path fits into one integer."""
 
 
 @subroutine
 def _joined(box: tuple[Point, Point], low: Point, high: Point) -> tuple[Point, Point]:
-    return box_around(box[0], low)[0], box_around(box[1], high)[1]
+    return minimum(box[0], low), maximum(box[1], high)
 
 
 @subroutine
 def _centre(items: Floats, row: int) -> Point:
-    return items[row, 0] + items[row, 3], items[row, 1] + items[row, 4], items[row, 2] + items[row, 5]
+    """Twice the centre of a row's box, which sorts alike."""
+    return along(point_in(items, row, 0), point_in(items, row, 3), 1.0)
 
 
 @subroutine
@@ -32,7 +40,8 @@ def _cost(items: Floats, first: int, last: int, axis: int, plane: float) -> floa
         box, count = _EMPTY, 0
         for row in range(first, last):
             if (items[row, axis] + items[row, axis + 3] > plane) == side:
-                box, count = _joined(box, point_in(items, row, 0), point_in(items, row, 3)), count + 1
+                box = _joined(box, point_in(items, row, 0), point_in(items, row, 3))
+                count += 1
         x, y, z = minus(box[1], box[0])
         total += count * (x * y + y * z + z * x) if count else math.inf
     return total
@@ -53,17 +62,19 @@ def _split(items: Floats, first: int, last: int, centres: tuple[Point, Point]) -
     middle = first
     for row in range(first, last):
         if not items[row, best_axis] + items[row, best_axis + 3] > best_plane:
-            for column in range(items.shape[1]):
-                items[row, column], items[middle, column] = items[middle, column], items[row, column]
+            one, other = items[row], items[middle]
+            for column in range(len(one)):
+                one[column], other[column] = other[column], one[column]
             middle += 1
     return middle
 
 
 @kernel
 def grow_tree(items: Floats, boxes: Floats, links: Ints) -> int:
-    """Fill a `Tree`'s boxes and its zeroed links, a level at a time, and return how many nodes it has.
+    """Fill a `Tree`'s boxes and zeroed links, a level at a time. Returns the number of nodes.
 
-    `items` has a row a triangle: its box, then its number. The rows end in the order that the leaves refer to.
+    `items` has a row a triangle: its box, then its number. The rows end up in the order that the
+    leaves refer to.
     """
     links[1, LAST] = len(items)
     node, count, depth, level_end = 1, 2, 0, 2
@@ -76,10 +87,12 @@ def grow_tree(items: Floats, boxes: Floats, links: Ints) -> int:
         put_point(boxes, node, 0, box[0])
         put_point(boxes, node, 3, box[1])
         if last - first > _LEAF:
-            middle = _split(items, first, last, centres) if depth < _DEEPEST_CUT else (first + last) // 2
+            halfway = (first + last) // 2
+            middle = _split(items, first, last, centres) if depth < _DEEPEST_CUT else halfway
             links[node, CHILD] = count
-            links[count, FIRST], links[count, LAST], links[count, PARENT] = first, middle, node
-            links[count + 1, FIRST], links[count + 1, LAST], links[count + 1, PARENT] = middle, last, node
+            links[count, FIRST], links[count, LAST] = first, middle
+            links[count + 1, FIRST], links[count + 1, LAST] = middle, last
+            links[count, PARENT] = links[count + 1, PARENT] = node
             count += 2
         node += 1
         if node == level_end:

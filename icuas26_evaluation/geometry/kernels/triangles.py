@@ -12,6 +12,7 @@ from icuas26_evaluation.geometry.kernels.primitives import (
     box_around,
     box_gap,
     closest_on_triangle,
+    corners_in,
     cross,
     dot,
     is_finite,
@@ -23,7 +24,7 @@ from icuas26_evaluation.geometry.kernels.primitives import (
 CLOSED = 9
 FIRST, LAST, CHILD, PARENT = range(4)
 _AS_NEAR = 1.0 - 1e-12
-"""Triangles that share the closest corner tie; rounding must not make each of them worth a full test."""
+"""Triangles that share the closest corner tie. Rounding must not make each worth a full test."""
 
 
 class Tree(NamedTuple):
@@ -38,17 +39,13 @@ class Tree(NamedTuple):
 
 
 @subroutine
-def _corners(tree: Tree, row: int) -> tuple[Point, Point, Point]:
-    return point_in(tree.triangles, row, 0), point_in(tree.triangles, row, 3), point_in(tree.triangles, row, 6)
-
-
-@subroutine
-def _set_aside(a: Point, b: Point, c: Point, aside: Floats) -> bool:
-    """Whether the triangle reaches over one of the boxes and has its top within that box's heights."""
-    for box in range(len(aside)):
-        over_x = min(a[0], b[0], c[0]) <= aside[box, 3] and max(a[0], b[0], c[0]) >= aside[box, 0]
-        over_y = min(a[1], b[1], c[1]) <= aside[box, 4] and max(a[1], b[1], c[1]) >= aside[box, 1]
-        if over_x and over_y and aside[box, 2] <= max(a[2], b[2], c[2]) <= aside[box, 5]:
+def _is_ignored(a: Point, b: Point, c: Point, ignored: Floats) -> bool:
+    """Whether the triangle reaches over one of the boxes, and its top is at that box's height."""
+    for box in range(len(ignored)):
+        low, high = point_in(ignored, box, 0), point_in(ignored, box, 3)
+        over_x = min(a[0], b[0], c[0]) <= high[0] and max(a[0], b[0], c[0]) >= low[0]
+        over_y = min(a[1], b[1], c[1]) <= high[1] and max(a[1], b[1], c[1]) >= low[1]
+        if over_x and over_y and low[2] <= max(a[2], b[2], c[2]) <= high[2]:
             return True
     return False
 
@@ -61,15 +58,16 @@ def _gap(tree: Tree, node: int, low: Point, high: Point) -> float:
 @subroutine
 def _box_behind(tree: Tree, node: int, normal: Point, level: float) -> bool:
     low, high = point_in(tree.boxes, node, 0), point_in(tree.boxes, node, 3)
-    x, y = min(normal[0] * low[0], normal[0] * high[0]), min(normal[1] * low[1], normal[1] * high[1])
+    x = min(normal[0] * low[0], normal[0] * high[0])
+    y = min(normal[1] * low[1], normal[1] * high[1])
     return x + y + min(normal[2] * low[2], normal[2] * high[2]) >= level
 
 
 @subroutine
-def nearest_triangle(tree: Tree, start: Point, end: Point, aside: Floats) -> Closest:
-    """The closest approach to a triangle that is not set aside; infinite if there is none.
+def nearest_triangle(tree: Tree, start: Point, end: Point, ignored: Floats) -> Closest:
+    """The closest approach to a triangle that is not ignored; infinite if there is none.
 
-    Nothing behind the plane that touches the best point so far, and faces the segment, can be closer.
+    A plane through the best point so far faces the segment, and nothing behind it can be closer.
     """
     step = minus(end, start)
     low, high = box_around(start, end)
@@ -85,8 +83,9 @@ def nearest_triangle(tree: Tree, start: Point, end: Point, aside: Floats) -> Clo
                 waiting = 2 * waiting + (max(left, right) < best[0])
                 continue
             for row in range(tree.links[node, FIRST], tree.links[node, LAST]):
-                a, b, c = _corners(tree, row)
-                if min(dot(a, normal), dot(b, normal), dot(c, normal)) >= level or _set_aside(a, b, c, aside):
+                a, b, c = corners_in(tree.triangles, row)
+                is_behind = min(dot(a, normal), dot(b, normal), dot(c, normal)) >= level
+                if is_behind or _is_ignored(a, b, c, ignored):
                     continue
                 best = closest_on_triangle(start, step, a, b, c, best)
                 normal = minus(best[2], along(start, step, best[1]))
@@ -101,15 +100,16 @@ def nearest_triangle(tree: Tree, start: Point, end: Point, aside: Floats) -> Clo
 
 @subroutine
 def _winding(a: Point, b: Point, point: Point) -> int:
-    """An edge's part in the winding number seen from above. Two triangles that share it get opposite answers."""
+    """An edge's part in the winding number seen from above; opposite for its two triangles."""
     if (a[1] > point[1]) == (b[1] > point[1]):
         return 0
     south, north, sign = (a, b, 1) if a[1] < b[1] else (b, a, -1)
-    return sign * ((north[0] - south[0]) * (point[1] - south[1]) > (point[0] - south[0]) * (north[1] - south[1]))
+    edge, offset = minus(north, south), minus(point, south)
+    return sign * (edge[0] * offset[1] > offset[0] * edge[1])
 
 
 @subroutine
-def solids_around(tree: Tree, point: Point, aside: Floats) -> int:
+def solids_around(tree: Tree, point: Point, ignored: Floats) -> int:
     """How many closed surfaces a ray straight up leaves, less those that it enters."""
     sky = (point[0], point[1], math.inf)
     count, node = 0, 1
@@ -120,10 +120,10 @@ def solids_around(tree: Tree, point: Point, aside: Floats) -> int:
             continue
         if touched:
             for row in range(tree.links[node, FIRST], tree.links[node, LAST]):
-                a, b, c = _corners(tree, row)
+                a, b, c = corners_in(tree.triangles, row)
                 turn = _winding(a, b, point) + _winding(b, c, point) + _winding(c, a, point)
                 above = turn * dot(minus(a, point), cross(minus(b, a), minus(c, a))) > 0.0
-                if above and tree.triangles[row, CLOSED] and not _set_aside(a, b, c, aside):
+                if above and tree.triangles[row, CLOSED] and not _is_ignored(a, b, c, ignored):
                     count += turn
         while node & 1:
             node = int(tree.links[node, PARENT])
@@ -132,18 +132,20 @@ def solids_around(tree: Tree, point: Point, aside: Floats) -> int:
 
 
 @kernel
-def measure_segments(tree: Tree, starts: Floats, ends: Floats, aside: Floats, found: Floats) -> None:
-    """Fill each finite segment's row of `found` with the distance and the closest points on segment and mesh."""
+def measure_segments(
+    tree: Tree, starts: Floats, ends: Floats, ignored: Floats, found: Floats
+) -> None:
+    """Fill each finite segment's row of `found`: the distance, then its and the mesh's points."""
     for row in range(len(starts)):
         start, end = point_in(starts, row, 0), point_in(ends, row, 0)
         if is_finite(minus(end, start)):
-            squared, t, nearest = nearest_triangle(tree, start, end, aside)
+            squared, t, nearest = nearest_triangle(tree, start, end, ignored)
             found[row, 0] = math.sqrt(squared)
             put_point(found, row, 1, along(start, minus(end, start), t))
             put_point(found, row, 4, nearest)
 
 
 @kernel
-def count_solids(tree: Tree, point: Point, aside: Floats) -> int:
+def count_solids(tree: Tree, point: Point, ignored: Floats) -> int:
     """`solids_around`, for callers in Python."""
-    return solids_around(tree, point, aside)
+    return solids_around(tree, point, ignored)

@@ -22,7 +22,7 @@ def in_zone(zones: Floats, pad: int, point: Point, margin: float) -> bool:
 
 @subroutine
 def next_border(zones: Floats, apron: float, start: Point, step: Point, after: float) -> float:
-    """The first fraction beyond `after` at which the segment enters or leaves a zone or its apron; at most 1."""
+    """The first fraction beyond `after` at a border of a zone or of its apron; at most 1."""
     first = 1.0
     for pad in range(len(zones)):
         for margin in (apron, 0.0):
@@ -31,8 +31,10 @@ def next_border(zones: Floats, apron: float, start: Point, step: Point, after: f
             enters, leaves = 0.0, 1.0
             for axis in range(3):
                 if step[axis] != 0.0:
-                    at_low, at_high = (low[axis] - start[axis]) / step[axis], (high[axis] - start[axis]) / step[axis]
-                    enters, leaves = max(enters, min(at_low, at_high)), min(leaves, max(at_low, at_high))
+                    at_low = (low[axis] - start[axis]) / step[axis]
+                    at_high = (high[axis] - start[axis]) / step[axis]
+                    enters = max(enters, min(at_low, at_high))
+                    leaves = min(leaves, max(at_low, at_high))
                 elif not low[axis] <= start[axis] <= high[axis]:
                     leaves = 0.0
             if enters >= leaves or leaves <= after:

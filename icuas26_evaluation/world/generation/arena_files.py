@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import writing
 from icuas26_evaluation.world.generation.generator import BASE, SPAWNS, GeneratedArena
 from icuas26_evaluation.world.maps.mesh_file import stl_bytes
 from icuas26_evaluation.world.maps.octomap_file import map_bytes
@@ -86,14 +87,16 @@ _MODEL_CONFIG = """<?xml version="1.0"?>
 
 def arena_files(arena: GeneratedArena, name: str, worlds: Path, package: Path) -> dict[Path, bytes]:
     """`package` gets the `config` and `launch` folders. In ours they are inside `worlds`."""
-    # Teams get the model's folder for its map, so the seed stands only in the SDF, which has the markers anyway.
+    # Teams get the model's folder, so the seed stands only in the SDF, which is secret anyway.
+    route = "".join(f"  - {list(corner)}\n" for corner in arena.route)
+    spawns = "".join(f"{x},{y}\n" for x, y in SPAWNS)
     texts = {
         worlds / f"{name}_world.sdf": _world_sdf(arena, name),
         worlds / name / "model.sdf": _MODEL.format(name=name),
         worlds / name / "model.config": _MODEL_CONFIG.format(name=name),
         package / "config" / f"charging_{name}.yaml": _charging(arena),
-        package / "config" / f"AGV_path_{name}.yaml": "points:\n" + "".join(f"  - {list(p)}\n" for p in arena.route),
-        package / "launch" / "drone_spawn_list" / f"positions_{name}.txt": "".join(f"{x},{y}\n" for x, y in SPAWNS),
+        package / "config" / f"AGV_path_{name}.yaml": f"points:\n{route}",
+        package / "launch" / "drone_spawn_list" / f"positions_{name}.txt": spawns,
     }
     return {path: text.encode() for path, text in texts.items()} | {
         worlds / name / "meshes" / f"{name}.stl": stl_bytes(arena.triangles()),
@@ -103,15 +106,16 @@ def arena_files(arena: GeneratedArena, name: str, worlds: Path, package: Path) -
 
 def write_files(files: dict[Path, bytes], *, overwrite: bool) -> None:
     """Writes nothing if a different file is in the way: past runs were judged on it."""
-    try:
-        for path, data in files.items():
+    for path, data in files.items():
+        with writing(path):
             if not overwrite and path.exists() and path.read_bytes() != data:
-                raise InputError(f"{path}: exists and differs; choose another name, or give --overwrite")
-        for path, data in files.items():
+                raise InputError(
+                    f"{path}: exists and differs; choose another name, or give --overwrite"
+                )
+    for path, data in files.items():
+        with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)
-    except OSError as error:
-        raise InputError(f"{error.filename or path}: cannot be written: {error.strerror}") from error
 
 
 def _world_sdf(arena: GeneratedArena, name: str) -> str:
@@ -123,9 +127,17 @@ def _world_sdf(arena: GeneratedArena, name: str) -> str:
     for marker_id, marker in arena.markers.items():
         (x, y, z), (nx, ny, _) = marker.position, marker.normal
         # The marker's model faces +z; rolled upright, it faces -y.
-        markers.append(_MARKER.format(id=marker_id, x=x, y=y, z=z, roll=math.pi / 2, yaw=math.atan2(nx, 0.0 - ny)))
+        markers.append(
+            _MARKER.format(
+                id=marker_id, x=x, y=y, z=z, roll=math.pi / 2, yaw=math.atan2(nx, 0.0 - ny)
+            )
+        )
     return _WORLD.format(
-        name=name, seed=arena.seed, size=arena.size, systems="\n".join(systems), markers="\n".join(markers)
+        name=name,
+        seed=arena.seed,
+        size=arena.size,
+        systems="\n".join(systems),
+        markers="\n".join(markers),
     )
 
 

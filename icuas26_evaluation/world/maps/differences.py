@@ -1,4 +1,7 @@
-"""Obstacles that only the map has, and those that only the bodies have. The last axis of every array is height."""
+"""Obstacles that only the map has, and those that only the collision bodies have.
+
+The last axis of every array is height.
+"""
 
 import math
 from dataclasses import dataclass
@@ -23,11 +26,12 @@ from icuas26_evaluation.world.model import Pad, Rectangle
 _MARGIN = 0.75
 """In voxels, around the middle of where a shifted map may have put a surface."""
 _ARENA_GAP, _OTHER_GAP = 3, 1
-"""A surface is in the map if a voxel is this many voxels from it. A voxeliser drops the arena's finest parts."""
+"""A surface is in the map if an occupied voxel is within this many voxels of it. The arena's gap
+is wider, because a voxeliser drops its finest parts."""
 _AROUND_PAD, _BELOW_PAD = 0.15, 0.3
 """In metres."""
 _JOINT = 3
-"""How many voxels an obstacle is followed towards one that both have, so that no gap opens between them."""
+"""How many voxels an obstacle is followed towards one that both have, so that no gap opens."""
 
 
 @dataclass(frozen=True)
@@ -43,19 +47,21 @@ class VoxelDifference:
         from scipy import ndimage
 
         parts = ndimage.find_objects(ndimage.label(self.voxels.any(axis=2), np.ones((3, 3)))[0])
-        middles = np.array([[(each.start + each.stop) / 2 for each in part] for part in parts])
-        return shortlist(
-            [f"({x:.1f}, {y:.1f})" for x, y in (middles * self.resolution + self.origin[:2]).round(1) + 0.0]
-        )
+        middles = np.array([[(span.start + span.stop) / 2 for span in part] for part in parts])
+        places = (middles * self.resolution + self.origin[:2]).round(1) + 0.0  # no -0.0
+        return shortlist([f"({x:.1f}, {y:.1f})" for x, y in places])
 
 
-def only_in_map(voxels: VoxelMap, triangles: Floats, floor: float) -> tuple[VoxelDifference | None, float]:
-    """The map's obstacles above `floor` that no triangle explains, and their share of its surface."""
+def only_in_map(
+    voxels: VoxelMap, triangles: Floats, floor: float
+) -> tuple[VoxelDifference | None, float]:
+    """The map's obstacles above `floor` that no triangle explains, and their share of surface."""
     first, resolution = voxels.first_layer_above(floor), voxels.resolution
     shape = (*voxels.shape[:2], voxels.shape[2] - first)
     origin = np.add(voxels.origin, (0, 0, first * resolution))
     occupied = pack(voxels.occupied()[:, :, first:])
-    explained = occupied & pack(voxelise(triangles, origin + resolution / 2, resolution, shape, _MARGIN))
+    touched = voxelise(triangles, origin + resolution / 2, resolution, shape, _MARGIN)
+    explained = occupied & pack(touched)
     # A voxel that leans on an explained one is padding, as some voxelisers add.
     unexplained = occupied & ~grown(explained)
     # The inside of a filled obstacle is far from its mesh too, but has no surface.
@@ -64,16 +70,22 @@ def only_in_map(voxels: VoxelMap, triangles: Floats, floor: float) -> tuple[Voxe
     if not lacking.any():
         return None, 0.0
     alone = spread(filled_downwards(lacking, unexplained), occupied, _JOINT)
-    return _cropped(alone, shape[2], origin, resolution), count_voxels(lacking) / count_voxels(surface)
+    share = count_voxels(lacking) / count_voxels(surface)
+    return _cropped(alone, shape[2], origin, resolution), share
 
 
 def only_in_bodies(
-    voxels: VoxelMap, arena: Floats, others: Floats, floor: float, room: Ints, pads: tuple[Pad, ...]
+    voxels: VoxelMap,
+    arena: Floats,
+    others: Floats,
+    floor: float,
+    padding: Ints,
+    pads: tuple[Pad, ...],
 ) -> tuple[VoxelMap, VoxelDifference | None]:
-    """The map, grown by `room`, with the surfaces above `floor` that it lacks; and those alone."""
+    """The padded map with the surfaces above `floor` that it lacks; and those alone."""
     resolution, triangles = voxels.resolution, np.concatenate([arena, others])
-    occupied = np.pad(voxels.occupied(), room)
-    origin = voxels.origin - room[:, 0] * resolution
+    occupied = np.pad(voxels.occupied(), padding)
+    origin = voxels.origin - padding[:, 0] * resolution
 
     first = max(math.floor((floor - origin[2]) / resolution + 0.5 + 1e-9), 0)
     above, above_origin = occupied[:, :, first:], origin + np.array([0, 0, first * resolution])
@@ -84,29 +96,35 @@ def only_in_bodies(
         if len(part):
             surface = voxelise(part, above_origin, resolution, above.shape)
             touched = pack(surface)
-            lacking = pack(without_pads(surface, above_origin, resolution, hidden)) & ~grown(mapped, gap)
+            lacking = pack(without_pads(surface, above_origin, resolution, hidden)) & ~grown(
+                mapped, gap
+            )
             if lacking.any():
                 added = added | spread(lacking, touched, gap + 1)
     if not added.any():
         return voxels, None
 
     # An obstacle goes on down to the floor, so that no link passes beneath it.
-    floor_layers = int(voxels.floor_layers + room[2, 0]) if voxels.floor_layers else 0
-    feet, feet_origin = occupied[:, :, floor_layers:first], origin + np.array([0, 0, floor_layers * resolution])
+    floor_layers = int(voxels.floor_layers + padding[2, 0]) if voxels.floor_layers else 0
+    feet = occupied[:, :, floor_layers:first]
+    feet_origin = origin + np.array([0, 0, floor_layers * resolution])
     feet |= voxelise(triangles, feet_origin, resolution, feet.shape) & unpack(added, 1)
     above |= unpack(added, above.shape[2])
     completed = VoxelMap(occupied, origin, resolution, voxels.extent, floor_layers)
     return completed, _cropped(added, above.shape[2], above_origin, resolution)
 
 
-def room_for(triangles: Floats, voxels: VoxelMap, floor: float, bounds: Rectangle) -> Ints:
-    """For each axis, how many voxels the map needs before and after its own. Outside `bounds` nothing cuts a link."""
+def padding_for(triangles: Floats, voxels: VoxelMap, floor: float, bounds: Rectangle) -> Ints:
+    """For each axis, how many voxels the map needs before and after its own.
+
+    Outside `bounds` nothing cuts a link.
+    """
     low = np.maximum(triangles.min(axis=(0, 1)), (bounds.x_min, bounds.y_min, floor))
     high = np.minimum(triangles.max(axis=(0, 1)), (bounds.x_max, bounds.y_max, math.inf))
     beyond = np.column_stack([voxels.origin - low, high - voxels.origin]) / voxels.resolution
     beyond[:, 1] -= voxels.shape
-    room: Ints = np.ceil(beyond - 1e-6).clip(0).astype(int)
-    return room
+    padding: Ints = np.ceil(beyond - 1e-6).clip(0).astype(int)
+    return padding
 
 
 def _cropped(packed: Ints, layers: int, origin: Floats, resolution: float) -> VoxelDifference:
@@ -119,7 +137,11 @@ def _cropped(packed: Ints, layers: int, origin: Floats, resolution: float) -> Vo
 def without_pads(voxels: Bools, origin: Floats, resolution: float, pads: tuple[Pad, ...]) -> Bools:
     """The same array, emptied at each pad's shelf and above it."""
     for pad in pads:
-        low = (pad.square.x_min - _AROUND_PAD, pad.square.y_min - _AROUND_PAD, pad.height - _BELOW_PAD)
+        low = (
+            pad.square.x_min - _AROUND_PAD,
+            pad.square.y_min - _AROUND_PAD,
+            pad.height - _BELOW_PAD,
+        )
         high = (pad.square.x_max + _AROUND_PAD, pad.square.y_max + _AROUND_PAD)
         x, y, z = np.floor((low - origin) / resolution + 1e-6).clip(0).astype(int)
         x_end, y_end = np.ceil((high - origin[:2]) / resolution - 1e-6).clip(0).astype(int)

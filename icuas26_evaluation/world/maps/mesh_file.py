@@ -1,4 +1,4 @@
-"""Mesh files, through trimesh. It is slow to import, so only a world that has a mesh pays for it."""
+"""Mesh files, through trimesh. It is slow to import, so it is imported only when needed."""
 
 import re
 import warnings
@@ -10,35 +10,50 @@ from xml.etree import ElementTree
 import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats
-from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.text import parse_number
 from icuas26_evaluation.common.xml_file import LINE, parse_xml
-from icuas26_evaluation.world.maps.limits import MESH_SUFFIXES
 from icuas26_evaluation.world.maps.obj_file import obj_triangles
+from icuas26_evaluation.world.problems import WorldFileError
+from icuas26_evaluation.world.world_file import MESH_SUFFIXES
 
 MAX_TRIANGLES = 1_000_000
 _FARTHEST = 1e9
-_DAE_LOOKS = re.compile(r"library_(images|effects|materials|animations)|bind_material|\w+_(camera|light)s?")
+_DAE_APPEARANCE = re.compile(
+    r"library_(images|effects|materials|animations)|bind_material|\w+_(camera|light)s?"
+)
 _STL_HEADER, _STL_FACET = 84, 50
 
 
+class _RemediableError(ValueError):
+    """A reason why a mesh cannot be read, with what the user can do about it."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(cause)
+        self.remedy = remedy
+
+
 def parse_mesh(data: bytes, name: str) -> Floats:
-    """The triangles of an STL, OBJ or DAE file, shape (n, 3, 3). The suffix of `name` says which it is."""
-    kind = PurePath(name).suffix.lower()
-    if kind not in MESH_SUFFIXES:
-        raise InputError(f"{name}: a mesh must be an .stl, .obj or .dae file")
+    """The triangles, shape (n, 3, 3), of an STL, OBJ or DAE file, by the suffix of `name`."""
+    suffix = PurePath(name).suffix.lower()
+    if suffix not in MESH_SUFFIXES:
+        raise WorldFileError(name, "a mesh must be an .stl, .obj or .dae file")
     try:
-        triangles = obj_triangles(data, MAX_TRIANGLES) if kind == ".obj" else _through_trimesh(data, kind[1:])
+        if suffix == ".obj":
+            triangles = obj_triangles(data, MAX_TRIANGLES)
+        else:
+            triangles = _through_trimesh(data, suffix[1:])
     except IndexError as error:
-        raise InputError(f"{name}: the mesh is damaged: a face names a missing vertex") from error
+        raise WorldFileError(name, "the mesh is damaged: a face names a missing vertex") from error
     except Exception as error:  # trimesh has no error type of its own
-        raise InputError(f"{name}: the mesh cannot be read: {str(error)[:200]}") from error
+        remedy = error.remedy if isinstance(error, _RemediableError) else ""
+        raise WorldFileError(name, f"the mesh cannot be read: {error!s:.200}", remedy) from error
     if not len(triangles):
-        raise InputError(f"{name}: the mesh is empty or cut short: it has no triangles")
+        raise WorldFileError(name, "the mesh is empty or cut short: it has no triangles")
     if len(triangles) > MAX_TRIANGLES:
-        raise InputError(f"{name}: more than the limit of {MAX_TRIANGLES:,} triangles")
+        raise WorldFileError(name, f"more than the limit of {MAX_TRIANGLES:,} triangles")
     if not (np.abs(triangles) <= _FARTHEST).all():
-        raise InputError(f"{name}: the mesh is damaged: a corner is not a number, or is over {_FARTHEST:g} m away")
+        cause = f"a corner is not a number, or is over {_FARTHEST:g} m away"
+        raise WorldFileError(name, f"the mesh is damaged: {cause}")
     return triangles
 
 
@@ -46,7 +61,9 @@ def stl_bytes(triangles: Floats) -> bytes:
     """A binary STL file. It holds single precision."""
     import trimesh
 
-    mesh = trimesh.Trimesh(**trimesh.triangles.to_kwargs(np.reshape(triangles, (-1, 3, 3))), process=False)
+    mesh = trimesh.Trimesh(
+        **trimesh.triangles.to_kwargs(np.reshape(triangles, (-1, 3, 3))), process=False
+    )
     return bytes(mesh.export(file_type="stl"))
 
 
@@ -57,7 +74,9 @@ def _through_trimesh(data: bytes, kind: str) -> Floats:
         # numpy only warns of a word that is no number, and drops all that follows it.
         warnings.filterwarnings("error", "string or file could not be read")
         stream = BytesIO(_plain_stl(data) if kind == "stl" else _plain_dae(data))
-        return _in_metres(trimesh.load_scene(stream, file_type=kind, process=False, ignore_broken=False))
+        return _in_metres(
+            trimesh.load_scene(stream, file_type=kind, process=False, ignore_broken=False)
+        )
 
 
 def _in_metres(scene: Any) -> Floats:
@@ -84,25 +103,30 @@ def _plain_stl(data: bytes) -> bytes:
     if b"\0" in data[:_STL_HEADER]:  # the top byte of a binary file's count
         length = _STL_HEADER + _STL_FACET * int.from_bytes(data[80:_STL_HEADER], "little")
         if not 0 <= len(data) - length < _STL_FACET:
-            raise ValueError("not an STL file, or cut short: its length does not match its count of triangles")
+            raise ValueError(
+                "not an STL file, or cut short: its length does not match its count of triangles"
+            )
         return data[:length]
     if data.startswith(b"version https://git-lfs"):
-        raise ValueError("it is only a Git LFS pointer; run git lfs pull")
+        raise _RemediableError("it is only a Git LFS pointer", "run git lfs pull")
     if b"endsolid" not in data[-1000:].lower():
         raise ValueError("not an STL file, or cut short: it does not end with endsolid")
-    return b"solid\n" + b"".join(re.findall(rb"(?m)^vertex .*\n", _plain_lines(data))) + b"endsolid"
+    vertices = re.findall(rb"(?m)^vertex .*\n", _plain_lines(data))
+    return b"".join([b"solid\n", *vertices, b"endsolid"])
 
 
 def _plain_dae(data: bytes) -> bytes:
-    """Without its looks, so that a broken texture is no error while broken geometry is one."""
+    """Without its appearance, so that a broken texture is no error, but broken geometry is."""
     root = parse_xml(data, "DAE")
     if root.find(".//instance_controller") is not None:  # trimesh would pass over it
-        raise ValueError("it has a skinned or morphing part; export it without its armature")
+        raise _RemediableError(
+            "it has a skinned or morphing part", "export it without its armature"
+        )
     if root.find("scene/instance_visual_scene") is None:
         raise ValueError("it has no <scene>, so nothing in it is placed")
-    for unit in root.findall("asset/unit"):  # trimesh would take one that it cannot read for metres
+    for unit in root.findall("asset/unit"):  # trimesh takes an unreadable one for metres
         unit.set("meter", str(parse_number(unit.get("meter", "1"))))
     for parent in root.iter():
         del parent.attrib[LINE]
-        parent[:] = [child for child in parent if not _DAE_LOOKS.fullmatch(child.tag)]
+        parent[:] = [child for child in parent if not _DAE_APPEARANCE.fullmatch(child.tag)]
     return bytes(ElementTree.tostring(root))

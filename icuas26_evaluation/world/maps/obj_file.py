@@ -10,13 +10,13 @@ MAX_LINES = 10_000_000
 MAX_CORNERS = 1000
 
 
-def obj_triangles(data: bytes, most: int) -> Floats:
-    """Raises ValueError with a message for the user, also for more than `most` triangles."""
-    too_many = f"it has more than the limit of {most:,} triangles or {MAX_LINES:,} lines"
-    if data.count(b"\nf ") > most or data.count(b"\n") > MAX_LINES:
+def obj_triangles(data: bytes, limit: int) -> Floats:
+    """Raises ValueError with a message for the user, also for more than `limit` triangles."""
+    too_many = f"it has more than the limit of {limit:,} triangles or {MAX_LINES:,} lines"
+    if data.count(b"\nf ") > limit or data.count(b"\n") > MAX_LINES:
         raise ValueError(too_many)
     points, corners, sizes = _elements(data)
-    if len(corners) - 2 * len(sizes) > most:
+    if len(corners) - 2 * len(sizes) > limit:
         raise ValueError(too_many)
     vertices, indices = np.array(points).reshape(-1, 3), np.array(corners, dtype=np.int64)
     if ((indices < 0) | (indices >= len(vertices))).any():
@@ -44,10 +44,15 @@ def _elements(data: bytes) -> "tuple[array[float], array[int], array[int]]":
                 points.extend((x, y, z))
             elif kind == "f" and len(words) > 2:
                 given = [int(word.partition("/")[0]) for word in words]
-                corners.extend([each - 1 if each >= 0 else each + len(points) // 3 for each in given])
+                corners.extend(
+                    [index - 1 if index >= 0 else index + len(points) // 3 for index in given]
+                )
                 sizes.append(len(given))
         except (ValueError, OverflowError):
-            raise ValueError(f"line {number}: {line[:60]!r} is no {'vertex' if kind == 'v' else 'face'}") from None
+            expected = "vertex" if kind == "v" else "face"
+            raise ValueError(f"line {number}: {line[:60]!r} is no {expected}") from None
         if kind == "f" and len(words) > MAX_CORNERS:
-            raise ValueError(f"line {number}: a face has more than the limit of {MAX_CORNERS:,} corners")
+            raise ValueError(
+                f"line {number}: a face has more than the limit of {MAX_CORNERS:,} corners"
+            )
     return points, corners, sizes

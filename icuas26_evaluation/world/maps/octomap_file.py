@@ -13,20 +13,26 @@ import numpy as np
 import octomap
 
 from icuas26_evaluation.common.arrays import Ints
-from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.files import read_bytes
-from icuas26_evaluation.geometry.kernels.octree_stream import CUT_SHORT, DEPTH, TOO_DEEP, survey
+from icuas26_evaluation.geometry.kernels.octree_stream import (
+    CUT_SHORT,
+    DEPTH,
+    TOO_DEEP,
+    scan_octree,
+)
 from icuas26_evaluation.geometry.voxel_map import VoxelMap
-from icuas26_evaluation.world.maps.limits import MAX_MAP_BYTES
+from icuas26_evaluation.world.problems import WorldFileError
+from icuas26_evaluation.world.world_file import MAX_MAP_BYTES
 
 MAX_NODES = 16_000_000
 MAX_VOXELS = 500_000_000
-"""In the box around the occupied voxels. Layers are stored eight to a byte, so a flatter map counts as eight."""
+"""In the box around the occupied voxels. Layers are stored eight to a byte, so a map counts as
+at least eight high."""
 
 _HEADER = re.compile(rb"# Octomap OcTree (binary )?file.*\n((?:.*\n){1,200}?)data\r?\n")
 _LONGEST_HEADER = 1 << 16
-_TREES = {"OcTree": (octomap.OcTree, 5), "ColorOcTree": (octomap.ColorOcTree, 8)}
-"""The class that reads each kind of `.ot`, and the bytes of one node."""
+_NODE_BYTES = {"OcTree": 5, "ColorOcTree": 8}
+"""For each kind of `.ot`, which is also the name of the library's class that reads it."""
 _KEY_OF_ZERO = 1 << (DEPTH - 1)
 _CHUNK = 1 << 16
 
@@ -36,11 +42,14 @@ class LoadedVoxelMap(VoxelMap):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "LoadedVoxelMap":
-        """Read an OctoMap `.bt` or `.ot` file. Raises InputError if it is missing, empty, damaged or too large."""
+        """Read an OctoMap `.bt` or `.ot` file.
+
+        Raises InputError if it is missing, empty, damaged or too large.
+        """
         return parse_map(read_bytes(Path(path), MAX_MAP_BYTES), str(path))
 
 
-class _Stream(NamedTuple):
+class _MapFile(NamedTuple):
     binary: bool
     kind: str
     nodes: int
@@ -49,23 +58,32 @@ class _Stream(NamedTuple):
 
 
 def parse_map(data: bytes, name: str) -> LoadedVoxelMap:
-    """The first line tells `.bt` from `.ot`, so a file with the other one's suffix is read too."""
-    stream = _split(data, name)
-    low, high = _occupied_keys(stream, name)
-    tree = _read_tree(stream)
-    if tree.size() != stream.nodes:
-        raise InputError(f"{name}: the map is damaged: it has {tree.size()} nodes, and its header says {stream.nodes}")
-    origin = (low - _KEY_OF_ZERO) * stream.resolution
+    """The first line tells `.bt` from `.ot`, whatever the file's suffix."""
+    file = _parse_header(data, name)
+    low, high = _occupied_keys(file, name)
+    tree = _read_tree(file)
+    if tree.size() != file.nodes:
+        cause = f"it has {tree.size()} nodes, and its header says {file.nodes}"
+        raise WorldFileError(name, f"the map is damaged: {cause}")
+    origin = (low - _KEY_OF_ZERO) * file.resolution
     occupied = np.zeros(high - low, dtype=bool)
     solid = filter(tree.isNodeOccupied, tree.begin_leafs())
     leaves = ((leaf.getX(), leaf.getY(), leaf.getZ(), leaf.getSize()) for leaf in solid)
-    while len(cubes := np.fromiter(chain.from_iterable(islice(leaves, _CHUNK)), float).reshape(-1, 4)):
-        sides = np.rint(cubes[:, 3] / stream.resolution).astype(int)
-        corners = np.rint((cubes[:, :3] - origin) / stream.resolution - sides[:, None] / 2).astype(int)
+    while len(
+        cubes := np.fromiter(chain.from_iterable(islice(leaves, _CHUNK)), float).reshape(-1, 4)
+    ):
+        sides = np.rint(cubes[:, 3] / file.resolution).astype(int)
+        corners = np.rint((cubes[:, :3] - origin) / file.resolution - sides[:, None] / 2).astype(
+            int
+        )
         occupied[tuple(corners.T)] = True
-        for (x, y, z), side in zip(corners[sides > 1].tolist(), sides[sides > 1].tolist(), strict=True):
+        for (x, y, z), side in zip(
+            corners[sides > 1].tolist(), sides[sides > 1].tolist(), strict=True
+        ):
             occupied[x : x + side, y : y + side, z : z + side] = True
-    return LoadedVoxelMap(occupied, origin, stream.resolution, (tree.getMetricMin(), tree.getMetricMax()))
+    return LoadedVoxelMap(
+        occupied, origin, file.resolution, (tree.getMetricMin(), tree.getMetricMax())
+    )
 
 
 def map_bytes(voxels: VoxelMap) -> bytes:
@@ -85,72 +103,98 @@ def map_bytes(voxels: VoxelMap) -> bytes:
     return re.sub(rb"(?m)^res .*$", b"res %r" % resolution, written, count=1)
 
 
-def _split(data: bytes, name: str) -> _Stream:
+def _parse_header(data: bytes, name: str) -> _MapFile:
     if not data:
-        raise InputError(f"{name}: the map file is empty")
+        raise WorldFileError(name, "the map file is empty")
     header = _HEADER.match(data, 0, _LONGEST_HEADER)
     if not header:
-        raise InputError(f"{name}: not an OctoMap .bt or .ot file, or cut short in its header")
+        raise WorldFileError(name, "not an OctoMap .bt or .ot file, or cut short in its header")
     fields = dict(re.findall(r"(?m)^(id|size|res)[ \t]+(\S+)", header[2].decode("latin-1")))
     try:
-        stream = _Stream(bool(header[1]), fields["id"], int(fields["size"]), float(fields["res"]), data[header.end() :])
+        file = _MapFile(
+            bool(header[1]),
+            fields["id"],
+            int(fields["size"]),
+            float(fields["res"]),
+            data[header.end() :],
+        )
     except (KeyError, ValueError):
-        raise InputError(f"{name}: the map's header needs an id, a whole size and a res") from None
-    if not 1e-4 <= stream.resolution <= 1e3:
-        raise InputError(f"{name}: a resolution of {stream.resolution:g} m is not between 0.0001 and 1000")
-    if not stream.binary and stream.kind not in _TREES:
-        raise InputError(f"{name}: holds a {stream.kind[:40]!r}; only {' and '.join(_TREES)} can be read")
-    if stream.nodes <= 0:
-        raise InputError(f"{name}: the map is empty")
-    return stream
+        raise WorldFileError(name, "the map's header needs an id, a whole size and a res") from None
+    if not 1e-4 <= file.resolution <= 1e3:
+        raise WorldFileError(
+            name, f"a resolution of {file.resolution:g} m is not between 0.0001 and 1000"
+        )
+    if not file.binary and file.kind not in _NODE_BYTES:
+        kinds = " and ".join(_NODE_BYTES)
+        raise WorldFileError(name, f"holds a {file.kind[:40]!r}; only {kinds} can be read")
+    if file.nodes <= 0:
+        raise WorldFileError(name, "the map is empty")
+    return file
 
 
-def _records(stream: _Stream) -> tuple[Ints, Ints, int]:
-    """For `survey`, each record's branches and solid eighths; and the number of nodes in all records."""
-    width = 2 if stream.binary else _TREES[stream.kind][1]
-    count = min(len(stream.body) // width, MAX_NODES + 1)
-    if not stream.binary:
-        layout = {"names": ["odds", "children"], "formats": ["<f4", "u1"], "offsets": [0, width - 1]}
-        nodes = np.frombuffer(stream.body, np.dtype(layout), count)  # type: ignore[call-overload]
-        return nodes["children"].copy(), ((nodes["children"] == 0) & (nodes["odds"] >= 0)) * np.uint8(255), count
+def _records(file: _MapFile) -> tuple[Ints, Ints, int]:
+    """Each record's branches and solid eighths, for `scan_octree`; and the count of all nodes."""
+    width = 2 if file.binary else _NODE_BYTES[file.kind]
+    count = min(len(file.body) // width, MAX_NODES + 1)
+    if not file.binary:
+        layout = {
+            "names": ["odds", "children"],
+            "formats": ["<f4", "u1"],
+            "offsets": [0, width - 1],
+        }
+        nodes = np.frombuffer(file.body, np.dtype(layout), count)  # type: ignore[call-overload]
+        is_solid_leaf = (nodes["children"] == 0) & (nodes["odds"] >= 0)
+        return nodes["children"].copy(), is_solid_leaf * np.uint8(255), count
     # Two bits a child: unknown, free, occupied, or a record of its own.
-    words = np.frombuffer(stream.body, "<u2", count)
+    words = np.frombuffer(file.body, "<u2", count)
     states = np.arange(1 << 16)[:, None] >> np.arange(0, 16, 2) & 3
-    branches, solid = (np.packbits(states == state, axis=1, bitorder="little")[:, 0] for state in (3, 2))
+    branches, solid = (
+        np.packbits(states == state, axis=1, bitorder="little")[:, 0] for state in (3, 2)
+    )
     # The library takes a record without children for an occupied leaf.
     solid[0] = 255
-    return branches[words], solid[words], 1 + int((states > 0).sum(axis=1, dtype=np.uint8)[words].sum())
+    children = (states > 0).sum(axis=1, dtype=np.uint8)
+    return branches[words], solid[words], 1 + int(children[words].sum())
 
 
-def _occupied_keys(stream: _Stream, name: str) -> tuple[Ints, Ints]:
+def _occupied_keys(file: _MapFile, name: str) -> tuple[Ints, Ints]:
     """The box around the occupied voxels, once the body has proved safe to hand to the library."""
-    branches, solid, nodes = _records(stream)
+    branches, solid, nodes = _records(file)
     if nodes > MAX_NODES:
-        raise InputError(f"{name}: the map has more than the limit of {MAX_NODES:,} nodes; use larger voxels")
+        raise WorldFileError(
+            name, f"the map has more than the limit of {MAX_NODES:,} nodes", "use larger voxels"
+        )
     bounds = np.array([[1 << DEPTH] * 3, [0] * 3], dtype=np.int64)
-    used = survey(branches, solid, np.zeros((DEPTH + (not stream.binary), 4), dtype=np.int64), bounds)
+    used = scan_octree(
+        branches, solid, np.zeros((DEPTH + (not file.binary), 4), dtype=np.int64), bounds
+    )
     if used == CUT_SHORT:
-        raise InputError(f"{name}: the map is cut short or damaged; copy it again")
+        raise WorldFileError(name, "the map is cut short or damaged", "copy it again")
     if used == TOO_DEEP:
-        raise InputError(f"{name}: the map is damaged: its tree is deeper than {DEPTH} levels")
+        raise WorldFileError(name, f"the map is damaged: its tree is deeper than {DEPTH} levels")
     shape = (bounds[1] - bounds[0]).tolist()
     if min(shape) <= 0:
-        raise InputError(f"{name}: the map is empty: it has no occupied voxel")
+        raise WorldFileError(name, "the map is empty: it has no occupied voxel")
     if shape[0] * shape[1] * max(shape[2], 8) > MAX_VOXELS:
         size = " x ".join(map(str, shape))
-        raise InputError(f"{name}: the map spans {size} voxels, over the limit of {MAX_VOXELS:,}; use larger voxels")
+        raise WorldFileError(
+            name,
+            f"the map spans {size} voxels, over the limit of {MAX_VOXELS:,}",
+            "use larger voxels",
+        )
     return bounds[0], bounds[1]
 
 
-def _read_tree(stream: _Stream) -> Any:
-    """The library gets a header of our own, so that it reads the very body that was surveyed."""
-    title, kind = ("binary file", "OcTree") if stream.binary else ("file", stream.kind)
-    header = f"# Octomap OcTree {title}\nid {kind}\nsize {stream.nodes}\nres {stream.resolution!r}\ndata\n"
+def _read_tree(file: _MapFile) -> Any:
+    """The library gets a header of our own, so that it reads the very body that was scanned."""
+    title, kind = ("binary file", "OcTree") if file.binary else ("file", file.kind)
+    fields = f"id {kind}\nsize {file.nodes}\nres {file.resolution!r}"
+    data = f"# Octomap OcTree {title}\n{fields}\ndata\n".encode() + file.body
     with _library_silenced():
-        if not stream.binary:
-            return _TREES[kind][0].read(header.encode() + stream.body)
-        tree = octomap.OcTree(stream.resolution)
-        tree.readBinary(header.encode() + stream.body)
+        if not file.binary:
+            return getattr(octomap, kind).read(data)
+        tree = octomap.OcTree(file.resolution)
+        tree.readBinary(data)
         return tree
 
 

@@ -1,24 +1,24 @@
 """The static collision shapes of a world as triangles, placed as Gazebo places them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats
-from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.text import shortlist
 from icuas26_evaluation.world.maps.mesh_file import MAX_TRIANGLES, parse_mesh
-from icuas26_evaluation.world.remarks import Remarks
-from icuas26_evaluation.world.sdf.layout import Layout, Shape
-from icuas26_evaluation.world.sdf.model import Part
-from icuas26_evaluation.world.sdf.values import numbers, sdf_error
+from icuas26_evaluation.world.problems import LoadProblems, WorldFileError
+from icuas26_evaluation.world.sdf.elements import SdfElement
+from icuas26_evaluation.world.sdf.layout import SdfLayout, StaticCollision
 from icuas26_evaluation.world.world_file import WorldFile
 
 _ROUND = ("cylinder", "cone", "sphere", "ellipsoid", "capsule")
-_ROUNDNESSES = (0.002, 0.01, 0.05)
-"""How far, in metres, the facets of a round shape may lie inside it: the first that keeps the triangles few enough."""
-_FEWEST_SIDES, _MOST_SIDES = 16, 128
+_FACET_ERRORS = (0.002, 0.01, 0.05)
+"""How far, in metres, the facets of a round shape may lie inside it. The first that keeps
+the triangles within their limit is used."""
+_MIN_SIDES, _MAX_SIDES = 16, 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,99 +31,110 @@ class Body:
     named_like_world: bool
 
 
-def bodies_of(
-    layout: Layout, floor: float, remarks: Remarks, on_unreadable: Callable[[InputError], None]
-) -> list[Body]:
+def bodies_of(layout: SdfLayout, floor: float, problems: LoadProblems) -> list[Body]:
     """Every static shape but the level planes at or below `floor`, which are the ground."""
     for model in layout.missing:
-        uri = model.placing.element.findtext("uri", "").strip()
-        cause = f"its model is missing: {uri[:200]} was not found; put it into the worlds folder"
-        on_unreadable(sdf_error(model.placing.source, model.placing.element, cause))
+        include = model.declaration
+        cause = f"its model is missing: {include.uri.text[:200]} was not found"
+        problems.unusable_obstacle(include.error(cause, "put it into the worlds folder"))
+    world = layout.world.declaration
+    for population in map(world.at, world.element.findall("population")):
+        error = population.error("a <population> cannot be read", "place each model")
+        problems.unusable_obstacle(error)
+    bodies = _bodies_within_limit(layout, floor, problems)
+    if names := [model.name for model in layout.movable]:
+        problems.note(f"Not static, and so no obstacles: {shortlist(names)}.")
+    return bodies
 
-    world = layout.world.placing
-    for crowd in world.element.findall("population"):
-        on_unreadable(sdf_error(world.source, crowd, "a <population> cannot be read; place each model"))
 
+def _bodies_within_limit(layout: SdfLayout, floor: float, problems: LoadProblems) -> list[Body]:
     meshes: dict[WorldFile, Floats] = {}
-    for roundness in _ROUNDNESSES:
+    for facet_error in _FACET_ERRORS:
         bodies, count = [], 0
-        for body in _bodies(layout, floor, meshes, roundness, on_unreadable):
+        for body in _bodies(layout, floor, meshes, facet_error, problems):
             if (count := count + len(body.triangles)) > MAX_TRIANGLES:
                 break
             bodies.append(body)
         else:
-            if roundness != _ROUNDNESSES[0]:
-                remarks.note(f"There are so many round shapes that their facets lie up to {roundness:g} m inside them.")
+            if facet_error != _FACET_ERRORS[0]:
+                problems.note(
+                    "There are so many round shapes that their facets lie up to "
+                    f"{facet_error:g} m inside them."
+                )
             return bodies
-    on_unreadable(
-        InputError(
-            f"{world.source or layout.shapes[0].part.source}: places more than the limit of {MAX_TRIANGLES:,} triangles"
-        )
-    )
+    source = layout.world.declaration.source or layout.shapes[0].geometry.source
+    cause = f"places more than the limit of {MAX_TRIANGLES:,} triangles"
+    problems.unusable_obstacle(WorldFileError(source, cause))
     return bodies
 
 
 def _bodies(
-    layout: Layout,
+    layout: SdfLayout,
     floor: float,
     meshes: dict[WorldFile, Floats],
-    roundness: float,
-    on_unreadable: Callable[[InputError], None],
+    facet_error: float,
+    problems: LoadProblems,
 ) -> Iterator[Body]:
     for shape in layout.shapes:
         try:
-            triangles = _placed(shape, meshes, roundness)
-        except InputError as error:
-            on_unreadable(error)
+            triangles = _placed(shape, meshes, facet_error)
+        except WorldFileError as error:
+            problems.unusable_obstacle(error)
             continue
-        if not len(triangles) or (shape.part.element.tag == "plane" and triangles[:, :, 2].max() <= floor):
-            continue
-        arena_mesh = shape.mesh_file.path if shape.mesh_file and shape.of_arena else ""
-        yield Body(triangles, arena_mesh, shape.named_like_world)
+        is_ground = shape.geometry.element.tag == "plane" and triangles[:, :, 2].max() <= floor
+        if len(triangles) and not is_ground:
+            arena_mesh = shape.mesh_file.path if shape.mesh_file and shape.of_arena else ""
+            yield Body(triangles, arena_mesh, shape.named_like_world)
 
 
-def _placed(shape: Shape, meshes: dict[WorldFile, Floats], roundness: float) -> Floats:
-    placing = shape.model.placing
-    if (changes := next((each for each in placing.element if each.tag == "experimental:params"), None)) is not None:
-        raise sdf_error(placing.source, changes, "<experimental:params> cannot be read; change the model itself")
-    local = _mesh(shape, meshes) if shape.part.element.tag == "mesh" else _primitive(shape.part, roundness)
+def _placed(shape: StaticCollision, meshes: dict[WorldFile, Floats], facet_error: float) -> Floats:
+    declaration = shape.model.declaration
+    for child in declaration.element:
+        if child.tag == "experimental:params":
+            raise declaration.at(child).error(
+                "<experimental:params> cannot be read", "change the model itself"
+            )
+    is_mesh = shape.geometry.element.tag == "mesh"
+    local = _mesh(shape, meshes) if is_mesh else _primitive(shape.geometry, facet_error)
     pose = shape.model.collision_pose(shape.link, shape.collision)
     placed: Floats = local @ pose[:3, :3].T + pose[:3, 3]
     return placed
 
 
-def _mesh(shape: Shape, meshes: dict[WorldFile, Floats]) -> Floats:
-    part, file = shape.part, shape.mesh_file
+def _mesh(shape: StaticCollision, meshes: dict[WorldFile, Floats]) -> Floats:
+    geometry, file = shape.geometry, shape.mesh_file
     if file is None:
-        uri = part.element.findtext("uri", "").strip()
-        raise sdf_error(part.source, part.element, f"its mesh {uri[:200]} is missing; restore it")
-    if part.element.find("submesh") is not None:
-        raise sdf_error(part.source, part.element, "a <submesh> cannot be read; save it as a mesh of its own")
+        raise geometry.error(f"its mesh {geometry.uri.text[:200]} is missing", "restore it")
+    if geometry.element.find("submesh") is not None:
+        raise geometry.error("a <submesh> cannot be read", "save it as a mesh of its own")
     if file not in meshes:
         meshes[file] = parse_mesh(file.data, file.path)
-    scale = _values(part, "scale", (1, 1, 1))
+    scale = _values(geometry, "scale", (1, 1, 1))
     scaled: Floats = meshes[file] * scale
     # A mirroring scale turns the surface inside out.
     return scaled[:, ::-1] if np.prod(scale) < 0 else scaled
 
 
-def _primitive(part: Part, roundness: float) -> Floats:
+def _primitive(geometry: SdfElement, facet_error: float) -> Floats:
     """The defaults are SDFormat's."""
-    kind = part.element.tag
+    kind = geometry.element.tag
     if kind == "empty":
         return np.empty((0, 3, 3))
     if kind == "plane":
-        return _plane(part)
+        return _plane(geometry)
     if kind == "box":
-        box: Floats = _unit_shape("box", 0) * np.abs(_values(part, "size", (1, 1, 1)))
+        box: Floats = _unit_shape("box", 0) * np.abs(_values(geometry, "size", (1, 1, 1)))
         return box
     if kind not in _ROUND:
-        raise sdf_error(part.source, part.element, f"a <{kind[:60]}> cannot be read; save it as a mesh")
+        raise geometry.error(f"a <{kind[:60]}> cannot be read", "save it as a mesh")
 
-    (radius,) = np.abs(_values(part, "radius", (0.5 if kind in ("capsule", "cone") else 1,)))
-    (length,) = np.abs(_values(part, "length", (1,)))
-    radii = np.abs(_values(part, "radii", (1, 1, 1))) if kind == "ellipsoid" else np.full(3, radius)
-    sides = int(np.clip(8 * np.ceil(np.pi / 8 * np.sqrt(radii.max() / roundness / 2)), _FEWEST_SIDES, _MOST_SIDES))
+    (radius,) = np.abs(_values(geometry, "radius", (0.5 if kind in ("capsule", "cone") else 1,)))
+    (length,) = np.abs(_values(geometry, "length", (1,)))
+    radii = (
+        np.abs(_values(geometry, "radii", (1, 1, 1))) if kind == "ellipsoid" else np.full(3, radius)
+    )
+    needed = 8 * np.ceil(np.pi / 8 * np.sqrt(radii.max() / facet_error / 2))
+    sides = int(np.clip(needed, _MIN_SIDES, _MAX_SIDES))
     triangles: Floats
     if kind in ("cylinder", "cone"):
         triangles = _unit_shape(kind, sides) * (radius, radius, length)
@@ -139,7 +150,7 @@ def _primitive(part: Part, roundness: float) -> Floats:
 
 @cache
 def _unit_shape(kind: str, sides: int) -> Floats:
-    """Centred, with a radius of 1. A capsule's straight part is 2 long, and any other length is 1."""
+    """Centred, with a radius and a length of 1. A capsule's straight part is 2 long."""
     from trimesh import creation
 
     if kind == "box":
@@ -155,12 +166,11 @@ def _unit_shape(kind: str, sides: int) -> Floats:
     return np.array(creation.revolve(outlines[kind], sections=sides).triangles)
 
 
-def _plane(part: Part) -> Floats:
+def _plane(geometry: SdfElement) -> Floats:
     """A sheet of the plane's size."""
-    normal = _values(part, "normal", (0, 0, 1))
-    corners = (
-        np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * np.append(_values(part, "size", (1, 1)), 0) / 2
-    )
+    normal = _values(geometry, "normal", (0, 0, 1))
+    size = np.append(_values(geometry, "size", (1, 1)), 0)
+    corners = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * size / 2
     if normal[:2].any():
         from trimesh.geometry import align_vectors
 
@@ -169,6 +179,7 @@ def _plane(part: Part) -> Floats:
     return sheet
 
 
-def _values(part: Part, tag: str, default: tuple[float, ...]) -> Floats:
-    element = part.element.find(tag)
-    return np.array(default if element is None else numbers(element, len(default), part.source), dtype=np.float64)
+def _values(geometry: SdfElement, tag: str, default: tuple[float, ...]) -> Floats:
+    element = geometry.element.find(tag)
+    values = default if element is None else geometry.at(element).numbers(len(default))
+    return np.array(values, dtype=np.float64)
