@@ -33,7 +33,7 @@ def run_batch(
     """Yield what became of each job, as it ends or, with `in_order`, in the order given.
 
     `time_limit` is in seconds for each job. `scheduler` is the address of a Dask cluster to use in
-    backend of `workers` processes here. `on_start` gets the keys of the jobs that will run, once the
+    place of `workers` processes here. `on_start` gets the keys of the jobs that will run, once the
     journal is locked and the cluster has answered.
 
     A value enters the journal once the caller has handled it and asks for the next; failures never

@@ -10,7 +10,11 @@ from icuas26_evaluation.common.errors import BAD_INPUT, InputError, report_error
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "flights", nargs="+", type=Path, metavar="FLIGHT.csv", help="each beside its scene, FLIGHT.json"
+        "flights",
+        nargs="+",
+        type=Path,
+        metavar="FLIGHT.csv",
+        help="each beside its scene, FLIGHT.json",
     )
     add_champion(parser)
     add_pictures(parser)
@@ -18,7 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def add_champion(parser: ArgumentParser) -> None:
-    parser.add_argument("--champion", type=number_between(0, 1), metavar="SCORE", help="the benchmark score to beat")
+    parser.add_argument(
+        "--champion", type=number_between(0, 1), metavar="SCORE", help="the benchmark score to beat"
+    )
 
 
 def run(arguments: Namespace) -> int:
@@ -38,13 +44,14 @@ def run(arguments: Namespace) -> int:
             errors.append(str(error))
 
     together = ScoredFlights(flights, errors, arguments.champion)
-    challenge = together.challenge
-    if arguments.json and alone:
-        print(strict_json(flights[0].as_json() | ({"champion": asdict(challenge)} if challenge else {})))
-    elif arguments.json:
-        print(strict_json(together.as_json()))
-    elif alone:
-        print(flights[0].text(), *([challenge.text()] if challenge else []), sep="\n\n")
+    margin = together.challenge
+    if not alone:
+        paragraphs = [*(flight.text() for flight in flights), together.text()]
+        values = together.as_json()
     else:
-        print(*(flight.text() for flight in flights), together.text(), sep="\n\n")
+        paragraphs, values = [flights[0].text()], flights[0].as_json()
+        if margin:
+            paragraphs.append(margin.text())
+            values["champion"] = asdict(margin)
+    print(strict_json(values) if arguments.json else "\n\n".join(paragraphs))
     return BAD_INPUT if errors else 0

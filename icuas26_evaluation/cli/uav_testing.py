@@ -30,7 +30,9 @@ def run(arguments: Namespace) -> int:
     if missing := [library for library in _EXTRA if find_spec(library) is None]:
         advice = 'in a clone of this package, run: pip install ".[rulebooks]"'
         raise InputError(f"uav-testing needs {' and '.join(missing)}; {advice}")
-    command = importlib.import_module(f"icuas26_evaluation.rulebooks.uav_testing.commands.{arguments.action}")
+    command = importlib.import_module(
+        f"icuas26_evaluation.rulebooks.uav_testing.commands.{arguments.action}"
+    )
     return int(command.run(arguments))
 
 
@@ -41,22 +43,28 @@ def _add_check(parser: ArgumentParser) -> None:
 
 def _add_judge(parser: ArgumentParser) -> None:
     parser.add_argument("test", type=Path, metavar="TEST.yaml", help="an Aerialist test file")
-    parser.add_argument("logs", nargs="+", type=Path, metavar="LOG.ulg", help="one PX4 log for each run")
+    parser.add_argument(
+        "logs", nargs="+", type=Path, metavar="LOG.ulg", help="one PX4 log for each run"
+    )
     _add_validity(parser)
     _add_aerialist(parser)
     add_pictures(parser)
 
 
 def _add_suite(parser: ArgumentParser) -> None:
-    parser.add_argument("folders", nargs="+", type=Path, metavar="DIR", help="each generator's tests and logs")
-    parser.add_argument("--year", type=int, choices=rules.EDITIONS, help="one year's scheme (default: both)")
+    parser.add_argument(
+        "folders", nargs="+", type=Path, metavar="DIR", help="each generator's tests and logs"
+    )
+    parser.add_argument(
+        "--year", type=int, choices=rules.EDITIONS, help="one year's scheme (default: both)"
+    )
     parser.add_argument(
         "--similar-below",
         type=number_between(0, 1e6),
         default=rules.DEFAULT_SIMILAR_BELOW,
         metavar="DTW",
         help="2024: the DTW distance below which two tests are similar "
-"(default: %(default)g, unofficial)",
+        "(default: %(default)g, unofficial)",
     )
     _add_aerialist(parser)
 
@@ -70,33 +78,82 @@ def _add_generate(parser: ArgumentParser) -> None:
     add = parser.add_argument
     runs = number_between(1, 2000, whole=True)
     add("mission", type=Path, metavar="CASE_STUDY.yaml", help="a case study, or a mission's .plan")
-    add("runs", nargs="?", type=runs, metavar="BUDGET", help="the most runs; with no --runner, Aerialist flies them")
-    add("--out", type=Path, default=Path("generated_tests"), metavar="DIR", help="default: %(default)s, or _run2...")
+    add(
+        "runs",
+        nargs="?",
+        type=runs,
+        metavar="BUDGET",
+        help="the most runs; with no --runner, Aerialist flies them",
+    )
+    add(
+        "--out",
+        type=Path,
+        default=Path("generated_tests"),
+        metavar="DIR",
+        help="default: %(default)s, or _run2...",
+    )
 
     simulator = parser.add_mutually_exclusive_group().add_argument
-    simulator("--runner", metavar="COMMAND", help="flies one test: gets TEST.yaml and LOG.ulg, and writes the log")
-    simulator("--aerialist-python", metavar="PYTHON", help="fly with the Aerialist that this Python has")
-    add("--budget", type=runs, metavar="N", help=f"the most runs of the runner (default: {rules.DEFAULT_BUDGET})")
-    add("--timeout", type=number_between(0.1, 86400), default=900, metavar="S", help="for one run (default: 900)")
+    simulator(
+        "--runner",
+        metavar="COMMAND",
+        help="flies one test: gets TEST.yaml and LOG.ulg, and writes the log",
+    )
+    simulator(
+        "--aerialist-python", metavar="PYTHON", help="fly with the Aerialist that this Python has"
+    )
+    add(
+        "--budget",
+        type=runs,
+        metavar="N",
+        help=f"the most runs of the runner (default: {rules.DEFAULT_BUDGET})",
+    )
+    add(
+        "--timeout",
+        type=number_between(0.1, 86400),
+        default=900,
+        metavar="S",
+        help="for one run (default: 900)",
+    )
 
     count, seed = number_between(1, 200, whole=True), number_between(0, 1e9, whole=True)
-    add("--count", type=count, default=rules.TESTS_JUDGED, metavar="N", help="the most tests (default: %(default)s)")
-    add("--seed", type=seed, default=0, metavar="N", help="the same seed gives the same search (default: 0)")
+    add(
+        "--count",
+        type=count,
+        default=rules.TESTS_JUDGED,
+        metavar="N",
+        help="the most tests (default: %(default)s)",
+    )
+    add(
+        "--seed",
+        type=seed,
+        default=0,
+        metavar="N",
+        help="the same seed gives the same search (default: 0)",
+    )
     _add_aerialist(parser)
 
 
 def _add_tests(parser: ArgumentParser) -> None:
-    parser.add_argument("tests", nargs="+", type=Path, metavar="TEST.yaml", help="Aerialist test files")
+    parser.add_argument(
+        "tests", nargs="+", type=Path, metavar="TEST.yaml", help="Aerialist test files"
+    )
 
 
 def _add_mission(parser: ArgumentParser) -> None:
-    parser.add_argument("--mission", type=Path, metavar="MISSION.plan", help="default: the test's mission_file")
+    parser.add_argument(
+        "--mission", type=Path, metavar="MISSION.plan", help="default: the test's mission_file"
+    )
 
 
 def _add_validity(parser: ArgumentParser) -> None:
     _add_mission(parser)
     parser.add_argument(
-        "--year", type=int, choices=rules.EDITIONS, default=rules.LATEST.year, help="whose rules (default: %(default)s)"
+        "--year",
+        type=int,
+        choices=rules.EDITIONS,
+        default=rules.LATEST.year,
+        help="whose rules (default: %(default)s)",
     )
 
 
@@ -106,5 +163,5 @@ def _add_aerialist(parser: ArgumentParser) -> None:
         choices=rules.AERIALIST_VERSIONS,
         default=rules.AERIALIST_VERSIONS[0],
         help="whose distance: later versions subtract 0.125 m and give an overflight 0 "
-"(default: %(default)s)",
+        "(default: %(default)s)",
     )

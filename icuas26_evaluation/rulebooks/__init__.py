@@ -1,1 +1,1 @@
-"""Two other drone benchmarks, judged from recorded flights. Nothing in the ICUAS path imports them."""
+"""Two other drone benchmarks. Nothing that referees ICUAS imports them."""

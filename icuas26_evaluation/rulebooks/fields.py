@@ -24,7 +24,9 @@ class Field:
     place: str = ""
 
     def error(self, cause: str) -> InputError:
-        return InputError(f"{self.source}: {self.place}: {cause}" if self.place else f"{self.source}: {cause}")
+        return InputError(
+            f"{self.source}: {self.place}: {cause}" if self.place else f"{self.source}: {cause}"
+        )
 
     @property
     def given(self) -> bool:
@@ -36,7 +38,8 @@ class Field:
         return self.value
 
     def __getitem__(self, key: str) -> "Field":
-        return Field(self.mapping().get(key.lower()), self.source, f"{self.place}.{key}" if self.place else key)
+        place = f"{self.place}.{key}" if self.place else key
+        return Field(self.mapping().get(key.lower()), self.source, place)
 
     def allow_only(self, keys: Collection[str]) -> None:
         for key in self.mapping():
@@ -46,7 +49,10 @@ class Field:
     def entries(self) -> list["Field"]:
         if not isinstance(self.value, list):
             raise self.error("must be a list" if self.given else "is missing")
-        return [Field(value, self.source, f"{self.place}[{at}]") for at, value in enumerate(self.value, 1)]
+        return [
+            Field(value, self.source, f"{self.place}[{number}]")
+            for number, value in enumerate(self.value, 1)
+        ]
 
     def text(self) -> str:
         return self._read(as_text).strip()

@@ -4,20 +4,27 @@ import io
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.common.text import printable
 
-# Users' names stay text: no formulas, and no outlines in place of letters.
-_STYLE = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "", "axes.grid": True, "grid.alpha": 0.3}
+# Letters stay text, and do not become outlines.
+_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "", "axes.grid": True, "grid.alpha": 0.3}
 _BLUE, _RED, _GREY, _GOLD = "#0b62b5", "#d12b2b", "#5c646e", "#b58900"
 
 
+class Series(NamedTuple):
+    """Points or heights, and their name in the legend."""
+
+    label: str
+    values: Floats
+
+
 @dataclass(frozen=True)
-class Mark:
+class Highlight:
     """The moment to look at. Points are (across, up, height)."""
 
     label: str
@@ -28,7 +35,7 @@ class Mark:
 
 @dataclass(frozen=True)
 class Drawing:
-    """What a picture shows. Points are (across the page, up the page), and those of the path also have a height."""
+    """What a picture shows. Points are (right, up); those of the path also have a height."""
 
     title: str
     caption: str
@@ -36,31 +43,34 @@ class Drawing:
     times: Floats
     path: Floats
     obstacles: Sequence[Floats]  # closed outlines, all wound the same way
-    mark: Mark | None
-    guide: tuple[str, Floats] | None = None  # a labelled dashed line
+    mark: Highlight | None
+    guide: Series | None = None  # a labelled dashed line
     pad: "Floats | None" = None
-    area: tuple[str, Floats] | None = None  # a labelled dotted outline
-    dots: tuple[str, Floats] | None = None  # labelled points on obstacles
-    heights: Sequence[tuple[str, Floats]] = ()  # of up to two other things, labelled, at each time
+    area: Series | None = None  # a labelled dotted outline
+    dots: Series | None = None  # labelled points on obstacles
+    heights: Sequence[Series] = ()  # of up to two other things, labelled, at each time
 
 
 def draw(drawing: Drawing, *, frame_obstacles: bool) -> str:
     """The SVG. `frame_obstacles` widens the plan view from the flight to all the obstacles."""
-    from matplotlib import figure, style  # slow to import, and most commands draw nothing
+    from matplotlib import figure, style, text  # slow to import, and most commands draw nothing
 
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the viewer's fonts draw the text, not ours
         page = figure.Figure(figsize=(11, 7))
         page.text(0.06, 0.955, printable(drawing.title), size=14, weight="bold")
         page.text(0.06, 0.92, printable(drawing.caption), size=11)
-        plan, close_up = page.add_axes((0.07, 0.13, 0.52, 0.73)), page.add_axes((0.68, 0.45, 0.3, 0.41))
+        plan = page.add_axes((0.07, 0.13, 0.52, 0.73))
+        close_up = page.add_axes((0.68, 0.45, 0.3, 0.41))
         height = page.add_axes((0.68, 0.13, 0.3, 0.18), xlabel="t (s)", ylabel="z (m)")
         height.set_title("Height", loc="left")
         height.plot(drawing.times, drawing.path[:, 2], color=_BLUE)
         for (label, values), colour in zip(drawing.heights, (_GOLD, _GREY), strict=False):
             height.plot(drawing.times, values, color=colour, linewidth=1, label=label)
         if drawing.heights:
-            height.legend(loc="lower right", bbox_to_anchor=(1.02, 0.96), ncol=2, frameon=False, fontsize=9)
+            height.legend(
+                loc="lower right", bbox_to_anchor=(1.02, 0.96), ncol=2, frameon=False, fontsize=9
+            )
         focus, moment = drawing.path[-1:, :2], "end"
         if mark := drawing.mark:
             focus, moment = np.array([mark.drone[:2], mark.obstacle[:2]]), mark.label
@@ -72,6 +82,8 @@ def draw(drawing: Drawing, *, frame_obstacles: bool) -> str:
         _frame(plan, np.vstack(framed), margin=2.0)
         _frame(close_up, focus, margin=1.5)
         page.legend(*plan.get_legend_handles_labels(), loc="lower center", ncol=8, frameon=False)
+        for artist in page.findobj(text.Text):
+            artist.set_parse_math(False)  # a user's name is no formula
         svg = io.StringIO()
         page.savefig(svg, format="svg", metadata={"Title": printable(drawing.title), "Date": None})
     return svg.getvalue()
@@ -82,13 +94,16 @@ def _draw_from_above(view: Any, drawing: Drawing, focus: Floats) -> None:
 
     if drawing.obstacles:
         outlines = path.Path.make_compound_path(*map(path.Path, drawing.obstacles))
-        view.add_artist(patches.PathPatch(outlines, fc="#b4bac2", ec="#7c848e", lw=0.5, label="obstacle"))
-    if drawing.dots and len(drawing.dots[1]):
-        view.plot(*drawing.dots[1].T, ".", color=_GREY, markersize=3, label=drawing.dots[0])
-    if drawing.area:
-        view.plot(*drawing.area[1].T, ":", color=_GOLD, label=drawing.area[0])
-    if drawing.guide:
-        view.plot(*drawing.guide[1].T, "--", color="#777777", linewidth=1, label=drawing.guide[0])
+        view.add_artist(
+            patches.PathPatch(outlines, fc="#b4bac2", ec="#7c848e", lw=0.5, label="obstacle")
+        )
+    for series, style in (
+        (drawing.dots, {"linestyle": "", "marker": ".", "markersize": 3, "color": _GREY}),
+        (drawing.area, {"linestyle": ":", "color": _GOLD}),
+        (drawing.guide, {"linestyle": "--", "linewidth": 1, "color": "#777777"}),
+    ):
+        if series and len(series.values):
+            view.plot(*series.values.T, label=series.label, **style)
     if drawing.pad is not None:
         view.fill(*drawing.pad.T, facecolor="#ffe08a", edgecolor=_GOLD, label="pad")
     view.plot(*drawing.path[:, :2].T, color=_BLUE, label="path")

@@ -39,15 +39,25 @@ def test_values_and_failures_travel_back(cluster, tmp_path):
         job("process", os.getpid),
     ]
     file, folder, prints, *failures, process = results_on(cluster.address, *batch)
-    assert (file.value == data, "worker" in folder.value, "from a child" in prints.printed) == (True, True, True)
-    assert [each.cause for each in failures] == [Cause.REFUSED, Cause.RAISED, Cause.DIED]
-    assert results_on(cluster.address, job("hangs", jobs.hang_in_c), time_limit=0.5)[0].cause == Cause.TIMED_OUT
+    assert (file.value == data, "worker" in folder.value, "from a child" in prints.printed) == (
+        True,
+        True,
+        True,
+    )
+    assert [failure.cause for failure in failures] == [Cause.REFUSED, Cause.RAISED, Cause.DIED]
+    assert (
+        results_on(cluster.address, job("hangs", jobs.hang_in_c), time_limit=0.5)[0].cause
+        == Cause.TIMED_OUT
+    )
     assert all(map(is_gone, [process.value, *noted(tmp_path / "processes")]))
     assert [worker.poll() for worker in cluster.workers] == [None, None]
 
 
 def test_a_batch_that_is_given_up_stops_its_jobs(cluster, tmp_path):
-    batch = [job("hangs", jobs.leave_a_daemon, tmp_path / "processes", jobs.hang_in_c), job("quick", int)]
+    batch = [
+        job("hangs", jobs.leave_a_daemon, tmp_path / "processes", jobs.hang_in_c),
+        job("quick", int),
+    ]
     with closing(run_batch(batch, title="Trying", scheduler=cluster.address)) as results:
         assert next(results) == Done("quick", 0)
         until(lambda: noted(tmp_path / "processes"))
@@ -62,14 +72,16 @@ def test_workers_of_another_version_are_refused(cluster, monkeypatch):
 
 def test_a_killed_worker_costs_no_job_and_a_killed_scheduler_is_an_error(tmp_path, monkeypatch):
     shares = {}
-    monkeypatch.setattr(progress.ProgressLines, "set_share", lambda _, key, share: shares.update({key: share}))
+    monkeypatch.setattr(
+        progress.ProgressLines, "set_share", lambda _, key, share: shares.update({key: share})
+    )
     gate, calls = tmp_path / "gate", tmp_path / "calls"
     batch = [job(str(number), jobs.square_once_there, gate, number, calls) for number in range(6)]
     with ThreadPoolExecutor(1) as caller, dask_cluster(tmp_path) as cluster:
         results = caller.submit(results_on, cluster.address, *batch)
         until(lambda: list(shares.values()) == [0.5, 0.5])
         process, its_worker = noted(calls)[:2]
-        next(each for each in cluster.workers if each.pid == its_worker).kill()
+        next(worker for worker in cluster.workers if worker.pid == its_worker).kill()
         until(lambda: is_gone(process))
         gate.touch()
         assert results.result() == [Done(str(number), number * number) for number in range(6)]
@@ -88,7 +100,12 @@ def test_no_scheduler_there(monkeypatch):
     monkeypatch.setattr(executors, "_CONNECT_SECONDS", 0.3)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        for address in (f"tcp://127.0.0.1:{closed.getsockname()[1]}", "nonsense://127.0.0.1", "127.0.0.1:port", ""):
+        for address in (
+            f"tcp://127.0.0.1:{closed.getsockname()[1]}",
+            "nonsense://127.0.0.1",
+            "127.0.0.1:port",
+            "",
+        ):
             with pytest.raises(InputError, match=f"^--scheduler {address}: "):
                 results_on(address, job("a", int))
 

@@ -28,15 +28,22 @@ def results_of(*batch, **options):
 
 
 def test_values_come_in_order_from_warm_workers():
-    results = results_of(*(job(str(number), jobs.square, number) for number in range(50)), workers=2)
+    results = results_of(
+        *(job(str(number), jobs.square, number) for number in range(50)), workers=2
+    )
     assert results == [Done(str(number), number * number) for number in range(50)]
-    processes = {each.value for each in results_of(*(job(key, os.getpid) for key in "abcdef"), workers=2)}
+    processes = {
+        result.value for result in results_of(*(job(key, os.getpid) for key in "abcdef"), workers=2)
+    }
     assert len(processes) <= 2
     assert all(map(is_gone, processes))
 
 
 def test_jobs_run_side_by_side_and_come_as_they_end(tmp_path):
-    batch = [job("slow", jobs.square_once_there, tmp_path / "gate", 3, tmp_path / "calls"), job("quick", int)]
+    batch = [
+        job("slow", jobs.square_once_there, tmp_path / "gate", 3, tmp_path / "calls"),
+        job("quick", int),
+    ]
     results = run_batch(batch, title="Trying", workers=2)
     assert next(results).key == "quick"
     (tmp_path / "gate").touch()
@@ -51,23 +58,32 @@ def test_jobs_run_side_by_side_and_come_as_they_end(tmp_path):
         (partial(sys.exit, 3), Cause.RAISED, "SystemExit: 3", ""),
         (jobs.unpicklable, Cause.RAISED, "local object", ""),
         (partial(os._exit, 0), Cause.DIED, "its process exited with status 0", ""),
-        (partial(ctypes.string_at, 0), Cause.DIED, "its process was killed by SIGSEGV", "in string_at"),
+        (
+            partial(ctypes.string_at, 0),
+            Cause.DIED,
+            "its process was killed by SIGSEGV",
+            "in string_at",
+        ),
         (jobs.kill_own_group, Cause.DIED, "its process was killed by SIGKILL", ""),
     ],
     ids=["refuses", "raises", "sys.exit", "unpicklable", "os._exit", "crashes", "kills its group"],
 )
 def test_a_fault_loses_one_job(tmp_path, fault, cause, message, printed):
     faulty = job("faulty", jobs.leave_a_daemon, tmp_path / "processes", fault)
-    before, failed, after = results_of(job("before", int, 1), faulty, job("after", int, 2), workers=1)
+    before, failed, after = results_of(
+        job("before", int, 1), faulty, job("after", int, 2), workers=1
+    )
     assert (before, failed.cause, after) == (Done("before", 1), cause, Done("after", 2))
     assert message in failed.message
     assert bool(failed.error_type) == (cause is Cause.RAISED)
     assert failed.signal == signal.Signals.__members__.get(message.split()[-1])
     assert printed in failed.printed
-    assert [is_gone(each) for each in noted(tmp_path / "processes")] == [True, True]
+    assert [is_gone(process) for process in noted(tmp_path / "processes")] == [True, True]
 
 
-@pytest.mark.parametrize(("hang", "printed"), [(jobs.hang_in_c, "in hang_in_c"), (jobs.suspend, "")])
+@pytest.mark.parametrize(
+    ("hang", "printed"), [(jobs.hang_in_c, "in hang_in_c"), (jobs.suspend, "")]
+)
 def test_a_hung_job_is_stopped_at_its_limit(monkeypatch, hang, printed):
     monkeypatch.setattr(pool, "_GRACE_SECONDS", 10.0 if printed else 0.0)
     (failed,) = results_of(job("hung", hang), time_limit=2)
@@ -76,15 +92,19 @@ def test_a_hung_job_is_stopped_at_its_limit(monkeypatch, hang, printed):
 
 
 def test_a_worker_killed_between_jobs_costs_no_job():
-    results = run_batch([job(str(number), os.getpid) for number in range(6)], title="Trying", workers=1)
+    results = run_batch(
+        [job(str(number), os.getpid) for number in range(6)], title="Trying", workers=1
+    )
     first = [next(results) for _ in range(4)]
     os.kill(first[0].value, signal.SIGKILL)
     until(lambda: is_gone(first[0].value))
-    assert {type(each) for each in results} == {Done}
+    assert {type(result) for result in results} == {Done}
 
 
 def test_what_a_job_prints_is_its_own_and_is_bounded(capfd):
-    quiet, loud, silent = results_of(job("a", jobs.chatter), job("b", jobs.chatter, 40), job("c", int), workers=1)
+    quiet, loud, silent = results_of(
+        job("a", jobs.chatter), job("b", jobs.chatter, 40), job("c", int), workers=1
+    )
     assert (quiet.value, quiet.printed) == ("", "from print\nfrom C \ufffd\nfrom a child\n")
     assert loud.printed.endswith(quiet.printed)
     assert len(loud.printed) <= 1 << 16
@@ -98,8 +118,16 @@ def test_values_and_arguments_larger_than_a_pipe():
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill -9"])
 def test_a_stopped_batch_leaves_no_process(tmp_path, number):
-    script = IMPORTS + "list(run_batch([job('a', leave_a_daemon, 'processes', hang_in_c)], title='Trying'))"
-    options = {"cwd": tmp_path, "env": ENVIRONMENT, "stderr": subprocess.DEVNULL, "start_new_session": True}
+    script = (
+        IMPORTS
+        + "list(run_batch([job('a', leave_a_daemon, 'processes', hang_in_c)], title='Trying'))"
+    )
+    options = {
+        "cwd": tmp_path,
+        "env": ENVIRONMENT,
+        "stderr": subprocess.DEVNULL,
+        "start_new_session": True,
+    }
     restore = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
     with subprocess.Popen([sys.executable, "-c", restore + script], **options) as batch:
         until(lambda: noted(tmp_path / "processes"))
@@ -122,15 +150,18 @@ def test_without_a_terminal_progress_is_a_line_on_standard_error(tmp_path, capsy
     monkeypatch.setattr(progress.ProgressLines, "show", show_and_read)
     waiting = job("b", jobs.square_once_there, tmp_path / "gate", 3, tmp_path / "calls")
     assert results_of(job("a", jobs.refuse), waiting, workers=1)[1] == Done("b", 9)
-    assert {each.out for each in printed} == {""}
+    assert {output.out for output in printed} == {""}
 
 
 def test_on_a_terminal_there_are_bars_and_standard_output_stays_clean(tmp_path):
-    script = "for each in run_batch([job('[b]\\a', square_once_there, 'gate', 3, 'calls')], title='Trying'):"
+    script = "batch = [job('[b]\\a', square_once_there, 'gate', 3, 'calls')]\n"
+    script += "for result in run_batch(batch, title='Trying'):"
     screen, terminal = pty.openpty()
     options = {"cwd": tmp_path, "env": ENVIRONMENT, "stdout": subprocess.PIPE, "stderr": terminal}
     shown = b""
-    with subprocess.Popen([sys.executable, "-c", f"{IMPORTS}{script} print(each.value)"], **options) as batch:
+    with subprocess.Popen(
+        [sys.executable, "-c", f"{IMPORTS}{script} print(result.value)"], **options
+    ) as batch:
         os.close(terminal)
         with suppress(OSError):
             while True:
@@ -154,5 +185,9 @@ def test_nothing_to_do_and_bad_arguments():
 
 
 def test_importing_it_loads_nothing_heavy():
-    script = "import sys, icuas26_evaluation.batch; print({'numpy', 'rich', 'distributed'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], env=ENVIRONMENT, text=True) == "set()\n"
+    script = "import sys, icuas26_evaluation.batch\n"
+    script += "print({'numpy', 'rich', 'distributed'} & set(sys.modules))"
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], env=ENVIRONMENT, text=True)
+        == "set()\n"
+    )

@@ -28,7 +28,9 @@ def run(journal, **numbers):
     """Each job's value, and the keys of those that really ran."""
     batch = [job(key, jobs.square, number) for key, number in numbers.items()]
     results = list(run_batch(batch, title="Squaring", journal=journal, workers=1, in_order=True))
-    return [each.value for each in results], "".join(each.key for each in results if not each.resumed)
+    return [result.value for result in results], "".join(
+        result.key for result in results if not result.resumed
+    )
 
 
 def test_a_killed_batch_runs_only_what_is_left_whatever_the_hash_seed(tmp_path):
@@ -37,22 +39,32 @@ import os, sys
 from icuas26_evaluation.batch import *
 from support.jobs import *
 
-batch = [job(key, len, frozenset("abcdefgh"[:number])) for number, key in enumerate("uvwxyz", start=3)]
-for each in run_batch(batch, title="Counting", journal=Journal(Path("journal"), str, int), workers=1, in_order=True):
-    print(each.key, each.value, each.resumed, flush=True)
-    if each.key == sys.argv[1]:
+batch = [job(key, len, frozenset("abcdefgh"[:size])) for size, key in enumerate("uvwxyz", 3)]
+journal = Journal(Path("journal"), str, int)
+for result in run_batch(batch, title="Counting", journal=journal, workers=1, in_order=True):
+    print(result.key, result.value, result.resumed, flush=True)
+    if result.key == sys.argv[1]:
         os.kill(os.getpid(), 9)
 """
 
     def start(last, seed):
         environment = os.environ | {"PYTHONPATH": f"{REPO}:{REPO / 'test'}", "PYTHONHASHSEED": seed}
         command = [sys.executable, "-c", script, last]
-        return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
+        return subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False
+        )
 
     assert start("x", "1").returncode == -signal.SIGKILL
     again = start("", "2")
     # The caller was killed while it handled x, so x's files may be missing.
-    assert again.stdout.splitlines() == ["u 3 True", "v 4 True", "w 5 True", "x 6 False", "y 7 False", "z 8 False"]
+    assert again.stdout.splitlines() == [
+        "u 3 True",
+        "v 4 True",
+        "w 5 True",
+        "x 6 False",
+        "y 7 False",
+        "z 8 False",
+    ]
     assert "Counting: 3 of 6 were done before" in again.stderr
 
 
@@ -75,7 +87,9 @@ def test_only_changed_and_new_jobs_run(journal):
 
 def test_an_entry_is_void_once_other_inputs_may_have_replaced_its_files(journal):
     run(journal, a=1)
-    with closing(run_batch([job("a", jobs.square, 2)], title="Squaring", journal=journal)) as results:
+    with closing(
+        run_batch([job("a", jobs.square, 2)], title="Squaring", journal=journal)
+    ) as results:
         assert next(results).value == 4
     assert run(journal, a=1) == ([1], "a")
 
@@ -95,10 +109,15 @@ def test_an_edited_file_runs_everything_again_but_a_cache_does_not(tmp_path):
 def test_failures_and_values_that_no_longer_decode_run_again(journal, tmp_path):
     faulty = job("a", jobs.leave_a_daemon, tmp_path / "processes", jobs.divide)
     for _ in range(2):
-        assert [type(each) for each in run_batch([faulty], title="Trying", journal=journal)] == [Failed]
+        assert [
+            type(result) for result in run_batch([faulty], title="Trying", journal=journal)
+        ] == [Failed]
     assert len(noted(tmp_path / "processes")) == 4
     run(journal, b=2)
-    assert run(Journal(journal.path, str, lambda name: (tmp_path / name).read_text()), b=2) == ([4], "b")
+    assert run(Journal(journal.path, str, lambda name: (tmp_path / name).read_text()), b=2) == (
+        [4],
+        "b",
+    )
 
 
 def test_a_journal_that_cannot_be_used_is_refused_and_nothing_is_lost(journal, tmp_path):

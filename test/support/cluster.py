@@ -39,7 +39,9 @@ def dask_cluster(folder, workers=2):
         def start(name, *words):
             (folder / name).mkdir(parents=True)
             command = [sys.executable, "-c", _SERVE, *words]
-            process = subprocess.Popen(command, cwd=folder / name, env=environment, stdout=subprocess.PIPE, text=True)
+            process = subprocess.Popen(
+                command, cwd=folder / name, env=environment, stdout=subprocess.PIPE, text=True
+            )
             stack.enter_context(process)
             stack.callback(process.kill)
             return process

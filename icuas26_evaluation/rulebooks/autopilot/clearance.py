@@ -1,8 +1,13 @@
-"""Distances from the drone's hull, a tilted cylinder, to a scene's obstacles."""
+"""Distances from the drone's hull, a tilted cylinder, to a scene's obstacles.
+
+The hull is measured as a wire frame. That is costly, so the distance from the path of its centre
+first rules out most obstacles, triangles and steps.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -27,7 +32,11 @@ def _wire_frame(sides: int) -> Floats:
     """(n, 2, 3): uprights around the rim, and chords across both faces."""
     top = np.column_stack([ring(sides) * HULL_RADIUS, np.full(sides, HULL_HALF_HEIGHT)])
     bottom, half = top * (1, 1, -1), slice(1, sides // 2)
-    pairs = [(top, bottom), (top[half], top[half] * (1, -1, 1)), (bottom[half], bottom[half] * (1, -1, 1))]
+    pairs = [
+        (top, bottom),
+        (top[half], top[half] * (1, -1, 1)),
+        (bottom[half], bottom[half] * (1, -1, 1)),
+    ]
     return np.array([wire for starts, ends in pairs for wire in zip(starts, ends, strict=True)])
 
 
@@ -59,31 +68,41 @@ class HullPath:
 
     def wires(self, steps: Ints) -> Floats:
         """(2, n, 3): the two ends of each wire of the hull, step after step."""
-        turns = Rotation.from_euler("xyz", self._angles[steps]).as_matrix()
-        ends = _WIRES.transpose(1, 0, 2)[:, None] @ turns.transpose(0, 2, 1) + self.positions[steps, None]
+        rotations = Rotation.from_euler("xyz", self._angles[steps]).as_matrix()
+        ends = (
+            _WIRES.transpose(1, 0, 2)[:, None] @ rotations.transpose(0, 2, 1)
+            + self.positions[steps, None]
+        )
         return np.asarray(ends.reshape(2, -1, 3))
 
-    def obstacles_near(self, obstacles: Sequence[SceneObstacle], distance: float) -> list[SceneObstacle]:
+    def obstacles_near(
+        self, obstacles: Sequence[SceneObstacle], distance: float
+    ) -> list[SceneObstacle]:
         """All but those whose bounding box keeps `distance` away."""
         if not obstacles:
             return []
         bounds = np.array([obstacle.bounds for obstacle in obstacles])
-        return [obstacles[at] for at in np.flatnonzero(self._may_reach(bounds[:, 0], bounds[:, 1], distance))]
+        return list(compress(obstacles, self._may_reach(bounds[:, 0], bounds[:, 1], distance)))
 
-    def faces_near(self, obstacles: Sequence[SceneObstacle], distance: float) -> Iterator[tuple[Floats, Ints]]:
-        """Some at a time: the triangles that may come within `distance`, and the index of each one's obstacle."""
+    def faces_near(
+        self, obstacles: Sequence[SceneObstacle], distance: float
+    ) -> Iterator[tuple[Floats, Ints]]:
+        """In chunks: the triangles that may be within `distance`, and their obstacles' indices."""
         sizes = np.array([len(obstacle.shape.triangles) for obstacle in obstacles], dtype=int)
-        lots = np.cumsum(sizes) // _FACES_AT_ONCE
-        for owners in (np.flatnonzero(lots == lot) for lot in np.unique(lots)):
-            faces = np.concatenate([obstacles[at].triangles() for at in owners])
+        chunks = np.cumsum(sizes) // _FACES_AT_ONCE
+        for owners in (np.flatnonzero(chunks == chunk) for chunk in np.unique(chunks)):
+            faces = np.concatenate([obstacles[index].triangles() for index in owners])
             near = self._may_reach(*_corners(faces), distance)
             yield faces[near], np.repeat(owners, sizes[owners])[near]
 
     def _may_reach(self, low: Floats, high: Floats, distance: float) -> Bools:
         """For (n, 3) corners of boxes: False only where the whole path keeps `distance` away."""
-        overlaps = ((low <= self._tree.maxes + distance) & (high >= self._tree.mins - distance)).all(axis=1)
+        overlaps = (
+            (low <= self._tree.maxes + distance) & (high >= self._tree.mins - distance)
+        ).all(axis=1)
         low, high = low[overlaps], high[overlaps]
-        gaps = self._tree.query((low + high) / 2, eps=0.1)[0] / 1.1 - np.linalg.norm(high - low, axis=1) / 2
+        to_centres, _ = self._tree.query((low + high) / 2, eps=0.1)  # up to 10% too far
+        gaps = to_centres / 1.1 - np.linalg.norm(high - low, axis=1) / 2
         overlaps[overlaps] = gaps <= distance + self._longest_step / 2
         return np.asarray(overlaps)
 
@@ -110,8 +129,8 @@ def _batches(steps: Ints) -> Iterator[Ints]:
         steps, size = steps[size:], min(2 * size, _LARGEST_BATCH)
 
 
-class Encounter:
-    """Some obstacles along one path, as one mesh. The distance from the hull's centre rules out most steps cheaply."""
+class ObstacleGroup:
+    """Some obstacles along one path, as one mesh."""
 
     def __init__(self, path: HullPath, faces: Floats, owners: Ints, names: Sequence[str]) -> None:
         """`owners` holds each triangle's index in `names`."""
@@ -126,14 +145,16 @@ class Encounter:
 
     def first_contact(self, first_step: int) -> NearestPass | None:
         """Passing through a surface between two steps is contact too."""
-        suspects = np.flatnonzero((self._swept.distance <= HULL_REACH + CONTACT) & (self._steps >= first_step))
+        suspects = np.flatnonzero(
+            (self._swept.distance <= HULL_REACH + CONTACT) & (self._steps >= first_step)
+        )
         for batch in _batches(suspects):
             distances, points = self._measure(self._steps[batch])
             touching = distances <= CONTACT
             if (hits := touching | (self._swept.distance[batch] <= CONTACT)).any():
-                at = int(hits.argmax())
-                point = points[at] if touching[at] else self._swept.on_surface[batch[at]]
-                return NearestPass(int(self._steps[batch[at]]), 0.0, point, self._name_at(point))
+                index = int(hits.argmax())
+                point = points[index] if touching[index] else self._swept.on_surface[batch[index]]
+                return NearestPass(int(self._steps[batch[index]]), 0.0, point, self._name_at(point))
         return None
 
     def closest(self, counted: Bools, below: float) -> NearestPass | None:
@@ -145,15 +166,17 @@ class Encounter:
             if self._swept.distance[batch[0]] - HULL_REACH >= below:
                 break
             distances, points = self._measure(self._steps[batch])
-            at = int(distances.argmin())
-            if distances[at] < below:
-                below = float(distances[at])
-                best = int(self._steps[batch[at]]), points[at]
+            index = int(distances.argmin())
+            if distances[index] < below:
+                below = float(distances[index])
+                best = int(self._steps[batch[index]]), points[index]
         return NearestPass(best[0], below, best[1], self._name_at(best[1])) if best else None
 
     def _measure(self, steps: Ints) -> tuple[Floats, Floats]:
         nearest = self._mesh.nearest(*self._path.wires(steps))
-        chosen = nearest.distance.reshape(len(steps), -1).argmin(axis=1) + np.arange(len(steps)) * len(_WIRES)
+        chosen = nearest.distance.reshape(len(steps), -1).argmin(axis=1) + np.arange(
+            len(steps)
+        ) * len(_WIRES)
         return nearest.distance[chosen], nearest.on_surface[chosen]
 
     def _name_at(self, point: Floats) -> str:

@@ -1,4 +1,10 @@
-"""How a flight ended, and how close it came to anything on the way."""
+"""How a recorded flight ended, and how close it came to anything on the way.
+
+An episode ends at the first step with a collision, a landing, too much tilt, or the horizon. A
+landing on a pad at rest needs half a second of slow, level contact; on a moving pad any contact
+counts. The clearance counts from when the drone has first been the safe distance away from its
+start.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,15 +18,15 @@ from icuas26_evaluation.rulebooks.autopilot.clearance import (
     CONTACT,
     HULL_RADIUS,
     IN_RANGE,
-    Encounter,
     HullPath,
     NearestPass,
+    ObstacleGroup,
 )
 from icuas26_evaluation.rulebooks.autopilot.flight import STEP, Flight
 from icuas26_evaluation.rulebooks.autopilot.scoring import (
     CLEARANCE_CAP,
     PAD_RADIUS,
-    Ending,
+    EpisodeEnd,
     safe_distance,
 )
 from icuas26_evaluation.rulebooks.autopilot.shapes import SceneObstacle
@@ -33,46 +39,48 @@ _DWELL = 0.5
 _LANDING_VERTICAL_SPEED, _LANDING_HORIZONTAL_SPEED, _LANDING_TILT = 0.5, 0.6, 0.26
 _MAX_TILT = 1.047
 _GROUND_CONTACT = 0.001
-_FLOORED = ("city", "village", "warehouse", "forest")
+_MAPS_WITH_FLOORS = ("city", "village", "warehouse", "forest")
 _FLOOR_THICKNESS = 0.15
 _COLUMN_MARGIN = 0.1
-_JOLT = 0.05  # m/s within a step
+_COLUMN_RADIUS = PAD_RADIUS + HULL_RADIUS + _COLUMN_MARGIN  # of the air above the pad
+_MIN_VELOCITY_CHANGE = 0.05  # m/s within a step
 _ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
-class Episode:
+class JudgedEpisode:
     """A flight up to the step that ended it."""
 
     flight: Flight
-    outcome: Ending
+    outcome: EpisodeEnd
     last_step: int
     closest: NearestPass | None
     """None if nothing came within the cap."""
 
 
-def judge_flight(flight: Flight) -> Episode:
+def judge_flight(flight: Flight) -> JudgedEpisode:
     """Applies the simulator's rules to recorded poses."""
     stepped = flight.times > 0  # the simulator judges nothing before its first step
     if not stepped.any():
-        return Episode(flight, Ending.UNFINISHED, 0, None)
+        return JudgedEpisode(flight, EpisodeEnd.UNFINISHED, 0, None)
     path = HullPath(flight.positions, flight.angles)
     near = path.obstacles_near(flight.scene.obstacles, IN_RANGE)
-    encounters = list(_encounters(flight, path, near))
+    groups = list(_obstacle_groups(flight, path, near))
     first = int(stepped.argmax())
-    contacts = [_inside(near, flight, first), *(encounter.first_contact(first) for encounter, _ in encounters)]
+    contacts = [_inside(near, flight, first), *(group.first_contact(first) for group, _ in groups)]
     contacts.append(_ground_contact(flight, path, stepped))
     crash = min(filter(None, contacts), key=lambda contact: contact.step, default=None)
     endings = {  # in the simulator's order within a step
-        Ending.COLLISION: crash.step + int(_coasting(flight)[crash.step]) if crash else None,
-        Ending.LANDED: _first(_landed(flight, path, stepped)),
-        Ending.TILT: _first(stepped & (np.abs(flight.angles[:, :2]).max(axis=1) > _MAX_TILT)),
-        Ending.TIMEOUT: _first(flight.times >= flight.scene.horizon - _ROUNDING),
-        Ending.UNFINISHED: len(flight.times) - 1,
+        EpisodeEnd.COLLISION: crash.step + int(_coasting(flight)[crash.step]) if crash else None,
+        EpisodeEnd.LANDED: _first(_landed(flight, path, stepped)),
+        EpisodeEnd.TILT: _first(stepped & (np.abs(flight.angles[:, :2]).max(axis=1) > _MAX_TILT)),
+        EpisodeEnd.TIMEOUT: _first(flight.times >= flight.scene.horizon - _ROUNDING),
+        EpisodeEnd.UNFINISHED: len(flight.times) - 1,
     }
-    outcome, step = min(((name, at) for name, at in endings.items() if at is not None), key=lambda pair: pair[1])
-    closest = crash if outcome is Ending.COLLISION else _closest(flight, encounters, step)
-    return Episode(flight, outcome, step, closest)
+    step = min(step for step in endings.values() if step is not None)
+    outcome = next(ending for ending in endings if endings[ending] == step)
+    closest = crash if outcome is EpisodeEnd.COLLISION else _closest(flight, groups, step)
+    return JudgedEpisode(flight, outcome, step, closest)
 
 
 def _first(steps: Bools) -> int | None:
@@ -82,95 +90,117 @@ def _first(steps: Bools) -> int | None:
 def _coasting(flight: Flight) -> Bools:
     """The steps through which the drone moved on undisturbed.
 
-    The simulator looks for contacts before it moves the drone, so it feels a touch on such a step only on the next.
+    The simulator looks for contacts before it moves the drone, so it detects a contact on such a
+    step only on the next.
     """
-    jolts = np.linalg.norm(np.diff(flight.velocities, axis=0, prepend=0), axis=1)
-    coasting: Bools = (jolts < _JOLT) & (np.linalg.norm(flight.velocities, axis=1) > _JOLT)
+    changes = np.linalg.norm(np.diff(flight.velocities, axis=0, prepend=0), axis=1)
+    coasting: Bools = (changes < _MIN_VELOCITY_CHANGE) & (
+        np.linalg.norm(flight.velocities, axis=1) > _MIN_VELOCITY_CHANGE
+    )
     coasting[-1] = False
     return coasting
 
 
-def _felt(touching: Bools, flight: Flight) -> Bools:
+def _detected(touching: Bools, flight: Flight) -> Bools:
+    """The steps at which the simulator detects these contacts."""
     late = touching & ~np.append(False, touching[:-1]) & _coasting(flight)
     return np.asarray((touching & ~late) | np.append(False, late[:-1]))
 
 
-def _encounters(flight: Flight, path: HullPath, near: list[SceneObstacle]) -> Iterator[tuple[Encounter, Bools]]:
-    """The obstacles, grouped by the steps at which their clearance is excused. Most flights have one group."""
+def _obstacle_groups(
+    flight: Flight, path: HullPath, near: list[SceneObstacle]
+) -> Iterator[tuple[ObstacleGroup, Bools]]:
+    """The obstacles, grouped by the steps at which they do not count toward the clearance."""
+    too_large = f"{flight.scene.source}: over the limit of"
     if sum(len(obstacle.shape.triangles) for obstacle in near) > MAX_PLACED_TRIANGLES:
         limit = f"{MAX_PLACED_TRIANGLES:,} triangles in the obstacles along the path"
-        raise InputError(f"{flight.scene.source}: over the limit of {limit}")
+        raise InputError(f"{too_large} {limit}")
     total = 0
-    for excused, obstacles in _by_excuse(flight, near):
-        lots = []
-        for lot in path.faces_near(obstacles, IN_RANGE):
-            lots.append(lot)
-            total += len(lot[0])
+    for exempt, obstacles in _group_by_exemption(flight, near):
+        chunks = []
+        for faces, owners in path.faces_near(obstacles, IN_RANGE):
+            chunks.append((faces, owners))
+            total += len(faces)
             if total > MAX_NEAR_TRIANGLES:
-                limit = f"{MAX_NEAR_TRIANGLES:,} triangles near the path"
-                raise InputError(f"{flight.scene.source}: over the limit of {limit}")
-        faces, owners = map(np.concatenate, zip(*lots, strict=True))
+                raise InputError(f"{too_large} {MAX_NEAR_TRIANGLES:,} triangles near the path")
+        faces, owners = map(np.concatenate, zip(*chunks, strict=True))
         if len(faces):
-            yield Encounter(path, faces, owners, [obstacle.name for obstacle in obstacles]), excused
+            names = [obstacle.name for obstacle in obstacles]
+            yield ObstacleGroup(path, faces, owners, names), exempt
 
 
 def _inside(near: list[SceneObstacle], flight: Flight, step: int) -> NearestPass | None:
     point = flight.positions[step]
-    return next((NearestPass(step, 0.0, point, obstacle.name) for obstacle in near if obstacle.contains(point)), None)
+    name = next((obstacle.name for obstacle in near if obstacle.contains(point)), None)
+    return None if name is None else NearestPass(step, 0.0, point, name)
 
 
 def _ground_contact(flight: Flight, path: HullPath, stepped: Bools) -> NearestPass | None:
     over_ground = np.abs(flight.positions[:, :2]).max(axis=1) < flight.scene.ground_half_width
-    step = _first(stepped & over_ground & (flight.positions[:, 2] - path.half_heights() < _GROUND_CONTACT))
-    return None if step is None else NearestPass(step, 0.0, flight.positions[step] * (1, 1, 0), "the ground")
+    step = _first(
+        stepped & over_ground & (flight.positions[:, 2] - path.half_heights() < _GROUND_CONTACT)
+    )
+    if step is None:
+        return None
+    return NearestPass(step, 0.0, flight.positions[step] * (1, 1, 0), "the ground")
 
 
 def _landed(flight: Flight, path: HullPath, stepped: Bools) -> Bools:
     offset = flight.positions - flight.pads
-    aside, above = np.hypot(offset[:, 0], offset[:, 1]), offset[:, 2]
-    on_top = stepped & (aside <= PAD_RADIUS) & (above >= _ON_PAD[0]) & (above <= _ON_PAD[1])
+    horizontal, above = np.hypot(offset[:, 0], offset[:, 1]), offset[:, 2]
+    on_top = stepped & (horizontal <= PAD_RADIUS) & (above >= _ON_PAD[0]) & (above <= _ON_PAD[1])
     if flight.scene.moving_platform:  # any contact wins, with its side or underside too
-        level = np.abs(above + _PAD_THICKNESS / 2) <= _PAD_THICKNESS / 2 + path.half_heights() + CONTACT
-        return _felt(on_top | (stepped & level & (aside <= PAD_RADIUS + HULL_RADIUS + CONTACT)), flight)
+        level = (
+            np.abs(above + _PAD_THICKNESS / 2) <= _PAD_THICKNESS / 2 + path.half_heights() + CONTACT
+        )
+        return _detected(
+            on_top | (stepped & level & (horizontal <= PAD_RADIUS + HULL_RADIUS + CONTACT)), flight
+        )
     stable = (
-        _felt(on_top, flight)
+        _detected(on_top, flight)
         & (np.abs(flight.velocities[:, 2]) <= _LANDING_VERTICAL_SPEED)
         & (np.hypot(flight.velocities[:, 0], flight.velocities[:, 1]) <= _LANDING_HORIZONTAL_SPEED)
         & (np.abs(flight.angles[:, :2]).max(axis=1) <= _LANDING_TILT)
     )
     # The first stable step counts in full, so the dwell runs from the step before it.
-    last_unstable = np.maximum.accumulate(np.where(stable, max(flight.times[0] - STEP, 0.0), flight.times))
+    last_unstable = np.maximum.accumulate(
+        np.where(stable, max(flight.times[0] - STEP, 0.0), flight.times)
+    )
     return np.asarray(stable & (flight.times - last_unstable >= _DWELL - _ROUNDING))
 
 
-def _closest(flight: Flight, encounters: list[tuple[Encounter, Bools]], last_step: int) -> NearestPass | None:
+def _closest(
+    flight: Flight, groups: list[tuple[ObstacleGroup, Bools]], last_step: int
+) -> NearestPass | None:
     travelled = np.linalg.norm(flight.positions - flight.positions[0], axis=1)
     counted = np.logical_or.accumulate(travelled >= safe_distance(flight.scene.environment))
     counted[last_step + 1 :] = False
     best = None
-    for encounter, excused in encounters:
-        best = encounter.closest(counted & ~excused, best.distance if best else CLEARANCE_CAP) or best
+    for group, exempt in groups:
+        best = group.closest(counted & ~exempt, best.distance if best else CLEARANCE_CAP) or best
     return best
 
 
-def _by_excuse(flight: Flight, obstacles: list[SceneObstacle]) -> Iterator[tuple[Bools, list[SceneObstacle]]]:
-    """A thin floor under a low pad is excused at the steps of the final descent."""
-    if not obstacles:
-        return
-    safe, column = safe_distance(flight.scene.environment), PAD_RADIUS + HULL_RADIUS + _COLUMN_MARGIN
+def _group_by_exemption(
+    flight: Flight, obstacles: list[SceneObstacle]
+) -> Iterator[tuple[Bools, list[SceneObstacle]]]:
+    """A thin floor under a low pad does not count during the final descent."""
+    safe = safe_distance(flight.scene.environment)
     descent = np.flatnonzero(
-        (flight.scene.environment in _FLOORED)
+        (flight.scene.environment in _MAPS_WITH_FLOORS)
         & (flight.pads[:, 2] < safe)
-        & (np.linalg.norm((flight.positions - flight.pads)[:, :2], axis=1) <= column)
+        & (np.linalg.norm((flight.positions - flight.pads)[:, :2], axis=1) <= _COLUMN_RADIUS)
         & (flight.positions[:, 2] <= flight.pads[:, 2] + safe + _COLUMN_MARGIN)
     )
     pads = flight.pads[descent]
     groups: defaultdict[bytes, list[SceneObstacle]] = defaultdict(list)
     for obstacle in obstacles:
-        (low, high), excused = obstacle.bounds, descent[:0]
+        (low, high), exempt = obstacle.bounds, descent[:0]
         if len(descent) and high[2] - low[2] <= _FLOOR_THICKNESS:
             beside = np.linalg.norm((np.clip(pads, low, high) - pads)[:, :2], axis=1)
-            excused = descent[(pads[:, 2] > high[2]) & (pads[:, 2] - high[2] < safe) & (beside <= column)]
-        groups[excused.tobytes()].append(obstacle)
+            exempt = descent[
+                (pads[:, 2] > high[2]) & (pads[:, 2] - high[2] < safe) & (beside <= _COLUMN_RADIUS)
+            ]
+        groups[exempt.tobytes()].append(obstacle)
     for steps, group in groups.items():
         yield np.isin(np.arange(len(flight.times)), np.frombuffer(steps, descent.dtype)), group

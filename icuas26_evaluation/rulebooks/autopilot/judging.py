@@ -9,14 +9,12 @@ from icuas26_evaluation.rulebooks.autopilot.episode import judge_flight
 from icuas26_evaluation.rulebooks.autopilot.flight import read_flight
 from icuas26_evaluation.rulebooks.autopilot.scoring import (
     CLEARANCE_CAP,
-    Ending,
+    EpisodeEnd,
     score_episode,
     target_time,
 )
 from icuas26_evaluation.rulebooks.autopilot.summary import ClosestPoint, ScoredFlight
 from icuas26_evaluation.rulebooks.output import save_picture
-
-_UNFINISHED = "the recording stops before the episode ends, so it scores as a failure"
 
 
 def score_file(path: Path, pictures: Path | None) -> ScoredFlight:
@@ -27,8 +25,12 @@ def score_file(path: Path, pictures: Path | None) -> ScoredFlight:
     if near := episode.closest:
         time, position = float(flight.times[near.step]), tuple(flight.positions[near.step].tolist())
         closest = ClosestPoint(time, position, near.obstacle, tuple(near.point.tolist()))
-    time, clearance = float(flight.times[episode.last_step]), near.distance if near else CLEARANCE_CAP
+    time = float(flight.times[episode.last_step])
+    clearance = near.distance if near else CLEARANCE_CAP
     target = target_time(math.dist(scene.start, scene.goal), scene.search_radius)
+    notes = flight.notes
+    if episode.outcome is EpisodeEnd.UNFINISHED:
+        notes = [*notes, "the recording stops before the episode ends, so it scores as a failure"]
     scored = ScoredFlight(
         flight=str(path),
         environment=scene.environment,
@@ -37,9 +39,13 @@ def score_file(path: Path, pictures: Path | None) -> ScoredFlight:
         min_clearance=clearance,
         closest=closest,
         target_time=target,
-        terms=score_episode(episode.outcome, time, target, scene.horizon, clearance, scene.environment),
-        notes=(*flight.notes, *([_UNFINISHED] if episode.outcome is Ending.UNFINISHED else [])),
+        terms=score_episode(
+            episode.outcome, time, target, scene.horizon, clearance, scene.environment
+        ),
+        notes=tuple(notes),
     )
     if pictures is None:
         return scored
-    return replace(scored, picture=str(save_picture(pictures, path.stem, draw_episode(scored, episode))))
+    return replace(
+        scored, picture=str(save_picture(pictures, path.stem, draw_episode(scored, episode)))
+    )

@@ -2,11 +2,13 @@
 
 import csv
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.rulebooks.autopilot.bullet_world import BulletWorld
 from icuas26_evaluation.rulebooks.autopilot.flight import COLUMNS, PAD_COLUMNS
 from icuas26_evaluation.rulebooks.autopilot.scoring import ENVIRONMENTS
@@ -15,7 +17,11 @@ _NEAR = 3.0
 
 
 class Recorder:
-    """Enter it before the environment is made: PyBullet tells which file a mesh came from only while it loads it."""
+    """A context manager that records one episode.
+
+    Enter it before the environment is made: PyBullet tells which file a mesh came from only while
+    it loads it.
+    """
 
     def __init__(self, path: str | Path) -> None:
         self._path = Path(path)
@@ -33,7 +39,7 @@ class Recorder:
         self._world.watch()
         return self
 
-    def add(self, env: Any, observation: dict[str, Any]) -> None:
+    def add(self, env: Any, observation: Mapping[str, Floats]) -> None:
         """Call it with the first observation and after every step."""
         state = np.ravel(observation["state"])[:9].tolist()
         time = len(self._positions) * env.task.sim_dt
@@ -46,10 +52,12 @@ class Recorder:
         self._world.stop_watching()
         self._file.close()
         if self._env is not None:
-            self._path.with_suffix(".json").write_text(json.dumps(self._scene(self._env), indent=1), "utf-8")
+            self._path.with_suffix(".json").write_text(
+                json.dumps(self._scene(self._env), indent=1), "utf-8"
+            )
 
-    def _scene(self, env: Any) -> dict[str, Any]:
-        task, no_obstacles = env.task, {*env.DRONE_IDS, env.PLANE_ID, *env._platform_uids}
+    def _scene(self, env: Any) -> dict[str, object]:
+        task, not_obstacles = env.task, {*env.DRONE_IDS, env.PLANE_ID, *env._platform_uids}
         bodies = self._world.bodies_near(env.CLIENT, np.array(self._positions), _NEAR)
         return {
             "environment": ENVIRONMENTS[task.challenge_type - 1],
@@ -63,6 +71,6 @@ class Recorder:
             "obstacles": [
                 self._world.describe(env.CLIENT, body, link, self._path.parent)
                 for body, link in bodies
-                if body not in no_obstacles
+                if body not in not_obstacles
             ],
         }

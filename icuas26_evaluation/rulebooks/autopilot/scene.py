@@ -47,7 +47,9 @@ def read_scene(path: Path) -> FlightScene:
     """Reads the scene and its mesh files."""
     root = read_json(path)
     for key in root.mapping():
-        if key not in _OPTIONAL_KEYS and (meant := get_close_matches(key, _OPTIONAL_KEYS, cutoff=0.8)):
+        if key not in _OPTIONAL_KEYS and (
+            meant := get_close_matches(key, _OPTIONAL_KEYS, cutoff=0.8)
+        ):
             raise root.error(f"{key!r} is unknown; did you mean {meant[0]}?")
     environment = root["environment"].choice(ENVIRONMENTS)
     horizon = root["horizon"].positive(60.0)
@@ -83,10 +85,8 @@ def _obstacle(entry: Field, number: int, meshes: dict[Path, ObstacleShape]) -> S
     if kind == "box":
         shape, scale = UNIT_BOX, [side.positive() for side in entry["size"].vector(3)]
     elif kind == "cylinder":
-        shape, scale = (
-            UNIT_CYLINDER,
-            [entry["radius"].positive(), entry["radius"].positive(), entry["height"].positive()],
-        )
+        radius = entry["radius"].positive()
+        shape, scale = UNIT_CYLINDER, [radius, radius, entry["height"].positive()]
     else:
         shape, given = _mesh(entry["file"], meshes), entry["scale"]
         scale = given.numbers(3) if isinstance(given.value, list) else [given.positive(1.0)] * 3
@@ -114,5 +114,7 @@ def _mesh(file: Field, meshes: dict[Path, ObstacleShape]) -> ObstacleShape:
     if path not in meshes:
         meshes[path] = ObstacleShape(read_mesh(path))
         if sum(len(shape.triangles) for shape in meshes.values()) > MAX_DISTINCT_TRIANGLES:
-            raise file.error(f"the mesh files hold more than the limit of {MAX_DISTINCT_TRIANGLES:,} triangles")
+            raise file.error(
+                f"the mesh files hold more than the limit of {MAX_DISTINCT_TRIANGLES:,} triangles"
+            )
     return meshes[path]

@@ -1,4 +1,8 @@
-"""The score of one episode, and the margin that takes the champion's place."""
+"""The score of one episode, and the margin that takes the champion's place.
+
+A landing earns 0.45, up to 0.45 more for being quick, and up to 0.10 for keeping clear of
+obstacles. Any other flight earns 0.01, or nothing if the policy was at fault.
+"""
 
 import math
 from dataclasses import dataclass
@@ -17,8 +21,11 @@ _LANDING_SECONDS = 2.0
 _DANGER_DISTANCE = 0.2
 
 
-class Ending(StrEnum):
-    """How an episode ended, in Swarm's words. The last four are faults of a policy, which a recording cannot show."""
+class EpisodeEnd(StrEnum):
+    """How an episode ended, in Swarm's words.
+
+    The last four are faults of a policy, which a recording cannot show.
+    """
 
     LANDED = "LANDED"
     COLLISION = "OBSTACLE_COLLISION"
@@ -31,7 +38,12 @@ class Ending(StrEnum):
     WRONG_SHAPE = "MG_OUTPUT_CONTRACT"
 
 
-_UNPAID = (Ending.ERROR, Ending.STRIKES, Ending.NOT_FINITE, Ending.WRONG_SHAPE)
+_POLICY_FAULTS = (
+    EpisodeEnd.ERROR,
+    EpisodeEnd.STRIKES,
+    EpisodeEnd.NOT_FINITE,
+    EpisodeEnd.WRONG_SHAPE,
+)
 
 
 @dataclass(frozen=True)
@@ -56,15 +68,22 @@ def target_time(distance: float, search_radius: float) -> float:
 
 
 def score_episode(
-    outcome: Ending, time: float, target: float, horizon: float, min_clearance: float | None, environment: str
+    outcome: EpisodeEnd,
+    time: float,
+    target: float,
+    horizon: float,
+    min_clearance: float | None,
+    environment: str,
 ) -> EpisodeScore:
     """Swarm's reward. An unknown clearance counts as safe."""
-    if outcome is not Ending.LANDED:
-        return EpisodeScore(score=PARTICIPATION if time > 0 and outcome not in _UNPAID else 0.0)
+    if outcome is not EpisodeEnd.LANDED:
+        return EpisodeScore(
+            score=PARTICIPATION if time > 0 and outcome not in _POLICY_FAULTS else 0.0
+        )
     late = _clamp(1 - (time - target) / (horizon - target)) if horizon > target else 0.0
     speed = 1.0 if time <= target else late
-    safe = safe_distance(environment)
-    safety = 1.0 if min_clearance is None else _clamp((min_clearance - _DANGER_DISTANCE) / (safe - _DANGER_DISTANCE))
+    margin = math.inf if min_clearance is None else min_clearance - _DANGER_DISTANCE
+    safety = _clamp(margin / (safe_distance(environment) - _DANGER_DISTANCE))
     return EpisodeScore(1.0, speed, safety, _clamp(0.45 + 0.45 * speed + 0.10 * safety))
 
 

@@ -1,4 +1,4 @@
-"""Obstacles as triangles. Each is a shape in its own frame, so that a forest holds each kind of tree once."""
+"""Obstacles as triangles. Many obstacles, such as the trees of a forest, can share one shape."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,10 +14,6 @@ from icuas26_evaluation.world.maps.limits import MAX_MESH_BYTES
 from icuas26_evaluation.world.maps.mesh_file import parse_mesh
 
 _CYLINDER_SIDES = 256  # within 0.1 mm of the true surface for each metre of radius
-
-
-def _convex_triangles(corners: Floats) -> Floats:
-    return np.asarray(corners[ConvexHull(corners).simplices])
 
 
 def read_mesh(path: Path) -> Floats:
@@ -42,13 +38,21 @@ class ObstacleShape:
     @cached_property
     def corners(self) -> Floats:
         """Of its bounding box."""
-        return np.array(list(product(*zip(self.triangles.min((0, 1)), self.triangles.max((0, 1)), strict=True))))
+        ranges = zip(self.triangles.min((0, 1)), self.triangles.max((0, 1)), strict=True)
+        return np.array(list(product(*ranges)))
 
 
-UNIT_BOX = ObstacleShape(_convex_triangles(np.array(list(product((-0.5, 0.5), repeat=3)))), solid=True)
-UNIT_CYLINDER = ObstacleShape(
-    _convex_triangles(np.array([(x, y, z) for x, y in ring(_CYLINDER_SIDES) for z in (-0.5, 0.5)])), solid=True
-)
+def unit_cylinder_corners(sides: int) -> Floats:
+    """Of a prism that stands in for a cylinder of radius 1 and height 1."""
+    return np.array([(x, y, z) for x, y in ring(sides) for z in (-0.5, 0.5)])
+
+
+def _convex_solid(corners: Floats) -> ObstacleShape:
+    return ObstacleShape(corners[ConvexHull(corners).simplices], solid=True)
+
+
+UNIT_BOX = _convex_solid(np.array(list(product((-0.5, 0.5), repeat=3))))
+UNIT_CYLINDER = _convex_solid(unit_cylinder_corners(_CYLINDER_SIDES))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +67,9 @@ class SceneObstacle:
 
     def triangles(self) -> Floats:
         """In the scene's frame."""
-        return np.asarray((self.shape.triangles.reshape(-1, 3) @ self.matrix.T + self.centre).reshape(-1, 3, 3))
+        return np.asarray(
+            (self.shape.triangles.reshape(-1, 3) @ self.matrix.T + self.centre).reshape(-1, 3, 3)
+        )
 
     @cached_property
     def bounds(self) -> Floats:
@@ -77,4 +83,6 @@ class SceneObstacle:
             return False
         a, b, c = self.triangles().transpose(1, 0, 2)
         normals = np.cross(b - a, c - a)
-        return bool((((point - a) * normals).sum(1) * ((self.centre - a) * normals).sum(1) >= 0).all())
+        return bool(
+            (((point - a) * normals).sum(1) * ((self.centre - a) * normals).sum(1) >= 0).all()
+        )

@@ -1,15 +1,14 @@
-"""What the commands print about one flight and about many. The records' fields are the keys of the JSON."""
+"""What the commands print about flights. The records' fields are the keys of the JSON."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean
-from typing import Any
 
 from icuas26_evaluation.common.terminal import table_text
 from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.rulebooks.autopilot.scoring import (
     ENVIRONMENTS,
-    Ending,
+    EpisodeEnd,
     EpisodeScore,
     required_margin,
 )
@@ -25,6 +24,10 @@ class ClosestPoint:
     obstacle: str
     obstacle_point: tuple[float, ...]
 
+    def __str__(self) -> str:
+        x, y, z = self.position
+        return f"to {self.obstacle}, at {self.time:.2f} s and ({x:.2f}, {y:.2f}, {z:.2f})"
+
 
 @dataclass(frozen=True)
 class ScoredFlight:
@@ -32,7 +35,7 @@ class ScoredFlight:
 
     flight: str  # its file
     environment: str
-    outcome: Ending
+    outcome: EpisodeEnd
     time: float
     min_clearance: float
     closest: ClosestPoint | None
@@ -41,7 +44,7 @@ class ScoredFlight:
     notes: tuple[str, ...]
     picture: str | None = None
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         """With the score and its terms at the top level."""
         values = asdict(self)
         if self.picture is None:
@@ -52,27 +55,23 @@ class ScoredFlight:
     def text(self) -> str:
         """A paragraph."""
         terms = self.terms
-        shares = f"success {terms.success_term:.3f}, time {terms.time_term:.3f}, safety {terms.safety_term:.3f}"
+        success, time, safety = terms.success_term, terms.time_term, terms.safety_term
+        where = self.closest or "(the cap: nothing came closer)"
         lines = [
             f"{self.flight}: {self.outcome} at {self.time:.2f} s ({self.environment})",
-            f"  least clearance  {self.min_clearance:.3f} m {self._where()}",
+            f"  least clearance  {self.min_clearance:.3f} m {where}",
             f"  target time      {self.target_time:.2f} s",
-            f"  terms            {shares}",
+            f"  terms            success {success:.3f}, time {time:.3f}, safety {safety:.3f}",
             f"  score            {terms.score:.5f}",
             *(f"  note: {note}" for note in self.notes),
-            *([f"  picture: {self.picture}"] if self.picture else []),
         ]
+        if self.picture:
+            lines.append(f"  picture: {self.picture}")
         return "\n".join(map(printable, lines))
-
-    def _where(self) -> str:
-        if not self.closest:
-            return "(the cap: nothing came closer)"
-        x, y, z = self.closest.position
-        return f"to {self.closest.obstacle}, at {self.closest.time:.2f} s and ({x:.2f}, {y:.2f}, {z:.2f})"
 
 
 @dataclass(frozen=True)
-class Challenge:
+class ChampionMargin:
     """A score against the champion's."""
 
     score: float  # the champion's
@@ -80,21 +79,17 @@ class Challenge:
     margin: float
     met: bool
 
-    @classmethod
-    def of(cls, score: float, champion: float) -> "Challenge":
-        """Whether `score` takes the champion's place."""
-        needed = required_margin(champion)
-        return cls(champion, needed, score - champion, met=score >= champion + needed - 1e-12)
-
     def text(self) -> str:
         """A sentence."""
-        figures = f"{self.margin:+.5f} against {self.score:g}, where {self.required_margin:+.5f} is needed"
-        return f"The champion's margin is {'met' if self.met else 'not met'}: {figures}."
+        return (
+            f"The champion's margin is {'met' if self.met else 'not met'}: {self.margin:+.5f} "
+            f"against {self.score:g}, where {self.required_margin:+.5f} is needed."
+        )
 
 
 @dataclass(frozen=True)
 class ScoredFlights:
-    """Many flights. A mean that left out an unjudged one would flatter the pilot, so then there is none."""
+    """Many flights. If one could not be judged there is no mean, since it might be too high."""
 
     flights: Sequence[ScoredFlight]
     errors: Sequence[str]
@@ -105,33 +100,45 @@ class ScoredFlights:
         return None if self.errors else fmean(flight.terms.score for flight in self.flights)
 
     @property
-    def challenge(self) -> Challenge | None:
-        return None if self.mean is None or self.champion is None else Challenge.of(self.mean, self.champion)
+    def challenge(self) -> ChampionMargin | None:
+        if self.mean is None or self.champion is None:
+            return None
+        needed = required_margin(self.champion)
+        met = self.mean >= self.champion + needed - 1e-12
+        return ChampionMargin(self.champion, needed, self.mean - self.champion, met)
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         """`champion` is there only if one was given."""
-        means = {name: {"flights": len(scores), "mean": fmean(scores)} for name, scores in self._scores().items()}
-        values = {
+        means = {
+            name: {"flights": len(scores), "mean": fmean(scores)}
+            for name, scores in self._scores_by_environment().items()
+        }
+        values: dict[str, object] = {
             "flights": [flight.as_json() for flight in self.flights],
             "errors": self.errors,
             "mean": self.mean,
             "by_environment": None if self.errors else means,
         }
-        return values if self.champion is None else {**values, "champion": self.challenge and asdict(self.challenge)}
+        if self.champion is not None:
+            values["champion"] = asdict(self.challenge) if self.challenge else None
+        return values
 
     def text(self) -> str:
         """The means, and the champion's margin."""
         if self.errors:
             total = len(self.errors) + len(self.flights)
             return f"No mean: {len(self.errors)} of {total} flights could not be judged."
-        groups = {"all": [flight.terms.score for flight in self.flights], **self._scores()}
+        groups = {
+            "all": [flight.terms.score for flight in self.flights],
+            **self._scores_by_environment(),
+        }
         rows = [(name, len(scores), f"{fmean(scores):.5f}") for name, scores in groups.items()]
         text = table_text(("environment", "flights", "mean score"), rows)
-        if unfinished := sum(flight.outcome is Ending.UNFINISHED for flight in self.flights):
+        if unfinished := sum(flight.outcome is EpisodeEnd.UNFINISHED for flight in self.flights):
             text += f"\nThe mean includes {counted(unfinished, 'unfinished flight')}."
         return f"{text}\n\n{self.challenge.text()}" if self.challenge else text
 
-    def _scores(self) -> dict[str, list[float]]:
+    def _scores_by_environment(self) -> dict[str, list[float]]:
         scores: dict[str, list[float]] = {name: [] for name in ENVIRONMENTS}
         for flight in self.flights:
             scores[flight.environment].append(flight.terms.score)

@@ -45,15 +45,19 @@ class Case:
     def require_obstacles(self) -> Layout:
         """The obstacles, for a command that measures a distance to them."""
         if not self.obstacles:
-            raise InputError(f"{self.path}: has no obstacles under simulation, so there is no distance to measure")
+            cause = "has no obstacles under simulation, so there is no distance to measure"
+            raise InputError(f"{self.path}: {cause}")
         return self.obstacles
 
     def find_mission(self) -> Path | None:
-        """Aerialist reads the name from its working folder, which is usually this one or one above the test."""
+        """Aerialist looks in its working folder, which is usually ours or one above the test."""
         if not self.mission_file or not self.mission_file.lower().endswith(".plan"):
             return None
         folders = (Path(), *self.path.resolve().parents)
-        places = [*(folder / self.mission_file for folder in folders), self.path.parent / Path(self.mission_file).name]
+        places = [
+            *(folder / self.mission_file for folder in folders),
+            self.path.parent / Path(self.mission_file).name,
+        ]
         try:
             return next((place for place in places if place.is_file()), None)
         except OSError:
@@ -69,34 +73,50 @@ def read_case(path: Path) -> Case:
         raise root["obstacles"].error("belongs under simulation; indent it")
     simulation = root["simulation"]
     vehicle = root["robot"] if root["robot"].given else root["drone"]
-    mission = vehicle["mission_file"].text() if vehicle.given and vehicle["mission_file"].given else None
+    mission = (
+        vehicle["mission_file"].text() if vehicle.given and vehicle["mission_file"].given else None
+    )
     home = simulation["home_position"].numbers(3) if simulation["home_position"].given else None
-    return Case(path, _obstacles(simulation["obstacles"]), mission, (home[0], home[1]) if home else None)
+    return Case(
+        path, _obstacles(simulation["obstacles"]), mission, (home[0], home[1]) if home else None
+    )
 
 
 def _obstacles(field: Field) -> list[Obstacle]:
     entries = field.entries() if field.given else []
     if entries and not isinstance(entries[0].value, dict):
         if len(entries) % _FLAT_VALUES:
-            raise field.error(f"a flat list needs l, w, h, x, y, z, r for each box, but has {len(entries)} values")
-        obstacles = [_flat(entries[at : at + _FLAT_VALUES]) for at in range(0, len(entries), _FLAT_VALUES)]
+            raise field.error(
+                f"a flat list needs l, w, h, x, y, z, r for each box, but has {len(entries)} values"
+            )
+        obstacles = [
+            _from_flat_list(entries[start : start + _FLAT_VALUES])
+            for start in range(0, len(entries), _FLAT_VALUES)
+        ]
     else:
-        obstacles = [_described(entry) for entry in entries]
+        obstacles = [_from_mapping(entry) for entry in entries]
     if len(obstacles) > MAX_OBSTACLES:
         raise field.error(f"has {len(obstacles)} obstacles, past the limit of {MAX_OBSTACLES}")
     return obstacles
 
 
-def _flat(values: list[Field]) -> Obstacle:
-    return Obstacle(*(value.positive() for value in values[:3]), *(value.number() for value in values[3:]))
+def _from_flat_list(values: list[Field]) -> Obstacle:
+    return Obstacle(
+        *(value.positive() for value in values[:3]), *(value.number() for value in values[3:])
+    )
 
 
-def _described(entry: Field) -> Obstacle:
+def _from_mapping(entry: Field) -> Obstacle:
     entry.allow_only(("size", "position", "shape"))
     size, position = entry["size"], entry["position"]
     size.allow_only(("l", "w", "h", "r"))
     position.allow_only(("x", "y", "z", "r"))
-    place = position["x"].number(), position["y"].number(), position["z"].number(0.0), position["r"].number(0.0)
+    place = (
+        position["x"].number(),
+        position["y"].number(),
+        position["z"].number(0.0),
+        position["r"].number(0.0),
+    )
     if entry["shape"].given and entry["shape"].choice(("box", "cylinder")) == "cylinder":
         radius = size["r"].positive()
         return Obstacle(2 * radius, 2 * radius, size["h"].positive(), *place, radius=radius)
@@ -104,7 +124,7 @@ def _described(entry: Field) -> Obstacle:
 
 
 def default_study(mission: Path) -> CaseStudy:
-    """What a test needs besides its obstacles, under the keys that every Aerialist version reads."""
+    """What a test needs besides its obstacles, under keys that every Aerialist reads."""
     return {
         "drone": {"port": _ROS_PORT, "params": _PX4_PARAMETERS, "mission_file": str(mission)},
         "simulation": {"simulator": "ros", "speed": 1, "headless": True},
@@ -117,7 +137,9 @@ def study_of(case: Case) -> CaseStudy:
     try:
         study: CaseStudy = yaml.safe_load(read_text(case.path, MAX_YAML_BYTES))
     except (yaml.YAMLError, ValueError) as error:
-        raise InputError(f"{case.path}: Aerialist could not read it: {str(error).splitlines()[0]}") from error
+        raise InputError(
+            f"{case.path}: Aerialist could not read it: {str(error).splitlines()[0]}"
+        ) from error
     if "simulation" not in study:
         raise InputError(f"{case.path}: Aerialist could not read it: write its keys in lower case")
     return study

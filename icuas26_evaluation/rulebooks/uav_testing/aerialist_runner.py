@@ -1,7 +1,8 @@
 """A runner that flies one test with Aerialist: python3 aerialist_runner.py TEST.yaml LOG.ulg
 
-It runs in Aerialist's own Python, which may be as old as 3.7, so it imports nothing of this package.
-As in the organisers' TestCase, the setting AGENT (local, docker or k8s) says where the simulator runs.
+It runs in Aerialist's own Python, which may be as old as 3.7, so it imports nothing of this
+package. As in the organisers' TestCase, the setting AGENT (local, docker or k8s) says where the
+simulator runs.
 """
 
 import importlib.util
@@ -17,8 +18,8 @@ _AGENTS = {"local": "LocalAgent", "docker": "DockerAgent", "k8s": "K8sAgent"}
 
 
 def fly(test_file: str, log_file: str) -> None:
-    """Leaves the flight's log at `log_file`. It draws no plot, which could fail after a good flight."""
-    # Aerialist must read a setting before we do: the first reader decides where `.env` is looked for.
+    """Leaves the log at `log_file`. It draws no plot, which could fail after a good flight."""
+    # Aerialist must read a setting first: the first reader decides where `.env` is looked for.
     test, agent_settings = _read_test(test_file)
     engine = importlib.import_module("decouple").config("AGENT", default="docker")
     if engine not in _AGENTS:
@@ -52,7 +53,7 @@ def _read_test(test_file: str) -> "tuple[Any, Any]":
 
 
 def _find_resources() -> None:
-    """Aerialist names its simulator's files from its own folder, which is seldom the working one."""
+    """Aerialist's paths start from its own folder, which is seldom the working one."""
     module: Any = importlib.import_module("aerialist.px4.simulator")
     home = Path(module.__file__).resolve().parents[2]
     for setting in ("AVOIDANCE_LAUNCH", "AVOIDANCE_BOX", "AVOIDANCE_WORLD_PATH"):
@@ -70,15 +71,19 @@ def _prepare_docker(agent_type: Any, test: Any, log: Path) -> None:
     # Up to version 1.0 the test enters the container as options, which silently leave things out.
     passed_on = test.cmd_params().count(" --obstacle")
     if passed_on < len(test.simulation.obstacles or ()):
-        sys.exit(f"this Aerialist takes only {passed_on} obstacles into Docker; use a later version")
+        sys.exit(
+            f"this Aerialist takes only {passed_on} obstacles into Docker; use a later version"
+        )
     if test.drone.params and not test.drone.params_file:
         parameters = log.with_suffix(".params.csv")
-        parameters.write_text("".join(f"{name}, {value}\n" for name, value in test.drone.params.items()))
+        parameters.write_text(
+            "".join(f"{name}, {value}\n" for name, value in test.drone.params.items())
+        )
         test.drone.params_file = str(parameters)
 
 
 def _stop(agent: Any) -> None:
-    """Neither the simulator nor the container is in our process group, so a timeout would leave them running."""
+    """The simulator and the container are outside our process group, and would outlive us."""
     if getattr(agent, "simulator", None):
         agent.simulator.kill()
     if getattr(agent, "container_id", None):

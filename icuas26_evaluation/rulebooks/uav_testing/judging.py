@@ -1,4 +1,9 @@
-"""How close a run came, and what that is worth."""
+"""How close a run came, and what that is worth.
+
+The distance is measured from above, between the thinned path and an obstacle's footprint. Where the
+path crosses a footprint, Aerialist 1.0 takes the height above the obstacle. Later versions take 0
+there, and elsewhere subtract half the vehicle's width.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,11 +20,11 @@ from icuas26_evaluation.rulebooks.uav_testing.rules import points_at, verdict_at
 from icuas26_evaluation.rulebooks.uav_testing.trajectory import Trajectory, read_trajectory
 
 _HALF_VEHICLE_WIDTH = 0.125
-_LEAST_FLIGHT = 1.0  # metres from the start
+_MIN_FLIGHT = 1.0  # metres from the start
 
 
 @dataclass(frozen=True)
-class Approach:
+class ClosestApproach:
     """Where a flight came closest to a test's obstacles."""
 
     trajectory: Trajectory
@@ -41,69 +46,93 @@ class Approach:
         return verdict_at(self.min_distance)
 
 
-def judge_log(layout: Layout, log: Path, aerialist: str) -> Approach:
+def judge_log(layout: Layout, log: Path, aerialist: str) -> ClosestApproach:
     """A failure that the log shows stands. A pass needs a flight, and a position for all of it."""
     trajectory = read_trajectory(log)
     approach = judge_run(layout, trajectory, aerialist)
     if approach.points:
         return approach
-    if trajectory.blind_spells:
-        raise InputError(f"{log}: cannot show a pass: {trajectory.blind_spells[0]}")
-    if np.linalg.norm(trajectory.points[:, :2], axis=1).max() < _LEAST_FLIGHT:
-        raise InputError(f"{log}: holds no flight: the position stays within {_LEAST_FLIGHT:g} m of the start")
+    if trajectory.dropouts:
+        raise InputError(f"{log}: cannot show a pass: {trajectory.dropouts[0]}")
+    if np.linalg.norm(trajectory.points[:, :2], axis=1).max() < _MIN_FLIGHT:
+        raise InputError(
+            f"{log}: holds no flight: the position stays within {_MIN_FLIGHT:g} m of the start"
+        )
     return approach
 
 
-def judge_run(layout: Layout, trajectory: Trajectory, aerialist: str = "1.0") -> Approach:
+def judge_run(layout: Layout, trajectory: Trajectory, aerialist: str = "1.0") -> ClosestApproach:
     """The closest approach to any obstacle, as that version of Aerialist measures it."""
-    approaches = [_approach(obstacle, number, trajectory, aerialist) for number, obstacle in enumerate(layout, 1)]
+    approaches = [
+        _approach(obstacle, number, trajectory, aerialist)
+        for number, obstacle in enumerate(layout, 1)
+    ]
     return min(approaches, key=lambda approach: (approach.min_distance, approach.time))
 
 
-def score_test(layout: Layout, runs: Sequence[Approach]) -> float:
+def score_test(layout: Layout, runs: Sequence[ClosestApproach]) -> float:
     """The organisers' test score, over all its runs."""
-    minutes = fmean(run.trajectory.minutes for run in runs)
-    return 10 * fmean(run.points for run in runs) / (len(layout) ** 2 * minutes)
+    return 10 * mean_points(runs) / (len(layout) ** 2 * mean_minutes(runs))
 
 
-def _approach(obstacle: Obstacle, number: int, trajectory: Trajectory, aerialist: str) -> Approach:
+def mean_points(runs: Sequence[ClosestApproach]) -> float:
+    return fmean(run.points for run in runs)
+
+
+def mean_minutes(runs: Sequence[ClosestApproach]) -> float:
+    return fmean(run.trajectory.minutes for run in runs)
+
+
+def _approach(
+    obstacle: Obstacle, number: int, trajectory: Trajectory, aerialist: str
+) -> ClosestApproach:
     starts, ends = _steps(trajectory)
     steps = shapely.linestrings(np.stack([starts[:, :2], ends[:, :2]], axis=1))
     gaps = shapely.distance(steps, obstacle.footprint)
     distance = float(gaps.min())
     if distance > 0:
         step = int(gaps.argmin())
-        near, on_obstacle = shapely.get_coordinates(shapely.shortest_line(steps[step], obstacle.footprint))
+        near, on_obstacle = shapely.get_coordinates(
+            shapely.shortest_line(steps[step], obstacle.footprint)
+        )
         sample = _along(starts[step], ends[step], near)
     else:
-        over = np.vstack([_crossing(starts[at], ends[at], obstacle) for at in np.flatnonzero(gaps == 0)])
-        distance = max(float(over[:, 2].min()) - obstacle.height, 0.0) if aerialist == "1.0" else 0.0
+        over = np.vstack(
+            [_crossing(starts[step], ends[step], obstacle) for step in np.flatnonzero(gaps == 0)]
+        )
+        distance = (
+            max(float(over[:, 2].min()) - obstacle.height, 0.0) if aerialist == "1.0" else 0.0
+        )
         sample = over[over[:, 2].argmin() if distance else (over[:, 2] <= obstacle.height).argmax()]
         on_obstacle = sample[:2]
     if aerialist != "1.0":
         distance = max(distance - _HALF_VEHICLE_WIDTH, 0.0)
     distance = round(distance, 9)  # so that exactly 1 m is not a hair below it
-    return Approach(trajectory, distance, number, float(sample[3]), sample[:3], on_obstacle)
+    return ClosestApproach(trajectory, distance, number, float(sample[3]), sample[:3], on_obstacle)
 
 
 def _steps(trajectory: Trajectory) -> tuple[Floats, Floats]:
-    """Each sample (x, y, z, time) and the next. The last, and one before a blind spell, lead nowhere."""
+    """Each sample (x, y, z, time) and the next, or itself again if no position follows."""
     starts = np.column_stack([trajectory.points, trajectory.times])
     ends = np.vstack([starts[1:], starts[-1:]])
-    for spell in trajectory.blind_spells:
-        before = np.searchsorted(trajectory.times, (spell.start + spell.end) / 2) - 1
+    for dropout in trajectory.dropouts:
+        before = np.searchsorted(trajectory.times, (dropout.start + dropout.end) / 2) - 1
         ends[before] = starts[before]
     return starts, ends
 
 
 def _crossing(start: Floats, end: Floats, obstacle: Obstacle) -> Floats:
-    """The samples at which a step that meets the footprint begins and ends being over it, in that order."""
+    """The samples at which a step enters the footprint and leaves it, in that order."""
     if (start[:2] == end[:2]).all():
         return np.array([start, end])
     step = shapely.LineString([start[:2], end[:2]])
     shared = step.intersection(obstacle.footprint)
-    corners = shapely.get_coordinates(shapely.shortest_line(step, obstacle.footprint) if shared.is_empty else shared)
-    return np.array(sorted((_along(start, end, corner) for corner in corners), key=lambda sample: sample[3]))
+    corners = shapely.get_coordinates(
+        shapely.shortest_line(step, obstacle.footprint) if shared.is_empty else shared
+    )
+    return np.array(
+        sorted((_along(start, end, corner) for corner in corners), key=lambda sample: sample[3])
+    )
 
 
 def _along(start: Floats, end: Floats, point: Floats) -> Floats:

@@ -13,7 +13,8 @@ MAX_REACH = 100_000.0
 EARTH_RADIUS = 6_371_000.0
 PX4_HOME = (47.397742, 8.545594)
 _SAME_SITE = 10.0
-# MAVLink: waypoint, three loiters, land, take-off, loiter to altitude, spline waypoint, VTOL take-off and land.
+# MAVLink: waypoint, three loiters, land, take-off, loiter to altitude, spline waypoint,
+# VTOL take-off and VTOL land.
 _GO_TO = {16, 17, 18, 19, 21, 22, 31, 82, 84, 85}
 _RETURN_TO_LAUNCH = 20
 _GLOBAL_FRAMES = {0, 3, 5, 6, 10, 11}
@@ -31,12 +32,14 @@ def read_mission(path: Path, home: tuple[float, float] | None = None) -> Floats:
     if len(points) < 2:
         raise mission["items"].error("has no waypoint away from the launch point")
     if len(points) > MAX_WAYPOINTS + 1:
-        raise mission["items"].error(f"has {len(points) - 1} waypoints, past the limit of {MAX_WAYPOINTS}")
+        raise mission["items"].error(
+            f"has {len(points) - 1} waypoints, past the limit of {MAX_WAYPOINTS}"
+        )
     return np.array(points)
 
 
 def _spawn_point(planned_home: Field) -> tuple[float, float]:
-    """A plan drawn at PX4's default site has its home up to a metre off, but the drone spawns at the site itself."""
+    """At PX4's default site the drone spawns on the site itself, up to 1 m from the plan's home."""
     latitude, longitude = (entry.number() for entry in planned_home.vector(3)[:2])
     at_default_site = math.hypot(*_metres((latitude, longitude), PX4_HOME)) < _SAME_SITE
     return PX4_HOME if at_default_site else (latitude, longitude)
@@ -62,5 +65,6 @@ def _destination(item: Field, origin: tuple[float, float]) -> tuple[float, float
 
 
 def _metres(place: tuple[float, float], origin: tuple[float, float]) -> tuple[float, float]:
-    north, east = math.radians(place[0] - origin[0]), math.radians((place[1] - origin[1] + 180) % 360 - 180)
+    north = math.radians(place[0] - origin[0])
+    east = math.radians((place[1] - origin[1] + 180) % 360 - 180)
     return EARTH_RADIUS * north, EARTH_RADIUS * east * math.cos(math.radians(origin[0]))

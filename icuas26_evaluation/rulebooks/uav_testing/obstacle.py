@@ -16,7 +16,10 @@ _CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 
 @dataclass(frozen=True)
 class Obstacle:
-    """`x`, `y` are the footprint's centre. `length` lies along x until `rotation`, in degrees, turns it toward y."""
+    """A box whose footprint has its centre at `x`, `y`.
+
+    `length` lies along x until `rotation`, in degrees, turns it toward y.
+    """
 
     length: float
     width: float

@@ -1,4 +1,4 @@
-"""A runner that needs no simulator: it writes the flight that `uav-testing predict` forecasts as a PX4 log.
+"""A runner with no simulator: it writes the flight that `predict` forecasts as a PX4 log.
 
 python -m icuas26_evaluation.rulebooks.uav_testing.practice_pilot TEST.yaml LOG.ulg
 """
@@ -44,7 +44,9 @@ def encode_log(microseconds: Floats, points: Floats, topic: str = TOPIC) -> byte
 
     parts = [
         b"ULog\x01\x12\x35\x01" + bytes(8),
-        message(b"F", f"{topic}:uint64_t timestamp;float x;float y;float z;float heading;".encode()),
+        message(
+            b"F", f"{topic}:uint64_t timestamp;float x;float y;float z;float heading;".encode()
+        ),
         message(b"A", bytes(3) + topic.encode()),
     ]
     for stamp, (x, y, z) in zip(microseconds, points, strict=True):

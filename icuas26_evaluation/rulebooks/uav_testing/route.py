@@ -24,22 +24,30 @@ class Route:
 
 
 def find_route(layout: Layout, waypoints: Floats) -> Route:
-    """Shortest paths bend only at the corners of the grown footprints, so a visibility graph on them finds one."""
+    """Searches a visibility graph, since shortest paths bend only at the grown footprints."""
     direct = float(np.linalg.norm(np.diff(waypoints, axis=0), axis=1).sum())
     if not layout:
         return Route(direct, direct)
     covered = covered_area(layout)
-    for at, point in enumerate(waypoints):
+    for index, point in enumerate(waypoints):
         if covered.distance(shapely.Point(point)) < SAFE_DISTANCE:
-            return Route(direct, None, f"{_name(waypoints, at)} is within {SAFE_DISTANCE} m of an obstacle")
+            return Route(
+                direct,
+                None,
+                f"{_name(waypoints, index)} is within {SAFE_DISTANCE} m of an obstacle",
+            )
     unsafe = covered.buffer(SAFE_DISTANCE, quad_segs=8)
     nodes = np.vstack([waypoints, np.unique(shapely.get_coordinates(unsafe), axis=0)])
     legs = np.arange(len(waypoints) - 1)
-    lengths = dijkstra(_visible_lengths(nodes, unsafe), directed=False, indices=legs)[legs, legs + 1]
+    lengths = dijkstra(_visible_lengths(nodes, unsafe), directed=False, indices=legs)[
+        legs, legs + 1
+    ]
     if np.isinf(lengths).any():
         leg = int(np.isinf(lengths).argmax())
         ends = f"{_name(waypoints, leg)} to {_name(waypoints, leg + 1)}"
-        return Route(direct, None, f"no path from {ends} keeps {SAFE_DISTANCE} m from the obstacles")
+        return Route(
+            direct, None, f"no path from {ends} keeps {SAFE_DISTANCE} m from the obstacles"
+        )
     return Route(direct, float(lengths.sum()))
 
 
@@ -48,13 +56,17 @@ def _visible_lengths(nodes: Floats, unsafe: shapely.Geometry) -> Floats:
     inside = unsafe.buffer(-_GRAZE, join_style="mitre")
     shapely.prepare(inside)
     lengths = np.zeros((len(nodes), len(nodes)))
-    for at, node in enumerate(nodes[:-1]):
-        others = nodes[at + 1 :]
-        sights = shapely.linestrings(np.stack([np.broadcast_to(node, others.shape), others], axis=1))
-        lengths[at, at + 1 :] = np.linalg.norm(others - node, axis=1) * ~shapely.intersects(inside, sights)
+    for index, node in enumerate(nodes[:-1]):
+        others = nodes[index + 1 :]
+        sights = shapely.linestrings(
+            np.stack([np.broadcast_to(node, others.shape), others], axis=1)
+        )
+        lengths[index, index + 1 :] = np.linalg.norm(others - node, axis=1) * ~shapely.intersects(
+            inside, sights
+        )
     return lengths
 
 
-def _name(waypoints: Floats, at: int) -> str:
-    x, y = waypoints[at].round(1) + 0.0
-    return f"{f'waypoint {at}' if at else 'the launch point'} ({x:g}, {y:g})"
+def _name(waypoints: Floats, index: int) -> str:
+    x, y = waypoints[index].round(1) + 0.0
+    return f"{f'waypoint {index}' if index else 'the launch point'} ({x:g}, {y:g})"

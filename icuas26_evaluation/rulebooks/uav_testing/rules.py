@@ -34,7 +34,7 @@ class Edition:
     """What differs between the years."""
 
     year: int
-    most_obstacles: int
+    max_obstacles: int
     runs: int
 
 

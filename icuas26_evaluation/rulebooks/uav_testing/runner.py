@@ -29,10 +29,14 @@ def runner_command(text: str) -> list[str]:
     except ValueError as error:
         raise InputError(f"--runner: {str(error).lower()}") from error
     if not words or not shutil.which(words[0]):
-        raise InputError(f"--runner: {words[0] if words else text!r} is not a program that can be run")
+        raise InputError(
+            f"--runner: {words[0] if words else text!r} is not a program that can be run"
+        )
 
     for word in words:
-        if word in _SHELL_OPERATORS or (_PLACEHOLDER.search(word) and not _WHOLE_ARGUMENT.fullmatch(word)):
+        if word in _SHELL_OPERATORS or (
+            _PLACEHOLDER.search(word) and not _WHOLE_ARGUMENT.fullmatch(word)
+        ):
             raise InputError(
                 f"--runner: cannot use {word!r}: the command is not shell text, "
                 "and {test} and {log} must be whole arguments; "
@@ -45,15 +49,17 @@ def has_aerialist(python: str) -> bool:
     """Whether this is a Python that finds Aerialist."""
     if not shutil.which(python):
         return False
-    probe = [python, "-c", "import aerialist.px4"]
-    return subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode == 0
+    command = [python, "-c", "import aerialist.px4"]
+    probe = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    return probe.returncode == 0
 
 
 def aerialist_command(python: str) -> list[str]:
     """Our runner for Aerialist, in the Python that has it."""
     # Through -c, so that it finds the same modules as the probe does, and none of this folder's.
     launch = "import runpy, sys; runpy.run_path(sys.argv.pop(1), run_name='__main__')"
-    return [python, "-c", launch, str(Path(__file__).with_name("aerialist_runner.py")), "{test}", "{log}"]
+    script = Path(__file__).with_name("aerialist_runner.py")
+    return [python, "-c", launch, str(script), "{test}", "{log}"]
 
 
 def run_test(command: list[str], timeout: float, test: Path, log: Path, output: Path) -> None:
@@ -82,4 +88,6 @@ def _fetch_announced_log(printed: bytes, log: Path) -> None:
     try:
         shutil.copyfile(source, log)
     except OSError as error:
-        raise RunFailedError(f"the runner's log {source} cannot be copied: {error.strerror or error}") from error
+        raise RunFailedError(
+            f"the runner's log {source} cannot be copied: {error.strerror or error}"
+        ) from error

@@ -23,5 +23,5 @@ def footprint_similarity(one: Layout, other: Layout) -> float:
 def diversity(layouts: Sequence[Layout]) -> float | None:
     """1 minus the mean similarity of pairs; None when there is no pair."""
     areas = list(map(covered_area, layouts))
-    rows = [area_similarities(areas[at], areas[:at]) for at in range(1, len(areas))]
+    rows = [area_similarities(areas[index], areas[:index]) for index in range(1, len(areas))]
     return 1 - float(np.concatenate(rows).mean()) if rows else None

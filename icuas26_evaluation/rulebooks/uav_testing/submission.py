@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import reading
 
 _TESTS = (".yaml", ".yml")
 _LOGS = (".ulg",)
@@ -23,9 +24,15 @@ def read_submissions(folder: Path) -> dict[str, Submission]:
     """By case study. Tests that lie in the folder itself make one case study with no name."""
     if _files(folder, _TESTS):
         return {"": _read_submission(folder)}
-    studies = {entry.name: _read_submission(entry) for entry in _subfolders(folder) if _files(entry, _TESTS)}
+    studies = {
+        entry.name: _read_submission(entry)
+        for entry in _subfolders(folder)
+        if _files(entry, _TESTS)
+    }
     if not studies:
-        raise InputError(f"{folder}: holds no .yaml test, neither itself nor in a folder for each case study")
+        raise InputError(
+            f"{folder}: holds no .yaml test, neither itself nor in a folder for each case study"
+        )
     return studies
 
 
@@ -33,15 +40,20 @@ def _read_submission(folder: Path) -> Submission:
     tests: dict[str, Path] = {}
     for test in _files(folder, _TESTS):
         if tests.setdefault(test.stem.lower(), test) != test:
-            raise InputError(f"{test}: has the name of {tests[test.stem.lower()].name}, so their logs would mix")
+            raise InputError(
+                f"{test}: has the name of {tests[test.stem.lower()].name}, so their logs would mix"
+            )
     logs: dict[Path, list[Path]] = {test: [] for test in tests.values()}
     named = [(log.stem, log) for log in _files(folder, _LOGS)]
     named += [(entry.name, log) for entry in _subfolders(folder) for log in _files(entry, _LOGS)]
     stray = []
     for name, log in named:
         # test_1_run2 belongs to test_1, and test_10 does not.
-        ends = [len(name), *(found.start() for found in reversed(list(re.finditer(r"[\W_]", name))))]
-        owner = next((tests[name[:end].lower()] for end in ends if name[:end].lower() in tests), None)
+        separators = [found.start() for found in re.finditer(r"[\W_]", name)]
+        ends = len(name), *reversed(separators)
+        owner = next(
+            (tests[name[:end].lower()] for end in ends if name[:end].lower() in tests), None
+        )
         if owner:
             logs[owner].append(log)
         else:
@@ -51,15 +63,20 @@ def _read_submission(folder: Path) -> Submission:
 
 def _entries(folder: Path) -> list[Path]:
     """In the order that people count: test_2 before test_10."""
-    try:
+    with reading(folder):
         entries = [entry for entry in folder.iterdir() if not entry.name.startswith(".")]
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be read as a folder: {error.strerror}") from error
-    return sorted(entries, key=lambda entry: re.sub(r"\d+", lambda digits: digits[0].zfill(20), entry.stem.lower()))
+    return sorted(
+        entries,
+        key=lambda entry: re.sub(r"\d+", lambda digits: digits[0].zfill(20), entry.stem.lower()),
+    )
 
 
 def _files(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    return [entry for entry in _entries(folder) if entry.suffix.lower() in suffixes and not entry.is_dir()]
+    return [
+        entry
+        for entry in _entries(folder)
+        if entry.suffix.lower() in suffixes and not entry.is_dir()
+    ]
 
 
 def _subfolders(folder: Path) -> list[Path]:

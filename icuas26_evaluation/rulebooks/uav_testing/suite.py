@@ -1,10 +1,17 @@
-"""The score of a suite of tests, and the ranking of generators, under each year's scheme."""
+"""The score of a suite of tests, and the ranking of generators, under each year's scheme.
+
+In 2024 a suite scores the sum of its judged tests, plus half their mean for each test that was not
+judged. That is cut by the share of tests that fly like an earlier one.
+
+In 2025 generators are ranked twice, by the sum of their test scores and by how little their tests'
+footprints overlap. The two ranks are weighted 3 to 1, and the lowest sum wins.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from icuas26_evaluation.common.arrays import Floats
-from icuas26_evaluation.rulebooks.uav_testing.judging import Approach, score_test
+from icuas26_evaluation.rulebooks.uav_testing.judging import ClosestApproach, score_test
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout
 from icuas26_evaluation.rulebooks.uav_testing.similarity import diversity, footprint_similarity
 from icuas26_evaluation.rulebooks.uav_testing.warping import average_trajectory, dtw_distance
@@ -20,7 +27,7 @@ class JudgedTest:
     name: str
     layout: Layout
     broken_rules: Sequence[str]
-    runs: Sequence[Approach]
+    runs: Sequence[ClosestApproach]
 
     @property
     def score(self) -> float:
@@ -42,7 +49,10 @@ class Suite2024:
     @property
     def notes(self) -> list[str]:
         """What the penalty is for."""
-        return [f"{test} flies like {like} (DTW {gap:.1f})" for test, (like, gap) in self.similar.items()]
+        return [
+            f"{test} flies like {like} (DTW {gap:.1f})"
+            for test, (like, gap) in self.similar.items()
+        ]
 
 
 @dataclass(frozen=True)
@@ -56,7 +66,10 @@ class Suite2025:
     @property
     def notes(self) -> list[str]:
         """Which tests were dropped."""
-        return [f"{test} duplicates {twin} and is dropped" for test, twin in self.duplicates.items()]
+        return [
+            f"{test} duplicates {original} and is dropped"
+            for test, original in self.duplicates.items()
+        ]
 
 
 @dataclass(frozen=True)
@@ -103,37 +116,55 @@ def score_2025(tests: Sequence[JudgedTest]) -> Suite2025:
     kept: list[JudgedTest] = []
     duplicates = {}
     valid = [test for test in tests if not test.broken_rules]
-    for test in sorted(valid, key=lambda test: not test.runs):  # of two twins, keep one that was flown
-        twin = next((other for other in kept if footprint_similarity(test.layout, other.layout) >= _IDENTICAL), None)
-        if twin:
-            duplicates[test.name] = twin.name
+    for test in sorted(
+        valid, key=lambda test: not test.runs
+    ):  # of two duplicates, keep one that was flown
+        for other in kept:
+            if footprint_similarity(test.layout, other.layout) >= _IDENTICAL:
+                duplicates[test.name] = other.name
+                break
         else:
             kept.append(test)
-    return Suite2025(sum((test.score for test in kept), 0.0), diversity([test.layout for test in kept]), duplicates)
+    return Suite2025(
+        sum((test.score for test in kept), 0.0),
+        diversity([test.layout for test in kept]),
+        duplicates,
+    )
 
 
 def rank_2024(suites: Mapping[str, Mapping[str, Suite2024]]) -> list[Standing2024]:
     """`suites` is by generator, then by case study."""
-    totals = {name: sum(suite.score for suite in studies.values()) for name, studies in suites.items()}
+    totals = {
+        name: sum(suite.score for suite in studies.values()) for name, studies in suites.items()
+    }
     return [Standing2024(rank, name, totals[name]) for name, rank in _ranks(totals).items()]
 
 
 def rank_2025(suites: Mapping[str, Mapping[str, Suite2025]]) -> list[Standing2025]:
     """A generator with no suite for a case study has no failures and the least diversity there."""
-    failure, variety = dict.fromkeys(suites, 0), dict.fromkeys(suites, 0)
+    failure, diversity_ranks = dict.fromkeys(suites, 0), dict.fromkeys(suites, 0)
     for study in {study for studies in suites.values() for study in studies}:
         entered = {name: studies.get(study, Suite2025()) for name, studies in suites.items()}
         by_failure = _ranks({name: suite.failure for name, suite in entered.items()})
-        by_variety = _ranks({name: suite.diversity or 0.0 for name, suite in entered.items()})
+        by_diversity = _ranks({name: suite.diversity or 0.0 for name, suite in entered.items()})
         for name in suites:
             failure[name] += by_failure[name]
-            variety[name] += by_variety[name]
-    weighted = {name: _FAILURE_WEIGHT * failure[name] + _DIVERSITY_WEIGHT * variety[name] for name in suites}
+            diversity_ranks[name] += by_diversity[name]
+    weighted = {
+        name: _FAILURE_WEIGHT * failure[name] + _DIVERSITY_WEIGHT * diversity_ranks[name]
+        for name in suites
+    }
     ranks = _ranks({name: -value for name, value in weighted.items()})
-    return [Standing2025(rank, name, weighted[name], failure[name], variety[name]) for name, rank in ranks.items()]
+    return [
+        Standing2025(rank, name, weighted[name], failure[name], diversity_ranks[name])
+        for name, rank in ranks.items()
+    ]
 
 
 def _ranks(scores: Mapping[str, float]) -> dict[str, int]:
     """Highest first. Equals share the better rank, as in the organisers' tables."""
-    ranks = {name: 1 + sum(other > score + 1e-9 for other in scores.values()) for name, score in scores.items()}
+    ranks = {
+        name: 1 + sum(other > score + 1e-9 for other in scores.values())
+        for name, score in scores.items()
+    }
     return dict(sorted(ranks.items(), key=lambda pair: (pair[1], pair[0])))

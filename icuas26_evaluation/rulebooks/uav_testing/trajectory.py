@@ -1,4 +1,4 @@
-"""A PX4 log's flight path, thinned as Aerialist thins it, and the stretches that the log does not show."""
+"""A PX4 log's flight path, thinned as Aerialist thins it, and the times with no position."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ _GROUND_DRIFT = 2.0  # metres by which a landed drone's estimate may wander
 
 
 @dataclass(frozen=True)
-class BlindSpell:
+class LogDropout:
     """Seconds in which the drone may have flown and the log gives no position."""
 
     start: float
@@ -37,17 +37,19 @@ class Trajectory:
     """(n, 3), with z up."""
     minutes: float
     notes: tuple[str, ...] = ()
-    blind_spells: tuple[BlindSpell, ...] = ()
+    dropouts: tuple[LogDropout, ...] = ()
 
 
 def read_trajectory(path: Path) -> Trajectory:
     """The flight in a PX4 log, from the samples that hold a position."""
     logged = read_positions(path)
-    usable = logged.faults == ""
+    usable = logged.usable
     stamps = logged.microseconds[usable]
     if len(stamps) < 2 or stamps[-1] == stamps[0]:
         cause = "" if usable.all() else f" ({logged.faults[~usable][0]})"
-        raise InputError(f"{path}: has no positions: {TOPIC} holds fewer than two usable samples{cause}")
+        raise InputError(
+            f"{path}: has no positions: {TOPIC} holds fewer than two usable samples{cause}"
+        )
     if (np.diff(stamps) < -_BIN_MICROSECONDS).any() or stamps[-1] < stamps[0]:
         raise InputError(f"{path}: the log is damaged: the time of {TOPIC} runs backwards")
 
@@ -57,14 +59,14 @@ def read_trajectory(path: Path) -> Trajectory:
     if minutes > MAX_MINUTES:
         raise InputError(f"{path}: lasts {minutes:.1f} minutes, past the limit of {MAX_MINUTES}")
 
-    spells = tuple(_blind_spells(logged))
-    if spells and spells[0].start < 0:
+    dropouts = tuple(_dropouts(logged))
+    if dropouts and dropouts[0].start < 0:
         raise InputError(
-            f"{path}: the drone takes off before it has a position ({spells[0].cause}), "
+            f"{path}: the drone takes off before it has a position ({dropouts[0].cause}), "
             "so its path cannot be placed among the obstacles"
         )
-    notes = (*_notes(logged, trajectory), *map(str, spells))
-    return replace(trajectory, minutes=minutes, notes=notes, blind_spells=spells)
+    notes = (*_notes(logged, trajectory), *map(str, dropouts))
+    return replace(trajectory, minutes=minutes, notes=notes, dropouts=dropouts)
 
 
 def thin(microseconds: Floats, points: Floats) -> Trajectory:
@@ -77,27 +79,29 @@ def thin(microseconds: Floats, points: Floats) -> Trajectory:
     return Trajectory(means[:, 0], means[:, 1:], float(elapsed[-1]) / 60e6)
 
 
-def _blind_spells(logged: LoggedPositions) -> Iterator[BlindSpell]:
-    usable = np.flatnonzero(logged.faults == "")
+def _dropouts(logged: LoggedPositions) -> Iterator[LogDropout]:
+    usable = np.flatnonzero(logged.usable)
     seconds = (logged.microseconds - logged.microseconds[usable[0]]) / 1e6
     points = np.nan_to_num(logged.points, posinf=0.0, neginf=0.0)
     heights = np.abs(points[:, 2] - points[usable[0], 2])
 
     edges = np.union1d(usable, [0, len(seconds) - 1])
-    for at in np.flatnonzero(np.diff(logged.microseconds[edges]) > _BRIDGED_MICROSECONDS):
-        first, last = edges[at], edges[at + 1]
+    for edge in np.flatnonzero(np.diff(logged.microseconds[edges]) > _BRIDGED_MICROSECONDS):
+        first, last = edges[edge], edges[edge + 1]
         faults = [fault for fault in logged.faults[first : last + 1] if fault]
-        between_positions = not logged.faults[first] and not logged.faults[last]
+        between_positions = logged.usable[first] and logged.usable[last]
         moved = between_positions and np.linalg.norm(points[last] - points[first]) > _GROUND_DRIFT
         if moved or heights[first : last + 1].max() > _GROUND_DRIFT:
-            yield BlindSpell(seconds[first], seconds[last], faults[0] if faults else "nothing was logged")
+            yield LogDropout(
+                seconds[first], seconds[last], faults[0] if faults else "nothing was logged"
+            )
 
 
 def _notes(logged: LoggedPositions, trajectory: Trajectory) -> Iterator[str]:
     if logged.damaged:
         yield "the log is damaged in places; what could be read was judged"
-    if left_out := np.count_nonzero(logged.faults != ""):
+    if left_out := np.count_nonzero(~logged.usable):
         yield f"{left_out} of {len(logged.faults)} samples hold no position and were left out"
     if logged.cut_short:
-        seconds = trajectory.minutes * 60
-        yield f"the log is cut short after {seconds:.1f} s, so its distance and minutes are of that part only"
+        cause = f"the log is cut short after {trajectory.minutes * 60:.1f} s"
+        yield f"{cause}, so its distance and minutes are of that part only"

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pyulog import ULog
 
-from icuas26_evaluation.common.arrays import Floats
+from icuas26_evaluation.common.arrays import Bools, Floats
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.files import MEGABYTE, read_bytes
 from icuas26_evaluation.rulebooks.fields import MAX_MAGNITUDE
@@ -20,8 +20,8 @@ TOPIC = "vehicle_local_position"
 _FIELDS = ("timestamp", "x", "y", "z")
 _VALID_FLAGS = ("xy_valid", "z_valid")
 _FILE_HEADER_BYTES = 16
-_MOST_RETURNS = 50
-_MOST_DAMAGED_PLACES = 1_000_000
+_MAX_SEEKS_TO_ONE_PLACE = 50
+_MAX_DAMAGED_PLACES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,9 @@ class LoggedPositions:
     microseconds: Floats
     points: Floats
     """(n, 3), with z up."""
+    usable: Bools
     faults: NDArray[np.str_]
-    """Why each sample holds no position, or "" if it holds one."""
+    """For a message: why each sample that is not usable holds no position."""
     damaged: bool
     cut_short: bool
 
@@ -55,11 +56,12 @@ def read_positions(path: Path) -> LoggedPositions:
     # PX4 goes on logging numbers, often zeros, when its estimator has no position.
     checks = {f"{flag} is false": columns[flag] == 0 for flag in _VALID_FLAGS if flag in columns}
     checks["x, y or z is not a usable number"] = ~(np.abs(points) <= MAX_MAGNITUDE).all(axis=1)
+    usable = ~np.logical_or.reduce(list(checks.values()))
     faults = np.select(list(checks.values()), list(checks), default="")
 
     damaged = bool(log.file_corruption)
     cut_short = not damaged and _stops_inside_a_message(data)
-    return LoggedPositions(samples[:, 0], points, faults, damaged, cut_short)
+    return LoggedPositions(samples[:, 0], points, usable, faults, damaged, cut_short)
 
 
 def _parse(data: bytes, path: Path) -> ULog:
@@ -73,22 +75,22 @@ def _parse(data: bytes, path: Path) -> ULog:
 
 
 class _LoopGuard(io.BytesIO):
-    """pyulog steps back to recover from damage, and near the end of a file it can do so for ever."""
+    """Stops pyulog, which steps back to recover from damage and can do so for ever."""
 
     def __init__(self, data: bytes) -> None:
         super().__init__(data)
-        self._returns: Counter[int] = Counter()
+        self._seeks: Counter[int] = Counter()
 
     def seek(self, offset: int, whence: int = 0) -> int:
         place = super().seek(offset, whence)
-        self._returns[place] += 1
-        if self._returns[place] > _MOST_RETURNS or len(self._returns) > _MOST_DAMAGED_PLACES:
+        self._seeks[place] += 1
+        if self._seeks[place] > _MAX_SEEKS_TO_ONE_PLACE or len(self._seeks) > _MAX_DAMAGED_PLACES:
             raise EOFError
         return place
 
 
 def _stops_inside_a_message(data: bytes) -> bool:
-    """pyulog drops half a last message without a word. Each is a size of two bytes, a type, and its content."""
+    """pyulog drops half a last message silently. Each has a 2-byte size, a type and content."""
     end = _FILE_HEADER_BYTES
     while end < len(data):
         end += 3 + int.from_bytes(data[end : end + 2], "little")

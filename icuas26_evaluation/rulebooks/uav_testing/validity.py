@@ -37,14 +37,17 @@ class Validity:
         return not self.violations
 
 
-def check_layout(layout: Layout, edition: rules.Edition, waypoints: "Floats | None" = None) -> Validity:
+def check_layout(
+    layout: Layout, edition: rules.Edition, waypoints: "Floats | None" = None
+) -> Validity:
     """Every rule; with waypoints, also that a safe path is left."""
     violations = list(broken_rules(layout, edition))
     route = None if waypoints is None else find_route(layout, waypoints)
     if route and route.obstruction:
         violations.append(BrokenRule("no_path", route.obstruction))
     notes = [
-        f"obstacle {number} has h = 10, which the rules' table allows and their text (h > 10) does not"
+        f"obstacle {number} has h = 10, "
+        "which the rules' table allows and their text (h > 10) does not"
         for number, obstacle in enumerate(layout, 1)
         if obstacle.height == rules.HEIGHT_RANGE[0]
     ]
@@ -55,20 +58,19 @@ def broken_rules(layout: Layout, edition: rules.Edition) -> Iterator[BrokenRule]
     """The rules that need no mission."""
     if not layout:
         yield BrokenRule("no_obstacles", "the test places no obstacle")
-    if len(layout) > edition.most_obstacles:
-        limit = f"the {edition.year} rules allow a count of {edition.most_obstacles}"
+    if len(layout) > edition.max_obstacles:
+        limit = f"the {edition.year} rules allow a count of {edition.max_obstacles}"
         yield BrokenRule("too_many", f"{len(layout)} obstacles; {limit}")
     for number, obstacle in enumerate(layout, 1):
-        for rule, fault in _faults(obstacle):
-            yield BrokenRule(rule, f"obstacle {number}: {fault}")
+        yield from _broken_by_one(obstacle, f"obstacle {number}")
     for (first, one), (second, other) in combinations(enumerate(layout, 1), 2):
         if one.footprint.distance(other.footprint) <= _ROUNDING:
             yield BrokenRule("overlap", f"obstacles {first} and {second} overlap or touch")
 
 
-def _faults(obstacle: Obstacle) -> Iterator[tuple[str, str]]:
+def _broken_by_one(obstacle: Obstacle, name: str) -> Iterator[BrokenRule]:
     if obstacle.radius is not None:
-        yield "shape", "is a cylinder; only boxes are allowed"
+        yield BrokenRule("shape", f"{name}: is a cylinder; only boxes are allowed")
     for rule, key, value, (low, high) in (
         ("length", "l", obstacle.length, rules.SIDE_RANGE),
         ("width", "w", obstacle.width, rules.SIDE_RANGE),
@@ -78,11 +80,18 @@ def _faults(obstacle: Obstacle) -> Iterator[tuple[str, str]]:
         ("centre_outside", "y", obstacle.y, rules.AREA_Y),
     ):
         if not low <= value <= high:
-            yield rule, f"{key} = {value:.12g} is outside the range {low:g} to {high:g}"
+            fault = f"{key} = {value:.12g} is outside the range {low:g} to {high:g}"
+            yield BrokenRule(rule, f"{name}: {fault}")
     if obstacle.z != 0:
-        yield "not_on_ground", f"z = {obstacle.z:.12g}, but it must stand on the ground at z = 0"
+        fault = f"z = {obstacle.z:.12g}, but it must stand on the ground at z = 0"
+        yield BrokenRule("not_on_ground", f"{name}: {fault}")
     south, west, north, east = obstacle.footprint.bounds
-    excess = max(rules.AREA_X[0] - south, north - rules.AREA_X[1], rules.AREA_Y[0] - west, east - rules.AREA_Y[1])
+    excess = max(
+        rules.AREA_X[0] - south,
+        north - rules.AREA_X[1],
+        rules.AREA_Y[0] - west,
+        east - rules.AREA_Y[1],
+    )
     if excess > _ROUNDING:
-        area = "x {:g} to {:g}, y {:g} to {:g}".format(*rules.AREA_X, *rules.AREA_Y)
-        yield "footprint_outside", f"its footprint reaches {excess:.3g} m outside the area ({area})"
+        fault = f"its footprint reaches {excess:.3g} m outside the area ({rules.AREA_TEXT})"
+        yield BrokenRule("footprint_outside", f"{name}: {fault}")

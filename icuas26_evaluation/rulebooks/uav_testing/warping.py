@@ -19,13 +19,23 @@ def dtw_distance(one: Floats, other: Floats) -> float:
 
 
 def average_trajectory(runs: Sequence[Floats]) -> Floats:
-    """The soft-DTW barycentre (Cuturi and Blondel, 2017), with the start and stopping rule that Aerialist uses."""
+    """The soft-DTW barycentre (Cuturi and Blondel, 2017), started and stopped as in Aerialist."""
     if len(runs) == 1:
         return runs[0]
     shares = np.linspace(0, 1, max(map(len, runs)))
-    stretched = [[np.interp(shares, np.linspace(0, 1, len(run)), axis) for axis in run.T] for run in runs]
+    stretched = [
+        [np.interp(shares, np.linspace(0, 1, len(run)), axis) for axis in run.T] for run in runs
+    ]
     start = np.mean(stretched, axis=0).T.ravel()
-    best = minimize(_soft_cost, start, args=(runs,), method="L-BFGS-B", jac=True, tol=1e-3, options={"maxiter": 50})
+    best = minimize(
+        _soft_cost,
+        start,
+        args=(runs,),
+        method="L-BFGS-B",
+        jac=True,
+        tol=1e-3,
+        options={"maxiter": 50},
+    )
     return np.asarray(best.x).reshape(-1, 3)
 
 
@@ -53,7 +63,11 @@ def _accumulate(costs: Floats, gamma: float) -> Floats:
             a, b, c = total[row, column], total[row, column + 1], total[row + 1, column]
             least = min(a, b, c)
             if gamma > 0:
-                weights = math.exp((least - a) / gamma) + math.exp((least - b) / gamma) + math.exp((least - c) / gamma)
+                weights = (
+                    math.exp((least - a) / gamma)
+                    + math.exp((least - b) / gamma)
+                    + math.exp((least - c) / gamma)
+                )
                 least -= gamma * math.log(weights)
             total[row + 1, column + 1] = costs[row, column] + least
     reached: Floats = total[1:, 1:]

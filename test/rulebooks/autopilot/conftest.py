@@ -31,7 +31,7 @@ class DroneFlightController:
 
 @pytest.fixture
 def rows():
-    """Level at z = 2 from x = 0 to 10 in 5 s, down until 6 s, then at rest on the pad from 6.02 s to 7 s."""
+    """Level at z = 2 from x = 0 to 10 in 5 s, down until 6 s, and on the pad until 7 s."""
     table = np.zeros((351, 13))
     table[:, 0] = np.arange(351) / 50
     table[:, 1] = np.minimum(2 * table[:, 0], 10)
@@ -44,7 +44,14 @@ def rows():
 def save(tmp_path):
     def write(table, stem="flight", **scene):
         path = tmp_path / f"{stem}.csv"
-        np.savetxt(path, table, "%.6f", ",", header=",".join(HEADER.split(",")[: table.shape[1]]), comments="")
+        np.savetxt(
+            path,
+            table,
+            "%.6f",
+            ",",
+            header=",".join(HEADER.split(",")[: table.shape[1]]),
+            comments="",
+        )
         path.with_suffix(".json").write_text(json.dumps(SCENE | scene))
         return path
 

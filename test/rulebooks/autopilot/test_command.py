@@ -21,14 +21,20 @@ def test_many_flights_have_means_and_a_challenge(cli, save, rows):
     flights = [save(rows, "a"), save(rows[:9], "b"), save(rows, "c", environment="forest")]
     result = cli.json("autopilot", *flights, "--champion", "0,66")
     assert result["mean"] == pytest.approx(0.67)
-    assert result["by_environment"] == {"city": {"flights": 2, "mean": 0.505}, "forest": {"flights": 1, "mean": 1}}
+    assert result["by_environment"] == {
+        "city": {"flights": 2, "mean": 0.505},
+        "forest": {"flights": 1, "mean": 1},
+    }
     assert not result["champion"]["met"]
-    text = cli.text("autopilot", *flights, "--champion", 0.6557)  # under 0.015, but over the margin at this score
+    # The lead is under 0.015, but over the margin at this score.
+    text = cli.text("autopilot", *flights, "--champion", 0.6557)
     assert "margin is met" in text
     assert "1 unfinished flight" in text
 
 
-@pytest.mark.parametrize(("champion", "margin"), [(0, 0.015), (0.5, 0.015), (0.75, 0.0125), (1, 0.005)])
+@pytest.mark.parametrize(
+    ("champion", "margin"), [(0, 0.015), (0.5, 0.015), (0.75, 0.0125), (1, 0.005)]
+)
 def test_the_margin_shrinks_as_the_champion_climbs(champion, margin):
     assert required_margin(champion) == pytest.approx(margin)
 
@@ -68,7 +74,9 @@ def test_a_bad_value_is_named(cli, save, rows, row, column, value, cause):
 def test_missing_parts_are_named(cli, save, rows):
     assert "no vz found" in cli.error("autopilot", save(rows[:, :9]))
     assert "no positions" in cli.error("autopilot", save(rows[:0]))
-    assert "needs the column pad_x" in cli.error("autopilot", save(rows[:, :10], moving_platform=True))
+    assert "needs the column pad_x" in cli.error(
+        "autopilot", save(rows[:, :10], moving_platform=True)
+    )
     path = save(rows[:, :10])
     assert cli.json("autopilot", path)["outcome"] == "LANDED"
     path.with_suffix(".json").write_text("{")
@@ -106,15 +114,26 @@ def test_the_wrong_scene_is_noticed(cli, save, rows):
     assert "right scene" in cli.text("autopilot", save(rows, start=[7, 7, 2]))
 
 
+@pytest.mark.slow
 def test_pictures_keep_names_as_text_and_replace_nothing(cli, save, rows, tmp_path):
     (tmp_path / "map.obj").write_text("v 3 2 0\nv 4 2 0\nv 4 3 3\nf 1 2 3\n")
-    post = {"shape": "cylinder", "centre": [5, 1, 2], "radius": 0.3, "height": 4, "name": "<script>$\\x$ \u6811"}
+    post = {
+        "shape": "cylinder",
+        "centre": [5, 1, 2],
+        "radius": 0.3,
+        "height": 4,
+        "name": "<script>$\\x$ \u6811",
+    }
     path = save(rows, "a&b\x01", obstacles=[post, MESH])
-    first, second = (cli.json("autopilot", path, "--pictures", tmp_path / "out")["picture"] for _ in range(2))
+    first, second = (
+        cli.json("autopilot", path, "--pictures", tmp_path / "out")["picture"] for _ in range(2)
+    )
     assert second == first.replace(".svg", "_run2.svg")
     picture = ElementTree.parse(first).getroot()
     texts = [text.text for text in picture.findall(".//{*}text")]
     assert any("0.640 m from <script>$\\x$ \u6811" in text for text in texts)
     assert {"a&b\\x01.csv", "obstacle", "path", "pad", "closest point"} <= set(texts)
-    grey = next(path for path in picture.findall(".//{*}path") if "fill: #b4bac2" in path.get("style", ""))
+    grey = next(
+        path for path in picture.findall(".//{*}path") if "fill: #b4bac2" in path.get("style", "")
+    )
     assert grey.get("d").count("M") == 2

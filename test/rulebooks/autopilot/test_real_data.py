@@ -3,7 +3,7 @@ from dataclasses import asdict
 
 import pytest
 
-from icuas26_evaluation.rulebooks.autopilot.scoring import Ending, score_episode, target_time
+from icuas26_evaluation.rulebooks.autopilot.scoring import EpisodeEnd, score_episode, target_time
 from support.paths import REAL_DATA, needs_real_data
 
 pytestmark = needs_real_data
@@ -23,8 +23,10 @@ def test_every_value_of_the_reward_function():
             outcome = "OBSTACLE_COLLISION" if row["collision"] == "1" else "LANDED"
         target = target_time(float(row["distance"]), float(row["search_radius"]))
         clearance = float(row["min_clearance"]) if row["min_clearance"] else None
-        ending = Ending.TIMEOUT if outcome == "NONE" else Ending(outcome)
-        score = score_episode(ending, float(row["t"]), target, float(row["horizon"]), clearance, row["environment"])
+        ending = EpisodeEnd.TIMEOUT if outcome == "NONE" else EpisodeEnd(outcome)
+        score = score_episode(
+            ending, float(row["t"]), target, float(row["horizon"]), clearance, row["environment"]
+        )
         ours = asdict(score) | {"target_time": target}
         assert ours == pytest.approx({key: float(row[key]) for key in ours}, abs=1e-9), row
 

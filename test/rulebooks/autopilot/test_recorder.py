@@ -18,7 +18,13 @@ def make_env(client, kind, options, place):
         shape = bullet.createCollisionShape(kind, **options, physicsClientId=client)
         return bullet.createMultiBody(0, shape, -1, position, turn, physicsClientId=client)
 
-    task = {"start": (0, 0, 2), "goal": (10, 0, 1), "search_radius": 5, "moving_platform": False, "horizon": 60}
+    task = {
+        "start": (0, 0, 2),
+        "goal": (10, 0, 1),
+        "search_radius": 5,
+        "moving_platform": False,
+        "horizon": 60,
+    }
     return SimpleNamespace(
         CLIENT=client,
         PLANE_ID=body(bullet.GEOM_BOX, {"halfExtents": (100, 100, 5)}, (0, 0, -5)),
@@ -38,10 +44,15 @@ def client():
 
 
 @pytest.mark.parametrize("shape", ["box", "cylinder", "concave", "convex"])
-def test_a_recorded_flight_has_the_clearance_that_bullet_measures(cli, client, rows, tmp_path, shape):
+def test_a_recorded_flight_has_the_clearance_that_bullet_measures(
+    cli, client, rows, tmp_path, shape
+):
     (tmp_path / "channel.obj").write_text(CHANNEL)
     mesh = {"fileName": str(tmp_path / "channel.obj"), "meshScale": (1, 0.8, 0.5)}
-    concave = mesh | {"flags": bullet.GEOM_FORCE_CONCAVE_TRIMESH, "collisionFrameOrientation": (0.1, 0, 0, 0.99**0.5)}
+    concave = mesh | {
+        "flags": bullet.GEOM_FORCE_CONCAVE_TRIMESH,
+        "collisionFrameOrientation": (0.1, 0, 0, 0.99**0.5),
+    }
     world = {
         "box": (bullet.GEOM_BOX, {"halfExtents": (0.5, 0.2, 0.3)}, ((5, 1, 2), TURNED)),
         "cylinder": (bullet.GEOM_CYLINDER, {"radius": 0.3, "height": 1}, ((5, 1, 2), TURNED)),
@@ -54,7 +65,10 @@ def test_a_recorded_flight_has_the_clearance_that_bullet_measures(cli, client, r
         for row in rows:
             bullet.resetBasePositionAndOrientation(env.DRONE_IDS[0], row[1:4], (0, 0, 0, 1), client)
             gaps += [
-                near[8] for near in bullet.getClosestPoints(env.DRONE_IDS[0], env.obstacle, 1, physicsClientId=client)
+                near[8]
+                for near in bullet.getClosestPoints(
+                    env.DRONE_IDS[0], env.obstacle, 1, physicsClientId=client
+                )
             ]
             recorder.add(env, {"state": np.append(row[1:10], np.zeros(132)).astype(np.float32)})
     result = cli.json("autopilot", tmp_path / "out" / "flight.csv")
@@ -65,16 +79,22 @@ def test_a_recorded_flight_has_the_clearance_that_bullet_measures(cli, client, r
 
 def test_a_model_file_may_have_links_with_no_collision_shape(cli, client, rows, tmp_path):
     (tmp_path / "model.urdf").write_text(
-        '<robot name="r"><link name="a"><collision><origin xyz="0 1 0"/><geometry><box size="1 1 1"/></geometry>'
-        '</collision></link><link name="b"/><joint name="j" type="fixed"><parent link="a"/><child link="b"/></joint>'
+        '<robot name="r"><link name="a"><collision><origin xyz="0 1 0"/>'
+        '<geometry><box size="1 1 1"/></geometry>'
+        '</collision></link><link name="b"/>'
+        '<joint name="j" type="fixed"><parent link="a"/><child link="b"/></joint>'
         "</robot>"
     )
     with Recorder(tmp_path / "flight.csv") as recorder:
         env = make_env(client, bullet.GEOM_BOX, {"halfExtents": (1, 1, 1)}, ((50, 50, 1),))
-        bullet.loadURDF(str(tmp_path / "model.urdf"), (5, 0, 2), useFixedBase=True, physicsClientId=client)
+        bullet.loadURDF(
+            str(tmp_path / "model.urdf"), (5, 0, 2), useFixedBase=True, physicsClientId=client
+        )
         for row in rows:
             recorder.add(env, {"state": row[1:10]})
-    assert cli.json("autopilot", tmp_path / "flight.csv")["min_clearance"] == pytest.approx(0.44, abs=0.002)
+    assert cli.json("autopilot", tmp_path / "flight.csv")["min_clearance"] == pytest.approx(
+        0.44, abs=0.002
+    )
 
 
 def test_no_earlier_recording_is_replaced(save, rows):

@@ -1,4 +1,4 @@
-"""Our runner on Aerialist's own code, with only the simulator replaced. `.ci/run aerialist` installs it."""
+"""Our runner on Aerialist's code, with only the simulator replaced. See `.ci/run aerialist`."""
 
 import os
 import shlex
@@ -16,7 +16,10 @@ from support.paths import REPO
 
 PYTHON = os.environ.get("AERIALIST_PYTHON")
 SIMULATOR = Path(__file__).with_name("simulator")
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(not PYTHON, reason="AERIALIST_PYTHON is not set")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not PYTHON, reason="AERIALIST_PYTHON is not set"),
+]
 STUDY = """
 drone: {port: ros, params_file: params.csv, mission_file: mission.plan}
 simulation: {simulator: ros, speed: 1, headless: true}
@@ -38,7 +41,7 @@ esac
 
 @pytest.fixture
 def generate(files, monkeypatch):
-    """The organisers' command, with Aerialist installed as its image has it: a folder with `.env` beside it."""
+    """The organisers' command, with Aerialist as in its image: a folder with `.env` beside it."""
     probe = [PYTHON, "-c", "import aerialist.px4; print(aerialist.px4.__path__[0])"]
     package = Path(subprocess.check_output(probe, text=True).strip()).parent
     shutil.copytree(package, files.folder / "src/aerialist")
@@ -47,13 +50,20 @@ def generate(files, monkeypatch):
     files.write("src/.env", f"PX4_HOME={folder}\nCATKIN_HOME={folder}\nAGENT=local\n")
 
     roslaunch = shlex.join([sys.executable, str(SIMULATOR / "roslaunch.py")])
-    for name, script in (("roslaunch", f'PYTHONPATH="{REPO}" exec {roslaunch} "$@"'), ("make", ""), ("docker", DOCKER)):
+    for name, script in (
+        ("roslaunch", f'PYTHONPATH="{REPO}" exec {roslaunch} "$@"'),
+        ("make", ""),
+        ("docker", DOCKER),
+    ):
         files.write(f"bin/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
-    files.write("bin/python3", f'#!/bin/sh\nPYTHONPATH="{folder}src" exec "{PYTHON}" "$@"\n').chmod(0o755)
+    files.write("bin/python3", f'#!/bin/sh\nPYTHONPATH="{folder}src" exec "{PYTHON}" "$@"\n').chmod(
+        0o755
+    )
     monkeypatch.setenv("PATH", f"{folder}bin:{os.environ['PATH']}")
     monkeypatch.setenv("HOME", folder)  # Aerialist appends to ~/.bashrc
     monkeypatch.setenv("ROS_HOME", folder)
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each start compiles pandas and scipy anew
+    # Otherwise each start compiles pandas and scipy anew.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     monkeypatch.chdir(files.folder)
 
     files.plan((3, 53))
@@ -63,10 +73,12 @@ def generate(files, monkeypatch):
 
 
 def assert_flown_as_forecast(files, report):
-    """The simulator's stand-in is the pilot, so they agree only if the boxes and mission reached it unchanged."""
+    """The pilot flies, so they agree only if the boxes and mission reached it unchanged."""
     printed = (files.folder / "generated_tests/runs/001/runner.txt").read_text()
     assert len(report["tests"]) == 1, printed
-    assert report["tests"][0]["min_distance"] == pytest.approx(report["tests"][0]["forecast"], abs=0.1)
+    assert report["tests"][0]["min_distance"] == pytest.approx(
+        report["tests"][0]["forecast"], abs=0.1
+    )
     assert '["set_param_float", "NAV_ACC_RAD", 0.5]' in (files.folder / "calls.txt").read_text()
 
 

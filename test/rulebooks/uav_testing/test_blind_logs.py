@@ -5,11 +5,27 @@ import struct
 import numpy as np
 import pytest
 
-FAR, NEAR, INSIDE_THE_BEND = (4, 4, 15, -20, 14, 0, 0), (4, 4, 15, 2.5, 12, 0, 0), (2, 2, 15, 0, 30, 0, 0)
+FAR, NEAR, INSIDE_THE_BEND = (
+    (4, 4, 15, -20, 14, 0, 0),
+    (4, 4, 15, 2.5, 12, 0, 0),
+    (2, 2, 15, 0, 30, 0, 0),
+)
 # Seconds, x, y, z: it waits, climbs, swerves around y = 30, lands and waits.
-FLIGHT = [(0, 0, 0, 0), (5, 0, 0, 0), (10, 0, 0, 10), (30, 0, 20, 10), (40, 8, 30, 10), (50, 0, 40, 10)]
+FLIGHT = [
+    (0, 0, 0, 0),
+    (5, 0, 0, 0),
+    (10, 0, 0, 10),
+    (30, 0, 20, 10),
+    (40, 8, 30, 10),
+    (50, 0, 40, 10),
+]
 FLIGHT += [(60, 0, 50, 10), (65, 0, 50, 0), (70, 0, 50, 0)]
-CAUSES = {"xy_valid": "xy_valid is false", "z_valid": "z_valid is false", "nan": "not a usable", "gone": "nothing was"}
+CAUSES = {
+    "xy_valid": "xy_valid is false",
+    "z_valid": "z_valid is false",
+    "nan": "not a usable",
+    "gone": "nothing was",
+}
 
 
 @pytest.fixture
@@ -19,14 +35,18 @@ def log(files):
             return struct.pack("<H", len(body)) + kind + body
 
         fields = b"uint64_t timestamp;float x;float y;float z;bool xy_valid;bool z_valid;"
-        data = b"ULog\x01\x12\x35\x01" + bytes(8) + message(b"F", b"vehicle_local_position:" + fields)
+        data = (
+            b"ULog\x01\x12\x35\x01" + bytes(8) + message(b"F", b"vehicle_local_position:" + fields)
+        )
         data += message(b"A", bytes(3) + b"vehicle_local_position")
         times, *axes = np.transpose(flight)
         for tenth in range(701):
             x, y, z = (np.interp(tenth / 10, times, axis) for axis in axes)
             now = fault if start <= tenth / 10 <= end else None
             x, y = {"xy_valid": (0, 0), "nan": (np.nan, y)}.get(now, (x, y))
-            sample = struct.pack("<HQ3f??", 0, (tenth + 10) * 10**5, x, y, -z, now != "xy_valid", now != "z_valid")
+            sample = struct.pack(
+                "<HQ3f??", 0, (tenth + 10) * 10**5, x, y, -z, now != "xy_valid", now != "z_valid"
+            )
             data += b"" if now == "gone" else message(b"D", sample)
         return files.write(name, data)
 
@@ -40,7 +60,9 @@ def judged(cli, test, log):
 @pytest.mark.parametrize("fault", ["xy_valid", "z_valid", "nan"])
 @pytest.mark.parametrize(("start", "end"), [(0, 70), (0, 20), (25, 70), (6, 64)])
 def test_no_pass_without_a_position_for_the_whole_flight(cli, files, log, fault, start, end):
-    assert CAUSES[fault] in cli.error("uav-testing", "judge", files.test(FAR), log(fault, start, end))
+    assert CAUSES[fault] in cli.error(
+        "uav-testing", "judge", files.test(FAR), log(fault, start, end)
+    )
 
 
 @pytest.mark.parametrize("fault", CAUSES)
@@ -51,7 +73,9 @@ def test_a_line_across_a_blind_spell_is_no_crash(cli, files, log, fault):
 
 
 def test_a_flight_that_was_lost_between_two_times_on_the_ground_is_no_pass(cli, files, log):
-    assert "nothing was logged" in cli.error("uav-testing", "judge", files.test(FAR), log("gone", 4, 66))
+    assert "nothing was logged" in cli.error(
+        "uav-testing", "judge", files.test(FAR), log("gone", 4, 66)
+    )
 
 
 def test_a_failure_that_was_seen_stands(cli, files, log):

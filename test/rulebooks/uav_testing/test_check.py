@@ -58,22 +58,32 @@ def test_the_way_around_a_wall_has_the_length_that_geometry_gives(cli, files):
 
 @pytest.mark.parametrize(("gap", "exists"), [(2.9, False), (3.1, True)])
 def test_a_fenced_waypoint_needs_a_gap_of_three_metres(cli, files, gap, exists):
-    fence = [(10, 2, 15, 0, y, 0, 0) for y in (18, 32)] + [(2, 14, 15, x, 25, 0, 0) for x in (-7, 6 + gap)]
+    fence = [(10, 2, 15, 0, y, 0, 0) for y in (18, 32)] + [
+        (2, 14, 15, x, 25, 0, 0) for x in (-7, 6 + gap)
+    ]
     report = check(cli, files.test(*fence), "--mission", files.plan((0, 25)), "--year", 2024)
     assert report["path"]["exists"] == report["valid"] == exists
 
 
 def test_the_mission_is_found_from_the_test(cli, files):
     files.plan((0, 22), name="studies/m.plan")
-    report = check(cli, files.test(BOX, name="out/t.yaml", head="robot: {mission_file: studies/m.plan}\n"))
-    assert report["violations"] == [{"rule": "no_path", "message": "waypoint 1 (0, 22) is within 1.5 m of an obstacle"}]
+    report = check(
+        cli, files.test(BOX, name="out/t.yaml", head="robot: {mission_file: studies/m.plan}\n")
+    )
+    assert report["violations"] == [
+        {"rule": "no_path", "message": "waypoint 1 (0, 22) is within 1.5 m of an obstacle"}
+    ]
     assert (
-        "gone.plan was not found" in check(cli, files.test(BOX, head="drone: {mission_file: gone.plan}\n"))["notes"][0]
+        "gone.plan was not found"
+        in check(cli, files.test(BOX, head="drone: {mission_file: gone.plan}\n"))["notes"][0]
     )
 
 
 def test_the_drone_spawns_at_px4s_site_and_may_return_to_it(cli, files):
-    near_site = PX4_HOME[0], PX4_HOME[1] + math.degrees(1 / 6371e3 / math.cos(math.radians(PX4_HOME[0])))
+    near_site = (
+        PX4_HOME[0],
+        PX4_HOME[1] + math.degrees(1 / 6371e3 / math.cos(math.radians(PX4_HOME[0]))),
+    )
     plan = files.plan((0, 49), home=near_site, more=[{"command": 20}])
     assert check(cli, files.test(BOX), plan)["path"]["direct"] == pytest.approx(100)
 
@@ -87,13 +97,18 @@ def test_the_drone_spawns_at_px4s_site_and_may_return_to_it(cli, files):
         ("simulation: {obstacles: [1, 2, 3]}", "has 3 values"),
         ("simulation: {obstacles: [1, 2, 3, 4, five, 6, 7]}", "'five' is not a number"),
         ("simulation: {obstacles: [0, 2, 3, 4, 5, 6, 7]}", "must be above 0"),
-        ("simulation: {obstacles: [{size: {l: 1, w: 1}, position: {x: 1, y: 1}}]}", "obstacles[1].size.h: is missing"),
+        (
+            "simulation: {obstacles: [{size: {l: 1, w: 1}, position: {x: 1, y: 1}}]}",
+            "obstacles[1].size.h: is missing",
+        ),
         ("simulation: {obstacles: [{size: {l: 1}, position: {rot: 1}}]}", "'rot' is unknown"),
         (f"simulation: {{obstacles: {[1] * 7 * 33}}}", "limit of 32"),
     ],
 )
 def test_a_malformed_test_is_named_and_the_others_are_checked(cli, files, text, cause):
-    printed = cli.run("uav-testing", "check", files.write("bad.yaml", text), files.test(BOX), status=2)
+    printed = cli.run(
+        "uav-testing", "check", files.write("bad.yaml", text), files.test(BOX), status=2
+    )
     assert "bad.yaml" in printed.err
     assert cause in printed.err
     assert "1 of 2 tests are valid; 1 could not be read" in printed.out
@@ -107,8 +122,15 @@ def test_a_bad_mission_is_named(cli, files):
 
 
 def test_only_this_rulebook_needs_the_extra():
-    script = "import sys; sys.modules.update(shapely=None, pyulog=None); import icuas26_evaluation.cli.autopilot;"
-    script += "from icuas26_evaluation.cli.main import main; sys.exit(main(['uav-testing', 'check', 'a.yaml']))"
-    result = subprocess.run([sys.executable, "-c", script], cwd=REPO, capture_output=True, text=True, check=False)
+    script = """
+import sys
+sys.modules.update(shapely=None, pyulog=None)
+import icuas26_evaluation.cli.autopilot
+from icuas26_evaluation.cli.main import main
+sys.exit(main(['uav-testing', 'check', 'a.yaml']))
+"""
+    result = subprocess.run(
+        [sys.executable, "-c", script], cwd=REPO, capture_output=True, text=True, check=False
+    )
     assert result.returncode == 2
     assert result.stderr.endswith('pip install ".[rulebooks]"\n')

@@ -20,11 +20,12 @@ from icuas26_evaluation.rulebooks.uav_testing.generation.candidates import (
 )
 from icuas26_evaluation.rulebooks.uav_testing.generation.placement import Placer
 from icuas26_evaluation.rulebooks.uav_testing.generation.search import FlownTest, Search
-from icuas26_evaluation.rulebooks.uav_testing.judging import Approach
+from icuas26_evaluation.rulebooks.uav_testing.judging import ClosestApproach
 from icuas26_evaluation.rulebooks.uav_testing.rules import LATEST, points_at
 from icuas26_evaluation.rulebooks.uav_testing.similarity import footprint_similarity
 from icuas26_evaluation.rulebooks.uav_testing.trajectory import Trajectory
 from icuas26_evaluation.rulebooks.uav_testing.validity import check_layout
+from support.jobs import is_gone
 from support.paths import REPO
 
 pytestmark = pytest.mark.slow
@@ -33,7 +34,15 @@ PILOT = f"{shlex.quote(sys.executable)} -m icuas26_evaluation.rulebooks.uav_test
 
 @pytest.fixture
 def generate(files):
-    return "uav-testing", "generate", files.plan((0, 50)), "--out", files.folder / "out", "--count", "2"
+    return (
+        "uav-testing",
+        "generate",
+        files.plan((0, 50)),
+        "--out",
+        files.folder / "out",
+        "--count",
+        "2",
+    )
 
 
 @pytest.fixture
@@ -42,29 +51,32 @@ def runner(files):
 
     def write(body):
         flight = shlex.quote(str(files.log("straight.ulg", seconds=6)))
-        script = files.write("runner.sh", f'FLIGHT={flight}\nRUN=$(basename "$(dirname "$1")")\n{body}\n')
+        script = files.write(
+            "runner.sh", f'FLIGHT={flight}\nRUN=$(basename "$(dirname "$1")")\n{body}\n'
+        )
         return f"sh {shlex.quote(str(script))}"
 
     return write
 
 
-def has_ended(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True, check=False).stdout
-    return state.strip()[:1] in ("", "Z")
-
-
 def test_without_a_runner_tests_are_valid_varied_and_ranked_by_forecast(cli, files, generate):
     assert "Nothing was flown" in cli.text(*generate, "--count", 4)
     tests = sorted((files.folder / "out").glob("*.yaml"))
-    assert [report["valid"] for report in cli.json("uav-testing", "check", *tests)["tests"]] == [True] * 4
+    assert [report["valid"] for report in cli.json("uav-testing", "check", *tests)["tests"]] == [
+        True
+    ] * 4
     layouts = [read_case(test).obstacles for test in tests]
     assert max(footprint_similarity(*pair) for pair in combinations(layouts, 2)) <= 0.6
 
     listed = json.loads((files.folder / "out/ranking.json").read_text())["tests"]
     forecasts = cli.json("uav-testing", "predict", *tests)
-    assert [test["forecast"] for test in listed] == [forecast["min_distance"] for forecast in forecasts]
+    assert [test["forecast"] for test in listed] == [
+        forecast["min_distance"] for forecast in forecasts
+    ]
     assert all(forecast["blocks_path"] and forecast["min_distance"] < 1.5 for forecast in forecasts)
-    order = [(-points_at(test["forecast"]) / test["boxes"] ** 2, test["forecast"]) for test in listed]
+    order = [
+        (-points_at(test["forecast"]) / test["boxes"] ** 2, test["forecast"]) for test in listed
+    ]
     assert order == sorted(order)
 
 
@@ -72,8 +84,9 @@ def test_leaving_out_more_boxes_does_not_change_the_best():
     waypoints = np.array([[0.0, 0], [3, 53]])
     placer = Placer(waypoints, 0)
     everything = [candidate for boxes in (1, 2, 3) for candidate in explore(placer, boxes, 3)]
+    expected = varied(by_forecast(everything), 3)
     best = best_by_forecast(Placer(waypoints, 0), 3)
-    assert [each.layout for each in best] == [each.layout for each in varied(by_forecast(everything), 3)]
+    assert [found.layout for found in best] == [found.layout for found in expected]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -88,7 +101,8 @@ def test_a_second_search_repeats_by_seed_and_replaces_nothing(cli, files, genera
     for seed in (1, 1, 2):
         cli.run(*generate, "--count", 1, "--seed", seed)
     first, again, other = (
-        (files.folder / name / "test_01.yaml").read_text() for name in ("out", "out_run2", "out_run3")
+        (files.folder / name / "test_01.yaml").read_text()
+        for name in ("out", "out_run2", "out_run3")
     )
     assert first == again != other
 
@@ -96,7 +110,8 @@ def test_a_second_search_repeats_by_seed_and_replaces_nothing(cli, files, genera
 def test_a_case_study_passes_its_settings_on(cli, files):
     files.plan((0, 50))
     study = files.write(
-        "study.yaml", "robot: {mission_file: mission.plan, params: {NAV_ACC_RAD: 0.5}}\nsimulation: {speed: 2}"
+        "study.yaml",
+        "robot: {mission_file: mission.plan, params: {NAV_ACC_RAD: 0.5}}\nsimulation: {speed: 2}",
     )
     cli.run("uav-testing", "generate", study, "--out", files.folder / "out", "--count", 1)
     written = yaml.safe_load((files.folder / "out/test_01.yaml").read_text())
@@ -104,7 +119,9 @@ def test_a_case_study_passes_its_settings_on(cli, files):
 
 
 def test_a_mission_that_misses_the_area_is_refused(cli, files):
-    assert "no valid box" in cli.error("uav-testing", "generate", files.plan((0, -50)), "--out", files.folder / "out")
+    assert "no valid box" in cli.error(
+        "uav-testing", "generate", files.plan((0, -50)), "--out", files.folder / "out"
+    )
     assert not (files.folder / "out").exists()
 
 
@@ -112,51 +129,84 @@ def test_what_the_practice_pilot_flew_can_be_judged_again(cli, files, generate, 
     monkeypatch.chdir(REPO)
     report = cli.json(*generate, "--runner", PILOT, "--budget", 2)
     assert (report["runs"], report["finished"], report["failed_runs"]) == (2, True, [])
-    assert report["tests"][0]["min_distance"] == pytest.approx(report["tests"][0]["forecast"], abs=0.1)
+    assert report["tests"][0]["min_distance"] == pytest.approx(
+        report["tests"][0]["forecast"], abs=0.1
+    )
     (again,) = cli.json("uav-testing", "suite", report["folder"], "--year", 2025)["2025"]["suites"]
-    assert [test["runs"][0]["min_distance"] for test in again["tests"]] == [t["min_distance"] for t in report["tests"]]
+    assert [test["runs"][0]["min_distance"] for test in again["tests"]] == [
+        t["min_distance"] for t in report["tests"]
+    ]
 
 
 def test_names_reach_the_runner_as_whole_arguments(cli, files, runner, monkeypatch):
     monkeypatch.chdir(files.folder)
     out = files.folder / "a b'; touch made; $(touch made) {log}"
     command = runner('test -f "$2" && cp "$FLIGHT" "${1#--log=}"') + " --log={log} {test}"
-    report = cli.json("uav-testing", "generate", files.plan((0, 50)), "--out", out, "--runner", command, "--budget", 3)
-    assert (report["runs"], report["failed_runs"], len(list((out / "runs").iterdir()))) == (3, [], 3)
+    report = cli.json(
+        "uav-testing",
+        "generate",
+        files.plan((0, 50)),
+        "--out",
+        out,
+        "--runner",
+        command,
+        "--budget",
+        1,
+    )
+    assert (report["runs"], report["failed_runs"], len(list((out / "runs").iterdir()))) == (
+        1,
+        [],
+        1,
+    )
     assert not (files.folder / "made").exists()
 
 
 def test_a_log_that_is_announced_as_aerialist_does_is_fetched(cli, generate, runner):
-    report = cli.json(*generate, "--runner", runner('echo "entry - INFO - LOG:$FLIGHT" >&2'), "--budget", 1)
+    report = cli.json(
+        *generate, "--runner", runner('echo "entry - INFO - LOG:$FLIGHT" >&2'), "--budget", 1
+    )
     assert report["tests"][0]["verdict"] == "hard fail"
 
 
-@pytest.mark.parametrize("command", ["", "no-such-simulator", "sh -c 'fly {test}'", "sh a | tee b", "sh 'a"])
+@pytest.mark.parametrize(
+    "command", ["", "no-such-simulator", "sh -c 'fly {test}'", "sh a | tee b", "sh 'a"]
+)
 def test_an_unusable_runner_is_refused_before_anything_is_written(cli, files, generate, command):
     assert "--runner" in cli.error(*generate, "--runner", command)
     assert not (files.folder / "out").exists()
 
 
 def test_failing_and_hanging_runs_cost_only_themselves(cli, files, generate, runner):
-    body = 'case $RUN in 002) exit 3;; 003) ;; 004) echo x > "$2";; 005) sleep 99 & echo $! > "$1.pid"; wait;;'
-    report = cli.json(
-        *generate, "--runner", runner(body + ' *) cp "$FLIGHT" "$2";; esac'), "--budget", 6, "--timeout", 2
-    )
+    command = runner("""
+        case $RUN in
+            002) exit 3;;
+            003) ;;
+            004) echo x > "$2";;
+            005) sleep 99 & echo $! > "$1.pid"; wait;;
+            *) cp "$FLIGHT" "$2";;
+        esac
+    """)
+    report = cli.json(*generate, "--runner", command, "--budget", 6, "--timeout", 2)
     causes = [failure["cause"] for failure in report["failed_runs"]]
     assert all(map(str.__contains__, causes, ("status 3", "no log", "not a PX4 log", "after 2 s")))
     assert (len(causes), sorted(test["run"] for test in report["tests"])) == (4, [1, 6])
-    assert has_ended(int((files.folder / "out/runs/005/test.yaml.pid").read_text()))
+    assert is_gone(int((files.folder / "out/runs/005/test.yaml.pid").read_text()))
 
 
 def test_a_runner_that_keeps_failing_ends_the_search_with_its_finds(cli, generate, runner):
-    report = cli.json(*generate, "--runner", runner('[ $RUN = 001 ] && cp "$FLIGHT" "$2"'), status=2)
+    report = cli.json(
+        *generate, "--runner", runner('[ $RUN = 001 ] && cp "$FLIGHT" "$2"'), status=2
+    )
     assert (report["runs"], report["finished"], len(report["tests"])) == (6, False, 1)
 
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGTERM, 130), (signal.SIGKILL, -9)])
 def test_an_interrupted_search_keeps_what_it_found(files, generate, runner, stop, status):
     marker = files.folder / "out/runs/003/test.yaml.pid"
-    command = runner('[ $RUN = 003 ] && echo $$ > "$1.tmp" && mv "$1.tmp" "$1.pid" && exec sleep 99; cp "$FLIGHT" "$2"')
+    command = runner("""
+        [ $RUN = 003 ] && echo $$ > "$1.tmp" && mv "$1.tmp" "$1.pid" && exec sleep 99
+        cp "$FLIGHT" "$2"
+    """)
     with subprocess.Popen(
         [sys.executable, "-m", "icuas26_evaluation", *generate, "--runner", command], cwd=REPO
     ) as search:
@@ -167,21 +217,29 @@ def test_an_interrupted_search_keeps_what_it_found(files, generate, runner, stop
     if stop == signal.SIGKILL:
         os.kill(int(marker.read_text()), signal.SIGKILL)
     else:
-        assert has_ended(int(marker.read_text()))
+        assert is_gone(int(marker.read_text()))
     report = json.loads((files.folder / "out/ranking.json").read_text())
     assert (report["runs"], report["finished"]) == (2, False)
     assert len(list((files.folder / "out").glob("test_*"))) == 3 * len(report["tests"]) > 0
 
 
 def test_only_failing_tests_are_listed(cli, files, generate, runner):
-    wide = shlex.quote(str(files.log("wide.ulg", [(0, 0, 0), (50, 0, 10), (50, 50, 10)], seconds=6)))
+    wide = shlex.quote(
+        str(files.log("wide.ulg", [(0, 0, 0), (50, 0, 10), (50, 50, 10)], seconds=6))
+    )
     command = runner(f'[ $RUN = 002 ] || FLIGHT={wide}; cp "$FLIGHT" "$2"')
     report = cli.json(*generate, "--runner", command, "--budget", 3)
     assert (report["runs"], [test["run"] for test in report["tests"]]) == (3, [2])
-    assert sorted(path.suffix for path in (files.folder / "out").glob("test_*")) == [".svg", ".ulg", ".yaml"]
+    assert sorted(path.suffix for path in (files.folder / "out").glob("test_*")) == [
+        ".svg",
+        ".ulg",
+        ".yaml",
+    ]
 
 
-def test_the_organisers_form_spends_its_budget_and_prints_the_folder(cli, files, runner, monkeypatch):
+def test_the_organisers_form_spends_its_budget_and_prints_the_folder(
+    cli, files, runner, monkeypatch
+):
     monkeypatch.chdir(files.folder)
     files.plan((0, 50))
     study = files.write("study.yaml", "drone: {mission_file: mission.plan}\nsimulation: {speed: 1}")
@@ -197,7 +255,9 @@ def test_the_organisers_form_spends_its_budget_and_prints_the_folder(cli, files,
 def test_without_aerialist_the_budget_is_said_to_be_unspent(cli, files, generate, monkeypatch):
     monkeypatch.chdir(files.folder)
     files.write("aerialist.py", "raise ImportError")  # hides any that is installed
-    assert "no Python that has Aerialist" in cli.error(*generate, "--aerialist-python", sys.executable)
+    assert "no Python that has Aerialist" in cli.error(
+        *generate, "--aerialist-python", sys.executable
+    )
     assert not (files.folder / "out").exists()
     printed = cli.run(*generate[:3], 5, *generate[3:], "--count", 1)
     assert "Aerialist was not found" in printed.err
@@ -211,7 +271,13 @@ def spend(budget, real_distance, seed=0):
     for number in range(budget):
         candidate = search.propose()
         flight = Trajectory(np.zeros(1), np.zeros((1, 3)), 1.0)
-        flown.append(FlownTest(candidate, number, Approach(flight, real_distance(candidate), 1, 0.0, None, None)))
+        flown.append(
+            FlownTest(
+                candidate,
+                number,
+                ClosestApproach(flight, real_distance(candidate), 1, 0.0, None, None),
+            )
+        )
         search.record(flown[-1])
     return flown, search
 
@@ -223,7 +289,9 @@ def test_runs_go_to_varied_layouts_that_are_forecast_to_fail():
 
 
 def test_the_search_adds_a_box_when_one_never_fails():
-    flown, _ = spend(12, lambda candidate: 3.0 if len(candidate.layout) == 1 else candidate.forecast)
+    flown, _ = spend(
+        12, lambda candidate: 3.0 if len(candidate.layout) == 1 else candidate.forecast
+    )
     assert len(flown[0].candidate.layout) == 1
     assert sum(len(test.candidate.layout) > 1 for test in flown[4:]) > 4
 

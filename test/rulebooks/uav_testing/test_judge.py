@@ -30,7 +30,10 @@ def test_the_score_takes_mean_points_and_mean_minutes(cli, files):
     test = files.test((2, 2, 15, -20, 25, 0, 0), beside(0.5))
     logs = files.log("a.ulg"), files.log("b.ulg", [(0, 0, 0), (4, 50, 10)], seconds=120)
     result = judge(cli, test, *logs)
-    assert [(run["points"], run["closest"]["obstacle"]) for run in result["runs"]] == [(2, 2), (5, 2)]
+    assert [(run["points"], run["closest"]["obstacle"]) for run in result["runs"]] == [
+        (2, 2),
+        (5, 2),
+    ]
     assert result["runs"][1]["closest"]["time"] == pytest.approx(120 * 23 / 50, abs=0.01)
     assert result["score"] == pytest.approx(10 * 3.5 / (4 * 1.5))
     assert "test score 5.833" in cli.text("uav-testing", "judge", test, *logs)
@@ -46,13 +49,18 @@ def test_the_versions_differ_beside_and_above_a_box(cli, files):
     for box, first, later in ((beside(1), 1, 0.875), ((4, 4, 7, 0, 25, 0, 0), 3, 0)):
         words = files.test(box), files.log()
         assert judge(cli, *words)["runs"][0]["min_distance"] == pytest.approx(first)
-        assert judge(cli, *words, "--aerialist", "later")["runs"][0]["min_distance"] == pytest.approx(later)
+        assert judge(cli, *words, "--aerialist", "later")["runs"][0][
+            "min_distance"
+        ] == pytest.approx(later)
     assert "INVALID" in cli.text("uav-testing", "judge", *words)
 
 
 @pytest.mark.parametrize(
     ("obstacles", "distance"),
-    [("[4,4,15, 3,25,0, 0]", 1), ("[{shape: cylinder, size: {r: 2, h: 15}, position: {x: 5, y: 25}}]", 3)],
+    [
+        ("[4,4,15, 3,25,0, 0]", 1),
+        ("[{shape: cylinder, size: {r: 2, h: 15}, position: {x: 5, y: 25}}]", 3),
+    ],
 )
 def test_flat_lists_and_cylinders(cli, files, obstacles, distance):
     test = files.write("test.yaml", f"simulation:\n  obstacles: {obstacles}")
@@ -61,13 +69,22 @@ def test_flat_lists_and_cylinders(cli, files, obstacles, distance):
 
 def test_bins_close_on_the_right_and_empty_ones_are_skipped():
     stamps = np.array([0, 0.5, 0.6, 1.0, 2.6]) * 1e6 + 123
-    assert thin(stamps, np.outer([10, 12, 14, 16, 19], np.ones(3))).points[:, 0].tolist() == [1, 5, 9]
+    assert thin(stamps, np.outer([10, 12, 14, 16, 19], np.ones(3))).points[:, 0].tolist() == [
+        1,
+        5,
+        9,
+    ]
 
 
 def test_samples_without_a_position_are_left_out(cli, files):
     points = np.array([[np.nan] * 3, [0, 0, 0], [0, np.inf, 0], [0, 50, 0]])
-    (run,) = judge(cli, files.test(beside(1)), files.write("a.ulg", encode_log(np.arange(4) * 1e6, points)))["runs"]
-    assert (run["min_distance"], run["notes"]) == (1, ["2 of 4 samples hold no position and were left out"])
+    (run,) = judge(
+        cli, files.test(beside(1)), files.write("a.ulg", encode_log(np.arange(4) * 1e6, points))
+    )["runs"]
+    assert (run["min_distance"], run["notes"]) == (
+        1,
+        ["2 of 4 samples hold no position and were left out"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -82,7 +99,14 @@ def test_samples_without_a_position_are_left_out(cli, files):
     ids=range(5),
 )
 def test_one_bad_log_means_no_score(cli, files, data, cause):
-    printed = cli.run("uav-testing", "judge", files.test(beside(1)), files.log(), files.write("b.ulg", data), status=2)
+    printed = cli.run(
+        "uav-testing",
+        "judge",
+        files.test(beside(1)),
+        files.log(),
+        files.write("b.ulg", data),
+        status=2,
+    )
     assert (printed.out, "b.ulg" in printed.err, cause in printed.err) == ("", True, True)
 
 
@@ -91,7 +115,9 @@ def test_a_damaged_log_is_judged_or_refused(files, capsys):
     for _ in range(60):
         data = bytearray(whole[: dice.randrange(8, len(whole))])
         data[dice.randrange(len(data))] = dice.randrange(256)
-        status = main(["uav-testing", "judge", str(test), str(files.write("a.ulg", bytes(data))), "--json"])
+        status = main(
+            ["uav-testing", "judge", str(test), str(files.write("a.ulg", bytes(data))), "--json"]
+        )
         assert (status, capsys.readouterr().out[:1]) in ((0, "{"), (2, ""))
 
 
@@ -100,9 +126,18 @@ def test_a_test_with_no_obstacles_has_no_distance(cli, files):
 
 
 def test_logs_of_one_name_each_get_a_picture(cli, files, tmp_path):
-    runs = judge(cli, files.test(beside(1)), files.log("a/f.ulg"), files.log("b/f.ulg"), "--pictures", tmp_path)["runs"]
+    runs = judge(
+        cli,
+        files.test(beside(1)),
+        files.log("a/f.ulg"),
+        files.log("b/f.ulg"),
+        "--pictures",
+        tmp_path,
+    )["runs"]
     assert len({run["picture"] for run in runs}) == 2
-    assert "1.000 m from obstacle 1" in "".join(ElementTree.parse(runs[1]["picture"]).getroot().itertext())
+    assert "1.000 m from obstacle 1" in "".join(
+        ElementTree.parse(runs[1]["picture"]).getroot().itertext()
+    )
 
 
 def test_a_cut_log_says_so(cli, files):

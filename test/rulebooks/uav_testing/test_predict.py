@@ -9,7 +9,11 @@ from icuas26_evaluation.rulebooks.uav_testing.generation.placement import Placer
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Obstacle
 from support.paths import REPO
 
-FAR, POST, SLANTED_WALL = (4, 4, 20, -30, 25, 0, 0), (2, 2, 20, 0, 25, 0, 0), (14, 2, 20, 3, 25, 0, 30)
+FAR, POST, SLANTED_WALL = (
+    (4, 4, 20, -30, 25, 0, 0),
+    (2, 2, 20, 0, 25, 0, 0),
+    (14, 2, 20, 3, 25, 0, 30),
+)
 
 
 def predict(cli, files, *boxes, waypoints=((0, 50),)):
@@ -21,7 +25,11 @@ def predict(cli, files, *boxes, waypoints=((0, 50),)):
 
 def test_a_forecast_for_each_test_in_the_order_given(cli, files):
     far, post, wall = predict(cli, files, FAR, POST, SLANTED_WALL)
-    assert (far["min_distance"], far["blocks_path"], far["failing_share"]) == (pytest.approx(28), False, 0)
+    assert (far["min_distance"], far["blocks_path"], far["failing_share"]) == (
+        pytest.approx(28),
+        False,
+        0,
+    )
     assert (post["blocks_path"], post["verdict"]) == (True, "pass")
     assert (wall["blocks_path"], wall["verdict"]) == (True, "soft fail")
     assert wall["lowest"] < wall["min_distance"] < wall["highest"]
@@ -60,17 +68,29 @@ def test_bad_input_gives_no_list(cli, files):
 
 
 def test_odd_tests_get_a_number(cli, files):
-    on_the_start, on_the_goal, speck = (4, 4, 20, 0, 0, 0, 0), (4, 4, 20, 0, 50, 0, 0), (1e-30, 1e-30, 20, 30, 25, 0, 0)
+    on_the_start, on_the_goal, speck = (
+        (4, 4, 20, 0, 0, 0, 0),
+        (4, 4, 20, 0, 50, 0, 0),
+        (1e-30, 1e-30, 20, 30, 25, 0, 0),
+    )
     start, goal, tiny = predict(cli, files, on_the_start, on_the_goal, speck)
-    assert (start["min_distance"], goal["blocks_path"], tiny["min_distance"]) == (0, True, pytest.approx(30))
+    assert (start["min_distance"], goal["blocks_path"], tiny["min_distance"]) == (
+        0,
+        True,
+        pytest.approx(30),
+    )
     assert "does not finish the mission" in goal["notes"][0]
     assert tiny["notes"] == []
-    assert predict(cli, files, FAR, waypoints=[(0, 0.5)])[0]["min_distance"] == pytest.approx(np.hypot(28, 23))
+    assert predict(cli, files, FAR, waypoints=[(0, 0.5)])[0]["min_distance"] == pytest.approx(
+        np.hypot(28, 23)
+    )
 
 
 def test_a_cylinder_is_passed_much_as_a_box_of_its_size_is():
     waypoints = np.array([[0.0, 0], [0, 50]])
-    box, cylinder = (forecast_test([Obstacle(4, 4, 20, 0, 25, radius=radius)], waypoints) for radius in (None, 2))
+    box, cylinder = (
+        forecast_test([Obstacle(4, 4, 20, 0, 25, radius=radius)], waypoints) for radius in (None, 2)
+    )
     assert cylinder.min_distance == pytest.approx(box.min_distance, abs=0.7)
 
 
@@ -88,11 +108,24 @@ def test_it_gets_around_a_box_at_a_drones_speed_whichever_way_the_mission_points
     assert again.min_distance == pytest.approx(forecast.min_distance, abs=0.05)
 
 
+@pytest.mark.slow
 def test_the_pilots_log_is_judged_as_forecast(cli, files):
     files.plan((0, 50))
-    test, log = files.test(SLANTED_WALL, head="drone: {mission_file: mission.plan}\n"), files.folder / "a.ulg"
-    pilot = [sys.executable, "-m", "icuas26_evaluation.rulebooks.uav_testing.practice_pilot", test, log]
+    test, log = (
+        files.test(SLANTED_WALL, head="drone: {mission_file: mission.plan}\n"),
+        files.folder / "a.ulg",
+    )
+    pilot = [
+        sys.executable,
+        "-m",
+        "icuas26_evaluation.rulebooks.uav_testing.practice_pilot",
+        test,
+        log,
+    ]
     subprocess.run(pilot, cwd=REPO, check=True)
-    (run,), (forecast,) = cli.json("uav-testing", "judge", test, log)["runs"], cli.json("uav-testing", "predict", test)
+    (run,), (forecast,) = (
+        cli.json("uav-testing", "judge", test, log)["runs"],
+        cli.json("uav-testing", "predict", test),
+    )
     assert run["min_distance"] == pytest.approx(forecast["min_distance"], abs=0.05)
     assert run["notes"] == []

@@ -28,15 +28,19 @@ def records(name, count):
     return found
 
 
+@pytest.mark.slow
 def test_every_value_that_aerialist_gave():
     for row in records("expected.csv", 108):
         expected = float(row["aerialist_v1"]), float(row["aerialist_head"])
         if row["kind"] == "dtw":
-            assert (dtw_distance(flight(row["a"]).points, flight(row["b"]).points),) * 2 == pytest.approx(
-                expected, 1e-6
-            )
+            assert (
+                dtw_distance(flight(row["a"]).points, flight(row["b"]).points),
+            ) * 2 == pytest.approx(expected, 1e-6)
         else:
-            first, later = (judge_run(layout(row["b"]), flight(row["a"]), version) for version in ("1.0", "later"))
+            first, later = (
+                judge_run(layout(row["b"]), flight(row["a"]), version)
+                for version in ("1.0", "later")
+            )
             assert first.min_distance == pytest.approx(expected[0], abs=1e-6), row
             assert later.min_distance == pytest.approx(expected[1], abs=2e-4), row
             assert first.points == int(row["points_v1"])
@@ -46,7 +50,10 @@ def test_every_test_file_breaks_the_rules_that_it_is_labelled_with(cli):
     rows = records("validity.csv", 51)
     reports = cli.json("uav-testing", "check", *(FOLDER / row["test"] for row in rows))["tests"]
     for row, report in zip(rows, reports, strict=True):
-        assert ";".join(sorted({violation["rule"] for violation in report["violations"]})) == row["violations"], row
+        assert (
+            ";".join(sorted({violation["rule"] for violation in report["violations"]}))
+            == row["violations"]
+        ), row
         assert report["obstacles"] == int(row["obstacles"])
         assert any("h = 10" in note for note in report["notes"]) == (row["has_h_exactly_10"] == "1")
 
@@ -58,12 +65,14 @@ def test_a_log_whose_estimator_had_no_position_gets_no_verdict(cli):
 
 @pytest.mark.slow
 def test_the_forecast_follows_real_px4_flights():
-    """The pilot was fitted to these. scripts/benchmarks/uav_pilot.py measures it on flights that it has not seen."""
+    """The pilot was fitted to these. scripts/benchmarks/uav_pilot.py measures it on others."""
     waypoints = read_mission(FOLDER / "px4_results/mission1.plan")
     real, forecast = [], []
     for row in records("px4_results/rilast_random.csv", 876):
         boxes = [
-            Obstacle(*(float(row[f"{key}{box}"]) for key in "lwhxy"), rotation=float(row[f"r{box}"]))
+            Obstacle(
+                *(float(row[f"{key}{box}"]) for key in "lwhxy"), rotation=float(row[f"r{box}"])
+            )
             for box in range(1, int(row["boxes"]) + 1)
         ]
         if blocks_path(boxes, waypoints):
@@ -76,4 +85,6 @@ def test_the_forecast_follows_real_px4_flights():
 
 def test_every_footprint_similarity():
     for row in records("similarity.csv", 435):
-        assert footprint_similarity(layout(row["a"]), layout(row["b"])) == pytest.approx(float(row["iou"]), abs=1e-9)
+        assert footprint_similarity(layout(row["a"]), layout(row["b"])) == pytest.approx(
+            float(row["iou"]), abs=1e-9
+        )

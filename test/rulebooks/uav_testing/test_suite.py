@@ -39,7 +39,9 @@ def test_twenty_are_judged_and_2024_estimates_the_rest(cli, files):
     report = cli.json("uav-testing", "suite", files.folder / "tool", "--similar-below", 0)
     (old,), (new,) = report["2024"]["suites"], report["2025"]["suites"]
     assert old["score"] == pytest.approx(20 * 500 + 4 * 250)
-    assert [test["test"] for test in new["tests"]] == [f"test_{number}.yaml" for number in range(20)]
+    assert [test["test"] for test in new["tests"]] == [
+        f"test_{number}.yaml" for number in range(20)
+    ]
     assert new["failure"] == pytest.approx(16 * 500)
     assert "no log, so a score of 0, for 4 tests" in new["notes"][0]
 
@@ -59,7 +61,10 @@ def test_generators_rank_over_case_studies(cli, files):
         files.test(crash(20), name=f"{name}/t.yaml")
         files.log(f"{name}/t.ulg", seconds=seconds)
     old, new = (suite(cli, files, year, "slow", "quick")["ranking"] for year in (2024, 2025))
-    assert [(row["generator"], round(row["score"])) for row in old] == [("quick", 150), ("slow", 100)]
+    assert [(row["generator"], round(row["score"])) for row in old] == [
+        ("quick", 150),
+        ("slow", 100),
+    ]
     assert [(row["rank"], row["failure_ranks"]) for row in new] == [(1, 3), (1, 3)]
     assert "a folder for each case study" in cli.error(
         "uav-testing", "suite", files.folder / "slow", files.folder / "quick/cs1"
@@ -74,9 +79,16 @@ def test_the_ranking_of_icst_2025_follows_from_its_published_scores():
         "Surrealist": [(4.16, 0.21), (1.93, 0.20), (0.11, 0.18)],
         "TGen-UQ": [(0.50, 1.00), (1.44, 0.94), (0.00, 0.89)],
     }
-    ranking = rank_2025({name: dict(enumerate(Suite2025(*pair) for pair in row)) for name, row in scores.items()})
+    ranking = rank_2025(
+        {name: dict(enumerate(Suite2025(*pair) for pair in row)) for name, row in scores.items()}
+    )
     assert [row.generator for row in ranking] == list(scores)
-    assert [(row.rank, row.weighted_ranks) for row in ranking] == [(1, 6), (2, 7.5), (3, 8.25), (3, 8.25)]
+    assert [(row.rank, row.weighted_ranks) for row in ranking] == [
+        (1, 6),
+        (2, 7.5),
+        (3, 8.25),
+        (3, 8.25),
+    ]
 
 
 def alignments(one, other, cost):
@@ -85,7 +97,10 @@ def alignments(one, other, cost):
     @cache
     def ending_at(i, j):
         before = [
-            total for a, b in ((i - 1, j), (i, j - 1), (i - 1, j - 1)) if min(a, b) >= 0 for total in ending_at(a, b)
+            total
+            for a, b in ((i - 1, j), (i, j - 1), (i - 1, j - 1))
+            if min(a, b) >= 0
+            for total in ending_at(a, b)
         ]
         return [total + cost(one[i] - other[j]) for total in before or [0]]
 
@@ -99,7 +114,13 @@ def test_warping_agrees_with_listing_every_alignment(seed):
     assert dtw_distance(*runs[:2]) == pytest.approx(alignments(*runs[:2], np.linalg.norm).min())
 
     def soft_cost(centre):
-        return sum(-GAMMA * np.log(np.exp(-alignments(centre, run, lambda d: d @ d) / GAMMA).sum()) for run in runs)
+        return sum(
+            -GAMMA * np.log(np.exp(-alignments(centre, run, lambda d: d @ d) / GAMMA).sum())
+            for run in runs
+        )
 
     average = average_trajectory(runs)
-    assert all(soft_cost(average) < soft_cost(average + random.normal(0, 0.5, average.shape)) for _ in range(10))
+    assert all(
+        soft_cost(average) < soft_cost(average + random.normal(0, 0.5, average.shape))
+        for _ in range(10)
+    )

@@ -7,7 +7,6 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from icuas26_evaluation.batch import Cause, Failed, Job, Journal, run_batch
 from icuas26_evaluation.batch.digests import digest_of
@@ -30,7 +29,7 @@ from icuas26_evaluation.rulebooks.autopilot.bench.slots import (
     Slot,
 )
 from icuas26_evaluation.rulebooks.autopilot.bench.submission import (
-    OURS,
+    RESULTS_MARKER,
     read_submission,
     submission_root,
     unpack,
@@ -38,11 +37,12 @@ from icuas26_evaluation.rulebooks.autopilot.bench.submission import (
 from icuas26_evaluation.rulebooks.autopilot.summary import ScoredFlights
 from icuas26_evaluation.rulebooks.output import counted, strict_json
 
-_LONGEST_FLIGHT = 3600.0  # s, for a simulator that hangs: 3,000 steps at the full budget take half of it
+# For a simulator that hangs. 3,000 steps at the full budget take half of it.
+_MAX_FLIGHT_SECONDS = 3600.0
 
 
 @dataclass(frozen=True)
-class BenchOrder:
+class BenchRequest:
     """What to fly, and where."""
 
     policy: Path
@@ -56,6 +56,9 @@ class BenchOrder:
     scheduler: str | None
 
 
+BenchOrder = BenchRequest  # SHIM
+
+
 @dataclass(frozen=True)
 class BenchReport:
     """The flights' scores, with the worst first in `worst`."""
@@ -66,60 +69,82 @@ class BenchReport:
     folder: Path
     notes: Sequence[str]
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         """That of `autopilot` for many flights, and a few keys more."""
-        worst = [flight.as_json() for flight in self.worst]
-        ours = {"worst": worst, "swarm_version": self.swarm_version, "folder": str(self.folder), "notes": self.notes}
-        return self.scores.as_json() | ours
+        return self.scores.as_json() | {
+            "worst": [flight.as_json() for flight in self.worst],
+            "swarm_version": self.swarm_version,
+            "folder": str(self.folder),
+            "notes": self.notes,
+        }
 
     def text(self) -> str:
         """The worst seeds come first, so that the scores stay in view."""
         outcomes = Counter(flight.outcome for flight in self.scores.flights).most_common()
-        paragraphs = ["The worst seeds:", *(flight.text() for flight in self.worst)] if self.worst else []
+        counts = ", ".join(f"{count} {outcome}" for outcome, count in outcomes)
+        paragraphs = (
+            ["The worst seeds:", *(flight.text() for flight in self.worst)] if self.worst else []
+        )
         closing_lines = [
-            f"Outcomes: {', '.join(f'{count} {outcome}' for outcome, count in outcomes) or 'none'}.",
+            f"Outcomes: {counts or 'none'}.",
             *(f"note: {note}" for note in self.notes),
             f"Flown in Swarm {self.swarm_version}. The files are in {self.folder}",
         ]
-        return "\n\n".join([*paragraphs, self.scores.text(), "\n".join(map(printable, closing_lines))])
+        return "\n\n".join(
+            [*paragraphs, self.scores.text(), "\n".join(map(printable, closing_lines))]
+        )
 
 
-def run_benchmark(order: BenchOrder) -> BenchReport:
-    """Checks everything that is quick to check, then flies the slots that an earlier run has not."""
-    checkout = order.checkout
-    files, notes = read_submission(order.policy, checkout.allowed_libraries())
-    notes += checkout.notes + ([] if order.scheduler else checkout.check_libraries())
+def run_benchmark(request: BenchRequest) -> BenchReport:
+    """Checks what is quick to check, then flies the slots that an earlier run has not."""
+    checkout = request.checkout
+    files, notes = read_submission(request.policy, checkout.allowed_libraries())
+    notes += checkout.notes + ([] if request.scheduler else checkout.check_libraries())
 
     # Another policy gets another folder, so no result replaces one that cannot be flown again.
-    name = re.sub(r"\W+", "_", submission_root(order.policy).resolve().stem)[:40]
-    folder = order.out / f"{name}_{digest_of((files, checkout.version, order.speed_factor))[:10]}"
-    with writing(folder):
-        (folder / "flights").mkdir(parents=True, exist_ok=True)
-        (folder / OURS).touch()
+    name = re.sub(r"\W+", "_", submission_root(request.policy).resolve().stem)[:40]
+    folder = (
+        request.out / f"{name}_{digest_of((files, checkout.version, request.speed_factor))[:10]}"
+    )
+    _write(folder / RESULTS_MARKER, b"")
     unpack(files, folder / "policy")
-    check_policy(folder / "policy", order.policy, order.speed_factor)
+    check_policy(folder / "policy", request.policy, request.speed_factor)
 
-    work = partial(fly, checkout, (folder / "policy").resolve(), order.speed_factor)
-    jobs = [Job(slot.name, partial(work, slot)) for slot in order.slots]
-    journal = Journal(folder / "journal.jsonl", _kept, partial(_resumed, folder), checkout.code())
-    flights, errors = _fly_all(jobs, journal, order, folder)
+    work = partial(fly, checkout, (folder / "policy").resolve(), request.speed_factor)
+    jobs = [Job(slot.name, partial(work, slot)) for slot in request.slots]
+    journal = Journal(
+        folder / "journal.jsonl",
+        lambda flown: encode(flown.scored),
+        partial(_resumed, folder),
+        checkout.code(),
+    )
+    flights, errors = _fly_all(jobs, journal, request, folder)
 
-    worst = [_with_picture(flight, folder) for flight in _worst(flights, order.worst)]
+    worst = [_with_picture(flight, folder) for flight in _worst(flights, request.worst)]
     pictured = {flight.slot: flight for flight in worst}
-    scores = ScoredFlights([pictured.get(flight.slot, flight) for flight in flights], errors, order.champion)
-    report = BenchReport(scores, worst, checkout.version, folder, notes + _cautions(flights, order))
+    scores = ScoredFlights(
+        [pictured.get(flight.slot, flight) for flight in flights], errors, request.champion
+    )
+    report = BenchReport(
+        scores, worst, checkout.version, folder, notes + _warnings(flights, request)
+    )
     _write(folder / "results.json", strict_json(report.as_json()).encode())
     return report
 
 
 def _fly_all(
-    jobs: list[Job[FlownSlot]], journal: Journal[FlownSlot], order: BenchOrder, folder: Path
+    jobs: list[Job[FlownSlot]], journal: Journal[FlownSlot], request: BenchRequest, folder: Path
 ) -> tuple[list[SeededFlight], list[str]]:
     """The flights in the order of their slots, and the faults of the simulator."""
     flights, errors = [], []
-    limit = _LONGEST_FLIGHT * max(order.speed_factor, 1)
+    limit = _MAX_FLIGHT_SECONDS * max(request.speed_factor, 1)
     batch = run_batch(
-        jobs, title="Flying", workers=order.workers, time_limit=limit, journal=journal, scheduler=order.scheduler
+        jobs,
+        title="Flying",
+        workers=request.workers,
+        time_limit=limit,
+        journal=journal,
+        scheduler=request.scheduler,
     )
     with closing(batch):
         for result in batch:
@@ -146,18 +171,15 @@ def _save(flown: FlownSlot, stem: Path) -> None:
 
 def _write(path: Path, data: bytes) -> None:
     with writing(path):
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
 
 
-def _kept(flown: FlownSlot) -> Any:
-    return encode(flown.scored)
-
-
-def _resumed(folder: Path, kept: Any) -> FlownSlot:
-    scored = decode(SeededFlight, kept, "flight")
+def _resumed(folder: Path, entry: object) -> FlownSlot:
+    scored = decode(SeededFlight, entry, "flight")
     for suffix in (".csv", SURROUNDINGS):
-        (folder / "flights" / scored.flight).with_suffix(suffix).stat()  # without its files, it is flown again
+        # This raises if the file is gone, and the slot is then flown again.
+        (folder / "flights" / scored.flight).with_suffix(suffix).stat()
     return FlownSlot(scored)
 
 
@@ -178,10 +200,13 @@ def _with_picture(flight: SeededFlight, folder: Path) -> SeededFlight:
     return replace(flight, picture=str(picture))
 
 
-def _cautions(flights: Sequence[SeededFlight], order: BenchOrder) -> list[str]:
+def _warnings(flights: Sequence[SeededFlight], request: BenchRequest) -> list[str]:
     notes = []
-    if order.champion is not None and len(order.slots) < SCREENING_SLOTS + BENCHMARK_SLOTS:
-        notes.append(f"the champion's score is over 1,100 seeds, and this one over {len(order.slots)}")
+    if request.champion is not None and len(request.slots) < SCREENING_SLOTS + BENCHMARK_SLOTS:
+        notes.append(
+            f"the champion's score is over 1,100 seeds, and this one over {len(request.slots)}"
+        )
     if struck := sum(flight.strikes > 0 for flight in flights):
-        notes.append(f"{counted(struck, 'flight')} had strikes; on a slow or busy machine, raise --speed-factor")
+        advice = "on a slow or busy machine, raise --speed-factor"
+        notes.append(f"{counted(struck, 'flight')} had strikes; {advice}")
     return notes

@@ -11,9 +11,9 @@ from icuas26_evaluation.common.files import read_bytes
 from icuas26_evaluation.common.table import parse_table
 from icuas26_evaluation.rulebooks.autopilot.bench.flying import SURROUNDINGS, SeededFlight
 from icuas26_evaluation.rulebooks.autopilot.bench.simulator import ALTITUDE_RANGE
+from icuas26_evaluation.rulebooks.autopilot.drawing import flight_drawing
 from icuas26_evaluation.rulebooks.autopilot.flight import MAX_FLIGHT_BYTES, PAD_COLUMNS
-from icuas26_evaluation.rulebooks.autopilot.flight_drawing import flight_drawing
-from icuas26_evaluation.rulebooks.plotting import draw
+from icuas26_evaluation.rulebooks.plotting import Series, draw
 
 _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
 
@@ -27,9 +27,11 @@ def draw_seeded_flight(flight: SeededFlight) -> str:
     drawing = flight_drawing(flight, times, positions, pads)
     drawing = replace(
         drawing,
-        area=("search area", _SQUARE * flight.search_radius + flight.search_centre[:2]),
-        dots=("obstacle at flight height", _read_rows(path.with_suffix(SURROUNDINGS), ("x", "y"))),
-        heights=[*drawing.heights, ("surface below", below)],
+        area=Series("search area", _SQUARE * flight.search_radius + flight.search_centre[:2]),
+        dots=Series(
+            "obstacle at flight height", _read_rows(path.with_suffix(SURROUNDINGS), ("x", "y"))
+        ),
+        heights=[*drawing.heights, Series("surface below", below)],
     )
     return draw(drawing, frame_obstacles=False)
 

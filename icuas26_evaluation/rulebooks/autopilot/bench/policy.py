@@ -20,7 +20,7 @@ from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.processes import ChildServer
 from icuas26_evaluation.rulebooks.autopilot.bench import policy_host
 from icuas26_evaluation.rulebooks.autopilot.bench.policy_host import PolicyReply
-from icuas26_evaluation.rulebooks.autopilot.scoring import Ending
+from icuas26_evaluation.rulebooks.autopilot.scoring import EpisodeEnd
 
 # In seconds on Swarm's reference machine.
 START_LIMIT, RESET_LIMIT = 60.0, 5.0
@@ -34,7 +34,7 @@ STATE_SIZE, ALTITUDE = 141, 137  # the goal's offset follows the altitude
 class PolicyError(Exception):
     """The policy did something that ends its flight."""
 
-    def __init__(self, ending: Ending, message: str) -> None:
+    def __init__(self, ending: EpisodeEnd, message: str) -> None:
         super().__init__(message)
         self.ending = ending
 
@@ -90,9 +90,11 @@ class PolicyProcess:
             return self._strike(f"act() took {took:.2f} s, of {budget * self._factor:g} s allowed")
         if not reply.action:
             shapes = f"{tuple(reply.shape)}, not {policy_host.ACTION_SHAPE}"
-            raise PolicyError(Ending.WRONG_SHAPE, f"act() returned the shape {shapes}")
+            raise PolicyError(EpisodeEnd.WRONG_SHAPE, f"act() returned the shape {shapes}")
         if not all(map(math.isfinite, reply.action)):
-            raise PolicyError(Ending.NOT_FINITE, f"act() returned {reply.action}, which is not finite")
+            raise PolicyError(
+                EpisodeEnd.NOT_FINITE, f"act() returned {reply.action}, which is not finite"
+            )
         return list(reply.action)
 
     def printed(self) -> bytes:
@@ -120,7 +122,7 @@ class PolicyProcess:
         reply = self._receive(time.monotonic() + limit)
         if reply is None or reply.error:
             cause = f"raised {reply.error}" if reply else f"took more than {limit:g} s"
-            raise PolicyError(Ending.ERROR, f"{what} {cause}")
+            raise PolicyError(EpisodeEnd.ERROR, f"{what} {cause}")
 
     def _send(self, request: bytes) -> None:
         assert self._child
@@ -134,7 +136,7 @@ class PolicyProcess:
         except EOFError:
             lines = self.printed().decode(errors="replace").strip().splitlines()
             last_line = f" after printing: {lines[-1][:300]}" if lines else ""
-            raise PolicyError(Ending.ERROR, f"the policy's process ended{last_line}") from None
+            raise PolicyError(EpisodeEnd.ERROR, f"the policy's process ended{last_line}") from None
         self._busy = message is None
         return None if message is None else PolicyReply(*json.loads(message))
 
@@ -143,9 +145,9 @@ class PolicyProcess:
         strikes.count += 1
         strikes.first = strikes.first or f"at step {self._steps}, {cause}"
         if strikes.cap_hits >= MAX_CAP_HITS:
-            raise PolicyError(Ending.STRIKES, f"{MAX_CAP_HITS} steps reached the hard cap")
+            raise PolicyError(EpisodeEnd.STRIKES, f"{MAX_CAP_HITS} steps reached the hard cap")
         if strikes.count >= MAX_STRIKES:
-            raise PolicyError(Ending.STRIKES, f"{MAX_STRIKES} strikes end a flight")
+            raise PolicyError(EpisodeEnd.STRIKES, f"{MAX_STRIKES} strikes end a flight")
         return [0.0] * policy_host.ACTION_SHAPE[0]
 
 

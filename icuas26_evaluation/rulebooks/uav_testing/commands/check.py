@@ -1,78 +1,89 @@
 """`uav-testing check`."""
 
 from argparse import Namespace
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
-from icuas26_evaluation.common.errors import InputError, report_error
+from icuas26_evaluation.common.errors import BAD_INPUT, InputError, report_error
 from icuas26_evaluation.rulebooks.output import counted, strict_json
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import Case, read_case
-from icuas26_evaluation.rulebooks.uav_testing.commands.arguments import tests_and_mission
 from icuas26_evaluation.rulebooks.uav_testing.mission import read_mission
 from icuas26_evaluation.rulebooks.uav_testing.rules import EDITIONS, SAFE_DISTANCE, Edition
-from icuas26_evaluation.rulebooks.uav_testing.validity import BrokenRule, Validity, check_layout
-
-
-@dataclass(frozen=True)
-class _PathReport:
-    exists: bool
-    length: float | None
-    direct: float
-
-
-@dataclass(frozen=True)
-class _CheckReport:
-    test: str
-    obstacles: int
-    valid: bool
-    violations: list[BrokenRule]
-    path: _PathReport | None
-    notes: list[str]
+from icuas26_evaluation.rulebooks.uav_testing.validity import Validity, check_layout
 
 
 def run(arguments: Namespace) -> int:
     """Checks every test, and goes on after one that cannot be read."""
     tests, mission = tests_and_mission(arguments)
-    status, reports, errors = 0, [], []
+    checked, errors = [], []
     for path in tests:
         try:
-            reports.append(_report(read_case(path), EDITIONS[arguments.year], mission))
+            case = read_case(path)
+            checked.append((case, check_case(case, EDITIONS[arguments.year], mission)))
         except InputError as error:  # noqa: PERF203
-            status = report_error(error)
+            report_error(error)
             errors.append(str(error))
 
     if arguments.json:
-        print(strict_json({"year": arguments.year, "tests": list(map(asdict, reports)), "errors": errors}))
-    elif reports:
-        print("\n".join(map(_text, reports)))
+        reports = [_json(case, validity) for case, validity in checked]
+        print(strict_json({"year": arguments.year, "tests": reports, "errors": errors}))
+    elif checked:
+        print("\n".join(_text(case, validity) for case, validity in checked))
         if len(tests) > 1:
+            valid = sum(validity.valid for _, validity in checked)
             unread = f"; {len(errors)} could not be read" if errors else ""
-            print(f"{sum(report.valid for report in reports)} of {len(tests)} tests are valid{unread}")
-    return status
+            print(f"{valid} of {len(tests)} tests are valid{unread}")
+    return BAD_INPUT if errors else 0
+
+
+def tests_and_mission(arguments: Namespace) -> tuple[list[Path], Path | None]:
+    """The mission may stand among the tests."""
+    plans = [path for path in arguments.tests if path.suffix.lower() == ".plan"]
+    tests = [path for path in arguments.tests if path not in plans]
+    plans += [arguments.mission] if arguments.mission else []
+    if len(plans) > 1:
+        raise InputError(f"{plans[1]}: give one mission, not {len(plans)}")
+    if not tests:
+        raise InputError(f"{plans[0]}: is a mission; also give the tests")
+    if plans:
+        read_mission(plans[0])  # a bad one is one message, not one for each test
+    return tests, plans[0] if plans else None
 
 
 def check_case(case: Case, edition: Edition, mission: Path | None = None) -> Validity:
     """Against the given mission, or else the test's own if that can be found."""
-    mission = mission or case.find_mission()
-    return check_layout(case.obstacles, edition, read_mission(mission, case.home) if mission else None)
+    if mission := mission or case.find_mission():
+        return check_layout(case.obstacles, edition, read_mission(mission, case.home))
+    validity = check_layout(case.obstacles, edition)
+    name = case.mission_file
+    cause = f"{name} was not found" if name else "the test names no mission"
+    validity.notes.append(f"the path was not checked: {cause}; give --mission")
+    return validity
 
 
-def _report(case: Case, edition: Edition, mission: Path | None) -> _CheckReport:
-    validity = check_case(case, edition, mission)
-    path, notes = None, validity.notes
+def _json(case: Case, validity: Validity) -> object:
+    path = None
     if route := validity.route:
-        path = _PathReport(route.length is not None, route.length, route.direct_length)
-    else:
-        missing = f"{case.mission_file} was not found" if case.mission_file else "the test names no mission"
-        notes = [*notes, f"the path was not checked: {missing}; give --mission"]
-    return _CheckReport(str(case.path), len(case.obstacles), validity.valid, validity.violations, path, notes)
+        path = {
+            "exists": route.length is not None,
+            "length": route.length,
+            "direct": route.direct_length,
+        }
+    return {
+        "test": str(case.path),
+        "obstacles": len(case.obstacles),
+        "valid": validity.valid,
+        "violations": list(map(asdict, validity.violations)),
+        "path": path,
+        "notes": validity.notes,
+    }
 
 
-def _text(report: _CheckReport) -> str:
-    verdict = "valid" if report.valid else "INVALID"
-    lines = [f"{report.test}: {verdict}, {counted(report.obstacles, 'obstacle')}"]
-    lines += [f"  {violation}" for violation in report.violations]
-    if (path := report.path) and path.exists:
-        lengths = f"{path.length:.1f} m, against {path.direct:.1f} m with no obstacles"
+def _text(case: Case, validity: Validity) -> str:
+    verdict = "valid" if validity.valid else "INVALID"
+    lines = [f"{case.path}: {verdict}, {counted(len(case.obstacles), 'obstacle')}"]
+    lines += [f"  {violation}" for violation in validity.violations]
+    if (route := validity.route) and route.length is not None:
+        lengths = f"{route.length:.1f} m, against {route.direct_length:.1f} m with no obstacles"
         lines.append(f"  a path exists that keeps {SAFE_DISTANCE} m clear: {lengths}")
-    return "\n".join(lines + [f"  note: {note}" for note in report.notes])
+    return "\n".join(lines + [f"  note: {note}" for note in validity.notes])

@@ -30,8 +30,8 @@ from icuas26_evaluation.rulebooks.uav_testing.generation.generated import (
     TEST,
     GeneratedSuite,
     ListedFailure,
-    Listing,
     LostRun,
+    SearchReport,
 )
 from icuas26_evaluation.rulebooks.uav_testing.generation.placement import Placer
 from icuas26_evaluation.rulebooks.uav_testing.generation.search import FlownTest, Search
@@ -57,7 +57,9 @@ def run(arguments: Namespace) -> int:
 
     placer = Placer(waypoints, arguments.seed)
     suite = GeneratedSuite(arguments.out, study)
-    listing = Listing(str(arguments.mission), str(suite.folder), arguments.seed, flown=bool(command))
+    listing = SearchReport(
+        str(arguments.mission), str(suite.folder), arguments.seed, flown=bool(command)
+    )
     if not command:
         listing.tests = suite.write_unflown(best_by_forecast(placer, arguments.count))
         listing.finished = True
@@ -87,25 +89,36 @@ def _read_input(path: Path) -> tuple[Floats, CaseStudy]:
 def _command(arguments: Namespace) -> list[str] | None:
     """What flies a test. The organisers' form, with BUDGET, means Aerialist."""
     if arguments.runs and arguments.budget and arguments.runs != arguments.budget:
-        raise InputError(f"--budget: is {arguments.budget}, but BUDGET is {arguments.runs}; give one of them")
+        raise InputError(
+            f"--budget: is {arguments.budget}, but BUDGET is {arguments.runs}; give one of them"
+        )
     if arguments.runner is not None:
         return runner_command(arguments.runner)
 
     if python := arguments.aerialist_python:
         if not has_aerialist(python):
-            raise InputError(f"--aerialist-python: {python} is no Python that has Aerialist installed")
+            raise InputError(
+                f"--aerialist-python: {python} is no Python that has Aerialist installed"
+            )
         return aerialist_command(python)
 
     if arguments.runs:
         for python in (sys.executable, "python3"):
             if has_aerialist(python):
                 return aerialist_command(python)
-        print("Aerialist was not found, so BUDGET is not spent; see --aerialist-python", file=sys.stderr)
+        print(
+            "Aerialist was not found, so BUDGET is not spent; see --aerialist-python",
+            file=sys.stderr,
+        )
     return None
 
 
 def _spend_budget(
-    search: Search, command: list[str], suite: GeneratedSuite, listing: Listing, arguments: Namespace
+    search: Search,
+    command: list[str],
+    suite: GeneratedSuite,
+    listing: SearchReport,
+    arguments: Namespace,
 ) -> None:
     """Flies one proposal after another, and brings the folder up to date after each."""
     lost_in_a_row = 0
@@ -151,7 +164,7 @@ def _stop_signals_interrupt() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-def _show(listing: Listing, as_json: bool) -> None:
+def _show(listing: SearchReport, as_json: bool) -> None:
     if as_json:
         print(strict_json(asdict(listing)))
         return
@@ -170,7 +183,9 @@ def _show(listing: Listing, as_json: bool) -> None:
     print(f"Wrote {counted(len(rows), 'test')} to {listing.folder}.")
     if listing.flown:
         state = "Finished" if listing.finished else "Stopped"
-        lost = f", of which {len(listing.failed_runs)} gave no flight" if listing.failed_runs else ""
+        lost = (
+            f", of which {len(listing.failed_runs)} gave no flight" if listing.failed_runs else ""
+        )
         runs = f"{listing.runs} of {counted(listing.budget, 'run')}"
         print(f"{state} after {runs}{lost}. Only failing tests are listed.")
     else:

@@ -1,9 +1,9 @@
 """`uav-testing judge`."""
 
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from statistics import fmean
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.terminal import table_text
@@ -11,45 +11,24 @@ from icuas26_evaluation.rulebooks.output import counted, save_picture, strict_js
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
 from icuas26_evaluation.rulebooks.uav_testing.commands.check import check_case
 from icuas26_evaluation.rulebooks.uav_testing.drawing import draw_run
-from icuas26_evaluation.rulebooks.uav_testing.judging import Approach, judge_log, score_test
+from icuas26_evaluation.rulebooks.uav_testing.judging import (
+    ClosestApproach,
+    judge_log,
+    mean_minutes,
+    mean_points,
+    score_test,
+)
 from icuas26_evaluation.rulebooks.uav_testing.rules import EDITIONS
-from icuas26_evaluation.rulebooks.uav_testing.validity import BrokenRule
+from icuas26_evaluation.rulebooks.uav_testing.validity import Validity
+
+_HEADER = "log", "least distance", "verdict", "points", "minutes", "closest"
 
 
 @dataclass(frozen=True)
-class _ClosestPoint:
-    time: float
-    position: list[float]
-    obstacle: int
-
-    def __str__(self) -> str:
-        x, y, z = self.position
-        return f"obstacle {self.obstacle} at {self.time:.1f} s, ({x:.1f}, {y:.1f}, {z:.1f})"
-
-
-@dataclass(frozen=True)
-class _LogReport:
-    log: str
-    min_distance: float
-    verdict: str
-    points: int
-    minutes: float
-    closest: _ClosestPoint
-    notes: list[str]
-    picture: str | None
-
-
-@dataclass(frozen=True)
-class _TestReport:
-    test: str
-    aerialist: str
-    obstacles: int
-    valid: bool
-    violations: list[BrokenRule]
-    runs: list[_LogReport]
-    mean_points: float
-    mean_minutes: float
-    score: float
+class _JudgedLog:
+    path: Path
+    approach: ClosestApproach
+    picture: Path | None
 
 
 def run(arguments: Namespace) -> int:
@@ -61,58 +40,64 @@ def run(arguments: Namespace) -> int:
     validity = check_case(case, EDITIONS[arguments.year], arguments.mission)
     approaches = [judge_log(layout, log, arguments.aerialist) for log in arguments.logs]
 
-    runs = []
+    logs = []
     for log, approach in zip(arguments.logs, approaches, strict=True):
         picture = None
         if arguments.pictures:
             svg = draw_run(f"{log.name} in {case.path.name}", layout, approach)
-            picture = str(save_picture(arguments.pictures, log.stem, svg))
-        runs.append(_log_report(log, approach, picture))
+            picture = save_picture(arguments.pictures, log.stem, svg)
+        logs.append(_JudgedLog(log, approach, picture))
 
-    report = _TestReport(
-        test=str(case.path),
-        aerialist=arguments.aerialist,
-        obstacles=len(layout),
-        valid=validity.valid,
-        violations=validity.violations,
-        runs=runs,
-        mean_points=fmean(each.points for each in runs),
-        mean_minutes=fmean(each.minutes for each in runs),
-        score=score_test(layout, approaches),
-    )
-    print(strict_json(asdict(report, dict_factory=_without_absent)) if arguments.json else _text(report))
+    score = score_test(layout, approaches)
+    if arguments.json:
+        values = {
+            "test": str(case.path),
+            "aerialist": arguments.aerialist,
+            "obstacles": len(layout),
+            "valid": validity.valid,
+            "violations": list(map(asdict, validity.violations)),
+            "runs": list(map(_json, logs)),
+            "mean_points": mean_points(approaches),
+            "mean_minutes": mean_minutes(approaches),
+            "score": score,
+        }
+        print(strict_json(values))
+    else:
+        divisor = f"{len(layout)}^2 x {mean_minutes(approaches):.3f} min"
+        terms = f"10 x {mean_points(approaches):.3g} points / ({divisor})"
+        basis = f"{counted(len(layout), 'obstacle')}, Aerialist {arguments.aerialist}"
+        print(table_text(_HEADER, map(_row, logs)))
+        print(f"test score {score:.3f} = {terms}; {basis}", *_remarks(logs, validity), sep="\n")
     return 0
 
 
-def _log_report(log: Path, approach: Approach, picture: str | None) -> _LogReport:
-    return _LogReport(
-        log=str(log),
-        min_distance=approach.min_distance,
-        verdict=approach.verdict,
-        points=approach.points,
-        minutes=approach.trajectory.minutes,
-        closest=_ClosestPoint(approach.time, approach.position.tolist(), approach.obstacle),
-        notes=list(approach.trajectory.notes),
-        picture=picture,
-    )
+def _json(log: _JudgedLog) -> object:
+    run = log.approach
+    values = {
+        "log": str(log.path),
+        "min_distance": run.min_distance,
+        "verdict": run.verdict,
+        "points": run.points,
+        "minutes": run.trajectory.minutes,
+        "closest": {"time": run.time, "position": run.position.tolist(), "obstacle": run.obstacle},
+        "notes": run.trajectory.notes,
+    }
+    return values | {"picture": str(log.picture)} if log.picture else values
 
 
-def _without_absent(fields: list[tuple[str, object]]) -> dict[str, object]:
-    return {name: value for name, value in fields if value is not None}
+def _row(log: _JudgedLog) -> tuple[object, ...]:
+    run = log.approach
+    x, y, z = run.position
+    closest = f"obstacle {run.obstacle} at {run.time:.1f} s, ({x:.1f}, {y:.1f}, {z:.1f})"
+    minutes = f"{run.trajectory.minutes:.2f}"
+    return log.path, f"{run.min_distance:.3f} m", run.verdict, run.points, minutes, closest
 
 
-def _text(report: _TestReport) -> str:
-    header = "log", "least distance", "verdict", "points", "minutes", "closest"
-    rows, remarks = [], []
-    for each in report.runs:
-        figures = f"{each.min_distance:.3f} m", each.verdict, each.points, f"{each.minutes:.2f}"
-        rows.append((each.log, *figures, str(each.closest)))
-        remarks += [f"note: {each.log}: {note}" for note in each.notes]
-        remarks += [f"picture: {each.picture}"] if each.picture else []
-    if not report.valid:
-        remarks.append("The test is INVALID, so in a suite it scores 0:")
-        remarks += [f"  {violation}" for violation in report.violations]
-
-    terms = f"10 x {report.mean_points:.3g} points / ({report.obstacles}^2 x {report.mean_minutes:.3f} min)"
-    basis = f"{counted(report.obstacles, 'obstacle')}, Aerialist {report.aerialist}"
-    return "\n".join([table_text(header, rows), f"test score {report.score:.3f} = {terms}; {basis}", *remarks])
+def _remarks(logs: list[_JudgedLog], validity: Validity) -> Iterator[str]:
+    for log in logs:
+        yield from (f"note: {log.path}: {note}" for note in log.approach.trajectory.notes)
+        if log.picture:
+            yield f"picture: {log.picture}"
+    if not validity.valid:
+        yield "The test is INVALID, so in a suite it scores 0:"
+        yield from (f"  {violation}" for violation in validity.violations)

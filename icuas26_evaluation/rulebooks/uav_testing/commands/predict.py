@@ -8,7 +8,7 @@ from pathlib import Path
 from icuas26_evaluation.common.terminal import table_text
 from icuas26_evaluation.rulebooks.output import strict_json
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
-from icuas26_evaluation.rulebooks.uav_testing.commands.arguments import tests_and_mission
+from icuas26_evaluation.rulebooks.uav_testing.commands.check import tests_and_mission
 from icuas26_evaluation.rulebooks.uav_testing.forecasting.forecast import (
     DRONES,
     FLIGHT_HEIGHT,
@@ -54,11 +54,11 @@ def _predict(path: Path, plan: Path | None) -> _Prediction:
         failing_share=float((forecast.distances < SAFE_DISTANCE).mean()),
         lowest=float(forecast.distances.min()),
         highest=float(forecast.distances.max()),
-        notes=list(_doubts(layout, forecast)),
+        notes=list(_caveats(layout, forecast)),
     )
 
 
-def _doubts(layout: Layout, forecast: PilotForecast) -> Iterator[str]:
+def _caveats(layout: Layout, forecast: PilotForecast) -> Iterator[str]:
     if 2 * forecast.stuck > len(forecast.paths):
         yield "the pilot does not finish the mission, so a real drone may come closer further on"
     for number, obstacle in enumerate(layout, 1):
@@ -70,15 +70,19 @@ def _text(predictions: list[_Prediction]) -> str:
     header = "test", "least distance", "verdict", "range", "failing", "blocks the path"
     rows = [
         (
-            each.test,
-            f"{each.min_distance:.2f} m",
-            each.verdict,
-            f"{each.lowest:.2f} to {each.highest:.2f} m",
-            f"{each.failing_share:.0%}",
-            "yes" if each.blocks_path else "no",
+            prediction.test,
+            f"{prediction.min_distance:.2f} m",
+            prediction.verdict,
+            f"{prediction.lowest:.2f} to {prediction.highest:.2f} m",
+            f"{prediction.failing_share:.0%}",
+            "yes" if prediction.blocks_path else "no",
         )
-        for each in predictions
+        for prediction in predictions
     ]
-    notes = [f"note: {each.test}: {note}" for each in predictions for note in each.notes]
+    notes = [
+        f"note: {prediction.test}: {note}"
+        for prediction in predictions
+        for note in prediction.notes
+    ]
     basis = f"A forecast, from {len(DRONES)} flights of a model of PX4-Avoidance. PX4 was not run."
     return "\n".join([table_text(header, rows, right=("least distance", "failing")), *notes, basis])

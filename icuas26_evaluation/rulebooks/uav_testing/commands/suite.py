@@ -29,7 +29,10 @@ from icuas26_evaluation.rulebooks.uav_testing.suite import (
 )
 
 _Score = TypeVar("_Score", Suite2024, Suite2025)
-_FIGURES = {2024: ("test_sum", "rest_score", "similarity_penalty", "score"), 2025: ("failure", "diversity")}
+_FIGURES = {
+    2024: ("test_sum", "rest_score", "similarity_penalty", "score"),
+    2025: ("failure", "diversity"),
+}
 
 
 @dataclass(frozen=True)
@@ -59,11 +62,11 @@ def run(arguments: Namespace) -> int:
             for generator, studies in generators.items()
             for study, submission in studies.items()
         ]
-        schemes.append(_scheme_2024(suites, arguments.similar_below) if year == 2024 else _scheme_2025(suites))
+        schemes.append(_score_and_rank(year, suites, arguments.similar_below))
 
     if arguments.json:
-        by_year = {str(scheme.year): _json(scheme) for scheme in schemes}
-        print(strict_json({"aerialist": arguments.aerialist, "similar_below": arguments.similar_below, **by_year}))
+        options = {"aerialist": arguments.aerialist, "similar_below": arguments.similar_below}
+        print(strict_json(options | {str(scheme.year): _json(scheme) for scheme in schemes}))
     else:
         print("\n\n".join(_text(scheme, arguments.similar_below) for scheme in schemes))
     return 0
@@ -73,20 +76,27 @@ def _read_generators(folders: list[Path]) -> dict[str, dict[str, Submission]]:
     places = {folder.resolve(): folder for folder in folders}
     names_differ = len({place.name for place in places}) == len(places)
     generators = {
-        place.name if names_differ else str(folder): read_submissions(folder) for place, folder in places.items()
+        place.name if names_differ else str(folder): read_submissions(folder)
+        for place, folder in places.items()
     }
     flat = [name for name, studies in generators.items() if "" in studies]
     if 0 < len(flat) < len(generators):
-        raise InputError(f"{flat[0]}: holds its tests itself, while others have a folder for each case study")
+        raise InputError(
+            f"{flat[0]}: holds its tests itself, while others have a folder for each case study"
+        )
     return generators
 
 
 class _SuiteJudge:
     def __init__(self, aerialist: str) -> None:
         self._case = cache(read_case)  # both schemes judge the same files
-        self._approach = cache(lambda test, log: judge_log(self._case(test).obstacles, log, aerialist))
+        self._approach = cache(
+            lambda test, log: judge_log(self._case(test).obstacles, log, aerialist)
+        )
 
-    def suite(self, generator: str, study: str, submission: Submission, edition: Edition) -> _JudgedSuite:
+    def suite(
+        self, generator: str, study: str, submission: Submission, edition: Edition
+    ) -> _JudgedSuite:
         picked = _pick(submission, edition)
         tests = [self._test(path, submission.logs[path], edition) for path in picked]
         notes = _notes(tests, submission, edition) + self._mixed_missions(picked)
@@ -94,14 +104,20 @@ class _SuiteJudge:
 
     def _test(self, path: Path, logs: list[Path], edition: Edition) -> JudgedTest:
         case = self._case(path)
-        broken = list(dict.fromkeys(violation.rule for violation in check_case(case, edition).violations))
+        broken = list(
+            dict.fromkeys(violation.rule for violation in check_case(case, edition).violations)
+        )
         runs = [] if broken else [self._approach(path, log) for log in logs]
         return JudgedTest(path.name, case.obstacles, broken, runs)
 
     def _mixed_missions(self, tests: list[Path]) -> list[str]:
-        missions = sorted({Path(name).name for test in tests if (name := self._case(test).mission_file)})
+        missions = sorted(
+            {Path(name).name for test in tests if (name := self._case(test).mission_file)}
+        )
+        if len(missions) < 2:
+            return []
         advice = "give each case study its own folder"
-        return [f"the tests name different missions ({', '.join(missions)}); {advice}"] if len(missions) > 1 else []
+        return [f"the tests name different missions ({', '.join(missions)}); {advice}"]
 
 
 def _pick(submission: Submission, edition: Edition) -> list[Path]:
@@ -114,23 +130,31 @@ def _pick(submission: Submission, edition: Edition) -> list[Path]:
 
 def _notes(tests: list[JudgedTest], submission: Submission, edition: Edition) -> list[str]:
     invalid = [test for test in tests if test.broken_rules]
-    notes = [f"{test.name} is invalid ({', '.join(test.broken_rules)}) and scores 0" for test in invalid]
+    notes = [
+        f"{test.name} is invalid ({', '.join(test.broken_rules)}) and scores 0" for test in invalid
+    ]
     if unflown := [test.name for test in tests if not test.runs and not test.broken_rules]:
-        notes.append(f"no log, so a score of 0, for {counted(len(unflown), 'test')}: {', '.join(unflown)}")
+        notes.append(
+            f"no log, so a score of 0, for {counted(len(unflown), 'test')}: {', '.join(unflown)}"
+        )
     if other := sum(len(test.runs) not in (0, edition.runs) for test in tests):
-        notes.append(f"the organisers fly each test {edition.runs} times; not so here for {counted(other, 'test')}")
-    notes += [f"{test.name}: {note}" for test in tests for run in test.runs for note in run.trajectory.notes]
+        rule = f"the organisers fly each test {edition.runs} times"
+        notes.append(f"{rule}; not so here for {counted(other, 'test')}")
+    notes += [
+        f"{test.name}: {note}"
+        for test in tests
+        for run in test.runs
+        for note in run.trajectory.notes
+    ]
     return notes + [f"{log} belongs to no test and was not judged" for log in submission.stray_logs]
 
 
-def _scheme_2024(suites: list[_JudgedSuite], similar_below: float) -> _Scheme:
-    scored = [(suite, score_2024(suite.tests, suite.submitted, similar_below)) for suite in suites]
-    return _Scheme(2024, rank_2024(_by_generator(scored)), scored)
-
-
-def _scheme_2025(suites: list[_JudgedSuite]) -> _Scheme:
-    scored = [(suite, score_2025(suite.tests)) for suite in suites]
-    return _Scheme(2025, rank_2025(_by_generator(scored)), scored)
+def _score_and_rank(year: int, suites: list[_JudgedSuite], similar_below: float) -> _Scheme:
+    if year == 2024:
+        old = [(suite, score_2024(suite.tests, suite.submitted, similar_below)) for suite in suites]
+        return _Scheme(year, rank_2024(_by_generator(old)), old)
+    new = [(suite, score_2025(suite.tests)) for suite in suites]
+    return _Scheme(year, rank_2025(_by_generator(new)), new)
 
 
 def _by_generator(scored: list[tuple[_JudgedSuite, _Score]]) -> dict[str, dict[str, _Score]]:
@@ -163,7 +187,8 @@ def _test_json(test: JudgedTest) -> object:
 
 def _text(scheme: _Scheme, similar_below: float) -> str:
     if scheme.year == 2024:
-        heading = f"2024 scheme (similar below a DTW distance of {similar_below:g}, which is not official)"
+        limit = f"similar below a DTW distance of {similar_below:g}"
+        heading = f"2024 scheme ({limit}, which is not official)"
     else:
         heading = "2025 scheme (the lowest weighted ranks win)"
     columns = [field.name for field in fields(scheme.ranking[0])]
@@ -176,11 +201,15 @@ def _text(scheme: _Scheme, similar_below: float) -> str:
         name = (suite.generator, suite.case_study)[: len(names)]
         rows.append((*name, suite.submitted, len(suite.tests), *attrgetter(*figures)(score)))
         notes += [f"note: {Path(*name)}: {note}" for note in score.notes + suite.notes]
-    return "\n".join([heading, ranking, "", _table([*names, "submitted", "judged", *figures], rows), *notes])
+    return "\n".join(
+        [heading, ranking, "", _table([*names, "submitted", "judged", *figures], rows), *notes]
+    )
 
 
 def _table(columns: list[str], rows: list[tuple[object, ...]]) -> str:
     def cell(value: object) -> object:
         return f"{value:.3f}" if isinstance(value, float) else "no pair" if value is None else value
 
-    return table_text([column.replace("_", " ") for column in columns], (list(map(cell, row)) for row in rows))
+    return table_text(
+        [column.replace("_", " ") for column in columns], (list(map(cell, row)) for row in rows)
+    )

@@ -82,7 +82,13 @@ def fly_path(walls: Places, waypoints: Places, drone: Drone) -> tuple[Places, bo
     seconds = 120 + 2 * np.abs(np.diff(waypoints)).sum() / drone.speed
     path = np.empty(round(seconds / STEP_SECONDS), complex)
     memory, spare = (_Memory(np.zeros(_CELLS, complex), np.full(_CELLS, np.inf)) for _ in range(2))
-    steps = _fly(walls, waypoints, drone, _Buffers(memory, spare, np.empty_like(walls), np.empty(_SECTORS)), path)
+    steps = _fly(
+        walls,
+        waypoints,
+        drone,
+        _Buffers(memory, spare, np.empty_like(walls), np.empty(_SECTORS)),
+        path,
+    )
     return np.asarray(path[:steps]), steps < len(path)
 
 
@@ -142,7 +148,9 @@ def _depth(walls: Places, place: complex, ray: complex) -> float:
 
 
 @subroutine
-def _look(walls: Places, place: complex, heading: float, drone: Drone, old: _Memory, new: _Memory) -> None:
+def _look(
+    walls: Places, place: complex, heading: float, drone: Drone, old: _Memory, new: _Memory
+) -> None:
     """Fills `new` with what is in view, and with the points of `old` that are out of view."""
     left, right = math.radians(drone.view_left), math.radians(drone.view_right)
     new.ages[:] = math.inf
@@ -179,7 +187,13 @@ def _mean_distance(memory: _Memory, sector: int, place: complex) -> float:
 
 @subroutine
 def _steer(
-    memory: _Memory, place: complex, velocity: complex, start: complex, goal: complex, drone: Drone, costs: Floats
+    memory: _Memory,
+    place: complex,
+    velocity: complex,
+    start: complex,
+    goal: complex,
+    drone: Drone,
+    costs: Floats,
 ) -> float:
     """The bearing to fly, on the leg from `start` to `goal`."""
     to_goal = cmath.phase(goal - place)
@@ -208,7 +222,11 @@ def _steer(
     for sector in range(_SECTORS):
         bearing = _BEARINGS[sector]
         turning = (_turn(bearing, to_goal) ** 2 + _turn(bearing, to_leg) ** 2) / 2
-        cost = costs[sector] + _TURN_COST * turning - _VELOCITY_COST * _dot(_DIRECTIONS[sector], velocity)
+        cost = (
+            costs[sector]
+            + _TURN_COST * turning
+            - _VELOCITY_COST * _dot(_DIRECTIONS[sector], velocity)
+        )
         if cost < least_cost:
             best, least_cost = bearing, cost
     return best
@@ -241,7 +259,9 @@ def _fly(walls: Places, waypoints: Places, drone: Drone, buffers: _Buffers, path
         if near:
             _look(buffers.walls[:near], place, heading, drone, memory, spare)
             memory, spare = spare, memory
-            bearing = _steer(memory, place, velocity, waypoints[leg - 1], goal, drone, buffers.costs)
+            bearing = _steer(
+                memory, place, velocity, waypoints[leg - 1], goal, drone, buffers.costs
+            )
         else:
             memory.ages[:] = math.inf
             bearing = cmath.phase(goal - place)

@@ -21,14 +21,28 @@ FLIGHT_HEIGHT = 10.0
 _ROUNDNESS = 0.1  # metres by which the walls that the camera sees may miss a cylinder
 
 # From scripts/benchmarks/uav_pilot.py.
-FITTED_LOW = Drone(view_left=35.44, view_right=11.76, wall_weight=4.51, speed=0.89, turn_lag=0.46, velocity_lag=0.33)
-FITTED_HIGH = Drone(view_left=51.91, view_right=20.05, wall_weight=9.26, speed=1.95, turn_lag=1.13, velocity_lag=1.15)
+FITTED_LOW = Drone(
+    view_left=35.44,
+    view_right=11.76,
+    wall_weight=4.51,
+    speed=0.89,
+    turn_lag=0.46,
+    velocity_lag=0.33,
+)
+FITTED_HIGH = Drone(
+    view_left=51.91,
+    view_right=20.05,
+    wall_weight=9.26,
+    speed=1.95,
+    turn_lag=1.13,
+    velocity_lag=1.15,
+)
 
 
 def drones_between(low: Drone, high: Drone, count: int = 15) -> list[Drone]:
     """Always the same ones, with each figure spread evenly over its range (a Latin hypercube)."""
-    dice = np.random.RandomState(0)
-    shares = (np.column_stack([dice.permutation(count) for _ in low]) + 0.5) / count
+    random = np.random.RandomState(0)
+    shares = (np.column_stack([random.permutation(count) for _ in low]) + 0.5) / count
     return [Drone(*figures) for figures in (low + shares * np.subtract(high, low)).tolist()]
 
 
@@ -58,10 +72,13 @@ class PilotForecast:
         return self.paths[int(np.argsort(self.distances)[len(self.paths) // 2])]
 
 
-def forecast_test(layout: Layout, waypoints: Floats, drones: Sequence[Drone] = DRONES) -> PilotForecast:
+def forecast_test(
+    layout: Layout, waypoints: Floats, drones: Sequence[Drone] = DRONES
+) -> PilotForecast:
     """Flies the mission with each drone. With no obstacle, the distances are NaN."""
     outlines = [
-        obstacle.footprint.simplify(_ROUNDNESS) if obstacle.radius else obstacle.footprint for obstacle in layout
+        obstacle.footprint.simplify(_ROUNDNESS) if obstacle.radius else obstacle.footprint
+        for obstacle in layout
     ]
     rings = [_places(shapely.get_coordinates(outline)) for outline in outlines]
     walls = np.array([wall for ring in rings for wall in pairwise(ring)], complex).reshape(-1, 2)
@@ -69,8 +86,10 @@ def forecast_test(layout: Layout, waypoints: Floats, drones: Sequence[Drone] = D
     flights = [fly_path(walls, goals, drone) for drone in drones]
 
     paths = [places.view(float).reshape(-1, 2) for places, _ in flights]
-    lines = [shapely.linestrings(np.vstack([path[0], path])) for path in paths]  # a line needs two points
-    return PilotForecast(paths, shapely.distance(lines, covered_area(layout)), sum(not done for _, done in flights))
+    # A line needs two points, so the first is doubled.
+    lines = [shapely.linestrings(np.vstack([path[0], path])) for path in paths]
+    stuck = sum(not finished for _, finished in flights)
+    return PilotForecast(paths, shapely.distance(lines, covered_area(layout)), stuck)
 
 
 def mission_to_fly(
@@ -80,12 +99,16 @@ def mission_to_fly(
     plan = plan or case.find_mission()
     if plan is None:
         named = case.mission_file or "not given"
-        raise InputError(f"{case.path}: its mission_file ({named}) is no .plan that can be found; {advice}")
+        raise InputError(
+            f"{case.path}: its mission_file ({named}) is no .plan that can be found; {advice}"
+        )
 
     waypoints = read_mission(plan, case.home)
     metres = shapely.LineString(waypoints).length
     if metres > MAX_MISSION_METRES:
-        raise InputError(f"{plan}: is {metres:,.0f} m long, past the pilot's limit of {MAX_MISSION_METRES:,} m")
+        raise InputError(
+            f"{plan}: is {metres:,.0f} m long, past the pilot's limit of {MAX_MISSION_METRES:,} m"
+        )
     return waypoints
 
 

@@ -16,7 +16,7 @@ MAX_SIMILARITY = 0.6
 """Of two tests whose footprints overlap more than this, only the better is kept."""
 
 _LAYOUTS_PER_TEST = 80
-_MOST_LAYOUTS = 4000
+_MAX_LAYOUTS = 4000
 _EFFORT_BY_BOXES = {1: 0.6, 2: 0.3, 3: 0.1}  # a failure with two boxes scores a quarter as much
 BOX_COUNTS = tuple(_EFFORT_BY_BOXES)
 _GENERATIONS = 4
@@ -47,7 +47,9 @@ def rank_key(boxes: int, distance: float) -> tuple[float, float]:
 
 def by_forecast(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Best first."""
-    return sorted(candidates, key=lambda candidate: rank_key(len(candidate.layout), candidate.forecast))
+    return sorted(
+        candidates, key=lambda candidate: rank_key(len(candidate.layout), candidate.forecast)
+    )
 
 
 def varied(best_first: Iterable[Candidate], count: int) -> list[Candidate]:
@@ -66,8 +68,10 @@ def variations(placer: Placer, parents: Iterable[Candidate]) -> list[Candidate]:
 
 def explore(placer: Placer, boxes: int, tests_wanted: int) -> list[Candidate]:
     """Random layouts of that many boxes, then generations of changes to the best varied ones."""
-    effort = _EFFORT_BY_BOXES[boxes] * min(_LAYOUTS_PER_TEST * tests_wanted, _MOST_LAYOUTS)
-    pool = _forecast_each(placer, (placer.fresh(boxes) for _ in range(round(effort * _FRESH_SHARE))))
+    effort = _EFFORT_BY_BOXES[boxes] * min(_LAYOUTS_PER_TEST * tests_wanted, _MAX_LAYOUTS)
+    pool = _forecast_each(
+        placer, (placer.fresh(boxes) for _ in range(round(effort * _FRESH_SHARE)))
+    )
     children = round(effort * (1 - _FRESH_SHARE) / _GENERATIONS)
     for _ in range(_GENERATIONS if pool else 0):
         parents = varied(by_forecast(pool), min(tests_wanted, TESTS_JUDGED))
@@ -76,11 +80,13 @@ def explore(placer: Placer, boxes: int, tests_wanted: int) -> list[Candidate]:
 
 
 def best_by_forecast(placer: Placer, count: int) -> list[Candidate]:
-    """The best varied layouts. More boxes are tried only while a crash among them would make the list."""
+    """The best varied layouts. More boxes are tried only while they could make the list."""
     found: list[Candidate] = []
     best: list[Candidate] = []
     for boxes in BOX_COUNTS:
-        if len(best) == count and rank_key(len(best[-1].layout), best[-1].forecast) < rank_key(boxes, 0.0):
+        if len(best) == count and rank_key(len(best[-1].layout), best[-1].forecast) < rank_key(
+            boxes, 0.0
+        ):
             break
         found += explore(placer, boxes, count)
         best = varied(by_forecast(found), count)
@@ -88,4 +94,8 @@ def best_by_forecast(placer: Placer, count: int) -> list[Candidate]:
 
 
 def _forecast_each(placer: Placer, layouts: Iterable[Layout | None]) -> list[Candidate]:
-    return [Candidate(layout, forecast_test(layout, placer.waypoints).min_distance) for layout in layouts if layout]
+    return [
+        Candidate(layout, forecast_test(layout, placer.waypoints).min_distance)
+        for layout in layouts
+        if layout
+    ]

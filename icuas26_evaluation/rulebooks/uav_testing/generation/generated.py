@@ -46,7 +46,7 @@ class LostRun:
 
 
 @dataclass
-class Listing:
+class SearchReport:
     """What `ranking.json` holds."""
 
     mission: str
@@ -78,7 +78,9 @@ class GeneratedSuite:
         folder = self._run_folder(number)
         with writing(folder):
             folder.mkdir(parents=True)
-            (folder / TEST).write_text(format_case(self._study, candidate.layout, f"Run {number}"), "utf-8")
+            (folder / TEST).write_text(
+                format_case(self._study, candidate.layout, f"Run {number}"), "utf-8"
+            )
         return folder
 
     def write_unflown(self, ranked: list[Candidate]) -> list[ListedTest]:
@@ -91,8 +93,8 @@ class GeneratedSuite:
             listed.append(ListedTest(name, len(candidate.layout), candidate.forecast))
         return listed
 
-    def publish(self, listing: Listing, ranked: list[FlownTest]) -> None:
-        """Brings the failing tests, with their logs and pictures, into this order and lists them."""
+    def publish(self, listing: SearchReport, ranked: list[FlownTest]) -> None:
+        """Writes and lists the failing tests in this order, with their logs and pictures."""
         wanted = {_stem(rank): test for rank, test in enumerate(ranked, 1)}
         with writing(self.folder):
             for stem in self._published.keys() - wanted.keys():
@@ -103,7 +105,7 @@ class GeneratedSuite:
         listing.tests = [_listed_failure(stem, test) for stem, test in wanted.items()]
         self.write_listing(listing)
 
-    def write_listing(self, listing: Listing) -> None:
+    def write_listing(self, listing: SearchReport) -> None:
         """Replaces `ranking.json`."""
         self._replace(_RANKING, strict_json(asdict(listing)) + "\n")
 

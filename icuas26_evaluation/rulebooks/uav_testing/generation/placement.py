@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import shapely
@@ -23,11 +24,11 @@ AREA = shapely.box(rules.AREA_X[0], rules.AREA_Y[0], rules.AREA_X[1], rules.AREA
 _ATTEMPTS = 300
 _MOVING_SHARE = 0.3
 _NUDGES = (0.5, 1.0, 2.0)  # metres
-_LEAST_GAP = 0.5  # Gazebo pushes boxes apart that all but touch
+_MIN_GAP = 0.5  # Gazebo pushes boxes apart that all but touch
 
 
 class Placer:
-    """Each method gives a layout that breaks no rule and blocks the straight path, or None if it found none."""
+    """Gives layouts that break no rule and block the straight path, or None if it finds none."""
 
     def __init__(self, waypoints: Floats, seed: int) -> None:
         self.waypoints = waypoints
@@ -70,7 +71,10 @@ class Placer:
             x, y, heading = self._on_path()
             turn = heading - _heading(old)
             spin = complex(math.cos(math.radians(turn)), math.sin(math.radians(turn)))
-            places = [complex(x, y) + complex(box.x - old_point.x, box.y - old_point.y) * spin for box in layout]
+            places = [
+                complex(x, y) + complex(box.x - old_point.x, box.y - old_point.y) * spin
+                for box in layout
+            ]
             return [
                 _box(box.length, box.width, place.real, place.imag, box.rotation + turn)
                 for box, place in zip(layout, places, strict=True)
@@ -79,31 +83,37 @@ class Placer:
         return self._first_valid(move)
 
     def _first_valid(self, propose: Callable[[], Layout]) -> Layout | None:
-        return next((layout for layout in (propose() for _ in range(_ATTEMPTS)) if self._accepts(layout)), None)
+        return next(filter(self._accepts, (propose() for _ in range(_ATTEMPTS))), None)
 
     def _accepts(self, layout: Layout) -> bool:
         return (
             not any(broken_rules(layout, rules.LATEST))
-            and all(a.footprint.distance(b.footprint) >= _LEAST_GAP for at, a in enumerate(layout) for b in layout[:at])
+            and all(
+                a.footprint.distance(b.footprint) >= _MIN_GAP for a, b in combinations(layout, 2)
+            )
             and blocks_path(layout, self.waypoints)
             and self._leaves_a_way(layout)
         )
 
     def _leaves_a_way(self, layout: Layout) -> bool:
-        """No waypoint is near the boxes or fenced in by them. That is much quicker than finding the route."""
-        unsafe = shapely.get_parts(covered_area(layout).buffer(rules.SAFE_DISTANCE + _LEAST_GAP))
+        """No waypoint is near the boxes or enclosed by them. This is quicker than a route."""
+        unsafe = shapely.get_parts(covered_area(layout).buffer(rules.SAFE_DISTANCE + _MIN_GAP))
         fenced = shapely.polygons(shapely.get_exterior_ring(unsafe))
         return not shapely.intersects(fenced, self._stops).any()
 
     def _on_path(self) -> tuple[float, float, float]:
         """x, y and the heading there, in degrees."""
-        (stretch,) = self.random.choices(self._stretches, [stretch.length for stretch in self._stretches])
+        (stretch,) = self.random.choices(
+            self._stretches, [stretch.length for stretch in self._stretches]
+        )
         point = stretch.interpolate(self.random.random(), normalized=True)
         return point.x, point.y, _heading(stretch)
 
     def _sides(self) -> tuple[float, float]:
-        """Mostly walls: they hide more of the way than a block of the same area, and fit in more places."""
-        return self.random.uniform(4, rules.SIDE_RANGE[1]), rules.SIDE_RANGE[0] + self.random.expovariate(1 / 2.5)
+        """Mostly walls: they hide more than a block of the same area, and fit in more places."""
+        return self.random.uniform(4, rules.SIDE_RANGE[1]), rules.SIDE_RANGE[
+            0
+        ] + self.random.expovariate(1 / 2.5)
 
     def _across_path(self) -> Obstacle:
         x, y, heading = self._on_path()
@@ -119,7 +129,9 @@ class Placer:
         return _box(*self._sides(), x, y, self.random.uniform(0, 180))
 
     def _nudge(self, box: Obstacle, metres: float) -> Obstacle:
-        length, width, x, y = (self.random.gauss(value, metres) for value in (box.length, box.width, box.x, box.y))
+        length, width, x, y = (
+            self.random.gauss(value, metres) for value in (box.length, box.width, box.x, box.y)
+        )
         return _box(length, width, x, y, self.random.gauss(box.rotation, 6 * metres))
 
 
@@ -129,8 +141,11 @@ def _heading(stretch: shapely.LineString) -> float:
 
 
 def _box(length: float, width: float, x: float, y: float, angle: float) -> Obstacle:
-    """Any angle becomes 0 to 90 degrees by swapping the sides. It rounds, so that the file holds what we judge."""
+    """Swaps the sides to keep the angle in 0 to 90 degrees, and rounds as the file will."""
     quarter_turns, rotation = divmod(angle, 90)
-    length, width = (round(min(max(side, rules.SIDE_RANGE[0]), rules.SIDE_RANGE[1]), 2) for side in (length, width))
+    length, width = (
+        round(min(max(side, rules.SIDE_RANGE[0]), rules.SIDE_RANGE[1]), 2)
+        for side in (length, width)
+    )
     box = Obstacle(length, width, BOX_HEIGHT, round(x, 2), round(y, 2), 0.0, round(rotation, 1))
     return replace(box, length=width, width=length) if quarter_turns % 2 else box

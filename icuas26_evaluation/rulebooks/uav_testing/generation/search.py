@@ -1,4 +1,9 @@
-"""Which layouts to spend real runs on. The search proposes; the caller flies and reports back."""
+"""Which layouts to spend real runs on. The search proposes; the caller flies and reports back.
+
+A layout's expected distance is its forecast plus two corrections: the mean error of the forecasts
+with as many boxes, and the remaining error of the flown layouts that overlap it. The layout that
+promises the highest score is flown next.
+"""
 
 from dataclasses import dataclass
 
@@ -14,17 +19,17 @@ from icuas26_evaluation.rulebooks.uav_testing.generation.candidates import (
     varied,
 )
 from icuas26_evaluation.rulebooks.uav_testing.generation.placement import Placer
-from icuas26_evaluation.rulebooks.uav_testing.judging import Approach, score_test
+from icuas26_evaluation.rulebooks.uav_testing.judging import ClosestApproach, score_test
 from icuas26_evaluation.rulebooks.uav_testing.rules import points_at
 from icuas26_evaluation.rulebooks.uav_testing.similarity import area_similarities
 
 _ALREADY_TRIED = 0.85  # similarity
 _WORTH_VARYING = 2.5  # metres
 _VARIATIONS = 8
-_LARGEST_SURPRISE = 1.5  # metres; one odd run must not outweigh the rest
+_MAX_ERROR = 1.5  # metres; one odd run must not outweigh the rest
 # What the forecast itself counts for: in runs with as many boxes, and in summed similarity.
-_TRUST_OVERALL = 2.0
-_TRUST_NEARBY = 0.3
+_PRIOR_RUNS = 2.0
+_PRIOR_SIMILARITY = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +38,7 @@ class FlownTest:
 
     candidate: Candidate
     run_number: int
-    approach: Approach
+    approach: ClosestApproach
 
     @property
     def score(self) -> float:
@@ -41,10 +46,10 @@ class FlownTest:
         return score_test(self.candidate.layout, [self.approach])
 
     @property
-    def surprise(self) -> float:
+    def forecast_error(self) -> float:
         """Metres by which it stayed farther off than forecast."""
         error = self.approach.min_distance - self.candidate.forecast
-        return min(max(error, -_LARGEST_SURPRISE), _LARGEST_SURPRISE)
+        return min(max(error, -_MAX_ERROR), _MAX_ERROR)
 
 
 class Search:
@@ -71,7 +76,9 @@ class Search:
     def record(self, test: FlownTest) -> None:
         """Learns from a run, and adds variations of a test that came close."""
         self._flown.append(test)
-        similarities = area_similarities(test.candidate.area, [each.area for each in self._untried])
+        similarities = area_similarities(
+            test.candidate.area, [other.area for other in self._untried]
+        )
         for candidate, similarity in zip(self._untried, similarities, strict=True):
             self._untried[candidate] = np.append(self._untried[candidate], similarity)
         if test.approach.min_distance < _WORTH_VARYING:
@@ -91,25 +98,29 @@ class Search:
 
     def _most_promising(self) -> Candidate | None:
         expected = self._expected_distances()
-        for candidate in sorted(expected, key=lambda each: rank_key(len(each.layout), expected[each])):
+        for candidate in sorted(
+            expected, key=lambda other: rank_key(len(other.layout), expected[other])
+        ):
             del self._untried[candidate]
-            # Of two similar tests only the better is listed, so a twin of a failure must promise more.
+            # Only the better of two similar tests is listed, so this must promise more points.
             points = max(points_at(expected[candidate]), 1)
             as_good = [test.candidate for test in self._flown if test.approach.points >= points]
-            if not candidate.resembles(as_good) and not candidate.resembles(self._proposed, _ALREADY_TRIED):
+            if not candidate.resembles(as_good) and not candidate.resembles(
+                self._proposed, _ALREADY_TRIED
+            ):
                 return candidate
         return None
 
     def _expected_distances(self) -> dict[Candidate, float]:
-        surprises = np.array([test.surprise for test in self._flown])
+        errors = np.array([test.forecast_error for test in self._flown])
         boxes = np.array([len(test.candidate.layout) for test in self._flown])
         biases = {
-            count: surprises[boxes == count].sum() / ((boxes == count).sum() + _TRUST_OVERALL)
+            count: errors[boxes == count].sum() / ((boxes == count).sum() + _PRIOR_RUNS)
             for count in {len(candidate.layout) for candidate in self._untried}
         }
         expected = {}
         for candidate, similarities in self._untried.items():
             bias = biases[len(candidate.layout)]
-            nearby = similarities @ (surprises - bias) / (similarities.sum() + _TRUST_NEARBY)
+            nearby = similarities @ (errors - bias) / (similarities.sum() + _PRIOR_SIMILARITY)
             expected[candidate] = candidate.forecast + bias + nearby
         return expected

@@ -1,4 +1,4 @@
-"""Stands in for the link to PX4. It notes each call, for `roslaunch` to act on, and opens no socket."""
+"""Stands in for the link to PX4. It notes each call for `roslaunch`, and opens no socket."""
 
 import asyncio  # noqa: F401 (Aerialist imports it from here)
 import json

@@ -1,4 +1,4 @@
-"""Stands in for PX4 and Gazebo: the practice pilot flies the boxes and the mission that Aerialist hands over."""
+"""Stands in for PX4 and Gazebo: the practice pilot flies what Aerialist hands over."""
 
 import json
 import math
@@ -29,9 +29,15 @@ if os.environ.get("SIMULATOR_HANGS"):
 boxes = []
 for name in {"obst", "obst2", "obst3"} & given.keys():
     # Gazebo's x is east and its y north.
-    width, length, height, y, x, yaw = (float(given[f"{name}_{key}"]) for key in ("l", "w", "h", "x", "y", "yaw"))
+    width, length, height, y, x, yaw = (
+        float(given[f"{name}_{key}"]) for key in ("l", "w", "h", "x", "y", "yaw")
+    )
     boxes.append(Obstacle(length, width, height, x, y, rotation=-math.degrees(yaw)))
-(plan,) = (call[1][0] for call in map(json.loads, calls.read_text().splitlines()) if call[0] == "upload_mission")
+(plan,) = (
+    call[1][0]
+    for call in map(json.loads, calls.read_text().splitlines())
+    if call[0] == "upload_mission"
+)
 (home / "flight.ulg").write_bytes(encode_log(*fly(boxes, read_mission(Path(plan)))))
 print("INFO  [logger] closed logfile", flush=True)
 time.sleep(600)

@@ -1,4 +1,4 @@
-"""Work that Swarm does and no flight depends on. Leaving it out must not change one byte of an observation."""
+"""Leaves out work of Swarm that no flight depends on. No byte of an observation may change."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,37 +10,42 @@ from typing import Any
 import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats
-from icuas26_evaluation.rulebooks.autopilot.bench.pieces import MeshSurvey
-from icuas26_evaluation.rulebooks.autopilot.bench.splitting import parts_of
-from icuas26_evaluation.rulebooks.autopilot.bench.visibility import Visibility
+from icuas26_evaluation.rulebooks.autopilot.bench.speedups.pieces import MeshBoxes
+from icuas26_evaluation.rulebooks.autopilot.bench.speedups.splitting import parts_of
+from icuas26_evaluation.rulebooks.autopilot.bench.speedups.visibility import Visibility
 
 _LIGHT_MAPS = ("city", "open")  # choosing what to draw would cost more than it saves
-_PAD_REACH = 2.5  # m past the radius of its path: it strays by 0.5, has a radius of 0.6 and feels 0.15 ahead
+# In m past the radius of its path: a pad strays by 0.5, has a radius of 0.6 and looks 0.15 ahead.
+_PAD_REACH = 2.5
 
 
-def spare_process(bullet: Any) -> None:
+def speed_up_process(bullet: Any) -> None:
     """Changes PyBullet and the controller, for every flight of this process."""
     set_filter, create_visual = bullet.setCollisionFilterGroupMask, bullet.createVisualShape
 
-    # Swarm turns far bodies off, and turns them on again in the drone's group. They then collide with each other,
-    # which moves nothing and takes most of a step's time. This puts them back in the static group.
+    # Swarm turns far bodies off, and turns them on again in the drone's group. They then collide
+    # with each other, which moves nothing and takes most of a step's time. This makes them static.
     def keep_static(body: int, link: int, group: int, mask: int, **options: Any) -> None:
-        set_filter(body, link, *((2, 1) if (group, mask) == (1, 0xFF) else (group, mask)), **options)
+        set_filter(
+            body, link, *((2, 1) if (group, mask) == (1, 0xFF) else (group, mask)), **options
+        )
 
     def create_in_parts(*arguments: Any, **options: Any) -> Any:
         parts = [str(part) for part in parts_of(Path(options.get("fileName", "")))]
         if not parts:
             return create_visual(*arguments, **options)
         client = options["physicsClientId"]
-        return bullet.createVisualShapeArray([bullet.GEOM_MESH] * len(parts), fileNames=parts, physicsClientId=client)
+        return bullet.createVisualShapeArray(
+            [bullet.GEOM_MESH] * len(parts), fileNames=parts, physicsClientId=client
+        )
 
     bullet.setCollisionFilterGroupMask, bullet.createVisualShape = keep_static, create_in_parts
     bullet.loadTexture = lambda *_, **__: -1  # no texture, as the camera sees no colour
-    _quicken_controller()
+    _speed_up_controller()
 
 
-def _quicken_controller() -> None:
-    """The drone's controller spends half of its time in the checks of two library calls. These do the same sums."""
+def _speed_up_controller() -> None:
+    """Replaces two library calls, in whose checks the controller spends half of its time."""
 
     def cross(a: Floats, b: Floats) -> Floats:
         (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
@@ -56,41 +61,51 @@ def _quicken_controller() -> None:
     )
 
 
-def build_sparing(bullet: Any, build: Callable[[], Any], environment: str) -> Any:
+def build_fast(bullet: Any, build: Callable[[], Any], environment: str) -> Any:
     """Swarm's environment of one episode, as `build` makes it, with less work in each step."""
-    survey = MeshSurvey(bullet)
-    env = _with_replaced(build, bullet, createVisualShape=survey.create_shape, createMultiBody=survey.create_body)()
+    mesh_boxes = MeshBoxes(bullet)
+    env = _with_replaced(
+        build,
+        bullet,
+        createVisualShape=mesh_boxes.create_shape,
+        createMultiBody=mesh_boxes.create_body,
+    )()
     client = {"physicsClientId": env.CLIENT}
-    bodies = [bullet.getBodyUniqueId(index, **client) for index in range(bullet.getNumBodies(**client))]
+    bodies = [
+        bullet.getBodyUniqueId(index, **client) for index in range(bullet.getNumBodies(**client))
+    ]
     env._computeReward = lambda: 0.0  # for training
     if environment not in _LIGHT_MAPS:
         moving = {int(env.DRONE_IDS[0]), *env._end_platform_uids}
-        pieces = survey.pieces((body for body in bodies if body not in moving), env.CLIENT)
-        _draw_only_what_shows(bullet, env, Visibility(bullet, env.CLIENT, pieces))
+        pieces = mesh_boxes.pieces((body for body in bodies if body not in moving), env.CLIENT)
+        _hide_unseen_bodies(bullet, env, Visibility(bullet, env.CLIENT, pieces))
     if env._moving:
-        _steer_pad_by_its_neighbours(bullet, env, bodies)
+        _limit_pad_checks(bullet, env, bodies)
     return env
 
 
-def _draw_only_what_shows(bullet: Any, env: Any, visibility: Visibility) -> None:
+def _hide_unseen_bodies(bullet: Any, env: Any, visibility: Visibility) -> None:
     render = bullet.getCameraImage
 
     def look_and_render(**options: Any) -> Any:
         visibility.look(options["viewMatrix"], options["projectionMatrix"], env._cull_vis_hidden)
         return render(**options)
 
-    env._getDroneImages = _with_replaced(env._getDroneImages, bullet, getCameraImage=look_and_render)
+    env._getDroneImages = _with_replaced(
+        env._getDroneImages, bullet, getCameraImage=look_and_render
+    )
 
 
-def _steer_pad_by_its_neighbours(bullet: Any, env: Any, bodies: list[int]) -> None:
-    """In each step, Swarm measures from a moving pad to every body of the map. This lists only those in reach."""
+def _limit_pad_checks(bullet: Any, env: Any, bodies: list[int]) -> None:
+    """Swarm measures from a moving pad to every body in each step. This lists those in reach."""
     client = {"physicsClientId": env.CLIENT}
     centre, reach = env._platform_orbit_center, env._platform_radius + _PAD_REACH
 
     def in_reach(body: int) -> bool:
         links = range(-1, bullet.getNumJoints(body, **client))
         boxes = np.array([bullet.getAABB(body, link, **client) for link in links])
-        return bool(np.all((boxes.min(axis=(0, 1)) < centre + reach) & (boxes.max(axis=(0, 1)) > centre - reach)))
+        low, high = boxes.min(axis=(0, 1)), boxes.max(axis=(0, 1))
+        return bool(np.all((low < centre + reach) & (high > centre - reach)))
 
     near = list(filter(in_reach, bodies))
     env._platform_path_blocked = _with_replaced(
