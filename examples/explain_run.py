@@ -13,7 +13,8 @@ for event in run.events:
         print(event)
         for finding in event.evidence.findings:
             if finding.quantity:
-                print(f"  {finding.agent}: {finding.quantity} {finding.measured} against {finding.threshold}")
+                figures = f"{finding.measured} against {finding.threshold}"
+                print(f"  {finding.agent}: {finding.quantity} {figures}")
 
 for unseen in run.verdict.unseen:
     print(f"{unseen.timestamp:.2f}: {unseen.message}")

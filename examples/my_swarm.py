@@ -1,6 +1,7 @@
 """An algorithm of your own. Copy this file, change `act`, and run it: python my_swarm.py
 
-The built-in `follow` never turns its cameras. This one flies the same way and lets them sweep, so it finds more.
+The built-in `follow` never turns its cameras. This one flies the same way and lets them sweep, so
+it finds more.
 """
 
 import numpy as np

@@ -17,7 +17,9 @@ MAP = REPO / "worlds/pillars_1/meshes/pillars_1.bt"
 
 
 def python(*words):
-    return subprocess.run([sys.executable, *map(str, words)], capture_output=True, text=True, check=True).stdout
+    return subprocess.run(
+        [sys.executable, *map(str, words)], capture_output=True, text=True, check=True
+    ).stdout
 
 
 def test_judge_gives_a_frozen_run_and_writes_nothing(tmp_path, monkeypatch):
@@ -26,8 +28,14 @@ def test_judge_gives_a_frozen_run_and_writes_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("COMM_RANGE", "0.1")
     run = judge("flight.mcap")
     assert isinstance(run, Run)
-    assert [each.line for each in run.events] == [each.line for each in load_run(f"{SAMPLE}.json").events]
-    assert (run.verdict.valid, run.verdict.status, list(tmp_path.iterdir())) == (False, "void", [recording])
+    assert [event.line for event in run.events] == [
+        event.line for event in load_run(f"{SAMPLE}.json").events
+    ]
+    assert (run.verdict.valid, run.verdict.status, list(tmp_path.iterdir())) == (
+        False,
+        "void",
+        [recording],
+    )
     assert judge(recording, min_battery=5).verdict.reasons == ()
     with pytest.raises(dataclasses.FrozenInstanceError):
         run.verdict.valid = True
@@ -56,7 +64,12 @@ def test_every_public_name_is_there_and_documented():
 
 def test_a_log_opens_on_a_bare_python():
     script = f"import sys; sys.path[:0] = [{str(REPO)!r}]; import icuas26_evaluation as referee\n"
-    assert python("-I", "-S", "-c", script + f"print(referee.load_run('{SAMPLE}.json').verdict.status)") == "void\n"
+    assert (
+        python(
+            "-I", "-S", "-c", script + f"print(referee.load_run('{SAMPLE}.json').verdict.status)"
+        )
+        == "void\n"
+    )
 
 
 def test_the_example_that_explains_a_run():
@@ -76,5 +89,10 @@ def test_the_example_that_shortens_the_range():
 
 @pytest.mark.slow
 def test_the_example_that_places_a_relay():
-    spot = [float(each) for each in python(REPO / "examples/place_relay.py", MAP, 8, -5, 1).split()[2:5]]
-    assert VoxelMap.load(MAP).blocked([spot, spot], [[0, 0, 0.25], [8, -5, 1]]).tolist() == [False, False]
+    spot = [
+        float(word) for word in python(REPO / "examples/place_relay.py", MAP, 8, -5, 1).split()[2:5]
+    ]
+    assert VoxelMap.load(MAP).blocked([spot, spot], [[0, 0, 0.25], [8, -5, 1]]).tolist() == [
+        False,
+        False,
+    ]

@@ -7,14 +7,35 @@ from pathlib import Path
 
 from icuas26_evaluation.cli.options import add_json, add_scoring
 from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.text import printable
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("folders", nargs="+", metavar="DIR", type=Path, help="runs of bench, Gazebo or hardware, with subfolders")
-    add("--out", metavar="DIR", type=Path, help="for the CSV files and plots (default: comparison in the first DIR)")
-    add("--baseline", metavar="NAME", help="what the others are measured against (default: relay, or else the first)")
-    add("--by", choices=("team", "folder"), default="team", help="what is compared (default: teams and algorithms)")
+    add(
+        "folders",
+        nargs="+",
+        metavar="DIR",
+        type=Path,
+        help="runs of bench, Gazebo or hardware, with subfolders",
+    )
+    add(
+        "--out",
+        metavar="DIR",
+        type=Path,
+        help="for the CSV files and plots (default: comparison in the first DIR)",
+    )
+    add(
+        "--baseline",
+        metavar="NAME",
+        help="what the others are measured against (default: relay, or else the first)",
+    )
+    add(
+        "--by",
+        choices=("team", "folder"),
+        default="team",
+        help="what is compared (default: teams and algorithms)",
+    )
     add_scoring(parser)
     add_json(parser)
 
@@ -24,23 +45,23 @@ def run(arguments: Namespace) -> int:
         if not os.path.isdir(folder):  # noqa: PTH112 - never raises
             raise InputError(f"{folder}: not a folder")
 
-    from icuas26_evaluation.common.text import printable
     from icuas26_evaluation.practice.compare.comparison import compare
     from icuas26_evaluation.practice.compare.gathering import gather
     from icuas26_evaluation.practice.compare.plots import write_plots
     from icuas26_evaluation.practice.compare.tables import comparison_json, write_tables
-    from icuas26_evaluation.practice.compare.terminal_form import comparison_text
+    from icuas26_evaluation.practice.compare.terminal_form import comparison_lines
 
     gathered = gather(arguments.folders, arguments.scoring, by_folder=arguments.by == "folder")
     comparison = compare(gathered, arguments.baseline)
     out = arguments.out or arguments.folders[0] / "comparison"
     tables = write_tables(out, comparison)
     plots, not_drawn = write_plots(out, comparison)
+    files = [*tables, *plots]
     if arguments.json:
-        print(comparison_json(comparison, [*tables, *plots]), flush=True)
+        print(comparison_json(comparison, files), flush=True)
     else:
-        print(comparison_text(comparison))
-        print(printable(f"In {out}: {', '.join(path.name for path in [*tables, *plots])}"), flush=True)
+        print(*comparison_lines(comparison), sep="\n")
+        print(printable(f"In {out}: {', '.join(path.name for path in files)}"), flush=True)
     for warning in [*comparison.warnings, *not_drawn]:
         print(printable(f"warning: {warning}"), file=sys.stderr)
     return 0

@@ -1,4 +1,4 @@
-"""A fast simulator of the competition, judged by the real referee, and algorithms to measure against.
+"""A fast simulator of the competition, judged by the real referee, and baseline algorithms.
 
 Each public name is imported when it is first used, so a command can refuse bad arguments at once.
 """
@@ -8,14 +8,29 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from icuas26_evaluation.practice.env import Episode, SwarmEnv
-    from icuas26_evaluation.practice.interface import Action, Algorithm, Briefing, Observation, Sighting
+    from icuas26_evaluation.practice.interface import (
+        Action,
+        Algorithm,
+        Briefing,
+        Observation,
+        Sighting,
+    )
     from icuas26_evaluation.practice.playing import play
 
-__all__ = ["Action", "Algorithm", "Briefing", "Episode", "Observation", "Sighting", "SwarmEnv", "play"]
-_HOMES = {"SwarmEnv": "env", "Episode": "env", "play": "playing"}
+__all__ = [
+    "Action",
+    "Algorithm",
+    "Briefing",
+    "Episode",
+    "Observation",
+    "Sighting",
+    "SwarmEnv",
+    "play",
+]
+_MODULES = {"SwarmEnv": "env", "Episode": "env", "play": "playing"}
 
 
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return resolve_name(f"{__name__}.{_HOMES.get(name, 'interface')}:{name}")
+    return resolve_name(f"{__name__}.{_MODULES.get(name, 'interface')}:{name}")

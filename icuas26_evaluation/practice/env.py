@@ -16,16 +16,15 @@ from icuas26_evaluation.judging.referee import OfflineReferee
 from icuas26_evaluation.practice import spaces
 from icuas26_evaluation.practice.interface import Briefing, Control, Observation
 from icuas26_evaluation.practice.scenario import Scenario
-from icuas26_evaluation.practice.simulation.briefing import brief
-from icuas26_evaluation.practice.simulation.simulator import Simulator
-from icuas26_evaluation.practice.simulation.stage import Stage
+from icuas26_evaluation.practice.simulation.simulator import PracticeSimulator
+from icuas26_evaluation.practice.simulation.world import SimulatedWorld
 from icuas26_evaluation.record.header import Origin, Practice
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.settings.layers import from_mapping
 
 _OPEN_SPACE = ((-10.0, -10.0, 0.0), (10.0, 10.0, 5.0))
-_LAST_LOOK = 5.0
-"""Seconds for the referee to make its calls on a stranded swarm, which would never come home."""
+_STRANDED_SECONDS = 5.0
+"""For the referee to make its calls on a stranded swarm, which would never come home."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +37,10 @@ class Episode:
 
 
 class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
-    """A swarm in a world, judged as it flies. `briefing` is set by `reset`, and `finish` gives the run.
+    """A swarm in a world, judged as it flies. `reset` sets `briefing`, and `finish` gives the run.
 
-    The reward is the step's seconds while the swarm is connected. `info` is empty: the referee's events would tell
-    how far a report is from its marker.
+    The reward is the step's seconds while the swarm is connected. `info` is empty: the referee's
+    events would tell how far a report is from its marker.
     """
 
     briefing: Briefing
@@ -54,9 +53,10 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
         out: str | Path | None = None,
         **settings: object,
     ) -> None:
-        """`world` is a world's name or a generated arena's seed, and `settings` are the referee's and the simulator's.
+        """`world` is a world's name or a generated arena's seed.
 
-        With `out`, each episode leaves its logs and its recording in that folder.
+        `settings` are the referee's and the simulator's. With `out`, each episode leaves its logs
+        and its recording in that folder.
         """
         if control not in get_args(Control):
             raise InputError(f"control: must be position or velocity, not {control!r}")
@@ -64,45 +64,51 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
             world = Scenario.of(world, from_mapping(settings, "SwarmEnv()"))
         elif settings:
             raise TypeError("a Scenario has its settings already")
-        self._scenario, self._control, self._out = world, control, out
-        self._stage = stage = Stage(world)
+        self._world, self._control, self._out = SimulatedWorld(world), control, out
+        low, high = self._world.map.extent if self._world.model.voxels else _OPEN_SPACE
         self.observation_space = spaces.observation_space(world)  # type: ignore[assignment]
-        self.action_space = spaces.action_space(
-            world, control, *(stage.map.extent if stage.world.voxels else _OPEN_SPACE)
-        )
+        self.action_space = spaces.action_space(world, control, low, high)
         self._referee: OfflineReferee | None = None
         self._episode: Episode | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """Start an episode, with every UAV in the base. One that was under way is finished first."""
+        """Start an episode, with every UAV in the base. One under way is finished first."""
         self.close()
         super().reset(seed=seed)
-        scenario, stage = self._scenario, self._stage
-        settings = scenario.settings if self._out is None else replace(scenario.settings, results_dir=str(self._out))
+        world, scenario = self._world, self._world.scenario
+        settings, write = scenario.settings, self._out is not None
+        if write:
+            settings = replace(settings, results_dir=str(self._out))
         now = datetime.now(timezone.utc).isoformat(timespec="seconds")
-        origin = Origin("practice", uuid.uuid4().hex, now, practice=Practice(seed, asdict(scenario.simulator)))
-        header = run_header(settings, stage.files, stage.world, scenario.scoring, origin)
-        self.briefing = brief(scenario, stage, seed=int(self.np_random.integers(2**31)))
-        self._simulator = Simulator(scenario, stage, self._control, self.np_random)
-        self._referee = OfflineReferee(header, settings, stage.files, stage.world, write=self._out is not None)
-        self._episode, self._connected, self._done, self._hopeful_at = None, True, False, 0.0
+        practice = Practice(seed, asdict(scenario.simulator))
+        origin = Origin("practice", uuid.uuid4().hex, now, practice=practice)
+        header = run_header(settings, world.files, world.model, scenario.scoring, origin)
+        self.briefing = world.briefing(seed=int(self.np_random.integers(2**31)))
+        self._simulator = PracticeSimulator(world, self._control, self.np_random)
+        self._referee = OfflineReferee(header, settings, world.files, world.model, write=write)
+        self._episode, self._connected = None, True
+        self._mission_done, self._not_stranded_at = False, 0.0
         self._judge(self._referee, Tick(0.0, self._simulator.start()))
         return self._simulator.observe(), {}
 
     def step(self, action: Sequence[Any]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        """Let one tick pass. An episode ends with its run, or with a stranded swarm; the time limit truncates it."""
+        """Let one tick pass.
+
+        An episode ends with its run, or with a stranded swarm. The time limit truncates it.
+        """
         if (referee := self._referee) is None:
             raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
-        commands, reports, done = spaces.checked(action, self.briefing.uav_count)
+        commands, reports, done = spaces.checked_action(action, self.briefing.uav_count)
         batch = self._simulator.step(commands)
         self._judge(referee, Tick(batch.time, batch, reports, done))
-        observation, reward = self._simulator.observe(), self.briefing.step_time * self._connected
-        self._done |= done
-        if not self._simulator.is_stranded(done=self._done):
-            self._hopeful_at = batch.time
-        if not referee.logger.ended and batch.time < self._hopeful_at + _LAST_LOOK:
+        observation = self._simulator.observe()
+        reward = self.briefing.step_time if self._connected else 0.0
+        self._mission_done |= done
+        if not self._simulator.is_stranded(mission_done=self._mission_done):
+            self._not_stranded_at = batch.time
+        if not referee.logger.ended and batch.time < self._not_stranded_at + _STRANDED_SECONDS:
             return observation, reward, False, False, {}
         timed_out = self.finish().run.summary.ended_by == "M1"
         return observation, reward, not timed_out, timed_out, {}

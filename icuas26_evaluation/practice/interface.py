@@ -1,4 +1,7 @@
-"""All that an algorithm is told, and all that it can answer. Lengths are metres in the frame `world`."""
+"""All that an algorithm is told, and all that it can answer.
+
+Lengths are metres in the frame `world`.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -24,7 +27,7 @@ class Briefing:
     comm_range: float
     map: "VoxelMap"
     links: "Callable[[ArrayLike], Bools]"
-    """For (n, 3) positions, the (n, n) table of which pairs the referee would link. It knows of no pad."""
+    """For (n, 3) positions, the (n, n) table of pairs that the referee would link, but for pads."""
     base: Rectangle
     bounds: Rectangle | None
     ceiling: float | None

@@ -1,7 +1,7 @@
 """What an episode is played in: a world and all the settings."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from numbers import Integral
@@ -27,18 +27,24 @@ class Scenario:
     """A world's files, or the seed of a generated arena."""
 
     @classmethod
-    def of(cls, world: str | int, layers: Iterable[RawSetting] = ()) -> "Scenario":
-        """`world` is a world's name or a generated arena's seed. Raises InputError for a bad world or setting."""
-        layers = list(layers)
-        for given in layers:
-            if given.name == "world":
-                raise InputError(f"{given.origin}: the world is no setting here; choose it on its own")
+    def of(cls, world: str | int, given: Sequence[RawSetting] = ()) -> "Scenario":
+        """`world` is a world's name or a generated arena's seed. Bad input raises InputError."""
+        for setting in given:
+            if setting.name == "world":
+                raise InputError(
+                    f"{setting.origin}: the world is no setting here; choose it on its own"
+                )
         if not isinstance(world, str) and not (isinstance(world, Integral) and world >= 0):
-            raise InputError(f"world: {world!r} is neither a name nor an arena's seed, a whole number from 0 up")
+            raise InputError(
+                f"world: {world!r} is neither a name nor an arena's seed, a whole number from 0 up"
+            )
         name = world if isinstance(world, str) else f"generated_{world}"
-        settings, simulator = parse_settings([*layers, RawSetting("world", name, "world")])
+        settings, simulator = parse_settings([*given, RawSetting("world", name, "world")])
         source = find_world_files(settings) if isinstance(world, str) else int(world)
         return cls(settings, simulator, read_scoring(settings.scoring_file), source)
+
+    def with_team(self, name: str) -> "Scenario":
+        return replace(self, settings=replace(self.settings, team_name=name))
 
     def world_files(self) -> WorldFiles:
         """For a generated arena, they are made here."""
@@ -54,7 +60,8 @@ def _generated_files(seed: int, size: int, name: str) -> WorldFiles:
 
     with tempfile.TemporaryDirectory() as folder:
         package = Path(folder)
-        write_files(arena_files(generate_arena(seed, size), name, package / "worlds", package), overwrite=False)
+        contents = arena_files(generate_arena(seed, size), name, package / "worlds", package)
+        write_files(contents, overwrite=False)
         found = find_world_files(Settings(world=name, competition_dir=folder))
     files = {role: replace(file, path=Path(file.path).name) for role, file in found.files.items()}
     return replace(found, files=files)

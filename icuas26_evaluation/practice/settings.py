@@ -1,6 +1,6 @@
-"""The simulator's own settings. They are typed where the referee's are, and no name is in both tables."""
+"""The simulator's own settings. Users give them together with the referee's."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -10,7 +10,8 @@ from icuas26_evaluation.settings.parameter import Kind, Parameter
 from icuas26_evaluation.settings.schema import PARAMETERS, Settings
 
 
-def _number(default: float, description: str, unit: str, low: float, high: float, kind: Kind = "number") -> Any:
+def _number(default: float, description: str, unit: str, low: float, high: float) -> Any:
+    kind: Kind = "integer" if isinstance(default, int) else "number"
     parameter = Parameter(kind, default, description, unit, low, high)
     return field(default=default, metadata={"parameter": parameter})
 
@@ -20,40 +21,52 @@ class SimulatorSettings:
     """How the UAVs, their batteries and cameras, and the AGV behave. None of it is secret."""
 
     agv_speed: float = _number(0.5, "How fast the AGV drives.", "m/s", 0, 20)
-    arena_size: int = _number(20, "The width of a generated arena, an even number.", "m", 16, 100, "integer")
+    arena_size: int = _number(20, "The width of a generated arena, an even number.", "m", 16, 100)
 
     uav_speed: float = _number(2.0, "The top speed in the plane.", "m/s", 0.05, 10)
     uav_climb_speed: float = _number(1.2, "The top speed up and down.", "m/s", 0.05, 10)
     uav_acceleration: float = _number(3.4, "The most that a UAV accelerates.", "m/s^2", 0.5, 20)
-    uav_lag: float = _number(0.08, "The time constant with which it takes up a velocity.", "s", 0.02, 5)
+    uav_lag: float = _number(
+        0.08, "The time constant with which it takes up a velocity.", "s", 0.02, 5
+    )
     wreck_speed: float = _number(1.35, "Hitting a wall this fast wrecks it.", "m/s", 0, 100)
-    bump_speed: float = _number(0.2, "Two UAVs that meet this fast wreck each other.", "m/s", 0, 100)
+    bump_speed: float = _number(
+        0.2, "Two UAVs that meet this fast wreck each other.", "m/s", 0, 100
+    )
 
     drain_time: float = _number(765.0, "From a full battery to an empty one.", "s", 1, 1e9)
-    charge_time: float = _number(775.0, "From empty to full, if charging did not stop at 90%.", "s", 1, 1e9)
+    charge_time: float = _number(
+        775.0, "From empty to full, if charging did not stop at 90%.", "s", 1, 1e9
+    )
 
     camera_range: float = _number(3.0, "The farthest that a marker is read.", "m", 0, 100)
     camera_fov: float = _number(87.0, "The width and the height of the view.", "degrees", 1, 179)
-    camera_slant: float = _number(60.0, "How far off its axis a marker is still read.", "degrees", 0, 90)
-    camera_noise: float = _number(0.02, "A sighting's standard deviation, per metre of distance.", "", 0, 1)
+    camera_slant: float = _number(
+        60.0, "How far off its axis a marker is still read.", "degrees", 0, 90
+    )
+    camera_noise: float = _number(
+        0.02, "A sighting's standard deviation, per metre of distance.", "", 0, 1
+    )
 
 
 SIMULATOR_PARAMETERS: dict[str, Parameter] = {
-    each.name: each.metadata["parameter"] for each in fields(SimulatorSettings)
+    setting.name: setting.metadata["parameter"] for setting in fields(SimulatorSettings)
 }
-DEFAULTS = {name: each.default for name, each in (PARAMETERS | SIMULATOR_PARAMETERS).items()}
-"""Of the referee's settings and the simulator's."""
+ALL_PARAMETERS = PARAMETERS | SIMULATOR_PARAMETERS
+DEFAULTS = {name: parameter.default for name, parameter in ALL_PARAMETERS.items()}
 
 
-def parse_settings(layers: Iterable[RawSetting]) -> tuple[Settings, SimulatorSettings]:
-    """The referee's settings and the simulator's, from one list. The last value for a name wins."""
-    for_referee, values = [], {}
-    for given in layers:
-        if given.name in PARAMETERS:
-            for_referee.append(given)
-        else:
-            values[given.name] = parse(given, SIMULATOR_PARAMETERS | PARAMETERS)
-    settings, simulator = combine(for_referee).settings, SimulatorSettings(**values)
+def setting_text(value: object) -> str:
+    """As one would type it."""
+    return "unset" if value is None else str(value).removesuffix(".0")
+
+
+def parse_settings(given: Sequence[RawSetting]) -> tuple[Settings, SimulatorSettings]:
+    """The referee's settings and the simulator's. The last value for a name wins."""
+    for_referee = [setting for setting in given if setting.name in PARAMETERS]
+    others = [setting for setting in given if setting.name not in PARAMETERS]
+    simulator = SimulatorSettings(**{other.name: parse(other, ALL_PARAMETERS) for other in others})
+    settings = combine(for_referee).settings
     if settings.hardware:
         raise InputError("mode: practice simulates the competition's simulator, so it must be sim")
     if simulator.arena_size % 2:

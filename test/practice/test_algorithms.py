@@ -4,16 +4,23 @@ import numpy as np
 import pytest
 
 from icuas26_evaluation.practice import play
-from icuas26_evaluation.practice.algorithms.relay.forecast import Forecast
+from icuas26_evaluation.practice.algorithms.relay.forecast import AgvForecast
 from support.paths import REAL_DATA, needs_real_data
 
 
 def assert_clean_and_home(run):
     verdict = run.verdict
-    assert (verdict.status, run.summary.ended_by, verdict.touches, verdict.violations) == ("valid", "M2", (), ())
+    assert (verdict.status, run.summary.ended_by, verdict.touches, verdict.violations) == (
+        "valid",
+        "M2",
+        (),
+        (),
+    )
 
 
-@pytest.mark.parametrize(("world", "settings"), [(0, {}), (1, {"ceiling": 2.5}), ("empty", {"num_robots": 10})])
+@pytest.mark.parametrize(
+    ("world", "settings"), [(0, {}), (1, {"ceiling": 2.5}), ("empty", {"num_robots": 10})]
+)
 def test_follow_comes_home(world, settings):
     assert_clean_and_home(play("follow", world, min_battery=70, **settings).run)
 
@@ -49,12 +56,17 @@ def test_relay_is_home_before_the_time_limit(world, settings):
 
 @pytest.mark.slow
 @needs_real_data
-@pytest.mark.parametrize(("package", "world"), [("competition", "icuas26_1"), ("icuas25", "city_1")])
 @pytest.mark.parametrize(
-    ("algorithm", "settings"), [("relay", {"mission_timeout": 120}), ("follow", {"min_battery": 65})]
+    ("package", "world"), [("competition", "icuas26_1"), ("icuas25", "city_1")]
+)
+@pytest.mark.parametrize(
+    ("algorithm", "settings"),
+    [("relay", {"mission_timeout": 120}), ("follow", {"min_battery": 65})],
 )
 def test_both_fly_in_real_worlds(package, world, algorithm, settings):
-    assert_clean_and_home(play(algorithm, world, competition_dir=str(REAL_DATA / package), **settings).run)
+    assert_clean_and_home(
+        play(algorithm, world, competition_dir=str(REAL_DATA / package), **settings).run
+    )
 
 
 def test_the_forecast_goes_straight_on_until_it_has_seen_the_corner():
@@ -64,8 +76,11 @@ def test_the_forecast_goes_straight_on_until_it_has_seen_the_corner():
     def at(time):
         return np.array([np.interp(time, passed, axis) for axis in corners.T])
 
-    forecast = Forecast((0.0, 5.0))
-    ahead = [forecast.positions(time, at(time), (at(time + 0.01) - at(time)) * 100)[1] for time in range(50)]
+    forecast = AgvForecast((0.0, 5.0))
+    ahead = [
+        forecast.positions(time, at(time), (at(time + 0.01) - at(time)) * 100)[1]
+        for time in range(50)
+    ]
     assert ahead[8] == pytest.approx((13, 0, 0))
     assert ahead[48] == pytest.approx(at(53), abs=0.01)
 

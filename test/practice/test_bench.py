@@ -13,6 +13,7 @@ import pytest
 from icuas26_evaluation import load_run
 from icuas26_evaluation.cli.main import main
 from icuas26_evaluation.practice import play
+from icuas26_evaluation.practice.bench.run_status import read_status
 from support.cluster import dask_cluster
 from support.commands import icuas26_eval
 from support.jobs import until
@@ -63,7 +64,9 @@ def story(run):
 def started(folder, *words):
     command = [sys.executable, "-m", "icuas26_evaluation", "bench", *words, "--json"]
     environment = os.environ | {"PYTHONPATH": str(REPO)}
-    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             yield process
         finally:
@@ -72,10 +75,22 @@ def started(folder, *words):
 
 @pytest.mark.slow
 def test_a_sweep_plays_every_combination_as_the_library_does(tmp_path):
-    words = ("follow", "--generated", 2, "--seed", 7, "--seeds", 2, "--sweep", "comm_range=3, 6,6.0")
+    words = (
+        "follow",
+        "--generated",
+        2,
+        "--seed",
+        7,
+        "--seeds",
+        2,
+        "--sweep",
+        "comm_range=3, 6,6.0",
+    )
     runs, _ = bench(tmp_path, *words, "--set", "mission_timeout=8")
     tasks = [(run["world"], run["seed"], run["settings"]["comm_range"]) for run in runs]
-    assert sorted(tasks) == [(f"generated_{n}", seed, reach) for n in (7, 8) for seed in (7, 8) for reach in (3, 6)]
+    assert sorted(tasks) == [
+        (f"generated_{n}", seed, reach) for n in (7, 8) for seed in (7, 8) for reach in (3, 6)
+    ]
     last, expected = runs[-1], play("follow", 8, seed=8, comm_range=6, mission_timeout=8).run
     assert story(load_run(tmp_path / last["log"])) == story(expected)
     assert [last[key] for key in ("status", "duration", "connected_share", "score")] == [
@@ -84,7 +99,11 @@ def test_a_sweep_plays_every_combination_as_the_library_does(tmp_path):
         expected.summary.connectivity.connected_share,
         expected.summary.score.total,
     ]
-    assert {path.suffix for path in (tmp_path / last["log"]).parent.glob("log_*")} == {".txt", ".json", ".mcap"}
+    assert {path.suffix for path in (tmp_path / last["log"]).parent.glob("log_*")} == {
+        ".txt",
+        ".json",
+        ".mcap",
+    }
 
 
 @pytest.mark.slow
@@ -111,17 +130,32 @@ class Moody(Hover):
         return 1.0
 """
     )
-    runs, errors = bench(tmp_path, "mine:Moody", *SHORT, "--sweep", "comm_range=2,3,4,5", "--step-limit", 2)
+    runs, errors = bench(
+        tmp_path, "mine:Moody", *SHORT, "--sweep", "comm_range=2,3,4,5", "--step-limit", 2
+    )
     assert [run["status"] for run in runs] == ["lost", "lost", "lost", "valid"]
-    for run, cause in zip(runs, ("no idea", "exited with status 0", "step limit of 2 s"), strict=False):
-        assert (cause in run["why"], cause in errors, run["score"], run["log"]) == (True, True, None, None)
+    for run, cause in zip(
+        runs, ("no idea", "exited with status 0", "step limit of 2 s"), strict=False
+    ):
+        assert (cause in run["why"], cause in errors, run["score"], run["log"]) == (
+            True,
+            True,
+            None,
+            None,
+        )
     raised, _, hung, chatty = ((tmp_path / run["output"]).read_text() for run in runs)
-    assert ('raise InputError("no idea")' in raised, "in height" in hung, "{ chatter" in chatty) == (True,) * 3
+    assert (
+        'raise InputError("no idea")' in raised,
+        "in height" in hung,
+        "{ chatter" in chatty,
+    ) == (True,) * 3
     assert "chatter" not in errors
 
     comparison = compared(tmp_path)
-    assert [(mean["lost"], mean["valid_share"]) for mean in comparison["means"]] == [(1, 0)] * 3 + [(0, 1)]
-    assert ["3 of 4 runs lost" in each for each in comparison["warnings"]] == [True]
+    assert [(mean["lost"], mean["valid_share"]) for mean in comparison["means"]] == [(1, 0)] * 3 + [
+        (0, 1)
+    ]
+    assert ["3 of 4 runs lost" in warning for warning in comparison["warnings"]] == [True]
 
 
 @pytest.mark.slow
@@ -141,7 +175,8 @@ class Dicey(Hover):
 
     def act(self, observation):
         from .tuning import LIFT
-        weight = float(pathlib.Path("weights.txt").read_text()) + importlib.import_module("plug" + "in").BIAS
+        weight = float(pathlib.Path("weights.txt").read_text())
+        weight += importlib.import_module("plug" + "in").BIAS
         self.calls.append(0)
         noise = random.random() + numpy.random.rand() + hash("a") % 9 + len(self.calls)
         return super().act(observation)._replace(reports=[(1, (LIFT, weight, noise))])
@@ -149,14 +184,24 @@ class Dicey(Hover):
     )
 
     def played():
-        runs, _ = bench(tmp_path, "./pilots/mine.py:Dicey", "plain:Hover", *SHORT, "--seeds", 2, "--workers", 1)
-        return [not run["resumed"] for run in runs], [story(load_run(tmp_path / run["log"])) for run in runs], runs
+        runs, _ = bench(
+            tmp_path, "./pilots/mine.py:Dicey", "plain:Hover", *SHORT, "--seeds", 2, "--workers", 1
+        )
+        return (
+            [not run["resumed"] for run in runs],
+            [story(load_run(tmp_path / run["log"])) for run in runs],
+            runs,
+        )
 
     anew, first, runs = played()
     assert (anew, first[0] != first[2]) == ([True] * 4, True)
     (tmp_path / runs[2]["log"]).unlink()  # so that another process plays it, and as its first run
     assert played()[:2] == ([False, False, True, False], first)
-    for path, text in (("pilots/tuning.py", "LIFT = 0.6"), ("weights.txt", "0.75"), ("plugin.py", "BIAS = 0.5")):
+    for path, text in (
+        ("pilots/tuning.py", "LIFT = 0.6"),
+        ("weights.txt", "0.75"),
+        ("plugin.py", "BIAS = 0.5"),
+    ):
         (tmp_path / path).write_text(text)
         anew, stories, _ = played()
         assert (anew, stories[0] != first[0]) == ([True, False, True, False], True)
@@ -165,12 +210,32 @@ class Dicey(Hover):
 
 
 @pytest.mark.slow
+def test_a_status_without_inputs_or_a_deleted_journal_starts_afresh(tmp_path):
+    def resumed():
+        runs, _ = bench(tmp_path, "follow", *SHORT, "--seeds", 2, "--workers", 1)
+        return [run["resumed"] for run in runs]
+
+    assert resumed() == [False, False]
+    path = next(tmp_path.glob("bench_results/*/*/*_seed1/run.ticket"))
+    older = json.loads(path.read_text())
+    del older["inputs"]
+    path.write_text(json.dumps(older, indent=1))
+    assert read_status(path.parent).log
+    assert resumed() == [True, False]
+    (tmp_path / "bench_results/journal.jsonl").unlink()
+    assert resumed() == [False, False]
+
+
+@pytest.mark.slow
 def test_an_interrupted_sweep_shows_in_a_comparison_and_resumes(tmp_path):
     (tmp_path / "mine.py").write_text(HOVER + WAITS.format(folder=str(tmp_path)))
     words = ("mine:Waits", *SHORT, "--sweep", "comm_range=5,6,7", "--workers", "1")
     with started(tmp_path, *words) as process:
-        journal = tmp_path / "bench_results/journal.jsonl"
-        until(lambda: list(tmp_path.glob("began_*")) and "comm_range=5" in journal.read_text())
+        until(lambda: list(tmp_path.glob("began_*")))
+        (first,) = tmp_path.glob("bench_results/*/comm_range=5*/*")
+        until(lambda: read_status(first).log)
+        second = icuas26_eval("bench", "follow", *SHORT, cwd=tmp_path)
+        assert (second.returncode, "another command is using it" in second.stderr) == (2, True)
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
     comparison = compared(tmp_path)
@@ -179,7 +244,11 @@ def test_an_interrupted_sweep_shows_in_a_comparison_and_resumes(tmp_path):
 
     (tmp_path / "gate").touch()
     runs, _ = bench(tmp_path, *words, "--step-limit", 60)
-    assert [(run["status"], run["resumed"]) for run in runs] == [("valid", True), ("valid", False), ("valid", False)]
+    assert [(run["status"], run["resumed"]) for run in runs] == [
+        ("valid", True),
+        ("valid", False),
+        ("valid", False),
+    ]
 
 
 @pytest.mark.slow
@@ -191,8 +260,13 @@ def test_the_users_modules_reach_dask_workers_and_a_killed_worker_costs_no_run(t
     with dask_cluster(tmp_path / "cluster") as cluster:
         refused = icuas26_eval("bench", "needy:Needy", "--scheduler", cluster.address, cwd=home)
         assert refused.returncode == 2
-        assert ("a_library_that_is_not_there" in refused.stderr, "Dask worker" in refused.stderr) == (True, True)
-        with started(home, "mine:Waits", *SHORT, "--seeds", "3", "--scheduler", cluster.address) as process:
+        assert (
+            "a_library_that_is_not_there" in refused.stderr,
+            "Dask worker" in refused.stderr,
+        ) == (True, True)
+        with started(
+            home, "mine:Waits", *SHORT, "--seeds", "3", "--scheduler", cluster.address
+        ) as process:
             until(lambda: len(list(tmp_path.glob("began_*"))) == 2)
             for name in ("plain.py", "mine.py"):  # the workers cannot have them from this disk
                 (home / name).rename(tmp_path / name)
@@ -208,7 +282,9 @@ def test_the_users_modules_reach_dask_workers_and_a_killed_worker_costs_no_run(t
 
 @pytest.mark.slow
 def test_a_world_that_cannot_be_played_is_not_the_algorithms_loss(tmp_path):
-    runs, errors = bench(tmp_path, "follow", "--set", "mission_timeout=2", "--sweep", "num_robots=250,1", status=2)
+    runs, errors = bench(
+        tmp_path, "follow", "--set", "mission_timeout=2", "--sweep", "num_robots=250,1", status=2
+    )
     assert [run["status"] for run in runs] == ["not_played", "valid"]
     assert "error: num_robots: the base of generated_0 has room for" in errors
 
@@ -244,8 +320,14 @@ def test_bad_input_is_refused_before_any_run(words, message, tmp_path, monkeypat
     assert not Path("bench_results").exists()
 
 
-@pytest.mark.parametrize("words", ["bench --help", "bench follow --sweep comm_range=-1", "compare nowhere"])
+@pytest.mark.parametrize(
+    "words", ["bench --help", "bench follow --sweep comm_range=-1", "compare nowhere"]
+)
 def test_help_and_refusals_import_nothing_heavy(words):
-    imported = icuas26_eval(*words.split(), variables={"PYTHONPROFILEIMPORTTIME": "1"}, fresh=True).stderr
+    imported = icuas26_eval(
+        *words.split(), variables={"PYTHONPROFILEIMPORTTIME": "1"}, fresh=True
+    ).stderr
     assert "argparse" in imported
-    assert [name for name in ("numpy", "rich", "matplotlib", "distributed") if f" {name}\n" in imported] == []
+    assert [
+        name for name in ("numpy", "rich", "matplotlib", "distributed") if f" {name}\n" in imported
+    ] == []

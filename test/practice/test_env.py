@@ -11,6 +11,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from icuas26_evaluation import InputError, load_run
+from icuas26_evaluation.edges.links import LinkFinder
 from icuas26_evaluation.geometry.mesh import Mesh
 from icuas26_evaluation.practice import Action, SwarmEnv
 from icuas26_evaluation.practice.algorithms.follow import Follow
@@ -27,7 +28,9 @@ def test_it_passes_gymnasiums_check(world, control):
 
 
 def test_gymnasium_makes_it_and_random_actions_stay_within_the_spaces():
-    env = gymnasium.make("icuas26_evaluation.practice.env:icuas26/Swarm-v0", world=1, camera_range=9, num_robots=3)
+    env = gymnasium.make(
+        "icuas26_evaluation.practice.env:icuas26/Swarm-v0", world=1, camera_range=9, num_robots=3
+    )
     env.reset(seed=0)
     env.action_space.seed(0)
     sightings = 0
@@ -58,14 +61,20 @@ def test_nothing_that_an_algorithm_is_given_leads_to_a_secret():
     observation, _ = env.reset(seed=0)
     arena, reached, unvisited = generate_arena(7), {}, [env.briefing, observation]
     while unvisited:
-        each = unvisited.pop()
-        if id(each) not in reached and not isinstance(each, type | ModuleType | FunctionType):
-            reached[id(each)] = each
-            unvisited += gc.get_referents(each)
-    assert not [each for each in reached.values() if isinstance(each, World | WorldFiles | Mesh | Marker | Pad)]
-    assert not [each for each in reached.values() if isinstance(each, str) and "generated_7" in each]
-    secrets = [pad.square.x_min for pad in arena.pads] + [each.position[0] for each in arena.markers.values()]
-    tables = [each for each in reached.values() if isinstance(each, np.ndarray) and each.dtype == float]
+        value = unvisited.pop()
+        if id(value) not in reached and not isinstance(value, type | ModuleType | FunctionType):
+            reached[id(value)] = value
+            unvisited += gc.get_referents(value)
+
+    def all_of(kind):
+        return [value for value in reached.values() if isinstance(value, kind)]
+
+    assert all_of(LinkFinder)
+    assert not all_of(World | WorldFiles | Mesh | Marker | Pad)
+    assert not [text for text in all_of(str) if "generated_7" in text]
+    secrets = [pad.square.x_min for pad in arena.pads]
+    secrets += [marker.position[0] for marker in arena.markers.values()]
+    tables = [array for array in all_of(np.ndarray) if array.dtype == float]
     assert len(tables) > 5
     assert not any(np.isin(table, secrets).any() for table in tables)
     shelves = np.array([pad.centre for pad in arena.pads]) - (0, 0, 0.14)
@@ -124,4 +133,9 @@ def test_it_needs_no_ros():
         "import sys; sys.modules['rclpy'] = None; from icuas26_evaluation.practice import play;"
         "print(play('follow', 'empty', mission_timeout=5).run.summary.ended_by)"
     )
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout == "M1\n"
+    assert (
+        subprocess.run(
+            [sys.executable, "-c", program], capture_output=True, text=True, check=True
+        ).stdout
+        == "M1\n"
+    )

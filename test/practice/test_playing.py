@@ -8,6 +8,7 @@ import pytest
 
 from icuas26_evaluation import InputError, judge, load_run
 from icuas26_evaluation.practice import Action, Algorithm, play
+from icuas26_evaluation.practice.algorithms.follow import Follow
 from icuas26_evaluation.practice.playing import play_scenario
 from icuas26_evaluation.practice.scenario import Scenario
 from icuas26_evaluation.practice.settings import SIMULATOR_PARAMETERS
@@ -23,12 +24,18 @@ def test_an_episode_leaves_logs_and_a_recording_that_judges_the_same(tmp_path):
     assert again.header.practice == episode.run.header.practice is not None
     assert (again.events, again.summary) == (episode.run.events, episode.run.summary)
     header = episode.run.header
-    assert (header.team, header.practice.seed, header.practice.settings["agv_speed"]) == ("follow", 3, 0.7)
+    assert (header.team, header.practice.seed, header.practice.settings["agv_speed"]) == (
+        "follow",
+        3,
+        0.7,
+    )
 
 
 def test_a_seed_repeats_a_run_and_another_changes_the_noise():
-    scenario = pickle.loads(pickle.dumps(Scenario.of(0, from_assignments(["mission_timeout=60", "camera_range=5"]))))
-    first, second, other = (play_scenario("follow", scenario, seed).run for seed in (1, 1, 2))
+    scenario = pickle.loads(
+        pickle.dumps(Scenario.of(0, from_assignments(["mission_timeout=60", "camera_range=5"])))
+    )
+    first, second, other = (play_scenario(Follow, scenario, seed).run for seed in (1, 1, 2))
     assert (first.events, first.summary) == (second.events, second.summary)
     assert first.events != other.events
 
@@ -64,13 +71,15 @@ def test_bad_input_is_refused_with_its_cause(algorithm, settings, message):
 
 def test_the_manual_lists_the_simulators_settings():
     page = (REPO / "docs" / "practice.md").read_text()
-    for name, each in SIMULATOR_PARAMETERS.items():
-        allowed = f"{each.low:g} to {each.high:g} {each.unit}".strip()
-        assert f"| `{name}` | {each.default:g} | {allowed} | {each.description} |" in page
+    for name, setting in SIMULATOR_PARAMETERS.items():
+        allowed = f"{setting.low:g} to {setting.high:g} {setting.unit}".strip()
+        assert f"| `{name}` | {setting.default:g} | {allowed} | {setting.description} |" in page
 
 
 def test_the_manuals_programs_run(capsys):
-    for program in re.findall(r"```python\n(.*?)```", (REPO / "docs" / "practice.md").read_text(), re.DOTALL):
+    for program in re.findall(
+        r"```python\n(.*?)```", (REPO / "docs" / "practice.md").read_text(), re.DOTALL
+    ):
         exec(program, {})
     assert re.fullmatch(r"valid \d+\.\d+\n5 no_start\n", capsys.readouterr().out)
 

@@ -1,4 +1,4 @@
-"""UAVs, walls, batteries, cameras and the AGV, against the generator's own description of an arena."""
+"""UAVs, walls, batteries, cameras and the AGV, against the generator's account of an arena."""
 
 import math
 from dataclasses import astuple
@@ -19,7 +19,9 @@ class Flight:
     """One UAV, unless there are more, that no outage stops."""
 
     def __init__(self, world=0, control="position", **settings):
-        self.env = SwarmEnv(world, control=control, **{"num_robots": 1, "disconnection_timeout": 1e4, **settings})
+        self.env = SwarmEnv(
+            world, control=control, **{"num_robots": 1, "disconnection_timeout": 1e4, **settings}
+        )
         self.now, _ = self.env.reset(seed=0)
         self.over = False
 
@@ -45,7 +47,7 @@ def test_a_uav_keeps_to_its_limits_under_any_commands():
     flight, random = Flight("empty", "velocity"), np.random.default_rng(0)
     flight.hold(30, (0, 0, 5))
     commands = random.normal(0, 4, (20, 3))
-    velocities = np.array([now.velocities[0] for each in commands for now in flight.hold(1, each)])
+    velocities = np.array([now.velocities[0] for row in commands for now in flight.hold(1, row)])
     assert 1.9 < np.hypot(*velocities[:, :2].T).max() <= 2 + 1e-9
     assert 1.1 < np.abs(velocities[:, 2]).max() <= 1.2 + 1e-9
     assert 3.3 < np.linalg.norm(np.diff(velocities, axis=0), axis=1).max() / 0.2 <= 3.4 + 1e-9
@@ -61,24 +63,40 @@ def test_a_position_is_reached_without_overshoot(lag):
 
 @pytest.mark.parametrize(("speed", "status", "touches"), [(1.0, "review", 1), (1.8, "void", 0)])
 def test_a_wall_stops_a_slow_uav_and_wrecks_a_fast_one(speed, status, touches):
-    pillar = min(ARENA.pillars, key=lambda each: math.hypot(each.x, each.y))
+    pillar = min(ARENA.pillars, key=lambda pillar: math.hypot(pillar.x, pillar.y))
     heading = np.array([pillar.x, pillar.y, 0]) / math.hypot(pillar.x, pillar.y)
     flight = Flight(control="velocity")
     flight.hold(1, (0, 0, 0.7))
-    seen = flight.hold(math.hypot(pillar.x, pillar.y) / speed, heading * speed) + flight.hold(20, -heading * 0.1)
+    seen = flight.hold(math.hypot(pillar.x, pillar.y) / speed, heading * speed) + flight.hold(
+        20, -heading * 0.1
+    )
     nearest = min(math.dist(now.positions[0, :2], (pillar.x, pillar.y)) for now in seen)
     assert pillar.radius + 0.04 < nearest < pillar.radius + 0.1
     assert (flight.run.verdict.status, len(flight.run.verdict.touches)) == (status, touches)
-    assert flight.over == ("X2" in [event.code for event in flight.run.events]) == (status == "void")
+    assert (
+        flight.over == ("X2" in [event.code for event in flight.run.events]) == (status == "void")
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_no_speed_takes_a_uav_into_a_pillar_or_the_floor(seed):
-    fast = {"uav_speed": 10, "uav_climb_speed": 10, "uav_acceleration": 20, "wreck_speed": 100, "bump_speed": 100}
+    fast = {
+        "uav_speed": 10,
+        "uav_climb_speed": 10,
+        "uav_acceleration": 20,
+        "wreck_speed": 100,
+        "bump_speed": 100,
+    }
     flight, random = Flight(num_robots=6, **fast), np.random.default_rng(seed)
-    goals = [[(each.x, each.y, random.uniform(-1, 3)) for each in random.choice(ARENA.pillars, 6)] for _ in range(8)]
-    places = np.concatenate([now.positions for each in goals for now in flight.hold(2, *each)])
-    gaps = [np.hypot(*(places[places[:, 2] < p.height, :2] - (p.x, p.y)).T).min() - p.radius for p in ARENA.pillars]
+    goals = [
+        [(pillar.x, pillar.y, random.uniform(-1, 3)) for pillar in random.choice(ARENA.pillars, 6)]
+        for _ in range(8)
+    ]
+    places = np.concatenate([now.positions for rows in goals for now in flight.hold(2, *rows)])
+    gaps = [
+        np.hypot(*(places[places[:, 2] < p.height, :2] - (p.x, p.y)).T).min() - p.radius
+        for p in ARENA.pillars
+    ]
     assert 0.02 < min(gaps) < 0.08
     assert places[:, 2].min() >= 0.0149
 
@@ -111,7 +129,9 @@ def test_a_battery_lasts_612_s_from_take_off_and_the_base_charges_it_to_90():
     low = flight.hold(5, (0, 0, -1))[-1].batteries[0]
     assert flight.hold(155, (0, 0, -1))[-1].batteries[0] == pytest.approx(low + 20)
     assert flight.hold(420, (0, 0, -1))[-1].batteries[0] == pytest.approx(90, abs=0.03)
-    assert [event.timestamp for event in flight.run.events if event.code == "T1"] == [pytest.approx(632, abs=0.3)]
+    assert [event.timestamp for event in flight.run.events if event.code == "T1"] == [
+        pytest.approx(632, abs=0.3)
+    ]
     assert flight.run.summary.uavs["cf_1"].recharges == 1
 
 
@@ -123,7 +143,10 @@ def test_a_battery_rests_on_a_pad_and_not_on_a_pillar():
     assert (after.resting[0], after.batteries[0]) == (True, before.batteries[0])
     before = flight.go_to(pillar.x, pillar.y, pillar.height - 0.2)[-1]
     after = flight.hold(10, (pillar.x, pillar.y, 0))[-1]
-    assert (after.resting[0], after.batteries[0]) == (True, pytest.approx(before.batteries[0] - 1000 / 765))
+    assert (after.resting[0], after.batteries[0]) == (
+        True,
+        pytest.approx(before.batteries[0] - 1000 / 765),
+    )
     assert [event.code for event in flight.run.events if event.code[0] == "B"] == ["B2", "B4", "B3"]
 
 
@@ -137,13 +160,20 @@ def test_the_agv_drives_its_route_again_and_again():
 
 
 def _sightings(marker_id, *, distance, slant=0.0, turned=0.0, **settings):
-    """From a place `slant` degrees off the marker's axis, with the camera `turned` degrees from the marker."""
+    """From `slant` degrees off the marker's axis, with the camera `turned` degrees away."""
     marker, flight = ARENA.markers[marker_id], Flight(**settings)
     bearing = math.atan2(marker.normal[1], marker.normal[0]) + math.radians(slant)
-    place = np.add(marker.position, np.multiply((math.cos(bearing), math.sin(bearing), 0), distance))
+    place = np.add(
+        marker.position, np.multiply((math.cos(bearing), math.sin(bearing), 0), distance)
+    )
     command = (*place, bearing + math.pi + math.radians(turned))
     assert flight.go_to(*command)[-1].positions[0] == pytest.approx(place, abs=0.01)
-    return [each for now in flight.hold(20, command) for each in now.sightings if each.marker_id == marker_id]
+    return [
+        sighting
+        for now in flight.hold(20, command)
+        for sighting in now.sightings
+        if sighting.marker_id == marker_id
+    ]
 
 
 @pytest.mark.parametrize(
@@ -164,7 +194,9 @@ def test_a_camera_reads_a_marker_within_its_range_and_angles(view, count):
 def test_a_sighting_is_the_truth_with_noise_that_grows_with_distance():
     marker_id = min(ARENA.markers)
     for distance in (0.5, 1.5):
-        errors = np.array([each.position for each in _sightings(marker_id, distance=distance)])
+        errors = np.array(
+            [sighting.position for sighting in _sightings(marker_id, distance=distance)]
+        )
         errors -= ARENA.markers[marker_id].position
         assert errors.std() == pytest.approx(0.02 * distance, rel=0.15)
         assert np.abs(errors.mean(axis=0)).max() < 0.007 * distance
@@ -179,10 +211,14 @@ def test_a_pillar_hides_a_marker():
             in_view = ray @ (math.cos(yaw), math.sin(yaw), 0) > 0.2 * np.linalg.norm(ray)
             faces = -ray @ marker.normal > 0.2 * np.linalg.norm(ray)
             path = np.linspace(0, 1, 400)[:, None] * ray[:2]
-            others = [p for p in ARENA.pillars if math.dist(astuple(p)[:2], marker.position[:2]) > 0.6]
+            others = [
+                p for p in ARENA.pillars if math.dist(astuple(p)[:2], marker.position[:2]) > 0.6
+            ]
             gap = min(np.hypot(*(path - (p.x, p.y)).T).min() - p.radius for p in others)
             if in_view and faces and not -0.02 < gap < 0.35:
-                assert (marker_id in [each.marker_id for each in now.sightings]) == (gap > 0)
+                assert (marker_id in [sighting.marker_id for sighting in now.sightings]) == (
+                    gap > 0
+                )
                 judged[gap > 0] += 1
     assert min(judged.values()) > 0
 
@@ -194,5 +230,7 @@ def test_the_defaults_fit_the_gazebo_flights(monkeypatch):
 
     found, defaults = fit(read_flights(REAL_DATA / "gazebo")), SimulatorSettings()
     assert found.error_of_defaults < 1.02 * found.error < 0.07
-    assert (defaults.uav_speed, defaults.uav_climb_speed) == pytest.approx((found.speed, found.climb_speed), rel=0.1)
+    assert (defaults.uav_speed, defaults.uav_climb_speed) == pytest.approx(
+        (found.speed, found.climb_speed), rel=0.1
+    )
     assert found.survived[-2] < defaults.wreck_speed < found.flipped[0]

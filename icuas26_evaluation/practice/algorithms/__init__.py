@@ -14,7 +14,7 @@ BUILT_IN = {"follow": f"{__name__}.follow:Follow", "relay": f"{__name__}.relay:R
 
 
 def plain_name(name: str) -> str:
-    """`pilots.mine:Mine` for `./pilots/mine.py:Mine`, as a shell completes it, and `relay` for `Relay`."""
+    """`pilots.mine:Mine` for `./pilots/mine.py:Mine`, and `relay` for `Relay`."""
     if name.lower() in BUILT_IN:
         return name.lower()
     return name.removeprefix("./").replace(".py:", ":").replace("/", ".")
@@ -24,12 +24,13 @@ def split_name(name: str) -> tuple[str, str]:
     """The names of an algorithm's module and class. Nothing is imported."""
     module_name, _, class_name = BUILT_IN.get(plain_name(name), plain_name(name)).rpartition(":")
     if not all(part.isidentifier() for part in (*module_name.split("."), class_name)):
-        raise InputError(f"{name}: an algorithm is {', '.join(BUILT_IN)} or module:Class, like mine:Mine for ./mine.py")
+        choices = f"{', '.join(BUILT_IN)} or module:Class, like mine:Mine for ./mine.py"
+        raise InputError(f"{name}: an algorithm is {choices}")
     return module_name, class_name
 
 
 def load_algorithm(name: str) -> "type[Algorithm]":
-    """A built-in one, or `module:Class` with a module that is installed or in the current folder."""
+    """A built-in one, or `module:Class` from the current folder or an installed module."""
     module_name, class_name = split_name(name)
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
@@ -39,5 +40,6 @@ def load_algorithm(name: str) -> "type[Algorithm]":
         raise InputError(f"{name}: cannot be imported: {type(error).__name__}: {error}") from error
     found: type[Algorithm] | None = getattr(module, class_name, None)
     if found is None or not isinstance(found, type) or not hasattr(found, "act"):
-        raise InputError(f"{name}: {module.__file__ or module_name} has no class {class_name} with a method act")
+        source = module.__file__ or module_name
+        raise InputError(f"{name}: {source} has no class {class_name} with a method act")
     return found

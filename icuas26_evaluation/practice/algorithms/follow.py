@@ -1,4 +1,7 @@
-"""The simplest swarm: it flies in single file over the AGV's tracks, where there is no wall, and home along them."""
+"""The simplest swarm.
+
+It flies in single file over the AGV's tracks, where there is no wall, and home along them.
+"""
 
 import numpy as np
 
@@ -15,8 +18,9 @@ class Follow(Algorithm):
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)
         self.tracks = np.empty((0, 2))
-        self.places = [0] * briefing.uav_count  # the point of the tracks that each makes for; 0 is home
-        self.heights = 0.8 + 0.2 * np.arange(briefing.uav_count)  # each its own, so that none meet
+        self.places = [0] * briefing.uav_count  # each UAV's goal among the tracks; 0 is home
+        self.heights = 0.8 + 0.2 * np.arange(briefing.uav_count)  # all differ, so that none meet
+        self.low_battery = briefing.min_battery + RESERVE
         self.phase = "climb"
 
     def act(self, observation: Observation) -> Action:
@@ -28,7 +32,7 @@ class Follow(Algorithm):
 
         if self.phase == "climb" and np.allclose(positions[:, 2], self.heights, atol=0.05):
             self.phase = "follow"
-        if self.phase == "follow" and observation.batteries.min() < self.briefing.min_battery + RESERVE:
+        if self.phase == "follow" and observation.batteries.min() < self.low_battery:
             self.phase = "return"
         if self.phase == "return" and np.allclose(positions[:, :2], self.homes[:, :2], atol=0.05):
             self.phase = "land"
@@ -37,7 +41,7 @@ class Follow(Algorithm):
         for uav, position in enumerate(positions):
             if self.phase == "follow":
                 self.places[uav] = max(len(self.tracks) - 1 - uav * STEPS_APART, 0)
-            elif self.phase == "return":  # the oldest point within reach leads back, and skips whole laps
+            elif self.phase == "return":  # the oldest point within reach skips whole laps
                 near = np.linalg.norm(self.tracks - position[:2], axis=1) < 3 * TRACK_STEP
                 self.places[uav] = int(np.flatnonzero(near).min(initial=self.places[uav]))
             elif self.phase == "land":
@@ -45,5 +49,5 @@ class Follow(Algorithm):
             if self.places[uav]:
                 goals[uav, :2] = self.tracks[self.places[uav]]
 
-        reports = [(each.marker_id, each.position) for each in observation.sightings]
+        reports = [(seen.marker_id, seen.position) for seen in observation.sightings]
         return Action(goals, reports, done=self.phase == "land")

@@ -1,4 +1,4 @@
-"""Which files an algorithm reads, so that it plays again when its weights or its configuration change."""
+"""Which files an algorithm reads, so that it plays again when one changes, such as its weights."""
 
 import os
 import sys
@@ -11,9 +11,10 @@ from typing import Any
 
 from icuas26_evaluation.batch.digests import digest_of_files
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.practice.bench.user_code import Code, is_installed
+from icuas26_evaluation.practice.bench.user_code import AlgorithmCode, is_installed
 
-_NO_DATA = ("/dev/", "/proc/", "/sys/")
+_SYSTEM_FOLDERS = ("/dev/", "/proc/", "/sys/")
+_NUMBA_CACHES = (".nbi", ".nbc")
 
 
 class FileReads:
@@ -21,42 +22,44 @@ class FileReads:
 
     def __init__(self) -> None:
         self.listening = False
-        self._sources: set[str] = set()
         self._digests: dict[str, str] = {}
+        """By path. It is empty for what is no data, such as the source that goes with the job."""
         self._written: set[str] = set()
-        sys.addaudithook(self._hear)
+        sys.addaudithook(self._on_audit_event)
 
-    def watch(self, code: Code) -> None:
+    def start(self, code: AlgorithmCode) -> None:
         """Start afresh, for this algorithm."""
-        self._sources = {module.path for module in code.modules.values()}
-        self._digests, self._written = {}, set()
+        self._digests = {module.path: "" for module in code.modules.values()}
+        self._written = set()
 
     def digests(self) -> dict[str, str]:
         """A file that the algorithm also writes is no input."""
-        return {path: digest for path, digest in self._digests.items() if digest and path not in self._written}
+        read = self._digests.items()
+        return {path: digest for path, digest in read if digest and path not in self._written}
 
     def forget_modules(self) -> None:
-        """Those that were imported by a computed name, so that the next episode reads them too."""
+        """Unload what was imported by a computed name, so that the next episode reads it too."""
         for name, module in list(sys.modules.items()):
             if isinstance(module, ModuleType) and vars(module).get("__file__") in self._digests:
                 del sys.modules[name]
 
-    def _hear(self, event: str, details: tuple[Any, ...]) -> None:
-        if event != "open" or isinstance(details[0], int) or not self.listening:
+    def _on_audit_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event != "open" or not self.listening or isinstance(arguments[0], int):
             return
-        path = Path(os.fsdecode(details[0])).absolute()
-        if details[2] & (os.O_WRONLY | os.O_RDWR):
+        file, _, flags = arguments
+        path = Path(os.fsdecode(file)).absolute()
+        if flags & (os.O_WRONLY | os.O_RDWR):
             self._written.add(str(path))
             return
         if path.suffix == ".pyc":  # a module that it imports by a computed name
             with suppress(ValueError):
                 path = Path(source_from_cache(str(path)))
         name = str(path)
-        if name in self._digests or name in self._sources or is_installed(name) or name.startswith(_NO_DATA):
+        if name in self._digests or is_installed(name) or name.startswith(_SYSTEM_FOLDERS):
             return
         self._digests[name] = ""  # reading it for the digest comes here again
         with suppress(OSError, InputError):
-            if path.is_file() and path.suffix not in (".nbi", ".nbc"):
+            if path.is_file() and path.suffix not in _NUMBA_CACHES:
                 self._digests[name] = digest_of_files([path])
 
 

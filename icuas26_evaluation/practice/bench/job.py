@@ -1,89 +1,115 @@
-"""What a worker does: one episode, with a watch on the algorithm."""
+"""What a worker does: play one episode, with a time limit on each call of the algorithm.
 
+The limit is an alarm whose signal kills the process, so neither a loop in C nor a bare `except`
+gets past it. numpy and numba are imported late, since a sweep that only resumes needs neither.
+"""
+
+import faulthandler
 import random
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 from icuas26_evaluation.batch import report_share, scratch_folder
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.practice.algorithms import load_algorithm
-from icuas26_evaluation.practice.bench.alarm import prepare_alarm, set_alarm
 from icuas26_evaluation.practice.bench.file_reads import file_reads
-from icuas26_evaluation.practice.bench.user_code import Code
+from icuas26_evaluation.practice.bench.plan import PlannedRun
+from icuas26_evaluation.practice.bench.user_code import AlgorithmCode
 
 if TYPE_CHECKING:
     from icuas26_evaluation.practice.interface import Action, Algorithm, Briefing, Observation
-    from icuas26_evaluation.practice.scenario import Scenario
 
 
 class AlgorithmError(Exception):
-    """An InputError from an algorithm, which must not pass for a fault in the world or the settings."""
+    """An algorithm's InputError, which must not pass for a fault in the world or the settings."""
 
 
 @dataclass(frozen=True)
-class Played:
-    """An episode on its way back."""
+class PlayedFiles:
+    """What a worker sends back of an episode."""
 
-    key: str
-    files: dict[str, bytes] = field(default_factory=dict)
-    data: dict[str, str] = field(default_factory=dict)
-    """The digest of each other file that the algorithm read, such as its weights."""
+    written: dict[str, bytes]
+    """The logs and the recording, by name."""
+    read: dict[str, str]
+    """The digest of each file that the algorithm read, such as its weights, by path."""
 
 
-def try_import(code: Code) -> None:
+def try_import(code: AlgorithmCode) -> None:
     """Raises InputError if the algorithm cannot be loaded on this machine."""
     with code.importable():
         load_algorithm(code.name)
 
 
-def play_job(key: str, code: Code, scenario: "Scenario", seed: int, step_limit: float) -> Played:
+def play_job(run: PlannedRun, step_limit: float) -> PlayedFiles:
     """An algorithm that takes over `step_limit` seconds for one call ends the process."""
     import numpy as np
 
     from icuas26_evaluation.practice.playing import play_scenario
 
-    prepare_alarm()
+    _prepare_alarm()
     reads = file_reads()
-    reads.watch(code)
-    random.seed(seed)
-    np.random.seed(seed)
-    with code.importable(), scratch_folder() as folder:
-        with _its_turn(0):
-            kind = load_algorithm(code.name)
-        episode = play_scenario(_watched(kind, step_limit), scenario, seed, folder)
+    reads.start(run.code)
+    random.seed(run.seed)
+    np.random.seed(run.seed)
+    with run.code.importable(), scratch_folder() as folder:
+        with _running_user_code(limit=0):
+            algorithm = load_algorithm(run.code.name)
+        episode = play_scenario(_supervised(algorithm, step_limit), run.scenario, run.seed, folder)
         reads.forget_modules()
-        return Played(key, {path.name: path.read_bytes() for path in episode.paths.values()}, reads.digests())
+        written = {path.name: path.read_bytes() for path in episode.paths.values()}
+        return PlayedFiles(written, reads.digests())
 
 
-def _watched(kind: "type[Algorithm]", step_limit: float) -> "type[Algorithm]":
+def _supervised(algorithm: "type[Algorithm]", step_limit: float) -> "type[Algorithm]":
     from icuas26_evaluation.practice.interface import Algorithm
 
-    class Watched(Algorithm):
-        control = getattr(kind, "control", Algorithm.control)
+    class SupervisedAlgorithm(Algorithm):
+        control = getattr(algorithm, "control", Algorithm.control)
 
         def __init__(self, briefing: "Briefing") -> None:
             super().__init__(briefing)
-            with _its_turn(step_limit):
-                self._pilot = kind(briefing)
+            with _running_user_code(step_limit):
+                self._inner = algorithm(briefing)
 
         def act(self, observation: "Observation") -> "Action":
             report_share(float(observation.time) / self.briefing.time_limit)
-            with _its_turn(step_limit):
-                return self._pilot.act(observation)
+            with _running_user_code(step_limit):
+                return self._inner.act(observation)
 
-    return Watched
+    return SupervisedAlgorithm
 
 
 @contextmanager
-def _its_turn(seconds: float) -> Iterator[None]:
-    set_alarm(seconds)
+def _running_user_code(limit: float) -> Iterator[None]:
+    """Set the alarm, unless `limit` is 0, and note the files that are read."""
+    signal.setitimer(signal.ITIMER_REAL, limit)
     file_reads().listening = True
     try:
         yield
     except InputError as error:
         raise AlgorithmError(error) from error
     finally:
-        set_alarm(0)
+        signal.setitimer(signal.ITIMER_REAL, 0)
         file_reads().listening = False
+
+
+@cache
+def _prepare_alarm() -> None:
+    """Make the alarm print where the algorithm is, and wait while numba compiles our kernels."""
+    from numba.core import event
+
+    seconds_left: list[float] = []
+
+    class AlarmPauser(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            seconds_left.append(signal.setitimer(signal.ITIMER_REAL, 0)[0])
+
+        def on_end(self, _: object) -> None:
+            signal.setitimer(signal.ITIMER_REAL, seconds_left.pop())
+
+    event.register("numba:compiler_lock", AlarmPauser())
+    faulthandler.register(signal.SIGALRM, chain=True)

@@ -1,51 +1,56 @@
-"""Playing a sweep's runs, and keeping what becomes of each."""
+"""Playing a sweep's runs, and storing what becomes of each.
 
-from collections.abc import Iterable, Mapping
-from contextlib import closing, suppress
+A run resumes, which means that it is not played again, if its status file says that it was played
+with the same inputs, and all its files are still there.
+"""
+
+import fcntl
+import json
+import signal
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
-from icuas26_evaluation.batch import Cause, Done, Failed, Job, Journal, run_batch
-from icuas26_evaluation.batch.digests import digest_of_files
+from icuas26_evaluation.batch import Cause, Done, Failed, Job, run_batch
+from icuas26_evaluation.batch.digests import digest_of, digest_of_files, digest_of_our_code
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.common.files import write_own_file
+from icuas26_evaluation.common.files import replace_file, writing
 from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.judging.naming import prepare_folder
 from icuas26_evaluation.practice.algorithms import BUILT_IN
-from icuas26_evaluation.practice.bench.alarm import ALARM
-from icuas26_evaluation.practice.bench.job import Played, play_job, try_import
+from icuas26_evaluation.practice.bench.job import PlayedFiles, play_job, try_import
 from icuas26_evaluation.practice.bench.plan import PlannedRun
-from icuas26_evaluation.practice.bench.ticket import State, Ticket, read_ticket, write_ticket
-from icuas26_evaluation.practice.bench.user_code import Code
+from icuas26_evaluation.practice.bench.run_status import (
+    PlayState,
+    RunStatus,
+    read_status,
+    write_status,
+)
 from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.run import Run
+from icuas26_evaluation.record.verdict import Status
 
-JOURNAL = "journal.jsonl"
-OUTPUT = "output.txt"
+_LOCK_FILE = "journal.jsonl"
+_OUTPUT_FILE = "output.txt"
 _IMPORT_SECONDS = 120.0
+_LONGEST_CAUSE = 1000
+_NOT_FOUND_ERRORS = (FileNotFoundError.__name__, ModuleNotFoundError.__name__)
 _ON_CLUSTER = " (on a Dask worker, which gets your source, but no library or data file)"
 
 
 @dataclass(frozen=True)
-class TimeLimits:
-    """Seconds of real time."""
-
-    step: float
-    run: float
-
-
-@dataclass(frozen=True)
-class Result:
-    """A planned run in a few figures. They are None where it has no log."""
+class BenchResult:
+    """A planned run in a few figures, which are None if it has no log. `--json` prints it."""
 
     algorithm: str
     world: str
     seed: int
     settings: dict[str, object]
     """Those that are not at their defaults."""
-    status: str
-    """The verdict's, or `lost` or `not_played`."""
+    status: Status | PlayState
     why: str
     duration: float | None = None
     connected_share: float | None = None
@@ -58,125 +63,182 @@ class Result:
     resumed: bool = False
 
 
+@dataclass(frozen=True)
 class Sweep:
-    """The runs of one command, in the folder `out`."""
+    """The runs of one command. Limits are in seconds of real time."""
 
-    def __init__(self, slots: Mapping[str, PlannedRun], out: Path, limits: TimeLimits, scheduler: str | None) -> None:
-        self._slots, self._out, self._limits, self._scheduler = slots, out, limits, scheduler
-        self._results: dict[str, Result] = {}
-        self._digest_of = cache(lambda path: digest_of_files([path]))
+    runs: Mapping[str, PlannedRun]
+    """By their folders below `out`."""
+    out: Path
+    step_limit: float
+    run_limit: float
+    workers: int | None
+    scheduler: str | None
 
-    def play(self, workers: int | None) -> list[Result]:
-        """In the plan's order. Raises InputError if an algorithm cannot be imported, or the folder be written."""
-        codes = {slot.code.name: slot.code for slot in self._slots.values()}
-        _try_imports(codes.values(), self._limits, self._scheduler)
-        prepare_folder(str(self._out))
-        jobs = [
-            Job(
-                key,
-                partial(play_job, key, slot.code, slot.scenario, slot.seed, self._limits.step),
-                inputs=(slot.code.version, slot.header()),
+    def play(self) -> list[BenchResult]:
+        """The results, in the order of `runs`.
+
+        Raises InputError if an algorithm cannot be imported, or the folder cannot be written.
+        """
+        self._try_imports()
+        prepare_folder(str(self.out))
+        with _locked(self.out / _LOCK_FILE) as folder_id:
+            planned = {key: _planned_status(run, folder_id) for key, run in self.runs.items()}
+            results = dict(self._resumed(planned))
+            jobs = [
+                Job(key, partial(play_job, run, self.step_limit))
+                for key, run in self.runs.items()
+                if key not in results
+            ]
+            outcomes = run_batch(
+                jobs,
+                title="Runs",
+                workers=self.workers,
+                scheduler=self.scheduler,
+                time_limit=self.run_limit,
+                on_start=partial(self._mark_as_planned, planned),
             )
-            for key, slot in self._slots.items()
-        ]
+            with closing(outcomes):
+                for outcome in outcomes:
+                    results[outcome.key] = self._store(outcome, planned[outcome.key])
+        return [results[key] for key in self.runs]
+
+    def _try_imports(self) -> None:
+        """In a worker, where a module that prints, hangs or exits as it loads does no harm."""
+        codes = {run.code.name: run.code for run in self.runs.values()}
+        own_names = [name for name in codes if name not in BUILT_IN]
+        if not own_names:
+            return
         outcomes = run_batch(
-            jobs,
-            title="Runs",
-            workers=workers,
-            scheduler=self._scheduler,
-            time_limit=self._limits.run,
-            journal=Journal(self._out / JOURNAL, encode=lambda value: value.key, decode=self._resume),
-            on_start=self._announce,
+            [Job(name, partial(try_import, codes[name])) for name in own_names],
+            title="Importing",
+            workers=1,
+            time_limit=min(self.run_limit, max(_IMPORT_SECONDS, self.step_limit)),
+            scheduler=self.scheduler,
         )
         with closing(outcomes):
             for outcome in outcomes:
-                if isinstance(outcome, Failed) or not outcome.resumed:
-                    self._keep(outcome)
-        return [self._results[key] for key in self._slots]
+                if isinstance(outcome, Failed):
+                    refused = outcome.cause is Cause.REFUSED
+                    prefix = "" if refused else f"{outcome.key}: cannot be imported: "
+                    hint = _ON_CLUSTER if self.scheduler else ""
+                    raise InputError(printable(prefix + outcome.message + hint))
 
-    def _resume(self, key: str) -> Played:
-        """Raises InputError unless the run's files are there, and the files that its algorithm read are the same."""
-        ticket = read_ticket(self._out / key)
-        gone = any(not (self._out / key / name).exists() for name in ticket.files if name != OUTPUT)
-        changed = any(Path(path).is_file() and self._digest_of(Path(path)) != was for path, was in ticket.data.items())
-        if gone or changed or not ticket.log or not (run := load_run(self._out / key / ticket.log)).whole:
-            raise InputError(f"{key}: must be played again")
-        self._results[key] = replace(self._result(key, ticket, run), resumed=True)
-        return Played(key)
+    def _resumed(self, planned: Mapping[str, RunStatus]) -> Iterator[tuple[str, BenchResult]]:
+        """The keys and results of the runs that need not be played again."""
 
-    def _announce(self, keys: list[str]) -> None:
-        """An outdated log stays until its successor is there, but no longer counts. A lost run stays lost."""
+        @cache
+        def has_changed(path: Path, digest: str) -> bool:
+            # A file that is not here may be on the cluster's workers.
+            return path.is_file() and digest_of_files([path]) != digest
+
+        for key in self.runs:
+            folder = self.out / key
+            with suppress(InputError, OSError):
+                status = read_status(folder)
+                if (
+                    status.log
+                    and status.inputs == planned[key].inputs
+                    and all((folder / name).exists() for name in {*status.files} - {_OUTPUT_FILE})
+                    and not any(has_changed(Path(path), old) for path, old in status.data.items())
+                    and (log := load_run(folder / status.log)).whole
+                ):
+                    yield key, replace(self._result(key, status, log), resumed=True)
+
+    def _mark_as_planned(self, planned: Mapping[str, RunStatus], keys: list[str]) -> None:
+        """An outdated log stays until the new one is there, but no longer counts."""
         for key in keys:
-            slot, earlier = self._slots[key], self._earlier(key)
-            if not (earlier and earlier.state is State.LOST and earlier.version == slot.code.version):
-                why, files = "the sweep has not reached it", earlier.files if earlier else ()
-                write_ticket(self._out / key, Ticket(State.NOT_PLAYED, why, slot.code.version, slot.header(), files))
+            status = planned[key]
+            earlier = self._stored_status(key, default=status)
+            # A lost run stays lost until it is played, or its algorithm is edited.
+            if earlier.state is not PlayState.LOST or earlier.version != status.version:
+                write_status(self.out / key, replace(status, files=earlier.files))
 
-    def _earlier(self, key: str) -> Ticket | None:
-        with suppress(InputError):
-            return read_ticket(self._out / key)
-        return None
+    def _stored_status(self, key: str, default: RunStatus) -> RunStatus:
+        try:
+            return read_status(self.out / key)
+        except InputError:
+            return default
 
-    def _keep(self, outcome: Done[Played] | Failed) -> None:
-        slot, folder, earlier = self._slots[outcome.key], self._out / outcome.key, self._earlier(outcome.key)
-        played = outcome.value if isinstance(outcome, Done) else Played(outcome.key)
-        files = played.files | ({OUTPUT: outcome.printed.encode()} if outcome.printed else {})
-        state, why = (State.PLAYED, "") if isinstance(outcome, Done) else self._explain(outcome)
-        for name, data in files.items():
-            write_own_file(folder / name, data, opening=b"")
-        outdated = set(earlier.files if earlier else ())
-        reports = {name.removesuffix(".json") + ".html" for name in outdated if name.endswith(".json")}
-        for path in folder.iterdir():
-            if path.name in (outdated | reports) and path.name not in files:
-                path.unlink()
-        ticket = Ticket(state, why, slot.code.version, slot.header(), tuple(files), played.data)
-        write_ticket(folder, ticket)
-        self._results[outcome.key] = self._result(
-            outcome.key, ticket, load_run(folder / ticket.log) if ticket.log else None
+    def _store(self, outcome: Done[PlayedFiles] | Failed, planned: RunStatus) -> BenchResult:
+        """Write the run's files, delete the outdated ones, and only then write its status."""
+        if isinstance(outcome, Done):
+            files = outcome.value.written
+            status = replace(planned, state=PlayState.PLAYED, why="", data=outcome.value.read)
+        elif outcome.cause is Cause.REFUSED:
+            files, status = {}, replace(planned, why=outcome.message)
+        else:
+            files, status = {}, replace(planned, state=PlayState.LOST, why=self._why_lost(outcome))
+        if outcome.printed:
+            files[_OUTPUT_FILE] = outcome.printed.encode()
+
+        folder = self.out / outcome.key
+        earlier = self._stored_status(outcome.key, default=planned).files
+        reports = [name.removesuffix("json") + "html" for name in earlier if name.endswith(".json")]
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            for name, data in files.items():
+                replace_file(folder / name, data)
+            for path in folder.iterdir():
+                if path.name in (*earlier, *reports) and path.name not in files:
+                    path.unlink()
+        status = replace(status, files=tuple(files))
+        write_status(folder, status)
+        log = load_run(folder / status.log) if status.log else None
+        return self._result(outcome.key, status, log)
+
+    def _why_lost(self, failure: Failed) -> str:
+        if failure.signal == signal.SIGALRM:
+            return f"it gave no answer within the step limit of {self.step_limit:g} s"
+        hint = _ON_CLUSTER if self.scheduler and failure.error_type in _NOT_FOUND_ERRORS else ""
+        return failure.message[:_LONGEST_CAUSE] + hint
+
+    def _result(self, key: str, status: RunStatus, log: Run | None) -> BenchResult:
+        run, folder = self.runs[key], self.out / key
+        result = BenchResult(
+            algorithm=run.code.name,
+            world=run.scenario.settings.world,
+            seed=run.seed,
+            settings=run.changed_settings,
+            status=status.state,
+            why=status.why,
+            output=str(folder / _OUTPUT_FILE) if _OUTPUT_FILE in status.files else None,
         )
-
-    def _explain(self, failure: Failed) -> tuple[State, str]:
-        if failure.cause is Cause.REFUSED:
-            return State.NOT_PLAYED, failure.message
-        if failure.cause is Cause.DIED and failure.message.endswith(ALARM):
-            return State.LOST, f"it gave no answer within the step limit of {self._limits.step:g} s"
-        is_absent = self._scheduler and failure.message.startswith(("FileNotFoundError", "ModuleNotFoundError"))
-        return State.LOST, failure.message[:1000] + (_ON_CLUSTER if is_absent else "")
-
-    def _result(self, key: str, ticket: Ticket, run: Run | None) -> Result:
-        slot, folder = self._slots[key], self._out / key
-        result = Result(
-            slot.code.name,
-            slot.scenario.settings.world,
-            slot.seed,
-            slot.changed_settings,
-            ticket.state.value,
-            ticket.why,
-            output=str(folder / OUTPUT) if OUTPUT in ticket.files else None,
-        )
-        if run is None:
+        if log is None:
             return result
         return replace(
             result,
-            status=run.verdict.status.value,
-            why="; ".join(dict.fromkeys(each.reason for each in run.verdict.reasons)),
-            duration=run.summary.duration,
-            connected_share=run.summary.connectivity.connected_share,
-            mission_time=run.summary.mission.mission_time,
-            targets_found=len(run.summary.markers.targets_found),
-            score=run.summary.score.total,
-            log=str(folder / str(ticket.log)),
+            status=log.verdict.status,
+            why="; ".join(dict.fromkeys(reason.reason for reason in log.verdict.reasons)),
+            duration=log.summary.duration,
+            connected_share=log.summary.connectivity.connected_share,
+            mission_time=log.summary.mission.mission_time,
+            targets_found=len(log.summary.markers.targets_found),
+            score=log.summary.score.total,
+            log=str(folder / str(status.log)),
         )
 
 
-def _try_imports(codes: Iterable[Code], limits: TimeLimits, scheduler: str | None) -> None:
-    """In a worker, where a module that prints, hangs or exits as it loads does no harm."""
-    jobs = [Job(code.name, partial(try_import, code)) for code in codes if code.name not in BUILT_IN]
-    if not jobs:
-        return
-    time_limit = min(limits.run, max(_IMPORT_SECONDS, limits.step))
-    with closing(run_batch(jobs, title="Importing", workers=1, time_limit=time_limit, scheduler=scheduler)) as outcomes:
-        for failure in (each for each in outcomes if isinstance(each, Failed)):
-            refused = failure.cause is Cause.REFUSED
-            message = failure.message if refused else f"{failure.key}: cannot be imported: {failure.message}"
-            raise InputError(printable(message + (_ON_CLUSTER if scheduler else "")))
+def _planned_status(run: PlannedRun, folder_id: bytes) -> RunStatus:
+    header, why = run.header(), "the sweep has not reached it"
+    inputs = digest_of((folder_id, digest_of_our_code(), run.code.version, header))
+    return RunStatus(PlayState.NOT_PLAYED, why, run.code.version, header, inputs=inputs)
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[bytes]:
+    """Keep other sweeps out of the folder, and give the folder's id, which the lock file holds.
+
+    The id is among each run's inputs, so a user who deletes this file starts afresh.
+    """
+    with writing(path), path.open("a+b") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"{path}: another command is using it; wait for that, or use another folder"
+            ) from None
+        if file.tell() == 0:
+            file.write(json.dumps({"id": uuid.uuid4().hex}).encode())
+        file.seek(0)
+        yield file.readline()

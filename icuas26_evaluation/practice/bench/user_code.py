@@ -1,4 +1,8 @@
-"""A user's algorithm as it was when the sweep began: its source goes with each job, and is imported afresh there."""
+"""A user's algorithm as it was when the sweep began.
+
+Its source is found by following `import` statements, without running any of it. The source goes
+with each job, and is imported afresh there.
+"""
 
 import ast
 import importlib.abc
@@ -7,11 +11,13 @@ import linecache
 import site
 import sys
 import sysconfig
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
+from itertools import accumulate, chain
 from pathlib import Path
 from types import ModuleType
 
@@ -23,10 +29,11 @@ from icuas26_evaluation.practice.algorithms import split_name
 MOST_MODULES = 1000
 MOST_BYTES = 16 * MEGABYTE
 _PACKAGE = Path(__file__).parents[2]
+_BUILT_IN_FOLDER = _PACKAGE / "practice" / "algorithms"
 
 
 @dataclass(frozen=True)
-class Module:
+class SourceModule:
     """One source file, or a folder without `__init__.py`."""
 
     path: str
@@ -36,34 +43,37 @@ class Module:
 
 
 @dataclass(frozen=True)
-class Code:
-    """An algorithm, and the user's modules that it can import. What pip has installed is not among them."""
+class AlgorithmCode:
+    """An algorithm, and the modules that it can import, except those that pip has installed."""
 
     name: str
-    modules: Mapping[str, Module]
+    modules: Mapping[str, SourceModule]
     version: str
     """Changes with the source."""
 
     @classmethod
-    def of(cls, name: str) -> "Code":
+    def of(cls, name: str) -> "AlgorithmCode":
         """Runs none of it. Raises InputError if there is no such module."""
         module_name, _ = split_name(name)
         top = module_name.partition(".")[0]
         if top == _PACKAGE.name:
-            return cls(name, {}, digest_of_files(sorted((_PACKAGE / "practice/algorithms").rglob("*.py"))))
-        if (spec := _find(top)) is None:
-            raise InputError(f"{name}: there is no {top}.py in {Path.cwd()}, and no such module is installed")
-        if top in sys.stdlib_module_names or (is_installed(spec.origin) and Path(f"{top}.py").exists()):
+            return cls(name, {}, digest_of_files(sorted(_BUILT_IN_FOLDER.rglob("*.py"))))
+        if (spec := _find_spec(top)) is None:
+            raise InputError(
+                f"{name}: there is no {top}.py in {Path.cwd()}, and no such module is installed"
+            )
+        is_shadowed = is_installed(spec.origin) and Path(f"{top}.py").exists()
+        if is_shadowed or top in sys.stdlib_module_names:
             raise InputError(f"{name}: Python has another module called {top}; rename yours")
-        modules = _reachable(name, module_name)
-        installed = [Path(each) for each in _places(spec) if is_installed(each)]
-        sources = sorted((each, module.source) for each, module in modules.items())
+        modules = _imported_modules(name, module_name)
+        installed = [Path(path) for path in _locations(spec) if is_installed(path)]
+        sources = sorted((key, module.source) for key, module in modules.items())
         return cls(name, modules, digest_of((sources, digest_of_files(installed))))
 
     @contextmanager
     def importable(self) -> Iterator[None]:
-        """Meanwhile, imports find our copies. Afterwards they are forgotten, with all that an episode left in them."""
-        importer = _Importer(self.modules)
+        """Let imports find our copies, and then unload them with all that an episode left there."""
+        importer = _SourceImporter(self.modules)
         sys.meta_path.insert(0, importer)
         try:
             yield
@@ -75,16 +85,16 @@ class Code:
 
 def is_installed(path: str | None) -> bool:
     """Whether a file belongs to Python, to an installed library or to this package."""
-    return path is None or Path(path).is_relative_to(_PACKAGE) or any(map(Path(path).is_relative_to, _libraries()))
+    return path is None or any(map(Path(path).is_relative_to, _library_folders()))
 
 
 @cache
-def _libraries() -> list[str]:
-    on_path = [each for each in sys.path if each.endswith(("site-packages", "dist-packages"))]
-    return [sysconfig.get_path("stdlib"), *site.getsitepackages(), *on_path]
+def _library_folders() -> list[str]:
+    on_path = [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
+    return [str(_PACKAGE), sysconfig.get_path("stdlib"), *site.getsitepackages(), *on_path]
 
 
-def _find(name: str, within: Sequence[str] | None = None) -> ModuleSpec | None:
+def _find_spec(name: str, within: Sequence[str] | None = None) -> ModuleSpec | None:
     """As `load_algorithm` would find it, but with no package imported on the way."""
     if within is not None:
         return PathFinder.find_spec(name.rpartition(".")[2], list(within))
@@ -93,62 +103,67 @@ def _find(name: str, within: Sequence[str] | None = None) -> ModuleSpec | None:
     return None
 
 
-def _places(spec: ModuleSpec) -> list[str]:
+def _locations(spec: ModuleSpec) -> list[str]:
     return list(spec.submodule_search_locations or filter(None, [spec.origin]))
 
 
-def _reachable(algorithm: str, first: str) -> dict[str, Module]:
-    modules: dict[str, Module] = {}
-    waiting, seen, size = _with_parents(first)[::-1], {_PACKAGE.name, *sys.stdlib_module_names}, 0
+def _imported_modules(algorithm: str, first: str) -> dict[str, SourceModule]:
+    """The module `first`, and the user's modules that it imports, directly or not."""
+    modules: dict[str, SourceModule] = {}
+    waiting, seen = deque(_with_parents(first)), {_PACKAGE.name, *sys.stdlib_module_names}
     while waiting:
-        if (name := waiting.pop()) in seen:
-            continue
-        seen.add(name)
-        if module := _read(name, modules):
+        name = waiting.popleft()
+        if name not in seen and (module := _read_module(name, modules)):
             modules[name] = module
-            size += len(module.source)
+            size = sum(len(known.source) for known in modules.values())
             if len(modules) > MOST_MODULES or size > MOST_BYTES:
                 limit = f"{MOST_MODULES:,} modules or {MOST_BYTES // MEGABYTE} MB"
-                raise InputError(f"{algorithm}: its own source is over the limit of {limit}; install it with pip")
-            waiting += [each for imported in _imports(name, module) for each in _with_parents(imported)[::-1]]
+                raise InputError(
+                    f"{algorithm}: its own source is over the limit of {limit}; install it with pip"
+                )
+            waiting.extend(chain.from_iterable(map(_with_parents, _imports(name, module))))
+        seen.add(name)
     return modules
 
 
-def _read(name: str, known: Mapping[str, Module]) -> Module | None:
+def _read_module(name: str, known: Mapping[str, SourceModule]) -> SourceModule | None:
+    """None unless it is the user's own source. Its package must be `known` already."""
     parent = name.rpartition(".")[0]
     if parent and not (parent in known and known[parent].folders):
         return None
-    spec = _find(name, known[parent].folders if parent else None)
-    if spec is None or all(map(is_installed, _places(spec))):
+    spec = _find_spec(name, known[parent].folders if parent else None)
+    if spec is None or all(map(is_installed, _locations(spec))):
         return None
-    folders = None if spec.submodule_search_locations is None else tuple(spec.submodule_search_locations)
+    folders = None if spec.submodule_search_locations is None else tuple(_locations(spec))
     if spec.origin is None:
-        return Module(_places(spec)[0], b"", folders)
-    is_source = spec.origin.endswith(".py")
-    return Module(spec.origin, read_bytes(Path(spec.origin), MOST_BYTES), folders) if is_source else None
+        return SourceModule(_locations(spec)[0], b"", folders)
+    if not spec.origin.endswith(".py"):
+        return None
+    return SourceModule(spec.origin, read_bytes(Path(spec.origin), MOST_BYTES), folders)
 
 
 def _with_parents(name: str) -> list[str]:
-    parts = name.split(".")
-    return [".".join(parts[: count + 1]) for count in range(len(parts))]
+    """`a`, `a.b` and `a.b.c` for `a.b.c`."""
+    return list(accumulate(name.split("."), lambda parent, part: f"{parent}.{part}"))
 
 
-def _imports(name: str, module: Module) -> Iterator[str]:
+def _imports(name: str, module: SourceModule) -> Iterator[str]:
     """Also those inside functions. A fault in the source is for the import to report."""
     package = name if module.folders else name.rpartition(".")[0]
     with suppress(SyntaxError, ValueError, ImportError, RecursionError):
         for node in ast.walk(ast.parse(module.source)):
             if isinstance(node, ast.Import):
-                yield from (each.name for each in node.names)
+                yield from (alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
-                source = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-                yield from (f"{source}.{each.name}" for each in node.names)
+                relative = "." * node.level + (node.module or "")
+                source = importlib.util.resolve_name(relative, package)
+                yield from (f"{source}.{alias.name}" for alias in node.names)
 
 
-class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    """Each module keeps its real path, so that it finds the files beside it and tracebacks name it."""
+class _SourceImporter(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    """A module keeps its real path, so that it finds the files beside it and tracebacks name it."""
 
-    def __init__(self, modules: Mapping[str, Module]) -> None:
+    def __init__(self, modules: Mapping[str, SourceModule]) -> None:
         self._modules = modules
 
     def find_spec(self, name: str, *_: object, **__: object) -> ModuleSpec | None:
@@ -160,8 +175,8 @@ class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         )
 
     def exec_module(self, module: ModuleType) -> None:
-        ours = self._modules[module.__name__]
-        compiled = compile(ours.source, ours.path, "exec", dont_inherit=True)
-        lines = importlib.util.decode_source(ours.source).splitlines(keepends=True)
-        linecache.cache[ours.path] = (len(ours.source), None, lines, ours.path)
+        stored = self._modules[module.__name__]
+        compiled = compile(stored.source, stored.path, "exec", dont_inherit=True)
+        lines = importlib.util.decode_source(stored.source).splitlines(keepends=True)
+        linecache.cache[stored.path] = (len(stored.source), None, lines, stored.path)
         exec(compiled, module.__dict__)

@@ -1,39 +1,52 @@
-"""Means and paired differences. Runs in one world are alike, so with several worlds each world counts once."""
+"""Means and paired differences.
+
+Runs in one world are alike, and so are runs with one seed. So the runs of a seed are averaged
+first. With several worlds, each world's mean is one independent value; in one world, each seed's
+is. A difference from the baseline pairs those values where both flew.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from statistics import fmean
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from icuas26_evaluation.common.codec import StrEnum
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.common.text import printable
+from icuas26_evaluation.common.text import printable, shortlist
 from icuas26_evaluation.jury.matching import team_key
+from icuas26_evaluation.practice.compare import intervals
 from icuas26_evaluation.practice.compare.gathering import Gathered
-from icuas26_evaluation.practice.compare.intervals import (
-    Estimate,
-    difference_of,
-    difference_of_shares,
-    mean_of,
-    paired_shares_of,
-    share_of,
+from icuas26_evaluation.practice.compare.intervals import Estimate
+from icuas26_evaluation.practice.compare.trial import (
+    METRICS,
+    SCORE,
+    VALID,
+    Metric,
+    Setup,
+    Trial,
+    TrialStatus,
+    varied,
 )
-from icuas26_evaluation.practice.compare.trial import FIGURES, SCORE, VALID, Figure, Setup, Trial, varied
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
-_Pair = tuple[list[Trial], list[Trial]]
-"""A contender's runs and the baseline's, at one task."""
 _USUAL_BASELINE = "relay"
-_UNFAIR = ("no AGV", "different AGV", "slow simulator", "judged with", "cut short")
 _CONSEQUENCES = {
-    "lost": "lost, which count as zero in every figure",
-    "review": "under review, which score zero until they are ruled valid",
-    "annulled": "annulled, which are left out",
-    "not_played": "not played, which are left out",
-    "missing": "without their logs, which are left out",
+    TrialStatus.LOST: "lost, which count as zero in every figure",
+    TrialStatus.REVIEW: "under review, which score zero until they are ruled valid",
+    TrialStatus.ANNULLED: "annulled, which are left out",
+    TrialStatus.NOT_PLAYED: "not played, which are left out",
+    TrialStatus.MISSING: "without their logs, which are left out",
 }
+
+
+class SamplingUnit(StrEnum):
+    """What gives one independent value. Only worlds and seeds can be paired."""
+
+    WORLD = "world"
+    SEED = "seed"
+    RUN = "run"
 
 
 @dataclass(frozen=True)
@@ -46,10 +59,9 @@ class Mean:
     """Those that count."""
     left_out: int
     count: int
-    """How many independent values each estimate rests on."""
-    unit: str
-    """What those are: `world`, `seed` or `run`."""
-    estimates: dict[Figure, Estimate]
+    """How many of `unit` each estimate rests on."""
+    unit: SamplingUnit
+    estimates: dict[Metric, Estimate]
     """Empty if no trial counts."""
 
 
@@ -61,9 +73,8 @@ class Difference:
     setup: Setup | None
     """None for all setups together."""
     count: int
-    unit: str
-    """What is paired: `world` or `seed`; or `run`, where one world's runs have no partners."""
-    estimates: dict[Figure, Estimate]
+    unit: SamplingUnit
+    estimates: dict[Metric, Estimate]
 
 
 @dataclass(frozen=True)
@@ -71,6 +82,7 @@ class Comparison:
     """All that `compare` has to say."""
 
     trials: list[Trial]
+    baseline: str
     contenders: list[str]
     """The baseline first."""
     varied: list[str]
@@ -80,31 +92,51 @@ class Comparison:
     reference_time: float
     warnings: list[str]
 
-    @property
-    def baseline(self) -> str:
-        """What the differences are from."""
-        return self.contenders[0]
+
+class _Pair(NamedTuple):
+    """A contender's runs and the baseline's, in one world and setup."""
+
+    ours: list[Trial]
+    theirs: list[Trial]
+
+    def on_shared_seeds(self) -> "_Pair":
+        """Only the seeds that both played, if there are any."""
+        seeds = {trial.seed for trial in self.ours} & {trial.seed for trial in self.theirs} - {None}
+        shared = _Pair(*([trial for trial in trials if trial.seed in seeds] for trials in self))
+        return shared if seeds else self
+
+    def gap(self, metric: Metric) -> float:
+        return fmean(_seed_means(metric, self.ours)) - fmean(_seed_means(metric, self.theirs))
 
 
 def compare(gathered: Gathered, baseline: str | None = None) -> Comparison:
     """Raises InputError if no contender is called `baseline`."""
-    by_contender = grouped(gathered.trials, lambda trial: trial.contender)
-    baseline = _choose_baseline(list(by_contender), baseline)
+    baseline = _choose_baseline(gathered.trials, baseline)
+    by_contender = _by_contender(gathered.trials)
     contenders = sorted(by_contender, key=lambda name: name != baseline)
-    by_setup = grouped(gathered.trials, lambda trial: trial.setup)
-    setups = sorted(by_setup, key=_order)
-    most = {figure: figure.most for figure in FIGURES} | {SCORE: gathered.most_points}
+    trials = [trial for name in contenders for trial in by_contender[name]]
+    by_setup = grouped(trials, lambda trial: trial.setup)
     means = [
-        _mean(name, setup, trials[name], most)
-        for setup in setups
-        for trials in [grouped(by_setup[setup], lambda trial: trial.contender)]
-        for name in contenders
-        if name in trials
+        _mean(runs, gathered.most_points)
+        for setup in sorted(by_setup, key=_setup_order)
+        for runs in _by_contender(by_setup[setup]).values()
     ]
     differences = list(_differences(means, baseline))
-    warnings = [*gathered.warnings, *_unusual_runs(by_contender), *_unequal_tasks(means, differences, contenders)]
-    trials = [trial for name in contenders for trial in by_contender[name]]
-    return Comparison(trials, contenders, varied(setups), means, differences, gathered.reference_time, warnings)
+    warnings = [
+        *gathered.warnings,
+        *_unusual_runs(by_contender),
+        *_unequal_tasks(means, differences, contenders),
+    ]
+    return Comparison(
+        trials=trials,
+        baseline=baseline,
+        contenders=contenders,
+        varied=varied(by_setup),
+        means=means,
+        differences=differences,
+        reference_time=gathered.reference_time,
+        warnings=warnings,
+    )
 
 
 def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
@@ -115,113 +147,135 @@ def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, 
     return dict(groups)
 
 
-def _choose_baseline(names: list[str], wanted: str | None) -> str:
-    if wanted is None:
-        return next((name for name in names if name.partition(" (")[0] == _USUAL_BASELINE), names[0])
-    for name in sorted(names, key=lambda name: name != wanted):
-        if team_key(name) == team_key(wanted):
-            return name
-    raise InputError(printable(f"--baseline {wanted}: no run is of that name; there are {', '.join(names[:30])}"))
+def _by_contender(trials: Iterable[Trial]) -> dict[str, list[Trial]]:
+    return grouped(trials, lambda trial: trial.contender)
 
 
-def _order(setup: Setup) -> list[tuple[float, str]]:
-    return [(value, "") if isinstance(value, (int, float)) else (0.0, str(value)) for _, value in setup]
+def _by_world(trials: Iterable[Trial]) -> dict[str, list[Trial]]:
+    return grouped(trials, lambda trial: trial.world)
 
 
-def _repeats(trials: Iterable[Trial]) -> dict[object, list[Trial]]:
-    """One world's runs, by seed. A seed that was played twice is no more evidence than once."""
+def _by_seed(trials: Iterable[Trial]) -> dict[object, list[Trial]]:
+    """One world's runs. A run without a seed stands alone."""
     return grouped(trials, lambda trial: trial.path if trial.seed is None else trial.seed)
 
 
-def _values(figure: Figure, trials: Iterable[Trial]) -> list[float]:
+def _seed_means(metric: Metric, trials: Iterable[Trial]) -> list[float]:
     """The independent values of one world."""
-    return [fmean(map(figure.of, each)) for each in _repeats(trials).values()]
+    return [fmean(map(metric.of, repeats)) for repeats in _by_seed(trials).values()]
 
 
-def _mean(contender: str, setup: Setup, trials: Sequence[Trial], most: dict[Figure, float]) -> Mean:
+def _choose_baseline(trials: Sequence[Trial], wanted: str | None) -> str:
+    trials = [Trial(**vars(t) | {"name": t.name or t.contender.partition(" (")[0]}) for t in trials]  # fmt: skip # noqa # SHIM
+    if wanted is None:
+        return next((run for run in trials if run.name == _USUAL_BASELINE), trials[0]).contender
+    names = list(_by_contender(trials))
+    if matches := [name for name in names if team_key(name) == team_key(wanted)]:
+        return wanted if wanted in matches else matches[0]
+    cause = f"no run is of that name; there are {shortlist(names, 30)}"
+    raise InputError(printable(f"--baseline {wanted}: {cause}"))
+
+
+def _setup_order(setup: Setup) -> list[tuple[float, str]]:
+    return [
+        (value, "") if isinstance(value, int | float) else (0, str(value)) for _, value in setup
+    ]
+
+
+def _mean(trials: Sequence[Trial], most_points: float) -> Mean:
+    """Of one contender's runs in one setup."""
     counted = [trial for trial in trials if trial.counts]
-    worlds = grouped(counted, lambda trial: trial.world).values()
-    estimates, values = {}, []
-    for figure in FIGURES if counted else ():
-        values = [fmean(_values(figure, each)) for each in worlds] if len(worlds) > 1 else _values(figure, counted)
-        estimates[figure] = (share_of if figure is VALID else mean_of)(values).within(0.0, most[figure])
-    unit = "world" if len(worlds) > 1 else "run" if any(trial.seed is None for trial in trials) else "seed"
-    return Mean(contender, setup, counted, len(trials) - len(counted), len(values), unit, estimates)
+    groups = list(_by_world(counted).values())
+    if len(groups) > 1:
+        unit = SamplingUnit.WORLD
+    else:
+        groups = list(_by_seed(counted).values())
+        unit = SamplingUnit.RUN if any(run.seed is None for run in trials) else SamplingUnit.SEED
+    estimates = {}
+    for metric in METRICS if counted else ():
+        method = intervals.share_of if metric is VALID else intervals.mean_of
+        estimate = method([fmean(_seed_means(metric, group)) for group in groups])
+        estimates[metric] = estimate.within(0.0, most_points if metric is SCORE else metric.most)
+    left_out = len(trials) - len(counted)
+    return Mean(
+        trials[0].contender, trials[0].setup, counted, left_out, len(groups), unit, estimates
+    )
 
 
 def _differences(means: Sequence[Mean], baseline: str) -> Iterator[Difference]:
-    references = {mean.setup: grouped(mean.trials, _world) for mean in means if mean.contender == baseline}
-    shared: dict[str, list[list[_Pair]]] = defaultdict(list)
-    for mean in (each for each in means if each.contender != baseline):
-        theirs = references.get(mean.setup, {})
-        pairs = [_pair(ours, theirs[world]) for world, ours in grouped(mean.trials, _world).items() if world in theirs]
-        if pairs:
-            shared[mean.contender].append(pairs)
-            yield _by_world(mean.contender, mean.setup, pairs) if pairs[1:] else _in_one_world(mean, pairs[0])
-    for contender, setups in shared.items():
-        if setups[1:] and (overall := _by_world(contender, None, list(chain(*setups)))).count > 1:
-            yield overall
+    """One for each contender and setup; then, where it has several setups, one over them all."""
+    baselines = {mean.setup: _by_world(mean.trials) for mean in means if mean.contender == baseline}
+    pairs_by_contender: dict[str, list[_Pair]] = defaultdict(list)
+    for mean in means:
+        ours, theirs = _by_world(mean.trials), baselines.get(mean.setup, {})
+        if mean.contender == baseline or ours.keys().isdisjoint(theirs):
+            continue
+        pairs = [
+            _Pair(ours[name], theirs[name]).on_shared_seeds() for name in ours if name in theirs
+        ]
+        pairs_by_contender[mean.contender] += pairs
+        if len(pairs) > 1:
+            yield _paired(
+                mean.contender, mean.setup, SamplingUnit.WORLD, [[pair] for pair in pairs]
+            )
+        else:
+            yield _in_one_world(mean.contender, mean.setup, pairs[0])
+    for contender, pairs in pairs_by_contender.items():
+        worlds = list(grouped(pairs, lambda pair: pair.ours[0].world).values())
+        if len(worlds) > 1 and len({pair.ours[0].setup for pair in pairs}) > 1:
+            yield _paired(contender, None, SamplingUnit.WORLD, worlds)
 
 
-def _world(trial: Trial) -> str:
-    return trial.world
-
-
-def _pair(ours: list[Trial], theirs: list[Trial]) -> _Pair:
-    """Only the seeds that both played, if there are any."""
-    seeds = ({trial.seed for trial in ours} & {trial.seed for trial in theirs}) - {None}
-    if not seeds:
-        return ours, theirs
-    return [trial for trial in ours if trial.seed in seeds], [trial for trial in theirs if trial.seed in seeds]
-
-
-def _gap(figure: Figure, pair: _Pair) -> float:
-    return fmean(_values(figure, pair[0])) - fmean(_values(figure, pair[1]))
-
-
-def _paired(contender: str, setup: Setup | None, unit: str, groups: Sequence[Sequence[_Pair]]) -> Difference:
+def _paired(
+    contender: str, setup: Setup | None, unit: SamplingUnit, groups: Sequence[Sequence[_Pair]]
+) -> Difference:
+    """Each group of pairs gives one independent value."""
     estimates = {}
-    for figure in FIGURES:
-        gaps = [fmean(_gap(figure, pair) for pair in group) for group in groups]
-        estimates[figure] = (paired_shares_of if figure is VALID else mean_of)(gaps).within(-figure.most, figure.most)
+    for metric in METRICS:
+        method = intervals.paired_shares_of if metric is VALID else intervals.mean_of
+        gaps = [fmean(pair.gap(metric) for pair in group) for group in groups]
+        estimates[metric] = method(gaps).within(-metric.most, metric.most)
     return Difference(contender, setup, len(groups), unit, estimates)
 
 
-def _by_world(contender: str, setup: Setup | None, pairs: Sequence[_Pair]) -> Difference:
-    return _paired(contender, setup, "world", list(grouped(pairs, lambda pair: pair[0][0].world).values()))
-
-
-def _in_one_world(mean: Mean, pair: _Pair) -> Difference:
-    ours, theirs = map(_repeats, pair)
+def _in_one_world(contender: str, setup: Setup, pair: _Pair) -> Difference:
+    ours, theirs = _by_seed(pair.ours), _by_seed(pair.theirs)
     if ours.keys() == theirs.keys():
-        return _paired(mean.contender, mean.setup, "seed", [[(ours[seed], theirs[seed])] for seed in ours])
+        groups = [[_Pair(ours[seed], theirs[seed])] for seed in ours]
+        return _paired(contender, setup, SamplingUnit.SEED, groups)
     estimates = {}
-    for figure in FIGURES:
-        method = difference_of_shares if figure is VALID else difference_of
-        estimates[figure] = method(*(_values(figure, each) for each in pair)).within(-figure.most, figure.most)
-    return Difference(mean.contender, mean.setup, len(ours) + len(theirs), "run", estimates)
+    for metric in METRICS:
+        method = intervals.difference_of_shares if metric is VALID else intervals.difference_of
+        estimate = method(_seed_means(metric, pair.ours), _seed_means(metric, pair.theirs))
+        estimates[metric] = estimate.within(-metric.most, metric.most)
+    return Difference(contender, setup, len(ours) + len(theirs), SamplingUnit.RUN, estimates)
 
 
 def _unusual_runs(by_contender: dict[str, list[Trial]]) -> Iterator[str]:
     for contender, trials in by_contender.items():
+        of_all = f"of {len(trials)} runs"
         for status, alike in grouped(trials, lambda trial: trial.status).items():
-            if status in _CONSEQUENCES:
-                why = Counter(trial.why for trial in alike).most_common(1)[0][0]
-                first = next(trial.path for trial in alike if trial.why == why)
-                yield f"{contender} has {len(alike)} of {len(trials)} runs {_CONSEQUENCES[status]}. {first}: {why}"
-        marks = Counter(mark.partition(" (")[0] for trial in trials for mark in trial.marks if mark.startswith(_UNFAIR))
+            if consequence := _CONSEQUENCES.get(status):
+                typical = max(grouped(alike, lambda trial: trial.why).values(), key=len)[0]
+                example = f"{typical.path}: {typical.why}"
+                yield f"{contender} has {len(alike)} {of_all} {consequence}. {example}"
+        marks = Counter(mark for trial in trials for mark in trial.unfair_marks)
+        marks = marks or Counter(m.partition(" (")[0] for t in trials for m in t.marks if m.startswith(("no AGV", "different AGV", "slow simulator", "judged with", "cut short")))  # fmt: skip # noqa # SHIM
         for mark, count in marks.items():
-            yield f"{contender} has {count} of {len(trials)} runs marked '{mark}', which count all the same."
+            yield f"{contender} has {count} {of_all} marked '{mark}', which count all the same."
 
 
-def _unequal_tasks(means: Sequence[Mean], differences: Sequence[Difference], contenders: list[str]) -> Iterator[str]:
-    worlds = [
-        {frozenset(map(_world, mean.trials)) for mean in rivals}
-        for rivals in grouped(means, lambda mean: mean.setup).values()
-    ]
-    if any(len(each) > 1 for each in worlds):
-        yield "Not all flew the same worlds, so their means are not comparable. The differences use only shared worlds."
-    paired = {each.contender for each in differences}
-    if alone := [name for name in contenders[1:] if name not in paired]:
-        names = ", ".join(alone[:3]) + f" and {len(alone) - 3} more" * (len(alone) > 3)
-        yield f"No difference for {names}: no run is in a world and with settings that {contenders[0]} has too."
+def _unequal_tasks(
+    means: Sequence[Mean], differences: Sequence[Difference], contenders: list[str]
+) -> Iterator[str]:
+    setups = grouped(means, lambda mean: mean.setup).values()
+    if any(len({frozenset(_by_world(mean.trials)) for mean in rivals}) > 1 for rivals in setups):
+        yield (
+            "Not all flew the same worlds, so their means are not comparable. "
+            "The differences use only shared worlds."
+        )
+    baseline, *others = contenders
+    paired = {difference.contender for difference in differences}
+    if alone := [name for name in others if name not in paired]:
+        cause = f"no run is in a world and with settings that {baseline} has too"
+        yield f"No difference for {shortlist(alone, 3)}: {cause}."

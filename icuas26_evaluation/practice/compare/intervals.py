@@ -1,9 +1,9 @@
 """Means and shares with 95% confidence intervals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import sqrt
-from statistics import fmean
+from statistics import fmean, variance
 
 from scipy.special import betaincinv, stdtrit  # scipy.stats takes half a second to import
 
@@ -28,7 +28,7 @@ class Estimate:
         """The interval without the values that cannot be."""
         if self.low is None or self.high is None:
             return self
-        return replace(self, low=max(self.low, least), high=min(self.high, most))
+        return Estimate(self.mean, max(self.low, least), min(self.high, most))
 
 
 def mean_of(values: Sequence[float]) -> Estimate:
@@ -36,32 +36,35 @@ def mean_of(values: Sequence[float]) -> Estimate:
     return _student(fmean(values), _variance_of_mean(values), len(values) - 1)
 
 
+def difference_of(values: Sequence[float], others: Sequence[float]) -> Estimate:
+    """Welch's interval, for runs that have no partners."""
+    mean = fmean(values) - fmean(others)
+    ours, theirs = _variance_of_mean(values), _variance_of_mean(others)
+    if not (ours or theirs) or min(len(values), len(others)) < 2:
+        return Estimate(mean)
+    freedom = (ours + theirs) ** 2 / (ours**2 / (len(values) - 1) + theirs**2 / (len(others) - 1))
+    return _student(mean, ours + theirs, freedom)
+
+
 def share_of(values: Sequence[float]) -> Estimate:
     """Clopper and Pearson's interval, which holds at 0 and 1 too. A value may itself be a share."""
-    return Estimate(*_share(values))
+    return Estimate(*_share_low_high(values))
 
 
 def difference_of_shares(values: Sequence[float], others: Sequence[float]) -> Estimate:
     """Each at the far end of its own interval. Student's would be far too sure of a few runs."""
-    (ours, our_low, our_high), (theirs, their_low, their_high) = _share(values), _share(others)
+    ours, our_low, our_high = _share_low_high(values)
+    theirs, their_low, their_high = _share_low_high(others)
     return Estimate(ours - theirs, our_low - their_high, our_high - their_low)
 
 
 def paired_shares_of(differences: Sequence[float]) -> Estimate:
     """The share of pairs won, less the share lost."""
-    return difference_of_shares([max(each, 0.0) for each in differences], [max(-each, 0.0) for each in differences])
+    won, lost = [max(gap, 0.0) for gap in differences], [max(-gap, 0.0) for gap in differences]
+    return difference_of_shares(won, lost)
 
 
-def difference_of(values: Sequence[float], others: Sequence[float]) -> Estimate:
-    """Welch's interval, for runs that have no partners."""
-    mean, parts = fmean(values) - fmean(others), [(_variance_of_mean(each), len(each) - 1) for each in (values, others)]
-    variance = sum(part for part, _ in parts)
-    if not variance or min(len(values), len(others)) < 2:
-        return Estimate(mean)
-    return _student(mean, variance, variance**2 / sum(part**2 / freedom for part, freedom in parts))
-
-
-def _share(values: Sequence[float]) -> tuple[float, float, float]:
+def _share_low_high(values: Sequence[float]) -> tuple[float, float, float]:
     count, hits = len(values), sum(values)
     low = betaincinv(hits, count - hits + 1, _TAIL) if hits > 0 else 0.0
     high = betaincinv(hits + 1, count - hits, 1 - _TAIL) if hits < count else 1.0
@@ -69,14 +72,11 @@ def _share(values: Sequence[float]) -> tuple[float, float, float]:
 
 
 def _variance_of_mean(values: Sequence[float]) -> float:
-    if max(values) - min(values) < _ROUNDING:
-        return 0.0
-    mean = fmean(values)
-    return sum((each - mean) ** 2 for each in values) / (len(values) - 1) / len(values)
+    return 0.0 if max(values) - min(values) < _ROUNDING else variance(values) / len(values)
 
 
-def _student(mean: float, variance: float, freedom: float) -> Estimate:
-    if not variance:
+def _student(mean: float, variance_of_mean: float, freedom: float) -> Estimate:
+    if not variance_of_mean:
         return Estimate(mean)
-    reach = float(stdtrit(freedom, 1 - _TAIL)) * sqrt(variance)
-    return Estimate(mean, mean - reach, mean + reach)
+    half_width = float(stdtrit(freedom, 1 - _TAIL)) * sqrt(variance_of_mean)
+    return Estimate(mean, mean - half_width, mean + half_width)

@@ -1,40 +1,60 @@
 """A comparison as rows: three CSV files, or one JSON document."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from icuas26_evaluation.common.codec import rounded
 from icuas26_evaluation.common.spreadsheet import write_rows
-from icuas26_evaluation.practice.compare.comparison import Comparison, Difference, Mean
+from icuas26_evaluation.practice.compare.comparison import (
+    Comparison,
+    Difference,
+    Mean,
+    SamplingUnit,
+)
 from icuas26_evaluation.practice.compare.intervals import Estimate
-from icuas26_evaluation.practice.compare.trial import FIGURES, VALID, Figure, Setup, Trial
+from icuas26_evaluation.practice.compare.trial import (
+    LEFT_OUT,
+    METRICS,
+    VALID,
+    Metric,
+    Setup,
+    Trial,
+    TrialStatus,
+)
 
 Row = dict[str, object]
-_STATUSES = ("valid", "void", "review", "no_start", "lost")
+_RUN_METRICS = [metric for metric in METRICS if metric is not VALID]
+_COUNTED_STATUSES = [status for status in TrialStatus if status not in LEFT_OUT]
 
 
 def write_tables(folder: Path, comparison: Comparison) -> list[Path]:
     """`runs.csv`, `means.csv` and `differences.csv`, which may have only its header."""
-    paths = []
-    for name, rows in _tables(comparison).items():
-        paths.append(folder / f"{name}.csv")
-        write_rows(paths[-1], list(rows[0] if rows else _difference(comparison, Difference("", None, 0, "", {}))), rows)
-    return paths
+    tables = {folder / f"{name}.csv": rows for name, rows in _tables(comparison).items()}
+    blank = _difference(comparison, Difference("", None, 0, SamplingUnit.RUN, {}))
+    for path, rows in tables.items():
+        write_rows(path, list(rows[0] if rows else blank), rows)
+    return list(tables)
 
 
 def comparison_json(comparison: Comparison, files: Sequence[Path]) -> str:
     """The same rows, and what the terminal says beside them."""
-    about = {"baseline": comparison.baseline, "reference_time": comparison.reference_time}
-    rest = {"warnings": comparison.warnings, "files": list(map(str, files))}
-    return json.dumps(about | _tables(comparison) | rest, indent=2, allow_nan=False)
+    document = {
+        "baseline": comparison.baseline,
+        "reference_time": comparison.reference_time,
+        **_tables(comparison),
+        "warnings": comparison.warnings,
+        "files": [str(path) for path in files],
+    }
+    return json.dumps(document, indent=2, allow_nan=False)
 
 
 def _tables(comparison: Comparison) -> dict[str, list[Row]]:
     return {
-        "runs": [_run(comparison, each) for each in comparison.trials],
-        "means": [_mean(comparison, each) for each in comparison.means],
-        "differences": [_difference(comparison, each) for each in comparison.differences],
+        "runs": [_run(comparison, trial) for trial in comparison.trials],
+        "means": [_mean(comparison, mean) for mean in comparison.means],
+        "differences": [_difference(comparison, gap) for gap in comparison.differences],
     }
 
 
@@ -46,7 +66,7 @@ def _run(comparison: Comparison, trial: Trial) -> Row:
         "status": trial.status,
         **_settings(comparison, trial.setup),
         "counted": trial.counts,
-        **{figure.name: figure.of(trial) if trial.counts else None for figure in FIGURES if figure is not VALID},
+        **{metric.name: metric.of(trial) if trial.counts else None for metric in _RUN_METRICS},
         "duration": trial.summary.duration if trial.summary else None,
         "reference_time": comparison.reference_time,
         "why": trial.why,
@@ -56,13 +76,14 @@ def _run(comparison: Comparison, trial: Trial) -> Row:
 
 
 def _mean(comparison: Comparison, mean: Mean) -> Row:
+    statuses = Counter(trial.status for trial in mean.trials)
     return {
         "contender": mean.contender,
         "runs": len(mean.trials),
         "n": mean.count,
         "unit": mean.unit,
         **_settings(comparison, mean.setup),
-        **{status: sum(trial.status == status for trial in mean.trials) for status in _STATUSES},
+        **{status.value: statuses[status] for status in _COUNTED_STATUSES},
         "left_out": mean.left_out,
         **_estimates(mean.estimates),
     }
@@ -80,13 +101,13 @@ def _difference(comparison: Comparison, difference: Difference) -> Row:
 
 
 def _settings(comparison: Comparison, setup: Setup | None) -> Row:
-    values = dict(setup or ())
-    return {name: values.get(name, "all") for name in ("comm_range", "num_robots", *comparison.varied)}
+    values, names = dict(setup or ()), ("comm_range", "num_robots", *comparison.varied)
+    return {name: values.get(name, "all") for name in names}
 
 
-def _estimates(estimates: dict[Figure, Estimate]) -> Row:
+def _estimates(estimates: dict[Metric, Estimate]) -> Row:
     return {
-        figure.name + ending: rounded(getattr(estimates.get(figure), part, None))
-        for figure in FIGURES
+        metric.name + ending: rounded(getattr(estimates.get(metric), part, None))
+        for metric in METRICS
         for ending, part in (("", "mean"), ("_low", "low"), ("_high", "high"))
     }

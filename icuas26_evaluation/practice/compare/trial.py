@@ -1,4 +1,4 @@
-"""A run as a comparison sees it, and the figures that are compared."""
+"""A run as a comparison sees it, and the metrics that are compared."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -6,26 +6,52 @@ from math import inf
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
+
 from icuas26_evaluation.common.arrays import Floats
-from icuas26_evaluation.practice.settings import DEFAULTS, SIMULATOR_PARAMETERS
+from icuas26_evaluation.common.codec import StrEnum
+from icuas26_evaluation.practice.settings import ALL_PARAMETERS, DEFAULTS
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.summary import Summary
-from icuas26_evaluation.settings.schema import PARAMETERS, SIM_MIN_BATTERY
+from icuas26_evaluation.settings.schema import SIM_MIN_BATTERY
 
 Setup: TypeAlias = tuple[tuple[str, object], ...]
-"""The settings that can change a run, by name. Runs are averaged only within one."""
+"""The name and value of each setting that can change a run. Runs are averaged only within one."""
 
-_DECIDING = [name for name, each in (PARAMETERS | SIMULATOR_PARAMETERS).items() if each.decides]
-_USUAL = DEFAULTS | {"min_battery": SIM_MIN_BATTERY, "comm_range": None}
-_LEFT_OUT = ("annulled", "not_played", "missing")
+_DECIDING = [name for name, parameter in ALL_PARAMETERS.items() if parameter.decides]
+_IF_NOT_LOGGED = DEFAULTS | {"min_battery": SIM_MIN_BATTERY, "comm_range": None}
+
+
+class TrialStatus(StrEnum):
+    """A verdict's status, or why there is no verdict that counts."""
+
+    VALID = "valid"
+    VOID = "void"
+    REVIEW = "review"
+    NO_START = "no_start"
+    LOST = "lost"
+    ANNULLED = "annulled"
+    NOT_PLAYED = "not_played"
+    MISSING = "missing"
+
+
+LEFT_OUT = (TrialStatus.ANNULLED, TrialStatus.NOT_PLAYED, TrialStatus.MISSING)
+"""The contender is not to blame for these."""
 
 
 @dataclass(frozen=True)
-class Curve:
+class LowestBattery:
     """The swarm's lowest battery in each `step` seconds."""
 
     step: float
     levels: Floats
+
+    @property
+    def times(self) -> Floats:
+        return np.asarray(np.arange(len(self.levels)) * self.step)
+
+
+Curve = LowestBattery  # SHIM
 
 
 @dataclass(frozen=True)
@@ -33,75 +59,75 @@ class Trial:
     """One flight, or one that was planned."""
 
     contender: str
+    """The name, with what tells it from others of that name."""
     setup: Setup
     world: str
     """Its name, and its files where two worlds share a name."""
     seed: int | None
-    status: str
-    """The verdict's, or `annulled`, `lost`, `not_played` or `missing`."""
+    status: TrialStatus
     why: str
     path: Path
     """The log, or the folder that should hold one."""
     summary: Summary | None = None
     """With the comparison's score."""
-    battery: Curve | None = None
+    battery: LowestBattery | None = None
     marks: Sequence[str] = ()
     """As in a ranking."""
+    unfair_marks: Sequence[str] = ()
+    """Those of the marks, without their figures, that say that it had other conditions."""
+    name: str = ""
+    """The team's, the algorithm's or the folder's."""
 
     @property
     def counts(self) -> bool:
-        """False only where the contender is not to blame."""
-        return self.status not in _LEFT_OUT
+        return self.status not in LEFT_OUT
 
 
 @dataclass(frozen=True)
-class Figure:
+class Metric:
     """Something that is measured of each run."""
 
     name: str
     title: str
     most: float
-    form: str
-    """A format for its values."""
+    format_spec: str
     measure: Callable[[Summary], float]
     only_if_valid: bool = False
 
     def of(self, trial: Trial) -> float:
-        """A run that is lost or never starts earns nothing, or a swarm that stays at home would be the best linked."""
-        earns = trial.status == "valid" if self.only_if_valid else trial.status != "no_start"
-        return self.measure(trial.summary) if trial.summary and earns else 0.0
+        """A run that never starts gets 0, or a swarm that stays home would be the best linked."""
+        if trial.summary is None or trial.status == TrialStatus.NO_START:
+            return 0.0
+        if self.only_if_valid and trial.status != TrialStatus.VALID:
+            return 0.0
+        return self.measure(trial.summary)
 
 
-VALID = Figure("valid_share", "Valid", 1.0, ".0%", lambda _: 1.0, only_if_valid=True)
-CONNECTED = Figure("connected_share", "Connected", 1.0, ".1%", lambda each: each.connectivity.connected_share or 0.0)
-MISSION_TIME = Figure("mission_time", "Mission (s)", inf, ".0f", lambda each: each.mission.mission_time)
-TARGETS = Figure("targets_found", "Targets", inf, ".1f", lambda each: len(each.markers.targets_found))
-SCORE = Figure("score", "Score", inf, ".1f", lambda each: each.score.total, only_if_valid=True)
-FIGURES = (VALID, CONNECTED, MISSION_TIME, TARGETS, SCORE)
+VALID = Metric("valid_share", "Valid", 1.0, ".0%", lambda _: 1.0, only_if_valid=True)
+CONNECTED = Metric(
+    "connected_share", "Connected", 1.0, ".1%", lambda run: run.connectivity.connected_share or 0.0
+)
+MISSION_TIME = Metric(
+    "mission_time", "Mission (s)", inf, ".0f", lambda run: run.mission.mission_time
+)
+TARGETS = Metric("targets_found", "Targets", inf, ".1f", lambda run: len(run.markers.targets_found))
+SCORE = Metric("score", "Score", inf, ".1f", lambda run: run.score.total, only_if_valid=True)
+METRICS = (VALID, CONNECTED, MISSION_TIME, TARGETS, SCORE)
 
 
 def setup_of(header: Header) -> Setup:
     """A setting that the log lacks is at its default, but the range is then unknown."""
     simulator = header.practice.settings if header.practice else {}
-    values = _USUAL | header.settings | simulator | {"mode": header.mode, "num_robots": len(header.uavs)}
-    return tuple((name, _plain(values[name])) for name in _DECIDING)
+    flown = {"mode": header.mode, "num_robots": len(header.uavs)}
+    values = _IF_NOT_LOGGED | header.settings | simulator | flown
+    return tuple((name, _hashable(values[name])) for name in _DECIDING)
 
 
 def varied(setups: Iterable[Setup]) -> list[str]:
     """The names of the settings in which they differ."""
-    return [values[0][0] for values in zip(*set(setups), strict=True) if len(set(values)) > 1]
+    tables = [dict(setup) for setup in set(setups)]
+    return [name for name in _DECIDING if len({table.get(name) for table in tables}) > 1]
 
 
-def setting_text(value: object) -> str:
-    """As one would type it."""
-    return "unset" if value is None else str(value).removesuffix(".0")
-
-
-def setup_text(setup: Setup, names: Iterable[str]) -> str:
-    """These of its settings."""
-    values = dict(setup)
-    return ", ".join(f"{name}={setting_text(values[name])}" for name in names)
-
-
-def _plain(value: object) -> object:
+def _hashable(value: object) -> object:
     return value if value is None or isinstance(value, (int, float, str)) else str(value)

@@ -10,7 +10,11 @@ _HEIGHT_TOLERANCE = 0.2
 
 
 class Batteries:
-    """A battery drains from its UAV's first take-off on, at one rate, and pauses only for a rest on a pad."""
+    """The levels of a swarm's batteries, in percent.
+
+    A battery drains at one rate from its UAV's first take-off on, and pauses only while the UAV
+    rests on a pad. Near the floor of the base it charges, up to `CHARGED`.
+    """
 
     def __init__(self, uavs: int, world: World, settings: SimulatorSettings) -> None:
         self.levels = [100.0] * uavs
@@ -18,18 +22,19 @@ class Batteries:
         self._world = world
         self._drain_rate, self._charge_rate = 100 / settings.drain_time, 100 / settings.charge_time
 
-    def run(self, positions: list[Point], motors_on: list[bool], seconds: float) -> None:
-        """Let `seconds` pass."""
+    def advance(self, positions: list[Point], motors_on: list[bool], seconds: float) -> None:
         for uav, (x, y, z) in enumerate(positions):
             if motors_on[uav]:
                 self._draining[uav] = True
-            elif self._draining[uav] and self._on_pad(x, y, z):
+            elif self._draining[uav] and self._is_on_pad(x, y, z):
                 self._draining[uav] = False
-            level = self.levels[uav] - self._drain_rate * seconds * self._draining[uav]
+            level = self.levels[uav] - (self._drain_rate * seconds if self._draining[uav] else 0.0)
             if z < _HEIGHT_TOLERANCE and level < CHARGED and self._world.base.overshoot(x, y) < 0:
                 level = min(self.levels[uav] + self._charge_rate * seconds, CHARGED)
             self.levels[uav] = max(level, 0.0)
 
-    def _on_pad(self, x: float, y: float, z: float) -> bool:
-        pads = self._world.pads
-        return any(abs(z - pad.height) <= _HEIGHT_TOLERANCE and pad.square.overshoot(x, y) <= 0 for pad in pads)
+    def _is_on_pad(self, x: float, y: float, z: float) -> bool:
+        return any(
+            abs(z - pad.height) <= _HEIGHT_TOLERANCE and pad.square.overshoot(x, y) <= 0
+            for pad in self._world.pads
+        )

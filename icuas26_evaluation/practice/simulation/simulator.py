@@ -2,102 +2,123 @@
 
 import math
 from bisect import bisect_right
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats, Point
-from icuas26_evaluation.edges.samples import BATTERY, POSE, Batch, sample, sample_array
+from icuas26_evaluation.edges.samples import (
+    Batch,
+    Column,
+    battery_sample,
+    pose_sample,
+    sample_array,
+)
 from icuas26_evaluation.geometry.kernels import specialise
 from icuas26_evaluation.practice.interface import Control, Observation
-from icuas26_evaluation.practice.scenario import Scenario
 from icuas26_evaluation.practice.simulation import motion
 from icuas26_evaluation.practice.simulation.batteries import Batteries
 from icuas26_evaluation.practice.simulation.camera import Cameras
-from icuas26_evaluation.practice.simulation.stage import Stage
+from icuas26_evaluation.practice.simulation.world import SimulatedWorld
 
-_POSE_PERIOD = 0.1
+_LONGEST_POSE_PERIOD = 0.1
 _STAMP_AT_START = 1.0
-"""A stamp of zero means that there is no clock."""
+"""A stamp of zero would mean that there is no clock."""
 
 
 class DrivenAgv:
-    """It drives its route at one speed from the start on, and then from the last point to the first, for ever."""
+    """It drives its route at one speed, and from the last point back to the first, for ever."""
 
-    def __init__(self, route: list[Point], speed: float) -> None:
-        self._corners = [*route, route[0]]
-        self._passed = [0.0, *accumulate(math.dist(*leg) for leg in pairwise(self._corners))]
+    def __init__(self, route: Sequence[Point], speed: float) -> None:
+        self._legs = list(pairwise([*route, route[0]]))
+        self._leg_starts = [0.0, *accumulate(math.dist(*leg) for leg in self._legs)]
         self._speed = speed
 
     def position(self, time: float) -> Point:
         """Where it is, this many seconds after the start."""
-        if not self._passed[-1]:
-            return self._corners[0]
-        driven = self._speed * time % self._passed[-1]
-        leg = bisect_right(self._passed, driven) - 1
-        share = (driven - self._passed[leg]) / (self._passed[leg + 1] - self._passed[leg])
-        x, y, z = (a + share * (b - a) for a, b in zip(self._corners[leg], self._corners[leg + 1], strict=True))
+        starts = self._leg_starts
+        if not starts[-1]:
+            return self._legs[0][0]
+        driven = self._speed * time % starts[-1]
+        leg = bisect_right(starts, driven) - 1
+        share = (driven - starts[leg]) / (starts[leg + 1] - starts[leg])
+        x, y, z = (a + share * (b - a) for a, b in zip(*self._legs[leg], strict=True))
         return x, y, z
 
 
-class Simulator:
-    """A step lasts one of the referee's ticks."""
+class PracticeSimulator:
+    """A step lasts one of the referee's ticks.
 
-    def __init__(self, scenario: Scenario, stage: Stage, control: Control, random: np.random.Generator) -> None:
-        settings, uavs = scenario.simulator, scenario.settings.num_robots
+    It is cut into equal rounds of at most 0.1 s, each of which ends with a pose of every UAV and of
+    the AGV. The batteries are advanced and read once, at the step's end.
+    """
+
+    def __init__(
+        self, world: SimulatedWorld, control: Control, random: np.random.Generator
+    ) -> None:
+        settings, uavs = world.scenario.simulator, len(world.spawns)
         self.time = 0.0
-        self._steps, self._rate = 0, scenario.settings.eval_rate
-        self._random = random
+        self._steps, self._rate = 0, world.scenario.settings.eval_rate
         self._state = np.zeros((uavs, motion.STATE_WIDTH))
-        self._state[:, :3] = stage.spawns
+        self._state[:, motion.POSITION : motion.POSITION + 3] = world.spawns
         self._phases = np.full(uavs, motion.RESTING)
         self._commands = np.zeros((uavs, 4))
         self._poses = np.empty((uavs, 7))
-        self._batteries = Batteries(uavs, stage.world, settings)
-        self._cameras = Cameras(stage.markers, stage.walls, stage.marker_depth, uavs, settings)
-        self._base = stage.world.base_position
-        self._agv = DrivenAgv([(x, y, z) for x, y, z in stage.route], settings.agv_speed) if len(stage.route) else None
+        self._batteries = Batteries(uavs, world.model, settings)
+        self._cameras = Cameras(world, random)
+        self._base, route = world.model.base_position, world.model.agv_route
+        self._agv = DrivenAgv(route, settings.agv_speed) if route else None
 
-        speeds = settings.uav_speed, settings.uav_climb_speed, settings.uav_acceleration
-        wrecking = settings.wreck_speed, settings.bump_speed
-        limits = motion.MotionLimits(*speeds, settings.uav_lag, *wrecking, by_position=control == "position")
-        self._flight = (stage.obstacles, limits, self._state, self._phases, self._commands)
-        self._fly = specialise(motion.fly, *self._flight, 0.0, self._poses)
+        limits = motion.MotionLimits(
+            speed=settings.uav_speed,
+            climb_speed=settings.uav_climb_speed,
+            acceleration=settings.uav_acceleration,
+            lag=settings.uav_lag,
+            wreck_speed=settings.wreck_speed,
+            bump_speed=settings.bump_speed,
+            by_position=control == "position",
+        )
+        self._fly_arguments = (world.obstacles, limits, self._state, self._phases, self._commands)
+        self._fly = specialise(motion.fly, *self._fly_arguments, 0.0, self._poses)
 
-        self._rounds = math.ceil(1 / self._rate / _POSE_PERIOD - 1e-9)
-        self._agents = uavs + (self._agv is not None)
-        poses = [sample(0, POSE, agent) for agent in range(self._agents)]
-        self._blank = sample_array(poses * self._rounds + [sample(0, BATTERY, uav) for uav in range(uavs)])
+        self._rounds = math.ceil(1 / self._rate / _LONGEST_POSE_PERIOD - 1e-9)
+        self._agents = uavs + 1 if self._agv else uavs
+        poses = [pose_sample(0, agent, (0, 0, 0)) for agent in range(self._agents)]
+        batteries = [battery_sample(0, uav, 0) for uav in range(uavs)]
+        self._blank_step = sample_array(poses * self._rounds + batteries)
 
     def start(self) -> Batch:
-        """What is heard at time zero."""
-        samples = self._blank[(self._rounds - 1) * self._agents :].copy()
-        self._advance(0.0, samples[: self._agents])
-        return self._close(samples)
+        """What is heard at time zero: one round of poses, and the batteries."""
+        samples = self._blank_step[(self._rounds - 1) * self._agents :].copy()
+        self._fly_round(0.0, samples[: self._agents])
+        return self._with_batteries(samples)
 
     def step(self, commands: Floats) -> Batch:
         """`commands` has three columns, or four with the yaw."""
         self._commands[:, : commands.shape[1]] = commands
-        samples, seconds = self._blank.copy(), 1 / self._rate / self._rounds
-        for done in range(self._rounds):
-            self.time = (self._steps + (done + 1) / self._rounds) / self._rate
-            self._advance(seconds, samples[done * self._agents : (done + 1) * self._agents])
+        samples, seconds = self._blank_step.copy(), 1 / self._rate / self._rounds
+        for index in range(self._rounds):
+            self.time = (self._steps + (index + 1) / self._rounds) / self._rate
+            self._fly_round(seconds, samples[index * self._agents : (index + 1) * self._agents])
         self._steps += 1
         motors_on = (self._phases == motion.FLYING).tolist()
-        self._batteries.run(self._poses[:, :3].tolist(), motors_on, 1 / self._rate)
+        self._batteries.advance(self._poses[:, :3].tolist(), motors_on, 1 / self._rate)
         if not all(self._batteries.levels):
-            flat = np.equal(self._batteries.levels, 0)
-            self._phases[flat & motors_on] = motion.FALLING
-        return self._close(samples)
+            self._phases[np.equal(self._batteries.levels, 0) & motors_on] = motion.FALLING
+        return self._with_batteries(samples)
 
-    def is_stranded(self, *, done: bool) -> bool:
-        """Whether there is a wreck, and no other UAV will fly again. `done` is the team's word for that."""
+    def is_stranded(self, *, mission_done: bool) -> bool:
+        """Whether there is a wreck, and no other UAV will fly again."""
         phases = set(self._phases.tolist())
-        return phases == {motion.WRECKED} or (done and phases == {motion.WRECKED, motion.RESTING})
+        if mission_done:
+            phases.discard(motion.RESTING)
+        return phases == {motion.WRECKED}
 
     def observe(self) -> Observation:
         """What a team would know now. Nothing in it is shared with the simulator."""
-        positions, yaws = self._state[:, :3].copy(), self._state[:, motion.YAW].copy()
+        positions = self._state[:, motion.POSITION : motion.POSITION + 3].copy()
+        yaws = self._state[:, motion.YAW].copy()
         return Observation(
             time=np.array(self.time),
             positions=positions,
@@ -106,17 +127,19 @@ class Simulator:
             batteries=np.array(self._batteries.levels),
             resting=self._phases == motion.RESTING,
             agv=np.array(self._agv.position(self.time) if self._agv else self._base),
-            sightings=tuple(self._cameras.look(positions, yaws, self._phases <= motion.FLYING, self._random)),
+            sightings=self._cameras.look(positions, yaws, working=self._phases <= motion.FLYING),
         )
 
-    def _advance(self, seconds: float, rows: Floats) -> None:
-        self._fly(*self._flight, seconds, self._poses)
-        rows[:, 0] = self.time
-        rows[: len(self._poses), 3:] = self._poses
+    def _fly_round(self, seconds: float, pose_rows: Floats) -> None:
+        self._fly(*self._fly_arguments, seconds, self._poses)
+        pose_rows[:, Column.ARRIVAL] = self.time
+        pose_rows[: len(self._poses), Column.VALUES] = self._poses
         if self._agv:
-            rows[-1, 3:6] = self._agv.position(self.time)
+            pose_rows[-1, Column.POSITION] = self._agv.position(self.time)
 
-    def _close(self, samples: Floats) -> Batch:
-        readings = samples[-len(self._poses) :]
-        readings[:, 0], readings[:, 3], readings[:, 4] = self.time, self._batteries.levels, _STAMP_AT_START + self.time
+    def _with_batteries(self, samples: Floats) -> Batch:
+        rows = samples[-len(self._poses) :]
+        rows[:, Column.ARRIVAL] = self.time
+        rows[:, Column.LEVEL] = self._batteries.levels
+        rows[:, Column.STAMP] = _STAMP_AT_START + self.time
         return Batch(self.time, samples)

@@ -1,4 +1,4 @@
-"""The baseline: a chain of relays to the AGV, a search with the spare UAVs, and rests on pads and in the base."""
+"""The baseline: a chain of relays to the AGV, a search with the spare UAVs, and shifts."""
 
 from icuas26_evaluation.practice.algorithms.relay.swarm import Relay
 

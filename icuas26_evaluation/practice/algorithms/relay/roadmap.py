@@ -12,7 +12,7 @@ from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.practice.interface import Briefing
 from icuas26_evaluation.world.model import Rectangle
 
-BAND = 3.5
+_OBSTACLE_HEIGHT = 3.5
 """What stands in this height above the floor is avoided at every height, and searched."""
 WALL_MARGIN = 0.5
 """The map does not show the pads' shelves, which stand out by 0.3 m."""
@@ -25,7 +25,7 @@ _COST_OUT_OF_COVER = 6.0
 
 
 @dataclass(frozen=True)
-class Routes:
+class ShortestPaths:
     """The cheapest ways from one UAV to every node."""
 
     costs: Floats
@@ -40,18 +40,22 @@ class Routes:
 
 
 class Roadmap:
-    """Only nodes that can be reached from the base are kept."""
+    """A grid of nodes that keep clear of walls, joined to their eight neighbours.
+
+    Only nodes that can be reached from the base are kept.
+    """
 
     def __init__(self, briefing: Briefing) -> None:
         self._map = briefing.map
         self.floor = max(briefing.map.floor_top, 0.0)
-        self.top = min(self.floor + BAND, (briefing.ceiling or math.inf) - 0.3)
+        self.top = min(self.floor + _OBSTACLE_HEIGHT, (briefing.ceiling or math.inf) - 0.3)
         self.height = min(self.floor + min(max(briefing.comm_range / 4, 0.8), 1.6), self.top)
-        self.reach = _RANGE_USED * briefing.comm_range
-        self.plan = _floor_plan(briefing.map, self.floor)
+        self._reach = _RANGE_USED * briefing.comm_range
+        self._floor_plan = _floor_plan(briefing.map, self.floor)
         """The obstacles seen from above, as one layer of voxels round z = 0."""
         x, y = briefing.base.centre
-        self.area = briefing.bounds or Rectangle(x - _OPEN_REACH, y - _OPEN_REACH, x + _OPEN_REACH, y + _OPEN_REACH)
+        unbounded = Rectangle(x - _OPEN_REACH, y - _OPEN_REACH, x + _OPEN_REACH, y + _OPEN_REACH)
+        self.area = briefing.bounds or unbounded
         size = (self.area.x_max - self.area.x_min) * (self.area.y_max - self.area.y_min)
         self.spacing = max(math.sqrt(size / _MOST_NODES), _FINEST_SPACING)
 
@@ -64,12 +68,13 @@ class Roadmap:
 
         self.linked: Bools = np.array([self.cover(node) for node in self.nodes])
         """Which nodes link to which."""
-        self.over_base: Bools = np.array([briefing.base.overshoot(x, y) < 0.2 for x, y, _ in self.nodes])
-        self._from_base = self.routes(np.array([x, y]), np.ones(len(self.nodes), dtype=bool)).costs
+        beyond_base = np.array([briefing.base.overshoot(x, y) for x, y, _ in self.nodes])
+        self.over_base: Bools = beyond_base < 0.2
+        self._from_base = csgraph.dijkstra(self._graph, indices=self.nearest(np.array([x, y])))
 
-    def walls(self, points: Floats) -> tuple[Floats, Floats]:
-        """In the plane, each point's distance from the nearest obstacle, and the nearest point of that."""
-        return self.plan.nearest(points * (1, 1, 0), above_z=-math.inf)
+    def nearest_walls(self, points: Floats) -> tuple[Floats, Floats]:
+        """In the plane, the distance from each point to the nearest wall, and where that is."""
+        return self._floor_plan.nearest(points * (1, 1, 0), above_z=-math.inf)
 
     def nearest(self, point: Floats) -> int:
         """The node that is nearest in the plane."""
@@ -86,15 +91,18 @@ class Roadmap:
 
     def cover(self, point: Floats) -> Bools:
         """The nodes that link to the point, with some range to spare."""
-        covered: Bools = self.squared_distances(point) <= self.reach**2 - (self.height - point[2]) ** 2
+        rise = self.height - point[2]
+        covered: Bools = self.squared_distances(point) <= self._reach**2 - rise**2
         near = self.nodes[covered]
         covered[covered] = ~self._map.blocked(near, np.full(near.shape, point))
         return covered
 
-    def routes(self, start: Floats, covered: Bools) -> Routes:
+    def paths_from(self, start: Floats, covered: Bools) -> ShortestPaths:
         """A metre costs more where the UAV would be cut off."""
-        self._graph.data = self._lengths * np.where(covered, 1.0, _COST_OUT_OF_COVER)[self._graph.indices]
-        return Routes(*csgraph.dijkstra(self._graph, indices=self.nearest(start), return_predecessors=True))
+        graph = self._graph
+        graph.data = self._lengths * np.where(covered, 1.0, _COST_OUT_OF_COVER)[graph.indices]
+        found = csgraph.dijkstra(graph, indices=self.nearest(start), return_predecessors=True)
+        return ShortestPaths(*found)
 
     def _grid(self) -> Floats:
         area, step = self.area, self.spacing
@@ -102,7 +110,7 @@ class Roadmap:
         xs = np.arange(area.x_min + inset, area.x_max - inset + 1e-9, step)
         ys = np.arange(area.y_min + inset, area.y_max - inset + 1e-9, step)
         points = np.stack(np.meshgrid(xs, ys, [self.height]), axis=-1).reshape(-1, 3)
-        clearance = self.walls(points)[0]
+        clearance = self.nearest_walls(points)[0]
         nodes: Floats = points[clearance >= min(_NODE_CLEARANCE, clearance.max())]
         return nodes
 
@@ -111,13 +119,13 @@ class Roadmap:
         steps = self.nodes[other] - self.nodes[one]
         free = np.ones(len(one), dtype=bool)
         for share in np.linspace(0, 1, 3 + int(self.spacing / WALL_MARGIN * 2))[1:-1]:
-            free &= self.walls(self.nodes[one] + share * steps)[0] >= WALL_MARGIN
-        size = len(self.nodes)
-        graph = csr_matrix((np.linalg.norm(steps[free], axis=1), (one[free], other[free])), shape=(size, size))
+            free &= self.nearest_walls(self.nodes[one] + share * steps)[0] >= WALL_MARGIN
+        lengths, size = np.linalg.norm(steps[free], axis=1), len(self.nodes)
+        graph = csr_matrix((lengths, (one[free], other[free])), shape=(size, size))
         return graph + graph.T
 
 
 def _floor_plan(voxels: VoxelMap, floor: float) -> VoxelMap:
-    band = slice(voxels.first_layer_above(floor + 0.3), voxels.first_layer_above(floor + BAND + WALL_MARGIN))
-    columns = voxels.occupied()[:, :, band].any(axis=2, keepdims=True)
-    return VoxelMap(np.asarray(columns), (*voxels.origin[:2], -voxels.resolution / 2), voxels.resolution)
+    low, high = map(voxels.first_layer_above, (floor + 0.3, floor + _OBSTACLE_HEIGHT + WALL_MARGIN))
+    columns = np.asarray(voxels.occupied()[:, :, low:high].any(axis=2, keepdims=True))
+    return VoxelMap(columns, (*voxels.origin[:2], -voxels.resolution / 2), voxels.resolution)

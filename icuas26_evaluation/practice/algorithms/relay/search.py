@@ -1,6 +1,7 @@
 """Which walls have been looked at, and where the markers on them are."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,7 +15,7 @@ _LEVELS = (0.7, 1.9, 3.1)
 _PATCH_SIDE = 0.35
 _MOST_PATCHES = 4000
 _OPTICS_USED = 0.92
-_STILL = 0.005
+_LEAST_MOVE = 0.005
 """An estimate that has moved less is not reported again."""
 
 
@@ -28,32 +29,32 @@ class MarkerEstimate:
     reported: "Floats | None" = None
 
 
-class Finds:
-    """The markers seen so far, by id."""
+class MarkerMap:
+    """The markers seen so far."""
 
     def __init__(self) -> None:
-        self.by_id: dict[int, MarkerEstimate] = {}
+        self.by_id: dict[int, MarkerEstimate] = defaultdict(MarkerEstimate)
 
-    def add(self, observation: Observation) -> None:
-        """Take in the sightings."""
+    def add_sightings(self, observation: Observation) -> None:
         for uav, marker_id, position, normal in observation.sightings:
-            find = self.by_id.get(marker_id) or self.by_id.setdefault(marker_id, MarkerEstimate())
+            marker = self.by_id[marker_id]
             weight = 1 / max(math.dist(position, observation.positions[uav]), 0.3) ** 2
-            find.weight += weight
-            find.position = find.position + (position - find.position) * (weight / find.weight)
-            find.facing = find.facing + (normal - find.facing) * (weight / find.weight)
+            marker.weight += weight
+            share = weight / marker.weight
+            marker.position = marker.position + (position - marker.position) * share
+            marker.facing = marker.facing + (normal - marker.facing) * share
 
-    def news(self) -> list[tuple[int, Floats]]:
+    def new_reports(self) -> list[tuple[int, Floats]]:
         """The estimates that have changed since they were last given."""
         reports = []
-        for marker_id, find in self.by_id.items():
-            if find.reported is None or math.dist(find.reported, find.position) > _STILL:
-                find.reported = find.position
-                reports.append((marker_id, find.position))
+        for marker_id, marker in self.by_id.items():
+            if marker.reported is None or math.dist(marker.reported, marker.position) > _LEAST_MOVE:
+                marker.reported = marker.position
+                reports.append((marker_id, marker.position))
         return reports
 
 
-class Walls:
+class WallCoverage:
     """The obstacles' sides as patches, each of which some camera should face once."""
 
     def __init__(self, briefing: Briefing, roadmap: Roadmap) -> None:
@@ -64,7 +65,7 @@ class Walls:
         self._least_facing = math.cos(0.75 * math.radians(camera.camera_slant))
         self._patches, self._normals = _patches(briefing, roadmap)
         self._unseen = np.ones(len(self._patches), dtype=bool)
-        views = [self._readable(node, margin=0.1) for node in roadmap.nodes]
+        self._patches_by_node = views = [self._readable(node, margin=0.1) for node in roadmap.nodes]
         starts = np.cumsum([0, *map(len, views)])
         shape = (len(views), len(self._patches))
         self._views = csr_matrix((np.ones(starts[-1]), np.concatenate(views), starts), shape=shape)
@@ -77,11 +78,12 @@ class Walls:
         return int(self._unseen.sum()) / self._total
 
     def look(self, position: Floats, yaw: float) -> float | None:
-        """Tick off what this camera sees, and give the yaw that shows the next patch, if there is one."""
+        """Mark what this camera sees, and give the yaw that shows the next patch, if any."""
         patches = self._readable(position)
         rays = self._patches[patches] - position
         turns = (np.arctan2(rays[:, 1], rays[:, 0]) - yaw + math.pi) % math.tau - math.pi
-        steep = np.abs(rays[:, 2]) > math.tan(self._half_view) * np.hypot(rays[:, 0], rays[:, 1]) * np.cos(turns)
+        level_distances = np.hypot(rays[:, 0], rays[:, 1])
+        steep = np.abs(rays[:, 2]) > math.tan(self._half_view) * level_distances * np.cos(turns)
         seen = (np.abs(turns) <= self._half_view) & ~steep
         self._unseen[patches[seen]] = False
         left = turns[~seen]
@@ -91,7 +93,7 @@ class Walls:
         """For each node, the unseen patches that it shows and the `taken` nodes do not."""
         wanted: Bools = self._unseen.copy()
         for node in taken:
-            wanted[self._views.indices[self._views.indptr[node] : self._views.indptr[node + 1]]] = False
+            wanted[self._patches_by_node[node]] = False
         gains: Floats = self._views @ wanted.astype(float)
         return gains
 
@@ -101,7 +103,8 @@ class Walls:
         distances = np.sqrt(np.einsum("na,na->n", rays, rays))
         near = np.flatnonzero(self._unseen & (distances <= self._range - margin))
         rays, distances = rays[near], distances[near]
-        faced = -np.einsum("na,na->n", rays, self._normals[near]) >= self._least_facing * distances + margin
+        facing = -np.einsum("na,na->n", rays, self._normals[near])
+        faced = facing >= self._least_facing * distances + margin
         level = np.abs(rays[:, 2]) <= math.sin(self._half_view) * distances - margin
         near = near[faced & level]
         before = self._patches[near] + self._normals[near] * self._map.resolution
@@ -111,18 +114,18 @@ class Walls:
 
 def _patches(briefing: Briefing, roadmap: Roadmap) -> tuple[Floats, Floats]:
     """Points on the walls and their normals, found from the free space a little way off them."""
-    near = roadmap.nodes[roadmap.walls(roadmap.nodes)[0] < 1.0 + roadmap.spacing]
+    near = roadmap.nodes[roadmap.nearest_walls(roadmap.nodes)[0] < 1.0 + roadmap.spacing]
     shifts = np.array([(x, y, 0) for x in (-1, 1) for y in (-1, 1)]) * roadmap.spacing / 4
     probes = (near[:, None] + shifts).reshape(-1, 3) * (1, 1, 0)
-    distances, feet = roadmap.walls(probes)
-    probes, feet, distances = (each[distances > 0] for each in (probes, feet, distances))
-    normals = (probes - feet) / distances[:, None]
+    distances, on_wall = roadmap.nearest_walls(probes)
+    probes, on_wall, distances = (array[distances > 0] for array in (probes, on_wall, distances))
+    normals = (probes - on_wall) / distances[:, None]
     octants = np.rint(np.arctan2(normals[:, 1], normals[:, 0]) / (math.tau / 8)) % 8
-    keys = np.column_stack([np.floor(feet[:, :2] / _PATCH_SIDE), octants])
+    keys = np.column_stack([np.floor(on_wall[:, :2] / _PATCH_SIDE), octants])
     first = np.unique(keys, axis=0, return_index=True)[1] if len(keys) else np.empty(0, int)
-    lifts = np.array([(0, 0, roadmap.floor + level) for level in _LEVELS])
-    patches = (feet[first, None] + lifts).reshape(-1, 3)
-    normals = normals[first].repeat(len(lifts), axis=0)
+    level_offsets = np.array([(0, 0, roadmap.floor + level) for level in _LEVELS])
+    patches = (on_wall[first, None] + level_offsets).reshape(-1, 3)
+    normals = normals[first].repeat(len(level_offsets), axis=0)
     solid = np.flatnonzero(briefing.map.clearance(patches) <= 0.4)
     solid = solid[:: len(solid) // _MOST_PATCHES + 1]
     return patches[solid], normals[solid]

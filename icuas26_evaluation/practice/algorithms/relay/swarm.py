@@ -1,141 +1,157 @@
-"""The algorithm: it plans once a second, and steers at every step."""
+"""The algorithm: it plans once a second, and steers at every step.
+
+A plan decides who flies (`shifts`), where each of those should be (`stations`), and the way there
+(`roadmap`). A step turns the paths into velocities (`controller`).
+"""
 
 from collections import deque
 
 import numpy as np
 
 from icuas26_evaluation.common.arrays import Bools, Floats
-from icuas26_evaluation.practice.algorithms.relay.forecast import Forecast
-from icuas26_evaluation.practice.algorithms.relay.pilot import Leg, give_way
-from icuas26_evaluation.practice.algorithms.relay.roadmap import Roadmap, Routes
-from icuas26_evaluation.practice.algorithms.relay.roster import Roster
-from icuas26_evaluation.practice.algorithms.relay.search import Finds, Walls
-from icuas26_evaluation.practice.algorithms.relay.stations import FORESIGHT, Stations
+from icuas26_evaluation.practice.algorithms.relay.controller import (
+    UavController,
+    UavPhase,
+    avoid_collisions,
+)
+from icuas26_evaluation.practice.algorithms.relay.forecast import AgvForecast
+from icuas26_evaluation.practice.algorithms.relay.roadmap import Roadmap, ShortestPaths
+from icuas26_evaluation.practice.algorithms.relay.search import MarkerMap, WallCoverage
+from icuas26_evaluation.practice.algorithms.relay.shifts import ShiftScheduler
+from icuas26_evaluation.practice.algorithms.relay.stations import LOOKAHEAD, StationPlanner
 from icuas26_evaluation.practice.interface import Action, Algorithm, Briefing, Observation
 
 _PLAN_PERIOD = 1.0
-_SETTLING = 1.0
+_DONE_DELAY = 1.0
 """Seconds until the referee will have seen the last landing."""
-_MEMORY = 120
-_RARE = 6
-"""The swarm is staffed for the longest chain that more than `_RARE` of the last `_MEMORY` plans needed."""
+_CHAIN_WINDOW, _RARE_PLANS = 120, 6
+"""Enough UAVs fly for the longest chain that over `_RARE_PLANS` of the last plans needed."""
 _SEARCHERS = 2
 _IDLE_TURN = 1.0
 """Radians a plan, for a camera that has no wall to look at."""
-_PATIENCE = 100
-"""The search ends when this many plans have ticked off less than `_PROGRESS` of the walls."""
-_PROGRESS = 0.04
+_SEARCH_WINDOW, _LEAST_PROGRESS = 100, 0.04
+"""The search ends when the last plans have covered less than this share of the walls."""
 
 
 class Relay(Algorithm):
-    """It knows a pad only from its marker, and the AGV's route only as far as it has been driven."""
+    """It knows a pad only from its marker, and the AGV's route only as far as it was driven."""
 
     control = "velocity"
 
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)
         self._roadmap = Roadmap(briefing)
-        self._walls, self._finds = Walls(briefing, self._roadmap), Finds()
+        self._coverage, self._markers = WallCoverage(briefing, self._roadmap), MarkerMap()
         self._base = np.array([*briefing.base.centre, self._roadmap.floor + 0.25])
-        self._roster: Roster | None = None
+        self._shifts: ShiftScheduler | None = None
         self._planned_at, self._busy_at = -_PLAN_PERIOD, 0.0
         self._agv_before: Floats | None = None
-        self._chain_lengths = deque([0] * _MEMORY, maxlen=_MEMORY)
-        self._forecast = Forecast(FORESIGHT)
-        self._unseen_shares = deque([np.inf], maxlen=_PATIENCE)
+        self._chain_lengths = deque([0] * _CHAIN_WINDOW, maxlen=_CHAIN_WINDOW)
+        self._forecast = AgvForecast(LOOKAHEAD)
+        self._unseen_shares = deque([np.inf], maxlen=_SEARCH_WINDOW)
         self._searching = True
-        self._anchors: tuple[bytes, list[Bools]] = (b"", [])
+        self._anchors = np.empty((0, 3))
+        """The base, and the resting UAVs that are connected to it."""
+        self._layers: list[Bools] = []
+        """The nodes that are one link from an anchor, then those at two links, and so on."""
 
     def act(self, observation: Observation) -> Action:
-        roster = self._roster = self._roster or Roster(self.briefing, self._roadmap, self._finds, observation.positions)
-        self._finds.add(observation)
+        time, positions = float(observation.time), observation.positions
+        if self._shifts is None:
+            self._shifts = ShiftScheduler(self.briefing, self._roadmap, self._markers, positions)
+        self._markers.add_sightings(observation)
         reports = []
-        if observation.time >= self._planned_at + _PLAN_PERIOD - 1e-6:
-            self._planned_at = float(observation.time)
-            self._plan(observation, roster)
-            reports = self._finds.news()
+        if time >= self._planned_at + _PLAN_PERIOD - 1e-6:
+            self._planned_at = time
+            self._plan(observation, self._shifts)
+            reports = self._markers.new_reports()
         self._agv_before = observation.agv
 
-        commands = np.zeros((len(roster.pilots), 4))
-        for uav, pilot in enumerate(roster.pilots):
-            if pilot.leg is not Leg.RESTING:
-                commands[uav, :3] = pilot.velocity(observation.positions[uav], bool(observation.resting[uav]))
-                commands[uav, 3] = pilot.yaw
-        give_way(roster.pilots, self._roadmap, observation.positions, commands[:, :3])
-        if not (roster.ending and observation.resting.all()):
-            self._busy_at = float(observation.time)
-        return Action(commands, reports, done=float(observation.time) > self._busy_at + _SETTLING)
+        commands = np.zeros((len(positions), 4))
+        for uav, controller in enumerate(self._shifts.controllers):
+            if controller.flying:
+                commands[uav, :3] = controller.velocity(positions[uav], observation.resting[uav])
+                commands[uav, 3] = controller.yaw
+        avoid_collisions(self._shifts.controllers, self._roadmap, positions, commands[:, :3])
+        if not (self._shifts.ending and observation.resting.all()):
+            self._busy_at = time
+        return Action(commands, reports, done=time > self._busy_at + _DONE_DELAY)
 
-    def _plan(self, observation: Observation, roster: Roster) -> None:
-        self._look(observation, roster)
-        needed = max(sorted(self._chain_lengths)[-_RARE - 1], 1)
-        roster.update(observation, needed, spares=_SEARCHERS if self._searching else int(self.briefing.has_agv))
-        drift = observation.agv - (observation.agv if self._agv_before is None else self._agv_before)
-        ahead = self._forecast.positions(self._planned_at, observation.agv, drift / self.briefing.step_time)
+    def _plan(self, observation: Observation, shifts: ShiftScheduler) -> None:
+        """Turn the cameras, launch and land UAVs, and give each that flies a goal and a path."""
+        controllers, roadmap = shifts.controllers, self._roadmap
+        self._turn_cameras(observation, controllers)
+        needed = max(sorted(self._chain_lengths)[-_RARE_PLANS - 1], 1)
+        spares = _SEARCHERS if self._searching else int(self.briefing.has_agv)
+        shifts.update(observation, needed, spares)
 
-        resting = [uav for uav, pilot in enumerate(roster.pilots) if pilot.leg is Leg.RESTING]
         points = np.vstack([observation.positions, observation.agv, self._base])
-        links = self.briefing.links(points)
-        anchors = _reached(links, [*resting, len(points) - 1])
-        layers = self._layers(points[anchors])
-        routes = self._routes(roster, points, links, layers[0])
-        goals = {uav: self._roadmap.nearest(each.berth.gate) for uav, each in enumerate(roster.pilots) if each.inbound}
-        goals |= self._post({uav: routes[uav].costs for uav in roster.on_duty}, ahead, points[anchors], layers)
+        links, base = self.briefing.links(points), len(points) - 1
+        resting = [uav for uav, controller in enumerate(controllers) if not controller.flying]
+        self._set_anchors(points[_connected(links, base, through=resting)])
+        flying = [uav for uav, controller in enumerate(controllers) if controller.flying]
+        paths = self._paths(flying, points, links)
+        goals = {
+            uav: roadmap.nearest(controllers[uav].site.approach)
+            for uav in flying
+            if controllers[uav].inbound
+        }
+        goals |= self._stations({uav: paths[uav].costs for uav in shifts.on_duty}, observation.agv)
         for uav, node in goals.items():
-            roster.pilots[uav].path = list(self._roadmap.nodes[routes[uav].to(node)])
+            controllers[uav].path = list(roadmap.nodes[paths[uav].to(node)])
 
-    def _look(self, observation: Observation, roster: Roster) -> None:
-        for uav, pilot in enumerate(roster.pilots):
-            if pilot.leg is Leg.CRUISING:
-                yaw = self._walls.look(observation.positions[uav], observation.yaws[uav])
-                pilot.yaw = observation.yaws[uav] + _IDLE_TURN if yaw is None else yaw
-        self._unseen_shares.append(self._walls.unseen_share)
-        progress = self._unseen_shares[0] - self._unseen_shares[-1]
-        self._searching &= progress >= _PROGRESS and self._walls.unseen_share > 0
+    def _turn_cameras(self, observation: Observation, controllers: list[UavController]) -> None:
+        for uav, controller in enumerate(controllers):
+            if controller.phase is UavPhase.CRUISING:
+                yaw = self._coverage.look(observation.positions[uav], observation.yaws[uav])
+                controller.yaw = observation.yaws[uav] + _IDLE_TURN if yaw is None else yaw
+        self._unseen_shares.append(unseen := self._coverage.unseen_share)
+        self._searching &= unseen > 0 and self._unseen_shares[0] - unseen >= _LEAST_PROGRESS
 
-    def _layers(self, anchors: Floats) -> list[Bools]:
-        """The nodes that are one link from the base or from a resting UAV, then those at two links, and so on."""
-        if self._anchors[0] != anchors.tobytes():
-            lifted = np.maximum(anchors, (-np.inf, -np.inf, self._base[2]))
-            reached = np.any([self._roadmap.cover(anchor) for anchor in lifted], axis=0)
-            layers = [reached]
-            while (layer := self._roadmap.linked[layers[-1] & ~self._roadmap.over_base].any(axis=0) & ~reached).any():
-                layers.append(layer)
-                reached = reached | layer
-            self._anchors = anchors.tobytes(), layers
-        return self._anchors[1]
+    def _set_anchors(self, anchors: Floats) -> None:
+        if np.array_equal(anchors, self._anchors):
+            return
+        roadmap, raised = self._roadmap, np.maximum(anchors, (-np.inf, -np.inf, self._base[2]))
+        layer = reached = np.any([roadmap.cover(anchor) for anchor in raised], axis=0)
+        self._anchors, self._layers = anchors, [layer]
+        while (layer := roadmap.linked[layer & ~roadmap.over_base].any(axis=0) & ~reached).any():
+            self._layers.append(layer)
+            reached = reached | layer
 
-    def _routes(self, roster: Roster, points: Floats, links: Bools, anchored: Bools) -> dict[int, Routes]:
+    def _paths(self, flying: list[int], points: Floats, links: Bools) -> dict[int, ShortestPaths]:
         """Each flying UAV prefers the ways on which the rest of the swarm keeps it connected."""
-        flying = [uav for uav, pilot in enumerate(roster.pilots) if pilot.leg is not Leg.RESTING]
-        covers = {uav: self._roadmap.linked[self._roadmap.nearest(points[uav])] for uav in flying}
-        routes = {}
+        roadmap, base = self._roadmap, len(points) - 1
+        covers = {uav: roadmap.linked[roadmap.nearest(points[uav])] for uav in flying}
+        paths = {}
         for uav in flying:
-            others = _reached(links, [each for each in range(len(points)) if each != uav])
-            covered = np.any([anchored, *(covers[each] for each in others if each in covers)], axis=0)
-            routes[uav] = self._roadmap.routes(points[uav], covered)
-        return routes
+            others = _connected(links, base, [other for other in range(base) if other != uav])
+            covered = [self._layers[0], *(covers[other] for other in others if other in covers)]
+            paths[uav] = roadmap.paths_from(points[uav], np.any(covered, axis=0))
+        return paths
 
-    def _post(self, costs: dict[int, Floats], ahead: Floats, anchors: Floats, layers: list[Bools]) -> dict[int, int]:
-        """A node for each UAV on duty. `ahead` is where the AGV will be."""
+    def _stations(self, costs: dict[int, Floats], agv: Floats) -> dict[int, int]:
+        """A node for each UAV on duty: first the chain, then a backup, then the searchers."""
+        moved = agv - (agv if self._agv_before is None else self._agv_before)
+        ahead = self._forecast.positions(self._planned_at, agv, moved / self.briefing.step_time)
         sights = np.zeros((len(ahead), len(self._roadmap.nodes)), dtype=bool)
-        linked_anyway = np.ones(len(ahead), dtype=bool)
+        anchored = np.ones(len(ahead), dtype=bool)
         if self.briefing.has_agv:
             sights = np.array([self._roadmap.cover(point) for point in ahead])
-            linked_anyway = self.briefing.links(np.vstack([ahead, anchors]))[: len(ahead), len(ahead) :].any(axis=1)
-        stations = Stations(self._roadmap, costs, layers, sights)
-        self._chain_lengths.append(0 if linked_anyway[:2].all() else stations.form_chain())
-        if stations.idle and (gaps := stations.gaps(linked_anyway)).any():
-            stations.post_backup(gaps)
+            links = self.briefing.links(np.vstack([ahead, self._anchors]))
+            anchored = links[: len(ahead), len(ahead) :].any(axis=1)
+        stations = StationPlanner(self._roadmap, costs, self._layers, sights)
+        self._chain_lengths.append(0 if anchored[:2].all() else stations.form_chain())
+        if stations.idle and (gaps := stations.gaps(anchored)).any():
+            stations.assign_backup(gaps)
         while stations.idle:
-            if not (self._searching and stations.post_searcher(self._walls)):
-                stations.post_backup(stations.gaps(linked_anyway))
+            if not (self._searching and stations.assign_searcher(self._coverage)):
+                stations.assign_backup(stations.gaps(anchored))
         return stations.by_uav
 
 
-def _reached(links: Bools, members: list[int]) -> list[int]:
-    """Those of the members that are connected, through each other, to the last of them."""
-    table, reached = links.tolist(), [members[-1]]
+def _connected(links: Bools, start: int, through: list[int]) -> list[int]:
+    """`start`, and those of `through` that are connected to it by way of each other."""
+    table, reached = links.tolist(), [start]
     for node in reached:
-        reached += [other for other in members if table[node][other] and other not in reached]
+        reached += [other for other in through if table[node][other] and other not in reached]
     return reached
