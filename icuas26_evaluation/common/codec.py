@@ -1,6 +1,6 @@
 """The one codec between the record's dataclasses and JSON. Their annotations are the schema."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import MISSING, fields, is_dataclass, replace
 from enum import Enum
 from functools import cache, partial
@@ -9,7 +9,8 @@ from types import NoneType, UnionType
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 T = TypeVar("T")
-_LARGEST = 1e19  # above any 64-bit id, and far from where arithmetic overflows
+LARGEST_NUMBER = 1e19
+"""A log's numbers stay below this: above any 64-bit id, and far from where arithmetic overflows."""
 
 
 class StrEnum(str, Enum):
@@ -26,6 +27,14 @@ class Sparse:
         return ()
 
 
+class Variants:
+    """A record whose subclasses are told apart by the keys that they store."""
+
+    @staticmethod
+    def variant_with(keys: Container[str]) -> type:
+        raise NotImplementedError
+
+
 class MalformedError(ValueError):
     """JSON that does not fit its record. The message gives the path to the value."""
 
@@ -38,9 +47,10 @@ def encode(value: Any) -> Any:
         return [encode(item) for item in value]
     if isinstance(value, dict):
         return {key: encode(item) for key, item in value.items()}
-    items = [(each.name, getattr(value, each.name)) for each in fields(value)]
+    items = [(field.name, getattr(value, field.name)) for field in fields(value)]
     if isinstance(value, Sparse):
-        items = [(name, item) for name, item in items if not _is_absent(item) or name in value.nulls()]
+        nulls = value.nulls()
+        items = [(name, item) for name, item in items if not _is_absent(item) or name in nulls]
     return {name: encode(item) for name, item in items}
 
 
@@ -63,7 +73,8 @@ def rounded(value: T) -> T:
     elif isinstance(value, dict):
         result = {key: rounded(item) for key, item in value.items()}
     elif is_dataclass(value) and not isinstance(value, type):
-        result = replace(value, **{each.name: rounded(getattr(value, each.name)) for each in fields(value)})
+        names = [field.name for field in fields(value)]
+        result = replace(value, **{name: rounded(getattr(value, name)) for name in names})
     return cast(T, result)
 
 
@@ -76,21 +87,31 @@ def _decoder(kind: Any) -> _Decoder:
     if kind is object:
         return lambda data: data
     if origin is UnionType:
-        return partial(_either, [_decoder(each) for each in arguments if each is not NoneType], NoneType in arguments)
+        choices = [_decoder(choice) for choice in arguments if choice is not NoneType]
+        return partial(_either, choices, NoneType in arguments)
     if origin is tuple:
         return partial(_tuple, _decoder(arguments[0]), None if ... in arguments else len(arguments))
     if origin is dict:
-        inner = _decoder(arguments[1])
-        return lambda data: {key: _at(key, inner, item) for key, item in _expect(dict, data).items()}
+        return partial(_dict, _decoder(arguments[1]))
+    if issubclass(kind, Variants):
+        return lambda data: _record_decoder(kind.variant_with(_expect(dict, data)))(data)
     if is_dataclass(kind):
-        required = {each.name for each in fields(kind) if each.default is each.default_factory is MISSING}
-        return partial(_record, kind, {name: _decoder(hint) for name, hint in get_type_hints(kind).items()}, required)
+        return _record_decoder(cast(Any, kind))
     return partial(_member, kind) if issubclass(kind, Enum) else partial(_expect, kind)
+
+
+@cache
+def _record_decoder(kind: Any) -> _Decoder:
+    decoders = {name: _decoder(hint) for name, hint in get_type_hints(kind).items()}
+    required = {
+        field.name for field in fields(kind) if field.default is field.default_factory is MISSING
+    }
+    return partial(_record, kind, decoders, required)
 
 
 def _expect(kind: type, data: Any) -> Any:
     fits = type(data) is kind or (kind is float and type(data) is int)
-    if not fits or (kind in (int, float) and not abs(data) < _LARGEST):
+    if not fits or (kind in (int, float) and not abs(data) < LARGEST_NUMBER):
         raise MalformedError(f": expected {kind.__name__}, found {data!r:.40}")
     return data
 
@@ -119,10 +140,15 @@ def _tuple(inner: _Decoder, length: int | None, data: Any) -> tuple[Any, ...]:
     return tuple([_at(index, inner, item) for index, item in enumerate(data)])
 
 
+def _dict(inner: _Decoder, data: Any) -> dict[str, object]:
+    return {key: _at(key, inner, item) for key, item in _expect(dict, data).items()}
+
+
 def _record(kind: Any, decoders: dict[str, _Decoder], required: set[str], data: Any) -> Any:
     if missing := required - _expect(dict, data).keys():
         raise MalformedError(f": lacks {', '.join(sorted(missing))}")
-    return kind(**{name: _at(name, decoders[name], item) for name, item in data.items() if name in decoders})
+    known = (name for name in data if name in decoders)
+    return kind(**{name: _at(name, decoders[name], data[name]) for name in known})
 
 
 def _at(step: object, decoder: _Decoder, data: object) -> Any:

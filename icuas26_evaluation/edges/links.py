@@ -1,4 +1,9 @@
-"""Which pairs of nodes can talk to each other."""
+"""Which pairs of nodes can talk to each other.
+
+Each node links from its anchor, which is its position lifted clear of the floor. A link is
+obstructed if the segment between two anchors meets an occupied voxel, else out of range if it is
+longer than `comm_range`, else valid.
+"""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -8,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from icuas26_evaluation.common.arrays import Bools, Floats, Ints
-from icuas26_evaluation.edges.pad_zones import zone_of
+from icuas26_evaluation.edges.proximity import zone_of
 from icuas26_evaluation.geometry.points import as_points
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.model import Pad, World
@@ -31,7 +36,7 @@ class LinkState(IntEnum):
 
 @lru_cache(maxsize=16)
 def pairs(nodes: int) -> tuple[Ints, Ints]:
-    """The source and the target of every pair, in the order of `Links`. The arrays are shared, so read-only."""
+    """The source and the target of every pair, in the order of `Links`. Shared, so read-only."""
     sources, targets = np.triu_indices(nodes, 1)
     sources.flags.writeable = targets.flags.writeable = False
     return sources, targets
@@ -46,7 +51,7 @@ class Links:
     length: Floats
     """Between the anchors."""
     blocked_at: Floats
-    """The fraction from source to target of a point on an occupied voxel; NaN unless the pair is obstructed."""
+    """How far from source to target, 0 to 1, an occupied voxel lies; NaN unless obstructed."""
 
     @property
     def heard(self) -> Bools:
@@ -64,10 +69,14 @@ class LinkFinder:
 
         voxels = world.voxels or VoxelMap.open_space()
         lowest = max(LOWEST_ANCHOR, voxels.floor_top + _JUST_ABOVE)
-        zones = [(*zone_of(pad, settings.collision_radius), *_pad_anchor(pad, voxels, lowest)) for pad in world.pads]
+        zones = [
+            (*zone_of(pad, settings.collision_radius), *_pad_anchor(pad, voxels, lowest))
+            for pad in world.pads
+        ]
         rules: Any = (lowest, float(settings.comm_range), settings.num_robots, *map(int, LinkState))
         self._arena = (voxels.grid, np.array(zones, dtype=np.float64).reshape(-1, 8), rules)
-        self._kernel = specialise(find_links, *self._arena, as_points([]), np.empty(0, np.uint8), *np.empty((2, 0)))
+        outputs = np.empty(0, np.uint8), np.empty(0), np.empty(0)
+        self._kernel = specialise(find_links, *self._arena, as_points([]), *outputs)
 
     def find(self, positions: Floats) -> Links:
         """`positions` has a row for each node, the UAVs first, and NaN where a node is unheard."""
@@ -79,9 +88,10 @@ class LinkFinder:
 
 
 def _pad_anchor(pad: Pad, voxels: "VoxelMap", lowest: float) -> Floats:
-    """The pad's centre or, where a coarse map has swallowed that too, the nearest free point beside or above it."""
+    """The pad's centre or, if the map has a voxel there, the nearest free point not below it."""
     centre = np.array([*pad.square.centre, max(pad.height, lowest)])
     offsets = np.mgrid[-8:9, -8:9, 0:9].reshape(3, -1).T
-    candidates = centre + offsets[np.argsort((offsets**2).sum(axis=1), kind="stable")] * voxels.resolution / 4
+    nearest_first = offsets[np.argsort((offsets**2).sum(axis=1), kind="stable")]
+    candidates = centre + nearest_first * voxels.resolution / 4
     anchor: Floats = candidates[np.argmin(voxels.blocked(candidates, candidates))]
     return anchor

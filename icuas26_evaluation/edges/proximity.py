@@ -1,4 +1,8 @@
-"""How close a UAV's path comes to the obstacles, and whether that is a crash."""
+"""How close a UAV's path comes to the obstacles, and whether that is a collision.
+
+A path collides when it comes within `collision_radius` of the mesh or, without one, of the map's
+voxels. The floor is no obstacle. Over each landing pad is a zone in which its shelf is none either.
+"""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -6,12 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats, Ints
-from icuas26_evaluation.edges.pad_zones import APRON, zone_of
 from icuas26_evaluation.geometry import surfaces
 from icuas26_evaluation.geometry.points import as_segments
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.model import Pad, World
 
+CLOSE_CALL = 1.1
+"""A pass within this many crash distances is worth reporting."""
+ZONE_DEPTH = 0.3
+APRON = 0.1
+"""A shelf may be turned, or wider than its pad, by this much. It is no obstacle this far around."""
 _HIGHEST_SHELF = 0.2
 """Above the pad's configured height."""
 
@@ -27,20 +35,20 @@ class Call(IntEnum):
 
 
 class Approaches(NamedTuple):
-    """A row for each stretch of path. Where the rule changes along a stretch, its worst part speaks for it.
+    """A row for each stretch of path, or for its worst part where the rule changes along it.
 
     A stretch that is not finite is CLEAR, with NaN for all else.
     """
 
     call: Ints
     clearance: Floats
-    """To the mesh where that is in use, else to the voxels. 0 inside a solid; infinite with no obstacle."""
+    """To the mesh if in use, else to the voxels. 0 inside a solid; infinite with no obstacle."""
     voxel_distance: Floats
     """May be infinite where the call is Call.CLEAR and the clearance is over 1.25 thresholds."""
     mesh_distance: Floats
     """NaN where the mesh is not in use."""
     threshold: Floats
-    """The crash distance that applied; 0 where the check is off, as in a pad's zone without a mesh."""
+    """The crash distance; 0 where the check is off, as in a pad's zone without a mesh."""
     position: Floats
     """Shape (n, 3): where the UAV really was when closest, also if it was checked as if higher."""
     nearest: Floats
@@ -66,35 +74,56 @@ class Proximity:
         tree = build_tree(obstacles, surfaces.bounds_a_solid(obstacles, max(floor, voxel_floor)))
         first_layer = voxels.first_layer_above(voxel_floor)
         radius = 0.0 if settings.collision_method == "glitch" else float(settings.collision_radius)
+        first_layer_bottom = max(lowest, voxels.layer_bottom(first_layer))
+        base_solids = count_solids(tree, (*world.base.centre, floor), np.empty((0, 6)))
         rules = Rules(
             radius=radius,
             apron=APRON,
             hull_radius=min(float(settings.hull_radius), radius),
             use_mesh=mesh is not None,
             first_layer=first_layer,
-            lowest_for_voxels=min(max(lowest, voxels.layer_bottom(first_layer)), voxel_floor + voxels.resolution / 2),
+            lowest_for_voxels=min(first_layer_bottom, voxel_floor + voxels.resolution / 2),
             lowest_for_mesh=floor,
-            solids_around_base=abs(count_solids(tree, (*world.base.centre, floor), np.empty((0, 6)))),
+            solids_around_base=abs(base_solids),
             calls=(int(Call.CLEAR), int(Call.NEAR_MISS), int(Call.COLLISION)),
         )
         level = surfaces.level_ones(obstacles)
-        zones = [(*zone_of(pad, settings.collision_radius), *_shelf_of(pad, level)) for pad in world.pads]
+        zones = [
+            (*zone_of(pad, settings.collision_radius), *_shelf_of(pad, level)) for pad in world.pads
+        ]
         self._arena = (voxels.grid, tree, np.array(zones, dtype=np.float64).reshape(-1, 11), rules)
         self._shelves = table = np.empty((len(zones), 6))
-        self._kernel = specialise(check_stretches, *self._arena, table, table, table, np.empty(0, np.uint8), table)
+        arguments = table, table, table, np.empty(0, np.uint8), table
+        self._kernel = specialise(check_stretches, *self._arena, *arguments)
 
     def check(self, starts: Floats, ends: Floats) -> Approaches:
-        """Judge the straight stretches between two (n, 3) arrays. For a lone pose, start and end are the same."""
+        """Judge the straight stretches between two (n, 3) arrays. A lone pose is start and end."""
         starts, ends = as_segments(starts, ends)
         calls, found = np.empty(len(starts), np.uint8), np.empty((len(starts), 10))
         self._kernel(*self._arena, starts, ends, self._shelves, calls, found)
-        return Approaches(calls, found[:, 0], found[:, 1], found[:, 2], found[:, 3], found[:, 4:7], found[:, 7:])
+        return Approaches(
+            calls,
+            clearance=found[:, 0],
+            voxel_distance=found[:, 1],
+            mesh_distance=found[:, 2],
+            threshold=found[:, 3],
+            position=found[:, 4:7],
+            nearest=found[:, 7:],
+        )
+
+
+def zone_of(pad: Pad, margin: float) -> tuple[float, float, float, float, float]:
+    """x and y of the low corner, x and y of the high corner, and the bottom. A zone has no top."""
+    square = pad.square
+    low = square.x_min - margin, square.y_min - margin
+    return *low, square.x_max + margin, square.y_max + margin, pad.height - ZONE_DEPTH
 
 
 def _shelf_of(pad: Pad, level: Floats) -> tuple[float, ...]:
-    """The box around the pad's square from the zone's bottom up to the real surface, which the mesh gives."""
+    """The box around the pad's square, from the zone's bottom up to the mesh's real surface."""
     low, high = level.min(axis=1), level.max(axis=1)
-    under_centre = ((low[:, :2] <= pad.square.centre) & (high[:, :2] >= pad.square.centre)).all(axis=1)
+    centre = pad.square.centre
+    under_centre = ((low[:, :2] <= centre) & (high[:, :2] >= centre)).all(axis=1)
     tops = high[under_centre & (high[:, 2] <= pad.height + _HIGHEST_SHELF + surfaces.ROUNDING), 2]
     x_min, y_min, x_max, y_max, bottom = zone_of(pad, APRON)
     return x_min, y_min, bottom, x_max, y_max, tops.max(initial=bottom) + surfaces.ROUNDING

@@ -55,7 +55,7 @@ class Column:
 
 
 class Notice(IntEnum):
-    """Something that happened around the referee and belongs in the log. Recordings store the numbers."""
+    """Something that happened around the referee, for the log. Recordings store the numbers."""
 
     STALE_MESSAGE = 0
     """A report or `mission_done` from before the referee started was dropped. Once in a run."""

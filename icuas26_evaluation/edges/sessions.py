@@ -1,4 +1,8 @@
-"""One edge evaluator per caller, all fed from one journal, so that no caller can disturb another."""
+"""One edge evaluator for each caller, all fed from one journal, so that none disturbs another.
+
+Samples are numbered as they enter the journal. A named caller sends the number of the first one
+that it has not had, its cursor. If that is not where its session stands, it gets a fresh session.
+"""
 
 from collections import deque
 from collections.abc import Sequence
@@ -7,7 +11,7 @@ from itertools import islice, takewhile
 
 from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.edges.evaluator import EdgeEvaluator, Geometry
-from icuas26_evaluation.edges.samples import Batch, Sample, sample_array
+from icuas26_evaluation.edges.samples import Batch, Column, Sample, sample_array
 from icuas26_evaluation.edges.snapshot import Snapshot
 from icuas26_evaluation.settings import Settings
 
@@ -25,7 +29,7 @@ class _Session:
 
 class Sessions:
     def __init__(self, geometry: Geometry, settings: Settings, first_cursor: int) -> None:
-        """Evaluators count their samples from far apart, so that none mistakes another's cursor for its own."""
+        """Evaluator nodes start far apart, so that none takes another's cursor for its own."""
         self.cursor = self._first_cursor = first_cursor
         """The number that the next sample gets."""
         self._geometry = geometry
@@ -41,23 +45,31 @@ class Sessions:
     def keep_up(self, time: float) -> None:
         """Bring the anonymous callers' state up to date, and forget old samples."""
         self._anonymous.evaluator.absorb(self._next_batch(self._anonymous, time, fresh=False))
-        while self._journal and time - self._journal[0][0] > _JOURNAL_SECONDS:
+        while self._journal and time - self._journal[0][Column.ARRIVAL] > _JOURNAL_SECONDS:
             self._journal.popleft()
 
-    def answer(self, time: float, extra: Sequence[Point], name: str, cursor: int, known: Sequence[Point]) -> Snapshot:
+    def answer(
+        self, time: float, extra: Sequence[Point], name: str, cursor: int, known: Sequence[Point]
+    ) -> Snapshot:
         if not name:
-            return self._anonymous.evaluator.step(self._next_batch(self._anonymous, time, fresh=False), extra)
+            batch = self._next_batch(self._anonymous, time, fresh=False)
+            return self._anonymous.evaluator.step(batch, extra)
         session = self._named.pop(name, None)
-        fresh = session is None or cursor != session.cursor or self.cursor - cursor > len(self._journal)
+        in_journal = self.cursor - cursor <= len(self._journal)
+        fresh = session is None or cursor != session.cursor or not in_journal
         if session is None or fresh:
             if not self._first_cursor <= cursor <= self.cursor:
-                recent = takewhile(lambda sample: time - sample[0] <= _NEWCOMER_SECONDS, reversed(self._journal))
-                cursor = self.cursor - sum(1 for _ in recent)
+                cursor = self._newcomer_cursor(time)
             session = _Session(EdgeEvaluator(self._geometry, self._settings, known), cursor)
         self._named[name] = session
         if len(self._named) > _MOST_SESSIONS:
             del self._named[next(iter(self._named))]
         return session.evaluator.step(self._next_batch(session, time, fresh=fresh), extra)
+
+    def _newcomer_cursor(self, time: float) -> int:
+        """A new referee gets only the last moments, and so nothing of an earlier run."""
+        ages = (time - sample[Column.ARRIVAL] for sample in reversed(self._journal))
+        return self.cursor - sum(1 for _ in takewhile(lambda age: age <= _NEWCOMER_SECONDS, ages))
 
     def _next_batch(self, session: _Session, time: float, *, fresh: bool) -> Batch:
         newest_first = list(islice(reversed(self._journal), self.cursor - session.cursor))

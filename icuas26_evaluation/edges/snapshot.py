@@ -1,11 +1,14 @@
 """What the edge evaluator hands to the logger at each tick."""
 
 from dataclasses import dataclass
+from math import nan
 from typing import NamedTuple
 
 from icuas26_evaluation.common.arrays import Floats, Point
 from icuas26_evaluation.edges.links import Links
 from icuas26_evaluation.edges.samples import Batch
+
+UNHEARD: Point = (nan, nan, nan)
 
 
 class Contact(NamedTuple):
@@ -29,5 +32,5 @@ class Snapshot:
     links: Links
     collisions: list[bool]
     clearances: list[float]
-    """For each sample, the least distance to an obstacle on the way to it; inf where none was measured."""
+    """For each sample, the least distance to an obstacle on the way to it; inf if unmeasured."""
     contacts: list[Contact]

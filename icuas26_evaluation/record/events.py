@@ -1,7 +1,10 @@
-"""The table of events. The logger, the verdict, the text parser, the report and the docs all follow it."""
+"""The table of events. The logger, the verdict, the text parser, the report and the docs use it."""
 
+import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
+from string import Formatter
 from typing import Any
 
 from icuas26_evaluation.common.codec import MalformedError, Sparse, StrEnum
@@ -40,16 +43,20 @@ _TYPES = {
     "X": "collision",
 }
 _MARKER_TYPES = {"A1": "target", "A2": "landing", "A3": "decoy"}
-_FOUND = " marker ID {aruco_id} found at {position}. Distance from GT: {distance:.3f}."
+_FOUND = " marker ID {aruco_id:d} found at {position}. Distance from GT: {distance:.3f}."
 _FOUND_KEYS = "aruco_id marker_type distance"
-_RULE = "_" * 22
+_NOT_IN_WORLD = "There is no Aruco ID {aruco_id:d} in this world."
+_UNDERSCORES = "_" * 22
 
 
 class Kind(Enum):
-    """A row: code, message, the JSON keys that follow the message, tone, effect, and the effect's ground in words."""
+    """A row: code, message, further JSON keys, tone, effect, and the effect's ground in words.
 
-    BIFURCATION = "C1", "Network has disconnected. Info: Network bifurcation.", "", Tone.WARN
-    DISCONNECTED = "C2", "Network has disconnected. Info: {names} disconnected.", "agents", Tone.WARN
+    A placeholder for a number has a format, such as `:d` or `:.1f`, by which it is also read back.
+    """
+
+    BIFURCATION = "C1", "Network has disconnected. Info: Network bifurcation."
+    DISCONNECTED = "C2", "Network has disconnected. Info: {names} disconnected.", "agents"
     RECONNECTED = "C3", "Network has reconnected.", "", Tone.GOOD
     OUTAGE_TIMEOUT = (
         "C4", "Network disconnected for {seconds:g}s. Force-terminating mission.", "",
@@ -61,10 +68,9 @@ class Kind(Enum):
         "B3", "UAVs {agents} landed outside the charging area and landing pads.", "agents",
         Tone.WARN, Effect.VOIDS, "landing outside the base and the pads",
     )  # fmt: skip
-    LANDED_OUTSIDE_OLDER = "B3", "UAVs {agents} landed outside the charging area.", *LANDED_OUTSIDE[2:]
     LANDED_ON_PAD = (
-        "B4", "UAV {uav} landed on landing platform (marker ID {platform_marker_id}).", "agents platform_marker_id",
-        Tone.PLAIN,
+        "B4", "UAV {uav} landed on landing platform (marker ID {platform_marker_id}).",
+        "agents platform_marker_id", Tone.PLAIN,
     )  # fmt: skip
     ENTERED_BOUNDS = "E1", "UAVs {agents} has entered the environment bounds.", "agents", Tone.PLAIN
     LEFT_BOUNDS = (
@@ -75,17 +81,23 @@ class Kind(Enum):
     LANDING_MARKER_FOUND = "A2", "Landing platform" + _FOUND, _FOUND_KEYS, Tone.PLAIN
     DECOY_FOUND = "A3", "Decoy" + _FOUND, _FOUND_KEYS, Tone.PLAIN
     NO_SUCH_MARKER = (
-        "A4", "Aruco ID {aruco_id} found at {position}. There is no Aruco ID {aruco_id} in this world.", "aruco_id",
+        "A4", "Aruco ID {aruco_id:d} found at {position}. " + _NOT_IN_WORLD, "aruco_id",
     )  # fmt: skip
-    COLLISION = "X1", "UAVs {agents} have collided with an obstacle.", "agents", Tone.WARN, Effect.GRADED, "crash"
+    COLLISION = (
+        "X1", "UAVs {agents} have collided with an obstacle.", "agents",
+        Tone.WARN, Effect.GRADED, "crash",
+    )  # fmt: skip
     CRASHED = "X2", "UAVs {agents} have crashed.", "agents", Tone.WARN, Effect.VOIDS, "crash"
-    UAVS_TOUCHED = "X3", "UAVs {agents} have touched each other.", "agents", Tone.WARN, Effect.DEDUCTS, "touch"
+    UAVS_TOUCHED = (
+        "X3", "UAVs {agents} have touched each other.", "agents",
+        Tone.WARN, Effect.DEDUCTS, "touch",
+    )  # fmt: skip
     LOW_BATTERY = (
         "T1", "UAVs {agents} have breached the minimum battery threshold.", "agents",
         Tone.WARN, Effect.VOIDS_IN_SIMULATION, "battery below the minimum",
     )  # fmt: skip
     MISSION_TIMEOUT = (
-        "M1", _RULE + "Mission timeout ({minutes:g}m) - Log terminated" + _RULE, "",
+        "M1", _UNDERSCORES + "Mission timeout ({minutes:g}m) - Log terminated" + _UNDERSCORES, "",
         Tone.WARN, Effect.ENDS, "timed out",
     )  # fmt: skip
     MISSION_COMPLETE = (
@@ -93,7 +105,10 @@ class Kind(Enum):
         Tone.GOOD, Effect.ENDS, "mission complete",
     )  # fmt: skip
     MISSION_PENDING = "M3", "Mission done received, all UAVs not in base", "", Tone.PLAIN
-    NO_TAKE_OFF = "M4", "No UAV took off in {seconds:g}s, ending run.", "", Tone.WARN, Effect.ENDS, "nothing took off"
+    NO_TAKE_OFF = (
+        "M4", "No UAV took off in {seconds:g}s, ending run.", "",
+        Tone.WARN, Effect.ENDS, "nothing took off",
+    )  # fmt: skip
     SIMULATOR_DEAD = (
         "M5", "The simulator has stood still for {seconds:g}s, ending run.", "",
         Tone.WARN, Effect.ENDS, "ended by the simulator",
@@ -106,11 +121,16 @@ class Kind(Enum):
     BAD_POSE = "W1", "{agent}: Non-finite or absurd pose dropped"
     BAD_BATTERY = "W1", "{uav}: Non-finite or absurd battery reading dropped"
     BAD_REPORT = "W1", "Referee: Non-finite or absurd marker report dropped"
-    TOO_MANY_IDS = "W1", "Referee: Over {count} ids that are not in this world; new ones are dropped"
-    TOO_MANY_UPDATES = "W1", "Referee: Over {count} updated reports; only the last of each id will follow"
+    TOO_MANY_IDS = (
+        "W1",
+        "Referee: Over {count:d} ids that are not in this world; new ones are dropped",
+    )
+    TOO_MANY_UPDATES = (
+        "W1", "Referee: Over {count:d} updated reports; only the last of each id will follow",
+    )  # fmt: skip
     NO_ANSWER = "W1", "Referee: Edge evaluator not answering, judging paused ({seconds:.1f}s)"
     GAP = "W1", "Referee: Gap in judging ({seconds:.1f}s)"
-    STRANGER = "W1", "Referee: UAV number {count} is flying, but the settings leave it out"
+    STRANGER = "W1", "Referee: UAV number {count:d} is flying, but the settings leave it out"
     STALE_MESSAGE = "W1", "Referee: Reports or mission_done from an earlier run ignored"
     RECALL_RAISED = "W1", "Safety officer: Recall raised"
     RECALL_CLEARED = "W1", "Safety officer: Recall cleared"
@@ -128,20 +148,29 @@ class Kind(Enum):
         self.tone, self.effect, self.ground = tone, effect, ground
         self.type, self.marker_type = _TYPES[code[0]], _MARKER_TYPES.get(code)
 
-    def event(self, timestamp: float, evidence: Evidence, **values: Any) -> "Event":
-        """The event whose message is the template with these values."""
+    @cached_property
+    def message_pattern(self) -> re.Pattern[str]:
+        """Matches this row's messages, whatever their values."""
+        pieces = Formatter().parse(self.template)
+        return re.compile(".*".join(re.escape(literal) for literal, *_ in pieces))
+
+    def event(
+        self, timestamp: float, evidence: Evidence, template: str = "", /, **values: Any
+    ) -> "Event":
+        """The event whose message is the row's template, or the given one, with these values."""
         shown = values | {"names": ", ".join(values.get("names", ()))}
         if values.get("platform_marker_id") is None:
             shown["platform_marker_id"] = "unknown"
+        message = (template or self.template).format(**shown)
         agents = values.get("agents") or values.get("names") or [values.get("uav")]
         stored = values | {"agents": tuple(agents), "marker_type": self.marker_type}
-        extra: dict[str, Any] = {key: stored[key] for key in self.json_keys}
-        return Event(
-            round(timestamp, 2), self.type, self.code, self.template.format(**shown), **extra, evidence=evidence
-        )
+        keys: dict[str, Any] = {key: stored[key] for key in self.json_keys}
+        return Event(round(timestamp, 2), self.type, self.code, message, **keys, evidence=evidence)
 
 
-_BY_CODE = {kind.code: kind for kind in reversed(Kind)}
+FORMER_TEMPLATES = {Kind.LANDED_OUTSIDE: "UAVs {agents} landed outside the charging area."}
+"""Never written, but older text logs have them."""
+_ROWS_BY_CODE = {kind.code: [row for row in Kind if row.code == kind.code] for kind in Kind}
 
 
 @dataclass(frozen=True)
@@ -161,16 +190,19 @@ class Event(Sparse):
     evidence: Evidence = field(default_factory=Evidence)
 
     def __post_init__(self) -> None:
-        if self.code not in _BY_CODE or self.type != self.kind.type:
-            raise MalformedError(f": no event has the code {self.code:.20} and the type {self.type:.20}")
+        if self.code not in _ROWS_BY_CODE or self.type != self.kind.type:
+            raise MalformedError(
+                f": no event has the code {self.code:.20} and the type {self.type:.20}"
+            )
         for key in self.kind.json_keys:
             if getattr(self, key) in (None, ()) and key not in self.nulls():
                 raise MalformedError(f": lacks {key}")
 
-    @property
+    @cached_property
     def kind(self) -> Kind:
-        """The table's first row with this code. Rows that share a code differ only in their message."""
-        return _BY_CODE[self.code]
+        """Its row of the table. A log tells rows that share a code apart only by their message."""
+        first, *others = _ROWS_BY_CODE[self.code]
+        return next((row for row in others if row.message_pattern.match(self.message)), first)
 
     @property
     def line(self) -> str:

@@ -10,7 +10,7 @@ Span: TypeAlias = tuple[float, float]
 Series: TypeAlias = tuple[float | None, ...]
 TRACE_LENGTH = 64
 SLOW_SIMULATOR = 0.8
-"""The AGV and the firmware run on wall time. At 0.6 of real time the stock firmware already misses its landings."""
+"""The AGV and the firmware run on wall time. At 0.6 the stock firmware misses its landings."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,10 @@ class Heard:
     silent_in_flight: float
     silent_at_rest: float
     disbelieved: float
+    """After a jump to the origin, when its poses were no evidence."""
     without_battery: float
     share_without_path: float
+    """Of its poses in flight, those to which the way from the pose before is unknown."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ class AgvRoute:
 
 @dataclass(frozen=True)
 class BlindSpot:
-    """Something that went unseen and could have voided the run: when, whose, and in words what and why."""
+    """Something that went unseen and could have voided the run. `ReviewReason` words it."""
 
     timestamp: float
     agent: str | None
@@ -114,7 +116,7 @@ class Measured:
     close_passes: tuple[Finding, ...] = ()
     later_crashes: tuple[Finding, ...] = ()
     unlogged_touches: tuple[Finding, ...] = ()
-    """Touches that no event stands for: of the floor, and of obstacles in passes other than a UAV's X1."""
+    """Touches that no event stands for: of the floor, and of obstacles apart from a UAV's X1."""
     hard_landings: tuple[Finding, ...] = ()
     blind_spots: tuple[BlindSpot, ...] | None = None
     """None in a log from a release that did not look for them."""
@@ -124,7 +126,7 @@ class Measured:
     """When every UAV was low over the base, at rest or not."""
     agv_silences: tuple[Span, ...] = ()
     real_time_factor: float | None = None
-    """Mission seconds for each real one, without pauses. None where the simulator's clock was not used."""
+    """Mission seconds for each real one, without pauses. None without the simulator's clock."""
     timeline: Timeline | None = None
     agv_route: AgvRoute | None = None
     trace: Trace | None = None

@@ -1,20 +1,27 @@
-"""Reading a text log that a person has edited."""
+"""Reading a text log that a person has edited.
+
+A line is matched against the messages of `Kind`, with letter case, spaces and punctuation free.
+"""
 
 import re
 from collections.abc import Callable
 from string import Formatter
-from typing import Any
+from typing import NamedTuple
 
+from icuas26_evaluation.common.codec import LARGEST_NUMBER
 from icuas26_evaluation.common.text import parse_number
-from icuas26_evaluation.record.events import Event, Kind
+from icuas26_evaluation.record.events import FORMER_TEMPLATES, Event, Kind
 from icuas26_evaluation.record.evidence import Evidence
 
 _LONGEST_LINE = 8000
 _LATEST_TIME = 1e9
-_LOOKALIKES = str.maketrans(dict.fromkeys('\u2018\u2019\u201c\u201d\u201e\u201a`\u00b4"', "'") | {"\u2212": "-"})
-_NUMBER = r"[-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?"
-_STAMPED = re.compile(rf"(?:\[\w\d\] ?)?({_NUMBER}) ?s? ?(?:: ?| )(\D.*)", re.IGNORECASE)
+_QUOTES = '\u2018\u2019\u201c\u201d\u201e\u201a`\u00b4"'
+_LOOKALIKES = str.maketrans(dict.fromkeys(_QUOTES, "'") | {"\N{MINUS SIGN}": "-"})
+_REAL = r"[-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?"
+_INTEGER = r"-?\d{1,20}"
 _NAME = r"\w+"
+_LIST = r"[\[(][^\[\]()]*[\])]"
+_STAMPED = re.compile(rf"(?:\[\w\d\] ?)?({_REAL}) ?s? ?(?:: ?| )(\D.*)", re.IGNORECASE)
 
 
 class Names:
@@ -22,17 +29,13 @@ class Names:
 
     def __init__(self, uavs: tuple[str, ...]) -> None:
         self._uavs = uavs
-        self._spellings = {name.lower().replace("_", ""): name for name in uavs}
-        self._by_number = {int(found[0]): name for name in uavs if (found := re.search(r"\d+$", name))}
+        self._spellings: dict[str | int, str] = {_folded(name): name for name in uavs}
+        self._spellings |= {int(end[0]): name for name in uavs if (end := re.search(r"\d+$", name))}
 
     def uav(self, typed: str) -> str:
         if not self._uavs or typed in self._uavs:
             return typed
-        name = (
-            self._by_number.get(int(typed))
-            if typed.isdecimal()
-            else self._spellings.get(typed.lower().replace("_", ""))
-        )
+        name = self._spellings.get(int(typed) if typed.isdecimal() else _folded(typed))
         if name is None:
             raise ValueError(f"this run has no UAV {typed}; it has {', '.join(self._uavs)}")
         return name
@@ -41,10 +44,14 @@ class Names:
         return {"agv": "AGV", "base": "base"}.get(typed.lower()) or self.uav(typed)
 
     def number(self, typed: str) -> int:
-        found = re.search(r"\d+$", self.uav(typed))
-        if not found:
+        digits = re.search(r"\d+$", self.uav(typed))
+        if not digits:
             raise ValueError(f"{typed} is no UAV's number")
-        return int(found[0])
+        return _integer(digits[0])
+
+
+def _folded(name: str) -> str:
+    return name.lower().replace("_", "")
 
 
 def _words(text: str) -> list[str]:
@@ -56,50 +63,88 @@ def _words(text: str) -> list[str]:
 
 def _position(text: str) -> list[float]:
     """With decimal commas, the coordinates are told apart by a space or a semicolon."""
-    inner = text.strip("[]() ")
     for separator in (",", "; ?|, "):
-        if len(parts := re.split(separator, inner)) == 3:
-            return [_decimal(part) for part in parts]
+        if len(parts := re.split(separator, text.strip("[]() "))) == 3:
+            return [_real(part) for part in parts]
     raise ValueError(f"{text} is not three coordinates")
 
 
-def _decimal(text: str) -> float:
-    return parse_number(text, comma_is_decimal=True)
+def _real(text: str) -> float:
+    number = parse_number(text, comma_is_decimal=True)
+    if abs(number) >= LARGEST_NUMBER:  # the JSON log would not open again
+        raise ValueError(f"{text[:60]} is too large a number")
+    return number
 
 
-_Field = tuple[str, Callable[[str, Names], Any]]
-_LIST = r"[\[(][^\[\]()]*[\])]"
-_REAL: _Field = (_NUMBER, lambda text, _: _decimal(text))
-_WHOLE: _Field = (r"-?\d{1,20}", lambda text, _: int(text))
-_UAV: _Field = (_NAME, lambda text, names: names.uav(text))
-_FIELDS: dict[str, _Field] = {
-    "agents": (rf"{_LIST}|'?{_NAME}'?", lambda text, names: [names.uav(word) for word in _words(text)]),
-    "names": (r"[\w,'\[\] ]+?", lambda text, names: [names.node(word) for word in _words(text)]),
-    "agent": (_NAME, lambda text, names: names.node(text)),
-    "uav": _UAV,
-    "other": _UAV,
-    "position": (_LIST, lambda text, _: _position(text)),
-    "platform_marker_id": (r"-?\d{1,20}|unknown", lambda text, _: None if text.isalpha() else int(text)),
-    "aruco_id": _WHOLE,
-    "count": _WHOLE,
-    **dict.fromkeys(("distance", "seconds", "minutes", "speed"), _REAL),
-}
+def _integer(text: str) -> int:
+    _real(text)
+    return int(text)
 
 
-def _pattern(kind: Kind) -> re.Pattern[str]:
-    """The template with spaces and punctuation optional, for a line whose runs of spaces are already single."""
-    pieces: list[str] = []
-    seen: set[str] = set()
-    for literal, name, _, _ in Formatter().parse(kind.template):
-        tokens = re.findall(r"_+|[^\W_]+|\S", literal)
-        pieces += ["_*" if token[0] == "_" else re.escape(token) + "?" * (token in ".,") for token in tokens]
-        if name:
-            pieces.append(f"(?P={name})" if name in seen else f"(?P<{name}>{_FIELDS[name][0]})")
-            seen.add(name)
-    return re.compile(" ?".join(pieces) + "[ .]*", re.IGNORECASE)
+class _Placeholder(NamedTuple):
+    """What a person may type in a placeholder's place, and how that becomes its value."""
+
+    pattern: str
+    read: Callable[[str, Names], object]
 
 
-_PATTERNS = [(kind, _pattern(kind)) for kind in Kind]
+def _placeholder(kind: Kind, name: str, format_spec: str) -> _Placeholder:
+    """Its format tells a number, and a few names tell agents. Any other is plain text."""
+    if format_spec.endswith("d"):
+        return _Placeholder(_INTEGER, lambda text, _: _integer(text))
+    if format_spec:
+        return _Placeholder(_REAL, lambda text, _: _real(text))
+    listed = Names.number if kind is Kind.LOW_BATTERY else Names.uav
+    by_name = {
+        "uav": _Placeholder(_NAME, lambda text, names: names.uav(text)),
+        "other": _Placeholder(_NAME, lambda text, names: names.uav(text)),
+        "agent": _Placeholder(_NAME, lambda text, names: names.node(text)),
+        "agents": _Placeholder(
+            rf"{_LIST}|'?{_NAME}'?",
+            lambda text, names: [listed(names, word) for word in _words(text)],
+        ),
+        "names": _Placeholder(
+            r"[\w,'\[\] ]+?", lambda text, names: [names.node(word) for word in _words(text)]
+        ),
+        "position": _Placeholder(_LIST, lambda text, _: _position(text)),
+        "platform_marker_id": _Placeholder(
+            f"{_INTEGER}|unknown", lambda text, _: None if text.isalpha() else _integer(text)
+        ),
+    }
+    return by_name.get(name, _Placeholder(".+?", lambda text, _: text))
+
+
+class _MessageReader:
+    """Reads the messages of one template, from a line whose runs of spaces are single."""
+
+    def __init__(self, kind: Kind, template: str) -> None:
+        self._kind, self._template = kind, template
+        self._placeholders: dict[str, _Placeholder] = {}
+        pieces: list[str] = []
+        for literal, name, format_spec, _ in Formatter().parse(template):
+            pieces += map(_token_pattern, re.findall(r"_+|[^\W_]+|\S", literal))
+            if name in self._placeholders:
+                pieces.append(f"(?P={name})")
+            elif name:
+                self._placeholders[name] = _placeholder(kind, name, format_spec or "")
+                pieces.append(f"(?P<{name}>{self._placeholders[name].pattern})")
+        self.pattern = re.compile(" ?".join(pieces) + "[ .]*", re.IGNORECASE)
+
+    def event(self, timestamp: float, match: re.Match[str], names: Names) -> Event:
+        values = {name: how.read(match[name], names) for name, how in self._placeholders.items()}
+        if isinstance(distance := values.get("distance"), float) and distance < 0:
+            raise ValueError("a distance cannot be negative")
+        return self._kind.event(timestamp, Evidence(), self._template, **values)
+
+
+def _token_pattern(token: str) -> str:
+    if token.startswith("_"):
+        return "_*"
+    return re.escape(token) + ("?" if token in ".," else "")
+
+
+_READERS = [_MessageReader(kind, kind.template) for kind in Kind]
+_READERS += [_MessageReader(kind, template) for kind, template in FORMER_TEMPLATES.items()]
 
 
 def parse_line(line: str, names: Names) -> Event:
@@ -108,16 +153,12 @@ def parse_line(line: str, names: Names) -> Event:
         raise ValueError(f"it is longer than {_LONGEST_LINE} characters")
     stamped = _STAMPED.fullmatch(" ".join(line.translate(_LOOKALIKES).split()))
     if not stamped:
-        raise ValueError("expected seconds, a colon and a message, like `23.84: Network has reconnected.`")
+        example = "23.84: Network has reconnected."
+        raise ValueError(f"expected seconds, a colon and a message, like `{example}`")
     timestamp = parse_number(stamped[1])
     if not 0 <= timestamp < _LATEST_TIME:
         raise ValueError(f"{stamped[1]} is no time in the run")
-    for kind, pattern in _PATTERNS:
-        if match := pattern.fullmatch(stamped[2]):
-            fields = {name: _FIELDS[name][1](text, names) for name, text in match.groupdict().items()}
-            if kind is Kind.LOW_BATTERY:
-                fields["agents"] = [names.number(name) for name in fields["agents"]]
-            if fields.get("distance", 0) < 0:
-                raise ValueError("a distance cannot be negative")
-            return kind.event(timestamp, Evidence(), **fields)
+    for reader in _READERS:
+        if match := reader.pattern.fullmatch(stamped[2]):
+            return reader.event(timestamp, match, names)
     raise ValueError("this is none of the referee's messages")

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 
 from icuas26_evaluation.common.codec import StrEnum
 from icuas26_evaluation.record.breaches import Breaches, Reason, Touch, Violation
+from icuas26_evaluation.record.events import Kind
+from icuas26_evaluation.record.evidence import Place
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.measured import BlindSpot, UavFigures
+from icuas26_evaluation.record.review import ReviewReason
 from icuas26_evaluation.record.summary import Summary
 from icuas26_evaluation.record.tally import Tally
 
 _NOTABLE_SHARE = 0.05
+_ODD_STARTS = {Place.AIR: "in the air", Place.GROUND: "on the ground outside the base"}
 
 
 class Status(StrEnum):
@@ -32,7 +36,7 @@ class Verdict:
     reasons: tuple[Reason, ...]
     """Why it is void."""
     unseen: tuple[BlindSpot, ...]
-    """Why it needs a review."""
+    """Why it needs a review. `ReviewReason` lists all that can be here."""
     touches: tuple[Touch, ...]
     violations: tuple[Violation, ...]
     finished: bool
@@ -47,11 +51,14 @@ class Verdict:
 
 
 def verdict(header: Header, tally: Tally, summary: Summary, breaches: Breaches) -> Verdict:
-    """A log that has no account of its blind spots is valid or void, as its release had it."""
-    unseen = [each for each in summary.blind_spots or () if tally.counts(each.timestamp)]
+    """A run is void, or else never started, or else under review, or else valid.
+
+    A log that has no account of its blind spots is valid or void, as its release had it.
+    """
+    unseen = [spot for spot in summary.blind_spots or () if tally.counts(spot.timestamp)]
     if summary.in_air and not tally.ending:
-        message = f"The run stopped with {', '.join(summary.in_air)} in the air, so the rest of the flight went unseen."
-        unseen.append(BlindSpot(summary.measured_until, None, message))
+        flying = ", ".join(summary.in_air)
+        unseen.append(ReviewReason.RUN_STOPPED.at(summary.measured_until, uavs=flying))
     if breaches.reasons:
         status = Status.VOID
     elif not summary.took_off and summary.blind_spots is not None:
@@ -66,7 +73,11 @@ def verdict(header: Header, tally: Tally, summary: Summary, breaches: Breaches) 
         touches=breaches.touches,
         violations=breaches.violations,
         finished=tally.ending is not None,
-        unchecked=(*header.notes, *_unchecked_in_world(header), *_unchecked_in_flight(header, summary)),
+        unchecked=(
+            *header.notes,
+            *_unchecked_in_world(header),
+            *_unchecked_in_flight(header, summary),
+        ),
         notes=tuple(_notes(header, tally, summary)),
         machine_status=status,
     )
@@ -93,13 +104,13 @@ def _unchecked_in_flight(header: Header, summary: Summary) -> Iterator[str]:
         return
     if summary.agv_heard_at is None:
         yield "The AGV was never heard."
-    if summary.agv_silent_time:
-        yield f"The AGV was silent for {summary.agv_silent_time:.1f} s past the timeout, and taken to stand still."
+    if silent := summary.agv_silent_time:
+        yield f"The AGV was silent for {silent:.1f} s past the timeout, and taken to stand still."
     if gaps := summary.gaps:
-        total = sum(end - start for start, end in gaps)
-        yield f"{total:.1f} s were not judged in full, in {len(gaps)} gap(s) from {gaps[0][0]:.2f} s."
+        total, first = sum(end - start for start, end in gaps), gaps[0][0]
+        yield f"{total:.1f} s were not judged in full, in {len(gaps)} gap(s) from {first:.2f} s."
     for name, uav in summary.uavs.items():
-        if uav.heard.first_place == "unknown":
+        if uav.heard.first_place is Place.UNKNOWN:
             yield f"{name} was never heard."
         else:
             yield from _unchecked_poses(name, uav)
@@ -108,19 +119,24 @@ def _unchecked_in_flight(header: Header, summary: Summary) -> Iterator[str]:
 
 def _unchecked_poses(name: str, uav: UavFigures) -> Iterator[str]:
     heard = uav.heard
-    if start := {"air": "in the air", "ground": "on the ground outside the base"}.get(heard.first_place):
+    if start := _ODD_STARTS.get(heard.first_place):
         yield f"{name} was already {start} when first heard."
     if heard.first_outside_bounds:
         yield f"{name} was already out of bounds when first heard."
     if heard.silent_in_flight:
         yield f"{name} was silent in flight for {heard.silent_in_flight:.1f} s past the timeout."
     if heard.silent_at_rest:
-        yield f"{name} was silent at rest for {heard.silent_at_rest:.1f} s past the timeout, and taken to stay put."
+        yield (
+            f"{name} was silent at rest for {heard.silent_at_rest:.1f} s past the timeout, "
+            "and taken to stay put."
+        )
     if uav.jumps:
-        jumps = f"{uav.jumps} time(s) from {uav.first_jump_at or 0:.2f} s"
-        yield f"{name} jumped to the origin {jumps}, as a wreck does; {heard.disbelieved:.1f} s were no evidence."
-    if heard.share_without_path > _NOTABLE_SHARE:
-        yield f"For {heard.share_without_path:.0%} of the poses of {name}, the path from the one before is unknown."
+        yield (
+            f"{name} jumped to the origin {uav.jumps} time(s) from {uav.first_jump_at or 0:.2f} s, "
+            f"as a wreck does; {heard.disbelieved:.1f} s were no evidence."
+        )
+    if (share := heard.share_without_path) > _NOTABLE_SHARE:
+        yield f"For {share:.0%} of the poses of {name}, the path from the one before is unknown."
 
 
 def _unchecked_streams(name: str, uav: UavFigures, *, hardware: bool) -> Iterator[str]:
@@ -135,27 +151,34 @@ def _unchecked_streams(name: str, uav: UavFigures, *, hardware: bool) -> Iterato
 def _notes(header: Header, tally: Tally, summary: Summary) -> Iterator[str]:
     if tally.ending is None:
         yield "The run is unfinished: it stopped before the referee ended it."
-    elif tally.ending.code == "C4":
+    elif tally.ending.kind is Kind.OUTAGE_TIMEOUT:
         yield f"A long disconnection ended the run at {tally.ending.timestamp:.2f} s."
-    if tally.too_late:
-        yield f"{tally.too_late} event(s) come after the ending that was set by hand, and do not count."
+    if count := tally.too_late:
+        yield f"{count} event(s) come after the ending that was set by hand, and do not count."
     if not summary.took_off:
         yield "No UAV took off."
-    yield from _after_a_struck_crash(tally, summary)
+    yield from _notes_on_struck_collisions(tally, summary)
     for landing in summary.hard_landings:
-        yield f"{landing.agent} landed hard, at {landing.measured or 0:.1f} m/s, at {landing.time:.2f} s."
-    for event in tally.breaches if header.hardware else ():
-        if event.code == "T1":
-            yield f"Low voltage at {event.timestamp:.2f} s (UAVs {list(event.agents)}); on hardware this voids no run."
+        speed = landing.measured or 0
+        yield f"{landing.agent} landed hard, at {speed:.1f} m/s, at {landing.time:.2f} s."
+    for event in tally.breaches:
+        if header.hardware and event.kind is Kind.LOW_BATTERY:
+            yield (
+                f"Low voltage at {event.timestamp:.2f} s (UAVs {list(event.agents)}); "
+                "on hardware this voids no run."
+            )
 
 
-def _after_a_struck_crash(tally: Tally, summary: Summary) -> Iterator[str]:
+def _notes_on_struck_collisions(tally: Tally, summary: Summary) -> Iterator[str]:
     """X1 shows only a UAV's first contact, which may be its slightest."""
-    standing = {name for event in tally.breaches if event.code == "X1" for name in event.agents}
+    collisions = [event for event in tally.breaches if event.kind is Kind.COLLISION]
+    with_x1 = {name for event in collisions for name in event.agents}
     for name, uav in summary.uavs.items():
-        if name not in standing and uav.crash_called and (closest := uav.closest_obstacle):
-            least = f"{closest.distance:.3f} m, at {closest.time:.2f} s"
-            yield f"The X1 of {name} was struck; its least distance to an obstacle in the run was {least}."
+        if name not in with_x1 and uav.crash_called and (closest := uav.closest_obstacle):
+            yield (
+                f"The X1 of {name} was struck; its least distance to an obstacle in the run was "
+                f"{closest.distance:.3f} m, at {closest.time:.2f} s."
+            )
     for crash in summary.later_crashes:
-        if crash.agent not in standing:
+        if crash.agent not in with_x1:
             yield f"The X1 of {crash.agent} was struck, but it crashed again at {crash.time:.2f} s."

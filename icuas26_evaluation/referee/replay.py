@@ -20,5 +20,6 @@ class Replay:
         if tick.batch is None:
             return self.logger.step(tick, None)
         if tick.batch.fresh:
-            self._evaluator = EdgeEvaluator(self._geometry, self._settings, self.logger.known_positions())
+            known = self.logger.known_positions()
+            self._evaluator = EdgeEvaluator(self._geometry, self._settings, known)
         return self.logger.step(tick, self._evaluator.step(tick.batch, self._base))

@@ -22,7 +22,15 @@ def find(world, *positions, **settings):
 
 
 def test_obstruction_outranks_range_and_unheard_is_unknown():
-    links = find(world_of([FLOOR, WALL]), (0, 0, 1), (-3, 0, 1), (-3.01, 0, 1), (4, 0, 1), (np.nan,) * 3, comm_range=3)
+    links = find(
+        world_of([FLOOR, WALL]),
+        (0, 0, 1),
+        (-3, 0, 1),
+        (-3.01, 0, 1),
+        (4, 0, 1),
+        (np.nan,) * 3,
+        comm_range=3,
+    )
     by_pair = dict(zip(zip(*pairs(5), strict=True), links.status, strict=True))
     assert [by_pair[0, other] for other in range(1, 5)] == [
         LinkState.VALID,
@@ -70,17 +78,30 @@ def test_links_are_symmetric_and_blocked_on_a_voxel():
     cut = forward.status == LinkState.OBSTRUCTED
     starts, ends = forward.anchors[sources[cut]], forward.anchors[targets[cut]]
     assert cut.sum() > 100
-    assert world.voxels.clearance(starts + forward.blocked_at[cut, None] * (ends - starts), 0).max() < 1e-9
+    assert (
+        world.voxels.clearance(starts + forward.blocked_at[cut, None] * (ends - starts), 0).max()
+        < 1e-9
+    )
 
 
 def test_only_a_uav_in_a_zone_and_in_a_voxel_links_from_the_pad():
     world = world_of([FLOOR, WALL], [PAD])
-    positions = [(1.05, 0.1, 1.9), (0.85, 0.1, 1.9), (1.05, 0.1, 1.6), (1.05, 0.5, 1.9), (1.05, 0.1, 1.9)]
-    assert find(world, *positions, num_robots=4).anchors == pytest.approx(np.array([PAD.centre, *positions[1:]]))
+    positions = [
+        (1.05, 0.1, 1.9),
+        (0.85, 0.1, 1.9),
+        (1.05, 0.1, 1.6),
+        (1.05, 0.5, 1.9),
+        (1.05, 0.1, 1.9),
+    ]
+    assert find(world, *positions, num_robots=4).anchors == pytest.approx(
+        np.array([PAD.centre, *positions[1:]])
+    )
 
 
 def test_a_pad_whose_centre_is_in_a_voxel_still_links():
-    world = world_of([FLOOR, WALL], [replace(PAD, square=Rectangle(0.9, -0.15, 1.2, 0.15))], resolution=0.5)
+    world = world_of(
+        [FLOOR, WALL], [replace(PAD, square=Rectangle(0.9, -0.15, 1.2, 0.15))], resolution=0.5
+    )
     assert find(world, (1.05, 0, 1.9), (-3, 0, 1)).status == [LinkState.VALID]
 
 
@@ -94,13 +115,23 @@ def test_no_real_pad_cuts_off_a_uav_that_rests_on_it():
         outward = (centre - world.markers[pad.marker_id]) * (1, 1, 0)
         partner = centre + 0.6 * outward / np.linalg.norm(outward)
         for offset in np.mgrid[-0.15:0.15:16j, -0.15:0.15:16j, -0.125:0.2:3j].reshape(3, -1).T:
-            assert finder.find(np.array([centre + offset, partner])).status == [LinkState.VALID], (pad, offset)
+            assert finder.find(np.array([centre + offset, partner])).status == [LinkState.VALID], (
+                pad,
+                offset,
+            )
 
 
 def test_the_constants_load_without_the_compiler():
     modules = "icuas26_evaluation.edges.links, icuas26_evaluation.edges.proximity"
-    code = f"import sys, {modules}; print(sorted({{'numba', 'scipy', 'octomap'}} & set(sys.modules)))"
-    assert subprocess.run([sys.executable, "-c", code], cwd=REPO, capture_output=True, check=True).stdout == b"[]\n"
+    code = (
+        f"import sys, {modules}; print(sorted({{'numba', 'scipy', 'octomap'}} & set(sys.modules)))"
+    )
+    assert (
+        subprocess.run(
+            [sys.executable, "-c", code], cwd=REPO, capture_output=True, check=True
+        ).stdout
+        == b"[]\n"
+    )
 
 
 def test_a_uav_in_a_nook_of_its_pad_links_from_the_centre():

@@ -48,18 +48,29 @@ def test_a_surface_that_the_map_lacks_is_still_an_obstacle():
 
 @pytest.mark.parametrize(("geometry", "clearance"), [("mesh", 41.08), ("octomap", 41)])
 def test_clearance_has_no_bound_and_ignores_the_floor(geometry, clearance):
-    assert judge(ARENA, (-40, 0, 0.01), collision_geometry=geometry)[:2] == pytest.approx((Call.CLEAR, clearance))
-    assert judge(world_of([FLOOR]), (0, 0, 0), collision_geometry=geometry)[:2] == (Call.CLEAR, np.inf)
+    assert judge(ARENA, (-40, 0, 0.01), collision_geometry=geometry)[:2] == pytest.approx(
+        (Call.CLEAR, clearance)
+    )
+    assert judge(world_of([FLOOR]), (0, 0, 0), collision_geometry=geometry)[:2] == (
+        Call.CLEAR,
+        np.inf,
+    )
 
 
 def test_a_world_with_no_map():
-    assert judge(World("empty", ARENA.base, (PAD,)), (0.5, 0.5, 0.5), (1, 0, 2))[:2] == (Call.CLEAR, np.inf)
+    assert judge(World("empty", ARENA.base, (PAD,)), (0.5, 0.5, 0.5), (1, 0, 2))[:2] == (
+        Call.CLEAR,
+        np.inf,
+    )
 
 
 @BOTH_RULES
 def test_passing_through_between_two_clear_poses(geometry):
     world = world_of([FLOOR, (1, -1, 0, 1.01, 1, 3)])
-    assert judge(world, (0.7, 0, 1), (1.4, 0, 1), collision_geometry=geometry)[:2] == (Call.COLLISION, 0)
+    assert judge(world, (0.7, 0, 1), (1.4, 0, 1), collision_geometry=geometry)[:2] == (
+        Call.COLLISION,
+        0,
+    )
 
 
 @BOTH_RULES
@@ -74,27 +85,44 @@ def test_any_floor_is_harmless_but_a_pillars_foot_is_not(geometry, floor_top):
 @BOTH_RULES
 def test_only_the_low_part_of_a_climb_is_lifted(geometry):
     world = world_of([FLOOR, (-0.1, -1, 0.5, 0, 1, 0.6), PILLAR])
-    assert judge(world, (-0.8, 0, -0.1), (0.8, 0, 0.6), collision_geometry=geometry).clearance > 0.19
+    assert (
+        judge(world, (-0.8, 0, -0.1), (0.8, 0, 0.6), collision_geometry=geometry).clearance > 0.19
+    )
 
 
 @BOTH_RULES
 def test_what_is_below_min_obstacle_z_is_no_obstacle(geometry):
     world = world_of([FLOOR, (1, 1, 0, 2, 2, 0.3)])
     assert judge(world, (1.5, 1.5, 0.35), collision_geometry=geometry).call == Call.CLEAR
-    assert judge(world, (1.5, 1.5, 0.35), collision_geometry=geometry, min_obstacle_z=0.2).call == Call.COLLISION
+    assert (
+        judge(world, (1.5, 1.5, 0.35), collision_geometry=geometry, min_obstacle_z=0.2).call
+        == Call.COLLISION
+    )
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
 def test_deep_inside_a_solid_whose_voxels_are_a_shell(mirrored):
-    shell = [(1, -1, 0, 1.1, 1, 3), (2.9, -1, 0, 3, 1, 3), (1, -1, 0, 3, -0.9, 3), (1, 0.9, 0, 3, 1, 3)]
-    world = replace(ARENA, voxels=voxels_of([FLOOR, *shell]), mesh=Mesh(ARENA.mesh.triangles[:, :: 1 - 2 * mirrored]))
+    shell = [
+        (1, -1, 0, 1.1, 1, 3),
+        (2.9, -1, 0, 3, 1, 3),
+        (1, -1, 0, 3, -0.9, 3),
+        (1, 0.9, 0, 3, 1, 3),
+    ]
+    world = replace(
+        ARENA,
+        voxels=voxels_of([FLOOR, *shell]),
+        mesh=Mesh(ARENA.mesh.triangles[:, :: 1 - 2 * mirrored]),
+    )
     # The second point lies under the edge that the two triangles of the top share.
     assert judge(world, (2, 0.3, 1))[:2] == judge(world, (2.04, 0, 1))[:2] == (Call.COLLISION, 0)
     assert judge(world, (2, 0.3, 4)).call == Call.CLEAR
 
 
 def test_deep_inside_voxels_whose_mesh_has_a_hole():
-    assert judge(replace(ARENA, mesh=Mesh(ARENA.mesh.triangles[:-2])), (2, 0, 1))[:2] == (Call.COLLISION, 0)
+    assert judge(replace(ARENA, mesh=Mesh(ARENA.mesh.triangles[:-2])), (2, 0, 1))[:2] == (
+        Call.COLLISION,
+        0,
+    )
 
 
 def test_a_cracked_building_that_hovers_in_the_maps_thick_floor_is_solid():
@@ -104,7 +132,9 @@ def test_a_cracked_building_that_hovers_in_the_maps_thick_floor_is_solid():
     world = replace(ARENA, voxels=voxels, mesh=Mesh(building))
     assert judge(world, (2, 0, 4)).call == Call.COLLISION
     assert (
-        judge(world, (0.5, 0, 0.1), (2, 0, 0.1)).call == judge(world, (2, 0, 0.1), (0.5, 0, 0.1)).call == Call.COLLISION
+        judge(world, (0.5, 0, 0.1), (2, 0, 0.1)).call
+        == judge(world, (2, 0, 0.1), (0.5, 0, 0.1)).call
+        == Call.COLLISION
     )
 
 
@@ -119,7 +149,10 @@ def test_a_roof_or_a_hall_overhead_is_no_solid():
 @pytest.mark.parametrize("settings", [{"collision_radius": 0}, {"collision_method": "glitch"}])
 @BOTH_RULES
 def test_switched_off(settings, geometry):
-    assert judge(WITH_PAD, (0, 0, 2), (2, 0, 2), collision_geometry=geometry, **settings).call == Call.CLEAR
+    assert (
+        judge(WITH_PAD, (0, 0, 2), (2, 0, 2), collision_geometry=geometry, **settings).call
+        == Call.CLEAR
+    )
 
 
 @pytest.mark.parametrize(
@@ -127,11 +160,33 @@ def test_switched_off(settings, geometry):
     [
         pytest.param((0.95, 0, 9), (0.95, 0, 1.875), Call.CLEAR, 0.06, id="straight down"),
         pytest.param((0.95, 0.15, 1.85), None, Call.CLEAR, 0.06, id="an estimate inside the shelf"),
-        pytest.param((0.85, 1, 1.87), (0.85, 0, 1.87), Call.CLEAR, 0.15, id="from the side at the shelf's height"),
-        pytest.param((0.95, 0, 2.5), (1.03, 0, 2.5), Call.COLLISION, 0.06, id="the hull meets the pillar"),
-        pytest.param((0.95, 0, 2), (0.95, 0.31, 2), Call.COLLISION, 0.15, id="leaving the zone along the pillar"),
-        pytest.param((0.95, -0.31, 2), (0.95, 0.29, 2), Call.COLLISION, 0.15, id="entering the zone along the pillar"),
-        pytest.param((0.85, 0, 1), (0.85, 0, 1.9), Call.COLLISION, 0.15, id="into the shelf from below"),
+        pytest.param(
+            (0.85, 1, 1.87),
+            (0.85, 0, 1.87),
+            Call.CLEAR,
+            0.15,
+            id="from the side at the shelf's height",
+        ),
+        pytest.param(
+            (0.95, 0, 2.5), (1.03, 0, 2.5), Call.COLLISION, 0.06, id="the hull meets the pillar"
+        ),
+        pytest.param(
+            (0.95, 0, 2),
+            (0.95, 0.31, 2),
+            Call.COLLISION,
+            0.15,
+            id="leaving the zone along the pillar",
+        ),
+        pytest.param(
+            (0.95, -0.31, 2),
+            (0.95, 0.29, 2),
+            Call.COLLISION,
+            0.15,
+            id="entering the zone along the pillar",
+        ),
+        pytest.param(
+            (0.85, 0, 1), (0.85, 0, 1.9), Call.COLLISION, 0.15, id="into the shelf from below"
+        ),
     ],
 )
 def test_pad_zone(start, end, call, threshold):
@@ -163,13 +218,16 @@ def test_a_row_depends_on_nothing_but_its_stretch(geometry):
     together = proximity.check(starts, np.asfortranarray(ends))
     for row in random.permutation(300):
         alone = proximity.check(starts[row], ends[row])
-        assert [each.tobytes() for each in alone] == [each[row].tobytes() for each in together]
+        assert [field.tobytes() for field in alone] == [field[row].tobytes() for field in together]
     assert not together.call[::50].any()
 
 
 @BOTH_RULES
 def test_a_stretch_is_as_bad_as_its_worst_pose(geometry):
-    random, proximity = np.random.RandomState(1), Proximity(WITH_PAD, Settings(collision_geometry=geometry))
+    random, proximity = (
+        np.random.RandomState(1),
+        Proximity(WITH_PAD, Settings(collision_geometry=geometry)),
+    )
     starts = random.uniform((0.3, -1.3, 0), (1.1, 1.3, 3.3), (400, 3))
     ends = starts + random.normal(0, 0.2, starts.shape)
     poses = np.linspace(starts, ends, 500).reshape(-1, 3)
@@ -186,21 +244,37 @@ def test_landing_on_each_real_pad(geometry):
     assert len(world.pads) == 9
     for pad in world.pads:
         centre = np.array(pad.centre)
-        x, y, _ = (centre - world.markers[pad.marker_id]) / np.linalg.norm(centre - world.markers[pad.marker_id])
+        x, y, _ = (centre - world.markers[pad.marker_id]) / np.linalg.norm(
+            centre - world.markers[pad.marker_id]
+        )
         sideways = [(y, -x, 0), (-y, x, 0)] if geometry == "mesh" else []
         for way in np.array([(0, 0, 5), (x, y, 0), (x, y, 1), *sideways]):
             for drop in (0, 0.1, 0.125, 0.14):
                 path = np.linspace(centre + 0.6 * way, centre, 20) - (0, 0, drop)
-                assert (proximity.check(path[:-1], path[1:]).call != Call.COLLISION).all(), (pad, way, drop)
+                assert (proximity.check(path[:-1], path[1:]).call != Call.COLLISION).all(), (
+                    pad,
+                    way,
+                    drop,
+                )
 
 
 @needs_real_data
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["city_1", "city_1_small"])
 def test_the_inside_of_every_real_building_is_a_crash(name):
     world = real_world(name)
-    points = np.random.RandomState(0).uniform(*world.voxels.extent, (4000, 3)) * (1, 1, 0.3) + (0, 0, 1)
-    ways = np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (1, 1, 1), (-1, -1, 1)]) * 300
-    walled_in = np.all([world.mesh.nearest(points, points + way).distance == 0 for way in ways], axis=0)
+    points = np.random.RandomState(0).uniform(*world.voxels.extent, (4000, 3)) * (1, 1, 0.3) + (
+        0,
+        0,
+        1,
+    )
+    ways = (
+        np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (1, 1, 1), (-1, -1, 1)])
+        * 300
+    )
+    walled_in = np.all(
+        [world.mesh.nearest(points, points + way).distance == 0 for way in ways], axis=0
+    )
     found = Proximity(world, Settings()).check(points, points)
     assert walled_in.sum() > 200
     assert (found.call[walled_in] == Call.COLLISION).all()

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from icuas26_evaluation.edges.evaluator import Geometry
-from icuas26_evaluation.edges.samples import POSE, sample
+from icuas26_evaluation.edges.samples import Column, pose_sample
 from icuas26_evaluation.edges.sessions import Sessions
 from icuas26_evaluation.settings import Settings
 from support.flights import yard
@@ -19,11 +19,11 @@ def sessions():
 
 
 def hear(sessions, *times, x=0.5):
-    sessions.hear([sample(time, POSE, 0, (x, 0.0, 1.0)) for time in times])
+    sessions.hear([pose_sample(time, 0, (x, 0.0, 1.0)) for time in times])
 
 
 def times_of(snapshot):
-    return snapshot.batch.samples[:, 0].tolist()
+    return snapshot.batch.samples[:, Column.ARRIVAL].tolist()
 
 
 @pytest.mark.parametrize("seed", range(5))

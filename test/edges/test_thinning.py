@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from icuas26_evaluation.edges.samples import BATTERY, sample
+from icuas26_evaluation.edges.messages import read_messages
+from icuas26_evaluation.edges.samples import battery_sample
 from icuas26_evaluation.edges.thinning import Thinning
 from support.flights import Flight
 
@@ -19,14 +20,18 @@ def run_with_noisy_batteries(seed):
                 uav = reading % 2
                 levels[uav] += chance.choice([0, 0, -1e-6, -0.01, -0.3, -0.3, 0.7 * (height < 1)])
                 level = chance.choice([levels[uav]] * 50 + [float("nan"), 1e9])
-                flight.samples.append(sample(flight.now - 0.1 + reading / 100, BATTERY, uav, (level, 0, 0)))
+                flight.samples.append(battery_sample(flight.now - 0.1 + reading / 100, uav, level))
             flight.wait(0.1)
     return flight.run
+
+
+def every_message(_, batch):
+    return read_messages(range(len(batch.samples)), batch.samples.tolist())
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_run_is_the_same_with_every_reading(seed, monkeypatch):
     thinned = run_with_noisy_batteries(seed)
-    monkeypatch.setattr(Thinning, "rows", lambda _, batch: (range(len(batch.samples)), batch.samples.tolist()))
+    monkeypatch.setattr(Thinning, "messages", every_message)
     assert "T1" in [event.code for event in thinned.events]
     assert thinned == run_with_noisy_batteries(seed)

@@ -13,8 +13,14 @@ def test_t1_fires_once_per_discharge_and_names_uavs_by_number():
     flight = airborne(2)
     feed(flight, [21, 20, 19.9, 20.1, 19, 23, 15, 60, 19], "cf_2")
     assert flight.messages == ["UAVs [2] have breached the minimum battery threshold."] * 2
-    assert [(e["agents"], e["evidence"]["findings"][0]["measured"]) for e in flight.events] == [([2], 19.9), ([2], 19)]
-    assert (flight.verdict["valid"], flight.summary["uavs"]["cf_2"]["lowest_battery"]) == (False, 15)
+    assert [(e["agents"], e["evidence"]["findings"][0]["measured"]) for e in flight.events] == [
+        ([2], 19.9),
+        ([2], 19),
+    ]
+    assert (flight.verdict["valid"], flight.summary["uavs"]["cf_2"]["lowest_battery"]) == (
+        False,
+        15,
+    )
 
 
 @pytest.mark.parametrize("level", [0.9, 0.0])
@@ -43,7 +49,9 @@ def test_a_recharge_is_a_gain_of_five_in_one_stay_after_a_flight_and_a_second_is
         feed(flight, [40])
         flight.land()
         feed(flight, np.linspace(40, 40 + gain, 12).tolist() + [40 + gain] * 2)
-        counts.append((flight.summary["uavs"]["cf_1"]["recharges"], len(flight.verdict["violations"])))
+        counts.append(
+            (flight.summary["uavs"]["cf_1"]["recharges"], len(flight.verdict["violations"]))
+        )
     assert counts == [(0, 0), (1, 0), (2, 1)]
     assert flight.verdict["valid"]
 

@@ -7,7 +7,17 @@ from functools import cache
 
 import pytest
 
-from icuas26_evaluation.edges.samples import BATTERY, CLOCK, POSE, Batch, Tick, sample, sample_array
+from icuas26_evaluation.edges.samples import (
+    BATTERY,
+    POSE,
+    Batch,
+    Column,
+    Tick,
+    battery_sample,
+    clock_sample,
+    pose_sample,
+    sample_array,
+)
 from icuas26_evaluation.world.model import Rectangle
 from support.flights import Flight, yard
 
@@ -33,15 +43,29 @@ def mission():
 def heard(wall_of, stamp_of=lambda time, uav: 100 + time, extra=(), **settings):
     """The mission as a referee hears it, when its moment `time` arrives at `wall_of(time)`."""
     original, rows = mission(), list(extra)
-    for time, kind, agent, x, y, *rest in (row for tick in original.ticks for row in tick.batch.samples.tolist()):
-        rows.append((wall_of(time), kind, agent, x, stamp_of(time, agent) if kind == BATTERY else y, *rest))
+    for time, kind, agent, x, y, *rest in (
+        row for tick in original.ticks for row in tick.batch.samples.tolist()
+    ):
+        rows.append(
+            (wall_of(time), kind, agent, x, stamp_of(time, agent) if kind == BATTERY else y, *rest)
+        )
     rows.sort()
     claims = {
-        round(wall_of(tick.time) * 5 + 0.49): tick for tick in original.ticks if tick.reports or tick.mission_done
+        round(wall_of(tick.time) * 5 + 0.49): tick
+        for tick in original.ticks
+        if tick.reports or tick.mission_done
     }
-    flight, arrivals, taken = Flight(3, comm_range=4.0, disconnection_timeout=30.0, **settings), [r[0] for r in rows], 0
+    flight, arrivals, taken = (
+        Flight(3, comm_range=4.0, disconnection_timeout=30.0, **settings),
+        [row[Column.ARRIVAL] for row in rows],
+        0,
+    )
     for number in range(int(arrivals[-1] * 5) + 2):
-        start, taken, claim = taken, bisect_right(arrivals, number / 5 + 1e-9), claims.get(number, Tick(0, None))
+        start, taken, claim = (
+            taken,
+            bisect_right(arrivals, number / 5 + 1e-9),
+            claims.get(number, Tick(0, None)),
+        )
         batch = Batch(number / 5, sample_array(rows[start:taken]), number == 0)
         flight.replay.step(Tick(number / 5, batch, claim.reports, claim.mission_done))
     flight.stop()
@@ -63,7 +87,10 @@ def test_a_slow_simulator_gives_the_same_events_verdict_and_score(factor):
     assert_like_the_original(flight.run)
     assert flight.run.verdict == mission().run.verdict
     assert flight.summary["real_time_factor"] == pytest.approx(factor, abs=0.005)
-    assert (flight.run.summary.slow_simulator, len(flight.replay.logger.remarks)) == (factor < 1, factor < 1)
+    assert (flight.run.summary.slow_simulator, len(flight.replay.logger.remarks)) == (
+        factor < 1,
+        factor < 1,
+    )
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -93,22 +120,32 @@ def test_the_wall_clock_can_be_chosen():
         lambda time, uav: 1 + time * (1 if uav else 0.1),
         lambda time, uav: 1 + min(time, 30),
     ],
-    ids=["zero", "stuck", "date", "racing", "crawling", "nan", "disagreeing", "one forged", "stuck in flight"],
+    ids=[
+        "zero",
+        "stuck",
+        "date",
+        "racing",
+        "crawling",
+        "nan",
+        "disagreeing",
+        "one forged",
+        "stuck in flight",
+    ],
 )
 def test_stamps_that_are_no_clock_leave_the_steady_one(stamp_of):
     assert_like_the_original(heard(lambda time: time, stamp_of).run, within=0.41)
 
 
 def test_the_clock_topic_is_used_unless_the_batteries_contradict_it():
-    clock = [sample(step / 10, CLOCK, 0, (100 + step / 40, 0, 0)) for step in range(2000)]
+    clock = [clock_sample(step / 10, 100 + step / 40) for step in range(2000)]
     assert_like_the_original(heard(lambda time: time * 4, lambda time, uav: 0.0, clock).run)
     assert_like_the_original(heard(lambda time: time, extra=clock).run)
 
 
 def frozen(start, seconds):
     """The firmware goes on sending the same poses while Gazebo stands still."""
-    (tick,) = (each for each in mission().ticks if abs(each.time - start) < 0.01)
-    poses = [row for row in tick.batch.samples.tolist() if row[1] == POSE][-4:]
+    (tick,) = (tick for tick in mission().ticks if abs(tick.time - start) < 0.01)
+    poses = [row for row in tick.batch.samples.tolist() if row[Column.KIND] == POSE][-4:]
     return [(start + step / 10, *row[1:]) for step in range(1, seconds * 10) for row in poses]
 
 
@@ -122,25 +159,42 @@ def test_a_paused_simulator_pauses_the_mission(poses_go_on):
 @pytest.mark.parametrize(
     ("wall_of", "stamp_of", "words"),
     [
-        (lambda time: time + 700 * (time > 10.01), lambda time, uav: 100 + time, "stood still for 600s"),
-        (lambda time: time + 20 * (time > 10.01), lambda time, uav: time + (100 if time < 10.01 else -10), "restarted"),
+        (
+            lambda time: time + 700 * (time > 10.01),
+            lambda time, uav: 100 + time,
+            "stood still for 600s",
+        ),
+        (
+            lambda time: time + 20 * (time > 10.01),
+            lambda time, uav: time + (100 if time < 10.01 else -10),
+            "restarted",
+        ),
     ],
 )
 def test_a_simulator_that_dies_or_restarts_ends_the_run_under_review(wall_of, stamp_of, words):
     run = heard(wall_of, stamp_of).run
-    assert (run.summary.ended_by, run.verdict.status, words in run.events[-1].message) == ("M5", "review", True)
+    assert (run.summary.ended_by, run.verdict.status, words in run.events[-1].message) == (
+        "M5",
+        "review",
+        True,
+    )
     assert run.summary.duration < 12
 
 
 def test_a_restart_that_puts_a_uav_back_behind_a_wall_is_no_flight_through_it_and_no_fall():
     flight = Flight(arena=replace(yard(), base=Rectangle(2, -1, 3.5, 1)))
-    route = [(3, 0, 0.02)] * 10 + [(3, 0, step / 5) for step in range(1, 20)] + [(4, 0, 4), (5, 0, 4)]
+    route = (
+        [(3, 0, 0.02)] * 10 + [(3, 0, step / 5) for step in range(1, 20)] + [(4, 0, 4), (5, 0, 4)]
+    )
     route += [(5, 0, step / 5) for step in range(20, 5, -1)] + [None] * 100 + [(3, 0, 0.02)] * 20
     for step, place in enumerate(route):
         time, stamp = step / 10, 100 + step / 10 if step < 100 else step / 10 - 14
-        rows = [sample(time, POSE, 0, place), sample(time, BATTERY, 0, (90, stamp, 0))] if place else []
+        rows = [pose_sample(time, 0, place), battery_sample(time, 0, 90, stamp)] if place else []
         flight.replay.step(Tick(time, Batch(time, sample_array(rows), step == 0)))
-    assert ([event.code for event in flight.run.events if event.code[0] in "XM"], flight.verdict["status"]) == (
+    assert (
+        [event.code for event in flight.run.events if event.code[0] in "XM"],
+        flight.verdict["status"],
+    ) == (
         ["M5"],
         "review",
     )

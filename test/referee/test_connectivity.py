@@ -12,19 +12,31 @@ def test_the_agv_is_lost_to_range_and_regained_through_a_relay():
     flight.fly(AGV=(0, 6.5, 0.5))
     flight.fly(cf_1=(0, 3.2, 1))
     flight.wait(5)
-    assert flight.messages == ["Network has disconnected. Info: AGV disconnected.", "Network has reconnected."]
+    assert flight.messages == [
+        "Network has disconnected. Info: AGV disconnected.",
+        "Network has reconnected.",
+    ]
     lost, evidence = flight.finding("C2"), flight.only("C2")["evidence"]
-    assert (flight.only("C2")["agents"], evidence["cause"], lost["link"]) == (["AGV"], "range", ["cf_1", "AGV"])
+    assert (flight.only("C2")["agents"], evidence["cause"], lost["link"]) == (
+        ["AGV"],
+        "range",
+        ["cf_1", "AGV"],
+    )
     assert lost["threshold"] == 4.0 < lost["measured"] < 4.3
     assert flight.only("C3")["evidence"]["fiedler"] == 1.0
     outage = flight.only("C3")["timestamp"] - flight.only("C2")["timestamp"]
     figures = flight.summary["connectivity"]
     assert (figures["outage_count"], figures["longest_outage"]) == (1, pytest.approx(outage))
-    assert figures["connected_share"] == pytest.approx(1 - outage / flight.summary["duration"], abs=1e-4)
+    assert figures["connected_share"] == pytest.approx(
+        1 - outage / flight.summary["duration"], abs=1e-4
+    )
     heard = flight.summary["duration"] - flight.summary["agv_heard_at"]
     assert figures["agv_connected_time"] == pytest.approx(heard - outage, abs=0.01)
     relayed = flight.summary["uavs"]["cf_1"]
-    assert relayed["longest_sole_relay"] == [flight.only("C3")["timestamp"], flight.summary["duration"]]
+    assert relayed["longest_sole_relay"] == [
+        flight.only("C3")["timestamp"],
+        flight.summary["duration"],
+    ]
 
 
 def test_a_link_lost_behind_a_wall_shows_the_point_that_cut_it():
@@ -77,7 +89,10 @@ def test_a_uav_silent_in_flight_neither_relays_nor_hides_and_one_at_rest_keeps_i
         flight.wait(1)
         assert flight.codes == codes
         if "C2" in codes:
-            assert (flight.only("C2")["agents"], flight.finding("C2")["cause"]) == (["cf_2", "AGV"], "silence")
+            assert (flight.only("C2")["agents"], flight.finding("C2")["cause"]) == (
+                ["cf_2", "AGV"],
+                "silence",
+            )
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -89,7 +104,9 @@ def test_a_changing_graph_agrees_with_scipy(seed):
         matrix = np.triu(chance.rand(nodes, nodes) < chance.uniform(1, 8) / nodes, 1)
         network = graph.network(matrix[upper], np.ones(nodes, bool))
         count, labels = connected_components(matrix, directed=False)
-        assert network.components == sorted(np.flatnonzero(labels == label).tolist() for label in range(count))
+        assert network.components == sorted(
+            np.flatnonzero(labels == label).tolist() for label in range(count)
+        )
         if count == 1:
             spectrum = np.linalg.eigvalsh(laplacian((matrix | matrix.T).astype(float)))
             assert network.fiedler == pytest.approx(spectrum[1], abs=1e-4)

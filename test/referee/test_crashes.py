@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from icuas26_evaluation.edges.samples import POSE, sample
+from icuas26_evaluation.edges.samples import pose_sample
 from icuas26_evaluation.world.model import Rectangle
 from support.flights import Flight, airborne, yard
 from support.shapes import mesh_of
@@ -31,7 +31,11 @@ def test_closer_than_the_radius_is_a_crash(x, count):
     if count:
         assert flight.messages == ["UAVs ['cf_1'] have collided with an obstacle."]
         finding = flight.finding("X1")
-        assert (finding["measured"], finding["threshold"], finding["nearest"]) == (0.14, 0.15, [4.0, 0.0, 1.0])
+        assert (finding["measured"], finding["threshold"], finding["nearest"]) == (
+            0.14,
+            0.15,
+            [4.0, 0.0, 1.0],
+        )
 
 
 @pytest.mark.parametrize(("silence", "count"), [(0.0, 1), (0.2, 1), (0.4, 0)])
@@ -49,7 +53,7 @@ def test_a_backlog_with_a_hole_in_it_is_no_path_through_a_wall():
     flight = airborne()
     flight.fly(cf_1=(3.6, 0, 1))
     flight.pause_machine(5)
-    flight.samples += [sample(flight.now, POSE, 0, (3.6, 0.1, 1.0))]
+    flight.samples += [pose_sample(flight.now, 0, (3.6, 0.1, 1.0))]
     flight.at["cf_1"] = (4.9, 0, 1)
     flight.wait(1)
     assert crashes(flight) == []
@@ -72,7 +76,7 @@ def test_x1_is_logged_once_but_judging_goes_on():
     flight.land()
     assert flight.codes == ["X1", "B3"]
     assert flight.summary["unlogged_touches"][0]["measured"] == 0.05
-    assert [each["against"] for each in flight.verdict["touches"]] == ["obstacle", "obstacle"]
+    assert [touch["against"] for touch in flight.verdict["touches"]] == ["obstacle", "obstacle"]
 
 
 @pytest.mark.parametrize(("geometry", "count"), [("mesh", 0), ("octomap", 1)])
@@ -82,13 +86,19 @@ def test_an_alarm_that_the_mesh_clears_is_a_near_miss(geometry, count):
     flight.fly(cf_1=(3.9, 0, 1))
     flight.fly(cf_1=(2, 0, 1))
     assert len(crashes(flight)) == count
-    misses = [(each["voxel_distance"], each["mesh_distance"]) for each in flight.summary["near_misses"]]
+    misses = [
+        (miss["voxel_distance"], miss["mesh_distance"]) for miss in flight.summary["near_misses"]
+    ]
     assert misses == [(0.1, 0.19)] * (1 - count)
     flight.fly(cf_1=(3.95, 0, 1))
     flight.wait(0.4)
     if geometry == "mesh":
         finding = flight.finding("X1")
-        assert (finding["voxel_distance"], finding["mesh_distance"], finding["nearest"]) == (0.05, 0.14, [4.09, 0, 1])
+        assert (finding["voxel_distance"], finding["mesh_distance"], finding["nearest"]) == (
+            0.05,
+            0.14,
+            [4.09, 0, 1],
+        )
 
 
 @pytest.mark.parametrize(
@@ -146,7 +156,7 @@ def test_a_wreck_that_comes_to_rest_at_the_origin_is_not_home():
     flight.at["cf_1"] = ORIGIN
     flight.wait(10)
     assert flight.codes == ["M3"]
-    assert any("jumped to the origin 3 time(s)" in each for each in flight.verdict["unchecked"])
+    assert any("jumped to the origin 3 time(s)" in note for note in flight.verdict["unchecked"])
 
 
 def test_a_parked_drone_that_reboots_to_the_origin_has_not_left_the_base():

@@ -28,7 +28,7 @@ def test_a_bag_of_a_slower_simulator_gives_the_same_events_verdict_and_score(nam
         messages = []
         with (REAL_DATA / "gazebo" / f"{name}.csv").open() as file:
             for t, uav, *cells in list(csv.reader(file))[1:]:
-                time, pose = float(t), [float(each) for each in cells]
+                time, pose = float(t), [float(cell) for cell in cells]
                 messages.append(bags.pose(time / factor, uav, pose[:3], orientation=pose[3:]))
                 messages.append(bags.battery(time / factor, uav, 90, stamp=time))
         return judge(bags.write_bag(tmp_path / str(factor), messages), **ARENA)
@@ -36,8 +36,11 @@ def test_a_bag_of_a_slower_simulator_gives_the_same_events_verdict_and_score(nam
     original = stretched(1)
     assert len(original.events) >= 2
     for run in map(stretched, (0.5, 0.25)):
-        assert [each.line for each in run.events] == [each.line for each in original.events]
-        assert (run.verdict.status, run.summary.score.total) == (original.verdict.status, original.summary.score.total)
+        assert [event.line for event in run.events] == [event.line for event in original.events]
+        assert (run.verdict.status, run.summary.score.total) == (
+            original.verdict.status,
+            original.summary.score.total,
+        )
 
 
 @pytest.mark.parametrize("number", [47, 100, 122, 127])

@@ -40,13 +40,20 @@ def test_the_hull_and_its_heading_decide_the_grade(gap, turn, grade):
     flight = past_the_wall(gap, turn)
     (x1,) = (event for event in flight.run.events if event.code == "X1")
     assert x1.evidence.grade == grade
-    assert (flight.verdict["valid"], len(flight.verdict["touches"])) == (grade != "crash", grade == "touch")
+    assert (flight.verdict["valid"], len(flight.verdict["touches"])) == (
+        grade != "crash",
+        grade == "touch",
+    )
     assert f"The X1 of cf_1 is a {grade}" in flight.replay.logger.remarks[-1]
 
 
 def test_without_a_mesh_every_x1_is_a_touch_and_the_strict_reading_voids_a_close_pass():
-    assert [each["against"] for each in past_the_wall(0.12, mesh=False).verdict["touches"]] == ["obstacle"]
-    assert [each["code"] for each in past_the_wall(0.12, x1_voids=True).verdict["reasons"]] == ["X1"]
+    assert [touch["against"] for touch in past_the_wall(0.12, mesh=False).verdict["touches"]] == [
+        "obstacle"
+    ]
+    assert [reason["code"] for reason in past_the_wall(0.12, x1_voids=True).verdict["reasons"]] == [
+        "X1"
+    ]
 
 
 def test_an_x1_before_a_flip_is_a_crash_in_the_log_and_a_touch_once_the_flip_is_struck(tmp_path):
@@ -57,9 +64,14 @@ def test_an_x1_before_a_flip_is_a_crash_in_the_log_and_a_touch_once_the_flip_is_
     flight.land()
     text_log = flight.write_logs(tmp_path)
     run = load_run(text_log.with_suffix(".json"))
-    assert [(event.code, event.evidence.grade) for event in run.events[1:]] == [("X1", "crash"), ("X2", None)]
+    assert [(event.code, event.evidence.grade) for event in run.events[1:]] == [
+        ("X1", "crash"),
+        ("X2", None),
+    ]
     assert ([reason.code for reason in run.verdict.reasons], run.verdict.touches) == (["X2"], ())
-    text_log.write_text("".join(f"{'#' * (event.code == 'X2')}{event.line}\n" for event in run.events))
+    text_log.write_text(
+        "".join(f"{'#' * (event.code == 'X2')}{event.line}\n" for event in run.events)
+    )
     verdict = sync(text_log).run.verdict
     assert (verdict.status, len(verdict.touches)) == ("valid", 1)
 
@@ -72,7 +84,7 @@ def test_each_meeting_of_two_uavs_is_one_x3_even_between_ticks(gap, count, mode)
     flight.fly(cf_2=(2, gap, 1))
     for side in (1, -1):
         flight.fly(2.9, cf_1=(2 * side, 0, 1), cf_2=(-2 * side, gap, 1))
-    assert [each for each in flight.messages if "touched" in each] == [
+    assert [text for text in flight.messages if "touched" in text] == [
         "UAVs ['cf_1', 'cf_2'] have touched each other."
     ] * count
     assert (flight.summary["score"]["infractions"], flight.verdict["reasons"]) == (count, [])
@@ -86,10 +98,12 @@ def test_landing_on_a_parked_and_silent_uav_is_one_touch():
     flight.wait(3)
     flight.climb(0.05, "cf_1")
     flight.wait(5)
-    assert [each["agents"] for each in flight.verdict["touches"]] == [["cf_1", "cf_2"]]
+    assert [touch["agents"] for touch in flight.verdict["touches"]] == [["cf_1", "cf_2"]]
 
 
-@pytest.mark.parametrize(("x", "lowest", "touches"), [(-3, 0.02, ["floor"]), (-3, 0.04, []), (0, 0.02, [])])
+@pytest.mark.parametrize(
+    ("x", "lowest", "touches"), [(-3, 0.02, ["floor"]), (-3, 0.04, []), (0, 0.02, [])]
+)
 def test_touching_the_floor_costs_only_outside_the_base(x, lowest, touches):
     flight = airborne()
     flight.fly(cf_1=(x, 0, 1))
@@ -97,4 +111,7 @@ def test_touching_the_floor_costs_only_outside_the_base(x, lowest, touches):
     flight.wait(0.2)
     flight.fly(cf_1=(0, 0, 2))
     flight.land()
-    assert ([each["against"] for each in flight.verdict["touches"]], flight.verdict["valid"]) == (touches, True)
+    assert ([touch["against"] for touch in flight.verdict["touches"]], flight.verdict["valid"]) == (
+        touches,
+        True,
+    )

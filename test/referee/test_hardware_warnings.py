@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from icuas26_evaluation.edges.samples import POSE, sample
+from icuas26_evaluation.edges.samples import pose_sample
 from support.flights import Flight, airborne
 
 
@@ -16,7 +16,7 @@ def cruise(speed, arrival_of, noise):
     flight.silent, pending, latest = {"cf_1"}, [], 0.0
     for step in range(200):
         latest = max(latest, arrival_of(step / 10))
-        pending.append(sample(latest, POSE, 0, (speed * step / 10 + noise(), noise(), 1 + noise())))
+        pending.append(pose_sample(latest, 0, (speed * step / 10 + noise(), noise(), 1 + noise())))
     while pending:
         while pending and pending[0][0] <= flight.now:
             flight.samples.append(pending.pop(0))
@@ -31,7 +31,11 @@ def test_jitter_and_bunched_arrivals_are_not_speeding_and_do_not_hide_it(bunch, 
     chance = random.Random(seed)
 
     def arrival_of(sent):
-        return (sent // bunch + 1) * bunch + sent % bunch / 100 if bunch else sent + chance.uniform(0, 0.08)
+        return (
+            (sent // bunch + 1) * bunch + sent % bunch / 100
+            if bunch
+            else sent + chance.uniform(0, 0.08)
+        )
 
     assert len(cruise(speed, arrival_of, lambda: chance.uniform(-0.02, 0.02))) == count
 

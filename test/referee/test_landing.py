@@ -13,7 +13,14 @@ def test_take_off_and_landing_in_the_base():
     flight.climb(1.0)
     flight.land()
     assert flight.messages == ["UAVs ['cf_1'] left the base.", "UAVs ['cf_1'] entered the base."]
-    assert flight.only("B2").keys() == {"timestamp", "type", "code", "message", "agents", "evidence"}
+    assert flight.only("B2").keys() == {
+        "timestamp",
+        "type",
+        "code",
+        "message",
+        "agents",
+        "evidence",
+    }
     assert flight.finding("B2")["threshold"] == 0.25 < flight.finding("B2")["measured"]
 
 
@@ -22,10 +29,15 @@ def test_uavs_that_leave_and_enter_together_share_an_event():
     flight.wait(1)
     flight.climb(1.0, "cf_3", "cf_1")
     flight.land("cf_3", "cf_1")
-    assert [(e["code"], e["agents"]) for e in flight.events] == [("B2", ["cf_1", "cf_3"]), ("B1", ["cf_1", "cf_3"])]
+    assert [(e["code"], e["agents"]) for e in flight.events] == [
+        ("B2", ["cf_1", "cf_3"]),
+        ("B1", ["cf_1", "cf_3"]),
+    ]
 
 
-@pytest.mark.parametrize("first_pose", [(0, 0.5, 0.02), (3, 3, -0.026), (3, 3, 2.0), PAD.centre, (12, 0, 1)])
+@pytest.mark.parametrize(
+    "first_pose", [(0, 0.5, 0.02), (3, 3, -0.026), (3, 3, 2.0), PAD.centre, (12, 0, 1)]
+)
 def test_a_uav_starts_in_the_state_of_its_first_pose_with_no_event(first_pose):
     flight = Flight()
     flight.at["cf_1"] = first_pose
@@ -35,7 +47,14 @@ def test_a_uav_starts_in_the_state_of_its_first_pose_with_no_event(first_pose):
 
 def test_a_low_pass_over_the_base_the_ground_or_a_pad_is_no_landing():
     flight = airborne()
-    for goal in [(2, 0, 0.2), (2, 0, 0.6), (1.5, 0, 0.2), (-3, 0, 0.2), (-4, 0, 1.55), (-6, 0, 1.55)]:
+    for goal in [
+        (2, 0, 0.2),
+        (2, 0, 0.6),
+        (1.5, 0, 0.2),
+        (-3, 0, 0.2),
+        (-4, 0, 1.55),
+        (-6, 0, 1.55),
+    ]:
         flight.fly(0.3, cf_1=goal)
     assert flight.codes == []
 
@@ -64,7 +83,7 @@ def test_noise_on_the_edge_of_the_base_does_not_flap(edge, seed):
     flight.fly(cf_1=(*edge[:2], 1.0))
     flight.fly(cf_1=edge)
     for _ in range(300):
-        flight.at["cf_1"] = tuple(each + noise.uniform(-0.025, 0.025) for each in edge)
+        flight.at["cf_1"] = tuple(axis + noise.uniform(-0.025, 0.025) for axis in edge)
         flight.emit()
     assert flight.codes == ["B1"]
 
@@ -77,13 +96,22 @@ def test_landing_elsewhere_is_one_b3_per_landing_and_voids_the_run(x):
         flight.land()
         flight.wait(5)
         flight.climb(1.0)
-    assert flight.messages == ["UAVs ['cf_1'] landed outside the charging area and landing pads."] * 2
-    assert [reason["timestamp"] for reason in flight.verdict["reasons"]] == [e["timestamp"] for e in flight.events]
+    assert (
+        flight.messages == ["UAVs ['cf_1'] landed outside the charging area and landing pads."] * 2
+    )
+    assert [reason["timestamp"] for reason in flight.verdict["reasons"]] == [
+        e["timestamp"] for e in flight.events
+    ]
 
 
 @pytest.mark.parametrize(
     ("offset", "codes"),
-    [((0, 0, -0.125), ["B4"]), ((0.14, -0.14, 0.19), ["B4"]), ((0, 0, 0.25), []), ((0.2, 0, 0), [])],
+    [
+        ((0, 0, -0.125), ["B4"]),
+        ((0.14, -0.14, 0.19), ["B4"]),
+        ((0, 0, 0.25), []),
+        ((0.2, 0, 0), []),
+    ],
 )
 def test_a_pad_landing_is_rest_inside_its_square_near_its_height(offset, codes):
     flight = airborne(height=2.5)
@@ -94,7 +122,10 @@ def test_a_pad_landing_is_rest_inside_its_square_near_its_height(offset, codes):
     assert flight.codes == codes
     if codes:
         assert flight.messages == ["UAV cf_1 landed on landing platform (marker ID 15)."]
-        assert (flight.only("B4")["agents"], flight.only("B4")["platform_marker_id"]) == (["cf_1"], 15)
+        assert (flight.only("B4")["agents"], flight.only("B4")["platform_marker_id"]) == (
+            ["cf_1"],
+            15,
+        )
         assert flight.summary["uavs"]["cf_1"]["pad_time"] == pytest.approx(10, abs=0.4)
 
 
@@ -105,7 +136,9 @@ def test_leaving_and_entering_the_bounds():
     for y in [10.01, 9.99] * 20:
         flight.fly(cf_1=(0, y, 50.0))
     flight.fly(cf_1=(0, 9, 50.0))
-    assert flight.messages == [f"UAVs ['cf_1'] has {verb} the environment bounds." for verb in ("left", "entered")]
+    assert flight.messages == [
+        f"UAVs ['cf_1'] has {verb} the environment bounds." for verb in ("left", "entered")
+    ]
     assert flight.finding("E2")["measured"] == 0.01
     assert not flight.verdict["valid"]
 
@@ -119,7 +152,9 @@ def test_a_ceiling_applies_only_when_set_and_a_world_without_a_map_has_no_bounds
 
 
 @pytest.mark.parametrize("floor", [-0.25, 0.0, 0.15])
-@pytest.mark.parametrize(("lift", "codes"), [(0.2, ["B2", "B1"]), (0.07, ["B2", "B1"]), (0.05, ["B2", "B3", "B1"])])
+@pytest.mark.parametrize(
+    ("lift", "codes"), [(0.2, ["B2", "B1"]), (0.07, ["B2", "B1"]), (0.05, ["B2", "B3", "B1"])]
+)
 def test_b3_needs_rest_on_the_floor_as_this_uav_reads_it(floor, lift, codes):
     flight = Flight()
     flight.at["cf_1"] = home = (0, 0, floor + 0.015)

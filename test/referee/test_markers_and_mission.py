@@ -1,6 +1,6 @@
 import pytest
 
-from icuas26_evaluation.referee.swarm.markers import MOST_UNKNOWN_IDS, MOST_UPDATES
+from icuas26_evaluation.referee.swarm.markers import MOST_UNKNOWN_IDS
 from support.flights import Flight, airborne
 
 
@@ -53,7 +53,8 @@ def test_an_id_that_is_not_in_the_world(marker_id):
     flight = airborne()
     flight.report(marker_id, (1.0, 1.0, 1.0))
     flight.wait(0.2)
-    message = f"Aruco ID {marker_id} found at [1.0, 1.0, 1.0]. There is no Aruco ID {marker_id} in this world."
+    name = f"Aruco ID {marker_id}"
+    message = f"{name} found at [1.0, 1.0, 1.0]. There is no {name} in this world."
     assert without_evidence(flight.only("A4")) == {
         "type": "aruco",
         "code": "A4",
@@ -68,7 +69,10 @@ def test_repeated_reports_are_logged_only_when_moved_and_at_most_once_a_second()
         flight.report(3, (4.0, 0.001 * (step % 2), 1.0))
         flight.report(7, (4.5, 1.0 + step, 2.0))
         flight.emit()
-    times = {each: [e["timestamp"] for e in flight.events if e["aruco_id"] == each] for each in (3, 7)}
+    times = {
+        marker_id: [e["timestamp"] for e in flight.events if e["aruco_id"] == marker_id]
+        for marker_id in (3, 7)
+    }
     assert len(times[3]) == 1
     assert [time - times[7][0] for time in times[7]] == pytest.approx([0, 1, 2, 3, 4])
 
@@ -85,7 +89,10 @@ def test_the_last_report_counts_and_is_logged_before_the_run_ends(ending):
     flight.stop()
     assert flight.codes == ["A1", "A1", ending][: 2 if ending == "stop" else 3]
     markers = flight.summary["markers"]
-    assert ([each["error"] for each in markers["targets_found"]], markers["targets_missed"]) == ([0.02], [7])
+    assert ([find["error"] for find in markers["targets_found"]], markers["targets_missed"]) == (
+        [0.02],
+        [7],
+    )
     assert flight.verdict["finished"] == (ending != "stop")
     assert flight.verdict["status"] == "no_start"
 
@@ -98,14 +105,15 @@ def test_a_flood_of_unknown_ids_is_cut_off_but_real_markers_still_count():
     assert flight.codes == ["A4"] * MOST_UNKNOWN_IDS + ["W1", "A1"]
 
 
-def test_past_the_limit_of_updates_the_last_report_still_counts():
+def test_past_the_limit_of_updates_the_last_report_still_counts(monkeypatch):
+    monkeypatch.setattr("icuas26_evaluation.referee.swarm.markers.MOST_UPDATES", 500)
     flight = Flight()
     for second in range(53):
-        for marker_id in [3, *range(100, 1100)]:
+        for marker_id in [3, *range(100, 110)]:
             flight.report(marker_id, (4.0, 52.0 - second, 1.0))
         flight.wait(1)
     flight.stop()
-    assert flight.codes.index("W1") == 1001 + MOST_UPDATES == len(flight.codes) - 1002
+    assert flight.codes.index("W1") == 11 + 500 == len(flight.codes) - 12
     assert flight.summary["markers"]["targets_found"][0]["error"] == 0
 
 

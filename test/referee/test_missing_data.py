@@ -18,7 +18,11 @@ def test_time_zero_is_when_every_uav_has_been_heard_and_earlier_news_is_kept():
     flight.silent = set()
     flight.wait(2)
     flight.climb(1.0)
-    assert [(e["code"], round(e["timestamp"])) for e in flight.events] == [("T1", 0), ("A1", 0), ("B2", 2)]
+    assert [(e["code"], round(e["timestamp"])) for e in flight.events] == [
+        ("T1", 0),
+        ("A1", 0),
+        ("B2", 2),
+    ]
 
 
 def test_the_first_take_off_is_time_zero_and_an_unheard_uav_is_no_node():
@@ -32,7 +36,11 @@ def test_the_first_take_off_is_time_zero_and_an_unheard_uav_is_no_node():
         (2.2, "cf_2: Pose timeout (2.2s)"),
     ]
     assert flight.only("W1").keys() == {"timestamp", "type", "code", "message", "evidence"}
-    never_heard = {"The AGV was never heard.", "cf_2 was never heard.", "The battery of cf_1 was never heard."}
+    never_heard = {
+        "The AGV was never heard.",
+        "cf_2 was never heard.",
+        "The battery of cf_1 was never heard.",
+    }
     assert never_heard <= set(flight.verdict["unchecked"])
     flight.land("cf_1")
     assert flight.verdict["valid"]
@@ -87,7 +95,7 @@ def test_a_pause_of_the_machine_is_a_logged_gap_and_causes_nothing_else():
     assert flight.codes == ["C2", "W1", "C3"]
     assert re.fullmatch(r"Referee: Gap in judging \(5\.\ds\)", flight.only("W1")["message"])
     assert flight.summary["connectivity"]["longest_outage"] < 5
-    assert any("not judged in full" in each for each in flight.verdict["unchecked"])
+    assert any("not judged in full" in note for note in flight.verdict["unchecked"])
 
 
 def test_a_restart_of_the_evaluator_is_a_gap_in_which_reports_still_count():
@@ -100,7 +108,11 @@ def test_a_restart_of_the_evaluator_is_a_gap_in_which_reports_still_count():
     flight.wait(2)
     flight.report(3, (4.0, 0.0, 1.0))
     flight.wait(2)
-    flight.answering, flight.fresh, flight.silent = True, True, {"cf_2", "cf_3"}  # discovery takes its time
+    flight.answering, flight.fresh, flight.silent = (
+        True,
+        True,
+        {"cf_2", "cf_3"},
+    )  # discovery takes its time
     flight.wait(4)
     flight.silent = {"cf_2"}
     flight.wait(4)
@@ -125,7 +137,10 @@ def test_the_mission_times_out_with_no_evaluator():
 def test_renaming_uavs_only_renames_events(seed):
     numbers = random.Random(seed).sample(range(300, 900), 2)
     names = tuple(f"drone{number}" for number in numbers)
-    original, renamed = eventful_flight(), Flight(2, world="pillars_1", comm_range=4.0, uav_names=names)
+    original, renamed = (
+        eventful_flight(),
+        Flight(2, world="pillars_1", comm_range=4.0, uav_names=names),
+    )
     events = [event for tick in original.ticks for event in renamed.replay.step(tick)]
     expected = json.dumps(original.events).replace("cf_1", names[0]).replace("cf_2", names[1])
     assert json.dumps(encode(events)) == expected.replace("[2]", f"[{numbers[1]}]")
@@ -141,7 +156,10 @@ def test_a_gap_that_never_closes_is_counted_once():
     flight.wait(20)
     flight.stop()
     ((start, end),) = flight.summary["gaps"]
-    assert (flight.summary["connectivity"]["judged_time"], end) == (start, flight.summary["duration"])
+    assert (flight.summary["connectivity"]["judged_time"], end) == (
+        start,
+        flight.summary["duration"],
+    )
 
 
 def test_the_verdict_lists_each_blind_spot():
@@ -154,7 +172,7 @@ def test_the_verdict_lists_each_blind_spot():
         flight.emit()
     flight.silent, flight.battery["cf_2"] = set(), level
     flight.wait(1)
-    assert [re.sub(r"\d+(\.\d s|%)", "N", each) for each in flight.verdict["unchecked"]] == [
+    assert [re.sub(r"\d+(\.\d s|%)", "N", note) for note in flight.verdict["unchecked"]] == [
         "The AGV was silent for N past the timeout, and taken to stand still.",
         "cf_1 was silent at rest for N past the timeout, and taken to stay put.",
         "cf_2 was already in the air when first heard.",

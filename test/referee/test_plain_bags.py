@@ -44,13 +44,13 @@ class Route:
     def drop(self):
         start, x, y, top = self.points[-1]
         seconds = np.linspace(0, sqrt(2 * (top - self.floor) / 9.81), 100)[1:]
-        self.points += [(start + each, x, y, top - 9.81 * each**2 / 2) for each in seconds]
+        self.points += [(start + time, x, y, top - 9.81 * time**2 / 2) for time in seconds]
         return self.wait(2)
 
 
 @dataclass
 class Bag:
-    """`level`, `bits`, `turn` and `heard` are functions of mission time, and are about the first UAV."""
+    """`level`, `bits`, `turn` and `heard` are the first UAV's, as functions of mission time."""
 
     routes: list
     rate: int = 10
@@ -80,12 +80,23 @@ class Bag:
 
     def judged(self, folder, **settings):
         start, end = self.blackout
-        messages = sorted((each for each in self.messages() if not start < each.time < end), key=lambda each: each.time)
-        return judge(bags.write_bag(folder / f"bag_{len(list(folder.iterdir()))}", messages), **ARENA | settings)
+        messages = sorted(
+            (message for message in self.messages() if not start < message.time < end),
+            key=lambda message: message.time,
+        )
+        return judge(
+            bags.write_bag(folder / f"bag_{len(list(folder.iterdir()))}", messages),
+            **ARENA | settings,
+        )
 
 
 def outcome(run):
-    return " ".join([*(event.code for event in run.events if event.code not in ("M3", "W1")), run.verdict.status])
+    return " ".join(
+        [
+            *(event.code for event in run.events if event.code not in ("M3", "W1")),
+            run.verdict.status,
+        ]
+    )
 
 
 @pytest.mark.parametrize("rate", [10, 20, 50, 100])
@@ -93,7 +104,9 @@ def outcome(run):
 def test_three_metres_a_second_part_a_fall_from_a_landing(rate, impact, ending, tmp_path):
     dropped = Route().go(z=0.015 + impact**2 / (2 * 9.81)).wait(0.5).drop()
     driven = Route().go(2, z=2).wait(0.5).land(impact)
-    assert [outcome(Bag([each], rate).judged(tmp_path)) for each in (dropped, driven)] == [f"B2 {ending}"] * 2
+    assert [outcome(Bag([path], rate).judged(tmp_path)) for path in (dropped, driven)] == [
+        f"B2 {ending}"
+    ] * 2
 
 
 @pytest.mark.parametrize("late", [0.0, 0.03, 0.06, 0.09])
@@ -104,24 +117,46 @@ def test_a_fall_onto_the_origin_is_no_jump_to_it(late, tmp_path):
 
 @pytest.mark.parametrize("floor", [0.0, 0.015, -0.25])
 @pytest.mark.parametrize(("lift", "touches"), [(0.0, ["floor"]), (0.04, [])])
-def test_a_dip_to_the_floor_outside_is_a_touch_wherever_the_uav_parked(floor, lift, touches, tmp_path):
-    route = Route(floor=floor).go(z=1).go(2, x=3).go(z=(floor or 0.015) + lift).wait(0.2).go(z=1).go(2, x=0).land()
+def test_a_dip_to_the_floor_outside_is_a_touch_wherever_the_uav_parked(
+    floor, lift, touches, tmp_path
+):
+    route = (
+        Route(floor=floor)
+        .go(z=1)
+        .go(2, x=3)
+        .go(z=(floor or 0.015) + lift)
+        .wait(0.2)
+        .go(z=1)
+        .go(2, x=0)
+        .land()
+    )
     verdict = Bag([route]).judged(tmp_path).verdict
-    assert (verdict.status, [each.against for each in verdict.touches]) == ("valid", touches)
+    assert (verdict.status, [touch.against for touch in verdict.touches]) == ("valid", touches)
 
 
 @pytest.mark.parametrize("battery_rate", [1, 10])
 @pytest.mark.parametrize(("level", "status"), [(21, "review"), (24, "valid")])
 @pytest.mark.parametrize("speed", [1, 0.2])
-def test_a_battery_that_goes_quiet_in_a_hover_takes_the_clock_with_it(battery_rate, level, status, speed, tmp_path):
+def test_a_battery_that_goes_quiet_in_a_hover_takes_the_clock_with_it(
+    battery_rate, level, status, speed, tmp_path
+):
     route = Route().go(z=1).wait(20).land(speed)
-    bag = Bag([route], battery_rate=battery_rate, stamped=True, level=lambda time: level if time < 5 else None)
+    bag = Bag(
+        [route],
+        battery_rate=battery_rate,
+        stamped=True,
+        level=lambda time: level if time < 5 else None,
+    )
     assert outcome(bag.judged(tmp_path)) == f"B2 B1 M2 {status}"
 
 
 def test_a_short_dropout_can_hide_a_fall_but_the_rest_of_a_landing_needs_no_review(tmp_path):
     def status(route, start):
-        return Bag([route], heard=lambda time: not start < time < start + 1.4).judged(tmp_path).verdict.status
+        return (
+            Bag([route], heard=lambda time: not start < time < start + 1.4)
+            .judged(tmp_path)
+            .verdict.status
+        )
 
     assert status(Route().go(z=2).wait(1).drop().wait(1), 4.8) == "review"
     assert status(Route().go(z=2).wait(1).land().wait(1), 5.8) == "valid"
@@ -140,7 +175,9 @@ def test_a_blackout_in_flight_needs_a_review_however_long_and_whatever_comes_bac
 
 @pytest.mark.parametrize(("sideways", "ending"), [(3.5, "X2 void"), (1.5, "B1 M2 valid")])
 def test_a_slanting_descent_hits_the_floor_with_its_whole_speed(sideways, ending, tmp_path):
-    route = Route().go(2, z=2.515).go(3, x=sideways).go(np.hypot(2.5, sideways), x=0, z=0.015).wait(2)
+    route = (
+        Route().go(2, z=2.515).go(3, x=sideways).go(np.hypot(2.5, sideways), x=0, z=0.015).wait(2)
+    )
     assert outcome(Bag([route]).judged(tmp_path)) == f"B2 {ending}"
 
 
@@ -160,7 +197,9 @@ def test_a_uav_that_falls_silent_in_the_base_and_drains_has_flown_unseen(level, 
 
 def test_two_recharges_count_though_the_uav_never_climbs_out_of_the_base_between_them(tmp_path):
     route = Route().go(z=1).go(z=0.15).wait(3).go(z=0.23).wait(3).go(z=0.15).wait(3).land()
-    bag = Bag([route], level=lambda time: float(np.interp(time, [0, 4, 7, 10, 13], [60, 50, 70, 60, 90])))
+    bag = Bag(
+        [route], level=lambda time: float(np.interp(time, [0, 4, 7, 10, 13], [60, 50, 70, 60, 90]))
+    )
     assert bag.judged(tmp_path).summary.uavs["cf_1"].recharges == 2
 
 
@@ -168,12 +207,17 @@ def test_a_drone_may_be_turned_over_as_soon_as_it_says_that_it_has_landed(tmp_pa
     def bits(time):
         return TUMBLED if 5.5 < time < 7 else ARMED | FLYING * (2 < time < 4.5)
 
-    bag = Bag([Route().go(z=1).land(rest=6)], bits=bits, turn=lambda time: tilted(180 * (5.5 < time < 7)))
+    bag = Bag(
+        [Route().go(z=1).land(rest=6)], bits=bits, turn=lambda time: tilted(180 * (5.5 < time < 7))
+    )
     assert outcome(bag.judged(tmp_path)) == "B2 B1 M2 valid"
 
 
 def test_a_real_drone_that_falls_has_crashed_whatever_its_status_says(tmp_path):
-    assert outcome(Bag([Route().go(z=2).wait(1).drop()], bits=lambda time: ARMED).judged(tmp_path)) == "B2 X2 void"
+    assert (
+        outcome(Bag([Route().go(z=2).wait(1).drop()], bits=lambda time: ARMED).judged(tmp_path))
+        == "B2 X2 void"
+    )
 
 
 @pytest.mark.parametrize("chosen", [{"num_robots": 1}, {"num_robots": 1, "uav_names": ["cf_1"]}])
@@ -192,13 +236,19 @@ def test_a_flying_uav_that_the_settings_leave_out(chosen, tmp_path):
 @pytest.mark.parametrize(("battery_rate", "waits"), [(10, 0), (50, 0), (1, 7)])
 def test_stamps_that_start_at_zero_give_the_same_run_at_any_speed(battery_rate, waits, tmp_path):
     route = Route().wait(waits).go(z=1).go(x=3).go(z=0.05).go(0.5, x=4).go(z=1).go(x=0.5).land()
-    runs = [Bag([route], 10, battery_rate, True, factor).judged(tmp_path) for factor in (1, 0.5, 0.25)]
-    first, *others = (([event.line for event in run.events], run.verdict, run.summary.score) for run in runs)
+    runs = [
+        Bag([route], 10, battery_rate, True, factor).judged(tmp_path) for factor in (1, 0.5, 0.25)
+    ]
+    first, *others = (
+        ([event.line for event in run.events], run.verdict, run.summary.score) for run in runs
+    )
     assert (outcome(runs[0]), others) == ("B2 B1 M2 valid", [first, first])
 
 
 @pytest.mark.parametrize(("lands", "status"), [(True, "valid"), (False, "review")])
-def test_a_drone_may_be_unplugged_in_the_hand_but_not_fall_silent_with_its_motors_on(lands, status, tmp_path):
+def test_a_drone_may_be_unplugged_in_the_hand_but_not_fall_silent_with_its_motors_on(
+    lands, status, tmp_path
+):
     route = Route().go(z=1).land(rest=3).go(0.5, z=0.8).wait(12).land(rest=4)
     bag = Bag([route], bits=lambda time: ARMED | FLYING * (2 < time < (5 if lands else 9)))
     bag.blackout = 9, route.end - 3
@@ -213,10 +263,12 @@ def test_a_bag_that_ends_just_above_the_base(speed, status, tmp_path):
 
 def test_a_uav_that_skids_out_of_the_base_touches_the_floor(tmp_path):
     verdict = Bag([Route().go(x=2.5).go(z=1).go(x=0).land()]).judged(tmp_path).verdict
-    assert (verdict.status, [each.against for each in verdict.touches]) == ("valid", ["floor"])
+    assert (verdict.status, [touch.against for touch in verdict.touches]) == ("valid", ["floor"])
 
 
 @pytest.mark.parametrize(("last_heard", "status"), [(2.35, "review"), (1.95, "valid")])
 def test_a_uav_that_vanishes_as_it_takes_off(last_heard, status, tmp_path):
-    bag = Bag([Route(x).go(z=1).wait(3).land() for x in (-1, 1)], heard=lambda time: time < last_heard)
+    bag = Bag(
+        [Route(x).go(z=1).wait(3).land() for x in (-1, 1)], heard=lambda time: time < last_heard
+    )
     assert bag.judged(tmp_path).verdict.status == status

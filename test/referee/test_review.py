@@ -2,7 +2,7 @@
 
 import pytest
 
-from icuas26_evaluation.edges.samples import STRANGER, sample
+from icuas26_evaluation.edges.samples import stranger_sample
 from support.flights import Flight, airborne
 
 
@@ -16,7 +16,7 @@ def status_at_home(flight):
 
 
 def unseen(flight):
-    return " ".join(each["message"] for each in flight.verdict["unseen"])
+    return " ".join(spot["message"] for spot in flight.verdict["unseen"])
 
 
 def silence(flight, seconds, name="cf_1"):
@@ -26,7 +26,8 @@ def silence(flight, seconds, name="cf_1"):
 
 
 @pytest.mark.parametrize(
-    ("x", "seconds", "why"), [(0, 3, ""), (0, 6, "hide a crash"), (3.5, 1, ""), (3.5, 3, "within reach")]
+    ("x", "seconds", "why"),
+    [(0, 3, ""), (0, 6, "hide a crash"), (3.5, 1, ""), (3.5, 3, "within reach")],
 )
 def test_a_silence_in_flight_needs_a_review_if_it_could_hide_a_crash(x, seconds, why):
     flight = airborne()
@@ -46,11 +47,16 @@ def test_a_uav_that_turns_up_beyond_a_wall_or_on_the_ground():
     silence(flight, 3)
     flight.at["cf_1"] = (0.5, 0, 0.02)
     flight.wait(1)
-    assert ["beyond an obstacle" in unseen(flight), "may have fallen" in unseen(flight)] == [True, True]
+    assert ["beyond an obstacle" in unseen(flight), "may have fallen" in unseen(flight)] == [
+        True,
+        True,
+    ]
 
 
 @pytest.mark.parametrize(("vanishes", "status"), [(True, "review"), (False, "valid")])
-@pytest.mark.parametrize("ending", [{"mission_timeout": 8.0}, {"disconnection_timeout": 6.0, "comm_range": 0.5}])
+@pytest.mark.parametrize(
+    "ending", [{"mission_timeout": 8.0}, {"disconnection_timeout": 6.0, "comm_range": 0.5}]
+)
 def test_m1_and_c4_in_the_air_are_valid_unless_a_uav_has_vanished(ending, vanishes, status):
     flight = airborne(**ending)
     flight.silent |= {"cf_1"} if vanishes else set()
@@ -128,7 +134,7 @@ def test_a_battery_that_goes_quiet(level, back, mode, status):
 @pytest.mark.parametrize(("height", "status"), [(0.02, "valid"), (1.0, "review")])
 def test_a_uav_that_the_settings_leave_out(height, status):
     flight = airborne()
-    flight.samples.append(sample(flight.now, STRANGER, 6, (0, 1, height)))
+    flight.samples.append(stranger_sample(flight.now, 6, (0, 1, height)))
     assert status_at_home(flight) == status
     assert ("UAV number 6" in unseen(flight)) == ("W1" in flight.codes) == (status == "review")
 
@@ -144,7 +150,9 @@ def test_an_agv_that_stops_reporting(seconds, flies, status):
     assert status_at_home(flight) == status
 
 
-@pytest.mark.parametrize(("mode", "absent", "codes"), [("sim", 0, ["M4"]), ("sim", 1, ["M4"]), ("hardware", 0, [])])
+@pytest.mark.parametrize(
+    ("mode", "absent", "codes"), [("sim", 0, ["M4"]), ("sim", 1, ["M4"]), ("hardware", 0, [])]
+)
 def test_a_run_in_which_nothing_takes_off_is_no_start(mode, absent, codes):
     flight = Flight(2, mode=mode, start_timeout=10.0)
     flight.silent |= {"cf_2"} if absent else set()

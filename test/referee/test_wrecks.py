@@ -15,7 +15,9 @@ def cause_of(flight):
     return flight.only("X2")["evidence"]["cause"]
 
 
-@pytest.mark.parametrize(("degrees", "axis", "codes"), [(87, 0, []), (93, 0, ["X2"]), (180, 1, ["X2"]), (180, 2, [])])
+@pytest.mark.parametrize(
+    ("degrees", "axis", "codes"), [(87, 0, []), (93, 0, ["X2"]), (180, 1, ["X2"]), (180, 2, [])]
+)
 def test_a_tilt_past_ninety_degrees_is_one_crash(degrees, axis, codes):
     flight = airborne()
     flight.turn["cf_1"] = tilted(degrees, axis)
@@ -26,7 +28,9 @@ def test_a_tilt_past_ninety_degrees_is_one_crash(degrees, axis, codes):
         assert flight.finding("X2")["measured"] == pytest.approx(degrees)
 
 
-@pytest.mark.parametrize("spot", [(0, 0, 0.02), (*PAD.centre[:2], 1.5), (-3, 3, 0.02), (4.25, 0, 3.02)])
+@pytest.mark.parametrize(
+    "spot", [(0, 0, 0.02), (*PAD.centre[:2], 1.5), (-3, 3, 0.02), (4.25, 0, 3.02)]
+)
 def test_a_fall_is_a_crash_on_any_surface_and_a_wreck_is_not_home(spot):
     flight = airborne(height=5.0)
     flight.fly(2.0, cf_1=(*spot[:2], 5.0))
@@ -35,10 +39,13 @@ def test_a_fall_is_a_crash_on_any_surface_and_a_wreck_is_not_home(spot):
     flight.wait(3)
     assert (cause_of(flight), flight.verdict["status"]) == ("fall", "void")
     assert not {"B1", "B4", "M2"} & set(flight.codes)
-    assert (flight.finding("M3")["place"] in ("air", "wreck"), flight.verdict["touches"]) == (True, [])
+    assert (flight.finding("M3")["place"] in ("air", "wreck"), flight.verdict["touches"]) == (
+        True,
+        [],
+    )
 
 
-@pytest.mark.parametrize("phase", [each / 100 for each in range(-9, 1)])
+@pytest.mark.parametrize("phase", [step / 100 for step in range(-9, 1)])
 @pytest.mark.parametrize(("impact", "codes"), [(4.05, ["X2"]), (3.2, ["X2"]), (2.9, ["B1"])])
 def test_a_free_fall_is_judged_alike_wherever_the_poses_catch_it(impact, codes, phase):
     flight = airborne(height=0.02 + impact**2 / (2 * 9.81))
@@ -65,7 +72,9 @@ def test_a_hard_landing_is_only_noted_and_a_jump_of_the_estimate_is_nothing():
     flight.at["cf_1"] = (-0.6, 0.5, 0.02)
     flight.wait(1)
     assert (flight.codes, flight.verdict["status"]) == (["B1", "B2", "B1"], "valid")
-    assert [note[:28] for note in flight.verdict["notes"] if "hard" in note] == ["cf_1 landed hard, at 2.6 m/s"]
+    assert [note[:28] for note in flight.verdict["notes"] if "hard" in note] == [
+        "cf_1 landed hard, at 2.6 m/s"
+    ]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -109,7 +118,11 @@ def test_a_parked_drone_that_is_turned_over_has_not_crashed(lifted_to):
     flight.climb(0.02, speed=0.5)
     flight.mission_done()
     flight.wait(1)
-    assert ("X2" in flight.codes, flight.codes[-1], flight.verdict["status"]) == (False, "M2", "valid")
+    assert ("X2" in flight.codes, flight.codes[-1], flight.verdict["status"]) == (
+        False,
+        "M2",
+        "valid",
+    )
 
 
 @pytest.mark.parametrize(("turn", "jumps"), [((0, 0, 0, 0), 0), (tilted(0), 6)])

@@ -8,7 +8,10 @@ STEP = 0.1
 class Script:
     def __init__(self, uavs, hardware):
         self.uavs = list(uavs)
-        self.at = {name: (-0.6 + 0.4 * (i % 4), 0.5 - 0.4 * (i // 4), 0.02) for i, name in enumerate(self.uavs)}
+        self.at = {
+            name: (-0.6 + 0.4 * (index % 4), 0.5 - 0.4 * (index // 4), 0.02)
+            for index, name in enumerate(self.uavs)
+        }
         """Where each agent is. Add "AGV" to have one; remove a UAV to leave it unheard."""
         self.battery = dict.fromkeys(self.uavs, 4.1 if hardware else 90.0)
         self.cameras = set()
@@ -25,10 +28,12 @@ class Script:
     def fly(self, speed=1.0, **goals):
         """Straight to the goals, all arriving together."""
         starts = dict(self.at)
-        steps = max(ceil(max(dist(starts[name], goal) for name, goal in goals.items()) / speed / STEP - 1e-9), 1)
+        longest = max(dist(starts[name], goal) for name, goal in goals.items())
+        steps = max(ceil(longest / speed / STEP - 1e-9), 1)
         for step in range(1, steps + 1):
             for name, goal in goals.items():
-                self.at[name] = tuple(a + (b - a) * step / steps for a, b in zip(starts[name], goal, strict=True))
+                axes = zip(starts[name], goal, strict=True)
+                self.at[name] = tuple(start + (end - start) * step / steps for start, end in axes)
             self.emit()
 
     def climb(self, height, *names, speed=1.0):

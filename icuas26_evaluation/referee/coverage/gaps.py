@@ -1,81 +1,93 @@
-"""The referee's watch on itself: which seconds were judged, and W1 for those that were not."""
+"""The referee's watch on itself: which seconds were judged, and W1 for those that were not.
+
+A gap opens when the edge evaluator's answers stop, or when it restarts. It closes when every agent
+that was live has been heard again, or has had its time. Within it, links and silence go unjudged.
+"""
 
 from collections.abc import Sequence
 
 from icuas26_evaluation.record.events import Kind
-from icuas26_evaluation.record.evidence import Evidence, Finding
+from icuas26_evaluation.record.evidence import Evidence, Finding, InterruptionCause
 from icuas26_evaluation.record.measured import BlindSpot, Span
-from icuas26_evaluation.referee.coverage.blind_spots import LONG_GAP, LONG_SILENCE
+from icuas26_evaluation.record.review import ReviewReason
+from icuas26_evaluation.referee.agents import Agent
+from icuas26_evaluation.referee.coverage.silence import LONG_SILENCE, SilenceRule
 from icuas26_evaluation.referee.event_queue import EventQueue
-from icuas26_evaluation.referee.uav.agents import Agent
 from icuas26_evaluation.settings import Settings
 
+_LONG_GAP = 30.0
+"""Enough for a whole sortie between two sightings in the base."""
 _DISCOVERY_TIME = 10.0
 _CATCH_UP_TIME = 1.0
 
 
-class Gaps:
-    """A gap opens when answers stop or the evaluator restarts, and closes when every live agent is heard again."""
-
+class GapRule:
     def __init__(self, agents: Sequence[Agent], settings: Settings, queue: EventQueue) -> None:
-        self._agents = agents
-        self._stall = max(min(1.0, settings.timeout_threshold / 2), 3 / settings.eval_rate)
+        self._streams = [agent.poses for agent in agents]
+        self._longest_wait = max(min(1.0, settings.timeout_threshold / 2), 3 / settings.eval_rate)
         self._queue = queue
-        self._gaps: list[Span] = []
-        self._answered_at = self._answered_at_wall = 0.0
+        self._closed: list[Span] = []
+        self._answered_at = self._answered_at_real_time = 0.0
+        self._warned = False
         self._open_since: float | None = None
-        self._cause = ""
-        self._announced = False
-        self._awaited: list[Agent] = []
-        self._wait_until = 0.0
+        self._cause = InterruptionCause.NO_ANSWER
+        self._awaited: list[SilenceRule] = []
+        self._awaited_until = 0.0
 
-    def until(self, time: float) -> list[Span]:
-        if self._open_since is not None:
-            return [*self._gaps, (self._open_since, time)]
-        return [*self._gaps, (self._answered_at, time)] if self._announced else self._gaps
+    def start(self, time: float, real_time: float) -> None:
+        self._answered_at, self._answered_at_real_time = time, real_time
 
-    def blind_spots(self, time: float) -> list[BlindSpot]:
-        """A UAV in flight has its own account of what it was not seen doing. These could hide a flight from rest."""
-        return [
-            BlindSpot(start, None, f"Nothing was judged for {end - start:.1f} s, long enough to hide a flight.")
-            for start, end in self.until(time)
-            if end - start > (LONG_SILENCE if end == time else LONG_GAP)
-        ]
-
-    def start(self, time: float, wall: float) -> None:
-        self._answered_at, self._answered_at_wall = time, wall
-
-    def unanswered(self, time: float, wall: float) -> None:
-        waited = wall - self._answered_at_wall
-        if waited > self._stall and not self._announced:
-            self._announced = True
-            finding = Finding(time).measuring("time without an answer", waited, self._stall, "s")
+    def unanswered(self, time: float, real_time: float) -> None:
+        waited, limit = real_time - self._answered_at_real_time, self._longest_wait
+        if waited > limit and not self._warned:
+            self._warned = True
+            finding = Finding(time).measuring("time without an answer", waited, limit, "s")
             self._queue.add(Kind.NO_ANSWER, finding, seconds=waited)
 
-    def answered(self, time: float, wall: float, *, fresh: bool) -> float | None:
-        """The seconds since the last answer that count as watched, or None while links cannot be judged."""
-        since, self._answered_at, self._announced = self._answered_at, time, False
-        # In a pause no mission time is missed, and in a fast simulator no answer is.
-        waited, self._answered_at_wall = min(time - since, wall - self._answered_at_wall), wall
-        if fresh or (self._open_since is None and waited > self._stall):
-            self._open_since = since if self._open_since is None else self._open_since
-            self._cause = "the edge evaluator restarted" if fresh else "no answer in time"
-            self._awaited = [agent for agent in self._agents if agent.poses.heard and not agent.poses.silent]
-            self._wait_until = time + (_DISCOVERY_TIME if fresh else _CATCH_UP_TIME)
-            return None
+    def answered(self, time: float, real_time: float, *, restarted: bool) -> float | None:
+        """The seconds since the last answer that count as watched, or None within a gap."""
+        since = self._answered_at
+        # Nothing was missed unless both clocks say so: the simulator may be slow or fast.
+        waited = min(time - since, real_time - self._answered_at_real_time)
+        self._answered_at, self._answered_at_real_time, self._warned = time, real_time, False
+        if restarted:
+            self._open(since, InterruptionCause.EVALUATOR_RESTARTED, time + _DISCOVERY_TIME)
+        elif self._open_since is None:
+            if waited <= self._longest_wait:
+                return time - since
+            self._open(since, InterruptionCause.NO_ANSWER, time + _CATCH_UP_TIME)
+        else:
+            self._awaited = [stream for stream in self._awaited if not stream.heard_in_this_tick]
+            if not self._awaited or time >= self._awaited_until:
+                self.close(time)
+                return 0.0
+        return None
+
+    def _open(self, since: float, cause: InterruptionCause, awaited_until: float) -> None:
         if self._open_since is None:
-            return time - since
-        self._awaited = [agent for agent in self._awaited if not agent.poses.heard_in_this_tick]
-        if self._awaited and time < self._wait_until:
-            return None
-        self.close(time)
-        return 0.0
+            self._open_since = since
+        self._cause, self._awaited_until = cause, awaited_until
+        self._awaited = [stream for stream in self._streams if stream.heard and not stream.silent]
 
     def close(self, time: float) -> None:
         if self._open_since is None:
             return
         since, self._open_since = self._open_since, None
-        self._gaps.append((since, time))
-        self._answered_at, self._announced = time, False
+        self._closed.append((since, time))
+        self._answered_at, self._warned = time, False
         finding = Finding(since).measuring("time not judged", time - since, None, "s")
         self._queue.add(Kind.GAP, Evidence((finding,), cause=self._cause), seconds=time - since)
+
+    def until(self, time: float) -> list[Span]:
+        """The gaps, if the run ends at this time."""
+        if self._open_since is not None:
+            return [*self._closed, (self._open_since, time)]
+        return [*self._closed, (self._answered_at, time)] if self._warned else self._closed
+
+    def blind_spots(self, time: float) -> list[BlindSpot]:
+        """The gaps that could hide a flight from rest. A UAV in flight has dropouts of its own."""
+        return [
+            ReviewReason.NOTHING_JUDGED.at(start, seconds=end - start)
+            for start, end in self.until(time)
+            if end - start > (LONG_SILENCE if end == time else _LONG_GAP)
+        ]

@@ -1,4 +1,9 @@
-"""C1 to C4: who is cut off, why, and for how long."""
+"""C1 to C4: who is cut off, why, and for how long.
+
+The network is whole when its valid links join every node that was heard. A split is C2 if some
+node has no link at all, and C1 if not. It is logged again whenever those who are cut off change.
+C3 ends the outage, and C4 ends the run if the outage lasts for `disconnection_timeout`.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -8,17 +13,23 @@ import numpy as np
 
 from icuas26_evaluation.common.arrays import Bools
 from icuas26_evaluation.edges.links import Links, LinkState, pairs
+from icuas26_evaluation.edges.track import ROUNDING
 from icuas26_evaluation.record.events import Kind
-from icuas26_evaluation.record.evidence import Evidence, Finding
+from icuas26_evaluation.record.evidence import Evidence, Finding, LinkCause, LinkFinding
+from icuas26_evaluation.record.measured import Span
 from icuas26_evaluation.referee.event_queue import EventQueue
 from icuas26_evaluation.referee.swarm.graph import LinkGraph
 from icuas26_evaluation.settings import Settings
 
-_CAUSES = {LinkState.OUT_OF_RANGE: "range", LinkState.OBSTRUCTED: "obstacle", LinkState.UNKNOWN: "silence"}
+_CAUSES = {
+    LinkState.OUT_OF_RANGE: LinkCause.RANGE,
+    LinkState.OBSTRUCTED: LinkCause.OBSTACLE,
+    LinkState.UNKNOWN: LinkCause.SILENCE,
+}
 _MOST_LINKS_SHOWN = 8
 
 
-class Connectivity:
+class ConnectivityRule:
     """The last of the nodes is the base, and the one before it is the AGV."""
 
     def __init__(self, names: tuple[str, ...], settings: Settings, queue: EventQueue) -> None:
@@ -26,7 +37,7 @@ class Connectivity:
         self.sole_relays: list[int] = []
         self.cut_off: tuple[str, ...] = ()
         """The nodes that cannot reach the base."""
-        self.outage: float | None = None
+        self._outage: float | None = None
         """For how long the network has been split."""
         self._isolated: tuple[str, ...] = ()
         self._names = names
@@ -34,16 +45,18 @@ class Connectivity:
         self._timeout = settings.disconnection_timeout
         self._queue = queue
         self._graph = LinkGraph(len(names))
-        self._network = self._graph.network(np.zeros(len(pairs(len(names))[0]), bool), np.zeros(len(names), bool))
+        no_links, no_nodes = np.zeros(len(pairs(len(names))[0]), bool), np.zeros(len(names), bool)
+        self._network = self._graph.network(no_links, no_nodes)
         self._states = b""
 
     @property
-    def timed_out(self) -> bool:
-        return self.outage is not None and self.outage >= self._timeout - 1e-6
+    def outage_left(self) -> float | None:
+        """Seconds until C4, while the network is split."""
+        return None if self._outage is None else max(self._timeout - self._outage, 0.0)
 
     def judge(self, time: float, watched: float, links: Links) -> None:
-        if self.outage is not None:
-            self.outage += watched
+        if self._outage is not None:
+            self._outage += watched
         heard = links.heard
         if (states := links.status.tobytes() + heard.tobytes()) == self._states:
             return
@@ -53,28 +66,34 @@ class Connectivity:
         if len(network.components) == 1 and not self.cut_off:
             return
 
-        base = len(self._names) - 1
-        cut_off = self._named(node for each in network.components if base not in each for node in each)
-        isolated = self._named(each[0] for each in network.components if len(each) == 1) if cut_off else ()
+        base, parts = len(self._names) - 1, network.components
+        cut_off = self._named(node for part in parts if base not in part for node in part)
+        isolated = self._named(part[0] for part in parts if len(part) == 1) if cut_off else ()
         if (cut_off, isolated) == (self.cut_off, self._isolated):
             return
         self.cut_off, self._isolated = cut_off, isolated
         if cut_off:
-            self.outage = self.outage or 0.0
+            self._outage = self._outage or 0.0
             self._log_split(time, links, before.linked)
         else:
             findings = self._findings(time, links, self._across(before.components) & network.linked)
-            self._queue.add(Kind.RECONNECTED, Evidence(findings, fiedler=self.fiedler, outage=self.outage))
-            self.outage = None
+            evidence = Evidence(findings, fiedler=self.fiedler, outage=self._outage)
+            self._queue.add(Kind.RECONNECTED, evidence)
+            self._outage = None
 
-    def log_timeout(self, time: float) -> None:
-        finding = Finding(time).measuring("outage", self.outage or 0.0, self._timeout, "s")
-        self._queue.add(Kind.OUTAGE_TIMEOUT, Evidence((finding,), cut_off=self.cut_off), seconds=self._timeout)
+    def judge_timeout(self, time: float) -> bool:
+        """Whether C4 ends the run."""
+        if self._outage is None or self._outage < self._timeout - ROUNDING:
+            return False
+        finding = Finding(time).measuring("outage", self._outage, self._timeout, "s")
+        evidence = Evidence((finding,), cut_off=self.cut_off)
+        self._queue.add_ending(Kind.OUTAGE_TIMEOUT, evidence, seconds=self._timeout)
+        return True
 
     def _log_split(self, time: float, links: Links, linked_before: Bools) -> None:
         across = self._across(self._network.components)
         broken = across & linked_before
-        # With no link that has just broken, the shortest of the missing ones show why there is none.
+        # If no link has just broken, the shortest of the missing ones show why there is none.
         findings = self._findings(time, links, broken if broken.any() else across)
         evidence = Evidence(
             findings,
@@ -83,7 +102,8 @@ class Connectivity:
             components=tuple(map(self._named, self._network.components)),
             fiedler=self.fiedler,
         )
-        self._queue.add(Kind.DISCONNECTED if self._isolated else Kind.BIFURCATION, evidence, names=self._isolated)
+        kind = Kind.DISCONNECTED if self._isolated else Kind.BIFURCATION
+        self._queue.add(kind, evidence, names=self._isolated)
 
     def _across(self, components: list[list[int]]) -> Bools:
         """For each pair, whether its nodes are in different components."""
@@ -94,25 +114,43 @@ class Connectivity:
         across: Bools = (sources != targets) & (sources * targets > 0)
         return across
 
-    def _findings(self, time: float, links: Links, chosen: Bools) -> tuple[Finding, ...]:
+    def _findings(self, time: float, links: Links, chosen: Bools) -> tuple[LinkFinding, ...]:
+        """Of the shortest few among the chosen pairs."""
         candidates = np.flatnonzero(chosen)
-        shortest = candidates[np.argsort(links.length[candidates], kind="stable")[:_MOST_LINKS_SHOWN]]
-        return tuple(link_finding(time, links, pair, self._names, self._range) for pair in shortest.tolist())
+        shortest = candidates[np.argsort(links.length[candidates], kind="stable")]
+        return tuple(self._finding(time, links, pair) for pair in shortest[:_MOST_LINKS_SHOWN])
+
+    def _finding(self, time: float, links: Links, pair: int) -> LinkFinding:
+        source, target = (side[pair] for side in pairs(len(self._names)))
+        start, end = links.anchors[source], links.anchors[target]
+        state = LinkState(links.status[pair])
+        share = links.blocked_at[pair] if state is LinkState.OBSTRUCTED else 0.5
+        return LinkFinding(
+            time,
+            position=tuple((start + share * (end - start)).tolist()),
+            link=(self._names[source], self._names[target]),
+            ends=(tuple(start.tolist()), tuple(end.tolist())),
+            cause=_CAUSES.get(state),
+        ).measuring("link length", float(links.length[pair]), self._range, "m")
 
     def _named(self, nodes: Iterable[int]) -> tuple[str, ...]:
         return tuple(self._names[node] for node in sorted(nodes))
 
 
-def link_finding(time: float, links: Links, pair: int, names: tuple[str, ...], comm_range: float) -> Finding:
-    """One link's length and state, placed at its middle or where an obstacle cuts it."""
-    source, target = (side[pair] for side in pairs(len(names)))
-    state, start, end = LinkState(links.status[pair]), links.anchors[source], links.anchors[target]
-    share = links.blocked_at[pair] if state is LinkState.OBSTRUCTED else 0.5
-    finding = Finding(
-        time,
-        position=tuple((start + share * (end - start)).tolist()),
-        link=(names[source], names[target]),
-        ends=(tuple(start.tolist()), tuple(end.tolist())),
-        cause=_CAUSES.get(state),
-    )
-    return finding.measuring("link length", float(links.length[pair]), comm_range, "m")
+class RelayTime:
+    """For how long a UAV was the only relay between the base and the AGV."""
+
+    def __init__(self) -> None:
+        self.total = 0.0
+        self.longest: Span | None = None
+        self._since: float | None = None
+
+    def note(self, time: float, watched: float, *, is_sole_relay: bool) -> None:
+        if self._since is not None and watched:
+            self.total += watched
+            if self.longest is None or time - self._since > self.longest[1] - self.longest[0]:
+                self.longest = self._since, time
+        if not is_sole_relay:
+            self._since = None
+        elif self._since is None:
+            self._since = time

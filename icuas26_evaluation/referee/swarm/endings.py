@@ -1,80 +1,94 @@
-"""M1 to M5 and C4: when a run ends."""
+"""M1 to M5 and C4: when a run ends. `EndingRule.judge` holds their order of precedence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from icuas26_evaluation.edges.clock import DEAD_AFTER, MissionClock
+from icuas26_evaluation.edges.clock import ClockReading
+from icuas26_evaluation.edges.track import ROUNDING
 from icuas26_evaluation.record.events import Kind
-from icuas26_evaluation.record.evidence import Evidence, Finding, Place
+from icuas26_evaluation.record.evidence import (
+    Evidence,
+    Finding,
+    InterruptionCause,
+    Place,
+    PlaceFinding,
+)
 from icuas26_evaluation.record.measured import BlindSpot
+from icuas26_evaluation.record.review import ReviewReason
+from icuas26_evaluation.referee.agents import Uav
 from icuas26_evaluation.referee.event_queue import EventQueue
-from icuas26_evaluation.referee.swarm.connectivity import Connectivity
-from icuas26_evaluation.referee.uav.agents import Uav
+from icuas26_evaluation.referee.swarm.connectivity import ConnectivityRule
 from icuas26_evaluation.settings import Settings
 
+_DEAD_AFTER = 600.0
+"""A simulator that stands still for this many real seconds is not merely paused."""
 
-class Endings:
-    """`wind_up` is called just before the ending is queued, so that nothing follows it."""
 
-    def __init__(self, uavs: Sequence[Uav], settings: Settings, queue: EventQueue, wind_up: Callable[[], None]) -> None:
+def is_start_overdue(seconds: float, settings: Settings) -> bool:
+    """Whether M4 is due, if no UAV has flown in this time."""
+    return not settings.hardware and seconds >= settings.start_timeout - ROUNDING
+
+
+class EndingRule:
+    def __init__(
+        self, uavs: Sequence[Uav], links: ConnectivityRule, settings: Settings, queue: EventQueue
+    ) -> None:
         self.mission_done_at: float | None = None
         self.blind_spot: BlindSpot | None = None
         self._uavs = uavs
+        self._links = links
         self._settings = settings
         self._queue = queue
-        self._wind_up = wind_up
         self._pending_logged = False
         self._last_in_air: list[str] = []
 
-    def is_start_overdue(self, time: float) -> bool:
-        """Whether M4 is due."""
-        is_late = not self._settings.hardware and time >= self._settings.start_timeout - 1e-6
-        return is_late and not any(uav.has_flown for uav in self._uavs)
+    def judge(self, time: float, clock: ClockReading, *, positions_known: bool) -> bool:
+        """Whether the run ends with this tick."""
+        return (
+            self._simulator_stopped(time, clock)
+            or (positions_known and self._mission_complete(time))
+            or self._links.judge_timeout(time)
+            or self._timed_out(time)
+        )
 
-    def judge(self, time: float, clock: MissionClock, connectivity: Connectivity, *, positions_known: bool) -> None:
-        if clock.restarted or clock.paused_for >= DEAD_AFTER:
-            self._end_with_the_simulator(time, clock)
-            return
-        if clock.running:  # a simulator that restarts puts the UAVs back in the base before its stamps tell
-            self._last_in_air = [uav.name for uav in self._uavs if uav.in_air]
-        if self.mission_done_at is not None and positions_known:
-            away = [uav for uav in self._uavs if not uav.home]
-            if not away:
-                self._end(Kind.MISSION_COMPLETE, self._whereabouts(time, self._uavs))
-                return
-            if not self._pending_logged:
-                self._pending_logged = True
-                self._queue.add(Kind.MISSION_PENDING, self._whereabouts(time, away))
-        timeout, start_timeout = self._settings.mission_timeout, self._settings.start_timeout
-        if connectivity.timed_out:
-            self._wind_up()
-            connectivity.log_timeout(time)
-        elif time >= timeout - 1e-6:
-            finding = Finding(time).measuring("mission time", time, timeout, "s")
-            self._end(Kind.MISSION_TIMEOUT, finding, minutes=round(timeout / 60, 2))
-        elif self.is_start_overdue(time):
-            finding = Finding(time).measuring("time without a take-off", time, start_timeout, "s")
-            self._end(Kind.NO_TAKE_OFF, finding, seconds=start_timeout)
-
-    def _end_with_the_simulator(self, time: float, clock: MissionClock) -> None:
-        if self._last_in_air:
-            message = f"The simulator stopped with {', '.join(self._last_in_air)} in the air, so the flight has no end."
-            self.blind_spot = BlindSpot(time, None, message)
+    def _simulator_stopped(self, time: float, clock: ClockReading) -> bool:
         if clock.restarted:
-            self._end(Kind.SIMULATOR_RESTARTED, Evidence((Finding(time),), cause="its time went back"))
+            evidence = Evidence((Finding(time),), cause=InterruptionCause.TIME_WENT_BACK)
+            self._queue.add_ending(Kind.SIMULATOR_RESTARTED, evidence)
+        elif clock.paused_for >= _DEAD_AFTER:
+            quantity = "real time without a new stamp"
+            finding = Finding(time).measuring(quantity, clock.paused_for, _DEAD_AFTER, "s")
+            self._queue.add_ending(Kind.SIMULATOR_DEAD, finding, seconds=_DEAD_AFTER)
         else:
-            finding = Finding(time).measuring("real time without a new stamp", clock.paused_for, DEAD_AFTER, "s")
-            self._end(Kind.SIMULATOR_DEAD, finding, seconds=DEAD_AFTER)
+            if clock.running:  # a restart puts the UAVs back in the base before the stamps tell
+                self._last_in_air = [uav.name for uav in self._uavs if uav.in_air]
+            return False
+        if flying := ", ".join(self._last_in_air):
+            self.blind_spot = ReviewReason.SIMULATOR_STOPPED.at(time, uavs=flying)
+        return True
 
-    def _end(self, kind: Kind, evidence: Evidence | Finding, **values: float) -> None:
-        self._wind_up()
-        self._queue.add(kind, evidence, **values)
+    def _mission_complete(self, time: float) -> bool:
+        if self.mission_done_at is None:
+            return False
+        away = [uav for uav in self._uavs if uav.place is not Place.BASE]
+        if not away:
+            self._queue.add_ending(Kind.MISSION_COMPLETE, self._places(time, self._uavs))
+        elif not self._pending_logged:
+            self._pending_logged = True
+            self._queue.add(Kind.MISSION_PENDING, self._places(time, away))
+        return not away
 
-    def _whereabouts(self, time: float, uavs: Sequence[Uav]) -> Evidence:
-        findings = tuple(Finding(time, uav.name, uav.position, place=_place_of(uav)) for uav in uavs)
-        return Evidence(findings, mission_done_at=self.mission_done_at)
+    def _timed_out(self, time: float) -> bool:
+        timeout, start_timeout = self._settings.mission_timeout, self._settings.start_timeout
+        if time >= timeout - ROUNDING:
+            finding = Finding(time).measuring("mission time", time, timeout, "s")
+            self._queue.add_ending(Kind.MISSION_TIMEOUT, finding, minutes=round(timeout / 60, 2))
+            return True
+        if is_start_overdue(time, self._settings) and not any(uav.has_flown for uav in self._uavs):
+            finding = Finding(time).measuring("time without a take-off", time, start_timeout, "s")
+            self._queue.add_ending(Kind.NO_TAKE_OFF, finding, seconds=start_timeout)
+            return True
+        return False
 
-
-def _place_of(uav: Uav) -> Place:
-    if uav.crashes.wrecked_at is not None:
-        return Place.WRECK
-    return uav.landing.place if uav.track.trusted else Place.UNKNOWN
+    def _places(self, time: float, uavs: Sequence[Uav]) -> Evidence:
+        findings = [PlaceFinding(time, uav.name, uav.position, place=uav.place) for uav in uavs]
+        return Evidence(tuple(findings), mission_done_at=self.mission_done_at)

@@ -16,7 +16,7 @@ _FEW_NODES = 32
 
 @dataclass(frozen=True)
 class Network:
-    """What follows from one set of links. Nodes are numbers, and only those that were heard are in it."""
+    """What follows from one set of links. Nodes are numbers; only those that were heard count."""
 
     linked: Bools
     """A flag for each pair."""
@@ -34,7 +34,8 @@ class Network:
         links = np.array(nodes).searchsorted(self.pairs[self.linked])
         sources, targets = links.T
         laplacian = np.zeros((len(nodes), len(nodes)), order="F")
-        if len(nodes) <= _FEW_NODES:  # in band form: the dense solver wakes BLAS's threads, at ten times the cost
+        if len(nodes) <= _FEW_NODES:
+            # In band form, since the dense solver wakes BLAS's threads at ten times the cost.
             laplacian[targets - sources, sources], laplacian[0] = -1.0, np.bincount(links.ravel())
             values = dsbev(laplacian, compute_v=0, lower=1)[0]
         else:
@@ -45,7 +46,7 @@ class Network:
 
 
 class LinkGraph:
-    """Follows the links from tick to tick. A swarm comes back to the same few networks, so they are remembered."""
+    """Follows the links from tick to tick, and remembers the networks, since they recur."""
 
     def __init__(self, nodes: int) -> None:
         self._pairs = np.column_stack(pairs(nodes))
@@ -63,7 +64,8 @@ class LinkGraph:
                 self._known.clear()
             self._update(linked, heard)
             components = sorted(map(sorted, nx.connected_components(self._graph)))
-            self._known[key] = Network(linked, components, self._sole_relays(components), self._pairs)
+            relays = self._sole_relays(components)
+            self._known[key] = Network(linked, components, relays, self._pairs)
         return self._known[key]
 
     def _update(self, linked: Bools, heard: Bools) -> None:
@@ -76,7 +78,8 @@ class LinkGraph:
 
     def _sole_relays(self, components: list[list[int]]) -> list[int]:
         graph, (source, target) = self._graph, self._ends
-        if graph.has_edge(source, target) or not any(source in each and target in each for each in components):
+        joined = any(source in nodes and target in nodes for nodes in components)
+        if not joined or graph.has_edge(source, target):
             return []
         relays = []
         for node in nx.bidirectional_shortest_path(graph, source, target)[1:-1]:

@@ -1,13 +1,17 @@
-"""A1 to A4: the team's reports against the ground truth."""
+"""A1 to A4: the team's reports against the ground truth.
 
-from dataclasses import replace
+An id's first report is logged. A later one is logged if it has moved by over 0.1 m, at most once a
+second. The last report is the one that counts, so if it was held back it is logged at the end.
+"""
+
 from math import dist
 
 from icuas26_evaluation.common.arrays import Point
+from icuas26_evaluation.edges.messages import usable
 from icuas26_evaluation.edges.samples import Report
-from icuas26_evaluation.edges.track import usable
+from icuas26_evaluation.edges.track import ROUNDING
 from icuas26_evaluation.record.events import Kind
-from icuas26_evaluation.record.evidence import Finding
+from icuas26_evaluation.record.evidence import Finding, MarkerFinding, MessageFinding
 from icuas26_evaluation.referee.event_queue import EventQueue
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import World
@@ -19,33 +23,35 @@ _BETWEEN_LOGS = 1.0
 _KINDS = {kind.marker_type: kind for kind in Kind if kind.marker_type}
 
 
-class Markers:
+class MarkerRule:
     def __init__(self, world: World, settings: Settings, queue: EventQueue) -> None:
         self.latest: dict[int, Point] = {}
         self._truth = world.markers
         self._settings = settings
         self._queue = queue
-        self._logged: dict[int, tuple[float, Point]] = {}
-        self._moved: dict[int, None] = {}
+        self._logged: dict[int, Point] = {}
+        self._logged_at: dict[int, float] = {}
+        self._moved: dict[int, None] = {}  # an ordered set
         self._unknown_ids = self._updates = 0
         self._warned: set[Kind] = set()
 
     def judge(self, time: float, reports: tuple[Report, ...]) -> None:
         for report in reports:
             self._take(time, report)
-        if not self._moved:
-            return
         # A held report is logged as soon as it may be, since the run may end with kill -9.
-        for marker_id in [each for each in self._moved if time - self._logged[each][0] >= _BETWEEN_LOGS - 1e-6]:
+        for marker_id in list(self._moved):
+            if time - self._logged_at[marker_id] < _BETWEEN_LOGS - ROUNDING:
+                continue
             if self._updates == MOST_UPDATES:
-                self._warn_once(Kind.TOO_MANY_UPDATES, time, Report(marker_id, self.latest[marker_id]), MOST_UPDATES)
+                report = Report(marker_id, self.latest[marker_id])
+                self._warn_once(Kind.TOO_MANY_UPDATES, time, report, MOST_UPDATES)
                 break
             self._updates += 1
             self._log(time, marker_id)
 
     def log_held_reports(self, time: float) -> None:
         for marker_id, position in self.latest.items():
-            if _shown(position) != _shown(self._logged[marker_id][1]):
+            if _shown(position) != _shown(self._logged[marker_id]):
                 self._log(time, marker_id)
 
     def _take(self, time: float, report: Report) -> None:
@@ -54,7 +60,7 @@ class Markers:
             self._warn_once(Kind.BAD_REPORT, time, report)
         elif marker_id in self.latest:
             self.latest[marker_id] = position
-            if dist(position, self._logged[marker_id][1]) > _MOVED:
+            if dist(position, self._logged[marker_id]) > _MOVED:
                 self._moved[marker_id] = None
             else:
                 self._moved.pop(marker_id, None)
@@ -67,22 +73,21 @@ class Markers:
 
     def _log(self, time: float, marker_id: int) -> None:
         position = self.latest[marker_id]
-        self._logged[marker_id] = time, position
+        self._logged[marker_id], self._logged_at[marker_id] = position, time
         self._moved.pop(marker_id, None)
-        finding = Finding(time, position=position)
-        if marker_id not in self._truth:
-            self._queue.add(Kind.NO_SUCH_MARKER, finding, aruco_id=marker_id, position=_shown(position))
-            return
-        error = dist(position, self._truth[marker_id])
-        finding = replace(finding, nearest=self._truth[marker_id])
-        finding = finding.measuring("distance from ground truth", error, None, "m")
-        kind = _KINDS[self._settings.marker_type(marker_id)]
-        self._queue.add(kind, finding, aruco_id=marker_id, position=_shown(position), distance=round(error, 3))
+        values = {"aruco_id": marker_id, "position": _shown(position)}
+        if truth := self._truth.get(marker_id):
+            error, kind = dist(position, truth), _KINDS[self._settings.marker_type(marker_id)]
+            finding = MarkerFinding(time, position=position, nearest=truth)
+            finding = finding.measuring("distance from ground truth", error, None, "m")
+            self._queue.add(kind, finding, **values, distance=round(error, 3))
+        else:
+            self._queue.add(Kind.NO_SUCH_MARKER, Finding(time, position=position), **values)
 
     def _warn_once(self, kind: Kind, time: float, report: Report, limit: int = 0) -> None:
         if kind not in self._warned:
             self._warned.add(kind)
-            finding = Finding(time, received=f"id {report.marker_id} at {report.position}")
+            finding = MessageFinding(time, received=f"id {report.marker_id} at {report.position}")
             self._queue.add(kind, finding, count=limit)
 
 

@@ -1,4 +1,7 @@
-"""E1 and E2: the edge of the allowed volume."""
+"""E1 and E2: the edge of the allowed volume.
+
+Leaving is exact, since it voids the run. Only the return waits out the noise of the positions.
+"""
 
 from math import inf
 
@@ -11,7 +14,7 @@ from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import World
 
 
-class Bounds:
+class BoundsRule:
     def __init__(self, uav: str, world: World, settings: Settings, queue: EventQueue) -> None:
         self.started_outside = False
         self._uav = uav
@@ -22,21 +25,22 @@ class Bounds:
 
     def update(self, time: float, pose: Point, track: Track) -> None:
         x, y, z = pose
-        if self._outside is False and z <= self._ceiling and (self._area is None or self._area.holds(x, y)):
-            return
-
-        excess = self._excess(pose)
+        is_inside = z <= self._ceiling and (self._area is None or self._area.holds(x, y))
         if self._outside is None:
-            self._outside = self.started_outside = excess > 0
-        # Leaving is exact, since it voids the run. Only the return waits out the noise.
-        elif not self._outside or track.has_crossed(lambda each: -self._excess(each)):
-            self._outside = not self._outside
-            finding = Finding(time, self._uav, pose)
-            if excess == pose[2] - self._ceiling:
-                finding = finding.measuring("height", pose[2], self._ceiling, "m")
-            else:
-                finding = finding.measuring("distance outside the bounds", excess, 0.0, "m")
-            self._queue.add_jointly(Kind.LEFT_BOUNDS if self._outside else Kind.ENTERED_BOUNDS, finding)
+            self._outside = self.started_outside = self._excess(pose) > 0
+        elif not self._outside and not is_inside:
+            self._outside = True
+            self._queue.add_jointly(Kind.LEFT_BOUNDS, self._finding(time, pose))
+        elif self._outside and track.has_crossed(lambda seen: -self._excess(seen)):
+            self._outside = False
+            self._queue.add_jointly(Kind.ENTERED_BOUNDS, self._finding(time, pose))
+
+    def _finding(self, time: float, pose: Point) -> Finding:
+        finding, excess = Finding(time, self._uav, pose), self._excess(pose)
+        if excess == pose[2] - self._ceiling:
+            return finding.measuring("height", pose[2], self._ceiling, "m")
+        return finding.measuring("distance outside the bounds", excess, 0.0, "m")
 
     def _excess(self, pose: Point) -> float:
-        return max(self._area.overshoot(pose[0], pose[1]) if self._area else -inf, pose[2] - self._ceiling)
+        sideways = self._area.overshoot(pose[0], pose[1]) if self._area else -inf
+        return max(sideways, pose[2] - self._ceiling)

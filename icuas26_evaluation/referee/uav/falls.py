@@ -1,113 +1,157 @@
-"""How fast a UAV came down on a surface, from poses whose arrival times jitter and bunch."""
+"""How fast a UAV came down on a surface, from poses whose arrival times jitter and bunch.
+
+The model. A descent is a fall, and so a crash, if it ends on a surface at over 3 m/s. Poses come
+at about 10 Hz, so the fastest part of a fall may lie between the last two, and a late pose can
+make a gentle descent look fast. Four estimates of the final speed are tried in turn. The rougher
+one is, the higher the limit that it must pass:
+
+1. The measured speed: the fastest descent over the last baseline of at least 75 ms.
+2. A free fall: if the UAV surely accelerated at 1 g, its speed is carried on to the surface.
+3. An unpowered fall: the same, with a measured acceleration of at least 7 m/s².
+4. A slanting descent: the measured speed together with the speed sideways.
+
+If none passes its limit, the measured speed stands, and may make a hard landing.
+"""
 
 from collections import deque
+from collections.abc import Sequence
 from itertools import pairwise
 from math import ceil, dist, hypot, sqrt
+from typing import NamedTuple
 
 from icuas26_evaluation.common.arrays import Point
-from icuas26_evaluation.edges.track import JUMP_FROM
+from icuas26_evaluation.edges.track import MOST_POSES
 
-FALL_SPEED = 3.0
 HARD_LANDING_SPEED = 2.0
 """Ordinary real landings reach 2.6 m/s between poses."""
-FREE_FALL_SPEED = 3.1
-"""Poses at 10 Hz can show a free fall that ends at 4 m/s as 2.8 m/s, so such a fall is followed to the surface."""
-ROUGH_FALL_SPEED = 3.9
-"""For rougher estimates: of a fall whose acceleration is in doubt, and of a slanting descent along its path."""
+_FALL_SPEED = 3.0
+_FREE_FALL_SPEED = 3.1  # poses at 10 Hz can show a free fall that ends at 4 m/s as 2.8 m/s
+_ROUGH_FALL_SPEED = 3.9
 
 _POSE_PERIOD = 0.1
 _SHORTEST_BASELINE = 0.075
 _HISTORY = 2.0
-_FAST = 1.5
+_FAST = 1.5  # m/s
 _LEAST_DROP = 0.3
-_GRAVITY = 9.81
+_GRAVITY, _GRAVITY_ERROR = 9.81, 1.5
 _UNPOWERED = 7.0  # m/s²
-_GRAVITY_ERROR = 1.5
+
+
+class Impact(NamedTuple):
+    speed: float
+    limit: float
+    """Above this, the estimate shows a fall."""
 
 
 class Descent:
     """One UAV's recent poses."""
 
     def __init__(self) -> None:
-        self._poses: deque[tuple[float, float, Point]] = deque(maxlen=2000)
+        self._poses: deque[tuple[float, Point]] = deque(maxlen=MOST_POSES)
         self._fast_at: float | None = None
-        self._paused = False
 
     @property
     def plunging(self) -> bool:
         """Whether the last step was a fast descent that has not ended on a surface."""
         return self._fast_at is not None and self._fast_at == self._poses[-1][0]
 
-    def note_pause(self) -> None:
-        """A simulator that restarts puts the UAV back on the floor, and no mission time passes."""
-        self._paused = True
-
-    def add(self, time: float, pose: Point) -> bool:
+    def add(self, time: float, pose: Point, teleported: bool) -> bool:
         """Whether the UAV is coming down fast enough for a surface to matter."""
-        z = pose[2]
-        then, before, _ = self._poses[-1] if self._poses else (time - 1, z, pose)
-        if time == then and z == before:
+        then, before = self._poses[-1] if self._poses else (time - 1, pose)
+        drop = before[2] - pose[2]
+        if time == then and drop == 0:
             return False
-        if self._paused:
-            self._paused = False
-            if before - z >= JUMP_FROM:
-                self._poses.clear()
-                before = z
-        self._poses.append((time, z, pose))
-        if before - z > _FAST * (time - then):
+        if teleported:
+            self._poses.clear()
+            drop = 0.0
+        self._poses.append((time, pose))
+        if drop > _FAST * (time - then):
             self._fast_at = time
         return self._fast_at is not None and then - self._fast_at <= _POSE_PERIOD
 
-    def impact(self, surface: float) -> tuple[float, float]:
-        """With the last pose on a surface of that height: the speed of the descent, and that of a fall."""
+    def impact(self, surface: float) -> Impact:
+        """End the descent, with its last pose on a surface of this height."""
         while len(self._poses) > 4 and self._poses[-1][0] - self._poses[0][0] > _HISTORY:
             self._poses.popleft()
-        times, heights, poses = zip(*self._poses, strict=True)
+        times, poses = zip(*self._poses, strict=True)
         self._poses.clear()
         self._fast_at = None
-        last = len(times) - 1
-        recent = [
-            z for time, z in zip(times, heights, strict=True) if time >= min(times[-1] - 1, times[max(last - 2, 0)])
-        ]
-        drop = max(recent) - heights[-1]
-        # A whole descent in one step is a jump of the estimate: nothing falls like that.
-        if drop < _LEAST_DROP or any(a - b > 0.95 * drop for a, b in pairwise(recent)):
-            return 0.0, FALL_SPEED
-        # A late pose shortens the next step, so no step counts as shorter than the usual one.
-        period = max(min((times[-1] - times[0]) / last, _POSE_PERIOD), 1e-3)
-        steps = ceil(_SHORTEST_BASELINE / period)
-        baseline = steps * period
+        if not _is_real_drop(times, poses):
+            return Impact(0.0, _FALL_SPEED)
+        return _SpeedProfile(times, poses).impact(surface)
 
-        def speed_at(index: int) -> float:
-            start = max(index - steps, 0)
-            return float((heights[start] - heights[max(index, 0)]) / max(times[max(index, 0)] - times[start], baseline))
 
-        def sideways_speed_at(index: int) -> float:
-            start, end = max(index - steps, 0), max(index, 0)
-            return dist(poses[start][:2], poses[end][:2]) / float(max(times[end] - times[start], baseline))
+def _is_real_drop(times: Sequence[float], poses: Sequence[Point]) -> bool:
+    """A whole descent in one step is a jump of the estimate: nothing falls like that."""
+    since = min(times[-1] - 1, times[max(len(times) - 3, 0)])
+    heights = [pose[2] for time, pose in zip(times, poses, strict=True) if time >= since]
+    drop = max(heights) - poses[-1][2]
+    return drop >= _LEAST_DROP and all(high - low <= 0.95 * drop for high, low in pairwise(heights))
 
-        def most_speed_at(index: int) -> float:
-            return float((heights[max(index - steps, 0)] - heights[max(index, 0)]) / baseline)
 
-        def final_speed(acceleration: float) -> float:
-            reached = speed_at(last - 1) + acceleration * baseline / 2
-            return sqrt(reached**2 + 2 * acceleration * max(heights[-2] - surface, 0.0))
+class _SpeedProfile:
+    """The speeds of a descent, each over the baseline that ends at a given pose."""
 
-        measured = max(map(speed_at, range(last - steps, last + 1)))
-        if measured > FALL_SPEED:
-            return measured, FALL_SPEED
-        # No late or lost pose can make a steady descent look like this, and no instant start either.
-        earlier = most_speed_at(last - 1 - steps)
-        least = (speed_at(last - 1) - earlier) / baseline
-        before = (earlier - most_speed_at(last - 1 - 2 * steps)) / baseline
-        is_free = least >= _GRAVITY - _GRAVITY_ERROR and max(least, before) <= _GRAVITY + _GRAVITY_ERROR
-        if is_free and (final := final_speed(_GRAVITY)) > FREE_FALL_SPEED:
-            return final, FREE_FALL_SPEED
-        acceleration = min((speed_at(last - 1) - speed_at(last - 1 - steps)) / baseline, _GRAVITY)
-        is_unpowered = acceleration >= _UNPOWERED and speed_at(last - 1 - steps) > _FAST / 2
-        if is_unpowered and (final := final_speed(acceleration)) > ROUGH_FALL_SPEED:
-            return final, ROUGH_FALL_SPEED
-        sideways = min(sideways_speed_at(last - 1), sideways_speed_at(last - 1 - steps))
-        if measured > _FAST and (slanting := hypot(measured, sideways)) > ROUGH_FALL_SPEED:
-            return slanting, ROUGH_FALL_SPEED
-        return measured, FALL_SPEED
+    def __init__(self, times: Sequence[float], poses: Sequence[Point]) -> None:
+        self._times, self._poses = times, poses
+        period = max(min((times[-1] - times[0]) / (len(times) - 1), _POSE_PERIOD), 1e-3)
+        self._steps = ceil(_SHORTEST_BASELINE / period)
+        self._baseline = self._steps * period
+        self._last_in_air = len(times) - 2
+
+    def impact(self, surface: float) -> Impact:
+        last = self._last_in_air + 1
+        measured = max(map(self._sinking, range(last - self._steps, last + 1)))
+        if measured > _FALL_SPEED:
+            return Impact(measured, _FALL_SPEED)
+        estimates = (
+            Impact(self._free_fall(surface), _FREE_FALL_SPEED),
+            Impact(self._unpowered_fall(surface), _ROUGH_FALL_SPEED),
+            Impact(self._slanting(measured), _ROUGH_FALL_SPEED),
+        )
+        falls = (estimate for estimate in estimates if estimate.speed > estimate.limit)
+        return next(falls, Impact(measured, _FALL_SPEED))
+
+    def _free_fall(self, surface: float) -> float:
+        """No late or lost pose can make a steady descent look like this, nor an instant start."""
+        end, steps = self._last_in_air, self._steps
+        before, earliest = self._most_sinking(end - steps), self._most_sinking(end - 2 * steps)
+        least = (self._sinking(end) - before) / self._baseline
+        most = max(least, (before - earliest) / self._baseline)
+        is_free = least >= _GRAVITY - _GRAVITY_ERROR and most <= _GRAVITY + _GRAVITY_ERROR
+        return self._speed_at_surface(surface, _GRAVITY) if is_free else 0.0
+
+    def _unpowered_fall(self, surface: float) -> float:
+        before = self._sinking(self._last_in_air - self._steps)
+        acceleration = min((self._sinking(self._last_in_air) - before) / self._baseline, _GRAVITY)
+        is_unpowered = acceleration >= _UNPOWERED and before > _FAST / 2
+        return self._speed_at_surface(surface, acceleration) if is_unpowered else 0.0
+
+    def _slanting(self, sinking: float) -> float:
+        end = self._last_in_air
+        sideways = min(self._sideways(end), self._sideways(end - self._steps))
+        return hypot(sinking, sideways) if sinking > _FAST else 0.0
+
+    def _speed_at_surface(self, surface: float, acceleration: float) -> float:
+        reached = self._sinking(self._last_in_air) + acceleration * self._baseline / 2
+        height = max(self._poses[self._last_in_air][2] - surface, 0.0)
+        return sqrt(reached**2 + 2 * acceleration * height)
+
+    def _sinking(self, index: int) -> float:
+        start, end, seconds = self._stretch(index)
+        return (start[2] - end[2]) / seconds
+
+    def _most_sinking(self, index: int) -> float:
+        """If the poses were sent at their usual period, however late they arrived."""
+        start, end, _ = self._stretch(index)
+        return (start[2] - end[2]) / self._baseline
+
+    def _sideways(self, index: int) -> float:
+        start, end, seconds = self._stretch(index)
+        return dist(start[:2], end[:2]) / seconds
+
+    def _stretch(self, index: int) -> tuple[Point, Point, float]:
+        """A late pose shortens the next step, so no stretch counts as shorter than the baseline."""
+        start, end = max(index - self._steps, 0), max(index, 0)
+        seconds = max(self._times[end] - self._times[start], self._baseline)
+        return self._poses[start], self._poses[end], seconds

@@ -2,7 +2,7 @@
 
 from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.edges.hull import HALF_HEIGHT
-from icuas26_evaluation.edges.pad_zones import APRON
+from icuas26_evaluation.edges.proximity import APRON
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import Pad, World
 
@@ -42,11 +42,12 @@ class Surfaces:
         return None
 
     def pad_at(self, pose: Point) -> Pad | None:
-        """The pad whose square the UAV is in, near its height, or on whose shelf it stands just beside the square."""
+        """The pad near whose height the UAV is: in its square, or on its shelf just beside it."""
         for pad in self._pads:
             if abs(pose[2] - pad.height) <= PAD_HEIGHT_TOLERANCE:
                 beside = pad.square.overshoot(pose[0], pose[1])
-                if beside <= 0 or (beside <= APRON and self._mesh and self.top_under(pose, 0.0) is not None):
+                may_be_on_shelf = beside <= APRON and self._mesh
+                if beside <= 0 or (may_be_on_shelf and self.top_under(pose, 0.0) is not None):
                     return pad
         return None
 

@@ -1,0 +1,36 @@
+"""W1 and a review for a UAV that flies though the settings leave it out."""
+
+from math import dist
+
+from icuas26_evaluation.common.arrays import Point
+from icuas26_evaluation.edges.messages import usable
+from icuas26_evaluation.edges.track import GROUND_HEIGHT, REST_RADIUS
+from icuas26_evaluation.record.events import Kind
+from icuas26_evaluation.record.evidence import Finding
+from icuas26_evaluation.record.measured import BlindSpot
+from icuas26_evaluation.record.review import ReviewReason
+from icuas26_evaluation.referee.event_queue import EventQueue
+from icuas26_evaluation.settings import Settings
+
+_MOVED = 0.5
+_MOST_STRANGERS = 20
+
+
+class StrangerRule:
+    """It flies if it is above the ground. A real spare may lie on a table, so it must move too."""
+
+    def __init__(self, settings: Settings, queue: EventQueue) -> None:
+        self.blind_spots: list[BlindSpot] = []
+        self._hardware = settings.hardware
+        self._queue = queue
+        self._first_poses: dict[int, Point] = {}
+        self._flying: set[int] = set()
+
+    def take_pose(self, time: float, number: int, pose: Point) -> None:
+        if number in self._flying or not usable(*pose) or len(self._flying) >= _MOST_STRANGERS:
+            return
+        moved = dist(self._first_poses.setdefault(number, pose), pose) > _MOVED
+        if pose[2] > GROUND_HEIGHT + REST_RADIUS and (moved or not self._hardware):
+            self._flying.add(number)
+            self._queue.add(Kind.STRANGER, Finding(time, position=pose), count=number)
+            self.blind_spots.append(ReviewReason.STRANGER_FLEW.at(time, number=number))

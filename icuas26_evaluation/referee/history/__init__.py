@@ -1,0 +1,1 @@
+"""What is measured for the summary and the report. No call depends on it."""
