@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import runpy
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,18 @@ def python(*words):
     return subprocess.run(
         [sys.executable, *map(str, words)], capture_output=True, text=True, check=True
     ).stdout
+
+
+@pytest.fixture
+def example(monkeypatch, capsys):
+    """Runs one of the examples in this process, and gives what it printed."""
+
+    def run(name, *words):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, words)])
+        runpy.run_path(str(REPO / "examples" / name), run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
 
 
 def test_judge_gives_a_frozen_run_and_writes_nothing(tmp_path, monkeypatch):
@@ -72,26 +85,22 @@ def test_a_log_opens_on_a_bare_python():
     )
 
 
-def test_the_example_that_explains_a_run():
-    printed = python(REPO / "examples/explain_run.py", f"{SAMPLE}.json")
+def test_the_example_that_explains_a_run(example):
+    printed = example("explain_run.py", f"{SAMPLE}.json")
     reasons = json.loads(SAMPLE.with_name(f"{SAMPLE.name}.json").read_text())["verdict"]["reasons"]
     assert [reason["message"] in printed for reason in reasons] == [True] * len(reasons)
     assert "against 20" in printed
 
 
-@pytest.mark.slow
-def test_the_example_that_shortens_the_range():
-    lines = python(REPO / "examples/shortest_range.py", f"{SAMPLE}.mcap").splitlines()
+def test_the_example_that_shortens_the_range(example):
+    lines = example("shortest_range.py", f"{SAMPLE}.mcap").splitlines()
     connected = [float(line.split()[3]) for line in lines]
     assert connected == sorted(connected, reverse=True)
     assert connected[0] > connected[-1]
 
 
-@pytest.mark.slow
-def test_the_example_that_places_a_relay():
-    spot = [
-        float(word) for word in python(REPO / "examples/place_relay.py", MAP, 8, -5, 1).split()[2:5]
-    ]
+def test_the_example_that_places_a_relay(example):
+    spot = [float(word) for word in example("place_relay.py", MAP, 8, -5, 1).split()[2:5]]
     assert VoxelMap.load(MAP).blocked([spot, spot], [[0, 0, 0.25], [8, -5, 1]]).tolist() == [
         False,
         False,

@@ -32,6 +32,18 @@ class Hover(Algorithm):
     def act(self, observation):
         return Action(observation.positions * (1, 1, 0) + (0, 0, self.height()))
 """
+REPORTS = """
+import importlib
+from plain import *
+
+class Reports(Hover):
+    calls = []
+
+    def act(self, observation):
+        {extra}
+        self.calls.append(0)
+        return super().act(observation)._replace(reports=[(1, (0, 0, {value}))])
+"""
 WAITS = """
 class Waits(Hover):
     def act(self, observation):
@@ -86,7 +98,7 @@ def test_a_sweep_plays_every_combination_as_the_library_does(tmp_path):
         "--sweep",
         "comm_range=3, 6,6.0",
     )
-    runs, _ = bench(tmp_path, *words, "--set", "mission_timeout=8")
+    runs, _ = bench(tmp_path, *words, "--set", "mission_timeout=8", "--workers", 1)
     tasks = [(run["world"], run["seed"], run["settings"]["comm_range"]) for run in runs]
     assert sorted(tasks) == [
         (f"generated_{n}", seed, reach) for n in (7, 8) for seed in (7, 8) for reach in (3, 6)
@@ -160,53 +172,35 @@ class Moody(Hover):
 
 @pytest.mark.slow
 def test_only_what_changed_is_played_again_and_a_seed_repeats(tmp_path):
+    reported = {
+        "imports": "tuning.LIFT",
+        "reads": "float(pathlib.Path('weights.txt').read_text())",
+        "loads": "importlib.import_module('plug' + 'in').BIAS",
+        "draws": "random.random() + np.random.rand() + hash('a') % 9 + len(self.calls)",
+    }
     (tmp_path / "pilots").mkdir()
-    (tmp_path / "pilots/tuning.py").write_text("LIFT = 0.5")
-    (tmp_path / "weights.txt").write_text("0.25")
-    (tmp_path / "plugin.py").write_text("BIAS = 0")
     (tmp_path / "plain.py").write_text(HOVER)
-    (tmp_path / "pilots/mine.py").write_text(
-        """
-import importlib, pathlib, random, numpy
-from plain import Hover
+    for name, value in reported.items():
+        extra = "from . import tuning" if name == "imports" else "pass"
+        (tmp_path / f"pilots/{name}.py").write_text(REPORTS.format(extra=extra, value=value))
 
-class Dicey(Hover):
-    calls = []
+    def played(number):
+        (tmp_path / "pilots/tuning.py").write_text(f"LIFT = {number}")
+        (tmp_path / "weights.txt").write_text(number)
+        (tmp_path / "plugin.py").write_text(f"BIAS = {number}")
+        algorithms = [f"./pilots/{name}.py:Reports" for name in reported]
+        runs, _ = bench(tmp_path, *algorithms, *SHORT, "--seeds", 2, "--workers", 1)
+        return runs, [story(load_run(tmp_path / run["log"])) for run in runs]
 
-    def act(self, observation):
-        from .tuning import LIFT
-        weight = float(pathlib.Path("weights.txt").read_text())
-        weight += importlib.import_module("plug" + "in").BIAS
-        self.calls.append(0)
-        noise = random.random() + numpy.random.rand() + hash("a") % 9 + len(self.calls)
-        return super().act(observation)._replace(reports=[(1, (LIFT, weight, noise))])
-"""
-    )
-
-    def played():
-        runs, _ = bench(
-            tmp_path, "./pilots/mine.py:Dicey", "plain:Hover", *SHORT, "--seeds", 2, "--workers", 1
-        )
-        return (
-            [not run["resumed"] for run in runs],
-            [story(load_run(tmp_path / run["log"])) for run in runs],
-            runs,
-        )
-
-    anew, first, runs = played()
-    assert (anew, first[0] != first[2]) == ([True] * 4, True)
-    (tmp_path / runs[2]["log"]).unlink()  # so that another process plays it, and as its first run
-    assert played()[:2] == ([False, False, True, False], first)
-    for path, text in (
-        ("pilots/tuning.py", "LIFT = 0.6"),
-        ("weights.txt", "0.75"),
-        ("plugin.py", "BIAS = 0.5"),
-    ):
-        (tmp_path / path).write_text(text)
-        anew, stories, _ = played()
-        assert (anew, stories[0] != first[0]) == ([True, False, True, False], True)
-        first = stories
-    assert len(list(tmp_path.glob("bench_results/**/*.json"))) == 4
+    runs, before = played("0.5")
+    assert not any(run["resumed"] for run in runs)
+    assert before[3] != before[7]
+    (tmp_path / runs[7]["log"]).unlink()  # so that another process plays it, without seed 0 first
+    runs, after = played("0.75")
+    assert [run["resumed"] for run in runs] == [False, False, False, True] + [False] * 4
+    unchanged = [old == new for old, new in zip(before, after, strict=True)]
+    assert unchanged == [False, False, False, True] * 2
+    assert len(list(tmp_path.glob("bench_results/**/*.json"))) == 8
 
 
 @pytest.mark.slow
@@ -283,7 +277,15 @@ def test_the_users_modules_reach_dask_workers_and_a_killed_worker_costs_no_run(t
 @pytest.mark.slow
 def test_a_world_that_cannot_be_played_is_not_the_algorithms_loss(tmp_path):
     runs, errors = bench(
-        tmp_path, "follow", "--set", "mission_timeout=2", "--sweep", "num_robots=250,1", status=2
+        tmp_path,
+        "follow",
+        "--set",
+        "mission_timeout=2",
+        "--sweep",
+        "num_robots=250,1",
+        "--workers",
+        1,
+        status=2,
     )
     assert [run["status"] for run in runs] == ["not_played", "valid"]
     assert "error: num_robots: the base of generated_0 has room for" in errors

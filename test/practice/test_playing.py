@@ -31,6 +31,7 @@ def test_an_episode_leaves_logs_and_a_recording_that_judges_the_same(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_seed_repeats_a_run_and_another_changes_the_noise():
     scenario = pickle.loads(
         pickle.dumps(Scenario.of(0, from_assignments(["mission_timeout=60", "camera_range=5"])))

@@ -10,7 +10,7 @@ from math import ceil, isfinite
 from pathlib import Path
 from statistics import median_high
 from textwrap import fill
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from matplotlib import lines, style, ticker
@@ -207,7 +207,7 @@ def _figure(panels: dict[str, list[Mean]], draw: _DrawPanel, styles: _LineStyles
         entry.set_text(label)  # given at once, a label that starts with _ would be dropped
     legend_height = 0.17 * ceil(len(labels) / per_row) + 0.02
     height = legend_height + rows * (2.2 if columns < 3 else 1.9)
-    for text in figure.findobj(Text):
+    for text in cast(list[Text], figure.findobj(Text)):
         text.set_parse_math(False)  # users' names stay text
     figure.set_size_inches(width, height)
     figure.tight_layout(pad=0.5, h_pad=1.2, w_pad=1.2, rect=(0, 0, 1, 1 - legend_height / height))
