@@ -1,4 +1,4 @@
-"""The worlds that the geometry benchmarks run on: the real ones where they are present, else our own."""
+"""The worlds that the benchmarks run on: the real ones where they are present, else our own."""
 
 import sys
 from collections.abc import Iterator
@@ -21,6 +21,7 @@ REAL_WORLDS = {
     "city_1_small": "competition",
     "world_simple": "finals",
 }
+COMPETITION = REAL_DATA / "competition" if REAL_DATA.is_dir() else REPO
 SAFE_DISTANCE = 0.25
 
 
@@ -36,7 +37,9 @@ def arenas(*real_names: str) -> Iterator[Arena]:
         packages = {meshes.parent.name: REPO for meshes in sorted(REPO.glob("worlds/*/meshes"))}
     for name, package in packages.items():
         # The cities have no charging file, and no benchmark here depends on where the base is.
-        settings = Settings(world=name, competition_dir=str(package), charging_area=(-1.0, -1.0, 1.0, 1.0))
+        settings = Settings(
+            world=name, competition_dir=str(package), charging_area=(-1.0, -1.0, 1.0, 1.0)
+        )
         files = find_world_files(settings)
         yield Arena(load_world(files, settings), files.files["map"].path)
 

@@ -1,4 +1,4 @@
-"""Time start-up, and the commands and calls that have no benchmark of their own, at three sizes."""
+"""Time start-up, and the commands and calls with no benchmark of their own, at three sizes."""
 
 import shutil
 import sys
@@ -27,15 +27,19 @@ def start_up(scratch: Path) -> None:
     print_heading(["Start-up", "CPU time"])
     for title, word, status in (("`--help`", "--help", 0), ("A bad argument", "--nonsense", 2)):
         works = [partial(command_cost, *EVAL, name, word, status=status) for name in COMMANDS]
-        print_row([f"{title}, for the slowest command", cell(max(works, key=lambda work: work().seconds))])
+        slowest = max(works, key=lambda work: work().seconds)
+        print_row([f"{title}, for the slowest command", cell(slowest)])
     sample = next(REPO.glob("test/samples/format_2/*.mcap"))
-    words = "env", f"NUMBA_CACHE_DIR={scratch / 'kernels'}", *EVAL, "judge", sample, "--out", scratch
-    print_row(["`judge` a run of 15 s: the first use, which compiles", cell(partial(command_cost, *words), rounds=1)])
-    print_row(["The same, from then on", cell(partial(command_cost, *words))])
+    empty_cache = "env", f"NUMBA_CACHE_DIR={scratch / 'kernels'}"
+    judge = partial(command_cost, *empty_cache, *EVAL, "judge", sample, "--out", scratch)
+    print_row(["`judge` a run of 15 s: the first use, which compiles", cell(judge, rounds=1)])
+    print_row(["The same, from then on", cell(judge)])
 
 
 def generate_world(side: int, folder: Path) -> Cost:
-    return command_cost(sys.executable, "scripts/generate_world.py", "--seed", 5, "--size", side, "--out", folder)
+    return command_cost(
+        sys.executable, "scripts/generate_world.py", "--seed", 5, "--size", side, "--out", folder
+    )
 
 
 def publish(log: Path, runs: int, folder: Path) -> Cost:
@@ -45,21 +49,30 @@ def publish(log: Path, runs: int, folder: Path) -> Cost:
 
 def query(arena: VoxelMap, is_sight: bool, count: int, _: Path) -> Cost:
     starts, ends = np.random.RandomState(0).uniform((-10, -10, 0.5), (10, 10, 4), (2, count, 3))
-    return call_cost(partial(arena.blocked, starts, ends) if is_sight else partial(arena.clearance, starts))
+    return call_cost(
+        partial(arena.blocked, starts, ends) if is_sight else partial(arena.clearance, starts)
+    )
 
 
 def check(world: str, folder: Path) -> Cost:
     words = "--competition", REAL_DATA / "competition", "--set", "charging_area=[-1,-1,1,1]"
-    return command_cost(*EVAL, "check", "--files-only", "--world", world, "--set", f"results_dir={folder}", *words)
+    return command_cost(
+        *EVAL, "check", "--files-only", "--world", world, "--set", f"results_dir={folder}", *words
+    )
 
 
 def copied_tests(count: int, folder: Path) -> list[Path]:
     originals = islice(cycle(sorted(UAV_TESTING.glob("tests/participant/fbk_m2*"))), count)
-    return [Path(shutil.copy(each, folder / f"test_{at}.yaml")) for at, each in enumerate(originals)]
+    return [
+        Path(shutil.copy(test, folder / f"test_{number}.yaml"))
+        for number, test in enumerate(originals)
+    ]
 
 
 def on_tests(action: str, count: int, folder: Path) -> Cost:
-    return command_cost(*EVAL, "uav-testing", action, *copied_tests(count, folder), "--mission", MISSION)
+    return command_cost(
+        *EVAL, "uav-testing", action, *copied_tests(count, folder), "--mission", MISSION
+    )
 
 
 def judge_logs(count: int, folder: Path) -> Cost:
@@ -74,16 +87,21 @@ def suite(count: int, folder: Path) -> Cost:
 
 
 def generate(count: int, folder: Path) -> Cost:
-    return command_cost(*EVAL, "uav-testing", "generate", MISSION, "--count", count, "--out", folder / "tests")
+    return command_cost(
+        *EVAL, "uav-testing", "generate", MISSION, "--count", count, "--out", folder / "tests"
+    )
 
 
 def cases(scratch: Path) -> Iterator[Case]:
-    log = play("relay", "pillars_1", out=scratch, comm_range=6, agv_speed=0.08, mission_timeout=600).paths["JSON log"]
+    log = play(
+        "relay", "pillars_1", out=scratch, comm_range=6, agv_speed=0.08, mission_timeout=600
+    ).paths["JSON log"]
     arena = VoxelMap.load(REPO / "worlds/pillars_1/meshes/pillars_1.bt")
     yield "`publish`, ten-minute runs", (4, 40, 400), partial(publish, log)
     yield "`generate_world.py`, metres a side", (16, 20, 64), generate_world
-    yield "`VoxelMap.blocked()`, segments", (10_000, 100_000, 1_000_000), partial(query, arena, True)
-    yield "`VoxelMap.clearance()`, points", (10_000, 100_000, 1_000_000), partial(query, arena, False)
+    queries = (10_000, 100_000, 1_000_000)
+    yield "`VoxelMap.blocked()`, segments", queries, partial(query, arena, True)
+    yield "`VoxelMap.clearance()`, points", queries, partial(query, arena, False)
     if REAL_DATA.is_dir():
         yield "`check --files-only`", ("empty", "icuas26_1", "city_1"), check
         yield "`uav-testing check`, tests", (1, 20, 200), partial(on_tests, "check")
@@ -105,7 +123,8 @@ def main(scratch: Path) -> None:
     for title, sizes, measure in cases(scratch):
         in_new_folder(measure, sizes[0])  # may compile
         cells = [cell(partial(in_new_folder, measure, size)) for size in sizes]
-        print_row([title, "; ".join(f"`{each}`" if isinstance(each, str) else f"{each:,}" for each in sizes), *cells])
+        labels = (f"`{size}`" if isinstance(size, str) else f"{size:,}" for size in sizes)
+        print_row([title, "; ".join(labels), *cells])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Count false and missed crashes of three rules on seeded flights, against a brute-force distance to the mesh."""
+"""Count three rules' false and missed crashes on seeded flights, against brute force."""
 
 import argparse
 from collections import Counter
@@ -41,19 +41,21 @@ def onto_pads(world: World, _: Floats, random: np.random.RandomState) -> Iterato
     while True:
         pad = world.pads[random.randint(len(world.pads))]
         square, angle = pad.square, random.uniform(0, 2 * np.pi)
-        spot = np.array([random.uniform(square.x_min, square.x_max), random.uniform(square.y_min, square.y_max), 0])
-        above, shelf = (np.add(spot, (0, 0, pad.height + rise)) for rise in (random.uniform(-0.1, 0.4), -0.125))
+        x = random.uniform(square.x_min, square.x_max)
+        y = random.uniform(square.y_min, square.y_max)
+        above = np.array([x, y, pad.height + random.uniform(-0.1, 0.4)])
+        shelf = np.array([x, y, pad.height - 0.125])
         outside = above + 0.5 * np.array([np.cos(angle), np.sin(angle), 0])
-        yield np.vstack(
-            [np.linspace(outside, above, POSES // 2, endpoint=False), np.linspace(above, shelf, POSES - POSES // 2)]
-        )
+        approach = np.linspace(outside, above, POSES // 2, endpoint=False)
+        yield np.vstack([approach, np.linspace(above, shelf, POSES - POSES // 2)])
 
 
 def sampling_loop(world: World, poses: Floats) -> bool:
-    """The original's check: at each 5 Hz tick, look up a grid of points a voxel apart around the UAV."""
+    """The original's check: at 5 Hz, look up a grid of points a voxel apart around the UAV."""
     assert world.voxels
     radius = SETTINGS.collision_radius
-    offsets = np.array(list(product(np.arange(-radius, radius + 1e-9, world.voxels.resolution), repeat=3)))
+    steps = np.arange(-radius, radius + 1e-9, world.voxels.resolution)
+    offsets = np.array(list(product(steps, repeat=3)))
     offsets = offsets[np.linalg.norm(offsets, axis=1) <= radius + 1e-9]
     ticks = poses[::2]
     points = (ticks[ticks[:, 2] > SETTINGS.height_sensitivity, None] + offsets).reshape(-1, 3)
@@ -64,22 +66,28 @@ def sampling_loop(world: World, poses: Floats) -> bool:
 def score(world: World, flights: Flights, count: int, seed: int) -> str:
     """The cells of a row. Flights that start inside a solid are drawn again."""
     assert world.mesh
-    obstacles = world.mesh.triangles[world.mesh.triangles[:, :, 2].max(axis=1) > SETTINGS.min_obstacle_z]
-    exact_rules = [Proximity(world, Settings(collision_geometry=geometry)) for geometry in ("octomap", "mesh")]
+    triangles = world.mesh.triangles
+    obstacles = triangles[triangles[:, :, 2].max(axis=1) > SETTINGS.min_obstacle_z]
+    exact_rules = [
+        Proximity(world, Settings(collision_geometry=geometry)) for geometry in ("octomap", "mesh")
+    ]
     drawn = flights(world, obstacles, np.random.RandomState(seed))
     crashes, ties, wrong = 0, 0, Counter[tuple[int, bool]]()
-    for poses in islice((each for each in drawn if not brute_force.is_inside(each[0], obstacles)), count):
+    starting_outside = (poses for poses in drawn if not brute_force.is_inside(poses[0], obstacles))
+    for poses in islice(starting_outside, count):
         margin = brute_force.margin(poses, obstacles, world.pads, SETTINGS)
         if 0 < margin <= brute_force.SPACING:
             ties += 1
             continue
         # A little above the last pose, which may rest on a shelf.
-        crashed = margin <= 0 or brute_force.is_inside(poses[-1] + (0, 0, brute_force.SPACING), obstacles)
+        end = poses[-1] + (0, 0, brute_force.SPACING)
+        crashed = margin <= 0 or brute_force.is_inside(end, obstacles)
         crashes += crashed
-        calls = [(rule.check(poses[:-1], poses[1:]).call == Call.COLLISION).any() for rule in exact_rules]
-        wrong.update(
-            (rule, crashed) for rule, call in enumerate([sampling_loop(world, poses), *calls]) if call != crashed
-        )
+        calls = [
+            (rule.check(poses[:-1], poses[1:]).call == Call.COLLISION).any() for rule in exact_rules
+        ]
+        calls.insert(0, sampling_loop(world, poses))
+        wrong.update((rule, crashed) for rule, call in enumerate(calls) if call != crashed)
     errors = " | ".join(f"{wrong[rule, False]} / {wrong[rule, True]}" for rule in range(3))
     return f"{count - ties - crashes} | {crashes} | {ties} | {errors}"
 
@@ -96,7 +104,8 @@ def main() -> None:
         if world.pads:
             kinds["Onto pads"] = onto_pads
         for kind, flights in kinds.items():
-            print(f"| `{world.name}` | {kind} | {score(world, flights, options.flights, options.seed)} |", flush=True)
+            cells = score(world, flights, options.flights, options.seed)
+            print(f"| `{world.name}` | {kind} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Time line of sight and the whole geometric tick against baseline.cpp. Needs g++ and liboctomap-dev."""
+"""Time line of sight and a tick's geometry against baseline.cpp. Needs g++ and liboctomap-dev."""
 
 import statistics
 import subprocess
@@ -35,16 +35,18 @@ def open_air(world: World, ticks: int, nodes: int, random: np.random.RandomState
     low, high = np.array(world.voxels.extent)
     low[2] = max(LOWEST_FLIGHT, world.voxels.floor_top + 0.01)
     points = random.uniform(low, high, (3 * ticks * nodes, 3))
-    free = (Proximity(world, Settings()).check(points, points).call != Call.COLLISION) & ~world.voxels.blocked(
-        points, points
-    )
+    free = Proximity(world, Settings()).check(points, points).call != Call.COLLISION
+    free &= ~world.voxels.blocked(points, points)
     positions: Floats = points[free][: ticks * nodes].reshape(ticks, nodes, 3)
     return positions
 
 
 def in_flight(world: World, ticks: int, nodes: int, random: np.random.RandomState) -> Floats:
     """Nodes that wander among the obstacles, so that links come and go as in a run."""
-    paths = [list(islice(wander(world, seed, STRETCH), ticks)) for seed in random.randint(2**31, size=nodes)]
+    paths = [
+        list(islice(wander(world, seed, STRETCH), ticks))
+        for seed in random.randint(2**31, size=nodes)
+    ]
     return np.ascontiguousarray(np.swapaxes(paths, 0, 1))
 
 
@@ -76,39 +78,51 @@ def time_tick(world: World, positions: Floats) -> Timing:
 
 def build_baseline(folder: Path) -> Path:
     program, source = folder / "baseline", Path(__file__).with_name("baseline.cpp")
-    subprocess.run(["g++", "-O2", "-DNDEBUG", source, "-o", program, "-loctomap", "-loctomath"], check=True)
+    subprocess.run(
+        ["g++", "-O2", "-DNDEBUG", source, "-o", program, "-loctomap", "-loctomath"], check=True
+    )
     return program
 
 
 def time_baseline(program: Path, mode: str, arena: Arena, positions: Floats) -> Timing:
     file = program.with_name("positions")
     positions.tofile(file)
-    command = [str(each) for each in (program, mode, arena.map_path, file, positions.shape[1], Settings().comm_range)]
-    seconds, obstructed, *_ = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
+    words = (program, mode, arena.map_path, file, positions.shape[1], Settings().comm_range)
+    seconds, obstructed, *_ = subprocess.check_output([*map(str, words)], text=True).split()
     return float(seconds), int(obstructed)
 
 
-def compare(program: Path, arena: Arena, mode: str, nodes: int, ours: Callable[[World, Floats], Timing]) -> str:
-    """The cells of a row. Each round gives both sides the same new positions; the median round counts."""
+def compare(
+    program: Path, arena: Arena, mode: str, nodes: int, ours: Callable[[World, Floats], Timing]
+) -> str:
+    """The cells of a row: the median of rounds, in which both sides get the same new positions."""
     random, pair_count = np.random.RandomState(nodes), len(pairs(nodes)[0])
     ticks = max(PAIRS_A_ROUND // pair_count, FEWEST_TICKS)
     rounds = []
     for _ in range(ROUNDS):
         positions = (open_air if mode == "sight" else in_flight)(arena.world, ticks, nodes, random)
-        rounds.append((*time_baseline(program, mode, arena, positions), *ours(arena.world, positions)))
-    theirs, their_cuts, our, our_cuts = (statistics.median(column) for column in zip(*rounds, strict=True))
-    unit, scale = ("ns a pair", 1e9 / pair_count / ticks) if mode == "sight" else ("µs", 1e6 / ticks)
+        rounds.append(
+            (*time_baseline(program, mode, arena, positions), *ours(arena.world, positions))
+        )
+    theirs, their_cuts, our, our_cuts = (
+        statistics.median(column) for column in zip(*rounds, strict=True)
+    )
+    unit, scale = (
+        ("ns a pair", 1e9 / pair_count / ticks) if mode == "sight" else ("µs", 1e6 / ticks)
+    )
     cuts = f"{their_cuts / ticks / pair_count:.1%}, {our_cuts / ticks / pair_count:.1%}"
     return f"{theirs * scale:,.0f} {unit} | {our * scale:,.0f} {unit} | {theirs / our:.1f} | {cuts}"
 
 
 def main() -> None:
-    print("| World | Work | C++ | Ours | Times as fast | Obstructed: C++, ours |\n|---|---|--:|--:|--:|--:|")
+    print("| World | Work | C++ | Ours | Times as fast | Obstructed: C++, ours |")
+    print("|---|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         program = build_baseline(Path(folder))
         for arena in arenas("icuas26_1", "city_1"):
             name = arena.world.name
-            print(f"| `{name}` | Line of sight | {compare(program, arena, 'sight', 50, time_sight)} |", flush=True)
+            cells = compare(program, arena, "sight", 50, time_sight)
+            print(f"| `{name}` | Line of sight | {cells} |", flush=True)
             for nodes in (7, 50, 200):
                 cells = compare(program, arena, "tick", nodes, time_tick)
                 print(f"| `{name}` | Whole tick, {nodes} nodes | {cells} |", flush=True)

@@ -1,4 +1,4 @@
-"""Measure both real nodes over DDS, at the simulator's message rates, with RViz and the diagnostics subscribed."""
+"""Measure both real nodes at the simulator's rates, with RViz's topics and diagnostics heard."""
 
 import json
 import os
@@ -13,10 +13,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 import rclpy
-from arenas import REAL_DATA, REPO, arenas, wander
+from arenas import COMPETITION, arenas, wander
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Point, PoseStamped
+from meter import print_heading, print_row
 from offline import SETTINGS, STEP
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import BatteryState
@@ -35,7 +37,7 @@ DOMAIN = 101
 
 
 class TimedNode(node.EvalNode):
-    """Notes how long each tick takes, from its timer until the logs are written and the picture is published."""
+    """Times a tick, from its timer until the logs are written and the picture is published."""
 
     def __init__(self, runtime: Runtime) -> None:
         super().__init__(runtime)
@@ -65,18 +67,24 @@ class Swarm:
         names = [f"cf_{number + 1}" for number in range(uavs)]
         self._node = node
         self._poses = [node.create_publisher(PoseStamped, f"/{name}/pose", 10) for name in names]
-        self._batteries = [node.create_publisher(BatteryState, f"/{name}/battery_status", 10) for name in names]
+        self._batteries = [
+            node.create_publisher(BatteryState, f"/{name}/battery_status", 10) for name in names
+        ]
         self._agv = node.create_publisher(Point, "/AGV/pose", 10)
         self._paths = [wander(world, seed, STEP) for seed in range(uavs + 1)]
         self._viewers: dict[str, Inbox] = {}
-        self._diagnostics = Inbox(node, DiagnosticArray, "/diagnostics", rclpy.qos.QoSProfile(depth=1))
+        self._diagnostics = Inbox(
+            node, DiagnosticArray, "/diagnostics", rclpy.qos.QoSProfile(depth=1)
+        )
         self._step = 0
         self.pictures = 0
 
     def watch_rviz_topics(self) -> None:
         for topic, _ in self._node.get_topic_names_and_types():
             if topic.startswith("/visualization/") and topic not in self._viewers:
-                self._viewers[topic] = Inbox(self._node, MarkerArray, topic, rclpy.qos.QoSProfile(depth=10))
+                self._viewers[topic] = Inbox(
+                    self._node, MarkerArray, topic, rclpy.qos.QoSProfile(depth=10)
+                )
 
     def fly(self, seconds: float) -> None:
         start = time.monotonic()
@@ -101,11 +109,14 @@ class Swarm:
 
 @contextmanager
 def nodes(world: str, uavs: int, results: Path) -> Iterator[list[int]]:
-    competition = REAL_DATA / "competition" if REAL_DATA.is_dir() else REPO
-    settings = [f"world={world}", f"num_robots={uavs}", f"competition_dir={competition}", f"results_dir={results}"]
-    words = ["--ros-args", *(word for each in (*settings, *SETTINGS) for word in ("-p", each.replace("=", ":=")))]
+    settings = [f"world={world}", f"num_robots={uavs}", f"results_dir={results}"]
+    words = ["--ros-args"]
+    for setting in (*settings, f"competition_dir={COMPETITION}", *SETTINGS):
+        words += ["-p", setting.replace("=", ":=")]
     commands = [["edge_evaluator_node"], [sys.executable, __file__]]
-    started = [subprocess.Popen([*command, *words], stdout=subprocess.DEVNULL) for command in commands]
+    started = [
+        subprocess.Popen([*command, *words], stdout=subprocess.DEVNULL) for command in commands
+    ]
     try:
         yield [process.pid for process in started]
     finally:
@@ -115,15 +126,16 @@ def nodes(world: str, uavs: int, results: Path) -> Iterator[list[int]]:
 
 
 def cpu_seconds(pids: list[int]) -> float:
-    fields = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids]
-    return sum(int(each[11]) + int(each[12]) for each in fields) / os.sysconf("SC_CLK_TCK")
+    usages = [psutil.Process(pid).cpu_times() for pid in pids]
+    return float(sum(usage.user + usage.system for usage in usages))
 
 
 def peak_megabytes(pids: list[int]) -> float:
-    return sum(int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) for pid in pids) / 1024
+    statuses = [Path(f"/proc/{pid}/status").read_text() for pid in pids]
+    return sum(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1024
 
 
-def row(world: World, uavs: int, results: Path) -> str:
+def row(world: World, uavs: int, results: Path) -> list[str]:
     node = rclpy.create_node("benchmark")
     swarm = Swarm(node, world, uavs)
     with nodes(world.name, uavs, results) as pids:
@@ -136,28 +148,39 @@ def row(world: World, uavs: int, results: Path) -> str:
         (recording,) = results.glob("*.mcap")
         began, cpu, size = time.monotonic(), cpu_seconds(pids), recording.stat().st_size
         swarm.fly(SECONDS)
-        ended, cpu, size = time.monotonic(), cpu_seconds(pids) - cpu, recording.stat().st_size - size
+        ended, cpu = time.monotonic(), cpu_seconds(pids) - cpu
+        size = recording.stat().st_size - size
         megabytes = peak_megabytes(pids)
     node.destroy_node()
-    ticks = np.array([each for each in json.loads((results / "ticks").read_text()) if began <= each[0] <= ended])
+    all_ticks = json.loads((results / "ticks").read_text())
+    ticks = np.array([(fired, took) for fired, took in all_ticks if began <= fired <= ended])
     missed = int((np.round(np.diff(ticks[:, 0]) * TICK_RATE) - 1).clip(0).sum())
-    batches = [len(tick.batch.samples) for tick in Recording(recording).ticks() if tick.batch][-len(ticks) :]
-    heard = sum(batches) / (len(ticks) / TICK_RATE * (uavs * (BATTERY_RATE + POSE_RATE) + POSE_RATE))
+    batches = [len(tick.batch.samples) for tick in Recording(recording).ticks() if tick.batch]
+    sent_a_second = uavs * (BATTERY_RATE + POSE_RATE) + POSE_RATE
+    heard = sum(batches[-len(ticks) :]) / (len(ticks) / TICK_RATE * sent_a_second)
     median, slow = np.percentile(ticks[:, 1], [50, 99]) * 1000
-    cells = [f"`{world.name}`", str(uavs), f"{cpu / (ended - began):.1%}", f"{megabytes:.0f} MB", f"{heard:.1%}"]
-    cells += [f"{missed} of {len(ticks)}", f"{median:.1f} ms", f"{slow:.1f} ms", f"{size / SECONDS * 600 / 1e6:.1f} MB"]
-    return f"| {' | '.join(cells)} |"
+    return [
+        f"`{world.name}`",
+        str(uavs),
+        f"{cpu / (ended - began):.1%}",
+        f"{megabytes:.0f} MB",
+        f"{heard:.1%}",
+        f"{missed} of {len(ticks)}",
+        f"{median:.1f} ms",
+        f"{slow:.1f} ms",
+        f"{size / SECONDS * 600 / 1e6:.1f} MB",
+    ]
 
 
 def main() -> None:
     os.environ["ROS_DOMAIN_ID"] = str(DOMAIN)
     rclpy.init()
-    print("| World | UAVs | CPU, of a core | Memory | Heard | Missed ticks | Median tick | 99% | Recording, 10 min |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
+    load = ["World", "UAVs", "CPU, of a core", "Memory", "Heard"]
+    print_heading([*load, "Missed ticks", "Median tick", "99%", "Recording, 10 min"])
     for arena in arenas("icuas26_1", "city_1"):
         for uavs in (5, 50):
             with tempfile.TemporaryDirectory() as results:
-                print(row(arena.world, uavs, Path(results)), flush=True)
+                print_row(row(arena.world, uavs, Path(results)))
 
 
 if __name__ == "__main__":

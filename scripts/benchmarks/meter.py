@@ -45,7 +45,7 @@ def call_cost(work: Callable[[], object]) -> Cost:
 def cell(measure: Callable[[], Cost], rounds: int = ROUNDS) -> str:
     """The median, the range and the memory."""
     costs = [measure() for _ in range(rounds)]
-    seconds, megabytes = sorted(each.seconds for each in costs), costs[-1].megabytes
+    seconds, megabytes = sorted(cost.seconds for cost in costs), costs[-1].megabytes
     middle = statistics.median(seconds)
     digits = 3 if middle < 0.1 else 2 if middle < 1 else 1
     spread = f" ({seconds[0]:.{digits}f} to {seconds[-1]:.{digits}f})" if rounds > 1 else ""

@@ -1,4 +1,4 @@
-"""Time every command and library call that takes one run, on five UAVs for 1, 10 and 100 minutes."""
+"""Time every command and call that takes one run, on five UAVs for 1, 10 and 100 minutes."""
 
 import importlib
 import shutil
@@ -11,7 +11,7 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "test"))
 
-from arenas import REAL_DATA, REPO, arenas, wander
+from arenas import COMPETITION, REPO, arenas, wander
 from meter import EVAL, Cost, call_cost, cell, command_cost, print_heading, print_row
 
 from icuas26_evaluation import judge, load_run
@@ -33,15 +33,20 @@ def messages(world: World, seconds: int) -> Iterator[Any]:
     for step in range(seconds * 10):
         time = step / 10
         yield bags.agv(time, (*next(paths[-1])[:2], 0.5))
-        yield from (bags.pose(time, uav, next(path)) for uav, path in zip(uavs, paths, strict=False))
+        yield from (
+            bags.pose(time, uav, next(path)) for uav, path in zip(uavs, paths, strict=False)
+        )
         for moment in (time + reading / 50 for reading in range(5)):
-            yield from (bags.battery(moment, uav, 90 - 60 * moment / seconds, stamp=1 + moment) for uav in uavs)
+            level = 90 - 60 * moment / seconds
+            yield from (bags.battery(moment, uav, level, stamp=1 + moment) for uav in uavs)
 
 
 def write_table(path: Path, world: World, seconds: int) -> Path:
     paths = {uav: wander(world, seed, STEP) for seed, uav in enumerate(Settings().uavs)}
     rows = (
-        "{},{},{:.4f},{:.4f},{:.4f},{:.3f}\n".format(step / 10, uav, *next(poses), 90 - 6 * step / seconds)
+        "{},{},{:.4f},{:.4f},{:.4f},{:.3f}\n".format(
+            step / 10, uav, *next(poses), 90 - 6 * step / seconds
+        )
         for step in range(seconds * 10)
         for uav, poses in paths.items()
     )
@@ -52,8 +57,10 @@ def write_table(path: Path, world: World, seconds: int) -> Path:
 def judged(flight: Path, out: Path, seconds: int, world: str = "") -> Cost:
     """A recording needs no `world`."""
     shutil.rmtree(out, ignore_errors=True)
-    competition = REAL_DATA / "competition" if REAL_DATA.is_dir() else REPO
-    words = ["--competition", competition, "--world", world, *(f"--set={each}" for each in SETTINGS)] if world else []
+    words = []
+    if world:
+        words = [f"--competition={COMPETITION}", f"--world={world}"]
+        words += [f"--set={setting}" for setting in SETTINGS]
     cost = command_cost(*EVAL, "judge", flight, "--out", out, *words)
     if (until := load_run(next(out.glob("*.json"))).summary.measured_until) < seconds - 1:
         raise RuntimeError(f"only {until} s of {seconds} s were judged")
@@ -65,13 +72,15 @@ def column(worlds: list[World], seconds: int, folder: Path) -> Iterator[tuple[st
     flights = [
         ("a table", world, write_table(folder / "table.csv", world, seconds)),
         ("a db3 bag", world, bags.write_bag(folder / "db3", messages(world, seconds), "db3")),
-        *(
-            ("an MCAP bag", each, bags.write_bag(folder / each.name, messages(each, seconds), "mcap"))
-            for each in worlds[::-1]
-        ),
     ]
+    for where in reversed(worlds):
+        bag = bags.write_bag(folder / where.name, messages(where, seconds), "mcap")
+        flights.append(("an MCAP bag", where, bag))
     for kind, where, flight in flights:
-        yield f"`judge` {kind}, `{where.name}`", cell(partial(judged, flight, out, seconds, where.name))
+        yield (
+            f"`judge` {kind}, `{where.name}`",
+            cell(partial(judged, flight, out, seconds, where.name)),
+        )
 
     (log,) = out.glob("*.json")
     recording = log.with_suffix(".mcap")
@@ -79,21 +88,24 @@ def column(worlds: list[World], seconds: int, folder: Path) -> Iterator[tuple[st
     yield "`judge()` its recording", cell(partial(call_cost, partial(judge, recording)))
     yield "`load_run()`", cell(partial(call_cost, partial(load_run, log)))
     yield "`report`", cell(partial(command_cost, *EVAL, "report", log))
-    yield "`rule`", cell(partial(command_cost, *EVAL, "rule", log, "--deduct", 1, "--reason", "Timing"))
+    yield (
+        "`rule`",
+        cell(partial(command_cost, *EVAL, "rule", log, "--deduct", 1, "--reason", "Timing")),
+    )
     sync = sys.executable, "scripts/sync_json_from_txt.py", log.with_suffix(".txt")
     yield "`sync_json_from_txt.py`", cell(partial(command_cost, *sync))
 
 
 def main() -> None:
     worlds = [arena.world for arena in arenas("icuas26_1", "city_1")]
-    judge(next(REPO.glob("test/samples/format_2/*.mcap")))  # imports, and compiles or loads the kernels
+    judge(next(REPO.glob("test/samples/format_2/*.mcap")))  # imports, and loads the kernels
     columns = []
     for minutes in MINUTES:
         with tempfile.TemporaryDirectory() as folder:
             columns.append(dict(column(worlds, minutes * 60, Path(folder))))
     print_heading(["Work", *(f"{minutes} min" for minutes in MINUTES)])
     for title in columns[0]:
-        print_row([title, *(each[title] for each in columns)])
+        print_row([title, *(cells[title] for cells in columns)])
 
 
 if __name__ == "__main__":

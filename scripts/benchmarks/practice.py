@@ -1,4 +1,4 @@
-"""How fast practice runs: whole episodes on one core, with making the arena and judging included."""
+"""How fast practice runs: whole episodes on one core, from making the arena to the verdict."""
 
 import os
 import statistics
@@ -18,14 +18,17 @@ def times_real_time(algorithm: str, arena: int, uavs: int, *, write: bool) -> fl
     with tempfile.TemporaryDirectory() as folder:
         start = time.process_time()
         out = folder if write else None
-        run = play(algorithm, arena, out=out, num_robots=uavs, comm_range=6, disconnection_timeout=3600).run
-        return run.summary.duration / (time.process_time() - start)
+        played = play(
+            algorithm, arena, out=out, num_robots=uavs, comm_range=6, disconnection_timeout=3600
+        )
+        return played.run.summary.duration / (time.process_time() - start)
 
 
 def main() -> None:
     for algorithm in ("follow", "relay"):
-        play(algorithm, max(ARENAS) + 1, mission_timeout=40)  # imports, and compiles or loads the kernels
-    print("| Algorithm | UAVs | Logs and recording | Times real time | Slowest to fastest |\n|---|--:|---|--:|--:|")
+        play(algorithm, max(ARENAS) + 1, mission_timeout=40)  # imports, and loads the kernels
+    print("| Algorithm | UAVs | Logs and recording | Times real time | Slowest to fastest |")
+    print("|---|--:|---|--:|--:|")
     for algorithm, uavs, write in CASES:
         speeds = [times_real_time(algorithm, arena, uavs, write=write) for arena in ARENAS]
         figures = f"{statistics.median(speeds):.0f} | {min(speeds):.0f} to {max(speeds):.0f}"

@@ -1,4 +1,7 @@
-"""The built-in algorithms on arenas that they were not tuned on. Usage: practice_baseline.py [FIRST_ARENA [COUNT]]"""
+"""The built-in algorithms on arenas that they were not tuned on.
+
+Usage: practice_baseline.py [FIRST_ARENA [COUNT]]
+"""
 
 import os
 import sys
@@ -14,7 +17,8 @@ GOOD_SHARE, GOOD_TIME = 0.9, 15 * 60
 
 def played(algorithm: str, arena: int, seed: int) -> Run:
     run = play(algorithm, arena, seed=seed, comm_range=6).run
-    print(algorithm, arena, run.verdict.status, connected_share(run), run.summary.mission.mission_time, file=sys.stderr)
+    seconds = run.summary.mission.mission_time
+    print(algorithm, arena, run.verdict.status, connected_share(run), seconds, file=sys.stderr)
     return run
 
 
@@ -24,21 +28,25 @@ def connected_share(run: Run) -> float:
 
 def is_good(run: Run) -> bool:
     """Valid, connected and long."""
-    return run.verdict.valid and connected_share(run) >= GOOD_SHARE and run.summary.mission.mission_time >= GOOD_TIME
+    is_long = run.summary.mission.mission_time >= GOOD_TIME
+    return run.verdict.valid and connected_share(run) >= GOOD_SHARE and is_long
 
 
 def column(runs: list[Run]) -> dict[str, str]:
     """One algorithm's figures, by their titles."""
-    summaries, codes = [run.summary for run in runs], [{event.code for event in run.events} for run in runs]
-    shares, minutes = [connected_share(run) for run in runs], [each.mission.mission_time / 60 for each in summaries]
-    errors = [find.error or 0.0 for each in summaries for find in each.markers.targets_found]
-    missed = sum(len(each.markers.targets_missed) for each in summaries)
+    summaries = [run.summary for run in runs]
+    codes_by_run = [{event.code for event in run.events} for run in runs]
+    shares = [connected_share(run) for run in runs]
+    minutes = [summary.mission.mission_time / 60 for summary in summaries]
+    errors = [find.error or 0.0 for summary in summaries for find in summary.markers.targets_found]
+    missed = sum(len(summary.markers.targets_missed) for summary in summaries)
+    infractions = sum(summary.score.infractions for summary in summaries)
     return {
         "Valid": str(sum(run.verdict.valid for run in runs)),
         "Valid, at least 90% connected and at least 15 minutes long": str(sum(map(is_good, runs))),
-        "Came home (M2)": str(sum("M2" in each for each in codes)),
-        "Rested on a pad": str(sum("B4" in each for each in codes)),
-        "Touches and extra recharges": str(sum(each.score.infractions for each in summaries)),
+        "Came home (M2)": str(sum("M2" in codes for codes in codes_by_run)),
+        "Rested on a pad": str(sum("B4" in codes for codes in codes_by_run)),
+        "Touches and extra recharges": str(infractions),
         "Connected: mean, worst": f"{mean(shares):.1%}, {min(shares):.1%}",
         "Mission time in minutes: mean, shortest": f"{mean(minutes):.1f}, {min(minutes):.1f}",
         "Targets found": f"{len(errors)} of {len(errors) + missed}",
@@ -48,7 +56,9 @@ def column(runs: list[Run]) -> dict[str, str]:
 
 def main(first: int = 2000, count: int = 20) -> None:
     arenas = range(first, first + count)
-    follow, relay = (column([played(name, arena, first) for arena in arenas]) for name in ("follow", "relay"))
+    follow, relay = (
+        column([played(name, arena, first) for arena in arenas]) for name in ("follow", "relay")
+    )
     print(f"| Of {count} runs | `follow` | `relay` |\n|---|--:|--:|")
     for title in relay:
         print(f"| {title} | {follow[title]} | {relay[title]} |")

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from arenas import REAL_DATA
 from scipy.optimize import minimize
 
 from icuas26_evaluation.common.arrays import Floats
@@ -64,10 +65,22 @@ def read_flights(folder: Path) -> list[Flight]:
             continue
         contact = first_contacts.get(name, {})
         end = float(contact.get("t_start", math.inf))
-        rows = [row for row in _rows(folder / f"{name}.csv") if row["agent"] == "cf_1" and float(row["t"]) < end]
-        velocities = np.diff([[float(row[axis]) for axis in "xyz"] for row in rows], axis=0) / _PERIOD
+        rows = [
+            row
+            for row in _rows(folder / f"{name}.csv")
+            if row["agent"] == "cf_1" and float(row["t"]) < end
+        ]
+        velocities = (
+            np.diff([[float(row[axis]) for axis in "xyz"] for row in rows], axis=0) / _PERIOD
+        )
         flights.append(
-            Flight(name, truth["truth"], velocities, contact.get("with"), float(contact.get("speed_mps", 0)))
+            Flight(
+                name,
+                truth["truth"],
+                velocities,
+                contact.get("with"),
+                float(contact.get("speed_mps", 0)),
+            )
         )
     return flights
 
@@ -77,10 +90,17 @@ def fit(flights: list[Flight]) -> Fit:
     dashes = [dash for flight in flights if (dash := _dash(flight))]
 
     def error(acceleration: float, lag: float) -> float:
-        misses = [_misses(speeds, _response(commanded, acceleration, lag)) for commanded, speeds in dashes]
+        misses = [
+            _misses(speeds, _response(commanded, acceleration, lag)) for commanded, speeds in dashes
+        ]
         return float(np.sqrt(np.mean(np.concatenate(misses) ** 2)))
 
-    best = minimize(lambda x: error(*np.exp(x)), np.log([2.0, 0.3]), method="Nelder-Mead", options={"xatol": 0.01})
+    best = minimize(
+        lambda x: error(*np.exp(x)),
+        np.log([2.0, 0.3]),
+        method="Nelder-Mead",
+        options={"xatol": 0.01},
+    )
     clean = np.concatenate([flight.velocities for flight in flights if flight.outcome == "clean"])
     hits = [flight for flight in flights if flight.touched == "pillar"]
     defaults = SimulatorSettings()
@@ -104,7 +124,7 @@ def _rows(path: Path) -> list[dict[str, str]]:
 
 
 def _dash(flight: Flight) -> "tuple[float, Floats] | None":
-    """The commanded speed, and the speeds from the last standstill up to the contact or, without one, the peak."""
+    """The commanded speed, and the speeds from the last standstill to the contact or the peak."""
     named = _DASH.match(flight.name)
     if not named or (flight.outcome == "flipped" and not flight.touched):
         return None
@@ -119,10 +139,20 @@ def _dash(flight: Flight) -> "tuple[float, Floats] | None":
 def _response(commanded: float, acceleration: float, lag: float) -> Floats:
     """How far the simulator's UAV has flown, every `_FINE` seconds after the command."""
     open_space = motion.Walls(build_tree(np.empty((0, 3, 3)), np.empty(0, bool)), np.empty((0, 6)))
-    limits = motion.MotionLimits(commanded, 1.0, float(acceleration), float(lag), math.inf, math.inf, by_position=False)
+    limits = motion.MotionLimits(
+        commanded, 1.0, float(acceleration), float(lag), math.inf, math.inf, by_position=False
+    )
     state, poses = np.zeros((1, motion.STATE_WIDTH)), np.empty((1, 7))
     state[0, 2] = 1.0
-    flight = (open_space, limits, state, np.array([motion.FLYING]), np.array([[commanded, 0, 0, 0]]), _FINE, poses)
+    flight = (
+        open_space,
+        limits,
+        state,
+        np.array([motion.FLYING]),
+        np.array([[commanded, 0, 0, 0]]),
+        _FINE,
+        poses,
+    )
     fly, flown = specialise(motion.fly, *flight), [0.0]
     for _ in range(round(8 / _FINE)):
         fly(*flight)
@@ -132,7 +162,9 @@ def _response(commanded: float, acceleration: float, lag: float) -> Floats:
 
 def _misses(speeds: Floats, response: Floats) -> Floats:
     times = np.arange(len(speeds) + 1) * _PERIOD - _ONSETS[:, None]
-    misses = np.diff(np.interp(times, np.arange(len(response)) * _FINE, response)) / _PERIOD - speeds
+    misses = (
+        np.diff(np.interp(times, np.arange(len(response)) * _FINE, response)) / _PERIOD - speeds
+    )
     closest: Floats = misses[np.argmin((misses**2).sum(axis=1))]
     return closest
 
@@ -140,13 +172,16 @@ def _misses(speeds: Floats, response: Floats) -> Floats:
 def main(data: Path) -> None:
     flights = read_flights(data / "gazebo")
     found = fit(flights)
-    print(f"{found.dashes} dashes: acceleration {found.acceleration:.2f} m/s², lag {found.lag:.3f} s")
-    print(f"Speed error: {found.error:.3f} m/s; with the defaults {found.error_of_defaults:.3f}", end="; ")
+    print(f"{found.dashes} dashes: acceleration {found.acceleration:.2f} m/s²", end=", ")
+    print(f"lag {found.lag:.3f} s")
+    print(f"Speed error: {found.error:.3f} m/s", end="; ")
+    print(f"with the defaults {found.error_of_defaults:.3f}", end="; ")
     print(f"with no inertia {found.error_without_inertia:.3f}")
-    print(f"Fastest in a clean flight: {found.speed:.2f} m/s in the plane, {found.climb_speed:.2f} m/s upwards")
+    print(f"Fastest in a clean flight: {found.speed:.2f} m/s in the plane", end=", ")
+    print(f"{found.climb_speed:.2f} m/s upwards")
     print(f"Hit a pillar and flew on: {found.survived}; flipped: {found.flipped}")
-    print("Hit a UAV:", [(each.outcome, each.impact) for each in flights if each.touched == "drone"])
+    print("Hit a UAV:", [(hit.outcome, hit.impact) for hit in flights if hit.touched == "drone"])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).resolve().parents[3] / "shared" / "data")
+    main(Path(sys.argv[1]) if sys.argv[1:] else REAL_DATA)

@@ -14,7 +14,11 @@ from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout, Obstacle, 
 from icuas26_evaluation.rulebooks.uav_testing.similarity import area_similarities
 
 FOLDER = Path(__file__).resolve().parents[3] / "shared/data/uav_testing/px4_results"
-SOURCES = {"random": "rilast_random.csv", "searched": "rilast_search.csv", "failing": "fbk_failures.csv"}
+SOURCES = {
+    "random": "rilast_random.csv",
+    "searched": "rilast_search.csv",
+    "failing": "fbk_failures.csv",
+}
 _NEAR_DUPLICATE = 0.8
 
 
@@ -28,12 +32,19 @@ class RealFlight:
     waypoints: Floats
     min_distance: float
 
+    @property
+    def search(self) -> str:
+        """The run of a generator that found it. A random test stands alone."""
+        return self.name if self.source == "random" else self.name.rpartition("_")[0]
+
 
 def read_flights(folder: Path) -> list[RealFlight]:
     """Of all the sources."""
     mission = cache(lambda number: read_mission(folder / f"mission{number}.plan"))
     return [
-        RealFlight(row["id"], source, _layout(row), mission(row["mission"]), float(row["min_distance"]))
+        RealFlight(
+            row["id"], source, _layout(row), mission(row["mission"]), float(row["min_distance"])
+        )
         for source, name in SOURCES.items()
         for row in csv.DictReader((folder / name).read_text().splitlines())
     ]
@@ -48,9 +59,9 @@ def _layout(row: dict[str, str]) -> Layout:
 
 
 def families(flights: list[RealFlight]) -> list[int]:
-    """One number for flights that could give each other away: near duplicates, and the finds of one search."""
+    """Numbers the groups that are not independent: near duplicates, and the finds of one search."""
     areas = [covered_area(flight.layout) for flight in flights]
     alike = np.array([area_similarities(area, areas) > _NEAR_DUPLICATE for area in areas])
-    searches = np.array([each.name if each.source == "random" else each.name.rpartition("_")[0] for each in flights])
+    searches = np.array([flight.search for flight in flights])
     _, numbers = connected_components(alike | (searches[:, None] == searches), directed=False)
     return list(numbers)

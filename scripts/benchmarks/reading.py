@@ -1,4 +1,4 @@
-"""Time reading each kind of file into ticks, and writing a recording, without judging or start-up."""
+"""Time reading every kind of file into ticks, and writing a recording. Judging is left out."""
 
 import importlib
 import statistics
@@ -37,7 +37,7 @@ def places() -> Iterator[tuple[float, dict[str, list[float]]]]:
 
 def simulated() -> Iterator[Any]:
     for now, where in places():
-        yield from (bags.pose(now, *each) for each in where.items())
+        yield from (bags.pose(now, uav, position) for uav, position in where.items())
         for moment in (now + reading / 50 for reading in range(5)):
             battery = bags.battery(moment, UAVS[0], 90 - moment / 10, stamp=moment)
             yield from (battery._replace(topic=f"/{uav}/battery_status") for uav in UAVS)
@@ -45,7 +45,8 @@ def simulated() -> Iterator[Any]:
 
 def motion_capture() -> Iterator[Any]:
     for now, where in places():
-        both = bags.named_poses(now, where), bags.tf(now, *(("world", *each) for each in where.items()))
+        links = [("world", uav, position) for uav, position in where.items()]
+        both = bags.named_poses(now, where), bags.tf(now, *links)
         yield from (sent._replace(time=now + frame / 100) for frame in range(10) for sent in both)
 
 
@@ -60,7 +61,8 @@ def write_table(path: Path) -> Path:
 
 
 def request(**settings: object) -> Request:
-    return Request(None, {}, from_mapping({"world": "empty", "mission_timeout": 86400} | settings, "the benchmark"))
+    settings = {"world": "empty", "mission_timeout": 86400} | settings
+    return Request(None, {}, from_mapping(settings, "the benchmark"))
 
 
 def read(path: Path) -> None:
@@ -74,7 +76,8 @@ def cpu_time(work: Callable[[], object]) -> float:
 
 
 def show(title: str, times: list[float]) -> None:
-    print(f"| {title} | {statistics.median(times):.2f} s | {min(times):.2f} to {max(times):.2f} s |", flush=True)
+    spread = f"{min(times):.2f} to {max(times):.2f} s"
+    print(f"| {title} | {statistics.median(times):.2f} s | {spread} |", flush=True)
 
 
 def main(folder: Path) -> None:
@@ -86,15 +89,19 @@ def main(folder: Path) -> None:
     files = {
         "an MCAP bag": mcap,
         "a db3 bag": bags.write_bag(folder / "db3", messages),
-        "an MCAP bag of `/poses` and `/tf` at 100 Hz": bags.write_bag(folder / "mocap", motion_capture(), "mcap"),
+        "an MCAP bag of `/poses` and `/tf` at 100 Hz": bags.write_bag(
+            folder / "mocap", motion_capture(), "mcap"
+        ),
         "a table with orientations and batteries": write_table(folder / "table.csv"),
         "our recording": recording,
     }
     del messages
     for title, path in files.items():
         show(f"Reading {title}", [cpu_time(partial(read, path)) for _ in range(ROUNDS)])
-    with_it, without = (partial(judge, request(results_dir=folder / "out", record=each)) for each in (True, False))
-    show("What `record` adds to judging", [cpu_time(with_it) - cpu_time(without) for _ in range(ROUNDS)])
+    with_it = partial(judge, request(results_dir=folder / "out", record=True))
+    without = partial(judge, request(results_dir=folder / "out", record=False))
+    added = [cpu_time(with_it) - cpu_time(without) for _ in range(ROUNDS)]
+    show("What `record` adds to judging", added)
 
 
 if __name__ == "__main__":

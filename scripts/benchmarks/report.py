@@ -1,8 +1,6 @@
 """The report's size, the time to write it, and what a frame of its replay costs in Chromium."""
 
 import importlib
-import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -12,17 +10,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from icuas26_evaluation.record.header import Origin
-
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "test"))
 
 import numpy as np
-from arenas import REAL_DATA, REPO
+from arenas import COMPETITION, REAL_DATA
+from meter import EVAL, command_cost, print_heading, print_row
 
-from icuas26_evaluation.edges.samples import BATTERY, POSE, Batch, Report, Tick, sample, sample_array
+from icuas26_evaluation.edges.samples import (
+    Batch,
+    Report,
+    Tick,
+    battery_sample,
+    pose_sample,
+    sample_array,
+)
 from icuas26_evaluation.judging.header import run_header
 from icuas26_evaluation.judging.run_files import RunFiles
+from icuas26_evaluation.record.header import Origin
 from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.score import Scoring
 from icuas26_evaluation.referee.replay import Replay
@@ -34,7 +39,12 @@ from icuas26_evaluation.world.model import World
 
 browsers: Any = importlib.import_module("support.browser")  # untyped, like all test code
 
-REAL_CASES = [("icuas26_1", 5, 10, 30), ("icuas26_1", 5, 10, 1), ("city_1", 5, 10, 30), ("city_1", 50, 60, 30)]
+REAL_CASES = [
+    ("icuas26_1", 5, 10, 30),
+    ("icuas26_1", 5, 10, 1),
+    ("city_1", 5, 10, 30),
+    ("city_1", 50, 60, 30),
+]
 """The world, the UAVs, the minutes, and the seconds between two reports of each marker."""
 OWN_CASES = [("pillars_1", 5, 10, 30), ("pillars_1", 50, 60, 30)]
 FRAMES = 40
@@ -42,7 +52,7 @@ WAIT_FOR_FRAMES = "async (count) => { while (count--) await new Promise(requestA
 
 
 def ticks(world: World, uavs: int, seconds: int, between_reports: int) -> Iterator[Tick]:
-    """Noisy loops through the whole arena, obstacles and all. Every marker is reported again and again."""
+    """Noisy loops through the arena, obstacles and all. Markers are reported again and again."""
     assert world.bounds
     random, area = np.random.RandomState(0), world.bounds
     rates, phases = random.uniform(0.01, 0.04, (uavs + 1, 3)), random.uniform(0, 6, (uavs + 1, 3))
@@ -50,12 +60,20 @@ def ticks(world: World, uavs: int, seconds: int, between_reports: int) -> Iterat
     centre, swing = np.array([*area.centre, 2 * height]), height * np.array([8, 8, 1])
     for step in range(seconds * 5):
         now = step / 5
-        places = centre + swing * np.sin(rates * now + phases) + random.normal(0, 0.003, rates.shape)
+        places = (
+            centre + swing * np.sin(rates * now + phases) + random.normal(0, 0.003, rates.shape)
+        )
         places[-1, 2] = 0.5
-        samples = [sample(now, POSE, agent, (x, y, z)) for agent, (x, y, z) in enumerate(places.tolist())]
-        samples += [sample(now, BATTERY, uav, (95 - (50 + uav % 20) * now / seconds, 0, 0)) for uav in range(uavs)]
+        samples = [
+            pose_sample(now, agent, (x, y, z)) for agent, (x, y, z) in enumerate(places.tolist())
+        ]
+        samples += [
+            battery_sample(now, uav, 95 - (50 + uav % 20) * now / seconds) for uav in range(uavs)
+        ]
         seen = world.markers.items() if step % (5 * between_reports) == 0 else ()
-        reports = tuple(Report(each, tuple(random.normal(place, 0.2).tolist())) for each, place in seen)
+        reports = tuple(
+            Report(marker, tuple(random.normal(place, 0.2).tolist())) for marker, place in seen
+        )
         yield Tick(now, Batch(now, sample_array(samples)), reports)
 
 
@@ -63,17 +81,16 @@ def write_log(folder: Path, name: str, uavs: int, minutes: int, between_reports:
     settings = Settings(
         world=name,
         num_robots=uavs,
-        competition_dir=str(REAL_DATA / "competition" if REAL_DATA.is_dir() else REPO),
+        competition_dir=str(COMPETITION),
         results_dir=str(folder),
         charging_area=(0.0, 0.0, 2.0, 2.0),
         disconnection_timeout=86400.0,
     )
     files = find_world_files(settings)
     world = load_world(files, settings)
-    replay, run = (
-        Replay(world, settings),
-        run_header(settings, files, world, Scoring(), Origin("live", "", "2026-06-15T10:00:00+00:00")),
-    )
+    replay = Replay(world, settings)
+    origin = Origin("live", "", "2026-06-15T10:00:00+00:00")
+    run = run_header(settings, files, world, Scoring(), origin)
     output = RunFiles(run, settings, files, replay.logger)
     for number, tick in enumerate(ticks(world, uavs, minutes * 60, between_reports)):
         output.add(tick, replay.step(tick))
@@ -83,23 +100,17 @@ def write_log(folder: Path, name: str, uavs: int, minutes: int, between_reports:
     return next(folder.glob("*.json"))
 
 
-def whole_command(log: Path) -> float:
-    """CPU seconds, start-up included."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run([sys.executable, "-m", "icuas26_evaluation", "report", log], capture_output=True, check=True)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-
-
 def frame_cost(browser: Any, report: Path) -> tuple[float, float]:
-    """CPU milliseconds for a frame while playing: in the page's main thread, and in the whole browser."""
+    """CPU milliseconds for a frame while playing: of the page's main thread, and of the browser."""
     page = browsers.open_page(browser, report)
     of_page, of_browser = page.context.new_cdp_session(page), browser.new_browser_cdp_session()
     of_page.send("Performance.enable")
 
     def used() -> Any:
-        metrics = {each["name"]: each["value"] for each in of_page.send("Performance.getMetrics")["metrics"]}
+        listed = of_page.send("Performance.getMetrics")["metrics"]
+        metrics = {metric["name"]: metric["value"] for metric in listed}
         processes = of_browser.send("SystemInfo.getProcessInfo")["processInfo"]
-        return np.array([metrics["ThreadTime"], sum(each["cpuTime"] for each in processes)])
+        return np.array([metrics["ThreadTime"], sum(process["cpuTime"] for process in processes)])
 
     page.fill("#scrub", "300")
     page.click("#play")
@@ -114,18 +125,30 @@ def frame_cost(browser: Any, report: Path) -> tuple[float, float]:
 
 
 def main() -> None:
-    print("| World | UAVs | Length | Events | Size | Writing | Command | A frame: main thread | A frame: browser |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
+    writing_titles = ["World", "UAVs", "Length", "Events", "Size", "Writing", "Command"]
+    print_heading([*writing_titles, "A frame: main thread", "A frame: browser"])
     for name, uavs, minutes, between_reports in REAL_CASES if REAL_DATA.is_dir() else OWN_CASES:
         with tempfile.TemporaryDirectory() as folder:
             log = write_log(Path(folder), name, uavs, minutes, between_reports)
             report = write_report(log).path
-            writing = min(timeit.repeat(partial(write_report, log), timer=time.process_time, number=1, repeat=3))
-            written = f"{report.stat().st_size / 1e6:.1f} MB | {writing:.2f} s | {whole_command(log):.2f} s"
+            timer = timeit.Timer(partial(write_report, log), timer=time.process_time)
+            writing = min(timer.repeat(repeat=3, number=1))
+            command = command_cost(*EVAL, "report", log).seconds
             with browsers.chromium() as browser:
                 script, drawing = frame_cost(browser, report)
-            case = f"`{name}` | {uavs} | {minutes} min | {len(load_run(log).events):,}"
-            print(f"| {case} | {written} | {script:.1f} ms | {drawing:.0f} ms |", flush=True)
+            print_row(
+                [
+                    f"`{name}`",
+                    str(uavs),
+                    f"{minutes} min",
+                    f"{len(load_run(log).events):,}",
+                    f"{report.stat().st_size / 1e6:.1f} MB",
+                    f"{writing:.2f} s",
+                    f"{command:.2f} s",
+                    f"{script:.1f} ms",
+                    f"{drawing:.0f} ms",
+                ]
+            )
 
 
 if __name__ == "__main__":

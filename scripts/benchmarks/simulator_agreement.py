@@ -1,4 +1,7 @@
-"""How often the verdict agrees with what happened in Gazebo. Usage: simulator_agreement.py [DATA]"""
+"""How often the verdict agrees with what happened in Gazebo.
+
+Usage: simulator_agreement.py [DATA]
+"""
 
 import csv
 import sys
@@ -9,10 +12,20 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from arenas import REAL_DATA
 
 from icuas26_evaluation import Run
 from icuas26_evaluation.common.arrays import Floats
-from icuas26_evaluation.edges.samples import BATTERY, POSE, Batch, Sample, Tick, sample, sample_array
+from icuas26_evaluation.edges.samples import (
+    POSE,
+    Batch,
+    Column,
+    Sample,
+    Tick,
+    battery_sample,
+    pose_sample,
+    sample_array,
+)
 from icuas26_evaluation.judging.header import run_header
 from icuas26_evaluation.judging.referee import OfflineReferee
 from icuas26_evaluation.record.header import Origin
@@ -41,13 +54,15 @@ class Fault:
 
     def applied(self, samples: Floats) -> Floats:
         chance, samples = np.random.default_rng(1), samples.copy()
-        poses = samples[:, 1] == POSE
-        samples[:, 0] += self.delay + chance.uniform(0, self.jitter, len(samples))
-        samples[poses, 3:6] += chance.normal(0, self.noise, (poses.sum(), 3))
-        samples[poses, 6:] *= 1 if self.oriented else np.nan
-        samples[~poses, 4] *= self.stamped
+        poses = samples[:, Column.KIND] == POSE
+        samples[:, Column.ARRIVAL] += self.delay + chance.uniform(0, self.jitter, len(samples))
+        samples[poses, Column.POSITION] += chance.normal(0, self.noise, (poses.sum(), 3))
+        if not self.oriented:
+            samples[poses, Column.ORIENTATION] = np.nan
+        if not self.stamped:
+            samples[~poses, Column.STAMP] = 0
         kept = samples[~poses | (chance.random(len(samples)) >= self.lost_share)]
-        in_order: Floats = kept.take(np.argsort(kept[:, 0], kind="stable"), axis=0)
+        in_order: Floats = kept.take(np.argsort(kept[:, Column.ARRIVAL], kind="stable"), axis=0)
         return in_order
 
 
@@ -73,32 +88,38 @@ class Truth:
 
     @property
     def group(self) -> str:
-        return (
-            f"{self.outcome}, under 4 m/s" if self.outcome == "dropped" and self.impact <= SURE_FALL else self.outcome
-        )
+        if self.outcome == "dropped" and self.impact <= SURE_FALL:
+            return f"{self.outcome}, under 4 m/s"
+        return self.outcome
 
 
 def truths(data: Path) -> list[Truth]:
     with (data / "gazebo" / "truth.csv").open() as file:
         return [
-            Truth(row["flight"], row["truth"], float(row["rtf"]), float(row["hardest_floor_or_pad_impact_mps"] or 0))
+            Truth(
+                row["flight"],
+                row["truth"],
+                float(row["rtf"]),
+                float(row["hardest_floor_or_pad_impact_mps"] or 0),
+            )
             for row in csv.DictReader(file)
         ]
 
 
 def judge_flight(data: Path, truth: Truth, fault: Fault = FAULTS[0]) -> Run:
-    """As the live referee would hear it: poses on wall time, and batteries that carry the simulator's."""
+    """As the live referee would hear it: poses on wall time, batteries on the simulator's."""
     with (data / "gazebo" / f"{truth.flight}.csv").open() as file:
         rows = list(csv.reader(file))[1:]
     settings = Settings(world="icuas26_1", num_robots=len({row[1] for row in rows}))
     samples: list[Sample] = []
     for time, name, *pose in rows:
         agent, (x, y, z, qx, qy, qz, qw) = settings.uavs.index(name), map(float, pose)
-        samples.append(sample(float(time), POSE, agent, (x, y, z), (qx, qy, qz, qw)))
+        samples.append(pose_sample(float(time), agent, (x, y, z), orientation=(qx, qy, qz, qw)))
         stamp = float(time) * truth.real_time_factor
-        samples.append(sample(float(time), BATTERY, agent, (90.0, stamp, 0.0)))
+        samples.append(battery_sample(float(time), agent, 90.0, stamp=stamp))
     files, world = _world(data)
-    header = run_header(settings, files, world, Scoring(), Origin(truth.flight, truth.flight, "2026-01-01T00:00:00"))
+    origin = Origin(truth.flight, truth.flight, "2026-01-01T00:00:00")
+    header = run_header(settings, files, world, Scoring(), origin)
     referee = OfflineReferee(header, settings, files, world, write=False)
     for tick in _ticks(fault.applied(sample_array(samples)), settings.eval_rate):
         referee.step(tick)
@@ -113,7 +134,7 @@ def _world(data: Path) -> tuple[WorldFiles, World]:
 
 
 def _ticks(table: Floats, rate: float) -> Iterator[Tick]:
-    numbers = np.ceil(table[:, 0] * rate - 1e-7)
+    numbers = np.ceil(table[:, Column.ARRIVAL] * rate - 1e-7)
     for number in range(int(numbers[-1]) + 1):
         yield Tick(number / rate, Batch(number / rate, table[numbers == number], fresh=number == 0))
 
@@ -136,18 +157,19 @@ def main(data: Path) -> None:
     counts: dict[str, Counter[str]] = {}
     for truth in truths(data):
         verdict = judge_flight(data, truth).verdict
-        result = f"{verdict.status}, with a touch" if verdict.valid and verdict.touches else verdict.status
+        result = "valid, with a touch" if verdict.valid and verdict.touches else verdict.status
         counts.setdefault(truth.group, Counter())[result] += 1
     columns = ("void", "valid, with a touch", "valid", "review", "no_start")
     print("| What happened | Flights |", " | ".join(columns), "|")
     for group, results in sorted(counts.items()):
-        print(f"| {group} | {results.total()} |", " | ".join(str(results[each]) for each in columns), "|")
+        cells = " | ".join(str(results[column]) for column in columns)
+        print(f"| {group} | {results.total()} | {cells} |")
     kinds = ("Crashes not void", "Others not valid", "Touches missed", "False touches")
     print("\n| Fault |", " | ".join(kinds), "|")
     for fault in FAULTS:
         found = errors(data, fault)
-        print(f"| {fault.name} |", " | ".join(str(found[each]) for each in kinds), "|")
+        print(f"| {fault.name} |", " | ".join(str(found[kind]) for kind in kinds), "|")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).resolve().parents[3] / "shared" / "data")
+    main(Path(sys.argv[1]) if sys.argv[1:] else REAL_DATA)

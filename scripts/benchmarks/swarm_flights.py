@@ -1,13 +1,14 @@
-"""`autopilot-bench` beside Swarm's own loop: the CPU time of one flight on each map, and whether the flights match.
+"""`autopilot-bench` beside Swarm's own loop: their CPU times, and whether their flights match.
 
 In the environment of the extra `swarm`, with Swarm's pinned simulator in a folder of its own:
 
     pip install --no-deps --target PINNED swarm-bullet3==2.0.0.3
     python scripts/benchmarks/swarm_flights.py SWARM_CHECKOUT PINNED
 
-Swarm's side is its environment, actions and reward around the policy in one process, so it pays nothing for Docker
-or RPC. It renders on one thread, as we do: its default of two costs more CPU time. Our side is all that the command
-does, with its pictures. An untimed run before both finds the pads for the policy, and fills the checkout's caches.
+Swarm's side is its environment, actions and reward around the policy in one process, so it pays
+nothing for Docker or RPC. It renders on one thread, as we do: its default of two costs more CPU
+time. Our side is all that the command does, with its pictures. An untimed run before both finds
+the pads for the policy, and fills the checkout's caches.
 """
 
 import argparse
@@ -27,7 +28,7 @@ from typing import Any
 import numpy as np
 
 FIGURES = ("score", "time", "target_time", "min_clearance")
-# The fifth benchmark slot of each map has the middle distance, and a pad that moves only where most of them do.
+# A map's fifth slot has the middle distance, and a pad that moves only where most of them do.
 SLOTS = slice(24, 30)
 # It passes the check of the contract, in empty air, and ends each flight at once.
 SCOUT = """
@@ -54,7 +55,8 @@ def our_loop(policy: Path, swarm: Path, seed: int) -> dict[str, Any]:
     from icuas26_evaluation.rulebooks.autopilot.bench import benchmark, checkout, slots
     from icuas26_evaluation.rulebooks.autopilot.scoring import ENVIRONMENTS
 
-    vars(benchmark)["fly"] = importlib.import_module(Path(__file__).stem).timed_flight  # a worker has no __main__
+    # By this module's name, since a worker has another __main__.
+    vars(benchmark)["fly"] = importlib.import_module(Path(__file__).stem).timed_flight
     order = benchmark.BenchOrder(
         policy=policy,
         checkout=checkout.find_checkout(swarm),
@@ -74,10 +76,13 @@ def swarms_loop(policy_folder: Path, flights: list[dict[str, Any]]) -> list[Any]
     families = importlib.import_module("swarm.challenge_families")
     factory = importlib.import_module("swarm.utils.env_factory")
     canonical = importlib.import_module("swarm.core.action").canonicalize_action
-    policy, results = runpy.run_path(str(policy_folder / "drone_agent.py"))["DroneFlightController"](), []
+    policy = runpy.run_path(str(policy_folder / "drone_agent.py"))["DroneFlightController"]()
+    results = []
     for flight in flights:
         began = time.process_time()
-        (task,) = families.build_benchmark_tasks(sim_dt=0.02, seeds=[flight["seed"]], offset=flight["slot"] - 300)
+        (task,) = families.build_benchmark_tasks(
+            sim_dt=0.02, seeds=[flight["seed"]], offset=flight["slot"] - 300
+        )
         env, observation = factory.make_env_with_initial_obs(task)
         low, high = env.action_space.low.ravel(), env.action_space.high.ravel()
         policy.reset()
@@ -86,12 +91,20 @@ def swarms_loop(policy_folder: Path, flights: list[dict[str, Any]]) -> list[Any]
             action = canonical(policy.act(observation), low, high, act_dim=5)
             observation, _, terminated, truncated, info = env.step(action[None])
             flown, over = flown + 0.02, terminated or truncated
-        facts = {key: info[key] for key in ("success", "min_clearance", "collision", "failure_reason")}
+        facts = {
+            key: info[key] for key in ("success", "min_clearance", "collision", "failure_reason")
+        }
         reward = families.evaluate_rollout(task=task, t=flown, horizon=task.horizon, **facts)
         outcome = "LANDED" if info["success"] else info["failure_reason"]
-        figures = reward.score, flown, reward.metrics["target_time_sec"], max(info["min_clearance"], 0)
+        figures = (
+            reward.score,
+            flown,
+            reward.metrics["target_time_sec"],
+            max(info["min_clearance"], 0),
+        )
         env.close()
-        results.append([f"{policy.steps} {policy.seen.hexdigest()}", outcome, figures, time.process_time() - began])
+        seen = f"{policy.steps} {policy.seen.hexdigest()}"
+        results.append([seen, outcome, figures, time.process_time() - began])
     return results
 
 
@@ -101,7 +114,8 @@ def write_policy(folder: Path, swarm: Path, seed: int) -> None:
         (folder / name).mkdir(parents=True, exist_ok=True)
     (folder / "scout" / "drone_agent.py").write_text(SCOUT)
     flights = our_loop(folder / "scout", swarm, seed)["flights"]
-    rows = np.array([np.loadtxt(each["flight"], delimiter=",", skiprows=1, max_rows=1) for each in flights])
+    tables = [flight["flight"] for flight in flights]
+    rows = np.array([np.loadtxt(table, delimiter=",", skiprows=1, max_rows=1) for table in tables])
     (folder / "pilot" / "pads.json").write_text(json.dumps(rows[:, [1, 2, 3, 10, 11, 12]].tolist()))
     shutil.copy(Path(__file__).with_name("swarm_pilot.py"), folder / "pilot" / "drone_agent.py")
 
@@ -121,20 +135,25 @@ def compare(folder: Path, swarm: Path, pinned: Path) -> bool:
     references, theirs = timed("swarms", folder, PYTHONPATH=f"{pinned}:{swarm}", **one_thread)
     matches = []
     for flight, (seen, outcome, figures, seconds) in zip(flights, references, strict=True):
-        *_, our_seen, our_seconds = Path(flight["flight"]).with_suffix(".log").read_text().splitlines()
-        same = (our_seen, flight["outcome"]) == (seen, outcome)
-        same &= all(abs(flight[key] - figure) < 1e-9 for key, figure in zip(FIGURES, figures, strict=True))
-        matches.append(same)
-        ending = f"{flight['outcome']} at {flight['time']:.2f} s: {'identical' if same else 'DIFFERENT'}"
-        print(
-            f"{flight['environment']:10} {ending}; our worker {float(our_seconds):.1f} s, Swarm's loop {seconds:.1f} s"
+        *_, our_seen, our_seconds = (
+            Path(flight["flight"]).with_suffix(".log").read_text().splitlines()
         )
+        same = (our_seen, flight["outcome"]) == (seen, outcome)
+        same &= all(
+            abs(flight[key] - figure) < 1e-9 for key, figure in zip(FIGURES, figures, strict=True)
+        )
+        matches.append(same)
+        ending = f"{flight['environment']:10} {flight['outcome']} at {flight['time']:.2f} s"
+        costs = f"our worker {float(our_seconds):.1f} s, Swarm's loop {seconds:.1f} s"
+        print(f"{ending}: {'identical' if same else 'DIFFERENT'}; {costs}")
     print(f"CPU time in all: ours {ours:.1f} s, Swarm's loop {theirs:.1f} s: {ours / theirs:.0%}")
     return all(matches)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("swarm", type=Path)
     parser.add_argument("pinned", type=Path)
     parser.add_argument("--seed", type=int, default=0)

@@ -1,4 +1,4 @@
-"""The policy of swarm_flights.py. It flies to the search area's centre, then to the pad, and lands.
+"""The policy of swarm_flights.py. It flies to the search area's centre, then lands on the pad.
 
 It steers by the depth image, but cannot recognise a pad: pads.json tells it where each one starts.
 """
@@ -22,12 +22,15 @@ def free_distances(depth: Array) -> Array:
     """In metres, along each of RAYS and the cells around it."""
     cells = depth.reshape(16, 8, 128).min(axis=1).reshape(16, 16, 8).min(axis=2)
     cells = np.minimum(np.minimum(cells[:-2], cells[2:]), cells[1:-1])
-    return np.asarray(0.5 + 19.5 * np.minimum(np.minimum(cells[:, :-2], cells[:, 2:]), cells[:, 1:-1]).ravel())
+    cells = np.minimum(np.minimum(cells[:, :-2], cells[:, 2:]), cells[:, 1:-1])
+    return np.asarray(0.5 + 19.5 * cells.ravel())
 
 
 def turned_rays(pitch: float, yaw: float) -> Array:
     """RAYS in the world's frame."""
-    down = np.array([[np.cos(pitch), 0, np.sin(pitch)], [0, 1, 0], [-np.sin(pitch), 0, np.cos(pitch)]])
+    down = np.array(
+        [[np.cos(pitch), 0, np.sin(pitch)], [0, 1, 0], [-np.sin(pitch), 0, np.cos(pitch)]]
+    )
     left = np.array([[np.cos(yaw), -np.sin(yaw), 0], [np.sin(yaw), np.cos(yaw), 0], [0, 0, 1]])
     return np.asarray(RAYS @ (left @ down).T)
 
@@ -36,8 +39,10 @@ class DroneFlightController:
     """Prints a digest of everything that it has seen."""
 
     def reset(self) -> None:
-        self.pads = np.array(json.loads(Path(__file__).with_name("pads.json").read_text()))  # the start, then the pad
-        self.steps, self.seen, self.velocity, self.searched = 0, hashlib.sha256(), np.zeros(3), False
+        # A row is the start, then the pad.
+        self.pads = np.array(json.loads(Path(__file__).with_name("pads.json").read_text()))
+        self.steps, self.seen = 0, hashlib.sha256()
+        self.velocity, self.searched = np.zeros(3), False
 
     def act(self, observation: dict[str, Array]) -> list[float]:
         depth, state = observation["depth"], observation["state"].astype(float)
@@ -65,7 +70,8 @@ class DroneFlightController:
         climb = np.clip(max(way[2] + 1.5, 2.5 - altitude) / min(aside, 6), -0.4, 0.8)
         rays, free = turned_rays(state[4], state[5]), free_distances(depth)
         direction = np.array([np.cos(heading), np.sin(heading), climb]) / np.hypot(1, climb)
-        best = np.argmax(rays @ direction + 0.1 * rays[:, 2] + 2 * np.minimum(free / min(aside + 0.5, 5), 1))
+        openness = np.minimum(free / min(aside + 0.5, 5), 1)
+        best = np.argmax(rays @ direction + 0.1 * rays[:, 2] + 2 * openness)
         if free[best] < 1.2:
             return np.array([0, 0, 1.0]), heading
         speed = min(2.8, aside, 0.6 * free[best]) * max(rays[best] @ direction, 0.1)

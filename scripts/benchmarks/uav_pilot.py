@@ -1,4 +1,4 @@
-"""Fit the practice pilot to real PX4-Avoidance flights, and measure it on flights that the fit has not seen."""
+"""Fit the practice pilot to real PX4-Avoidance flights, and measure it on unseen flights."""
 
 import argparse
 from collections import Counter
@@ -13,22 +13,32 @@ from scipy.stats import mannwhitneyu, spearmanr
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.common.terminal import table_text
 from icuas26_evaluation.rulebooks.uav_testing.forecasting.avoidance import Drone
-from icuas26_evaluation.rulebooks.uav_testing.forecasting.forecast import drones_between, forecast_test
+from icuas26_evaluation.rulebooks.uav_testing.forecasting.forecast import (
+    drones_between,
+    forecast_test,
+)
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import blocks_path
 from icuas26_evaluation.rulebooks.uav_testing.route import find_route
 from icuas26_evaluation.rulebooks.uav_testing.rules import SAFE_DISTANCE
 
-PLAUSIBLE_LOW = Drone(view_left=25.0, view_right=6.0, wall_weight=2.0, speed=0.5, turn_lag=0.2, velocity_lag=0.3)
-PLAUSIBLE_HIGH = Drone(view_left=55.0, view_right=30.0, wall_weight=10.0, speed=2.5, turn_lag=1.2, velocity_lag=1.5)
+PLAUSIBLE_LOW = Drone(
+    view_left=25.0, view_right=6.0, wall_weight=2.0, speed=0.5, turn_lag=0.2, velocity_lag=0.3
+)
+PLAUSIBLE_HIGH = Drone(
+    view_left=55.0, view_right=30.0, wall_weight=10.0, speed=2.5, turn_lag=1.2, velocity_lag=1.5
+)
 TRIED = drones_between(PLAUSIBLE_LOW, PLAUSIBLE_HIGH, 256)
 KEPT = 24
 FOLDS = 5
-LARGEST_ERROR = 1.0  # metres; a flight that took the other side, or was aborted, counts no more than this
+LARGEST_ERROR = 1.0
+"""In metres. A flight that took the other side, or was aborted, counts no more than this."""
 
 
 def fly_tried(flights: Sequence[RealFlight]) -> Floats:
     """The least distances, as (flights, drones)."""
-    return np.array([forecast_test(each.layout, each.waypoints, TRIED).distances for each in flights])
+    return np.array(
+        [forecast_test(flight.layout, flight.waypoints, TRIED).distances for flight in flights]
+    )
 
 
 def fit(tried: Floats, real: Floats) -> tuple[Drone, Drone]:
@@ -42,12 +52,16 @@ def fit(tried: Floats, real: Floats) -> tuple[Drone, Drone]:
 def cross_validated(flights: list[RealFlight], tried: Floats) -> Floats:
     """Each flight's forecast, by a fit that saw none of its family."""
     family = families(flights)
-    fold_of = {number: at % FOLDS for at, (number, _) in enumerate(Counter(family).most_common())}
+    by_size = Counter(family).most_common()
+    fold_of = {number: rank % FOLDS for rank, (number, _) in enumerate(by_size)}
     folds = np.array([fold_of[number] for number in family])
-    print(f"{len(flights)} flights in {len(fold_of)} families, in folds of {np.bincount(folds).tolist()}")
+    sizes = np.bincount(folds).tolist()
+    print(f"{len(flights)} flights in {len(fold_of)} families, in folds of {sizes}")
 
     real = np.array([flight.min_distance for flight in flights])
-    drones = [drones_between(*fit(tried[folds != fold], real[folds != fold])) for fold in range(FOLDS)]
+    drones = [
+        drones_between(*fit(tried[folds != fold], real[folds != fold])) for fold in range(FOLDS)
+    ]
     return np.array(
         [
             forecast_test(flight.layout, flight.waypoints, drones[fold]).min_distance
@@ -67,7 +81,9 @@ def agreement(real: Floats, predicted: Floats) -> tuple[str, str]:
     draws = np.random.RandomState(0).randint(len(real), size=(500, len(real)))
     cells = []
     for measure in (lambda *pair: spearmanr(*pair)[0], auc):
-        low, high = np.quantile([measure(real[draw], predicted[draw]) for draw in draws], [0.025, 0.975])
+        low, high = np.quantile(
+            [measure(real[draw], predicted[draw]) for draw in draws], [0.025, 0.975]
+        )
         cells.append(f"{measure(real, predicted):.2f} ({low:.2f} to {high:.2f})")
     return cells[0], cells[1]
 
@@ -114,14 +130,19 @@ def main() -> None:
     for source in ("random", "searched"):
         chosen = blocking & (sources == source)
         error = np.median(np.abs(forecasts - real)[chosen])
-        print(f"\n{chosen.sum()} {source} tests block the path; the pilot's median error is {error:.2f} m.")
-        rows = [(name, *agreement(real[chosen], predicted[chosen])) for name, predicted in predictors.items()]
+        print(f"\n{chosen.sum()} {source} tests block the path", end="; ")
+        print(f"the pilot's median error is {error:.2f} m.")
+        rows = [
+            (name, *agreement(real[chosen], predicted[chosen]))
+            for name, predicted in predictors.items()
+        ]
         print(table_text(("predictor", "rank correlation", "AUC"), rows))
         print(failures_by_band(real[chosen], forecasts[chosen]))
 
     failing = forecasts[sources == "failing"]
     caught = (failing < SAFE_DISTANCE).sum()
-    print(f"\nOf {len(failing)} failures on three missions it forecasts {caught}; median {np.median(failing):.2f} m.")
+    print(f"\nOf {len(failing)} failures on three missions it forecasts {caught}", end="; ")
+    print(f"median {np.median(failing):.2f} m.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""CPU time to find and load each world, once the libraries are imported and the kernels compiled."""
+"""CPU time to find and load a world, once the libraries are imported and the kernels compiled."""
 
 import time
 from statistics import median
