@@ -1,4 +1,4 @@
-"""Serves both colcon and pip. The metadata is here, where Ubuntu 22.04's setuptools can read it."""
+"""Serves colcon and pip. The metadata is here, where Ubuntu 22.04's setuptools can read it."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ from setuptools import find_packages, setup
 
 NAME = "icuas26_evaluation"
 RULEBOOKS = ["pyulog>=1.0.1", "shapely>=2.0"]
-# swarm-drone-gym is left out, because it would bring torch: docs/autopilot.md installs it with --no-deps.
+# swarm-drone-gym would bring torch, so docs/autopilot-bench.md installs it with --no-deps.
 # It imports pkg_resources, which newer setuptools lack.
 SWARM = [
     "gymnasium==0.29.1",
@@ -18,16 +18,30 @@ SWARM = [
     "transforms3d",
 ]
 CLUSTER = ["distributed>=2023.1"]
+# The simulator's fork is 0.1.24. cflib needs numpy 2 from 0.1.28 on, and numpy 1 before that.
+RADIO = [
+    "cflib>=0.1.24,<0.1.28; python_version < '3.13'",
+    "cflib>=0.1.28; python_version >= '3.13'",
+]
 
 
 def files_under(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return sorted(path for path in files if "__pycache__" not in path.parts)
 
 
 def shared_files() -> list[tuple[str, list[str]]]:
     """The folders that `shipped.py` and `ros2 launch` look for under share/."""
-    shipped = [path for folder in ("config", "launch", "worlds") for path in files_under(Path(folder))]
-    return [(f"share/{NAME}/{path.parent.as_posix()}", [path.as_posix()]) for path in shipped]
+    return [
+        (f"share/{NAME}/{path.parent}", [str(path)])
+        for folder in ("config", "launch", "worlds")
+        for path in files_under(Path(folder))
+    ]
+
+
+def report_files() -> list[str]:
+    """The templates, styles and scripts of the pages."""
+    return [str(path.relative_to(NAME)) for path in files_under(Path(NAME, "report"))]
 
 
 setup(
@@ -37,9 +51,7 @@ setup(
     license="MIT",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={
-        NAME: ["py.typed", *(path.relative_to(NAME).as_posix() for path in files_under(Path(NAME, "report")))]
-    },
+    package_data={NAME: ["py.typed", *report_files()]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -49,7 +61,7 @@ setup(
         "gymnasium>=0.29",
         "jinja2>=3.0",
         "lz4>=3.1",
-        "matplotlib>=3.6",
+        "matplotlib>=3.5.1",
         "mcap>=1.5",  # the first whose writer can flush
         "networkx>=2.4",
         "numba>=0.57.1,!=0.58.0",  # 0.58.0 installs beside numpy 1.21, then fails on import
@@ -66,8 +78,7 @@ setup(
     ],
     extras_require={
         "rulebooks": RULEBOOKS,
-        # The simulator's fork is 0.1.24. From 0.1.28 on, cflib needs numpy 2; before that, numpy 1, which ends at 3.12.
-        "radio": ["cflib>=0.1.24,<0.1.28; python_version < '3.13'", "cflib>=0.1.28; python_version >= '3.13'"],
+        "radio": RADIO,
         "cluster": CLUSTER,
         "swarm": SWARM,
         "all": RULEBOOKS + CLUSTER,

@@ -1,29 +1,16 @@
 #!/usr/bin/env bash
-# Installs the referee in the colcon workspace that this repository is mounted in. Safe to run again.
+# Installs the referee in the colcon workspace around this repository. Safe to run again.
 set -euo pipefail
 
 repo=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck source=scripts/env/workspace.sh
 source "$repo/scripts/env/workspace.sh"
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-
-# cv_bridge, and so the team's code, is compiled against the installed numpy: it must not move.
-install_libraries() {
-    local numpy
-    numpy=$(python3 -c 'import numpy; print(numpy.__version__)') || fail "python3 has no numpy, which ROS 2 needs"
-    (cd "$repo" && python3 -W ignore setup.py --quiet egg_info --egg-base "$scratch")
-    sed '/^\[/,$d' "$scratch"/*.egg-info/requires.txt >"$scratch/requirements.txt"
-    python3 -m pip install --quiet --prefer-binary --requirement "$scratch/requirements.txt" "numpy==$numpy" ||
-        fail "pip could not install the libraries beside numpy $numpy; see above"
-    # From 0.61 on, numba fails on import beside the old coverage that apt installs with colcon.
-    python3 -c 'import numba' 2>/dev/null || python3 -m pip install --quiet 'coverage>=7.6.1'
-}
 
 # colcon does not look for one package inside another.
 link_interfaces() {
     local link=$workspace/src/icuas26_evaluation_interfaces
-    [[ -L $link || ! -e $link ]] || fail "$link: in the way of the link to $repo/interfaces; move it"
+    [[ -L $link || ! -e $link ]] ||
+        fail "$link: in the way of the link to $repo/interfaces; move it"
     ln -sfn "${repo#"$workspace/src/"}/interfaces" "$link"
 }
 
@@ -38,17 +25,20 @@ copy_worlds() {
         if [[ ! -e $target && ! -L $target ]]; then
             install -D -m 644 "$repo/worlds/$file" "$target"
         elif ! cmp -s "$repo/worlds/$file" "$target"; then
-            echo "warning: kept $target, which differs from worlds/$file; delete it and run this again to take ours" >&2
+            echo "warning: kept $target, which differs from worlds/$file;" \
+                "delete it and run this again to take ours" >&2
         fi
     done < <(find "$repo/worlds" -type f -printf '%P\0')
 }
 
-# The organisers' C++ package has the same name, and its build would shadow this one. It may hold logs, so keep it.
+# The organisers' C++ package has the same name, and its build would shadow this one.
+# It may hold logs, so keep it.
 set_aside_cmake_build() {
     local kept=$workspace/log/replaced_icuas26_evaluation
     [[ -f build/icuas26_evaluation/CMakeCache.txt ]] || return 0
     mkdir -p "$kept" install
-    find install build -type d -name icuas26_evaluation -prune -exec mv --backup=numbered -t "$kept" {} +
+    find install build -type d -name icuas26_evaluation -prune \
+        -exec mv --backup=numbered -t "$kept" {} +
     echo "Moved the build of another icuas26_evaluation to $kept."
 }
 
@@ -81,19 +71,19 @@ find_host
 source_workspace
 command -v colcon >/dev/null || fail "there is no colcon; run this in the competition's container"
 echo "Installing missing Python libraries."
-install_libraries
+"$repo/scripts/env/add_libraries.sh"
 link_interfaces
 packages=(icuas26_evaluation_interfaces icuas26_evaluation)
 if [[ -d $competition ]]; then
     copy_worlds
     packages+=("$(colcon --log-base /dev/null list --names-only --paths "$competition")")
 else
-    echo "warning: there is no $competition nor a package laid out like it, so no world was copied" >&2
+    echo "warning: there is no $competition nor a package laid out like it," \
+        "so no world was copied" >&2
 fi
 build "${packages[@]}"
 source_workspace
 echo "Compiling the geometry, so that the first run starts quickly."
-icuas26-eval check --files-only --params /dev/null --competition "$repo" --world pillars_1 --set charging_file= \
-    --set agv_path_file= \
-    >"$scratch/check.txt" || { cat "$scratch/check.txt" && fail "the installed referee does not work; see above"; }
-echo "Done. In this shell, source $workspace/install/setup.bash; start a run with $repo/startup/start.sh"
+"$repo/scripts/env/compile_kernels.sh" || fail "the installed referee does not work; see above"
+echo "Done. In this shell, source $workspace/install/setup.bash;" \
+    "start a run with $repo/startup/start.sh"
