@@ -1,10 +1,13 @@
 #!/usr/bin/env bash
-# Usage: scripts/benchmark.sh [PART]...   The parts are listed below; practice_baseline runs only when named.
-# Prints the tables of docs/performance.md and of the pages that it points to. The C++ baseline needs g++ and liboctomap-dev.
+# Usage: scripts/benchmark.sh [PART]...
+# Prints the tables of docs/performance.md and of the pages that it points to. The parts are listed
+# below; practice_baseline runs only when named. The C++ baseline needs g++ and liboctomap-dev.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
 
-(($#)) || set -- offline commands live geometry worlds reading report ranking practice sweeps autopilot
+if (($# == 0)); then
+    set -- offline commands live geometry worlds reading report ranking practice sweeps autopilot
+fi
 echo "$(sed -n 's/^model name\s*: //p' /proc/cpuinfo | head -1), $(nproc) cores"
 for part in "$@"; do
     printf '\n## %s\n\n' "$part"

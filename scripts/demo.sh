@@ -14,16 +14,18 @@ results=$(realpath -m "${1:-$root/results}")
 cd "$root"
 
 # Neither the competition's variables nor an edited eval_params.yaml may change the demo.
-unset TEAM_NAME ENV_NAME NUM_ROBOTS COMM_RANGE CHARGING_FILE AGV_PATH MIN_BATTERY MAX_VEL MIN_HOR_DIST CFS_TYPE
-settings=(--ros-args -p params_file:=/dev/null -p competition_dir:=./ -p world:=pillars_1 -p team_name:=demo
-    -p comm_range:=6.0 -p "results_dir:='${results//\'/\'\'}'")
+unset TEAM_NAME ENV_NAME NUM_ROBOTS COMM_RANGE CHARGING_FILE AGV_PATH
+unset MIN_BATTERY MAX_VEL MIN_HOR_DIST CFS_TYPE
+settings=(--ros-args -p params_file:=/dev/null -p competition_dir:=./ -p world:=pillars_1
+    -p team_name:=demo -p comm_range:=6.0 -p "results_dir:='${results//\'/\'\'}'")
 
 # A domain that no other demo or test holds, and that the user's own nodes are not on.
 claim_domain() {
-    local domain
+    local domain lock
     for domain in {99..80}; do
         [[ $domain != "${ROS_DOMAIN_ID:-}" ]] || continue
-        if { exec 8>>"${TMPDIR:-/tmp}/icuas26-domain-$domain.lock"; } 2>/dev/null && flock --nonblock 8; then
+        lock=${TMPDIR:-/tmp}/icuas26-domain-$domain.lock
+        if { exec 8>>"$lock"; } 2>/dev/null && flock --nonblock 8; then
             export ROS_DOMAIN_ID=$domain
             return
         fi
@@ -32,7 +34,8 @@ claim_domain() {
     exit 1
 }
 claim_domain
-echo "Starting the referee and a scripted swarm on ROS domain $ROS_DOMAIN_ID. The flight takes a minute."
+echo "Starting the referee and a scripted swarm on ROS domain $ROS_DOMAIN_ID." \
+    "The flight takes a minute."
 
 output=$(mktemp)
 nodes=()

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: scripts/ros_env.sh COMMAND...
-# Runs a command with ROS 2, this checkout's nodes and the development tools on PATH, and DDS on loopback only.
+# Runs a command with ROS 2, this checkout's nodes and the development tools. DDS stays on loopback.
 # The first call sets everything up under .cache/; delete that folder to start afresh.
 set -euo pipefail
 
@@ -17,7 +17,9 @@ fi
 
 # Empty when ROS comes from the wheels.
 sourced_ros=
-[[ -n ${ROS_DISTRO:-} && -n ${AMENT_PREFIX_PATH:-} && -z ${ICUAS26_ROS_ENV:-} ]] && sourced_ros=$ROS_DISTRO
+if [[ -n ${ROS_DISTRO:-} && -n ${AMENT_PREFIX_PATH:-} && -z ${ICUAS26_ROS_ENV:-} ]]; then
+    sourced_ros=$ROS_DISTRO
+fi
 home=$root/.cache/ros-${sourced_ros:-wheels}
 venv=$home/venv
 
@@ -31,8 +33,6 @@ step() {
     echo "$key" >"$stamp"
 }
 
-digest() { find "$@" -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum; }
-
 make_venv() {
     echo "Setting up ROS 2 and Python in $home. This takes a minute or two, once."
     find "$home" -mindepth 1 -delete
@@ -45,47 +45,62 @@ make_venv() {
 
 install_libraries() {
     local install=(uv pip install --quiet --python "$venv") numpy
+    local unlocked=(--editable "${root}[all,test]" --requirement "$specs/tools.in")
     if [[ $sourced_ros ]]; then # its messages were compiled against its numpy
         numpy=$(python3 -c 'import numpy; print(numpy.__version__)')
-        "${install[@]}" --editable "${root}[all,test]" --requirement "$specs/tools.in" "numpy==$numpy"
+        "${install[@]}" "${unlocked[@]}" "numpy==$numpy"
         return
     fi
     if [[ -e $venv/bin/python3.10 ]]; then
         "${install[@]}" --editable "$root" --requirement "$specs/lock.txt"
     else
-        echo "There is no Python 3.10, so this is $("$venv/bin/python" --version) with the newest libraries."
-        "${install[@]}" --editable "${root}[all,test]" --requirement "$specs/tools.in" --requirement "$specs/ros.in"
+        echo "There is no Python 3.10, so this is $("$venv/bin/python" --version)" \
+            "with the newest libraries."
+        "${install[@]}" "${unlocked[@]}" --requirement "$specs/ros.in"
     fi
     # The wheels name a Python library on the machine that built them.
     sed -i 's|"/opt/python/[^"]*"|""|g' "$venv"/share/*/cmake/*__rosidl_generator_pyExport.cmake
 }
 
 build_interfaces() {
-    local name=$1 folder=$2 tools=()
+    local folder=$1 name=$2 tools=()
+    local log=$home/$name.log
     echo "Building $name."
-    command -v c++ >/dev/null || fail "building ROS interfaces needs a C++ compiler; install build-essential"
+    command -v c++ >/dev/null ||
+        fail "building ROS interfaces needs a C++ compiler; install build-essential"
     rm -rf "$home/build/$name" "$home/install/$name"
-    [[ $sourced_ros ]] || tools=("PATH=$venv/bin:$PATH" "AMENT_PREFIX_PATH=$venv" "CMAKE_PREFIX_PATH=$venv")
-    env "${tools[@]}" colcon --log-base /dev/null build --base-paths "$folder" --build-base "$home/build" \
-        --install-base "$home/install" --cmake-args -DBUILD_TESTING=OFF &>"$home/build.log" ||
-        { cat "$home/build.log" && fail "$name did not build"; }
+    if [[ ! $sourced_ros ]]; then
+        tools=("PATH=$venv/bin:$PATH" "AMENT_PREFIX_PATH=$venv" "CMAKE_PREFIX_PATH=$venv")
+    fi
+    env "${tools[@]}" colcon --log-base /dev/null build --base-paths "$folder" --merge-install \
+        --build-base "$home/build/$name" --install-base "$home/install/$name" \
+        --cmake-args -DBUILD_TESTING=OFF &>"$log" || { cat "$log" && fail "$name did not build"; }
 }
 
+# The interface packages build side by side, since most of a build is CMake on one core.
 prepare() {
-    local name
+    local name builds=() build status=0
     [[ -x $venv/bin/python ]] || rm -f "$home/venv.done"
     step venv "$root" make_venv
     step libraries "$(digest "$specs/lock.txt" "$root/setup.py")" install_libraries
-    step interfaces "$(digest "$root/interfaces")" build_interfaces icuas26_evaluation_interfaces "$root/interfaces"
+    step interfaces "$(digest "$root/interfaces")" \
+        build_interfaces "$root/interfaces" icuas26_evaluation_interfaces &
+    builds+=($!)
     for name in icuas25_msgs crazyflie_interfaces motion_capture_tracking_interfaces tf2_msgs; do
         if [[ $sourced_ros ]] && python3 -c "import $name" 2>/dev/null; then
             rm -rf "$home/install/$name" "$home/$name.done" # never shadow the real package
         else
-            step "$name" "$(digest "$specs/$name")" build_interfaces "$name" "$specs/$name"
+            step "$name" "$(digest "$specs/$name")" build_interfaces "$specs/$name" "$name" &
+            builds+=($!)
         fi
     done
+    for build in "${builds[@]}"; do
+        wait "$build" || status=1
+    done
+    return "$status"
 }
 
+unset PYTHONDONTWRITEBYTECODE # or every generator and node would compile its modules again
 mkdir -p "$home"
 {
     flock 9
@@ -95,18 +110,19 @@ mkdir -p "$home"
 [[ $sourced_ros ]] || export AMENT_PREFIX_PATH=$venv RMW_IMPLEMENTATION=rmw_fastrtps_cpp
 shopt -s nullglob
 for prefix in "$home"/install/*/; do # colcon's own setup.bash fails on a path with a space
-    export AMENT_PREFIX_PATH=${prefix%/}:$AMENT_PREFIX_PATH LD_LIBRARY_PATH=${prefix}lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    export AMENT_PREFIX_PATH=${prefix%/}:$AMENT_PREFIX_PATH
+    export LD_LIBRARY_PATH=${prefix}lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
     for modules in "$prefix"lib/python*/*-packages "$prefix"local/lib/python*/*-packages; do
         export PYTHONPATH=$modules${PYTHONPATH:+:$PYTHONPATH}
     done
 done
 export PATH=$venv/bin:$PATH VIRTUAL_ENV=$venv ICUAS26_ROS_ENV=$root
-unset PYTHONDONTWRITEBYTECODE # or each node would compile the package again
 if [[ $sourced_ros ]]; then
     export ROS_LOCALHOST_ONLY=1
 else
     # The profile alone decides: any other range adds a transport that listens on every interface.
     unset ROS_LOCALHOST_ONLY ROS_STATIC_PEERS ROS_DISCOVERY_SERVER
-    export ROS_AUTOMATIC_DISCOVERY_RANGE=SYSTEM_DEFAULT FASTRTPS_DEFAULT_PROFILES_FILE=$specs/loopback.xml
+    export ROS_AUTOMATIC_DISCOVERY_RANGE=SYSTEM_DEFAULT
+    export FASTRTPS_DEFAULT_PROFILES_FILE=$specs/loopback.xml
 fi
 exec "$@"

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: startup/start.sh [SETUP_FILE] [NAME:=VALUE]...
-# Sources the host package's setup file, or SETUP_FILE (a name in its startup folder, or a path), and starts the referee.
+# Sources the host package's setup file, or SETUP_FILE (a name in its startup folder, or a path),
+# and starts the referee.
 set -euo pipefail
 
 script=${BASH_SOURCE[0]}
@@ -10,15 +11,16 @@ repo=$(cd "$(dirname "$script")/.." && pwd)
 source "$repo/scripts/env/workspace.sh"
 
 find_host
+setups=$competition/startup
 name=_setup.sh
-[[ -f $competition/startup/$name || ! -f $competition/startup/${CFS_TYPE:-sim}$name ]] || name=${CFS_TYPE:-sim}$name
+[[ -f $setups/$name || ! -f $setups/${CFS_TYPE:-sim}$name ]] || name=${CFS_TYPE:-sim}$name
 if (($# > 0)) && [[ $1 != *:=* && $1 != -* ]]; then
     name=$1
     shift
-    [[ -f $competition/startup/$name && $name != */* ]] || [[ ! -f $name ]] || setup=$(realpath "$name")
+    [[ -f $setups/$name && $name != */* ]] || [[ ! -f $name ]] || setup=$(realpath "$name")
 fi
-: "${setup:=$competition/startup/$name}"
-[[ -f $setup ]] || fail "$name: there is no such setup file in $competition/startup or at that path"
+: "${setup:=$setups/$name}"
+[[ -f $setup ]] || fail "$name: there is no such setup file in $setups or at that path"
 
 # A line that fails would leave a default in its place, and so misjudge the run.
 source_setup() {
@@ -39,4 +41,5 @@ source_workspace
 source_setup
 [[ -L $workspace/src/icuas26_evaluation_interfaces && -f $workspace/install/setup.bash ]] ||
     fail "the referee is not built; run $repo/launch/setup_icuas26_evaluation.sh"
-PYTHONPATH=$(code_path)${PYTHONPATH:+:$PYTHONPATH} exec ros2 launch icuas26_evaluation launch.py "$@"
+PYTHONPATH=$(code_path)${PYTHONPATH:+:$PYTHONPATH} \
+    exec ros2 launch icuas26_evaluation launch.py "$@"

@@ -11,7 +11,7 @@ from support.flights import eventful_flight
 collect_ignore = [] if importlib.util.find_spec("rclpy") else ["ros"]
 
 # Set on import, so that fixtures of any scope and every subprocess see the same.
-os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # Jazzy then refuses a field of the wrong type, as Humble always does
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # Jazzy then checks field types, as Humble always does
 for variable in (*VARIABLES, "CFS_TYPE"):
     os.environ.pop(variable, None)
 
@@ -24,13 +24,14 @@ def pytest_collection_modifyitems(items):
     """The live tests take longest, so they start first and the rest fill the gaps."""
     items.sort(key=lambda item: not item.nodeid.startswith(LIVE_TESTS))
     for item in items:
-        if item.nodeid.startswith(LIVE_TESTS) or SLOW_FIXTURES.intersection(item.fixturenames):
+        waits = item.nodeid.startswith(LIVE_TESTS) or item.get_closest_marker("realtime")
+        if waits or SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker("slow")
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_make_scheduler(config, log):
-    """A file's tests stay in one process and share its fixtures. Live tests spread out, since they mostly wait."""
+    """A file's tests share a process and its fixtures. Live tests spread out: they mostly wait."""
     from xdist.scheduler import LoadFileScheduling
 
     class Scheduling(LoadFileScheduling):

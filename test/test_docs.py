@@ -12,7 +12,8 @@ PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
 
 def rows_of(page):
     lines = (REPO / "docs" / page).read_text().splitlines()
-    return [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines if line.startswith("| ")]
+    rows = [line.split("|")[1:-1] for line in lines if line.startswith("| ")]
+    return [[cell.strip(" `") for cell in row] for row in rows]
 
 
 def test_the_settings_page_follows_the_table():
@@ -23,9 +24,10 @@ def test_the_settings_page_follows_the_table():
         default, allowed, meaning = rows[name]
         assert parameter.default == parameter.parse("" if default == "unset" else default)
         assert meaning == parameter.description
-        assert (
-            f"{parameter.low:g} to {parameter.high:g}" if parameter.high else ", ".join(parameter.choices)
-        ) in allowed
+        if parameter.high:
+            assert f"{parameter.low:g} to {parameter.high:g}" in allowed
+        else:
+            assert ", ".join(parameter.choices) in allowed
 
 
 def test_the_events_page_follows_the_table():

@@ -19,7 +19,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0 # the `installed` stage clones the checkout, and pip clones that
+          fetch-depth: 0 # the `installed` stage clones the checkout, and uv clones that
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:

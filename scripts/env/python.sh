@@ -1,9 +1,16 @@
 # shellcheck shell=bash
-# Sourced, with $root set to the checkout: makes virtual environments on a machine that may have nothing but python3.
+# Sourced, with $root set to the checkout: makes virtual environments on a machine that may have
+# nothing but python3.
 
 fail() {
     echo "error: $*" >&2
     exit 1
+}
+
+# A hash of the names and contents of all files at these paths.
+digest() {
+    find "$@" -name __pycache__ -prune -o -type f -print0 | LC_ALL=C sort -z |
+        xargs -0 sha256sum | sha256sum
 }
 
 # The uv on PATH, or else a private copy.

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the container's scripts, with $repo set to the checkout: finds the colcon workspace around it.
+# Sourced with $repo set to the checkout: finds the colcon workspace around it.
 
 fail() {
     echo "error: $*" >&2
@@ -7,11 +7,12 @@ fail() {
 }
 
 [[ ${repo:?} == */src/* ]] || repo=$(cd "$repo" && pwd -P)
-[[ $repo == */src/* ]] || fail "$repo: not in a colcon workspace; mount it at ~/ros2_ws/src/icuas26_evaluation"
+[[ $repo == */src/* ]] ||
+    fail "$repo: not in a colcon workspace; mount it at ~/ros2_ws/src/icuas26_evaluation"
 workspace=${repo%/src/*}
 
-# The package that hosts the simulation, known by its layout, as in world/hosts.py. Of several, the one that has this
-# container's setup file wins, then the competition's.
+# The package that hosts the simulation, known by its layout, as in world/packages.py. Of several,
+# the one that has this container's setup file wins, then the competition's.
 # shellcheck disable=SC2034 # sets $competition for the scripts that source this one
 find_host() {
     local package hosts=() fitting=()
@@ -28,16 +29,19 @@ find_host() {
     elif ((${#hosts[@]} == 1)); then
         competition=${hosts[0]}
     else
-        fail "several packages could host the simulation: ${hosts[*]}; keep one of them in $workspace/src"
+        fail "several packages could host the simulation: ${hosts[*]};" \
+            "keep one of them in $workspace/src"
     fi
 }
 
 installs_links() {
-    [[ -d $workspace/install && $(find "$workspace/install" -name package.xml -type l -print -quit) ]]
+    [[ -d $workspace/install ]] &&
+        [[ $(find "$workspace/install" -name package.xml -type l -print -quit) ]]
 }
 
-# Where Python finds the mounted code, and so its config/ and results/, even in a workspace that installs copies.
-# numba keeps a cache for each import path, so where colcon links to the code, this is colcon's path.
+# Where Python finds the mounted code, and so its config/ and results/, even in a workspace that
+# installs copies. numba keeps a cache for every import path, so where colcon links to the code,
+# this is colcon's path.
 code_path() {
     if installs_links; then echo "$workspace/build/icuas26_evaluation"; else echo "$repo"; fi
 }

@@ -5,7 +5,7 @@ from xml.etree import ElementTree as ET
 
 from support.paths import REPO
 
-# Look a key up in ros/rosdistro, in rosdep/python.yaml or humble/distribution.yaml, before you add it.
+# Before you add a key, look it up in ros/rosdistro: rosdep/python.yaml or humble/distribution.yaml.
 KNOWN_TO_ROSDEP = [
     "ament_cmake",
     "ament_index_python",
@@ -45,13 +45,18 @@ IN_BOTH_HOSTS_WORKSPACES = ["icuas25_msgs", "icuas26_evaluation_interfaces"]
 
 
 def keys_of(folder):
-    return {each.text for each in ET.parse(folder / "package.xml").getroot() if each.tag.endswith("depend")}
+    package = ET.parse(folder / "package.xml").getroot()
+    return {element.text for element in package if element.tag.endswith("depend")}
 
 
 def test_every_key_resolves():
-    assert keys_of(REPO) | keys_of(REPO / "interfaces") <= {*KNOWN_TO_ROSDEP, *IN_BOTH_HOSTS_WORKSPACES}
+    keys = keys_of(REPO) | keys_of(REPO / "interfaces")
+    assert keys <= {*KNOWN_TO_ROSDEP, *IN_BOTH_HOSTS_WORKSPACES}
 
 
 def test_every_interface_package_that_the_nodes_import_is_a_key():
-    source = "\n".join(file.read_text() for file in (REPO / "icuas26_evaluation" / "nodes").glob("*.py"))
-    assert set(re.findall(r"^from (\w+)\.(?:msg|srv) import", source, re.MULTILINE)) - keys_of(REPO) == set()
+    nodes = REPO / "icuas26_evaluation" / "nodes"
+    source = "\n".join(file.read_text() for file in nodes.rglob("*.py"))
+    imported = set(re.findall(r"^from (\w+)\.(?:msg|srv) import", source, re.MULTILINE))
+    assert "geometry_msgs" in imported
+    assert imported <= keys_of(REPO)

@@ -10,24 +10,34 @@ import pytest
 
 from support.workspace import OTHER_HOST, SETUP, make_host, make_workspace
 
+PYTHON = sys.executable
+SCRIPTS = ("startup", "scripts/env")
+PRINT_CALL = """
+import json, os, sys
+print(json.dumps({**os.environ, 'argv': sys.argv[1:], 'cwd': os.getcwd()}))
+"""
+
 
 class Container:
     def __init__(self, folder):
-        self.workspace, self.repo, self.competition = make_workspace(folder)
+        self.workspace, self.repo, self.competition = make_workspace(folder, parts=SCRIPTS)
         self.setup = self.competition / "startup" / "_setup.sh"
         self.folder = folder
-        (self.workspace / "src" / "icuas26_evaluation_interfaces").symlink_to(self.repo / "interfaces")
+        (self.workspace / "src" / "icuas26_evaluation_interfaces").symlink_to(
+            self.repo / "interfaces"
+        )
         install = self.workspace / "install"
         install.mkdir()
-        (install / "setup.bash").write_text(f'export PATH="{install}:$PATH" FROM_COLCON=$UNSET_VARIABLE\n')
-        record = "import json, os, sys; print(json.dumps({**os.environ, 'argv': sys.argv[1:], 'cwd': os.getcwd()}))"
-        (install / "ros2").write_text(f'#!/bin/sh\nexec "{sys.executable}" -I -c "{record}" "$@"\n')
+        (install / "setup.bash").write_text(f'export PATH="{install}:$PATH" FROM_COLCON=$UNSET\n')
+        (install / "ros2").write_text(f'#!/bin/sh\nexec "{PYTHON}" -IS -c "{PRINT_CALL}" "$@"\n')
         (install / "ros2").chmod(0o755)
 
     def run(self, *arguments, script=None, **variables):
         command = [script or self.repo / "startup" / "start.sh", *arguments]
         environment = {"PATH": os.defpath, "AMENT_PREFIX_PATH": str(self.folder)} | variables
-        return subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, check=False)
+        return subprocess.run(
+            command, cwd=self.folder, env=environment, capture_output=True, text=True, check=False
+        )
 
     def launch(self, *arguments, **more):
         done = self.run(*arguments, **more)
@@ -84,10 +94,16 @@ def test_another_setup_file_by_name_or_path_and_launch_arguments(container):
 def test_the_setup_file_as_people_save_it(container, text):
     container.setup.write_bytes(text.encode())
     seen = container.launch()
-    assert [seen[name] for name in ("NUM_ROBOTS", "COMM_RANGE", "TEAM_NAME")] == ["2", "4", "Les Aigles"]
+    assert [seen[name] for name in ("NUM_ROBOTS", "COMM_RANGE", "TEAM_NAME")] == [
+        "2",
+        "4",
+        "Les Aigles",
+    ]
 
 
-@pytest.mark.parametrize("line", ["export COMM_RANGE = 3", 'export TEAM_NAME="open', "TEAM_NAME=Two Words"])
+@pytest.mark.parametrize(
+    "line", ["export COMM_RANGE = 3", 'export TEAM_NAME="open', "TEAM_NAME=Two Words"]
+)
 def test_a_broken_line_starts_nothing(container, line):
     container.setup.write_text(f"{line}\nexport NUM_ROBOTS=2\n")
     assert f"error: {container.setup}: " in container.refusal()
@@ -111,4 +127,4 @@ def test_a_missing_setup_file(container):
 
 def test_before_the_set_up_script_has_run(container):
     (container.workspace / "src" / "icuas26_evaluation_interfaces").unlink()
-    assert "run " + str(container.repo / "launch" / "setup_icuas26_evaluation.sh") in container.refusal()
+    assert f"run {container.repo}/launch/setup_icuas26_evaluation.sh" in container.refusal()

@@ -16,17 +16,20 @@ _PACKAGE = "icuas26_evaluation"
 
 
 def icuas26_eval(*words, cwd=REPO, variables=None, fresh=False):
-    """Run the command in a process of its own, forked from one that has already imported the libraries.
+    """Run the command in a process forked from one that has already imported the libraries.
 
-    `fresh` starts a new interpreter instead: for what a command imports, for variables that Python or a library
-    reads at start-up, and for results that must not depend on the hash seed.
+    `fresh` starts a new interpreter instead: for what a command imports, for variables that Python
+    or a library reads at start-up, and for results that must not depend on the hash seed.
     """
     words = [str(word) for word in words]
     environment = os.environ | (variables or {})
-    environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(REPO), environment.get("PYTHONPATH")]))
+    import_paths = [str(REPO), environment.get("PYTHONPATH")]
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, import_paths))
     command = [sys.executable, "-m", _PACKAGE, *words]
     if fresh:
-        result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
+        result = subprocess.run(
+            command, cwd=cwd, env=environment, capture_output=True, text=True, check=False
+        )
         return _as_if_compiled(result)
 
     with tempfile.TemporaryDirectory() as folder:
@@ -36,8 +39,8 @@ def icuas26_eval(*words, cwd=REPO, variables=None, fresh=False):
             child.join()
         finally:
             child.kill()
-        result = subprocess.CompletedProcess(command, child.exitcode, *(path.read_text() for path in outputs))
-        return _as_if_compiled(result)
+        stdout, stderr = (path.read_text() for path in outputs)
+    return _as_if_compiled(subprocess.CompletedProcess(command, child.exitcode, stdout, stderr))
 
 
 def _as_if_compiled(result):

@@ -1,4 +1,4 @@
-"""Processes forked from one that has already imported the libraries, which saves seconds at each start."""
+"""Processes forked from one that has imported the libraries, which saves seconds at each start."""
 
 import multiprocessing
 import os
@@ -13,7 +13,8 @@ _FORKS.set_forkserver_preload(["support.preloaded"])
 def fork(function, arguments, cwd, environment):
     """Start `function(*arguments)` in a process of its own."""
     child = _FORKS.Process(target=_call, args=(function, arguments, cwd, environment))
-    with patch.dict(os.environ, PYTHONPATH=os.pathsep.join(sys.path)):  # the server preloads before it gets our path
+    # The server preloads before it is sent our path.
+    with patch.dict(os.environ, PYTHONPATH=os.pathsep.join(sys.path)):
         child.start()
     return child
 

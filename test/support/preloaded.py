@@ -1,4 +1,4 @@
-"""What the server in `forks.py` imports once, so that no command or node has to. Nothing of ours is here."""
+"""The libraries that the server in `forks.py` imports once, so that no command or node has to."""
 
 import gc
 import importlib

@@ -1,9 +1,10 @@
-"""A scratch colcon workspace like the container's, with a copy of this repository mounted in it."""
+"""A scratch colcon workspace like the container's, with a copy of this repository in it."""
 
 import shutil
 
 from support.paths import REPO
 
+COMPETITION = "icuas26_competition"
 OTHER_HOST = "hero_crazyflies_benchmarking"
 _COMPETITION_CMAKE = """\
 cmake_minimum_required(VERSION 3.16)
@@ -27,17 +28,18 @@ export COMM_RANGE=4
 export TEAM_NAME="Les Aigles"
 """
 OTHER_SETUPS = {
-    "sim_setup.sh": "export NUM_ROBOTS=10 ENV_NAME=hall_world COMM_RANGE=3 CHARGING_FILE=charging_hall.yaml\n",
+    "sim_setup.sh": "export NUM_ROBOTS=10 ENV_NAME=hall_world COMM_RANGE=3\n",
     "real_setup.sh": "export NUM_ROBOTS=3 ENV_NAME=hall_world COMM_RANGE=2 MIN_BATTERY=3.2\n",
 }
+_NOT_MOUNTED = (".*", "__pycache__", "*.egg-info", "build", "dist", "log_*", "test")
 
 
-def make_workspace(folder, host="icuas26_competition"):
-    """The workspace, the mounted repository and the host package."""
+def make_workspace(folder, host=COMPETITION, parts=(".",)):
+    """The workspace, the mounted repository with these of its folders, and the host package."""
     workspace = folder / "ros2_ws"
     repo = workspace / "src" / "icuas26_evaluation"
-    unwanted = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist", "log_*", "test")
-    shutil.copytree(REPO, repo, ignore=unwanted)
+    for part in parts:
+        shutil.copytree(REPO / part, repo / part, ignore=shutil.ignore_patterns(*_NOT_MOUNTED))
     return workspace, repo, make_host(workspace / "src" / host)
 
 
@@ -45,8 +47,9 @@ def make_host(package):
     """The competition's package or, under any other name, one with the other host's setup files."""
     for name in ("config", "launch/drone_spawn_list", "startup", "worlds"):
         (package / name).mkdir(parents=True)
-    (package / "CMakeLists.txt").write_text(_COMPETITION_CMAKE.replace("icuas26_competition", package.name))
-    (package / "package.xml").write_text(_COMPETITION_XML.replace("icuas26_competition", package.name))
-    for name, text in ({"_setup.sh": SETUP} if package.name == "icuas26_competition" else OTHER_SETUPS).items():
+    (package / "CMakeLists.txt").write_text(_COMPETITION_CMAKE.replace(COMPETITION, package.name))
+    (package / "package.xml").write_text(_COMPETITION_XML.replace(COMPETITION, package.name))
+    setups = {"_setup.sh": SETUP} if package.name == COMPETITION else OTHER_SETUPS
+    for name, text in setups.items():
         (package / "startup" / name).write_text(text)
     return package
