@@ -86,9 +86,9 @@ def run(arguments: Namespace) -> int:
     grid.check()
 
     from icuas26_evaluation.practice.bench.plan import plan_runs
-    from icuas26_evaluation.practice.bench.run_status import PlayState
     from icuas26_evaluation.practice.bench.sweep import Sweep
     from icuas26_evaluation.practice.bench.terminal_form import lost_run_warnings, results_text
+    from icuas26_evaluation.record.run_status import PlayState
 
     out = arguments.out.expanduser()
     sweep = Sweep(

@@ -13,7 +13,7 @@ import pytest
 from icuas26_evaluation import load_run
 from icuas26_evaluation.cli.main import main
 from icuas26_evaluation.practice import play
-from icuas26_evaluation.practice.bench.run_status import read_status
+from icuas26_evaluation.record.run_status import read_status
 from support.cluster import dask_cluster
 from support.commands import icuas26_eval
 from support.jobs import until

@@ -23,14 +23,14 @@ from icuas26_evaluation.judging.naming import prepare_folder
 from icuas26_evaluation.practice.algorithms import BUILT_IN
 from icuas26_evaluation.practice.bench.job import PlayedFiles, play_job, try_import
 from icuas26_evaluation.practice.bench.plan import PlannedRun
-from icuas26_evaluation.practice.bench.run_status import (
+from icuas26_evaluation.record.json_log import load_run
+from icuas26_evaluation.record.run import Run
+from icuas26_evaluation.record.run_status import (
     PlayState,
     RunStatus,
     read_status,
     write_status,
 )
-from icuas26_evaluation.record.json_log import load_run
-from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.record.verdict import Status
 
 _LOCK_FILE = "journal.jsonl"

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from icuas26_evaluation.common.terminal import styled, table_text
 from icuas26_evaluation.common.text import printable
-from icuas26_evaluation.practice.bench.run_status import PlayState
 from icuas26_evaluation.practice.bench.sweep import BenchResult
 from icuas26_evaluation.practice.settings import DEFAULTS, setting_text
+from icuas26_evaluation.record.run_status import PlayState
 from icuas26_evaluation.record.verdict import Status
 
 _MOST_ROWS = 60

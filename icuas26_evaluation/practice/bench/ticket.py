@@ -1,5 +1,5 @@
 # SHIM
-from icuas26_evaluation.practice.bench import run_status
+from icuas26_evaluation.record import run_status
 
 TICKET = run_status.STATUS_FILE
 State = run_status.PlayState

@@ -166,7 +166,7 @@ def _seed_means(metric: Metric, trials: Iterable[Trial]) -> list[float]:
 
 
 def _choose_baseline(trials: Sequence[Trial], wanted: str | None) -> str:
-    trials = [Trial(**vars(t) | {"name": t.name or t.contender.partition(" (")[0]}) for t in trials]  # type: ignore[arg-type] # fmt: skip # noqa # SHIM
+    trials = [Trial(**vars(t) | {"name": t.name or t.contender.partition(" (")[0]}) for t in trials]  # type: ignore[arg-type] # fmt: skip # SHIM
     if wanted is None:
         return next((run for run in trials if run.name == _USUAL_BASELINE), trials[0]).contender
     names = list(_by_contender(trials))
