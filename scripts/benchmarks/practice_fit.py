@@ -16,7 +16,6 @@ from scipy.optimize import minimize
 
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.geometry.kernels import specialise
-from icuas26_evaluation.geometry.mesh import build_tree
 from icuas26_evaluation.practice.settings import SimulatorSettings
 from icuas26_evaluation.practice.simulation import motion
 
@@ -138,7 +137,7 @@ def _dash(flight: Flight) -> "tuple[float, Floats] | None":
 
 def _response(commanded: float, acceleration: float, lag: float) -> Floats:
     """How far the simulator's UAV has flown, every `_FINE` seconds after the command."""
-    open_space = motion.Walls(build_tree(np.empty((0, 3, 3)), np.empty(0, bool)), np.empty((0, 6)))
+    open_space = motion.stretched_mesh(np.empty((0, 3, 3)))
     limits = motion.MotionLimits(
         commanded, 1.0, float(acceleration), float(lag), math.inf, math.inf, by_position=False
     )

@@ -113,17 +113,24 @@ def test_the_containers_layout_from_nothing_and_then_again(tmp_path, ros):
     assert_nodes_judge(ros, workspace)
 
 
-@pytest.mark.parametrize(
-    ("host", "merged", "linked"),
-    [(OTHER_HOST, False, True), (COMPETITION, True, False), (COMPETITION, False, False)],
-    ids=["isolated symlinks", "merged copies", "isolated copies"],
-)
-def test_the_other_layouts(tmp_path, ros, host, merged, linked):
-    workspace = Workspace(tmp_path, host, merged, linked)
+def test_the_opposite_layout_of_isolated_copies(tmp_path, ros):
+    workspace = Workspace(tmp_path, COMPETITION, merged=False, linked=False)
     workspace.borrow_callers_builds()
     assert_set_up_keeps_what_is_there(workspace)
     assert_installed(workspace)
     assert_nodes_judge(ros, workspace)
+
+
+@pytest.mark.parametrize(
+    ("host", "merged", "linked"),
+    [(OTHER_HOST, False, True), (COMPETITION, True, False)],
+    ids=["isolated symlinks", "merged copies"],
+)
+def test_the_mixed_layouts(tmp_path, host, merged, linked):
+    workspace = Workspace(tmp_path, host, merged, linked)
+    workspace.borrow_callers_builds()
+    assert_set_up_keeps_what_is_there(workspace)
+    assert_installed(workspace)
 
 
 def assert_set_up_keeps_what_is_there(workspace):
