@@ -18,8 +18,6 @@ class Job(Generic[Value]):
     key: str
     """Names the job, once in its batch."""
     work: Callable[[], Value]
-    inputs: object = None
-    """What decides the value, for a journal. By default, all of `work` does."""
 
 
 @dataclass(frozen=True)

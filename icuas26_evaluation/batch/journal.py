@@ -52,7 +52,7 @@ class OpenJournal(Generic[Value]):
     def __init__(self, journal: Journal[Value], file: BinaryIO, jobs: Sequence[Job[Value]]) -> None:
         self._journal, self._file = journal, file
         shared = digest_of_our_code(), digest_of_files(journal.files)
-        self._inputs = {job.key: digest_of((shared, job.inputs or job.work)) for job in jobs}
+        self._inputs = {job.key: digest_of((shared, job.work)) for job in jobs}
 
     def resume(self) -> dict[str, Done[Value]]:
         """The jobs that need not run again, by key."""

@@ -82,8 +82,9 @@ def draw(drawing: Drawing, *, frame_obstacles: bool) -> str:
         _frame(plan, np.vstack(framed), margin=2.0)
         _frame(close_up, focus, margin=1.5)
         page.legend(*plan.get_legend_handles_labels(), loc="lower center", ncol=8, frameon=False)
-        for artist in page.findobj(text.Text):
-            artist.set_parse_math(False)  # a user's name is no formula
+        for artist in page.findobj():
+            if isinstance(artist, text.Text):
+                artist.set_parse_math(False)  # a user's name is no formula
         svg = io.StringIO()
         page.savefig(svg, format="svg", metadata={"Title": printable(drawing.title), "Date": None})
     return svg.getvalue()
