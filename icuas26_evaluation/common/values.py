@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from icuas26_evaluation.common.text import parse_number
 
-_FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+_TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 _STRAY_QUOTES = "'\"\u2018\u2019\u201c\u201d"
 
 
@@ -27,13 +27,13 @@ def as_choice(raw: object, choices: Collection[str]) -> str:
 
 def as_flag(raw: object) -> bool:
     """True or false, also spelt yes, no, on, off, 1 or 0."""
-    if (word := _word(raw)) not in _FLAGS:
+    if (word := _word(raw)) not in _TRUE + _FALSE:
         raise ValueError(f"{str(raw)[:60]!r} is not true or false")
-    return _FLAGS[word]
+    return word in _TRUE
 
 
 def as_number(raw: object, low: float, high: float, unit: str = "", *, whole: bool = False) -> float:
-    """A number from `low` to `high`, which its unit may follow. A whole one comes back as an int."""
+    """A number from `low` to `high`, perhaps with its unit. A whole one comes back as an int."""
     number = parse_number(_word(raw).removesuffix(unit.lower()))
     if not low <= number <= high:
         raise ValueError(f"{number:g} is outside {low:g} to {high:g} {unit}".rstrip())

@@ -30,7 +30,7 @@ def parse_yaml(text: str, source: object) -> Yaml:
         raise InputError(f"{source}: broken YAML{line}: {error.problem}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{source}: broken YAML: {str(error).splitlines()[0]}") from error
-    return "" if root is None else _Builder(source).build(root, 0)
+    return "" if root is None else _YamlBuilder(source).build(root, 0)
 
 
 def _check_size(text: str, source: object) -> None:
@@ -39,13 +39,14 @@ def _check_size(text: str, source: object) -> None:
         values += isinstance(event, yaml.NodeEvent)
         if values > MAX_YAML_VALUES:
             raise InputError(f"{source}: holds more than the limit of {MAX_YAML_VALUES:,} values")
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_YAML_DEPTH:
             raise InputError(f"{source}: nested deeper than the limit of {MAX_YAML_DEPTH} levels")
 
 
-class _Builder:
-    """Expands aliases within a budget, and refuses a repeated key, of which YAML would silently keep the last."""
+class _YamlBuilder:
+    """Expands aliases within a budget, and refuses a repeated key, which YAML lets pass."""
 
     def __init__(self, source: object) -> None:
         self._source = source
@@ -54,7 +55,8 @@ class _Builder:
     def build(self, node: yaml.Node, depth: int) -> Yaml:
         self._budget -= 1
         if self._budget < 0 or depth > MAX_YAML_DEPTH:
-            raise InputError(f"{self._source}: expands past the limit of {MAX_YAML_VALUES:,} values")
+            cause = f"expands past the limit of {MAX_YAML_VALUES:,} values"
+            raise InputError(f"{self._source}: {cause}")
         if isinstance(node, yaml.ScalarNode):
             return "" if not node.style and node.value in _NULLS else str(node.value)
         if isinstance(node, yaml.SequenceNode):
@@ -62,11 +64,13 @@ class _Builder:
         merged: dict[str, Yaml] = {}
         own: dict[str, Yaml] = {}
         for key_node, value_node in node.value:
-            key, value = str(self.build(key_node, depth + 1)).strip().lower(), self.build(value_node, depth + 1)
+            key = str(self.build(key_node, depth + 1)).strip().lower()
+            value = self.build(value_node, depth + 1)
             if key == "<<" and isinstance(value, dict):
                 merged |= value
             elif key in own:
-                raise InputError(f"{self._source}: line {key_node.start_mark.line + 1}: {key!r} is given twice")
+                line = key_node.start_mark.line + 1
+                raise InputError(f"{self._source}: line {line}: {key!r} is given twice")
             else:
                 own[key] = value
         return merged | own

@@ -1,4 +1,7 @@
-"""Effective settings: defaults, then `eval_params.yaml`, then the variables of `_setup.sh`, then arguments."""
+"""The effective settings, from four layers of which the later wins.
+
+They are the defaults, `eval_params.yaml`, the variables of `_setup.sh`, and the arguments.
+"""
 
 import difflib
 from collections.abc import Iterable, Mapping
@@ -10,7 +13,7 @@ from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.shipped import shipped_dir
 from icuas26_evaluation.common.yaml_file import Yaml, read_yaml
 from icuas26_evaluation.settings.parameter import Parameter
-from icuas26_evaluation.settings.schema import PARAMETERS, Settings
+from icuas26_evaluation.settings.schema import PARAMETERS, Settings, SettingsConflictError
 
 VARIABLES = {
     "TEAM_NAME": "team_name",
@@ -38,8 +41,14 @@ class RawSetting:
 @dataclass(frozen=True)
 class Resolved:
     settings: Settings
-    origins: dict[str, str]
-    """For each parameter, `default`, a file's path, `$VARIABLE` or the argument that set it."""
+    given: dict[str, RawSetting]
+    """The winning value of each parameter that a layer set."""
+
+    @property
+    def origins(self) -> dict[str, str]:
+        """For each parameter, `default`, a file's path, `$VARIABLE` or the argument that set it."""
+        given = {name: setting.origin for name, setting in self.given.items()}
+        return dict.fromkeys(PARAMETERS, DEFAULT) | given
 
 
 def resolve(params_file: Path | None, environ: Mapping[str, str], arguments: Iterable[RawSetting] = ()) -> Resolved:
@@ -52,17 +61,17 @@ def resolve(params_file: Path | None, environ: Mapping[str, str], arguments: Ite
 def combine(layers: Iterable[RawSetting]) -> Resolved:
     """Settings from the defaults and the given values, of which the last for each name wins."""
     given = _latest(layers)
-    values = {name: parse(each) for name, each in given.items()}
+    values = {name: parse(setting) for name, setting in given.items()}
     if "world" in values:
         values["world"] = _world_name(values["world"])
     if values.get("uav_names") and "num_robots" not in given:
-        values["num_robots"] = parse(RawSetting("num_robots", len(values["uav_names"]), given["uav_names"].origin))
+        count = RawSetting("num_robots", len(values["uav_names"]), given["uav_names"].origin)
+        values["num_robots"] = parse(count)
     try:
-        settings = Settings(**values)
-    except InputError as error:
-        origins = dict.fromkeys(each.origin for name, each in given.items() if name in str(error))
+        return Resolved(Settings(**values), given)
+    except SettingsConflictError as error:
+        origins = dict.fromkeys(given[name].origin for name in given if name in error.names)
         raise InputError(f"{', '.join(origins) or 'settings'}: {error}") from error
-    return Resolved(settings, {name: given[name].origin if name in given else DEFAULT for name in PARAMETERS})
 
 
 def from_file(path: Path) -> list[RawSetting]:
@@ -74,7 +83,8 @@ def from_file(path: Path) -> list[RawSetting]:
     for name, value in _flattened(document):
         if values.setdefault(name, value) != value:
             raise InputError(f"{path}: {name} is given twice, with different values")
-    return from_mapping({name: value for name, value in values.items() if value != "" or name not in PARAMETERS}, path)
+    given = from_mapping(values, path)
+    return [setting for setting in given if setting.raw != "" or setting.name not in PARAMETERS]
 
 
 def from_mapping(values: Mapping[str, object], origin: object) -> list[RawSetting]:
@@ -82,7 +92,7 @@ def from_mapping(values: Mapping[str, object], origin: object) -> list[RawSettin
 
 
 def stored(values: Mapping[str, object], origin: object) -> Settings:
-    """The settings that a log or a recording holds. One that its release lacked has today's default."""
+    """The settings of a log or a recording. One that its release lacked has today's default."""
     return combine(from_mapping(values, origin)).settings
 
 
@@ -101,7 +111,7 @@ def _flattened(document: dict[str, Yaml]) -> Iterable[tuple[str, Yaml]]:
     for name, value in document.items():
         if name == "ros__parameters" or (isinstance(value, dict) and "ros__parameters" in value):
             yield from _flattened(value) if isinstance(value, dict) else ()
-        elif name != "use_sim_time":  # ROS's own; the referee keeps a steady clock whatever it says
+        elif name != "use_sim_time":  # ROS's own; the referee always keeps a steady clock
             yield name, value
 
 
@@ -115,18 +125,19 @@ def _from_variables(
     if mode is None or parse(mode) != "hardware":
         found.pop("min_battery", None)  # the variable is always volts
     chosen = _latest(explicit).get("world")
-    if chosen and "world" in found and _world_name(str(chosen.raw)) != _world_name(environ["ENV_NAME"]):
+    in_shell = found.get("world")
+    if chosen and in_shell and _world_name(chosen.raw) != _world_name(in_shell.raw):
         for name in ("charging_file", "agv_path_file"):
             found.pop(name, None)  # it describes the world that was overridden
     return list(found.values())
 
 
 def _latest(layers: Iterable[RawSetting]) -> dict[str, RawSetting]:
-    return {each.name: each for each in layers}
+    return {setting.name: setting for setting in layers}
 
 
-def _world_name(typed: str) -> str:
-    return typed.strip().removesuffix("_world")
+def _world_name(typed: object) -> str:
+    return str(typed).strip().removesuffix("_world")
 
 
 def parse(given: RawSetting, table: Mapping[str, Parameter] = PARAMETERS) -> Any:

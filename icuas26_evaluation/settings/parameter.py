@@ -6,13 +6,14 @@ from typing import Any, Literal
 
 from icuas26_evaluation.common.values import as_choice, as_flag, as_number, as_text
 
-Kind = Literal["text", "choice", "flag", "integer", "number", "rectangle", "names"]
+ValueKind = Literal["text", "choice", "flag", "integer", "number", "rectangle", "names"]
+Kind = ValueKind  # SHIM
 MAX_COORDINATE = 1e5
 
 
 @dataclass(frozen=True)
 class Parameter:
-    kind: Kind
+    kind: ValueKind
     default: Any
     description: str
     unit: str = ""
@@ -20,10 +21,10 @@ class Parameter:
     high: float = 0.0
     choices: tuple[str, ...] = ()
     decides: bool = True
-    """Whether the value can change a call. Runs that differ in such a value are not comparable."""
+    """Whether the value can change a call, so that runs that differ in it are not comparable."""
 
     def parse(self, raw: object) -> Any:
-        """The typed value of text, a number or a list. Raises ValueError with a message for the user."""
+        """The value of text, a number or a list. Raises ValueError with a message for the user."""
         if self.default is None and raw in (None, ""):
             return None
         if self.kind == "rectangle":

@@ -1,7 +1,8 @@
-"""Reads an MCAP file from front to back, so that one cut at any byte still gives all that came before.
+"""Reads an MCAP file from front to back, so that a file cut at any byte gives all that came before.
 
-The mcap library parses the rare records. Framing and messages are parsed here: its stream reader is several times
-slower, returns half a message at a cut, and allocates whatever size a damaged record claims.
+The mcap library parses the rare records. Framing and messages are parsed here: the library's stream
+reader is several times slower, returns half a message at a cut, and allocates whatever size a
+damaged record claims.
 """
 
 import os
@@ -11,19 +12,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import lz4.frame  # type: ignore[import-untyped]
 import numpy as np
-import zstandard
 from mcap.data_stream import ReadDataStream
 from mcap.exceptions import McapError
 from mcap.opcode import Opcode
 from mcap.records import Attachment, Channel, Metadata, Schema
+from zstandard import ZstdDecompressor, ZstdError
 
 from icuas26_evaluation.common.arrays import Ints
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.common.files import MEGABYTE
+from icuas26_evaluation.common.files import MEGABYTE, reading, starts_with
 
 MAGIC = b"\x89MCAP0\r\n"
 MAX_RECORD_BYTES = 256 * MEGABYTE
@@ -48,7 +49,7 @@ _RARE: dict[int, type[Schema | Channel | Attachment | Metadata]] = {
     Opcode.METADATA: Metadata,
 }
 # lz4 reports bad data as RuntimeError.
-_MALFORMED = (ValueError, OverflowError, RuntimeError, struct.error, McapError, zstandard.ZstdError)
+_MALFORMED = (ValueError, OverflowError, RuntimeError, struct.error, McapError, ZstdError)
 
 
 @dataclass(frozen=True)
@@ -62,17 +63,19 @@ class MessageRun:
         """Each one's channel and payload."""
         for offset in self.offsets:
             length, channel = _LENGTH_AND_CHANNEL.unpack_from(self.data, offset)
-            yield channel, self.data[offset + _MESSAGE_HEAD.itemsize : offset + _FRAME.size + length]
+            start, stop = offset + _MESSAGE_HEAD.itemsize, offset + _FRAME.size + length
+            yield channel, self.data[start:stop]
 
     def columns(self) -> tuple[Ints, Ints, Ints, Ints, Ints]:
         """The channels, log times and publish times, and where the payloads start and stop."""
         offsets, size = np.array(self.offsets), _MESSAGE_HEAD.itemsize
-        heads = np.ndarray(len(self.data) - size + 1, f"V{size}", self.data, 0, 1)[offsets].view(_MESSAGE_HEAD)
+        from_every_byte: Any = np.ndarray(len(self.data) - size + 1, f"V{size}", self.data, 0, 1)
+        heads = from_every_byte[offsets].view(_MESSAGE_HEAD)
         stops = offsets + _FRAME.size + heads["length"]
         return heads["channel"], heads["log_time"], heads["publish_time"], offsets + size, stops
 
 
-Record: TypeAlias = Schema | Channel | MessageRun | Attachment | Metadata
+McapRecord: TypeAlias = Schema | Channel | MessageRun | Attachment | Metadata
 
 
 class DamagedError(InputError):
@@ -82,42 +85,41 @@ class DamagedError(InputError):
 def is_mcap(path: Path) -> bool:
     """By the file's first bytes."""
     try:
-        with path.open("rb") as file:
-            return file.read(len(MAGIC)) == MAGIC
+        return starts_with(path, MAGIC)
     except OSError:
         return False
 
 
 class McapStream:
-    """Iterates over the records of the data section. A cut ends the iteration; damage raises `DamagedError`."""
+    """The data section's records. A cut ends the iteration; damage raises `DamagedError`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.bytes_read = 0
-        try:
-            with path.open("rb") as file:
-                start = file.read(len(MAGIC))
-                self.size = file.seek(0, os.SEEK_END)
-                file.seek(max(0, self.size - _FOOTER_BYTES))
-                end = file.read(_FOOTER_BYTES)
-        except OSError as error:
-            raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+        with reading(path), path.open("rb") as file:
+            start = file.read(len(MAGIC))
+            self.size = file.seek(0, os.SEEK_END)
+            file.seek(max(0, self.size - _FOOTER_BYTES))
+            end = file.read(_FOOTER_BYTES)
         if not MAGIC.startswith(start):
             raise InputError(f"{path}: not an MCAP file")
         self.whole = end.startswith(_FOOTER_START) and end.endswith(MAGIC)
         """Whether the writer closed the file."""
 
-    def __iter__(self) -> Iterator[Record]:
+    @property
+    def damage_location(self) -> str:
+        """For a message, once reading has met damage."""
+        return f"damaged at byte {self.bytes_read:,} of {self.size:,}"
+
+    def __iter__(self) -> Iterator[McapRecord]:
         try:
-            with self.path.open("rb") as file:
+            with reading(self.path), self.path.open("rb") as file:
                 yield from self._records(file)
-        except OSError as error:
-            raise InputError(f"{self.path}: cannot be read: {error.strerror}") from error
         except _MALFORMED as error:
             cause = str(error) or "a record is malformed"
-            raise DamagedError(f"{self.path}: damaged at byte {self.bytes_read:,} of {self.size:,}: {cause}") from error
+            raise DamagedError(f"{self.path}: {self.damage_location}: {cause}") from error
 
-    def _records(self, file: BinaryIO) -> Iterator[Record]:
+    def _records(self, file: BinaryIO) -> Iterator[McapRecord]:
         self.bytes_read = file.seek(min(len(MAGIC), self.size))
         end = self.size if self.whole else _end_of_content(file, self.size)
         file.seek(self.bytes_read)
@@ -140,7 +142,8 @@ class McapStream:
                 yield from _chunk_records(file.read(length), cut=False)
             elif opcode == Opcode.MESSAGE:
                 file.seek(self.bytes_read)
-                run, taken = _message_run(file.read(min(length + _READ_AHEAD, end - self.bytes_read)), 0)
+                data = file.read(min(length + _READ_AHEAD, end - self.bytes_read))
+                run, taken = _message_run(data, 0)
                 yield run
                 length = file.seek(self.bytes_read + taken) - start
             elif opcode in _RARE:
@@ -153,7 +156,7 @@ class McapStream:
 
 
 def _end_of_content(file: BinaryIO, size: int) -> int:
-    """Where the zeros begin that a power cut leaves in place of the last blocks. A short run of zeros is data."""
+    """A power cut leaves zeros in place of the last blocks. A short run of zeros is data."""
     end = size
     while end:
         start = file.seek(max(0, end - MEGABYTE))
@@ -165,28 +168,31 @@ def _end_of_content(file: BinaryIO, size: int) -> int:
 
 def _check_size(size: int) -> None:
     if size > MAX_RECORD_BYTES:
-        raise ValueError(f"a record claims {size:,} bytes, over the limit of {MAX_RECORD_BYTES // MEGABYTE} MB")
+        limit = MAX_RECORD_BYTES // MEGABYTE
+        raise ValueError(f"a record claims {size:,} bytes, over the limit of {limit} MB")
 
 
-def _rare_record(opcode: int, body: bytes) -> Record:
-    if opcode == Opcode.ATTACHMENT and int.from_bytes(body[-4:], "little") not in (0, zlib.crc32(body[:-4])):
+def _rare_record(opcode: int, body: bytes) -> McapRecord:
+    crc = int.from_bytes(body[-4:], "little")
+    if opcode == Opcode.ATTACHMENT and crc not in (0, zlib.crc32(body[:-4])):
         raise ValueError("an attachment fails its checksum")
-    record: Record = _RARE[opcode].read(ReadDataStream(BytesIO(body)))
+    record: McapRecord = _RARE[opcode].read(ReadDataStream(BytesIO(body)))
     return record
 
 
-def _chunk_records(body: bytes, *, cut: bool) -> Iterator[Record]:
+def _chunk_records(body: bytes, *, cut: bool) -> Iterator[McapRecord]:
     """Of a cut chunk, the records that are complete."""
     if cut and len(body) < _CHUNK.size:
         return
     size, crc, name_length = _CHUNK.unpack_from(body)
     _check_size(size)
     name_end = _CHUNK.size + name_length
-    if cut and len(body) <= name_end + 8:
+    data_start = name_end + 8  # after the data's length
+    if cut and len(body) <= data_start:
         return
-    if cut and name_end + 8 + int.from_bytes(body[name_end : name_end + 8], "little") <= len(body):
+    if cut and data_start + int.from_bytes(body[name_end:data_start], "little") <= len(body):
         raise ValueError("a chunk is shorter than it claims")
-    data = _decompress(body[_CHUNK.size : name_end], body[name_end + 8 :], size)
+    data = _decompress(body[_CHUNK.size : name_end], body[data_start:], size)
     if not cut and (len(data) != size or crc not in (0, zlib.crc32(data))):
         raise ValueError("a chunk fails its checksum")
     position, end = 0, len(data)
@@ -208,7 +214,7 @@ def _chunk_records(body: bytes, *, cut: bool) -> Iterator[Record]:
 
 
 def _message_run(data: bytes, position: int) -> tuple[MessageRun, int]:
-    """The whole messages from `position` on, and where they end. This loop is the only work done for each one."""
+    """The whole messages from `position` on, and where they end. This is the hottest loop."""
     offsets: list[int] = []
     unpack, add, frame, end = _FRAME.unpack_from, offsets.append, _FRAME.size, len(data)
     message, shortest, last = int(Opcode.MESSAGE), _MESSAGE_HEAD.itemsize - frame, end - frame
@@ -227,7 +233,7 @@ def _message_run(data: bytes, position: int) -> tuple[MessageRun, int]:
 def _decompress(compression: bytes, data: bytes, size: int) -> bytes:
     """At most `size` bytes, and fewer if the data is cut."""
     if compression == b"zstd":
-        return zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True).read(size)
+        return ZstdDecompressor().stream_reader(data, read_across_frames=True).read(size)
     if compression == b"lz4":
         return bytes(lz4.frame.LZ4FrameDecompressor().decompress(data, max_length=size))
     if compression:

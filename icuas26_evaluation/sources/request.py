@@ -1,17 +1,20 @@
-"""The settings that a user asks to judge files with."""
+"""How a user asks for files to be judged."""
 
-import os
-import re
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.settings.layers import DEFAULT, RawSetting, from_file, parse
 from icuas26_evaluation.settings.schema import PARAMETERS
 
+if TYPE_CHECKING:
+    from icuas26_evaluation.common.arrays import Bools, Floats
+
 DEFAULT_OUT = "results/judged"  # apart from the live logs: a what-if is no new run
-_SUFFIXES = re.compile(r"(?<=.)\.(csv|tsv|txt|dat|db3|mcap)(\.zstd)?$", re.IGNORECASE)
+
+Window: TypeAlias = tuple[float, float]
+"""From and until which second of a file, counted from its first message."""
 
 
 @dataclass(frozen=True)
@@ -23,43 +26,36 @@ class Request:
     arguments: list[RawSetting]
     stand_in_team: str = ""
     """The team of a bag or a table, unless the user names one."""
+    window: Window | None = None
+    """The part of a bag or a table to judge, as if the file held nothing else."""
 
     def layers(self) -> list[RawSetting]:
         """What the user asked for, without the shell's variables.
 
-        A parameter file is usually a copy of ours with a line changed. Its untouched defaults are no request to rename
-        the team or to undo the range that the run had from `_setup.sh`.
+        A parameter file is usually a copy of ours with a line changed. Its untouched defaults are
+        no request to rename the team, or to undo the range that the run had from `_setup.sh`.
         """
         in_file = from_file(self.params_file) if self.params_file else []
-        return [*(each for each in in_file if parse(each) != PARAMETERS[each.name].default), *self.arguments]
+        edited = [given for given in in_file if parse(given) != PARAMETERS[given.name].default]
+        return [*edited, *self.arguments]
 
     def checked(self) -> "Request":
-        """Refuse a bad setting once, before any file is judged with it, and settle where the logs go."""
-        if "results_dir" in {each.name: parse(each) for each in self.layers()}:
+        """Refuse a bad setting once, before any file is judged, and settle where the logs go."""
+        values = {given.name: parse(given) for given in self.layers()}
+        if "results_dir" in values:
             return self
-        return replace(self, arguments=[RawSetting("results_dir", DEFAULT_OUT, DEFAULT), *self.arguments])
+        default_out = RawSetting("results_dir", DEFAULT_OUT, DEFAULT)
+        return replace(self, arguments=[default_out, *self.arguments])
 
-    def for_each(self, paths: Sequence[Path]) -> list["Request"]:
-        """Files that are judged together stand for a team each, named by as much of the path as tells them apart."""
-        if len(paths) == 1:
-            return [self]
-        whole = [_name_parts(path) for path in paths]
-        twins = Counter(map(_without_suffix, set(whole)))  # such as run.csv and run.mcap
-        parts = [each if twins[_without_suffix(each)] > 1 else _without_suffix(each) for each in whole]
-        shared = Counter(each[-length:] for each in set(parts) for length in range(1, len(each) + 1))
-        names = []
-        for each in parts:
-            endings = (each[-length:] for length in range(1, len(each)))
-            names.append("/".join(next((ending for ending in endings if shared[ending] == 1), each)))
-        return [replace(self, stand_in_team=name) for name in names]
+    def for_each(self, paths): return __import__("importlib").import_module("icuas26_evaluation.sources.folders").requests_for(paths, self)  # type: ignore # fmt: skip # noqa # SHIM
 
 
-def _name_parts(path: Path) -> tuple[str, ...]:
-    whole = Path(os.path.normpath(path.absolute()))
-    if whole.name.lower() == "metadata.yaml":
-        whole = whole.parent
-    return whole.parts[1:] or ("",)
+def in_window(seconds: "Floats", window: Window) -> "Bools":
+    """The start is inside and the end is not, so that adjacent windows share no message."""
+    start, end = window
+    return (start <= seconds) & (seconds < end)
 
 
-def _without_suffix(parts: tuple[str, ...]) -> tuple[str, ...]:
-    return (*parts[:-1], _SUFFIXES.sub("", parts[-1]))
+def empty_window_error(path: Path, window: Window, duration: float) -> InputError:
+    start, end = window
+    return InputError(f"{path}: holds nothing from {start:g} s to {end:g} s of its {duration:.1f} s")

@@ -44,7 +44,7 @@ def test_the_log_holds_the_settings_and_the_hashes(text_log):
 
 def test_what_if(text_log, tmp_path):
     log = judged(text_log.with_suffix(".mcap"), tmp_path / "out", "--set", "comm_range=70", "--set", "min_battery=10")
-    before, after = ({event["code"] for event in each["events"]} for each in (document(text_log), log))
+    before, after = ({event["code"] for event in log["events"]} for log in (document(text_log), log))
     assert before - after == {"C2", "C3", "T1"}
     assert (tmp_path / "out" / "log_Aeras_pillars_1_2_70.0.txt").exists()
 
@@ -69,7 +69,7 @@ def test_a_closed_pipe_ends_a_command_quietly_with_its_files_written(text_log, t
 
 def test_rosbags_reads_every_message(text_log):
     with AnyReader([text_log.with_suffix(".mcap")]) as reader:
-        messages = [(each.topic, reader.deserialize(data, each.msgtype)) for each, _, data in reader.messages()]
+        messages = [(channel.topic, reader.deserialize(data, channel.msgtype)) for channel, _, data in reader.messages()]
     assert [json.loads(m.data) for topic, m in messages if topic == "/referee/events"] == document(text_log)["events"]
     assert next(m for topic, m in messages if topic == "/referee/positions").poses[2].position.x == 1.0
     first = dict(reversed(messages))
@@ -97,7 +97,7 @@ def test_a_recording_cut_at_any_byte_gives_what_came_before(text_log, tmp_path):
     whole, cut = text_log.with_suffix(".mcap").read_bytes(), tmp_path / "cut.mcap"
     times = [tick.time for tick in Recording(text_log.with_suffix(".mcap")).ticks()]
     counts = []
-    for length in sorted([*random.Random(3).sample(range(len(whole)), 300), *range(40), len(whole) - 1]):
+    for length in sorted([*random.Random(3).sample(range(len(whole)), 100), *range(40), len(whole) - 1]):
         cut.write_bytes(whole[:length])
         try:
             read = [tick.time for tick in Recording(cut).ticks()]

@@ -12,6 +12,7 @@ from icuas26_evaluation import judge
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.edges.samples import BATTERY, CLOCK, POSE, STRANGER
 from icuas26_evaluation.settings.layers import from_mapping
+from icuas26_evaluation.sources.folders import requests_for
 from icuas26_evaluation.sources.opening import open_source
 from icuas26_evaluation.sources.request import Request
 from icuas26_evaluation.sources.tables.pose_table import MAX_TABLE_BYTES
@@ -215,8 +216,8 @@ def test_files_judged_together_without_a_team_are_named_after_their_paths(tmp_pa
 
 
 def test_files_that_differ_only_in_their_suffix_are_two_teams():
-    requests = Request(None, {}, []).for_each([Path("a/run.csv"), Path("a/run"), Path("b/metadata.yaml")])
-    assert [each.stand_in_team for each in requests] == ["run.csv", "run", "b"]
+    requests = requests_for([Path("a/run.csv"), Path("a/run"), Path("b/metadata.yaml")], Request(None, {}, []))
+    assert [request.stand_in_team for request in requests] == ["run.csv", "run", "b"]
 
 
 @needs_real_data

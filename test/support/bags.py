@@ -128,8 +128,12 @@ def chatter(time, topic="/chatter"):
     return Sent(time, topic, *_serialized(_new("std_msgs/msg/String", "hello")))
 
 
+def flight_id(time, text):
+    return Sent(time, "/referee/flight", *_serialized(_new("std_msgs/msg/String", text)))
+
+
 def flight(seconds, uavs=("cf_1", "cf_2"), centre=(0.0, 0.0), height=1.0, batteries_per_pose=5):
-    """UAVs circle `centre` slowly, one above the other, and the AGV stands on it. Poses come at 10 Hz."""
+    """UAVs circle the AGV at `centre` slowly, one above the other. Poses come at 10 Hz."""
     for step in range(round(seconds * 10)):
         time = step / 10
         yield agv(time, (*centre, 0.5))
@@ -144,7 +148,7 @@ def flight(seconds, uavs=("cf_1", "cf_2"), centre=(0.0, 0.0), height=1.0, batter
 
 
 def write_bag(folder, messages, storage="db3", compression="none", latched=False):
-    """Messages are written in the order given. `compression` is none, file, message or, for MCAP, storage."""
+    """In the order given. `compression` is none, file, message or, for MCAP, storage."""
     writer = Writer(folder, version=8, storage_plugin=StoragePlugin.SQLITE3 if storage == "db3" else StoragePlugin.MCAP)
     writer.set_compression(CompressionMode[compression.upper()], CompressionFormat.ZSTD)
     connections, never = {}, QosTime(0, 0)

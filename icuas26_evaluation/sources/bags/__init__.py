@@ -1,5 +1,1 @@
-"""Turns a rosbag2 of the competition's topics into the ticks that a live referee would have had."""
-
-from icuas26_evaluation.sources.bags.bag import Bag, open_bag
-
-__all__ = ["Bag", "open_bag"]
+"""Turns a rosbag2 into the ticks that a live referee would have had. Start at `bag.py`."""

@@ -1,143 +1,184 @@
-"""A bag as the referee sees it: who flew, the ticks, and what was amiss with it."""
+"""A bag as the referee sees it: who flew, the ticks, and what was amiss with it.
+
+The bag is read once. `files` finds its files, `storage` reads their messages, `decoding` turns
+those into rows of numbers, `ordering` sorts the rows by time, and `uavs` finds who flew.
+"""
 
 from collections.abc import Iterator
+from math import isnan
 from pathlib import Path
+
+import numpy as np
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.text import shortlist
-from icuas26_evaluation.edges.samples import POSE, STRANGER, Tick
-from icuas26_evaluation.settings.schema import MAX_UAVS, Settings, topic_of, uav_number
+from icuas26_evaluation.edges.samples import POSE
+from icuas26_evaluation.settings.schema import Settings, topic_of
+from icuas26_evaluation.sources.bags.decoding import DELAY
 from icuas26_evaluation.sources.bags.files import find_files
-from icuas26_evaluation.sources.bags.ordering import OrderedRows
-from icuas26_evaluation.sources.bags.spool import Spool
-from icuas26_evaluation.sources.bags.stale import stale_rows
+from icuas26_evaluation.sources.bags.ordering import OrderedRows, Spool
 from icuas26_evaluation.sources.bags.storage import NotABagError, StorageFile
-from icuas26_evaluation.sources.bags.topics import Topic, Topics
-from icuas26_evaluation.sources.bags.uavs import Swarm, find_swarm
-from icuas26_evaluation.sources.ros.names import is_stranger
+from icuas26_evaluation.sources.bags.topics import BagTopic, TopicIndex
+from icuas26_evaluation.sources.bags.uavs import find_uavs
+from icuas26_evaluation.sources.request import Window, empty_window_error
 from icuas26_evaluation.sources.ros.topics import (
     AGV_POSES,
     BATTERIES,
-    FRAMED_ROLES,
+    FLIGHT_ID,
+    MISSION_DONE,
     REPORTS,
     STATUSES,
     UAV_POSES,
     run_topics,
 )
-from icuas26_evaluation.sources.ticker import DONE, IGNORED, REPORT, STALE, Route, Rows, Ticker
+from icuas26_evaluation.sources.roster import Roster
+from icuas26_evaluation.sources.source import HeardFlight, PoseFile
+from icuas26_evaluation.sources.ticker import IGNORE, NonSample, Rows, TopicRoute
 
-_MODES = {frozenset([BATTERIES]): "sim", frozenset([STATUSES]): "hardware"}
-
-
-def open_bag(path: Path, settings: Settings) -> "Bag":
-    """Reads the whole bag, once. Of `settings`, only the topics' names and `uav_names` matter here."""
-    notes: list[str] = []
-    files = find_files(path, notes)
-    topics = Topics(settings)
-    spool = Spool(topics)
-    for file in files:
-        _read_file(file, topics, spool, notes, alone=len(files) == 1)
-    swarm = find_swarm(topics, settings.uav_names)
-    if swarm.poses.keys().isdisjoint(swarm.uavs):
-        raise _no_poses(path, settings, topics, notes)
-    if len(swarm.uavs) > MAX_UAVS:
-        raise InputError(f"{path}: has {len(swarm.uavs)} UAVs, over the limit of {MAX_UAVS}")
-    rows = OrderedRows(spool)
-    if notes:
-        messages = sum(topic.messages for topic in topics.recorded)
-        notes.append(f"In all, {messages:,} messages were read, over {rows.span:,.1f} s.")
-    notes += [*_topic_notes(topics.recorded, swarm.uavs), *swarm.notes()]
-    return Bag(files, swarm, topics.numbered, rows, notes)
+_MODE_BY_BATTERY_ROLE = {BATTERIES: "sim", STATUSES: "hardware"}
+_DISCOVERY_TIME = 5.0  # s within which the recorder meets the publishers that were there before it
+_FIRST_MOMENT = 1.0  # s; without the publisher's time, only what came this soon had been waiting
+_LATENCY = 0.25  # s that a new message may be under way
 
 
-def _read_file(file: Path, topics: Topics, spool: Spool, notes: list[str], *, alone: bool) -> None:
-    try:
-        spool.extend(StorageFile(file, topics, notes))
-    except NotABagError:
-        if alone:
-            raise
-        notes.append(f"{file.name} is neither an MCAP nor a db3 file, and was left out.")
-    except OSError as error:
-        raise InputError(f"{file}: cannot be read into the temporary folder: {error.strerror}") from error
+class Bag(PoseFile):
+    """Of the settings given for reading, only the topics' names and `uav_names` matter."""
 
+    GAP_CAUSE = "The recorder stalled or its clock stepped, so nothing was judged"
 
-class Bag:
-    """A bag that has been read, and waits for the settings to be judged with."""
+    def __init__(self, path: Path, settings: Settings, window: Window | None = None) -> None:
+        super().__init__()
+        self.files = find_files(path, self._notes)
+        self._topics = topics = TopicIndex(settings)
+        self._ordered = rows = OrderedRows(self._read_files(), window)
+        if window and not rows.length:
+            raise empty_window_error(path, window, rows.file_duration)
+        if rows.part:
+            topics.count_anew(rows)
+        self._found = find_uavs(topics, settings.uav_names, path)
+        self.uavs = self._found.uavs
+        if self._found.poses.keys().isdisjoint(self.uavs):
+            raise self._no_poses_error(path, settings)
+        self.started_at, self.row_count, self.part = rows.started_at, rows.length, rows.part
+        self.suggested_mode = self._mode_of_batteries()
+        self.heard_flights = self._heard_flights()
+        self.choices += self._found.choices()
+        self._add_notes()
 
-    def __init__(
-        self, files: list[Path], swarm: Swarm, topics: list[Topic], rows: OrderedRows, notes: list[str]
-    ) -> None:
-        self.files, self.uavs, self._swarm = files, swarm.uavs, swarm
-        self.started_at, self.choices = rows.started_at, list(swarm.choices())
-        roles = frozenset(topic.role for topic in topics if topic.role and topic.heard and topic.uav in self.uavs)
-        self.suggested_mode = _MODES.get(roles & {BATTERIES, STATUSES})
-        self._topics, self._notes, self._rows = topics, notes, rows
-        self._ticker: Ticker | None = None
+    def _read_files(self) -> Spool:
+        spool = Spool(self._topics)
+        for file in self.files:
+            try:
+                spool.extend(StorageFile(file, self._topics, self._notes))
+            except NotABagError:
+                if len(self.files) == 1:
+                    raise
+                note = f"{file.name} is neither an MCAP nor a db3 file, and was left out."
+                self._notes.append(note)
+            except OSError as error:
+                cause = f"cannot be read into the temporary folder: {error.strerror}"
+                raise InputError(f"{file}: {cause}") from error
+        return spool
 
-    def ticks(self, settings: Settings) -> Iterator[Tick]:
-        """Its messages, dealt to the UAVs and the mode of these settings."""
-        self._ticker = Ticker(settings, [(IGNORED, 0), *self._routes(settings), (STALE, 0)])
-        return self._ticker.ticks(map(self._with_stale_marked, self._rows))
+    def _mode_of_batteries(self) -> str | None:
+        roles = {topic.role for topic in self._topics if topic.heard and topic.uav in self.uavs}
+        modes = [mode for role, mode in _MODE_BY_BATTERY_ROLE.items() if role in roles]
+        return modes[0] if len(modes) == 1 else None
 
-    @property
-    def progress(self) -> float:
-        """The share of the messages that `ticks` has given out."""
-        return self._ticker.rows_done / self._rows.length if self._ticker else 0.0
+    def _heard_flights(self) -> tuple[HeardFlight, ...]:
+        ids = {topic.number: flight for flight, topic in self._topics.flights.items()}
+        first_heard: dict[str, float] = {}
+        for rows in self._ordered if ids else ():
+            for row in rows[np.isin(rows["topic"], list(ids))]:
+                seconds = float(row["time"] - self._ordered.file_start)
+                first_heard.setdefault(ids[row["topic"]], seconds)
+        return tuple(HeardFlight(flight, seconds) for flight, seconds in first_heard.items())
 
-    @property
-    def notes(self) -> list[str]:
-        """Sentences for the user. Gaps are among them as far as `ticks` has come."""
-        notes = list(self._notes)
-        if steps := [f"{step.before - step.after:,.1f} s" for step in self._rows.steps_back]:
-            notes.append(f"The recorder's clock stepped back by {shortlist(steps)}; time was counted on.")
-        if self._ticker and self._ticker.gaps:
-            gaps = shortlist([str(gap) for gap in self._ticker.gaps])
-            notes.append(f"The recorder stalled or its clock stepped, so nothing was judged for {gaps}.")
-        return notes
+    def _add_notes(self) -> None:
+        notes, rows, recorded = self._notes, self._ordered, self._topics.recorded
+        if notes:
+            messages = sum(topic.messages for topic in recorded)
+            notes.append(f"In all, {messages:,} messages were read, over {rows.duration:,.1f} s.")
+        for topic in recorded:
+            if topic.role is None or topic.role is FLIGHT_ID or topic.uav not in ("", *self.uavs):
+                continue
+            if not topic.usable and topic.messages:
+                cause = f"it is {topic.message_type}, not {topic.role.message_type}"
+                notes.append(f"{topic.name} was ignored: {cause}.")
+            if topic.undecodable:
+                share = f"{topic.undecodable:,} of the {topic.messages:,} messages"
+                notes.append(f"{share} on {topic.name} could not be decoded.")
+        notes += self._found.notes()
+        if steps := shortlist([f"{step.size:,.1f} s" for step in rows.steps_back]):
+            notes.append(f"The recorder's clock stepped back by {steps}; time was counted on.")
 
-    def _with_stale_marked(self, rows: Rows) -> Rows:
-        rows["topic"][stale_rows(rows, self._topics, self._rows.earliest)] = len(self._topics) + 1
-        return rows
+    def _no_poses_error(self, path: Path, settings: Settings) -> InputError:
+        uavs = settings.uav_names or ["cf_1"]
+        wanted = shortlist([topic_of(settings.pose_topic, uav) for uav in uavs])
+        recorded = sorted(self._topics.recorded, key=lambda topic: topic.name)
+        listing = shortlist([str(topic) for topic in recorded], 200)
+        sentences = [
+            f"{path}: has no UAV poses, such as PoseStamped on {wanted}.",
+            *self._notes,
+            f"Its topics are: {listing}." if listing else "It has no topics.",
+        ]
+        framed = [topic for topic in self._topics if topic.has_framed_poses]
+        if bodies := sorted({topic.uav[:60] for topic in framed if topic.uav and topic.heard}):
+            sentences.append(
+                f"It has poses of {shortlist(bodies)}; "
+                "a UAV's name must end in a number, and be in uav_names if set."
+            )
+        elif framed:
+            examples = "/cf1/odom, cf1 and cf1/base_link"
+            sentences.append(f"No topic or child frame there names a UAV, as {examples} do.")
+        return InputError(" ".join(sentences))
 
-    def _routes(self, settings: Settings) -> Iterator[Route]:
-        agents = {(name, role): agent for name, role, agent in run_topics(settings) if role.kind is not POSE}
-        agents[topic_of(settings.agv_topic), AGV_POSES] = settings.num_robots
-        uavs = {uav: agent for agent, uav in enumerate(settings.uavs)}
-        flying = {*self.uavs, *self._swarm.strangers}
+    def _routes(self, settings: Settings) -> Iterator[TopicRoute]:
+        """For undecodable messages, for each topic, and last for stale messages."""
+        by_name = {(topic_of(settings.agv_topic), AGV_POSES): TopicRoute(POSE, settings.num_robots)}
+        for name, role, agent in run_topics(settings):
+            if role.kind is None:
+                kind = NonSample.REPORT if role is REPORTS else NonSample.MISSION_DONE
+                by_name[name, role] = TopicRoute(kind)
+            elif role.kind is not POSE:
+                by_name[name, role] = TopicRoute(role.kind, agent)
+        roster = Roster(settings.uavs)
+        flying = {*self.uavs, *self._found.strangers, *settings.uavs}
+        yield IGNORE
         for topic in self._topics:
             role = topic.role if topic.usable else None
-            is_best_pose = role is UAV_POSES or topic is self._swarm.poses.get(topic.uav)
-            if role and (topic.name, role) in agents:
-                announcement = REPORT if role is REPORTS else DONE
-                yield announcement if role.kind is None else role.kind, agents[topic.name, role]
-            elif is_best_pose and topic.uav in uavs:
-                yield POSE, uavs[topic.uav]
-            elif is_best_pose and topic.uav in flying and is_stranger(topic.uav, uavs):
-                yield STRANGER, uav_number(topic.uav)
+            is_best_pose = role is UAV_POSES or topic is self._found.poses.get(topic.uav)
+            if role and (topic.name, role) in by_name:
+                yield by_name[topic.name, role]
+            elif is_best_pose and topic.uav in flying and (owner := roster.identify(topic.uav)):
+                yield TopicRoute(*owner)
             else:
-                yield IGNORED, 0
+                yield IGNORE
+        yield TopicRoute(NonSample.STALE)
+
+    def _rows(self) -> Iterator[Rows]:
+        start = self._ordered.start
+        for rows in self._ordered:
+            if rows["time"][0] - start <= _DISCOVERY_TIME:
+                rows["topic"][_stale_rows(rows, self._topics, start)] = len(self._topics) + 1
+            yield rows
 
 
-def _topic_notes(topics: list[Topic], uavs: tuple[str, ...]) -> Iterator[str]:
-    for topic in topics:
-        if topic.role and topic.uav in ("", *uavs):
-            if not topic.usable and topic.messages:
-                yield f"{topic.name} was ignored: it is {topic.message_type}, not {topic.role.message_type}."
-            if topic.undecodable:
-                yield f"{topic.undecodable:,} of the {topic.messages:,} messages on {topic.name} could not be decoded."
+def _stale_rows(rows: Rows, topics: TopicIndex, start: float) -> list[int]:
+    """The reports and `mission_done` that a latched publisher held from before the bag's start."""
+    roles = (REPORTS, MISSION_DONE)
+    announcing = [topic.number for topic in topics if topic.usable and topic.role in roles]
+    stale = []
+    for index in np.flatnonzero(np.isin(rows["topic"], announcing)).tolist():
+        row = rows[index]
+        topic = topics[row["topic"]]
+        announces = topic.role is REPORTS or row["values"][0]
+        if announces and _was_waiting(topic, row["time"] - start, row["values"][DELAY]):
+            stale.append(index)
+    return stale
 
 
-def _no_poses(path: Path, settings: Settings, topics: Topics, notes: list[str]) -> InputError:
-    wanted = shortlist([topic_of(settings.pose_topic, uav) for uav in settings.uav_names or ["cf_1"]])
-    listing = [
-        f"{topic.name} ({topic.message_type or 'no type'}, {topic.messages - topic.undecodable:,} readable messages)"
-        for topic in sorted(topics.recorded, key=lambda topic: topic.name)
-    ]
-    found = f"Its topics are: {shortlist(listing, 200)}." if listing else "It has no topics."
-    if bodies := sorted(
-        {topic.uav[:60] for topic in topics.numbered if topic.uav and topic.role in FRAMED_ROLES.values()}
-    ):
-        found += f" It has poses of {shortlist(bodies)}; a UAV's name must end in a number, and be in uav_names if set."
-    elif any(topic.role in FRAMED_ROLES.values() for topic in topics.recorded):
-        found += " No topic or child frame there names a UAV, as /cf1/odom, cf1 and cf1/base_link do."
-    return InputError(" ".join([f"{path}: has no UAV poses, such as PoseStamped on {wanted}.", *notes, found]))
+def _was_waiting(topic: BagTopic, since_start: float, delay: float) -> bool:
+    if isnan(delay):
+        return bool(topic.latched) and since_start < _FIRST_MOMENT
+    return topic.latched is not False and since_start < min(delay - _LATENCY, _DISCOVERY_TIME)

@@ -1,7 +1,8 @@
 """Rescues the rows of a cut or damaged db3 file from its leaf pages.
 
-SQLite reaches rows through index pages that it moves towards the end as the file grows, so a cut hides much that
-came before it, or everything. The layout is that of https://www.sqlite.org/fileformat.html, sections 1.6 and 2.1.
+SQLite reaches rows through index pages that it moves towards the end as the file grows, so a cut
+hides much that came before it, or everything. The layout is that of
+https://www.sqlite.org/fileformat.html, sections 1.6 and 2.1.
 """
 
 import os
@@ -9,7 +10,7 @@ import struct
 from collections.abc import Iterator
 from typing import BinaryIO, TypeAlias
 
-Value: TypeAlias = int | str | bytes | None
+SqlValue: TypeAlias = int | str | bytes | None
 
 _HEADER = struct.Struct(">16xH10xI")  # page size, page count
 _TABLE_LEAF = b"\x0d"
@@ -17,7 +18,7 @@ _INTEGER_BYTES = {1: 1, 2: 2, 3: 3, 4: 4, 5: 6, 6: 8}
 _CONSTANTS = {0: None, 8: 0, 9: 1}
 
 
-def _geometry(file: BinaryIO) -> tuple[int, int, int]:
+def _sizes(file: BinaryIO) -> tuple[int, int, int]:
     """The page size, the size that the header promises, and the real size."""
     file.seek(0)
     page_size, pages = _HEADER.unpack(file.read(_HEADER.size).ljust(_HEADER.size, b"\0"))
@@ -27,7 +28,7 @@ def _geometry(file: BinaryIO) -> tuple[int, int, int]:
 
 def is_cut(file: BinaryIO) -> bool:
     """SQLite would fill a partial last page with zeros, which read as a UAV at the origin."""
-    page_size, promised, size = _geometry(file)
+    page_size, promised, size = _sizes(file)
     return size < max(promised, page_size) or size % page_size != 0
 
 
@@ -36,16 +37,16 @@ def rescued_topics(file: BinaryIO) -> Iterator[tuple[int, str, str, str]]:
     for _, page in _leaves(file):
         for row_id, values in _rows(page):
             match values:
-                case [None, str(name), str(message_type), str(encoding), *_] if name.startswith("/"):
-                    yield row_id, name, message_type, encoding
+                case [None, str(name), str(type_name), str(encoding), *_] if name.startswith("/"):
+                    yield row_id, name, type_name, encoding
                 case _:
                     break  # a page of another table
 
 
 def rescued_messages(file: BinaryIO, after: int) -> Iterator[tuple[int, int, bytes]]:
-    """Topic id, time and data of the rows with ids above `after`, in order. Of long data, only the start."""
+    """Topic id, time and data of the rows above `after`, in order. Of long data, only the start."""
     first_rows = ((next(_rows(page), None), start) for start, page in _leaves(file))
-    page_size = _geometry(file)[0]
+    page_size = _sizes(file)[0]
     for _, start in sorted((row[0], start) for row, start in first_rows if row):
         file.seek(start)
         for row_id, values in _rows(file.read(page_size)):
@@ -56,14 +57,14 @@ def rescued_messages(file: BinaryIO, after: int) -> Iterator[tuple[int, int, byt
 
 
 def _leaves(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
-    page_size, _, size = _geometry(file)
+    page_size, _, size = _sizes(file)
     for start in range(page_size, size - page_size + 1, page_size):
         file.seek(start)
         if (page := file.read(page_size)).startswith(_TABLE_LEAF):
             yield start, page
 
 
-def _rows(page: bytes) -> Iterator[tuple[int, list[Value]]]:
+def _rows(page: bytes) -> Iterator[tuple[int, list[SqlValue]]]:
     try:
         for cell in struct.unpack_from(f">{int.from_bytes(page[3:5], 'big')}H", page, 8):
             size, position = _varint(page, cell)
@@ -73,11 +74,11 @@ def _rows(page: bytes) -> Iterator[tuple[int, list[Value]]]:
         return  # a spoilt page
 
 
-def _values(record: bytes) -> list[Value]:
+def _values(record: bytes) -> list[SqlValue]:
     """The first four columns, which are all that is needed of either table."""
     header_end, position = _varint(record, 0)
     start = header_end
-    values: list[Value] = []
+    values: list[SqlValue] = []
     while position < header_end and len(values) < 4:
         kind, position = _varint(record, position)
         content = record[start : start + _INTEGER_BYTES.get(kind, max(0, kind - 12) // 2)]

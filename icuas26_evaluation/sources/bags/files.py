@@ -4,37 +4,46 @@ import re
 from pathlib import Path
 
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.common.files import MEGABYTE, read_text
+from icuas26_evaluation.common.files import MEGABYTE, read_text, reading
 from icuas26_evaluation.common.text import shortlist
 from icuas26_evaluation.common.yaml_file import parse_yaml
+from icuas26_evaluation.sources.recording.reader import is_recording
 
 METADATA = "metadata.yaml"
 _MAX_METADATA_BYTES = 16 * MEGABYTE
 _STORAGE_NAME = re.compile(r"(?P<bag>[^.].*?)(_(?P<part>\d{1,5}))?\.(db3|mcap)(\.zstd)?", re.IGNORECASE)
-# Only this entry is parsed. The rest is mostly QoS profiles, which take longer to parse than the bag does to read.
+# Only this entry is parsed. The QoS profiles take longer to parse than the bag does to read.
 _FILE_LIST = re.compile(r"relative_file_paths:.{0,4096}(\n *- .{1,4096}){0,2000}")
 
 
 def find_files(path: Path, notes: list[str]) -> list[Path]:
-    """`path` is a bag's folder, a folder that holds one such folder, a metadata.yaml or a single file."""
-    try:
+    """`path` is a bag's folder, a folder that holds one, a metadata.yaml or a single file."""
+    with reading(path):
         if path.is_dir():
             return _files_of_bag(_bag_folder(path), notes)
         if not path.is_file():
-            raise InputError(f"{path}: {'not a file or a folder' if path.exists() else 'no such file or folder'}")
+            cause = "not a file or a folder" if path.exists() else "no such file or folder"
+            raise InputError(f"{path}: {cause}")
         if path.name.lower() == METADATA:
             return _files_of_bag(path.parent, notes)
-        if path.with_name(METADATA).is_file() and len(listed := _listed_names(path.parent, notes)) > 1:
-            notes.append(f"Only {path.name} was read, of a bag with {len(listed)} files. Name the folder to read all.")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+        has_metadata = path.with_name(METADATA).is_file()
+        if has_metadata and (count := len(_listed_names(path.parent, notes))) > 1:
+            advice = "Name the folder to read all."
+            notes.append(f"Only {path.name} was read, of a bag with {count} files. {advice}")
     return [path]
 
 
+def is_bag_folder(path: Path) -> bool:
+    """A folder of our own recordings, such as `judged`, is none."""
+    files = storage_files(path).values() if path.is_dir() else ()
+    return bool(files) and not any(map(is_recording, files))
+
+
 def storage_files(folder: Path) -> dict[str, Path]:
-    """By uncompressed name. A recorder killed while compressing leaves both forms, and the plain one is whole."""
-    files = [path for path in folder.iterdir() if _STORAGE_NAME.fullmatch(path.name) and path.is_file()]
-    return {path.name.removesuffix(".zstd"): path for path in sorted(files, reverse=True)}
+    """By uncompressed name. A kill while compressing leaves both forms; the plain one is whole."""
+    named = [path for path in folder.iterdir() if _STORAGE_NAME.fullmatch(path.name)]
+    files = sorted(filter(Path.is_file, named), reverse=True)
+    return {path.name.removesuffix(".zstd"): path for path in files}
 
 
 def _bag_folder(folder: Path) -> Path:
@@ -59,9 +68,8 @@ def _files_of_bag(folder: Path, notes: list[str]) -> list[Path]:
     else:
         files, missing = _by_number(folder, present)
     if missing:
-        notes.append(
-            f"The bag lacks {len(missing)} of its files, so a part of the run is unseen: {shortlist(missing)}."
-        )
+        unseen = f"a part of the run is unseen: {shortlist(missing)}"
+        notes.append(f"The bag lacks {len(missing)} of its files, so {unseen}.")
     return files
 
 
@@ -70,7 +78,8 @@ def _listed_names(folder: Path, notes: list[str]) -> list[str]:
         notes.append(f"The bag has no {METADATA}, as when its recorder is killed.")
         return []
     try:
-        entry = _FILE_LIST.search("\n".join(read_text(folder / METADATA, _MAX_METADATA_BYTES).splitlines()))
+        lines = read_text(folder / METADATA, _MAX_METADATA_BYTES).splitlines()
+        entry = _FILE_LIST.search("\n".join(lines))
         document = parse_yaml(entry[0], METADATA) if entry else None
     except InputError:
         document = None
@@ -82,7 +91,7 @@ def _listed_names(folder: Path, notes: list[str]) -> list[str]:
 
 
 def _by_number(folder: Path, present: dict[str, Path]) -> tuple[list[Path], list[str]]:
-    """The files in the order of the numbers that rosbag2 gives them, and the names that are skipped."""
+    """The files in the order of rosbag2's numbers, and the names that the numbers skip."""
     parts = {_part(name): path for name, path in present.items()}
     if len(parts) < len(present) or len(set(map(bag_name, present))) > 1:
         raise _several_bags(folder, sorted(present))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import nan
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,11 +17,11 @@ _BLOCK_BYTES = 8 * MEGABYTE
 
 
 @dataclass(frozen=True)
-class Messages:
+class MessageBlock:
     """In the order in which they were written."""
 
     topics: Ints
-    """Each one's `Topic.number`."""
+    """Each one's `BagTopic.number`."""
     received: Ints
     """Nanoseconds on the recorder's clock."""
     published: Ints
@@ -31,13 +32,14 @@ class Messages:
     """Holds each payload from its start to its stop."""
 
     @classmethod
-    def of(cls, topics: Iterable[int], received: Sequence[int], payloads: Sequence[bytes]) -> "Messages":
+    def of(cls, topics: Iterable[int], received: Sequence[int], payloads: Sequence[bytes]) -> "MessageBlock":
         """Messages whose time of publishing is unknown."""
         count = len(payloads)
-        numbers, times = np.fromiter(topics, np.int64, count), np.fromiter(received, np.int64, count)
+        numbers = np.fromiter(topics, np.int64, count)
+        times = np.fromiter(received, np.int64, count)
         return cls(numbers, times, np.zeros(count, np.int64), *_laid_end_to_end(payloads))
 
-    def with_payloads(self, payloads: Sequence[bytes]) -> "Messages":
+    def with_payloads(self, payloads: Sequence[bytes]) -> "MessageBlock":
         """The same messages with other contents."""
         starts, stops, data = _laid_end_to_end(payloads)
         return replace(self, starts=starts, stops=stops, data=data)
@@ -46,14 +48,21 @@ class Messages:
         """One message's bytes."""
         return self.data[self.starts[index] : self.stops[index]]
 
+    def delay(self, index: int) -> float:
+        """The seconds from publishing a message to receiving it. NaN if unknown."""
+        received, published = self.received[index], self.published[index]
+        # Humble's recorder writes its own time for the publisher's.
+        return nan if published in (0, received) else float((received - published) / 1e9)
+
     def stack(self, indices: Ints, size: int) -> Stack:
         """The first `size` bytes of these messages, which must have that many."""
-        return Stack(sliding_window_view(np.frombuffer(self.data, np.uint8), size)[self.starts[indices]])
+        from_every_byte = sliding_window_view(np.frombuffer(self.data, np.uint8), size)
+        return Stack(from_every_byte[self.starts[indices]])
 
 
-def in_blocks(pieces: Iterable[Messages]) -> Iterator[Messages]:
+def in_blocks(pieces: Iterable[MessageBlock]) -> Iterator[MessageBlock]:
     """Joins small pieces, such as the chunks of a bag that is mostly images."""
-    waiting: list[Messages] = []
+    waiting: list[MessageBlock] = []
     count = size = 0
     for piece in pieces:
         waiting.append(piece)
@@ -65,14 +74,15 @@ def in_blocks(pieces: Iterable[Messages]) -> Iterator[Messages]:
         yield _joined(waiting)
 
 
-def _joined(pieces: list[Messages]) -> Messages:
+def _joined(pieces: list[MessageBlock]) -> MessageBlock:
     shifts, _, data = _laid_end_to_end([piece.data for piece in pieces])
     columns = [
         (piece.topics, piece.received, piece.published, piece.starts + shift, piece.stops + shift)
         for piece, shift in zip(pieces, shifts, strict=True)
     ]
-    topics, received, published, starts, stops = map(np.concatenate, zip(*columns, strict=True))
-    return Messages(topics, received, published, starts, stops, data)
+    joined = map(np.concatenate, zip(*columns, strict=True))
+    topics, received, published, starts, stops = joined
+    return MessageBlock(topics, received, published, starts, stops, data)
 
 
 def _laid_end_to_end(payloads: Sequence[bytes]) -> tuple[Ints, Ints, bytes]:

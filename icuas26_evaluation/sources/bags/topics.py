@@ -1,20 +1,32 @@
 """The topics that a bag holds, each with its role if it has one."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.sources.ros.frames import WORLD, FrameTree, NamedPose
-from icuas26_evaluation.sources.ros.names import owner_of_topic, topic_pattern
-from icuas26_evaluation.sources.ros.topics import FRAMED_ROLES, IMAGES, RUN_ROLES, STATIC_TRANSFORMS, UAV_ROLES, Role
+from icuas26_evaluation.sources.ros.topics import FLIGHT_ID, FLIGHT_ID_TOPIC, FRAMED_ROLES, IMAGES, RUN_ROLES, STATIC_TRANSFORMS, UAV_ROLES, Role, topic_pattern
+from icuas26_evaluation.sources.roster import owner_of_topic
+from icuas26_evaluation.sources.ticker import Rows
 
+UNDECODABLE = 0
+"""The topic number of a message that shows only that the recorder was alive."""
+_MOST_FLIGHTS = 100
+_FLIGHT_ID = re.compile(r"[0-9a-f]{32}")
 _DURABILITY = re.compile(r"durability: *(\w+)")
 _LATCHED = {"1", "transient_local"}  # as Humble and Jazzy write it
 
 
 @dataclass(slots=True)
-class Topic:
-    """One name with one type. In a topic with frames, the poses of each body count as a topic of their own too."""
+class BagTopic:
+    """One name with one type.
+
+    The poses of each body in a topic with frames, and the messages with each flight's id, are
+    subtopics with numbers of their own.
+    """
 
     number: int
     name: str
@@ -33,6 +45,14 @@ class Topic:
     messages: int = 0
     undecodable: int = 0
 
+    def __str__(self) -> str:
+        readable = self.messages - self.undecodable
+        return f"{self.name} ({self.message_type or 'no type'}, {readable:,} readable messages)"
+
+    @property
+    def has_framed_poses(self) -> bool:
+        return self.role in FRAMED_ROLES.values()
+
     @property
     def needs_data(self) -> bool:
         """Whether more than a message's arrival matters."""
@@ -44,53 +64,90 @@ class Topic:
         return self.usable and self.messages > self.undecodable
 
 
-class Topics:
-    """The topics of all of a bag's files."""
+class TopicIndex:
+    """The topics of all of a bag's files, numbered from 1 as they appear."""
 
     def __init__(self, settings: Settings) -> None:
-        self.numbered: list[Topic] = []
-        """From 1, as they appear."""
         self.frames = FrameTree()
+        self.flights: dict[str, BagTopic] = {}
+        """The subtopic of each flight's id."""
         # The first that fits wins, since /AGV/pose also fits /{uav}/pose.
-        self._patterns = {role: topic_pattern(getattr(settings, role.setting)) for role in (*RUN_ROLES, *UAV_ROLES)}
-        self._known: dict[tuple[str, str], Topic] = {}
-        self._bodies: dict[tuple[int, str, str], Topic] = {}
+        names = {role: getattr(settings, role.setting) for role in (*RUN_ROLES, *UAV_ROLES)}
+        names[FLIGHT_ID] = FLIGHT_ID_TOPIC
+        self._patterns = {role: topic_pattern(name) for role, name in names.items()}
+        self._numbered: list[BagTopic] = []
+        self._recorded: dict[tuple[str, str], BagTopic] = {}
+        self._bodies: dict[tuple[int, str, str], BagTopic] = {}
+
+    def __getitem__(self, number: int) -> BagTopic:
+        return self._numbered[number - 1]
+
+    def __iter__(self) -> Iterator[BagTopic]:
+        return iter(self._numbered)
+
+    def __len__(self) -> int:
+        return len(self._numbered)
 
     @property
-    def recorded(self) -> list[Topic]:
-        """Those that the recorder wrote, without the bodies within them."""
-        return list(self._known.values())
+    def recorded(self) -> list[BagTopic]:
+        """Those that the recorder wrote, without subtopics."""
+        return list(self._recorded.values())
 
-    def add(self, name: str, message_type: str, encoding: str, qos: str = "") -> Topic:
-        """An empty `message_type` means that the file does not say, and then the name is trusted."""
+    def add(self, name: str, message_type: str, encoding: str, qos: str = "") -> BagTopic:
+        """If the file gives no `message_type`, the name is trusted."""
         name = "/" + name.lstrip("/")
         if message_type.count("/") == 1:
             message_type = message_type.replace("/", "/msg/")
         if encoding != "cdr":
             message_type = f"{message_type} in {encoding}".strip()
-        if (name, message_type) not in self._known:
-            topic = self._known[name, message_type] = Topic(len(self.numbered) + 1, name, message_type)
-            self.numbered.append(topic)
+        if (name, message_type) not in self._recorded:
+            topic = self._recorded[name, message_type] = BagTopic(len(self) + 1, name, message_type)
+            self._numbered.append(topic)
             self._find_role(topic)
             if durabilities := _DURABILITY.findall(qos):
                 topic.latched = not _LATCHED.isdisjoint(durabilities)
-        return self._known[name, message_type]
+        return self._recorded[name, message_type]
 
-    def body(self, topic: Topic, pose: NamedPose) -> Topic:
-        """The topic that stands for one body's poses within `topic`."""
+    def body(self, topic: BagTopic, pose: NamedPose) -> BagTopic:
+        """The subtopic of one body's poses within `topic`."""
         key = topic.number, pose.name, pose.frame
         if key not in self._bodies:
-            number = len(self.numbered) + 1
-            body = replace(topic, number=number, uav=pose.name, frame=pose.frame, messages=0, undecodable=0)
-            self._bodies[key] = body
-            self.numbered.append(body)
+            self._bodies[key] = self._add_subtopic(replace(topic, uav=pose.name, frame=pose.frame))
         return self._bodies[key]
 
-    def _find_role(self, topic: Topic) -> None:
+    def flight(self, topic: BagTopic, text: str) -> BagTopic:
+        """The subtopic of the id `text`. Anyone can publish here, so other text gets none."""
+        is_new = text not in self.flights and _FLIGHT_ID.fullmatch(text)
+        if is_new and len(self.flights) < _MOST_FLIGHTS:
+            self.flights[text] = self._add_subtopic(topic)
+        return self.flights.get(text, topic)
+
+    def count(self, rows: Rows) -> None:
+        """Add these rows' messages to their topics' counts."""
+        recorded, decoded = rows["recorded_topic"], rows["topic"]
+        messages = np.bincount(np.concatenate([recorded, decoded[decoded != recorded]]))
+        undecodable = np.bincount(recorded[decoded == UNDECODABLE], minlength=len(messages))
+        for number in (np.flatnonzero(messages[1:]) + 1).tolist():
+            self[number].messages += int(messages[number])
+            self[number].undecodable += int(undecodable[number])
+
+    def count_anew(self, blocks: Iterable[Rows]) -> None:
+        """Count only these rows."""
+        for topic in self:
+            topic.messages = topic.undecodable = 0
+        for rows in blocks:
+            self.count(rows)
+
+    def _add_subtopic(self, like: BagTopic) -> BagTopic:
+        self._numbered.append(replace(like, number=len(self) + 1, messages=0, undecodable=0))
+        return self._numbered[-1]
+
+    def _find_role(self, topic: BagTopic) -> None:
         for role, pattern in self._patterns.items():
             if match := pattern.fullmatch(topic.name):
-                topic.role, topic.uav, topic.asked_for = role, match.groupdict().get("uav", ""), True
-                has_owner = bool(topic.uav) or role in RUN_ROLES
+                topic.role, topic.asked_for = role, True
+                topic.uav = match.groupdict().get("uav", "")
+                has_owner = bool(topic.uav) or role not in UAV_ROLES
                 topic.usable = has_owner and topic.message_type in ("", role.message_type)
                 break
         framed = FRAMED_ROLES.get(topic.message_type)

@@ -1,95 +1,125 @@
-"""Who flew in a bag, and which topic has each one's poses."""
+"""Who flew in a bag, and which topic has each one's poses.
+
+Unless the user names the UAVs, they are the bodies on the pose topic of the settings, or else those
+with a pose anywhere. One that is named like them joins them if it has a battery or odometry. If
+only motion capture or /tf shows it, it may be someone else's drone, and is a stranger.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from icuas26_evaluation.common.text import shortlist
 from icuas26_evaluation.settings.schema import MAX_UAVS, UAV_NAME, uav_number
-from icuas26_evaluation.sources.bags.topics import Topic, Topics
+from icuas26_evaluation.sources.bags.topics import BagTopic, TopicIndex
 from icuas26_evaluation.sources.ros.frames import WORLD
-from icuas26_evaluation.sources.ros.names import CRAZYFLIE, DRONE, is_stranger
-from icuas26_evaluation.sources.ros.topics import BATTERIES, NAMED_POSES, ODOMETRY, STATUSES, TRANSFORMS, UAV_POSES
+from icuas26_evaluation.sources.ros.topics import (
+    BATTERIES,
+    NAMED_POSES,
+    ODOMETRY,
+    STATUSES,
+    TRANSFORMS,
+    UAV_POSES,
+)
+from icuas26_evaluation.sources.roster import (
+    CRAZYFLIE,
+    DRONE,
+    Roster,
+    not_judged_notes,
+    ordered_uavs,
+)
 
 _BEST_FIRST = (UAV_POSES, NAMED_POSES, ODOMETRY, TRANSFORMS)
 
 
 @dataclass(frozen=True)
-class Swarm:
+class BagUavs:
     """The UAVs of a bag."""
 
     uavs: tuple[str, ...]
     strangers: tuple[str, ...]
-    """UAVs that the user left out, or that only motion capture or /tf shows beside the others' pose topics."""
-    poses: dict[str, Topic]
+    poses: dict[str, BagTopic]
     """For everything that has a pose, the best topic."""
 
     def choices(self) -> Iterator[str]:
         """Where the poses were taken from, if not from their own topics in the world's frame."""
-        elsewhere: dict[str, list[str]] = {}
-        unplaced: dict[str, list[str]] = {}
-        for uav, topic in ((uav, self.poses[uav]) for uav in self.uavs if uav in self.poses):
+        by_other_topic: dict[str, list[str]] = {}
+        by_other_frame: dict[str, list[str]] = {}
+        for uav in filter(self.poses.__contains__, self.uavs):
+            topic = self.poses[uav]
             if not topic.asked_for:
-                elsewhere.setdefault(topic.name.replace(f"/{uav}/", "/{uav}/"), []).append(uav)
+                template = topic.name.replace(f"/{uav}/", "/{uav}/")
+                by_other_topic.setdefault(template, []).append(uav)
             if topic.frame != WORLD:
-                unplaced.setdefault(topic.frame[:60], []).append(uav)
-        for name, uavs in elsewhere.items():
-            yield f"The bag has no pose topic of {shortlist(uavs)}, so {name} was used."
-        for frame, uavs in unplaced.items():
-            yield f"No transform places {shortlist(uavs)}, so their frame {frame!r} was taken for the world."
+                by_other_frame.setdefault(topic.frame[:60], []).append(uav)
+        for template, uavs in by_other_topic.items():
+            yield f"The bag has no pose topic of {shortlist(uavs)}, so {template} was used."
+        for frame, uavs in by_other_frame.items():
+            choice = f"their frame {frame!r} was taken for the world"
+            yield f"No transform places {shortlist(uavs)}, so {choice}."
 
     def notes(self) -> Iterator[str]:
         """Who was not judged."""
-        others = [
+        yield from not_judged_notes(
             topic.name if topic.role is UAV_POSES else f"{name[:60]} on {topic.name}"
             for name, topic in self.poses.items()
             if name not in self.uavs and (topic.role is not TRANSFORMS or DRONE.fullmatch(name))
-        ]
-        if others:
-            yield f"Not judged as UAVs: {shortlist(others)}. The setting uav_names chooses the UAVs."
+        )
         if unheard := [uav for uav in self.uavs if uav not in self.poses]:
             yield f"The bag has no pose of {shortlist(unheard)}."
 
 
-def find_swarm(topics: Topics, chosen: tuple[str, ...]) -> Swarm:
+def find_uavs(topics: TopicIndex, chosen: tuple[str, ...], path: Path) -> BagUavs:
     """`chosen` are the UAVs that the user named, if any."""
-
-    def rank(topic: Topic) -> tuple[int, ...]:
-        unplaced = topics.frames.has_parent(topic.frame)  # heard before its frame's transform was
-        kind = _BEST_FIRST.index(topic.role)
-        return not topic.asked_for, unplaced, topic.frame != WORLD, kind, len(topic.name), -topic.messages
-
-    heard = [topic for topic in topics.numbered if topic.heard and topic.uav]
-    poses: dict[str, Topic] = {}
-    for topic in sorted((each for each in heard if each.role in _BEST_FIRST), key=rank):
-        poses.setdefault(topic.uav, topic)
+    poses = _best_pose_topics(topics)
     if chosen:
-        numbers = set(map(uav_number, chosen))
-        # Motion capture and /tf may also show other people's drones.
-        own = (name for name, topic in poses.items() if topic.role is UAV_POSES)
-        left_out = (name for name in own if is_stranger(name, chosen) and uav_number(name) not in numbers)
-        return Swarm(chosen, tuple(left_out), poses)
-    on_pose_topic = [name for name, topic in poses.items() if topic.asked_for]
-    has_pose_topic = any(map(DRONE.fullmatch, on_pose_topic)) or not any(map(DRONE.fullmatch, poses))
-    uavs = (_uavs_among(on_pose_topic, poses) if has_pose_topic else []) or _uavs_among(list(poses), poses)
-    with_battery = [topic.uav for topic in heard if topic.role in (BATTERIES, STATUSES)]
-    strangers = []
+        with_own_topic = (name for name, topic in poses.items() if topic.role is UAV_POSES)
+        return BagUavs(chosen, tuple(filter(Roster(chosen).is_further_uav, with_own_topic)), poses)
+    uavs, strangers = _first_uavs(poses), []
+    batteries = (topic for topic in topics if topic.role in (BATTERIES, STATUSES))
+    with_battery = [topic.uav for topic in batteries if topic.heard]
     for name in (*with_battery, *poses):
-        if len(uavs) > MAX_UAVS:
-            break  # the bag will be refused
-        # One UAV may be cf_1 in its topics and cf1 to the motion capture.
-        if uavs and is_stranger(name, uavs) and uav_number(name) not in map(uav_number, uavs):
+        if 0 < len(uavs) <= MAX_UAVS and Roster(uavs).is_further_uav(name):
             if name in with_battery or poses[name].role is ODOMETRY:
                 uavs.append(name)
             else:
                 strangers.append(name)
-    return Swarm(tuple(sorted(uavs, key=lambda name: (uav_number(name), name))), tuple(strangers), poses)
+    return BagUavs(ordered_uavs(uavs, path), tuple(strangers), poses)
 
 
-def _uavs_among(names: list[str], poses: dict[str, Topic]) -> list[str]:
+def _best_pose_topics(topics: TopicIndex) -> dict[str, BagTopic]:
+    def rank(topic: BagTopic) -> tuple[int, ...]:
+        heard_before_its_transform = topics.frames.has_parent(topic.frame)
+        return (
+            not topic.asked_for,
+            heard_before_its_transform,
+            topic.frame != WORLD,
+            _BEST_FIRST.index(topic.role),
+            len(topic.name),
+            -topic.messages,
+        )
+
+    with_poses = [topic for topic in topics if topic.uav and topic.role in _BEST_FIRST]
+    best: dict[str, BagTopic] = {}
+    for topic in sorted(with_poses, key=rank):
+        if topic.heard:
+            best.setdefault(topic.uav, topic)
+    return best
+
+
+def _first_uavs(poses: dict[str, BagTopic]) -> list[str]:
+    """Those on the pose topic, unless only other topics have anything named like a drone."""
+    on_pose_topic = [name for name, topic in poses.items() if topic.asked_for]
+    if any(map(DRONE.fullmatch, poses)) and not any(map(DRONE.fullmatch, on_pose_topic)):
+        on_pose_topic = []
+    return _uavs_among(on_pose_topic, poses) or _uavs_among(list(poses), poses)
+
+
+def _uavs_among(names: list[str], poses: dict[str, BagTopic]) -> list[str]:
     """Beside Crazyflies, anything else with a pose is a marker or a ground robot."""
-    own_topics = all(poses[name].role is UAV_POSES for name in names)
-    for pattern in (CRAZYFLIE, UAV_NAME) if own_topics else (CRAZYFLIE, DRONE, UAV_NAME):
+    have_own_topics = all(poses[name].role is UAV_POSES for name in names)
+    for pattern in (CRAZYFLIE, UAV_NAME) if have_own_topics else (CRAZYFLIE, DRONE, UAV_NAME):
         if uavs := list(filter(pattern.fullmatch, names)):
-            best = {uav_number(name): poses[name].role for name in reversed(uavs)}
-            return [name for name in uavs if poses[name].role is best[uav_number(name)]]
+            best_role = {uav_number(name): poses[name].role for name in reversed(uavs)}
+            return [name for name in uavs if poses[name].role is best_role[uav_number(name)]]
     return []

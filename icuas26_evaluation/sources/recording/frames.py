@@ -1,6 +1,6 @@
 """What the referee saw at each judged tick, as a recording's messages and as arrays.
 
-The CDR is packed by hand, because there are thousands of these messages and their layout never varies.
+The CDR is packed by hand, because these messages are many and their layout never varies.
 """
 
 import struct
@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats, Ints, Point
-from icuas26_evaluation.sources.recording.layout import LIFTS, LINKS, NANO, POSITIONS
+from icuas26_evaluation.sources.recording.layout import ANCHOR_OFFSETS, LINKS, NANO, POSITIONS
 
 _LITTLE_ENDIAN = b"\0\1\0\0"
-_POSES = struct.Struct("<4siII8sI")  # encoding, the stamp's two parts, the frame's length and name, count
+_POSES = struct.Struct("<4siII8sI")  # encoding, stamp (two parts), frame (length, name), count
 _ARRAY = struct.Struct("<4s8xI")  # encoding, a layout with no dimensions, count
 
 
@@ -32,7 +32,7 @@ class Frames:
 
 
 class FrameEncoder:
-    """Links and lifts are written only when they change, and before the positions that they belong to."""
+    """Links and anchor offsets are written only when they change, and before their positions."""
 
     def __init__(self, start: int, agents: int) -> None:
         """`start` is the stamp of time zero, in nanoseconds."""
@@ -43,13 +43,15 @@ class FrameEncoder:
 
     def messages(self, time: float, positions: Floats, anchors: Floats, links: Ints) -> Iterator[tuple[str, bytes]]:
         """The topic and the CDR of each message of one tick."""
-        for topic, values in ((LINKS, links), (LIFTS, (anchors - positions).astype("<f4"))):
+        offsets = (anchors - positions).astype("<f4")
+        for topic, values in ((LINKS, links), (ANCHOR_OFFSETS, offsets)):
             if (data := values.tobytes()) != self._written.get(topic):
                 self._written[topic] = data
                 yield topic, _ARRAY.pack(_LITTLE_ENDIAN, values.size) + data
         self._poses[:, :3] = positions[:-1]
         stamp = divmod(self._start + round(time * NANO), NANO)
-        yield POSITIONS, _POSES.pack(_LITTLE_ENDIAN, *stamp, 6, b"world", len(self._poses)) + self._poses.tobytes()
+        head = _POSES.pack(_LITTLE_ENDIAN, *stamp, 6, b"world", len(self._poses))
+        yield POSITIONS, head + self._poses.tobytes()
 
 
 class FrameDecoder:
@@ -57,7 +59,7 @@ class FrameDecoder:
 
     def __init__(self, start: int, agents: int, base: Point) -> None:
         self._start, self._agents, self._base = start, agents, base
-        self._latest = {LINKS: b"", LIFTS: b""}
+        self._latest = {LINKS: b"", ANCHOR_OFFSETS: b""}
         self._by_stamp: dict[int, tuple[bytes, bytes, bytes]] = {}
 
     def add(self, topic: str, data: bytes) -> None:
@@ -66,17 +68,18 @@ class FrameDecoder:
             self._latest[topic] = data[_ARRAY.size :]
         elif topic == POSITIONS:
             _, seconds, nanoseconds, *_ = _POSES.unpack_from(data)
-            frame = data[_POSES.size :], self._latest[LIFTS], self._latest[LINKS]
+            frame = data[_POSES.size :], self._latest[ANCHOR_OFFSETS], self._latest[LINKS]
             self._by_stamp[seconds * NANO + nanoseconds - self._start] = frame
 
     def frames(self) -> Frames:
         """All that were added."""
         count, nodes = len(self._by_stamp), self._agents + 1
-        poses, lifts, links = (b"".join(frame[part] for frame in self._by_stamp.values()) for part in range(3))
+        stored = self._by_stamp.values()
+        poses, offsets, links = (b"".join(frame[part] for frame in stored) for part in range(3))
         moving = np.frombuffer(poses, "<f8").reshape(count, self._agents, 7)[:, :, :3]
         return Frames(
             np.array(list(self._by_stamp)) / NANO,
             np.concatenate([moving, np.broadcast_to(self._base, (count, 1, 3))], axis=1),
-            np.frombuffer(lifts, "<f4").reshape(count, nodes, 3).astype(np.float64),
+            np.frombuffer(offsets, "<f4").reshape(count, nodes, 3).astype(np.float64),
             np.frombuffer(links, np.uint8).reshape(count, nodes * (nodes - 1) // 2),
         )

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from functools import cache
+from itertools import starmap
 from math import isfinite, isnan, nan
 from typing import Any
 
@@ -9,22 +10,24 @@ import numpy as np
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from icuas26_evaluation.edges.samples import POSE, SAMPLE_WIDTH, STRANGER, Batch, Notice, Report, SampleKind, Tick
+from icuas26_evaluation.common.arrays import Floats
+from icuas26_evaluation.edges.samples import POSE, SAMPLE_WIDTH, STRANGER, Batch, Column, Notice, Report, SampleKind, Tick
 
 FORMAT = "2"
 METADATA = "icuas26_evaluation"
 WORLD_PREFIX = "world/"
 TICKS, EVENTS, POSITIONS = "/referee/ticks", "/referee/events", "/referee/positions"
-LINKS, LIFTS = "/referee/links", "/referee/lifts"
+LINKS, ANCHOR_OFFSETS = "/referee/links", "/referee/lifts"
 NANO = 10**9
 TYPES = {
     TICKS: "icuas26_evaluation_interfaces/msg/Tick",
     EVENTS: "std_msgs/msg/String",
     POSITIONS: "geometry_msgs/msg/PoseArray",
     LINKS: "std_msgs/msg/UInt8MultiArray",
-    LIFTS: "std_msgs/msg/Float32MultiArray",
+    ANCHOR_OFFSETS: "std_msgs/msg/Float32MultiArray",
 }
-_TICK_OF_FORMAT_1 = """
+# interfaces/msg/Tick.msg, which an install without ROS does not have. A test holds the two equal.
+TICK_DEFINITION = """
 float64 time
 float64 batch_time
 bool fresh
@@ -32,10 +35,7 @@ bool mission_done
 float64[] samples
 int64[] report_ids
 float64[] report_positions
-"""
-# interfaces/msg/Tick.msg, which an install without ROS does not have. A test holds the two equal.
-_TICK_DEFINITIONS = {"1": _TICK_OF_FORMAT_1, "2": _TICK_OF_FORMAT_1 + "uint8[] notices"}
-READABLE_FORMATS = tuple(_TICK_DEFINITIONS)
+uint8[] notices"""
 # rosbags takes ten times as long to load all of Humble's types. A test holds these equal to them.
 _STANDARD_DEFINITIONS = {
     "builtin_interfaces/msg/Time": "int32 sec\nuint32 nanosec",
@@ -53,11 +53,12 @@ _STANDARD_DEFINITIONS = {
 
 
 @cache
-def typestore(version: str = FORMAT) -> Typestore:
-    """The message types of one format."""
-    definitions = _STANDARD_DEFINITIONS | {TYPES[TICKS]: _TICK_DEFINITIONS[version]}
+def typestore(tick_definition: str = TICK_DEFINITION) -> Typestore:
+    """A recording's message types."""
+    definitions = _STANDARD_DEFINITIONS | {TYPES[TICKS]: tick_definition}
     store = get_typestore(Stores.EMPTY)
-    store.register({name: get_types_from_msg(text, name)[name] for name, text in definitions.items()})
+    types = {name: get_types_from_msg(text, name)[name] for name, text in definitions.items()}
+    store.register(types)
     return store
 
 
@@ -66,42 +67,57 @@ def first_stamp(started_at: str | None) -> int:
     return max(int(datetime.fromisoformat(str(started_at)).timestamp()), 0) * NANO
 
 
-def make(message_type: str, *values: Any) -> Any:
-    """A message with these fields, in their order."""
-    return typestore().types[message_type](*values)
-
-
-def tick_message(tick: Tick) -> Any:
-    """The tick as a message of the present format."""
+def write_tick(tick: Tick) -> bytes:
+    """The tick as CDR."""
     batch = tick.batch or Batch(nan, np.empty(0))
-    ids = np.array([report.marker_id for report in tick.reports], dtype=np.int64)
-    positions = np.array([report.position for report in tick.reports], dtype=np.float64).ravel()
-    flags = batch.fresh, tick.mission_done
-    notices = np.array(tick.notices, dtype=np.uint8)
-    return make(TYPES[TICKS], tick.time, batch.time, *flags, batch.samples.ravel(), ids, positions, notices)
+    return serialized(
+        TICKS,
+        time=tick.time,
+        batch_time=batch.time,
+        fresh=batch.fresh,
+        mission_done=tick.mission_done,
+        samples=batch.samples.ravel(),
+        report_ids=np.array([report.marker_id for report in tick.reports], np.int64),
+        report_positions=np.array([report.position for report in tick.reports], float).ravel(),
+        notices=np.array(tick.notices, np.uint8),
+    )
 
 
-def tick_of(message: Any) -> Tick:
-    """The tick in a message of any format. Raises ValueError for one that no referee wrote."""
-    if hasattr(message, "notices"):
-        samples = message.samples.reshape(-1, SAMPLE_WIDTH)
-        notices = tuple(map(Notice, message.notices.tolist()))
-    else:  # format 1 has no orientations either
-        samples = np.full((len(message.samples) // 6, SAMPLE_WIDTH), nan)
-        samples[:, :6] = message.samples.reshape(-1, 6)
-        notices = ()
+def serialized(topic: str, **fields: object) -> bytes:
+    """The CDR of the topic's message with these fields."""
+    store, message_type = typestore(), TYPES[topic]
+    return bytes(store.serialize_cdr(store.types[message_type](**fields), message_type))
+
+
+def deserialized(topic: str, data: bytes) -> Any:
+    return typestore().deserialize_cdr(data, TYPES[topic])
+
+
+def read_tick(data: bytes) -> Tick:
+    """The reverse of `write_tick`. Raises ValueError for a tick that no referee wrote."""
+    message = deserialized(TICKS, data)
+    notices = tuple(map(Notice, message.notices.tolist()))
+    return tick_of(message, message.samples.reshape(-1, SAMPLE_WIDTH), notices)
+
+
+def tick_of(message: Any, samples: Floats, notices: tuple[Notice, ...]) -> Tick:
+    """The tick with these samples and notices, and the message's other fields."""
     if not isfinite(message.time):
         raise ValueError("a tick has no time")
-    places = map(tuple, message.report_positions.reshape(-1, 3).tolist())
-    reports = tuple(Report(*each) for each in zip(message.report_ids.tolist(), places, strict=True))
-    batch = None if isnan(message.batch_time) else Batch(message.batch_time, samples, bool(message.fresh))
+    positions = map(tuple, message.report_positions.reshape(-1, 3).tolist())
+    reports = tuple(starmap(Report, zip(message.report_ids.tolist(), positions, strict=True)))
+    answered = not isnan(message.batch_time)
+    batch = Batch(message.batch_time, samples, bool(message.fresh)) if answered else None
     return Tick(message.time, batch, reports, bool(message.mission_done), notices)
 
 
 def check_samples(ticks: list[Tick], uavs: int) -> None:
     """Raises ValueError if they hold a sample that no referee wrote."""
     batches = [tick.batch.samples for tick in ticks if tick.batch]
-    times, kinds, agents = np.concatenate([np.empty((0, SAMPLE_WIDTH)), *batches])[:, :3].T
-    known_agent = (agents < uavs + (kinds == POSE)) | ((kinds == STRANGER) & np.isfinite(agents))
-    if not (np.isfinite(times) & (kinds >= 0) & (kinds < len(SampleKind)) & (agents >= 0) & known_agent).all():
+    samples = np.concatenate([np.empty((0, SAMPLE_WIDTH)), *batches])
+    kinds, agents = samples[:, Column.KIND], samples[:, Column.AGENT]
+    known_kind = (kinds >= 0) & (kinds < len(SampleKind))
+    is_stranger = (kinds == STRANGER) & np.isfinite(agents)
+    known_agent = (agents >= 0) & ((agents < uavs + (kinds == POSE)) | is_stranger)
+    if not (np.isfinite(samples[:, Column.ARRIVAL]) & known_kind & known_agent).all():
         raise ValueError("a tick is malformed")

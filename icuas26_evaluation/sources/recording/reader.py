@@ -7,11 +7,9 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from io import BytesIO
 from itertools import islice, takewhile
 from math import inf
 from pathlib import Path
-from typing import Any
 
 from mcap.records import Attachment, Channel, Metadata
 from rosbags.serde import SerdeError
@@ -23,14 +21,15 @@ from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.header import Header, Origin
 from icuas26_evaluation.settings.layers import stored
 from icuas26_evaluation.sources.mcap_stream import McapStream, MessageRun, is_mcap
-from icuas26_evaluation.sources.recording import layout
+from icuas26_evaluation.sources.recording import layout, upgrade
 from icuas26_evaluation.sources.recording.frames import FrameDecoder, Frames
-from icuas26_evaluation.sources.recording.scenery import SITE, Scenery
+from icuas26_evaluation.sources.recording.scenery import Scenery, gunzip
 from icuas26_evaluation.world.files import WorldFiles, max_bytes
 from icuas26_evaluation.world.world_file import WorldFile
 
 _TICKS_AT_ONCE = 128
-_MALFORMED = (KeyError, TypeError, ValueError, AttributeError, AssertionError, struct.error, SerdeError)
+_BAD_CONTENT = (KeyError, TypeError, ValueError, AttributeError, AssertionError)
+_BAD_BYTES = (struct.error, SerdeError, gzip.BadGzipFile, EOFError, zlib.error)
 
 
 def is_recording(path: Path) -> bool:
@@ -52,26 +51,28 @@ class Recording:
         self._stream = McapStream(path)
         self._seconds_read = 0.0
         head = takewhile(lambda record: isinstance(record, (Metadata, Attachment)), self._stream)
-        first, attachments = next(head, None), {each.name: each.data for each in head if isinstance(each, Attachment)}
+        first = next(head, None)
+        self._attachments = {item.name: item.data for item in head if isinstance(item, Attachment)}
         if not isinstance(first, Metadata) or not _is_ours(first):
             raise InputError(f"{path}: not a recording of this referee")
-        if (version := first.metadata.get("format", "")) not in layout.READABLE_FORMATS:
-            raise InputError(f"{path}: has format {version[:20]}, and this release reads up to {layout.FORMAT}")
-        self._format, self._attachments = version, attachments
+        version = first.metadata.get("format", "")
+        if version not in (upgrade.OLD_FORMAT, layout.FORMAT):
+            cause = f"has format {version[:20]}, and this release reads up to {layout.FORMAT}"
+            raise InputError(f"{path}: {cause}")
+        self._is_old = version == upgrade.OLD_FORMAT
         try:
-            self.header = decode(Header, json.loads(first.metadata["run"]), "run")
-            self.settings = stored(self.header.settings, path)
-            self.scoring = self.header.scoring
-            started_at = datetime.fromisoformat(str(self.header.started_at)).isoformat()
+            self.header = header = decode(Header, json.loads(first.metadata["run"]), "run")
+            self.settings = stored(header.settings, path)
             self.origin = Origin(
-                path.name,
-                str(self.header.flight),
-                started_at,
-                choices=self.header.choices,
-                flight_file=self.header.source_file,
+                source=path.name,
+                flight=str(header.flight),
+                started_at=datetime.fromisoformat(str(header.started_at)).isoformat(),
+                choices=header.choices,
+                practice=header.practice,
+                flight_file=header.source_file,
             )
-            self.world_files = self._embedded_world(attachments)
-        except (*_MALFORMED, OSError, EOFError, zlib.error) as error:
+            self.world_files = self._embedded_world()
+        except (*_BAD_CONTENT, *_BAD_BYTES) as error:
             raise InputError(f"{path}: the recording's header is damaged ({error!r})") from error
 
     @property
@@ -82,8 +83,11 @@ class Recording:
     @property
     def notes(self) -> list[str]:
         """What a verdict should say about the file, as far as it has been read."""
-        extent = f"its first {self._seconds_read:.1f} s were read" if self._seconds_read else "the run may have gone on"
-        return [*self.header.notes, *([] if self._stream.whole else [f"The recording was not closed; {extent}."])]
+        if self._stream.whole:
+            return list(self.header.notes)
+        seconds = self._seconds_read
+        extent = f"its first {seconds:.1f} s were read" if seconds else "the run may have gone on"
+        return [*self.header.notes, f"The recording was not closed; {extent}."]
 
     def ticks(self) -> Iterator[Tick]:
         """From the start. Raises InputError at damage, but not at a cut."""
@@ -99,22 +103,23 @@ class Recording:
                     yield tick
 
     def _unchecked_ticks(self) -> Iterator[Tick]:
-        store = layout.typestore(self._format)
+        read_tick = upgrade.read_old_tick if self._is_old else layout.read_tick
         self.events = []
         for topic, data in self._messages():
             if topic == layout.TICKS:
-                yield layout.tick_of(store.deserialize_cdr(data, layout.TYPES[topic]))
+                yield read_tick(data)
             elif topic == layout.EVENTS:
-                message: Any = store.deserialize_cdr(data, layout.TYPES[topic])
-                self.events.append(decode(Event, json.loads(message.data), "event"))
+                text = layout.deserialized(topic, data).data
+                self.events.append(decode(Event, json.loads(text), "event"))
 
-    def footage(self) -> tuple[Scenery, Frames] | None:
-        """What the referee saw. None in format 1, which does not hold it."""
-        if SITE not in self._attachments:
-            return None
+    def footage(self) -> tuple[Scenery, Frames]:
+        """What the referee saw."""
+        if self._is_old:
+            return upgrade.rebuilt_footage(self.ticks(), self.world_files, self.settings)
         with self._naming_damage():
-            scenery, start = Scenery.from_attachments(self._attachments), layout.first_stamp(self.header.started_at)
-            decoder = FrameDecoder(start, self.settings.num_robots + 1, (*scenery.site.base.centre, 0.0))
+            scenery = Scenery.from_attachments(self._attachments)
+            start, base = layout.first_stamp(self.header.started_at), scenery.site.base
+            decoder = FrameDecoder(start, self.settings.num_robots + 1, (*base.centre, 0.0))
             for topic, data in self._messages():
                 decoder.add(topic, data)
             return scenery, decoder.frames()
@@ -134,29 +139,31 @@ class Recording:
     def _naming_damage(self) -> Iterator[None]:
         try:
             yield
-        except (*_MALFORMED, gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InputError(f"{self.path}: damaged near byte {self._stream.bytes_read:,} ({error!r})") from error
+        except (*_BAD_CONTENT, *_BAD_BYTES) as error:
+            cause = f"damaged near byte {self._stream.bytes_read:,} ({error!r})"
+            raise InputError(f"{self.path}: {cause}") from error
 
-    def _embedded_world(self, attachments: dict[str, bytes]) -> WorldFiles:
+    def _embedded_world(self) -> WorldFiles:
         files = WorldFiles(self.header.world, {}, recorded=True)
         for role, listed in self.header.world_files.items():
-            packed = attachments.get(f"{layout.WORLD_PREFIX}{role}.gz")
+            packed = self._attachments.get(f"{layout.WORLD_PREFIX}{role}.gz")
             if packed is None:
-                raise InputError(f"{self.path}: cut short before its first tick; the world's {role} is missing")
-            data = gzip.GzipFile(fileobj=BytesIO(packed)).read(max_bytes(role))
-            files.add(role, WorldFile(f"{self.path}/{listed.file}", data))
+                cause = f"cut short before its first tick; the world's {role} is missing"
+                raise InputError(f"{self.path}: {cause}")
+            files.add(role, WorldFile(f"{self.path}/{listed.file}", gunzip(packed, max_bytes(role))))
         self.check_world(files)
         return files
 
     def check_world(self, files: WorldFiles) -> None:
         """Raises InputError unless these are the files that the run was flown with."""
-        recorded, given = {role: each.sha256 for role, each in self.header.world_files.items()}, files.hashes()
-        # A recording of format 1 holds neither the AGV's route nor further models and meshes.
+        recorded = {role: file.sha256 for role, file in self.header.world_files.items()}
+        given = files.hashes()
+        # A flight first recorded by release 1 lacks the AGV's route and further models and meshes.
         essential = [role for role in given if role != "agv_route" and ":" not in role]
         for role in sorted({*recorded, *essential}):
             if recorded.get(role) != given.get(role):
                 which = files.files[role].path if role in given else f"it has no {role} file"
                 raise InputError(
-                    f"{self.path}: the world {files.name} does not match the recording's hashes ({which}); "
-                    f"the recording holds its own copy of {self.header.world}"
+                    f"{self.path}: the world {files.name} does not match the recording's hashes "
+                    f"({which}); the recording holds its own copy of {self.header.world}"
                 )

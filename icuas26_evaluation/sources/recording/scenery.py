@@ -1,4 +1,4 @@
-"""The arena as it is drawn. A recording holds it ready-made, since reading the world's own files takes seconds."""
+"""The arena as it is drawn. A recording holds it, since loading a world takes seconds."""
 
 import gzip
 import json
@@ -60,17 +60,22 @@ class Scenery:
             if world.mesh and len(mesh := world.mesh.triangles) <= MOST_TRIANGLES:
                 floor = floor_height(mesh, voxels, settings.min_obstacle_z)
                 triangles = mesh[mesh[:, :, 2].max(axis=1) > floor + ROUNDING].reshape(-1, 9)
-        markers = tuple(TrueMarker(each, settings.marker_type(each), place) for each, place in world.markers.items())
+        markers = tuple(
+            TrueMarker(marker_id, settings.marker_type(marker_id), position)
+            for marker_id, position in world.markers.items()
+        )
         extent, resolution = (voxels.extent, voxels.resolution) if voxels else (None, None)
-        return cls(SitePlan(extent, resolution, world.base, world.bounds, world.pads, markers), boxes, triangles)
+        site = SitePlan(extent, resolution, world.base, world.bounds, world.pads, markers)
+        return cls(site, boxes, triangles)
 
     @classmethod
     def from_attachments(cls, attachments: dict[str, bytes]) -> "Scenery":
         """The reverse of `attachments`."""
         site, boxes, triangles = (
-            gzip.GzipFile(fileobj=BytesIO(attachments[name])).read(_MOST_BYTES) for name in (SITE, BOXES, TRIANGLES)
+            gunzip(attachments[name], _MOST_BYTES) for name in (SITE, BOXES, TRIANGLES)
         )
-        return cls(decode(SitePlan, json.loads(site), "scenery"), _rows(boxes, 6), _rows(triangles, 9))
+        plan = decode(SitePlan, json.loads(site), "scenery")
+        return cls(plan, _rows(boxes, 6), _rows(triangles, 9))
 
     def attachments(self) -> dict[str, bytes]:
         """By name, as a recording holds them."""
@@ -80,6 +85,11 @@ class Scenery:
             TRIANGLES: self.triangles.astype("<f4").tobytes(),
         }
         return {name: gzip.compress(data, 1, mtime=0) for name, data in contents.items()}
+
+
+def gunzip(attachment: bytes, limit: int) -> bytes:
+    """At most `limit` bytes of an attachment's contents."""
+    return gzip.GzipFile(fileobj=BytesIO(attachment)).read(limit)
 
 
 def _rows(data: bytes, width: int) -> Floats:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icuas26_evaluation.sources.ros.names import CRAZYFLIE, DRONE, body_name
+from icuas26_evaluation.edges.samples import Values
+from icuas26_evaluation.sources.roster import CRAZYFLIE, DRONE, body_name
 from icuas26_evaluation.sources.ros.topics import NAMED_POSES, ODOMETRY, STATIC_TRANSFORMS, TRANSFORMS, Role
-from icuas26_evaluation.sources.ros.wire import Transform, Values
+from icuas26_evaluation.sources.ros.wire import Transform
 
 WORLD = "world"
 TREE_ROLES = (TRANSFORMS, STATIC_TRANSFORMS)
@@ -34,7 +35,7 @@ class FrameTree:
         self._parents: dict[str, tuple[str, Values]] = {}
 
     def read(self, role: Role, data: bytes, owner: str = "") -> list[NamedPose]:
-        """The bodies in a message. `owner` is the UAV that its topic names. Raises struct.error as `wire` does."""
+        """The bodies in a message of the UAV `owner`, if any. May raise struct.error."""
         transforms = role.read_frames(data) if role.read_frames else []
         if role in TREE_ROLES:
             for parent, child, values in transforms:
@@ -47,10 +48,12 @@ class FrameTree:
             return []
         poses = []
         for parent, child, values in transforms:
-            name = child if role is NAMED_POSES else owner if role is ODOMETRY and owner else body_name(child)
+            name = child if role is NAMED_POSES else body_name(child)
+            if role is ODOMETRY and owner:
+                name = owner
             if not name or (role is TRANSFORMS and self._is_part(name, parent)):
                 continue
-            # Crazyswarm2's server gives odometry in the world's frame, under the name of the UAV's own.
+            # Crazyswarm2 gives odometry in the world's frame, but names the UAV's own frame.
             mislabelled = role is ODOMETRY and body_name(parent) == name
             poses.append(self._in_world(name, WORLD if mislabelled else parent, values))
         return poses
@@ -58,8 +61,8 @@ class FrameTree:
     def changed_by(self, transforms: list[Transform]) -> Iterator[str]:
         """The frames that these would add, move or hang elsewhere. The values may be columns."""
         for parent, child, values in transforms:
-            known = self._parents.get(child)
-            if known is None or known[0] != parent or any(map(np.any, map(np.not_equal, values, known[1]))):
+            old_parent, old_values = self._parents.get(child, (None, values))
+            if old_parent != parent or any(map(np.any, map(np.not_equal, values, old_values))):
                 yield child
 
     def has_parent(self, frame: str) -> bool:
@@ -67,14 +70,14 @@ class FrameTree:
         return frame != WORLD and frame in self._parents
 
     def _is_part(self, name: str, frame: str) -> bool:
-        """What hangs from a body is its rotor, its camera or a marker that it sees, unless it is another Crazyflie.
+        """What hangs from a body is its rotor, its camera or a marker that it sees.
 
-        A drone that hangs from a frame such as `arena_1` is no part either.
+        A Crazyflie is no part, and nor is a drone that hangs from a frame such as `arena_1`.
         """
         for _ in range(_DEEPEST):
             if carrier := body_name(frame):
-                is_own_body = CRAZYFLIE.fullmatch(name) or (DRONE.fullmatch(name) and not DRONE.fullmatch(carrier))
-                return carrier == name or not is_own_body
+                is_lone_drone = DRONE.fullmatch(name) and not DRONE.fullmatch(carrier)
+                return carrier == name or not (CRAZYFLIE.fullmatch(name) or is_lone_drone)
             if not self.has_parent(frame):
                 break
             frame = self._parents[frame][0]
@@ -92,12 +95,13 @@ class FrameTree:
 
 
 def _composed(outer: Values, inner: Values) -> Values:
-    """The pose `inner`, which is given in the frame at `outer`. scipy would take ten times as long for one."""
+    """The pose `inner`, given in the frame at `outer`. scipy takes ten times as long for one."""
     norm = hypot(*outer[3:])
-    x, y, z, w = (each / norm for each in outer[3:]) if norm > 0 else (0.0, 0.0, 0.0, 1.0)
+    x, y, z, w = (part / norm for part in outer[3:]) if norm > 0 else (0.0, 0.0, 0.0, 1.0)
     px, py, pz, qx, qy, qz, qw = inner
     tx, ty, tz = 2 * (y * pz - z * py), 2 * (z * px - x * pz), 2 * (x * py - y * px)
-    seen = sum(map(abs, inner)) != 0  # motion capture sends all zeros for a body that it has lost; they stay zeros
+    # Motion capture sends all zeros for a body that it has lost. They stay zeros.
+    seen = sum(map(abs, inner)) != 0
     return (
         outer[0] * seen + px + w * tx + y * tz - z * ty,
         outer[1] * seen + py + w * ty + z * tx - x * tz,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from icuas26_evaluation.edges.samples import BATTERY, CLOCK, IMAGE, POSE, SampleKind
+from icuas26_evaluation.edges.samples import BATTERY, CLOCK, IMAGE, POSE, SampleKind, Values
 from icuas26_evaluation.settings.schema import Settings, topic_of
 from icuas26_evaluation.sources.ros import wire
 
@@ -19,7 +19,7 @@ class Role:
     message_type: str
     kind: SampleKind | None = None
     """Of the samples that it streams. None for what a team announces."""
-    read: Callable[[wire.Data], wire.Values] | None = None
+    read: Callable[[wire.Data], Values] | None = None
     """None where only the arrival matters, or the message is no sample."""
     modes: tuple[str, ...] = ("sim", "hardware")
     read_frames: Callable[[wire.Data], list[wire.Transform]] | None = None

@@ -12,10 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from icuas26_evaluation.edges.samples import NO_ORIENTATION
-
-Values: TypeAlias = tuple[float, float, float, float, float, float, float]
-"""The x, y, z, qx, qy, qz and qw of a sample; `SampleKind` says what they hold."""
+from icuas26_evaluation.edges.samples import Values, battery_values, clock_values, pose_values
 
 
 class Transform(NamedTuple):
@@ -150,14 +147,14 @@ def transforms(data: Data) -> list[Transform]:
 
 def point(data: Data) -> Values:
     """geometry_msgs/Point."""
-    return _numbers(_POINT[_is_little(data)], data, 0) + NO_ORIENTATION
+    return pose_values(_numbers(_POINT[_is_little(data)], data, 0))
 
 
 def battery(data: Data) -> Values:
     """sensor_msgs/BatteryState, whose seventh float is the percentage."""
     little = _is_little(data)
     (percentage,) = _numbers(_FLOAT[little], data, _after_header(data, little, 4) + 24)
-    return (percentage, _stamp(data, little), 0.0, *NO_ORIENTATION)
+    return battery_values(percentage, stamp=_stamp(data, little))
 
 
 def status(data: Data) -> Values:
@@ -167,12 +164,12 @@ def status(data: Data) -> Values:
     (bits,) = _numbers(_BITS[little], data, start)
     end = start + 2
     (voltage,) = _numbers(_FLOAT[little], data, end + -end % 4)
-    return (voltage, 0.0, bits, *NO_ORIENTATION)
+    return battery_values(voltage, status_bits=bits)
 
 
 def clock(data: Data) -> Values:
     """rosgraph_msgs/Clock."""
-    return (_stamp(data, _is_little(data)), 0.0, 0.0, *NO_ORIENTATION)
+    return clock_values(_stamp(data, _is_little(data)))
 
 
 def target_info(data: bytes) -> tuple[int, tuple[float, float, float]]:

@@ -1,4 +1,7 @@
-"""What a table's columns say, in the referee's units. Each function raises ValueError with a message for the user."""
+"""What a table's columns say, in the referee's units.
+
+Each function raises ValueError with a message for the user.
+"""
 
 import re
 from contextlib import suppress
@@ -25,17 +28,20 @@ _VOLT_NAMES = ("voltage", "battery_voltage", "battery_v", "vbat")
 _BATTERY_NAMES = ("battery", "battery_level", *_PERCENT_NAMES, *_VOLT_NAMES)
 _LIKE_ORIENTATION = re.compile(r"quat|orient|euler|roll|pitch|^rot|^[qr][xyzw0-4]$|^w$")
 _LIKE_BATTERY = re.compile(r"batt|^v?bat|volt|^soc|^charge")
-MAY_HAVE_GAPS = (
-    *POSITION,
+EXTRAS = (
     *chain(*_QUATERNIONS),
     *(angle + unit for angle in _ANGLES for unit in _ANGLE_UNITS),
     *_BATTERY_NAMES,
     "sim_time",
 )
+"""The columns that a row may have beside its time, its agent and its position."""
 
 _FULL_TURN = tau + 0.01
 _ON_ITS_SIDE = 1.5  # rad
-_UNCLEAR_ANGLES = "cannot tell the angles' unit; name the columns roll_deg, pitch_deg, yaw_deg, or end them in _rad"
+_UNCLEAR_ANGLES = (
+    "cannot tell the angles' unit; "
+    "name the columns roll_deg, pitch_deg, yaw_deg, or end them in _rad"
+)
 _HIGHEST_VOLTAGE = FULL_VOLTAGE + 0.3
 
 
@@ -43,8 +49,7 @@ def times(table: Table) -> Floats:
     """Each row's seconds."""
     for name in TIME_NAMES:
         if name in table.columns:
-            if (empty := np.isnan(table.columns[name])).any():
-                raise ValueError(f"line {table.lines[empty.argmax()]}, column {name}: the value is missing")
+            table.check_filled(name)
             return table.columns[name]
     raise ValueError("needs the columns t, agent, x, y, z, with t in seconds; no t found")
 
@@ -57,8 +62,11 @@ def agents(table: Table) -> tuple[list[str], Ints]:
     if "" in typed:
         raise ValueError(f"line {table.lines[typed.index('')]}: the agent is missing")
     indices: dict[str, int] = {}
-    index_of = {each: indices.setdefault(_plain_name(each), len(indices)) for each in dict.fromkeys(typed)}
-    return list(indices), np.array([index_of[each] for each in typed])
+    index_of = {
+        spelling: indices.setdefault(_plain_name(spelling), len(indices))
+        for spelling in dict.fromkeys(typed)
+    }
+    return list(indices), np.array([index_of[spelling] for spelling in typed])
 
 
 def _plain_name(typed: str) -> str:
@@ -74,15 +82,14 @@ def positions(table: Table) -> Floats:
 
 
 def orientations(table: Table, agents: Ints, notes: list[str], choices: list[str]) -> Floats:
-    """Quaternions, shape (n, 4). NaN where a row has none: a yaw alone does not say that a UAV was level."""
+    """Quaternions, shape (n, 4). NaN where a row has none, or only a yaw."""
     for quaternion in _QUATERNIONS:
         if not table.columns.keys().isdisjoint(quaternion):
             return _together(table, quaternion)
-    names = [next((angle + unit for unit in _ANGLE_UNITS if angle + unit in table.columns), angle) for angle in _ANGLES]
+    names = [_angle_column(table, angle) for angle in _ANGLES]
     if table.columns.keys().isdisjoint(names[:2]):
-        notes += _passed_over(
-            table, _LIKE_ORIENTATION, "the orientation, use the names qx, qy, qz, qw or roll, pitch, yaw"
-        )
+        advice = "the orientation, use the names qx, qy, qz, qw or roll, pitch, yaw"
+        notes += _unread_columns_note(table, _LIKE_ORIENTATION, advice)
         return np.full((len(table.lines), 4), np.nan)
     angles = _together(table, tuple(names))
     in_degrees = np.array(["_deg" in name for name in names])
@@ -92,21 +99,24 @@ def orientations(table: Table, agents: Ints, notes: list[str], choices: list[str
         in_degrees |= unitless
     elif unitless[:2].all() and _rights_itself(angles, agents, times(table)):
         raise ValueError(_UNCLEAR_ANGLES)
-    half = np.where(in_degrees, np.radians(angles), angles).T / 2
+    return _quaternions(np.where(in_degrees, np.radians(angles), angles))
+
+
+def _angle_column(table: Table, angle: str) -> str:
+    return next((angle + unit for unit in _ANGLE_UNITS if angle + unit in table.columns), angle)
+
+
+def _quaternions(roll_pitch_yaw: Floats) -> Floats:
+    """Written out, since scipy is slow to import."""
+    half = roll_pitch_yaw.T / 2
     (cr, cp, cy), (sr, sp, sy) = np.cos(half), np.sin(half)
-    quaternions: Floats = np.column_stack(
-        [
-            sr * cp * cy - cr * sp * sy,
-            cr * sp * cy + sr * cp * sy,
-            cr * cp * sy - sr * sp * cy,
-            cr * cp * cy + sr * sp * sy,
-        ]
-    )
-    return quaternions
+    x, y = sr * cp * cy - cr * sp * sy, cr * sp * cy + sr * cp * sy
+    z, w = cr * cp * sy - sr * sp * cy, cr * cp * cy + sr * sp * sy
+    return np.column_stack([x, y, z, w])
 
 
 def _are_degrees(largest: Floats) -> bool:
-    """A tilt of 3 is nothing in degrees and a crash in radians, and a yaw in radians may be counted on past a turn."""
+    """A tilt of 3 is a crash only in radians, and a yaw in radians may go on past a turn."""
     tilt, yaw = largest[:2].max(), largest[2]
     if yaw > _FULL_TURN and _ON_ITS_SIDE < tilt <= _FULL_TURN:
         raise ValueError(_UNCLEAR_ANGLES)
@@ -114,7 +124,7 @@ def _are_degrees(largest: Floats) -> bool:
 
 
 def _rights_itself(radians: Floats, agents: Ints, seconds: Floats) -> bool:
-    """Whether an agent turns over and yet ends upright, as one seems to that tilts by 2 degrees."""
+    """Whether an agent turns over and yet ends upright, as if 2 degrees were read as radians."""
     known = np.flatnonzero(~np.isnan(radians[:, 0]))
     known = known[np.argsort(seconds[known], kind="stable")]
     turned_over = np.cos(radians[known, :2]).prod(axis=1) < 0
@@ -124,32 +134,36 @@ def _rights_itself(radians: Floats, agents: Ints, seconds: Floats) -> bool:
 
 
 def batteries(table: Table, of_uav: Bools, notes: list[str]) -> tuple[Floats, str | None]:
-    """Each row's level, NaN where it has none, and the mode whose unit that is: percent in sim, volts on hardware."""
+    """Each row's level or NaN, and the mode that has its unit: percent in sim, else volts."""
     name = next((name for name in _BATTERY_NAMES if name in table.columns), "")
     levels = np.where(of_uav, table.columns.get(name, np.nan), np.nan)
     if np.isnan(levels).all():
-        notes += _passed_over(table, _LIKE_BATTERY, "the battery's level, use the name battery")
+        advice = "the battery's level, use the name battery"
+        notes += _unread_columns_note(table, _LIKE_BATTERY, advice)
         return levels, None
     highest = np.nanmax(levels)
     if highest <= 1 or highest > 100 or (name in _VOLT_NAMES and highest > _HIGHEST_VOLTAGE):
-        raise ValueError(f"column {name}: its highest value is {highest:g}; give percent, or the volts of one cell")
-    return levels, "hardware" if highest <= _HIGHEST_VOLTAGE and name not in _PERCENT_NAMES else "sim"
+        advice = "give percent, or the volts of one cell"
+        raise ValueError(f"column {name}: its highest value is {highest:g}; {advice}")
+    in_volts = highest <= _HIGHEST_VOLTAGE and name not in _PERCENT_NAMES
+    return levels, "hardware" if in_volts else "sim"
 
 
-def _passed_over(table: Table, like: re.Pattern[str], advice: str) -> list[str]:
+def _unread_columns_note(table: Table, like: re.Pattern[str], advice: str) -> list[str]:
     """A note on columns that may hold what the table seems to lack."""
-    known = {name.replace("_", "") for name in MAY_HAVE_GAPS}
-    unknown = [key for key in table.header if like.search(key) and key not in known]
-    return [f"Columns that were not read: {shortlist(unknown)}. If that is {advice}."] if unknown else []
+    known = {name.replace("_", "") for name in EXTRAS}
+    unknown = shortlist([key for key in table.header if like.search(key) and key not in known])
+    return [f"Columns that were not read: {unknown}. If that is {advice}."] if unknown else []
 
 
 def _together(table: Table, names: tuple[str, ...]) -> Floats:
     """Columns of which a row has all or none."""
     if lacking := [name for name in names if name not in table.columns]:
-        raise ValueError(f"needs all of the columns {', '.join(names)}, or none; no {lacking[0]} found")
+        listed = ", ".join(names)
+        raise ValueError(f"needs all of the columns {listed}, or none; no {lacking[0]} found")
     values: Floats = np.column_stack([table.columns[name] for name in names])
     empty = np.isnan(values)
     if (partial := empty.any(axis=1) & ~empty.all(axis=1)).any():
-        row = partial.argmax()
-        raise ValueError(f"line {table.lines[row]}, column {names[empty[row].argmax()]}: the value is missing")
+        row = int(partial.argmax())
+        raise table.missing_value_error(row, names[empty[row].argmax()])
     return values

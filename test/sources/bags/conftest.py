@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from icuas26_evaluation.settings import Settings
-from icuas26_evaluation.sources.bags import open_bag
+from icuas26_evaluation.sources.bags.bag import Bag
 from support import bags
 
 
@@ -14,7 +14,7 @@ def read():
 
     def read(path, **values):
         settings = Settings(**values)
-        bag = open_bag(path, settings)
+        bag = Bag(path, settings)
         ticks = list(bag.ticks(replace(settings, uav_names=bag.uavs, num_robots=len(bag.uavs))))
         samples = [row for tick in ticks for row in bags.rows(tick.batch.samples)]
         times = [tick.time for tick in ticks]

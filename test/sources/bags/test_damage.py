@@ -7,7 +7,7 @@ import zstandard
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.settings import Settings
-from icuas26_evaluation.sources.bags import open_bag
+from icuas26_evaluation.sources.bags.bag import Bag
 from support import bags
 
 MESSAGES = list(bags.flight(8))
@@ -109,4 +109,4 @@ def test_a_compressed_file_cannot_fill_the_temporary_folder(tmp_path):
         for _ in range(300):
             packed.write(bytes(1 << 20))
     with pytest.raises(InputError, match="expands past the limit"):
-        open_bag(tmp_path / "bag.db3.zstd", Settings())
+        Bag(tmp_path / "bag.db3.zstd", Settings())

@@ -15,7 +15,7 @@ def announced(result):
     return (
         ids,
         any(tick.mission_done for tick in result.ticks),
-        [each for tick in result.ticks for each in tick.notices],
+        [notice for tick in result.ticks for notice in tick.notices],
     )
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 from icuas26_evaluation.settings import Settings
-from icuas26_evaluation.sources.bags import open_bag
+from icuas26_evaluation.sources.bags.bag import Bag
 from icuas26_evaluation.sources.bags.messages import BLOCK
 from support import bags
 
@@ -122,7 +122,7 @@ def test_a_paused_simulator_loses_no_data(record):
 
 
 def test_progress_rises_to_one(tmp_path):
-    bag = open_bag(bags.write_bag(tmp_path / "run", [bags.chatter(-1), *FLIGHT]), TWO)
+    bag = Bag(bags.write_bag(tmp_path / "run", [bags.chatter(-1), *FLIGHT]), TWO)
     shares = [bag.progress, *(bag.progress for _ in bag.ticks(TWO))]
     assert shares == sorted(shares)
     assert (shares[0], shares[26], shares[-1]) == (0, pytest.approx(0.5, abs=0.02), 1)
@@ -133,7 +133,7 @@ def test_memory_does_not_grow_with_the_bag(tmp_path):
         sent = bags.pose(0, "cf_1", (0, 0, 1))
         folder = bags.write_bag(tmp_path / str(count), (sent._replace(time=step / 500) for step in range(count)))
         tracemalloc.start()
-        assert sum(len(tick.batch.samples) for tick in open_bag(folder, TWO).ticks(TWO)) == count
+        assert sum(len(tick.batch.samples) for tick in Bag(folder, TWO).ticks(TWO)) == count
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return most
