@@ -124,7 +124,9 @@ def parse_table(
             for name, words in texts.items():
                 words.extend(map(sys.intern, map(str.strip, cells[places[name]])))
             for name, part in parts.items():
-                part.append(_numbers(cells[places[name]], name, lines, marks, sparse=name in sparse))
+                part.append(
+                    _numbers(cells[places[name]], name, lines, marks, sparse=name in sparse)
+                )
         marks.check(separator)
         columns = {name: np.concatenate(part) for name, part in parts.items()}
         table = Table(_without_empty(columns, required), texts, np.concatenate(line_parts), header)
@@ -226,7 +228,9 @@ def _fits(words: list[str], below: list[str]) -> bool:
     return len(row) == len(words) and any(map(_NUMBER.fullmatch, row)) and not has_other_separator
 
 
-def _batches(file: Iterable[str], separator: str, above: int, width: int) -> Iterator[tuple[list[int], list[_Cells]]]:
+def _batches(
+    file: Iterable[str], separator: str, above: int, width: int
+) -> Iterator[tuple[list[int], list[_Cells]]]:
     """The rows that are not empty, some at a time: their lines, and their cells by column."""
     reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
     numbered = ((above + reader.line_num, row) for row in reader)
@@ -243,7 +247,9 @@ def _batches(file: Iterable[str], separator: str, above: int, width: int) -> Ite
             yield list(rows), list(islice(columns, width))
 
 
-def _numbers(cells: _Cells, name: str, lines: list[int], marks: _DecimalMarks, *, sparse: bool) -> Floats:
+def _numbers(
+    cells: _Cells, name: str, lines: list[int], marks: _DecimalMarks, *, sparse: bool
+) -> Floats:
     """All cells at once if that works, or else one by one."""
     joined = "\0".join(cells)
     marks.observe(cells, joined, name, lines)

@@ -32,7 +32,9 @@ def as_flag(raw: object) -> bool:
     return word in _TRUE
 
 
-def as_number(raw: object, low: float, high: float, unit: str = "", *, whole: bool = False) -> float:
+def as_number(
+    raw: object, low: float, high: float, unit: str = "", *, whole: bool = False
+) -> float:
     """A number from `low` to `high`, perhaps with its unit. A whole one comes back as an int."""
     number = parse_number(_word(raw).removesuffix(unit.lower()))
     if not low <= number <= high:

@@ -67,6 +67,10 @@ class _XmlReader:
         self._depth -= 1
         self._tree.end(tag)
 
-    def _refuse_definitions(self, _name: str, _system: str | None, _public: str | None, has_subset: int) -> None:
+    def _refuse_definitions(
+        self, _name: str, _system: str | None, _public: str | None, has_subset: int
+    ) -> None:
         if has_subset:
-            raise self._error("a DOCTYPE with its own definitions can expand without limit; remove it")
+            raise self._error(
+                "a DOCTYPE with its own definitions can expand without limit; remove it"
+            )

@@ -51,7 +51,9 @@ class Resolved:
         return dict.fromkeys(PARAMETERS, DEFAULT) | given
 
 
-def resolve(params_file: Path | None, environ: Mapping[str, str], arguments: Iterable[RawSetting] = ()) -> Resolved:
+def resolve(
+    params_file: Path | None, environ: Mapping[str, str], arguments: Iterable[RawSetting] = ()
+) -> Resolved:
     """All four layers. Without `params_file`, the shipped `eval_params.yaml` is the second."""
     from_params = from_file(params_file or shipped_dir() / "config" / "eval_params.yaml")
     explicit = list(arguments)
@@ -118,7 +120,11 @@ def _flattened(document: dict[str, Yaml]) -> Iterable[tuple[str, Yaml]]:
 def _from_variables(
     environ: Mapping[str, str], from_params: list[RawSetting], explicit: list[RawSetting]
 ) -> list[RawSetting]:
-    found = {name: RawSetting(name, environ[key], f"${key}") for key, name in VARIABLES.items() if environ.get(key)}
+    found = {
+        name: RawSetting(name, environ[key], f"${key}")
+        for key, name in VARIABLES.items()
+        if environ.get(key)
+    }
     if environ.get("CFS_TYPE") == "real":  # the other host's container for real drones
         found["mode"] = RawSetting("mode", "hardware", "$CFS_TYPE")
     mode = _latest([*from_params, *found.values(), *explicit]).get("mode")

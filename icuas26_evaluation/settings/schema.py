@@ -47,56 +47,99 @@ class Settings:
     team_name: str = _text("team", "The team's name, for the logs and the ranking.")
     world: str = _text("", "The world's name, such as icuas26_1 or empty.")
     num_robots: int = _integer(5, "How many UAVs fly.", "", 1, MAX_UAVS)
-    uav_names: tuple[str, ...] = _incidental("names", (), "The UAVs' names, when they are not cf_1, cf_2 and so on.")
+    uav_names: tuple[str, ...] = _incidental(
+        "names", (), "The UAVs' names, when they are not cf_1, cf_2 and so on."
+    )
     comm_range: float = _number(70.0, "The longest working link.", "m", 0.01, 1e5)
-    competition_dir: str = _text("", "The package with the worlds. Unset: icuas26_competition, or ours.")
-    charging_file: str = _text("", "The file with base and pads. Unset: found from the world's name.")
-    agv_path_file: str = _text("", "The file with the AGV's route. Unset: found from the world's name.")
+    competition_dir: str = _text(
+        "", "The package with the worlds. Unset: icuas26_competition, or ours."
+    )
+    charging_file: str = _text(
+        "", "The file with base and pads. Unset: found from the world's name."
+    )
+    agv_path_file: str = _text(
+        "", "The file with the AGV's route. Unset: found from the world's name."
+    )
     results_dir: str = _text("results", "Where logs and recordings go.")
     scoring_file: str = _text("", "The points of the unofficial score. Unset: config/scoring.yaml.")
     json_log: bool = _incidental("flag", True, "Write the JSON log beside the text log.")
-    record: bool = _incidental("flag", True, "Write a recording from which the run can be judged again.")
+    record: bool = _incidental(
+        "flag", True, "Write a recording from which the run can be judged again."
+    )
     remote_rviz: bool = _incidental(
-        "flag", False, "Send the true markers, pads and obstacles to an RViz on another machine. "
- "Teams can read them."
+        "flag",
+        False,
+        "Send the true markers, pads and obstacles to an RViz on another machine. "
+        "Teams can read them.",
     )
     eval_rate: float = _number(5.0, "How often links are judged and events logged.", "Hz", 0.5, 50)
 
     mission_timeout: float = _number(3600.0, "The run ends with M1 after this long.", "s", 1, 86400)
-    start_timeout: float = _number(600.0, "In simulation, M4 if nothing has taken off by then.", "s", 1, 86400
+    start_timeout: float = _number(
+        600.0, "In simulation, M4 if nothing has taken off by then.", "s", 1, 86400
     )
     clock: str = _choice("Whether a simulator's time is used.", "auto", "wall")
-    disconnection_timeout: float = _number(60.0, "An outage this long ends the run with C4.", "s", 0.1, 1e9)
-    timeout_threshold: float = _number(2.0, "An agent or camera this quiet gets a W1.", "s", 0.1, 86400)
+    disconnection_timeout: float = _number(
+        60.0, "An outage this long ends the run with C4.", "s", 0.1, 1e9
+    )
+    timeout_threshold: float = _number(
+        2.0, "An agent or camera this quiet gets a W1.", "s", 0.1, 86400
+    )
 
     charging_area: tuple[float, float, float, float] | None = _setting(
         "rectangle", None, "The base, as [x1, y1, x2, y2]. Unset: from the charging file.", "m"
     )
-    height_sensitivity: float = _number(0.25, "A UAV above this height has left the base.", "m", 0.01, 100)
+    height_sensitivity: float = _number(
+        0.25, "A UAV above this height has left the base.", "m", 0.01, 100
+    )
     landing_dwell: float = _number(0.5, "How long a UAV must rest to have landed.", "s", 0, 10)
     bounds: tuple[float, float, float, float] | None = _setting(
-        "rectangle", None, "The allowed area, as [x1, y1, x2, y2]. Unset: the map, base and route.", "m"
+        "rectangle",
+        None,
+        "The allowed area, as [x1, y1, x2, y2]. Unset: the map, base and route.",
+        "m",
     )
     ceiling: float | None = _number(None, "The highest allowed height. Unset: none.", "m", 0.1, 1e5)
 
-    collision_method: str = _setting("choice", "both", "Which crash checks run.", choices=("proximity", "glitch", "both"))
-    collision_geometry: str = _choice("Whether the world's mesh must confirm a voxel alarm.", "mesh", "octomap")
-    collision_radius: float = _number(0.15, "Closer to an obstacle is an X1. 0 turns it off.", "m", 0, 5)
+    collision_method: str = _setting(
+        "choice", "both", "Which crash checks run.", choices=("proximity", "glitch", "both")
+    )
+    collision_geometry: str = _choice(
+        "Whether the world's mesh must confirm a voxel alarm.", "mesh", "octomap"
+    )
+    collision_radius: float = _number(
+        0.15, "Closer to an obstacle is an X1. 0 turns it off.", "m", 0, 5
+    )
     hull_radius: float = _number(0.06, "The distance of an X1 over a landing pad.", "m", 0, 5)
-    x1_voids: bool = _setting("flag", False, "Every X1 voids the run, also a touch or a close pass.")
-    min_obstacle_z: float = _number(0.3, "Nothing at or below this height is an obstacle.", "m", -100, 100)
+    x1_voids: bool = _setting(
+        "flag", False, "Every X1 voids the run, also a touch or a close pass."
+    )
+    min_obstacle_z: float = _number(
+        0.3, "Nothing at or below this height is an obstacle.", "m", -100, 100
+    )
     glitch_threshold: int = _integer(5, "This many jumps to the origin are a crash.", "", 1, 1e18)
     glitch_origin_radius: float = _number(0.05, "How near the origin a jump must end.", "m", 0, 0.4)
 
-    min_battery: float | None = _number(None, "The critical level. Unset: 20 percent in simulation, 3.1 volts on hardware.", "", 0, 100
+    min_battery: float | None = _number(
+        None,
+        "The critical level. Unset: 20 percent in simulation, 3.1 volts on hardware.",
+        "",
+        0,
+        100,
     )
-    battery_clear_voltage: float = _number(3.9, "A battery at this level is fresh again.", "V", 2, 4.4)
+    battery_clear_voltage: float = _number(
+        3.9, "A battery at this level is fresh again.", "V", 2, 4.4
+    )
     max_vel: float = _number(1.0, "On hardware, a faster UAV gets a W1.", "m/s", 0.01, 100)
-    min_hor_dist: float = _number(0.3, "On hardware, UAVs closer in the plane get a W1.", "m", 0, 100)
+    min_hor_dist: float = _number(
+        0.3, "On hardware, UAVs closer in the plane get a W1.", "m", 0, 100
+    )
     voltage_source: str = _incidental(
         "choice", "status", "Where the safety node reads voltage.", choices=("status", "radio")
     )
-    radio_uris: tuple[str, ...] = _incidental("names", (), "One cflib address per UAV, for voltage_source radio.")
+    radio_uris: tuple[str, ...] = _incidental(
+        "names", (), "One cflib address per UAV, for voltage_source radio."
+    )
 
     target_id_min: int = _integer(0, "The lowest id of a target marker.", "", 0, MAX_MARKER_ID)
     target_id_max: int = _integer(10, "The highest id of a target marker.", "", 0, MAX_MARKER_ID)

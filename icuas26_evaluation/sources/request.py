@@ -58,4 +58,6 @@ def in_window(seconds: "Floats", window: Window) -> "Bools":
 
 def empty_window_error(path: Path, window: Window, duration: float) -> InputError:
     start, end = window
-    return InputError(f"{path}: holds nothing from {start:g} s to {end:g} s of its {duration:.1f} s")
+    return InputError(
+        f"{path}: holds nothing from {start:g} s to {end:g} s of its {duration:.1f} s"
+    )

@@ -15,7 +15,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from icuas26_evaluation.common.arrays import Bools, Floats
-from icuas26_evaluation.edges.samples import CLOCK, IMAGE, POSE, STRANGER, Batch, Notice, Report, SampleKind, Tick, sample_array
+from icuas26_evaluation.edges.samples import (
+    CLOCK,
+    IMAGE,
+    POSE,
+    STRANGER,
+    Batch,
+    Notice,
+    Report,
+    SampleKind,
+    Tick,
+    sample_array,
+)
 from icuas26_evaluation.settings import Settings
 
 ROW = np.dtype(
@@ -125,7 +136,9 @@ class Ticker:
         """Two agents do not fall silent in the same instant, but one may."""
         several = np.count_nonzero(self._last_heard >= start - self._shortest_blackout) >= 2
         if length > (_LONGEST_STALL if several else _LONGEST_SILENCE):
-            counted = max(self._shortest_blackout + _TICKS_IN_A_GAP / self._rate, _SECONDS_FOR_A_STEP)
+            counted = max(
+                self._shortest_blackout + _TICKS_IN_A_GAP / self._rate, _SECONDS_FOR_A_STEP
+            )
             return RecorderGap(start - zero, length, counted)
         if several and length > self._shortest_blackout:
             return RecorderGap(start - zero, length, length)
@@ -168,7 +181,7 @@ class Ticker:
         self._clock_slot = slots[-1]
         return np.asarray(np.diff(slots), dtype=np.bool_)
 
-    def _take_announcement(self, row: np.void) -> None:
+    def _take_announcement(self, row: Rows) -> None:
         kind = self._kinds[row["topic"]]
         x, y, z = row["values"][:3].tolist()
         if kind == NonSample.REPORT:

@@ -86,7 +86,9 @@ def test_rows_know_their_lines():
 def test_a_long_table_with_names_and_gaps():
     rows = [f"{at},5; cf_{at % 3} ;{at if at % 2 else ''}" for at in range(1200)]
     data = "\n".join(["t;Agent;battery (V)", *rows]).encode()
-    parsed = parse_table(data, "t.csv", ("t", "agent"), ("battery",), text=("agent",), sparse=("battery",))
+    parsed = parse_table(
+        data, "t.csv", ("t", "agent"), ("battery",), text=("agent",), sparse=("battery",)
+    )
     assert parsed.texts == {"agent": ["cf_0", "cf_1", "cf_2"] * 400}
     assert parsed.columns["t"].tolist() == [at + 0.5 for at in range(1200)]
     assert np.isnan(parsed.columns["battery"][::2]).all()
@@ -105,10 +107,21 @@ def test_plain_numbers_read_as_they_do_beside_an_empty_row():
             parsed = parse_table(text.encode(), "t.csv", ("x", "y"), ("z",))
         except InputError as error:
             return str(error)
-        return {name: values.tolist() for name, values in parsed.columns.items()}, parsed.lines.tolist()
+        return {
+            name: values.tolist() for name, values in parsed.columns.items()
+        }, parsed.lines.tolist()
 
     rng = random.Random(2)
-    cells = ["1.500", "-4", " 2.25", "1e-3"] * 12 + ["", "1,5", "nan", "1e999", '"3"', "1 2", "1;2", "x"]
+    cells = ["1.500", "-4", " 2.25", "1e-3"] * 12 + [
+        "",
+        "1,5",
+        "nan",
+        "1e999",
+        '"3"',
+        "1 2",
+        "1;2",
+        "x",
+    ]
     read = 0
     for _ in range(1000):
         separator, end = rng.choice(",;\t| "), rng.choice(["\n", "\r\n", "\r"])

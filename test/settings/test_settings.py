@@ -33,10 +33,22 @@ def test_the_shipped_files_hold_the_defaults_and_describe_every_setting(from_yam
 
 
 def test_each_layer_overrides_the_one_before(from_yaml):
-    variables = {"COMM_RANGE": "4", "NUM_ROBOTS": "3", "ENV_NAME": "icuas26_1_world", "TEAM_NAME": ""}
-    resolved = from_yaml("eval_rate: 10\ncomm_range: 9\nnum_robots: 9\nteam_name: A", variables, "num_robots=2")
-    assert resolved.settings == Settings(eval_rate=10, comm_range=4, num_robots=2, world="icuas26_1", team_name="A")
-    origins = [resolved.origins[name].split("/")[-1] for name in ("mode", "eval_rate", "comm_range", "num_robots")]
+    variables = {
+        "COMM_RANGE": "4",
+        "NUM_ROBOTS": "3",
+        "ENV_NAME": "icuas26_1_world",
+        "TEAM_NAME": "",
+    }
+    resolved = from_yaml(
+        "eval_rate: 10\ncomm_range: 9\nnum_robots: 9\nteam_name: A", variables, "num_robots=2"
+    )
+    assert resolved.settings == Settings(
+        eval_rate=10, comm_range=4, num_robots=2, world="icuas26_1", team_name="A"
+    )
+    origins = [
+        resolved.origins[name].split("/")[-1]
+        for name in ("mode", "eval_rate", "comm_range", "num_robots")
+    ]
     assert origins == ["default", "params.yaml", "$COMM_RANGE", "--set"]
 
 
@@ -55,7 +67,10 @@ def test_min_battery_is_in_the_modes_unit(from_yaml, mode, environ, level):
 
 def test_another_world_does_not_inherit_the_shells_charging_file(from_yaml):
     variables = {"ENV_NAME": "icuas26_1_world", "CHARGING_FILE": "charging_icuas26_1.yaml"}
-    assert from_yaml("", variables, "world=icuas26_1").settings.charging_file == "charging_icuas26_1.yaml"
+    assert (
+        from_yaml("", variables, "world=icuas26_1").settings.charging_file
+        == "charging_icuas26_1.yaml"
+    )
     assert from_yaml("", variables, "world=empty").settings.charging_file == ""
 
 
@@ -83,7 +98,8 @@ def test_yaml_as_people_type_it(from_yaml, text):
 
 
 BOMB = "a: &a [1, 1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
-    f"{new}: &{new} [{', '.join(['*' + old] * 9)}]\n" for old, new in zip("abcdefghij", "bcdefghijk", strict=True)
+    f"{new}: &{new} [{', '.join(['*' + old] * 9)}]\n"
+    for old, new in zip("abcdefghij", "bcdefghijk", strict=True)
 )
 
 
@@ -110,7 +126,9 @@ BOMB = "a: &a [1, 1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
         pytest.param(BOMB, "expands past the limit", id="aliases"),
         ("a: &a [*a]", "expands past the limit"),
         pytest.param("a: " + "[" * 5000, "nested deeper", id="nesting"),
-        pytest.param(f"bounds: [{'1,' * 60_000}]", "more than the limit of 50,000 values", id="values"),
+        pytest.param(
+            f"bounds: [{'1,' * 60_000}]", "more than the limit of 50,000 values", id="values"
+        ),
         pytest.param("#" * 600_000, "larger than the limit", id="size"),
     ],
 )
@@ -120,7 +138,8 @@ def test_a_bad_setting_names_the_file_and_the_cause(from_yaml, text, cause):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("targets: 3", "unknown key"), ("best_runs: 0", "outside"), ("- 1", "expected")]
+    ("text", "cause"),
+    [("targets: 3", "unknown key"), ("best_runs: 0", "outside"), ("- 1", "expected")],
 )
 def test_a_bad_scoring_file(tmp_path, text, cause):
     (tmp_path / "points.yaml").write_text(text)

@@ -13,10 +13,17 @@ from support.paths import REPO
 
 A, B = "a" * 32, "0123456789abcdef" * 2
 RECORDING = REPO / "test/samples/format_1/log_sample_pillars_1_5_70.0.mcap"
-FIRST = [bags.flight_id(0, A), *bags.flight(2), bags.pose(1.99, "cf_1", (0, 0, 1))._replace(data=b"")]
+FIRST = [
+    bags.flight_id(0, A),
+    *bags.flight(2),
+    bags.pose(1.99, "cf_1", (0, 0, 1))._replace(data=b""),
+]
 SECOND = [
     bags.flight_id(10, B),
-    *(bags.named_poses(10 + step / 8, {"cf7": (step, 0, 1), "cf8": (0, 0, 2)}) for step in range(9)),
+    *(
+        bags.named_poses(10 + step / 8, {"cf7": (step, 0, 1), "cf8": (0, 0, 2)})
+        for step in range(9)
+    ),
     bags.status(11, "cf7", 3.7),
     bags.named_poses(11, {})._replace(data=b""),
 ]

@@ -36,15 +36,30 @@ def test_a_recording_alone_gives_the_same_log_anywhere(text_log, tmp_path, monke
 
 def test_the_log_holds_the_settings_and_the_hashes(text_log):
     run = document(text_log)["run"]
-    assert run["recording"]["sha256"] == hashlib.sha256(text_log.with_suffix(".mcap").read_bytes()).hexdigest()
+    assert (
+        run["recording"]["sha256"]
+        == hashlib.sha256(text_log.with_suffix(".mcap").read_bytes()).hexdigest()
+    )
     world_map = (REPO / "worlds/pillars_1/meshes/pillars_1.bt").read_bytes()
-    assert run["world_files"]["map"] == {"file": "pillars_1.bt", "sha256": hashlib.sha256(world_map).hexdigest()}
+    assert run["world_files"]["map"] == {
+        "file": "pillars_1.bt",
+        "sha256": hashlib.sha256(world_map).hexdigest(),
+    }
     assert (run["settings"]["comm_range"], run["settings"]["min_battery"]) == (4.0, 20.0)
 
 
 def test_what_if(text_log, tmp_path):
-    log = judged(text_log.with_suffix(".mcap"), tmp_path / "out", "--set", "comm_range=70", "--set", "min_battery=10")
-    before, after = ({event["code"] for event in log["events"]} for log in (document(text_log), log))
+    log = judged(
+        text_log.with_suffix(".mcap"),
+        tmp_path / "out",
+        "--set",
+        "comm_range=70",
+        "--set",
+        "min_battery=10",
+    )
+    before, after = (
+        {event["code"] for event in log["events"]} for log in (document(text_log), log)
+    )
     assert before - after == {"C2", "C3", "T1"}
     assert (tmp_path / "out" / "log_Aeras_pillars_1_2_70.0.txt").exists()
 
@@ -52,7 +67,9 @@ def test_what_if(text_log, tmp_path):
 def test_a_copy_of_our_parameter_file_changes_only_what_was_edited(text_log, tmp_path):
     edited = (REPO / "config" / "eval_params.yaml").read_text().replace("#ceiling", "ceiling")
     (tmp_path / "mine.yaml").write_text(edited.replace('"results"', '"mine"'))
-    result = icuas26_eval("judge", text_log.with_suffix(".mcap"), "--params", "mine.yaml", cwd=tmp_path)
+    result = icuas26_eval(
+        "judge", text_log.with_suffix(".mcap"), "--params", "mine.yaml", cwd=tmp_path
+    )
     assert "Changed: ceiling from None to 6.0\n" in result.stdout
     assert (tmp_path / "mine" / text_log.name).exists()
 
@@ -60,20 +77,37 @@ def test_a_copy_of_our_parameter_file_changes_only_what_was_edited(text_log, tmp
 def test_a_closed_pipe_ends_a_command_quietly_with_its_files_written(text_log, tmp_path):
     reading, writing = os.pipe()
     os.close(reading)
-    for words in (["judge", text_log.with_suffix(".mcap"), "--out", tmp_path / "out"], ["rank", tmp_path / "out"]):
+    for words in (
+        ["judge", text_log.with_suffix(".mcap"), "--out", tmp_path / "out"],
+        ["rank", tmp_path / "out"],
+    ):
         command = [sys.executable, "-m", "icuas26_evaluation", *words]
-        assert subprocess.run(command, cwd=REPO, stdout=writing, stderr=subprocess.PIPE, check=False).stderr == b""
+        assert (
+            subprocess.run(
+                command, cwd=REPO, stdout=writing, stderr=subprocess.PIPE, check=False
+            ).stderr
+            == b""
+        )
     os.close(writing)
     assert (tmp_path / "out" / "leaderboard.html").exists()
 
 
 def test_rosbags_reads_every_message(text_log):
     with AnyReader([text_log.with_suffix(".mcap")]) as reader:
-        messages = [(channel.topic, reader.deserialize(data, channel.msgtype)) for channel, _, data in reader.messages()]
-    assert [json.loads(m.data) for topic, m in messages if topic == "/referee/events"] == document(text_log)["events"]
-    assert next(m for topic, m in messages if topic == "/referee/positions").poses[2].position.x == 1.0
+        messages = [
+            (channel.topic, reader.deserialize(data, channel.msgtype))
+            for channel, _, data in reader.messages()
+        ]
+    assert [json.loads(m.data) for topic, m in messages if topic == "/referee/events"] == document(
+        text_log
+    )["events"]
+    assert (
+        next(m for topic, m in messages if topic == "/referee/positions").poses[2].position.x == 1.0
+    )
     first = dict(reversed(messages))
-    assert set(first) == {f"/referee/{name}" for name in ("ticks", "events", "positions", "links", "lifts")}
+    assert set(first) == {
+        f"/referee/{name}" for name in ("ticks", "events", "positions", "links", "lifts")
+    }
     assert first["/referee/positions"].header.frame_id == "world"
     assert first["/referee/links"].data.tolist() == [0] * 6
     assert first["/referee/lifts"].data[-3:].tolist() == [0, 0, 0.25]
@@ -88,7 +122,10 @@ def test_the_footage_is_what_the_referee_saw(tmp_path):
     assert frames.times[[0, -1]] == pytest.approx([0.0, last.time])
     assert frames.positions[-1] == pytest.approx(last.positions, nan_ok=True)
     assert (frames.positions + frames.lifts)[-1] == pytest.approx(last.links.anchors, nan_ok=True)
-    assert frames.links[[0, -1]].tolist() == [[0, 255, 0, 255, 0, 255], [255, 255, 1, 255, 255, 255]]
+    assert frames.links[[0, -1]].tolist() == [
+        [0, 255, 0, 255, 0, 255],
+        [255, 255, 1, 255, 255, 255],
+    ]
     assert scenery.site.pads == flight.world.pads
     assert scenery.boxes == pytest.approx(flight.world.voxels.boxes())
 
@@ -97,7 +134,9 @@ def test_a_recording_cut_at_any_byte_gives_what_came_before(text_log, tmp_path):
     whole, cut = text_log.with_suffix(".mcap").read_bytes(), tmp_path / "cut.mcap"
     times = [tick.time for tick in Recording(text_log.with_suffix(".mcap")).ticks()]
     counts = []
-    for length in sorted([*random.Random(3).sample(range(len(whole)), 100), *range(40), len(whole) - 1]):
+    for length in sorted(
+        [*random.Random(3).sample(range(len(whole)), 100), *range(40), len(whole) - 1]
+    ):
         cut.write_bytes(whole[:length])
         try:
             read = [tick.time for tick in Recording(cut).ticks()]
@@ -117,7 +156,9 @@ def test_judging_a_cut_recording_says_how_much_was_read(text_log, tmp_path):
     assert log["events"] == document(text_log)["events"][: len(log["events"])]
     copy = judged(next((tmp_path / "out").glob("*.mcap")), tmp_path / "copy")
     assert "was not closed" in copy["verdict"]["unchecked"][0]
-    assert f"its first {log['summary']['duration']:.1f} s were read" in log["verdict"]["unchecked"][0]
+    assert (
+        f"its first {log['summary']['duration']:.1f} s were read" in log["verdict"]["unchecked"][0]
+    )
 
 
 def test_a_damaged_recording_is_refused_or_judged_right(text_log, tmp_path):
@@ -128,7 +169,9 @@ def test_a_damaged_recording_is_refused_or_judged_right(text_log, tmp_path):
         spoilt[chance.randrange(len(whole))] ^= 1 << chance.randrange(8)
         recording.write_bytes(spoilt)
         try:
-            outcome = judge_file(recording, Request(None, {}, [RawSetting("results_dir", out, "test")]), write=True)
+            outcome = judge_file(
+                recording, Request(None, {}, [RawSetting("results_dir", out, "test")]), write=True
+            )
         except InputError:
             refusals += 1
             assert list(out.glob("*")) == []
@@ -171,7 +214,8 @@ def test_what_cannot_be_judged_exits_2_with_one_message(text_log, tmp_path, word
 
 
 @pytest.mark.parametrize(
-    "team", ["../../up", "a/b\\c", "<script>", "x" * 500, "\u6771\u4eac" * 100, "", "\x1b[2J\n", "\udcff"]
+    "team",
+    ["../../up", "a/b\\c", "<script>", "x" * 500, "\u6771\u4eac" * 100, "", "\x1b[2J\n", "\udcff"],
 )
 def test_any_team_name_is_kept_as_text_and_stays_in_the_folder(tmp_path, team):
     flight = Flight(team_name=team)

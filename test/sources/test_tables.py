@@ -44,7 +44,9 @@ def text(rows=ROWS, header=HEADER, separator=","):
 def opened(tmp_path):
     def opened(content, name="flight.csv", **settings):
         (tmp_path / name).write_text(content, newline="")
-        return open_source(tmp_path / name, Request(None, {}, from_mapping({"world": "empty"} | settings, "test")))
+        return open_source(
+            tmp_path / name, Request(None, {}, from_mapping({"world": "empty"} | settings, "test"))
+        )
 
     return opened
 
@@ -61,9 +63,12 @@ def test_a_table_gives_the_run_that_a_bag_gives(tmp_path):
             else:
                 yield from (bags.pose(time, agent, position), bags.battery(time, agent, level))
 
-    (tmp_path / "flight.csv").write_text(text([(*row, 0, 0, 0, 1) for row in ROWS], (*HEADER, "qx", "qy", "qz", "qw")))
+    (tmp_path / "flight.csv").write_text(
+        text([(*row, 0, 0, 0, 1) for row in ROWS], (*HEADER, "qx", "qy", "qz", "qw"))
+    )
     run, expected = (
-        judge(path, world="empty") for path in (tmp_path / "flight.csv", bags.write_bag(tmp_path / "bag", messages()))
+        judge(path, world="empty")
+        for path in (tmp_path / "flight.csv", bags.write_bag(tmp_path / "bag", messages()))
     )
     assert {"B1", "B2", "B3", "C2", "T1"} <= {event.code for event in run.events}
     assert (run.events, run.verdict) == (expected.events, expected.verdict)
@@ -77,17 +82,34 @@ def test_a_table_gives_the_run_that_a_bag_gives(tmp_path):
         ("flight.tsv", text(separator="\t")),
         ("flight.txt", text(separator=" ")),
         ("flight.csv", text([row[::-1] for row in ROWS], HEADER[::-1], ", ")),
-        ("flight.csv", text(header=("Time (s)", "Drone", "X [m]", "Y [m]", "Z [m]", "Battery (%)"))),
+        (
+            "flight.csv",
+            text(header=("Time (s)", "Drone", "X [m]", "Y [m]", "Z [m]", "Battery (%)")),
+        ),
         ("flight.csv", text([(number, *row) for number, row in enumerate(ROWS)], ("", *HEADER))),
         ("flight.csv", text().replace("cf_", "").replace(",\n", ",NaN\n")),
         ("flight.csv", text().replace("cf_", "CF-").replace("AGV", "agv")),
         ("flight.csv", text([(row[0] + 1_780_000_000, *row[1:]) for row in ROWS])),
-        ("flight.csv", text(header=("time_s", "drone_id", "x", "y", "z", "battery_pct")).replace(",\n", ",n/a\n")),
+        (
+            "flight.csv",
+            text(header=("time_s", "drone_id", "x", "y", "z", "battery_pct")).replace(
+                ",\n", ",n/a\n"
+            ),
+        ),
         ("flight.csv", text([*ROWS, (0, "base", 0, 0, 0, "")])),
         ("flight.csv", "\ufeff" + text(ROWS[:30]) + "\ufeff" + text(ROWS[30:60]) + text(ROWS[60:])),
-        ("flight.csv", text(header=("Time (seconds)", "agent", "x_m", "y_m", "z (meters)", "battery"))),
-        ("flight.txt", text([(7, *row) for row in ROWS], ("step", *HEADER), " ").replace(" \n", " nan\n")),
-        ("flight.txt", "# " + text(separator=" ").replace("cf_1", "1.000e+00").replace("cf_2", "2.000e+00")),
+        (
+            "flight.csv",
+            text(header=("Time (seconds)", "agent", "x_m", "y_m", "z (meters)", "battery")),
+        ),
+        (
+            "flight.txt",
+            text([(7, *row) for row in ROWS], ("step", *HEADER), " ").replace(" \n", " nan\n"),
+        ),
+        (
+            "flight.txt",
+            "# " + text(separator=" ").replace("cf_1", "1.000e+00").replace("cf_2", "2.000e+00"),
+        ),
         ("flight.csv", text([("1 May 10:00", *row) for row in ROWS], ("timestamp", *HEADER))),
         ("flight.csv", text().replace(",90\n", ",90%\n")),
     ],
@@ -116,21 +138,32 @@ def test_rows_may_come_in_any_order(opened):
 )
 def test_euler_angles_become_quaternions(opened, names, scale):
     turns = Rotation.random(20, random_state=2)
-    rows = [(at / 10, "cf_1", 0, 0, 1, *angles) for at, angles in enumerate((turns.as_euler("xyz") * scale).tolist())]
-    heard = samples(opened(text([*rows, (2, "cf_1", 0, 0, 0, np.pi * scale, 0, 0)], (*HEADER[:5], names))))[:-1]
+    rows = [
+        (at / 10, "cf_1", 0, 0, 1, *angles)
+        for at, angles in enumerate((turns.as_euler("xyz") * scale).tolist())
+    ]
+    heard = samples(
+        opened(text([*rows, (2, "cf_1", 0, 0, 0, np.pi * scale, 0, 0)], (*HEADER[:5], names)))
+    )[:-1]
     assert (Rotation.from_quat(heard[:, 6:]).inv() * turns).magnitude().max() < 1e-9
 
 
 @pytest.mark.parametrize(("unit", "tilt"), [("(°)", np.radians(3)), ("[rad]", 3), ("(radians)", 3)])
 def test_the_unit_in_an_angles_header_is_believed(opened, unit, tilt):
     rows = [(0, "cf_1", 0, 0, 1, 3, 0, 0), (0.1, "cf_1", 0, 0, 1, 0, 0, 7)]
-    source = opened(text(rows, (*HEADER[:5], *(f"{angle} {unit}" for angle in ("roll", "pitch", "yaw")))))
+    source = opened(
+        text(rows, (*HEADER[:5], *(f"{angle} {unit}" for angle in ("roll", "pitch", "yaw"))))
+    )
     assert Rotation.from_quat(samples(source)[0, 6:]).magnitude() == pytest.approx(tilt)
 
 
 def test_how_a_table_was_read_is_said_apart_from_what_was_not_checked(tmp_path):
-    (tmp_path / "a.csv").write_text(text([(*row, 0, 0, 90) for row in ROWS], (*HEADER, "roll", "pitch", "yaw")))
-    first = icuas26_eval("judge", tmp_path / "a.csv", "--world", "empty", "--out", tmp_path / "first")
+    (tmp_path / "a.csv").write_text(
+        text([(*row, 0, 0, 90) for row in ROWS], (*HEADER, "roll", "pitch", "yaw"))
+    )
+    first = icuas26_eval(
+        "judge", tmp_path / "a.csv", "--world", "empty", "--out", tmp_path / "first"
+    )
     again = icuas26_eval("judge", tmp_path / "first", "--out", tmp_path / "again")
     for result in (first, again):
         (line,) = (line for line in result.stdout.splitlines() if "read as degrees" in line)
@@ -141,13 +174,19 @@ def test_optional_columns(opened):
     content = "t,agent,x,y,z,yaw,voltage,sim_time\n0,cf4,1,2,3,1,,\n0.1,cf4,,,,,3.7,\n0.2,AGV,4,5,6,,24,\n"
     source = opened(content)
     assert source.settings.hardware
-    assert bags.rows(samples(source)) == [[0, POSE, 0, 1, 2, 3], [0.1, BATTERY, 0, 3.7, 0, 0], [0.2, POSE, 1, 4, 5, 6]]
+    assert bags.rows(samples(source)) == [
+        [0, POSE, 0, 1, 2, 3],
+        [0.1, BATTERY, 0, 3.7, 0, 0],
+        [0.2, POSE, 1, 4, 5, 6],
+    ]
     slow = samples(opened("t,agent,x,y,z,qw,qx,qy,qz,sim_time\n0,cf4,1,2,3,0.8,0.6,0,0,7.5\n"))
     assert bags.rows(slow) == [[0, POSE, 0, 1, 2, 3, 0.6, 0, 0, 0.8], [0, CLOCK, 0, 7.5, 0, 0]]
 
 
 def test_columns_that_may_hold_an_orientation_or_a_battery_are_named(opened):
-    orientation, battery = opened("t,agent,x,y,z,vx,q0,q1,q2,q3,SoC\n0,cf_1,0,0,0,0,1,0,0,0,90\n").notes
+    orientation, battery = opened(
+        "t,agent,x,y,z,vx,q0,q1,q2,q3,SoC\n0,cf_1,0,0,0,0,1,0,0,0,90\n"
+    ).notes
     assert orientation.startswith("Columns that were not read: q0, q1, q2, q3. ")
     assert battery.startswith("Columns that were not read: soc. ")
 
@@ -156,7 +195,9 @@ def test_uavs_that_the_settings_leave_out(opened):
     assert STRANGER in samples(opened(text(), num_robots=1))[:, 1]
     chosen = opened(text() + "0,beacon,1,1,1,\n", uav_names="CF_2")
     assert set(samples(chosen)[:, 1]) == {POSE, BATTERY, STRANGER}
-    assert chosen.notes == ["Not judged as UAVs: cf_1, beacon. The setting uav_names chooses the UAVs."]
+    assert chosen.notes == [
+        "Not judged as UAVs: cf_1, beacon. The setting uav_names chooses the UAVs."
+    ]
 
 
 def test_a_hole_is_a_gap(opened):
@@ -182,11 +223,27 @@ def test_a_hole_is_a_gap(opened):
         ("t,agent,x,y,z\n0,cf_1,0,0,0\n100,cf_1,0,0,0\n", {}, "must be in seconds"),
         ("t,agent,x,y,z,qx,qy,qz\n0,cf_1,0,0,0,0,0,0\n", {}, "no qw found"),
         ("t,agent,x,y,z,roll,pitch,yaw\n0,cf_1,0,0,0,3,0,90\n", {}, "cannot tell the angles' unit"),
-        ("t,agent,x,y,z,roll,pitch,yaw\n0,cf_1,0,0,1,0,3,0\n1,cf_1,0,0,0,0,0,0\n", {}, "cannot tell the angles' unit"),
-        ("t,agent,x,y,z\n0,cf_1,0,0,0\n1,cf_1,0,0,1\n0,cf_1,5,0,0\n", {}, "lines 2 and 4 put one UAV in two places"),
-        ("sim_time,agent,x,y,z\n0,cf_1,0,0,0\n,cf_1,0,0,0\n", {}, "line 3, column sim_time: the value is missing"),
+        (
+            "t,agent,x,y,z,roll,pitch,yaw\n0,cf_1,0,0,1,0,3,0\n1,cf_1,0,0,0,0,0,0\n",
+            {},
+            "cannot tell the angles' unit",
+        ),
+        (
+            "t,agent,x,y,z\n0,cf_1,0,0,0\n1,cf_1,0,0,1\n0,cf_1,5,0,0\n",
+            {},
+            "lines 2 and 4 put one UAV in two places",
+        ),
+        (
+            "sim_time,agent,x,y,z\n0,cf_1,0,0,0\n,cf_1,0,0,0\n",
+            {},
+            "line 3, column sim_time: the value is missing",
+        ),
         ("t,agent,x,y,z,battery\n0,cf_1,0,0,0,0.9\n", {}, "give percent"),
-        ("t,agent,x,y,z,battery\n0,cf_1,0,0,0,90\n", {"mode": "hardware"}, "in percent, which needs mode sim"),
+        (
+            "t,agent,x,y,z,battery\n0,cf_1,0,0,0,90\n",
+            {"mode": "hardware"},
+            "in percent, which needs mode sim",
+        ),
         (text([(0, number, 0, 0, 0, 50) for number in range(251)]), {}, "over the limit of 250"),
     ],
     ids=range(17),
@@ -205,23 +262,42 @@ def test_an_oversized_table_is_refused(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("words", "teams"), [((), ["aeras/run", "bora/run", "solo"]), (("--set", "team_name=team"), ["team"] * 3)]
+    ("words", "teams"),
+    [((), ["aeras/run", "bora/run", "solo"]), (("--set", "team_name=team"), ["team"] * 3)],
 )
 def test_files_judged_together_without_a_team_are_named_after_their_paths(tmp_path, words, teams):
     (tmp_path / "solo.csv").write_text(text(ROWS[:30]))
     paths = [bags.write_bag(tmp_path / team / "run", bags.flight(1)) for team in ("aeras", "bora")]
-    done = icuas26_eval("judge", *paths, tmp_path / "solo.csv", "--world", "empty", "--out", tmp_path / "out", *words)
+    done = icuas26_eval(
+        "judge",
+        *paths,
+        tmp_path / "solo.csv",
+        "--world",
+        "empty",
+        "--out",
+        tmp_path / "out",
+        *words,
+    )
     assert done.returncode == 0, done.stderr
-    assert sorted(json.loads(log.read_text())["run"]["team"] for log in tmp_path.glob("out/*.json")) == teams
+    assert (
+        sorted(json.loads(log.read_text())["run"]["team"] for log in tmp_path.glob("out/*.json"))
+        == teams
+    )
 
 
 def test_files_that_differ_only_in_their_suffix_are_two_teams():
-    requests = requests_for([Path("a/run.csv"), Path("a/run"), Path("b/metadata.yaml")], Request(None, {}, []))
+    requests = requests_for(
+        [Path("a/run.csv"), Path("a/run"), Path("b/metadata.yaml")], Request(None, {}, [])
+    )
     assert [request.stand_in_team for request in requests] == ["run.csv", "run", "b"]
 
 
 @needs_real_data
 @pytest.mark.slow
 def test_a_simulated_flight_is_judged_as_it_is():
-    run = judge(REAL_DATA / "gazebo/base_land.csv", world="icuas26_1", competition_dir=str(REAL_DATA / "competition"))
+    run = judge(
+        REAL_DATA / "gazebo/base_land.csv",
+        world="icuas26_1",
+        competition_dir=str(REAL_DATA / "competition"),
+    )
     assert [event.code for event in run.events] == ["B2", "B1"]

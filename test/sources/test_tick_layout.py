@@ -1,7 +1,16 @@
 import numpy as np
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from icuas26_evaluation.edges.samples import Batch, Column, Notice, SampleKind, Tick, pose_sample, sample_array, stranger_sample
+from icuas26_evaluation.edges.samples import (
+    Batch,
+    Column,
+    Notice,
+    SampleKind,
+    Tick,
+    pose_sample,
+    sample_array,
+    stranger_sample,
+)
 from icuas26_evaluation.sources.recording import layout
 from icuas26_evaluation.sources.recording.reader import Recording
 from support.paths import REPO
@@ -17,7 +26,9 @@ def test_recordings_embed_the_message_that_the_interface_package_ships():
 def test_the_standard_messages_are_defined_as_humble_defines_them():
     humble, ours = get_typestore(Stores.ROS2_HUMBLE), layout.typestore()
     for name in set(layout.TYPES.values()) - {TICK}:
-        assert ours.generate_msgdef(name, ros_version=2) == humble.generate_msgdef(name, ros_version=2)
+        assert ours.generate_msgdef(name, ros_version=2) == humble.generate_msgdef(
+            name, ros_version=2
+        )
 
 
 def test_every_kind_of_sample_and_notice_survives_the_recording():

@@ -9,7 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 import yaml
-from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
+from rosbags.interfaces import (
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
+)
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
@@ -23,7 +30,9 @@ STORE = get_typestore(Stores.ROS2_HUMBLE)
 STORE.register(get_types_from_msg(STATUS_FIELDS, STATUS))
 STORE.register(get_types_from_msg("int64 id\ngeometry_msgs/Point location", TARGET_INFO))
 STORE.register(get_types_from_msg("string name\ngeometry_msgs/Pose pose", NAMED_POSE))
-STORE.register(get_types_from_msg("std_msgs/Header header\nNamedPose[] poses", f"{NAMED_POSE}Array"))
+STORE.register(
+    get_types_from_msg("std_msgs/Header header\nNamedPose[] poses", f"{NAMED_POSE}Array")
+)
 
 
 class Sent(NamedTuple):
@@ -50,11 +59,17 @@ def _point(position):
 
 
 def _pose(position, orientation=LEVEL):
-    return _new("geometry_msgs/msg/Pose", _point(position), _new("geometry_msgs/msg/Quaternion", *orientation))
+    return _new(
+        "geometry_msgs/msg/Pose",
+        _point(position),
+        _new("geometry_msgs/msg/Quaternion", *orientation),
+    )
 
 
 def _serialized(message, little_endian=True):
-    return message.__msgtype__, bytes(STORE.serialize_cdr(message, message.__msgtype__, little_endian=little_endian))
+    return message.__msgtype__, bytes(
+        STORE.serialize_cdr(message, message.__msgtype__, little_endian=little_endian)
+    )
 
 
 def pose(time, uav, position, frame="world", little_endian=True, orientation=LEVEL):
@@ -64,14 +79,21 @@ def pose(time, uav, position, frame="world", little_endian=True, orientation=LEV
 
 def named_poses(time, places, frame="world", little_endian=True):
     poses = [_new(NAMED_POSE, name, _pose(position)) for name, position in places.items()]
-    return Sent(time, "/poses", *_serialized(_new(f"{NAMED_POSE}Array", _header(frame), poses), little_endian))
+    return Sent(
+        time,
+        "/poses",
+        *_serialized(_new(f"{NAMED_POSE}Array", _header(frame), poses), little_endian),
+    )
 
 
 def tf(time, *links, topic="/tf", little_endian=True):
     """Each link is a parent, a child, a position and perhaps an orientation."""
 
     def stamped(parent, child, position, orientation=LEVEL):
-        parts = _new("geometry_msgs/msg/Vector3", *position), _new("geometry_msgs/msg/Quaternion", *orientation)
+        parts = (
+            _new("geometry_msgs/msg/Vector3", *position),
+            _new("geometry_msgs/msg/Quaternion", *orientation),
+        )
         transform = _new("geometry_msgs/msg/Transform", *parts)
         return _new("geometry_msgs/msg/TransformStamped", _header(parent), child, transform)
 
@@ -82,7 +104,11 @@ def tf(time, *links, topic="/tf", little_endian=True):
 def odometry(time, uav, position, frame="world", child="base_link", little_endian=True):
     still = _new("geometry_msgs/msg/Vector3", 0, 0, 0)
     where = _new("geometry_msgs/msg/PoseWithCovariance", _pose(position), np.zeros(36))
-    twist = _new("geometry_msgs/msg/TwistWithCovariance", _new("geometry_msgs/msg/Twist", still, still), np.zeros(36))
+    twist = _new(
+        "geometry_msgs/msg/TwistWithCovariance",
+        _new("geometry_msgs/msg/Twist", still, still),
+        np.zeros(36),
+    )
     message = _new("nav_msgs/msg/Odometry", _header(frame), child, where, twist)
     return Sent(time, f"/{uav}/odom", *_serialized(message, little_endian))
 
@@ -90,12 +116,31 @@ def odometry(time, uav, position, frame="world", child="base_link", little_endia
 @lru_cache(maxsize=64)
 def _battery_state(percentage, frame, little_endian, stamp):
     cells = np.zeros(0, np.float32)
-    fields = (_header(frame, stamp), 4.1, 20, 1, 2, 3, 4, percentage, 2, 1, 3, True, cells, cells, "", "")
+    fields = (
+        _header(frame, stamp),
+        4.1,
+        20,
+        1,
+        2,
+        3,
+        4,
+        percentage,
+        2,
+        1,
+        3,
+        True,
+        cells,
+        cells,
+        "",
+        "",
+    )
     return _serialized(_new("sensor_msgs/msg/BatteryState", *fields), little_endian)
 
 
 def battery(time, uav, percentage, frame="", little_endian=True, stamp=0):
-    return Sent(time, f"/{uav}/battery_status", *_battery_state(percentage, frame, little_endian, stamp))
+    return Sent(
+        time, f"/{uav}/battery_status", *_battery_state(percentage, frame, little_endian, stamp)
+    )
 
 
 def status(time, uav, voltage, frame="world", little_endian=True, bits=16):
@@ -104,7 +149,9 @@ def status(time, uav, voltage, frame="world", little_endian=True, bits=16):
 
 
 def clock(time, seconds, little_endian=True):
-    return Sent(time, "/clock", *_serialized(_new("rosgraph_msgs/msg/Clock", _time(seconds)), little_endian))
+    return Sent(
+        time, "/clock", *_serialized(_new("rosgraph_msgs/msg/Clock", _time(seconds)), little_endian)
+    )
 
 
 def image(time, uav, pixels=6000):
@@ -117,7 +164,11 @@ def agv(time, position, little_endian=True):
 
 
 def report(time, marker_id, position, little_endian=True):
-    return Sent(time, "/target_found", *_serialized(_new(TARGET_INFO, marker_id, _point(position)), little_endian))
+    return Sent(
+        time,
+        "/target_found",
+        *_serialized(_new(TARGET_INFO, marker_id, _point(position)), little_endian),
+    )
 
 
 def mission_done(time, done=True):
@@ -139,7 +190,11 @@ def flight(seconds, uavs=("cf_1", "cf_2"), centre=(0.0, 0.0), height=1.0, batter
         yield agv(time, (*centre, 0.5))
         for index, uav in enumerate(uavs):
             angle = time / 3 + 2 * math.pi * index / len(uavs)
-            position = (centre[0] + 0.5 * math.cos(angle), centre[1] + 0.5 * math.sin(angle), height + index / 2)
+            position = (
+                centre[0] + 0.5 * math.cos(angle),
+                centre[1] + 0.5 * math.sin(angle),
+                height + index / 2,
+            )
             yield pose(time + (1 + index) / 1000, uav, position)
         for reading in range(batteries_per_pose):
             for index, uav in enumerate(uavs):
@@ -149,7 +204,11 @@ def flight(seconds, uavs=("cf_1", "cf_2"), centre=(0.0, 0.0), height=1.0, batter
 
 def write_bag(folder, messages, storage="db3", compression="none", latched=False):
     """In the order given. `compression` is none, file, message or, for MCAP, storage."""
-    writer = Writer(folder, version=8, storage_plugin=StoragePlugin.SQLITE3 if storage == "db3" else StoragePlugin.MCAP)
+    writer = Writer(
+        folder,
+        version=8,
+        storage_plugin=StoragePlugin.SQLITE3 if storage == "db3" else StoragePlugin.MCAP,
+    )
     writer.set_compression(CompressionMode[compression.upper()], CompressionFormat.ZSTD)
     connections, never = {}, QosTime(0, 0)
     durability = QosDurability.TRANSIENT_LOCAL if latched else QosDurability.VOLATILE
@@ -172,7 +231,9 @@ def write_split_bag(folder, messages, parts, storage="db3", compression="none"):
     folder.mkdir()
     names = []
     for part in range(parts):
-        single = write_bag(folder / f"{folder.name}_{part}", messages[part * size :][:size], storage, compression)
+        single = write_bag(
+            folder / f"{folder.name}_{part}", messages[part * size :][:size], storage, compression
+        )
         metadata = yaml.safe_load((single / "metadata.yaml").read_text())
         names.append(storage_file(single).name)
         storage_file(single).rename(folder / names[-1])
@@ -201,6 +262,13 @@ def rows(samples):
 def heard(ticks):
     """Ticks as plain values that compare with ==."""
     return [
-        (tick.time, tick.batch.time, tick.batch.fresh, rows(tick.batch.samples), tick.reports, tick.mission_done)
+        (
+            tick.time,
+            tick.batch.time,
+            tick.batch.fresh,
+            rows(tick.batch.samples),
+            tick.reports,
+            tick.mission_done,
+        )
         for tick in ticks
     ]

@@ -50,7 +50,10 @@ class Bag(PoseFile):
         super().__init__()
         self.files = find_files(path, self._notes)
         self._topics = topics = TopicIndex(settings)
-        self._ordered = rows = OrderedRows(self._read_files(), window)
+        spool = Spool(topics)
+        for file in self.files:
+            self._read_file(file, spool)
+        self._ordered = rows = OrderedRows(spool, window)
         if window and not rows.length:
             raise empty_window_error(path, window, rows.file_duration)
         if rows.part:
@@ -65,20 +68,16 @@ class Bag(PoseFile):
         self.choices += self._found.choices()
         self._add_notes()
 
-    def _read_files(self) -> Spool:
-        spool = Spool(self._topics)
-        for file in self.files:
-            try:
-                spool.extend(StorageFile(file, self._topics, self._notes))
-            except NotABagError:
-                if len(self.files) == 1:
-                    raise
-                note = f"{file.name} is neither an MCAP nor a db3 file, and was left out."
-                self._notes.append(note)
-            except OSError as error:
-                cause = f"cannot be read into the temporary folder: {error.strerror}"
-                raise InputError(f"{file}: {cause}") from error
-        return spool
+    def _read_file(self, file: Path, spool: Spool) -> None:
+        try:
+            spool.extend(StorageFile(file, self._topics, self._notes))
+        except NotABagError:
+            if len(self.files) == 1:
+                raise
+            self._notes.append(f"{file.name} is neither an MCAP nor a db3 file, and was left out.")
+        except OSError as error:
+            cause = f"cannot be read into the temporary folder: {error.strerror}"
+            raise InputError(f"{file}: {cause}") from error
 
     def _mode_of_batteries(self) -> str | None:
         roles = {topic.role for topic in self._topics if topic.heard and topic.uav in self.uavs}
@@ -146,10 +145,11 @@ class Bag(PoseFile):
         flying = {*self.uavs, *self._found.strangers, *settings.uavs}
         yield IGNORE
         for topic in self._topics:
-            role = topic.role if topic.usable else None
-            is_best_pose = role is UAV_POSES or topic is self._found.poses.get(topic.uav)
-            if role and (topic.name, role) in by_name:
-                yield by_name[topic.name, role]
+            is_best_pose = topic.role is UAV_POSES or topic is self._found.poses.get(topic.uav)
+            if topic.role is None or not topic.usable:
+                yield IGNORE
+            elif (topic.name, topic.role) in by_name:
+                yield by_name[topic.name, topic.role]
             elif is_best_pose and topic.uav in flying and (owner := roster.identify(topic.uav)):
                 yield TopicRoute(*owner)
             else:

@@ -91,7 +91,9 @@ def _decompressed(messages: MessageBlock, topics: TopicIndex) -> MessageBlock:
     return messages.with_payloads(payloads)
 
 
-def _by_topic_and_size(messages: MessageBlock, topics: TopicIndex) -> Iterator[tuple[BagTopic, Role, Ints]]:
+def _by_topic_and_size(
+    messages: MessageBlock, topics: TopicIndex
+) -> Iterator[tuple[BagTopic, Role, Ints]]:
     """The messages that need to be read."""
     keys = messages.topics << 32 | (messages.stops - messages.starts)
     order = np.argsort(keys, kind="stable")
@@ -131,8 +133,9 @@ def _read_singly(
 ) -> Iterator[tuple[int, _Read]]:
     """As `_read`, for messages that are rare."""
     for index in indices.tolist():
+        data = messages.payload(index)
         try:
-            yield index, reader(messages.payload(index))
+            yield index, reader(data)
         except struct.error:
             rows["topic"][index] = UNDECODABLE
 
@@ -144,7 +147,9 @@ def _side_by_side(columns: Values, count: int) -> Floats:
     return table.T
 
 
-def _bodies(framed: list[_FramedMessages], messages: MessageBlock, topics: TopicIndex) -> list[_BodyPoses]:
+def _bodies(
+    framed: list[_FramedMessages], messages: MessageBlock, topics: TopicIndex
+) -> list[_BodyPoses]:
     """All at once, unless a body hangs from a frame that moves meanwhile."""
     tree = topics.frames
     framed.sort(key=lambda group: int(group.indices[0]))
@@ -167,7 +172,9 @@ def _bodies(framed: list[_FramedMessages], messages: MessageBlock, topics: Topic
     return found
 
 
-def _bodies_one_by_one(framed: list[_FramedMessages], messages: MessageBlock, topics: TopicIndex) -> list[_BodyPoses]:
+def _bodies_one_by_one(
+    framed: list[_FramedMessages], messages: MessageBlock, topics: TopicIndex
+) -> list[_BodyPoses]:
     group_of = {index: group for group in framed for index in group.indices.tolist()}
     found = [
         (index, topics.body(group.topic, pose).number, pose.values)

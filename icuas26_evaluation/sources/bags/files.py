@@ -11,7 +11,9 @@ from icuas26_evaluation.sources.recording.reader import is_recording
 
 METADATA = "metadata.yaml"
 _MAX_METADATA_BYTES = 16 * MEGABYTE
-_STORAGE_NAME = re.compile(r"(?P<bag>[^.].*?)(_(?P<part>\d{1,5}))?\.(db3|mcap)(\.zstd)?", re.IGNORECASE)
+_STORAGE_NAME = re.compile(
+    r"(?P<bag>[^.].*?)(_(?P<part>\d{1,5}))?\.(db3|mcap)(\.zstd)?", re.IGNORECASE
+)
 # Only this entry is parsed. The QoS profiles take longer to parse than the bag does to read.
 _FILE_LIST = re.compile(r"relative_file_paths:.{0,4096}(\n *- .{1,4096}){0,2000}")
 

@@ -32,7 +32,9 @@ class MessageBlock:
     """Holds each payload from its start to its stop."""
 
     @classmethod
-    def of(cls, topics: Iterable[int], received: Sequence[int], payloads: Sequence[bytes]) -> "MessageBlock":
+    def of(
+        cls, topics: Iterable[int], received: Sequence[int], payloads: Sequence[bytes]
+    ) -> "MessageBlock":
         """Messages whose time of publishing is unknown."""
         count = len(payloads)
         numbers = np.fromiter(topics, np.int64, count)

@@ -32,7 +32,7 @@ class Spool:
         self._file = TemporaryFile()  # noqa: SIM115 - it lives as long as the spool
         weakref.finalize(self, self._file.close)
         self.origin = 0
-        """The first message's nanoseconds on the recorder's clock. The rows' times count from it."""
+        """The first message's nanoseconds on the recorder's clock. Rows' times count from it."""
         self.length = 0
 
     def extend(self, pieces: Iterable[MessageBlock]) -> None:
@@ -150,7 +150,9 @@ def _is_step(before: Rows, after: Rows) -> bool:
     earlier, later = before["time"][-_NEAR:], after["time"][:_NEAR]
     size = earlier[-1] - later[0]
     jumps = np.count_nonzero(np.abs(np.diff(np.concatenate([earlier, later]))) > size / 2)
-    if jumps != 1 and (size < _LONGEST_DISORDER or np.median(earlier) - np.median(later) < size / 2):
+    if jumps != 1 and (
+        size < _LONGEST_DISORDER or np.median(earlier) - np.median(later) < size / 2
+    ):
         return False
     reached = dict(zip(before["topic"].tolist(), before["time"].tolist(), strict=True))
     resumed = dict(zip(after["topic"][::-1].tolist(), after["time"][::-1].tolist(), strict=True))

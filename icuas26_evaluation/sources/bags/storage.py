@@ -96,7 +96,9 @@ class StorageFile:
                 elif isinstance(record, Channel):
                     message_type = types.get(record.schema_id, "")
                     qos = record.metadata.get("offered_qos_profiles", "")
-                    topic = self._topics.add(record.topic, message_type, record.message_encoding, qos)
+                    topic = self._topics.add(
+                        record.topic, message_type, record.message_encoding, qos
+                    )
                     numbers[record.id] = topic.number
         except mcap_stream.DamagedError:
             self._note(f"is {stream.damage_location}; the rest of it was not read")

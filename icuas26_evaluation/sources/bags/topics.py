@@ -8,7 +8,17 @@ import numpy as np
 
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.sources.ros.frames import WORLD, FrameTree, NamedPose
-from icuas26_evaluation.sources.ros.topics import FLIGHT_ID, FLIGHT_ID_TOPIC, FRAMED_ROLES, IMAGES, RUN_ROLES, STATIC_TRANSFORMS, UAV_ROLES, Role, topic_pattern
+from icuas26_evaluation.sources.ros.topics import (
+    FLIGHT_ID,
+    FLIGHT_ID_TOPIC,
+    FRAMED_ROLES,
+    IMAGES,
+    RUN_ROLES,
+    STATIC_TRANSFORMS,
+    UAV_ROLES,
+    Role,
+    topic_pattern,
+)
 from icuas26_evaluation.sources.roster import owner_of_topic
 from icuas26_evaluation.sources.ticker import Rows
 

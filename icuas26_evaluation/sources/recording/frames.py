@@ -41,7 +41,9 @@ class FrameEncoder:
         self._poses[:, 6] = 1.0
         self._written: dict[str, bytes] = {}
 
-    def messages(self, time: float, positions: Floats, anchors: Floats, links: Ints) -> Iterator[tuple[str, bytes]]:
+    def messages(
+        self, time: float, positions: Floats, anchors: Floats, links: Ints
+    ) -> Iterator[tuple[str, bytes]]:
         """The topic and the CDR of each message of one tick."""
         offsets = (anchors - positions).astype("<f4")
         for topic, values in ((LINKS, links), (ANCHOR_OFFSETS, offsets)):

@@ -11,7 +11,17 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from icuas26_evaluation.common.arrays import Floats
-from icuas26_evaluation.edges.samples import POSE, SAMPLE_WIDTH, STRANGER, Batch, Column, Notice, Report, SampleKind, Tick
+from icuas26_evaluation.edges.samples import (
+    POSE,
+    SAMPLE_WIDTH,
+    STRANGER,
+    Batch,
+    Column,
+    Notice,
+    Report,
+    SampleKind,
+    Tick,
+)
 
 FORMAT = "2"
 METADATA = "icuas26_evaluation"
@@ -83,7 +93,7 @@ def write_tick(tick: Tick) -> bytes:
     )
 
 
-def serialized(topic: str, **fields: object) -> bytes:
+def serialized(topic: str, **fields: Any) -> bytes:
     """The CDR of the topic's message with these fields."""
     store, message_type = typestore(), TYPES[topic]
     return bytes(store.serialize_cdr(store.types[message_type](**fields), message_type))

@@ -150,7 +150,9 @@ class Recording:
             if packed is None:
                 cause = f"cut short before its first tick; the world's {role} is missing"
                 raise InputError(f"{self.path}: {cause}")
-            files.add(role, WorldFile(f"{self.path}/{listed.file}", gunzip(packed, max_bytes(role))))
+            files.add(
+                role, WorldFile(f"{self.path}/{listed.file}", gunzip(packed, max_bytes(role)))
+            )
         self.check_world(files)
         return files
 

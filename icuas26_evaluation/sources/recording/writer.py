@@ -24,7 +24,9 @@ _MOST_WAITING = 1024
 class RecordingWriter:
     """Messages wait and are encoded together, which is faster than between steps of judging."""
 
-    def __init__(self, stream: IO[bytes], header: Header, files: WorldFiles, scenery: Scenery) -> None:
+    def __init__(
+        self, stream: IO[bytes], header: Header, files: WorldFiles, scenery: Scenery
+    ) -> None:
         self._stamp = self._start = layout.first_stamp(header.started_at)
         self._first_tick: float | None = None
         self._frames = FrameEncoder(self._start, len(header.uavs) + 1)

@@ -7,9 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from icuas26_evaluation.edges.samples import Values
-from icuas26_evaluation.sources.roster import CRAZYFLIE, DRONE, body_name
-from icuas26_evaluation.sources.ros.topics import NAMED_POSES, ODOMETRY, STATIC_TRANSFORMS, TRANSFORMS, Role
+from icuas26_evaluation.sources.ros.topics import (
+    NAMED_POSES,
+    ODOMETRY,
+    STATIC_TRANSFORMS,
+    TRANSFORMS,
+    Role,
+)
 from icuas26_evaluation.sources.ros.wire import Transform
+from icuas26_evaluation.sources.roster import CRAZYFLIE, DRONE, body_name
 
 WORLD = "world"
 TREE_ROLES = (TRANSFORMS, STATIC_TRANSFORMS)

@@ -18,8 +18,30 @@ from icuas26_evaluation.edges.samples import AGV
 from icuas26_evaluation.settings.schema import FULL_VOLTAGE
 
 POSITION = ("x", "y", "z")
-TIME_NAMES = ("t", "time", "timestamp", "stamp", "t_s", "time_s", "t_sec", "time_sec", "seconds", "sim_time")
-AGENT_NAMES = ("agent", "agent_id", "uav", "uav_id", "drone", "drone_id", "robot", "robot_id", "name", "id")
+TIME_NAMES = (
+    "t",
+    "time",
+    "timestamp",
+    "stamp",
+    "t_s",
+    "time_s",
+    "t_sec",
+    "time_sec",
+    "seconds",
+    "sim_time",
+)
+AGENT_NAMES = (
+    "agent",
+    "agent_id",
+    "uav",
+    "uav_id",
+    "drone",
+    "drone_id",
+    "robot",
+    "robot_id",
+    "name",
+    "id",
+)
 _QUATERNIONS = [tuple(stem + axis for axis in "xyzw") for stem in ("q", "quat_", "orientation_")]
 _ANGLES = ("roll", "pitch", "yaw")
 _ANGLE_UNITS = ("_deg", "_degrees", "_rad", "_radians", "")
@@ -112,7 +134,7 @@ def _quaternions(roll_pitch_yaw: Floats) -> Floats:
     (cr, cp, cy), (sr, sp, sy) = np.cos(half), np.sin(half)
     x, y = sr * cp * cy - cr * sp * sy, cr * sp * cy + sr * cp * sy
     z, w = cr * cp * sy - sr * sp * cy, cr * cp * cy + sr * sp * sy
-    return np.column_stack([x, y, z, w])
+    return np.asarray(np.column_stack([x, y, z, w]))
 
 
 def _are_degrees(largest: Floats) -> bool:

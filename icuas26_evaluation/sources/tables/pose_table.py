@@ -12,7 +12,16 @@ from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.files import MEGABYTE, read_bytes
 from icuas26_evaluation.common.table import Table, parse_table
 from icuas26_evaluation.common.text import shortlist
-from icuas26_evaluation.edges.samples import AGV, BASE, BATTERY, CLOCK, NO_VALUES, POSE, STRANGER, Tick
+from icuas26_evaluation.edges.samples import (
+    AGV,
+    BASE,
+    BATTERY,
+    CLOCK,
+    NO_VALUES,
+    POSE,
+    STRANGER,
+    Tick,
+)
 from icuas26_evaluation.settings.schema import UAV_NAME, Settings, uav_number
 from icuas26_evaluation.sources.request import Window, empty_window_error, in_window
 from icuas26_evaluation.sources.roster import Roster, not_judged_notes, ordered_uavs
@@ -163,7 +172,9 @@ def _uav_names(agents: list[str]) -> list[str]:
     return uavs
 
 
-def _check_one_flight(table: Table, times: Floats, agents: Ints, positions: Floats, rows: Ints) -> None:
+def _check_one_flight(
+    table: Table, times: Floats, agents: Ints, positions: Floats, rows: Ints
+) -> None:
     """Two flights in one table would be sorted into one that jumps to and fro: a crash."""
     rows = rows[np.lexsort((times[rows], agents[rows]))]
     twins = np.flatnonzero((np.diff(times[rows]) == 0) & (np.diff(agents[rows]) == 0))

@@ -19,7 +19,9 @@ def read():
         samples = [row for tick in ticks for row in bags.rows(tick.batch.samples)]
         times = [tick.time for tick in ticks]
         notes = " ".join([*bag.choices, *bag.notes])
-        return SimpleNamespace(bag=bag, ticks=ticks, heard=bags.heard(ticks), samples=samples, times=times, notes=notes)
+        return SimpleNamespace(
+            bag=bag, ticks=ticks, heard=bags.heard(ticks), samples=samples, times=times, notes=notes
+        )
 
     return read
 

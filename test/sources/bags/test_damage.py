@@ -23,13 +23,18 @@ def samples_or_none(read, file):
 
 
 @pytest.mark.parametrize(
-    ("storage", "compression"), [("db3", "none"), ("mcap", "none"), ("db3", "file"), ("mcap", "storage")]
+    ("storage", "compression"),
+    [("db3", "none"), ("mcap", "none"), ("db3", "file"), ("mcap", "storage")],
 )
 def test_cut_anywhere_it_gives_what_came_before(tmp_path, read, storage, compression):
-    file = bags.storage_file(bags.write_bag(tmp_path / "run", bags.flight(20), storage, compression))
+    file = bags.storage_file(
+        bags.write_bag(tmp_path / "run", bags.flight(20), storage, compression)
+    )
     data, everything = file.read_bytes(), read(file).samples
     count = 0
-    for size in sorted([0, 5, 17, 99, PAGE, len(data) - 1, *random.Random(1).sample(range(len(data)), 25)]):
+    for size in sorted(
+        [0, 5, 17, 99, PAGE, len(data) - 1, *random.Random(1).sample(range(len(data)), 25)]
+    ):
         file.write_bytes(data[:size])
         samples, told = samples_or_none(read, file)
         assert samples == everything[: len(samples)]
@@ -46,13 +51,18 @@ def test_a_cut_mcap_says_how_much_was_read(tmp_path, read):
     assert last == MESSAGES[1].data
     size = data.index(MESSAGES[40 * 13 + 1].data) + len(last)
     file.write_bytes(data[:size])
-    assert read(file).notes == f"run.mcap was cut short, at byte {size:,}. In all, 522 messages were read, over 4.0 s."
+    assert (
+        read(file).notes
+        == f"run.mcap was cut short, at byte {size:,}. In all, 522 messages were read, over 4.0 s."
+    )
 
 
 def test_a_cut_db3_gives_every_message_of_its_whole_pages(tmp_path, read):
     """With over 2 MB, the table's inner pages lie beyond the cut, and SQLite itself finds nothing."""
     poses = [bags.pose(step / 10, "cf_1", (step, 1, 2)) for step in range(30_000)]
-    file = bags.storage_file(bags.write_bag(tmp_path / "run", [poses[0], bags.image(0, "cf_1"), *poses[1:]]))
+    file = bags.storage_file(
+        bags.write_bag(tmp_path / "run", [poses[0], bags.image(0, "cf_1"), *poses[1:]])
+    )
     kept = file.read_bytes()[: 100 * PAGE + 1000]
     file.write_bytes(kept)
     count = sum(sent.data in kept[: 100 * PAGE] for sent in poses[:5000])

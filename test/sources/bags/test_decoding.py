@@ -16,7 +16,10 @@ def mixed(chance, moving_parent):
         return [chance.uniform(-5, 5) for _ in range(3)]
 
     def any_message(time):
-        frame, order = chance.choice(["", "a", "abcd", "world", "abcdefg"]), {"little_endian": chance.random() < 0.7}
+        frame, order = (
+            chance.choice(["", "a", "abcd", "world", "abcdefg"]),
+            {"little_endian": chance.random() < 0.7},
+        )
         choices = [
             bags.pose(time, "cf1", place(), frame, **order),
             bags.battery(time, "cf1", chance.uniform(0, 100), frame, stamp=time, **order),
@@ -25,11 +28,15 @@ def mixed(chance, moving_parent):
             bags.named_poses(time, {name: place() for name in chance.sample(["cf2", "cf3"], 2)}),
             bags.odometry(time, "cf4", place(), "odom", **order),
             bags.tf(time, ("odom", chance.choice(["cf5", "cf6"]), place())),
-            bags.tf(time, ("map", "odom", place()) if moving_parent else ("cf5", "rotor1", place())),
+            bags.tf(
+                time, ("map", "odom", place()) if moving_parent else ("cf5", "rotor1", place())
+            ),
         ]
         return chance.choice(choices)
 
-    yield bags.tf(0, ("world", "map", place(), (0, 0.6, 0, 0.8)), ("map", "odom", place()), topic="/tf_static")
+    yield bags.tf(
+        0, ("world", "map", place(), (0, 0.6, 0, 0.8)), ("map", "odom", place()), topic="/tf_static"
+    )
     for step in range(1, 2000):
         sent = any_message(step / 100)
         spoilt = chance.choice([sent.data[:-60], b"", b"\7" + sent.data[1:], *[sent.data] * 30])

@@ -13,7 +13,14 @@ from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.sources.folders import flights_in
 from support import bags
 
-MESSAGES = sorted([*bags.flight(3), bags.report(1.05, 4, (1, 2, 3)), bags.image(1.1, "cf_1"), bags.mission_done(2.5)])
+MESSAGES = sorted(
+    [
+        *bags.flight(3),
+        bags.report(1.05, 4, (1, 2, 3)),
+        bags.image(1.1, "cf_1"),
+        bags.mission_done(2.5),
+    ]
+)
 STORAGES = pytest.mark.parametrize("storage", ["db3", "mcap"])
 
 
@@ -25,12 +32,15 @@ def expected(record):
 
 
 def contents(folder):
-    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.iterdir()}, folder.stat().st_mtime_ns
+    return {
+        path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.iterdir()
+    }, folder.stat().st_mtime_ns
 
 
 @pytest.mark.parametrize(
     ("storage", "compression"),
-    [(storage, how) for storage in ("db3", "mcap") for how in ("none", "file", "message")] + [("mcap", "storage")],
+    [(storage, how) for storage in ("db3", "mcap") for how in ("none", "file", "message")]
+    + [("mcap", "storage")],
 )
 def test_every_storage_and_every_way_to_name_it(tmp_path, read, expected, storage, compression):
     folder = bags.write_bag(tmp_path / "outer" / "my run", MESSAGES, storage, compression)
@@ -44,7 +54,9 @@ def test_every_storage_and_every_way_to_name_it(tmp_path, read, expected, storag
 
 @STORAGES
 @pytest.mark.parametrize("compression", ["none", "file"])
-def test_split_files_are_read_in_the_order_of_their_numbers(tmp_path, read, expected, storage, compression):
+def test_split_files_are_read_in_the_order_of_their_numbers(
+    tmp_path, read, expected, storage, compression
+):
     folder = bags.write_split_bag(tmp_path / "run", MESSAGES, 12, storage, compression)
     result = read(folder)
     assert (result.heard, result.notes, len(result.bag.files)) == (expected, "", 12)
@@ -64,13 +76,18 @@ def test_missing_and_unread_parts_are_named(tmp_path, read):
     (folder / "run_1.db3").unlink()
     (folder / "run_4.db3").unlink()
     (folder / "run_2.db3").write_text("something else")
-    assert "lacks 2 of its files, so a part of the run is unseen: run_1.db3, run_4.db3." in read(folder).notes
+    assert (
+        "lacks 2 of its files, so a part of the run is unseen: run_1.db3, run_4.db3."
+        in read(folder).notes
+    )
     assert "run_2.db3 is neither" in read(folder).notes
     (folder / "metadata.yaml").unlink()
     assert "unseen: run_1.db3." in read(folder).notes
 
 
-@pytest.mark.parametrize("text", [b"", b"relative_file_paths: [", b"\xff\xfe\0", b"relative_file_paths: 3"])
+@pytest.mark.parametrize(
+    "text", [b"", b"relative_file_paths: [", b"\xff\xfe\0", b"relative_file_paths: 3"]
+)
 def test_broken_metadata_is_passed_over(tmp_path, read, expected, text):
     folder = bags.write_bag(tmp_path / "run", MESSAGES)
     (folder / "metadata.yaml").write_bytes(text)
@@ -95,7 +112,9 @@ def test_parts_that_the_metadata_leaves_out_are_read(tmp_path, read, expected):
 
 def test_a_file_that_was_being_compressed_is_read_once(tmp_path, read, expected):
     folder = bags.write_bag(tmp_path / "run", MESSAGES)
-    (folder / "run.db3.zstd").write_bytes(zstandard.compress((folder / "run.db3").read_bytes())[:200])
+    (folder / "run.db3.zstd").write_bytes(
+        zstandard.compress((folder / "run.db3").read_bytes())[:200]
+    )
     assert read(folder).heard == expected
 
 
@@ -109,7 +128,10 @@ def test_mcap_needs_no_schemas(tmp_path, read, expected):
     with (tmp_path / "run.mcap").open("wb") as file:
         writer = Writer(file, compression=CompressionType.LZ4)
         writer.start()
-        channels = {topic: writer.register_channel(topic, "cdr", 0) for topic in {sent.topic for sent in MESSAGES}}
+        channels = {
+            topic: writer.register_channel(topic, "cdr", 0)
+            for topic in {sent.topic for sent in MESSAGES}
+        }
         for sent in MESSAGES:
             writer.add_message(channels[sent.topic], round(sent.time * 1e9), sent.data, 0)
         writer.finish()
@@ -142,7 +164,9 @@ def test_a_closed_wal_database_gets_no_files_beside_it(tmp_path, read, expected)
     assert contents(folder) == before
 
 
-@pytest.mark.parametrize("data", [b"time,x,y,z\n", zstandard.compress(bytes(10**6)), b"#ROSBAG V2.0\n"], ids=len)
+@pytest.mark.parametrize(
+    "data", [b"time,x,y,z\n", zstandard.compress(bytes(10**6)), b"#ROSBAG V2.0\n"], ids=len
+)
 def test_a_file_that_is_no_bag_is_refused(tmp_path, read, data):
     (tmp_path / "run.db3").write_bytes(data)
     with pytest.raises(InputError, match=r"run\.db3: not a recording"):
@@ -188,4 +212,6 @@ def test_separate_recordings_in_one_folder_are_not_joined(tmp_path, read):
 def test_files_that_were_collected_in_a_folder_are_a_flight_each(tmp_path, names, is_one_bag):
     for name in names:
         (tmp_path / name).write_text("t,agent,x,y,z")
-    assert flights_in(tmp_path) == ([tmp_path] if is_one_bag else [tmp_path / name for name in names])
+    assert flights_in(tmp_path) == (
+        [tmp_path] if is_one_bag else [tmp_path / name for name in names]
+    )

@@ -50,7 +50,9 @@ def test_a_mission_from_take_off_to_landing(tmp_path, judge, storage):
             time = step / 10
             height = max(0, min(1, (time - 1) / 2, (10 - time) / 2))
             yield from (bags.pose(time, f"cf_{n}", (n / 2 - 0.2, 0.5, height)) for n in (1, 2))
-            yield from (bags.battery(time, f"cf_{n}", 19 if n == 2 and time >= 6 else 80) for n in (1, 2))
+            yield from (
+                bags.battery(time, f"cf_{n}", 19 if n == 2 and time >= 6 else 80) for n in (1, 2)
+            )
         yield from (bags.report(4, 3, (1, 2, 3)), bags.mission_done(7), bags.image(2, "cf_1"))
 
     log = judge(bags.write_bag(tmp_path / "run", mission(), storage), *PILLARS)
@@ -64,10 +66,16 @@ def test_a_mission_from_take_off_to_landing(tmp_path, judge, storage):
 @pytest.mark.parametrize("by", [-YEAR, -2, 1.85, 5, 3600, YEAR])
 @pytest.mark.parametrize("mode", ["sim", "hardware"])
 def test_a_clock_step_causes_no_event_but_a_gap(tmp_path, judge, by, mode):
-    stepped = [sent._replace(time=sent.time + by * (sent.time > 9.91)) for sent in FLIGHT if "pose" in sent.topic]
+    stepped = [
+        sent._replace(time=sent.time + by * (sent.time > 9.91))
+        for sent in FLIGHT
+        if "pose" in sent.topic
+    ]
     settings = ("--set", f"mode={mode}", "--set", "mission_timeout=60")
     log = judge(bags.write_bag(tmp_path / "run", stepped), *PILLARS, *settings)
-    assert [message.partition(" (")[0] for message in messages(log)] == ["Referee: Gap in judging"] * (by > 0)
+    assert [message.partition(" (")[0] for message in messages(log)] == [
+        "Referee: Gap in judging"
+    ] * (by > 0)
     assert "clock stepped" in " ".join(log["run"]["notes"])
 
 
@@ -82,7 +90,11 @@ def test_one_silent_uav_is_reported(tmp_path, judge):
 def test_a_uav_that_the_settings_leave_out_is_a_stranger(tmp_path, judge, setting):
     bag = bags.write_bag(tmp_path / "run", bags.flight(2, ("cf_1", "cf_2", "cf_6", "aruco_7")))
     assert judge(bag, *PILLARS, "--set", setting)["run"]["uavs"] == ["cf_1", "cf_2"]
-    rows = [row for tick in Recording(next(tmp_path.glob("out*/*.mcap"))).ticks() for row in tick.batch.samples]
+    rows = [
+        row
+        for tick in Recording(next(tmp_path.glob("out*/*.mcap"))).ticks()
+        for row in tick.batch.samples
+    ]
     assert {row[2] for row in rows if row[1] == STRANGER} == {6}
 
 
@@ -101,7 +113,16 @@ def test_bad_bags_exit_2_with_one_message_each_and_do_not_stop_the_rest(tmp_path
         bags.write_bag(tmp_path / "poseless", [bags.chatter(0)], "mcap") / "poseless.mcap",
         bags.write_bag(tmp_path / "good", FLIGHT),
     ]
-    command = [sys.executable, "-m", "icuas26_evaluation", "judge", *paths, *PILLARS, "--out", tmp_path / "out"]
+    command = [
+        sys.executable,
+        "-m",
+        "icuas26_evaluation",
+        "judge",
+        *paths,
+        *PILLARS,
+        "--out",
+        tmp_path / "out",
+    ]
     done = subprocess.run(command, capture_output=True, text=True, cwd=REPO, check=False)
     first, second = (line for line in done.stderr.splitlines() if not line.startswith("Judging:"))
     assert done.returncode == 2

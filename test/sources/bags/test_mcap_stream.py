@@ -31,7 +31,9 @@ def mcap_bytes(layout):
     writer.start()
     writer.add_metadata("run", {"team": "Žuti"})
     writer.add_attachment(1, 2, "map.bt", "application/octet-stream", b"voxels")
-    channel = writer.register_channel("/topic", "cdr", writer.register_schema("a/msg/B", "ros2msg", b"int8 b"))
+    channel = writer.register_channel(
+        "/topic", "cdr", writer.register_schema("a/msg/B", "ros2msg", b"int8 b")
+    )
     for number in range(COUNT):
         writer.add_message(channel, log_time=number, data=payload(number), publish_time=7)
     writer.finish()
@@ -60,9 +62,13 @@ def records_of(stream):
 def test_gives_the_records_that_the_library_gives(tmp_path, layout):
     data = mcap_bytes(layout)
     kinds = (Schema, Channel, Message, Attachment, Metadata)
-    expected = [record for record in StreamReader(io.BytesIO(data)).records if isinstance(record, kinds)]
+    expected = [
+        record for record in StreamReader(io.BytesIO(data)).records if isinstance(record, kinds)
+    ]
     stream = stream_of(tmp_path, data)
-    assert list(records_of(stream)) == expected[: COUNT + 4]  # the summary repeats the schema and the channel
+    assert (
+        list(records_of(stream)) == expected[: COUNT + 4]
+    )  # the summary repeats the schema and the channel
     assert (stream.whole, stream.bytes_read, stream.size) == (True, len(data), len(data))
     assert is_mcap(stream.path)
 
@@ -82,16 +88,24 @@ def test_a_file_cut_at_any_byte_gives_what_came_before(tmp_path, layout, zeros):
         count = len(records)
         if layout in ("plain", "unchunked") and not zeros:
             complete = sum(payload(number) in data[:size] for number in range(10, COUNT))
-            assert sum(isinstance(record, Message) and record.log_time >= 10 for record in records) == complete
+            assert (
+                sum(isinstance(record, Message) and record.log_time >= 10 for record in records)
+                == complete
+            )
     assert count == len(everything)
 
 
 def test_a_long_file_without_chunks(tmp_path):
-    payloads = [bytes([number % 251]) * size for number, size in enumerate([700] * 1000 + [400_000] + [3] * 10)]
+    payloads = [
+        bytes([number % 251]) * size
+        for number, size in enumerate([700] * 1000 + [400_000] + [3] * 10)
+    ]
     writer = Writer(output := io.BytesIO(), use_chunking=False)
     writer.start()
     for payload in payloads:
-        writer.add_message(writer.register_channel("/t", "cdr", 0) if len(payload) != 700 else 1, 0, payload, 0)
+        writer.add_message(
+            writer.register_channel("/t", "cdr", 0) if len(payload) != 700 else 1, 0, payload, 0
+        )
     writer.finish()
     records = records_of(stream_of(tmp_path, output.getvalue()))
     assert [record.data for record in records if isinstance(record, Message)] == payloads
@@ -105,7 +119,9 @@ def test_damage_is_no_cut(tmp_path, keep, spoilt):
         list(stream)
 
 
-@pytest.mark.parametrize(("length", "cause"), [(1 << 60, "over the limit"), (1 << 20, "past the end")])
+@pytest.mark.parametrize(
+    ("length", "cause"), [(1 << 60, "over the limit"), (1 << 20, "past the end")]
+)
 def test_a_wrong_record_size_is_refused(tmp_path, length, cause):
     data = mcap_bytes("plain")
     with pytest.raises(DamagedError, match=cause):
@@ -117,7 +133,9 @@ def test_a_wrong_chunk_size_in_a_cut_file_is_not_taken_for_the_cut(tmp_path):
     start = data.index(b"voxels") + len(b"voxels") + 4
     assert data[start] == Opcode.CHUNK
     with pytest.raises(DamagedError, match="shorter than it claims"):
-        list(stream_of(tmp_path, data[: start + 1] + struct.pack("<Q", 1 << 20) + data[start + 9 :]))
+        list(
+            stream_of(tmp_path, data[: start + 1] + struct.pack("<Q", 1 << 20) + data[start + 9 :])
+        )
 
 
 @every_layout

@@ -29,7 +29,9 @@ def hop(send):
     for step in range(140):
         time = step / 10
         height = 0.015 + max(0, min(1, (time - 1) / 2, (12 - time) / 2))
-        yield from send(time, {"cf4": (0.3, 0.3, height), "cf231": (min(max(time - 3, 0), 5), -0.5, height)})
+        yield from send(
+            time, {"cf4": (0.3, 0.3, height), "cf231": (min(max(time - 3, 0), 5), -0.5, height)}
+        )
 
 
 def positions(result):
@@ -40,7 +42,8 @@ def positions(result):
 @pytest.mark.parametrize(("storage", "compression"), [("db3", "message"), ("mcap", "none")])
 def test_each_source_gives_the_run_that_pose_topics_give(tmp_path, topic, storage, compression):
     plain = bags.write_bag(
-        tmp_path / "plain", hop(lambda time, places: [bags.pose(time, *at) for at in places.items()])
+        tmp_path / "plain",
+        hop(lambda time, places: [bags.pose(time, *at) for at in places.items()]),
     )
     other = bags.write_bag(tmp_path / "other", hop(SOURCES[topic]), storage, compression)
     expected, run = judge(plain, world="empty"), judge(other, world="empty")
@@ -56,7 +59,9 @@ def test_names_of_any_length_are_read(little_endian):
         a, b, both = "a" * size, "b" * (9 - size), {"little_endian": little_endian}
         expected = [(a, b, HERE + LEVEL), (a, a, THERE + LEVEL)]
         assert wire.transforms(bags.tf(0, (a, b, HERE), (a, a, THERE), **both).data) == expected
-        assert wire.named_poses(bags.named_poses(0, {b: HERE, a: THERE}, a, **both).data) == expected
+        assert (
+            wire.named_poses(bags.named_poses(0, {b: HERE, a: THERE}, a, **both).data) == expected
+        )
         assert wire.odometry(bags.odometry(0, "cf1", HERE, a, b, **both).data) == expected[:1]
 
 
@@ -69,21 +74,43 @@ def test_a_cut_or_absurd_message_is_noted(record):
     assert "1 of the 1 messages on /tf" in result.notes
 
 
-@pytest.mark.parametrize("frame", ["cf7", "/cf7", "vicon/cf7/cf7", "cf7/base_link", "cf7_base_link"])
+@pytest.mark.parametrize(
+    "frame", ["cf7", "/cf7", "vicon/cf7/cf7", "cf7/base_link", "cf7_base_link"]
+)
 def test_other_frames_are_no_uavs(record, frame):
-    others = [(frame, "cf7/camera1"), (frame, "aruco_3"), ("world", "box2"), ("world", "AGV"), ("map", "cf8/odom")]
+    others = [
+        (frame, "cf7/camera1"),
+        (frame, "aruco_3"),
+        ("world", "box2"),
+        ("world", "AGV"),
+        ("map", "cf8/odom"),
+    ]
     result = record([bags.tf(0, ("/world", frame, HERE), *((*each, THERE) for each in others))])
     assert (result.bag.uavs, positions(result)) == (("cf7",), [[POSE, 0, *HERE]])
 
 
 def test_the_parts_of_a_body_with_any_name_are_no_uavs(record):
-    links = [("odom1", "bird1"), ("bird1", "bird1/base_link"), ("bird1/base_link", "rotor2"), ("world", "odom1")]
+    links = [
+        ("odom1", "bird1"),
+        ("bird1", "bird1/base_link"),
+        ("bird1/base_link", "rotor2"),
+        ("world", "odom1"),
+    ]
     result = record([bags.tf(0, *((*each, HERE) for each in links))])
     assert (result.bag.uavs, positions(result)) == (("bird1",), [[POSE, 0, 2, 4, 6]])
 
 
 def test_a_drone_may_hang_from_a_numbered_room(record):
-    result = record([bags.tf(0, ("world", "arena_1", HERE), ("arena_1", "uav1", HERE), ("uav1", "uav1_rotor2", HERE))])
+    result = record(
+        [
+            bags.tf(
+                0,
+                ("world", "arena_1", HERE),
+                ("arena_1", "uav1", HERE),
+                ("uav1", "uav1_rotor2", HERE),
+            )
+        ]
+    )
     assert (result.bag.uavs, positions(result)) == (("uav1",), [[POSE, 0, 2, 4, 6]])
 
 
@@ -94,17 +121,28 @@ def test_odometry_that_names_nobody_is_refused_with_the_cause(record):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_parent_frames_are_followed_to_the_world(record, seed):
-    turns, shifts = Rotation.random(3, random_state=seed), np.random.default_rng(seed).normal(size=(3, 3))
+    turns, shifts = (
+        Rotation.random(3, random_state=seed),
+        np.random.default_rng(seed).normal(size=(3, 3)),
+    )
     frames = ["world", "map", "cf1/odom", "cf1"]
     links = [(frames[at], frames[at + 1], shifts[at], turns[at].as_quat()) for at in range(3)]
     above = ("earth", "world", THERE)
-    (row,) = record([bags.tf(0, above, links[0], topic="/tf_static"), bags.tf(0.1, links[2], links[1])]).samples
-    assert row[3:6] == pytest.approx(shifts[0] + turns[0].apply(shifts[1] + turns[1].apply(shifts[2])))
+    (row,) = record(
+        [bags.tf(0, above, links[0], topic="/tf_static"), bags.tf(0.1, links[2], links[1])]
+    ).samples
+    assert row[3:6] == pytest.approx(
+        shifts[0] + turns[0].apply(shifts[1] + turns[1].apply(shifts[2]))
+    )
     assert (Rotation.from_quat(row[6:]).inv() * turns[0] * turns[1] * turns[2]).magnitude() < 1e-9
 
 
 @pytest.mark.parametrize(
-    "send", [lambda time: bags.tf(time, ("odom", "cf1", HERE)), lambda time: bags.odometry(time, "cf1", HERE, "odom")]
+    "send",
+    [
+        lambda time: bags.tf(time, ("odom", "cf1", HERE)),
+        lambda time: bags.odometry(time, "cf1", HERE, "odom"),
+    ],
 )
 def test_poses_from_before_their_frame_was_placed_are_left_out(record, send):
     static = bags.tf(0.25, ("map", "odom", (10, 0, 0), QUARTER_TURN), topic="/tf_static")
@@ -114,7 +152,9 @@ def test_poses_from_before_their_frame_was_placed_are_left_out(record, send):
 
 
 def test_frames_in_a_loop_end(record):
-    assert record([bags.tf(0, ("a", "b", HERE), ("b", "a", HERE), ("a", "cf1", HERE))]).bag.uavs == ("cf1",)
+    assert record(
+        [bags.tf(0, ("a", "b", HERE), ("b", "a", HERE), ("a", "cf1", HERE))]
+    ).bag.uavs == ("cf1",)
 
 
 def test_odometry_labelled_with_the_uavs_own_frame_is_in_the_world(record):
@@ -135,15 +175,21 @@ def test_each_uav_has_one_source(record):
     assert result.bag.uavs == ("cf_1", "cf_2")
     assert positions(result) == [[POSE, 0, *HERE], [POSE, 1, *HERE], [STRANGER, 6, *HERE]]
     assert positions(record(messages, uav_names=("cf_6",), num_robots=1)) == [[POSE, 0, *HERE]]
-    assert positions(record(messages, pose_topic="/tf")) == [[POSE, agent, *THERE] for agent in range(3)]
+    assert positions(record(messages, pose_topic="/tf")) == [
+        [POSE, agent, *THERE] for agent in range(3)
+    ]
 
 
 def test_a_marker_with_a_pose_topic_does_not_hide_the_uavs(record):
-    assert record([bags.pose(0, "aruco_1", HERE), bags.named_poses(0, {"drone2": HERE})]).bag.uavs == ("drone2",)
+    assert record(
+        [bags.pose(0, "aruco_1", HERE), bags.named_poses(0, {"drone2": HERE})]
+    ).bag.uavs == ("drone2",)
 
 
 def test_a_body_that_cannot_be_a_uav_is_named(record):
-    with pytest.raises(InputError, match="It has poses of leader; a UAV's name must end in a number"):
+    with pytest.raises(
+        InputError, match="It has poses of leader; a UAV's name must end in a number"
+    ):
         record([bags.named_poses(0, {"leader": HERE})])
 
 

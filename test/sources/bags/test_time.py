@@ -95,7 +95,9 @@ def test_a_stall_keeps_its_length_and_has_no_ticks(record):
 
 
 def test_silence_is_no_stall_while_anything_else_is_heard(record):
-    result = record(sorted([*(sent for sent in FLIGHT if sent.time < 3), *map(bags.chatter, range(1, 11))]))
+    result = record(
+        sorted([*(sent for sent in FLIGHT if sent.time < 3), *map(bags.chatter, range(1, 11))])
+    )
     assert (result.times, result.notes) == ([number / 5 for number in range(51)], "")
 
 
@@ -106,7 +108,9 @@ def test_a_lone_agent_may_just_be_silent(record):
 
 def test_a_paused_simulator_loses_no_data(record):
     """Its clock and a stranger are no agents, whose falling silent together would show a stalled recorder."""
-    running = [(step / 10, step / 10) for step in range(30)] + [(20 + step / 10, 3 + step / 10) for step in range(30)]
+    running = [(step / 10, step / 10) for step in range(30)] + [
+        (20 + step / 10, 3 + step / 10) for step in range(30)
+    ]
     messages = [
         sent
         for time, stamp in running
@@ -131,7 +135,9 @@ def test_progress_rises_to_one(tmp_path):
 def test_memory_does_not_grow_with_the_bag(tmp_path):
     def peak(count):
         sent = bags.pose(0, "cf_1", (0, 0, 1))
-        folder = bags.write_bag(tmp_path / str(count), (sent._replace(time=step / 500) for step in range(count)))
+        folder = bags.write_bag(
+            tmp_path / str(count), (sent._replace(time=step / 500) for step in range(count))
+        )
         tracemalloc.start()
         assert sum(len(tick.batch.samples) for tick in Bag(folder, TWO).ticks(TWO)) == count
         most = tracemalloc.get_traced_memory()[1]

@@ -25,7 +25,10 @@ MIXED = [
 
 @pytest.mark.parametrize("storage", ["db3", "mcap"])
 def test_messages_become_the_ticks_of_their_mode(record, storage):
-    first, second = [[0, POSE, 1, *HERE, *LEVEL]], [[0.05, POSE, 0, 4, 5, 6, *LEVEL], [0.1, POSE, 2, 7, 8, 0.5]]
+    first, second = (
+        [[0, POSE, 1, *HERE, *LEVEL]],
+        [[0.05, POSE, 0, 4, 5, 6, *LEVEL], [0.1, POSE, 2, 7, 8, 0.5]],
+    )
     reports = (Report(2**62 + 1, HERE), Report(3, HERE))
     result = record(MIXED, storage)
     assert result.bag.uavs == ("cf_2", "cf_10")
@@ -39,12 +42,18 @@ def test_messages_become_the_ticks_of_their_mode(record, storage):
     ]
     hardware = record(MIXED, storage, mode="hardware", eval_rate=2)
     assert hardware.times == [0, 0.5, 1]
-    assert hardware.samples == [*first, *second, [0.25, BATTERY, 0, 3.5, 0, 16], [0.3, IMAGE, 1, 0, 0, 0]]
+    assert hardware.samples == [
+        *first,
+        *second,
+        [0.25, BATTERY, 0, 3.5, 0, 16],
+        [0.3, IMAGE, 1, 0, 0, 0],
+    ]
     assert result.notes == ""
 
 
 @pytest.mark.parametrize(
-    ("extra", "mode"), [([], None), (MIXED[4:5], "sim"), (MIXED[5:6], "hardware"), (MIXED[4:6], None)]
+    ("extra", "mode"),
+    [([], None), (MIXED[4:5], "sim"), (MIXED[5:6], "hardware"), (MIXED[4:6], None)],
 )
 def test_the_batteries_suggest_the_mode(record, extra, mode):
     assert record(MIXED[:4] + extra).bag.suggested_mode == mode
@@ -72,14 +81,21 @@ def test_a_uav_with_only_a_battery_is_judged_too(record):
 def test_given_names_win(record):
     result = record(MIXED, uav_names=("cf_7", "cf_10"), num_robots=2)
     assert result.bag.uavs == ("cf_7", "cf_10")
-    assert [sample[1:3] for sample in result.samples] == [[POSE, 1], [STRANGER, 2], [POSE, 2], [BATTERY, 1]]
+    assert [sample[1:3] for sample in result.samples] == [
+        [POSE, 1],
+        [STRANGER, 2],
+        [POSE, 2],
+        [BATTERY, 1],
+    ]
     assert "/cf_2/pose" in result.notes
     assert "no pose of cf_7" in result.notes
 
 
 def test_topic_names_are_settings(record):
     moved = bags.pose(0, "cf_3", HERE)._replace(topic="/mocap/cf_3/cf_3_pose")
-    assert record([moved], pose_topic="mocap/{uav}/{uav}_pose").samples == [[0, POSE, 0, *HERE, *LEVEL]]
+    assert record([moved], pose_topic="mocap/{uav}/{uav}_pose").samples == [
+        [0, POSE, 0, *HERE, *LEVEL]
+    ]
 
 
 def test_what_cannot_be_used_is_noted(record):
@@ -94,7 +110,9 @@ def test_what_cannot_be_used_is_noted(record):
 
 @pytest.mark.parametrize("storage", ["db3", "mcap"])
 def test_a_bag_without_poses_lists_its_topics(record, storage):
-    with pytest.raises(InputError, match=r"bag0: has no UAV poses.*/AGV/pose \(geometry.*/cf_1/pose \(std_msgs"):
+    with pytest.raises(
+        InputError, match=r"bag0: has no UAV poses.*/AGV/pose \(geometry.*/cf_1/pose \(std_msgs"
+    ):
         record([bags.agv(0, HERE), bags.chatter(1, "/cf_1/pose")], storage)
     with pytest.raises(InputError, match="It has no topics"):
         record([], storage)
