@@ -25,7 +25,10 @@ def columns(text, **options):
         "x\ty\tz\n1,500\t2,25\t3\n-4\t5\t0,125\n",
         "sep=;\nx;y;z\n1.5;2.25;3\n-4;5;0.125\n",
         '"x","y","z"\n"1,5", "2,25","3"\n"-4","5","0,125"\n',
-        "Positions x y z\nExported,2026,12\n,,\n X (m) , Y [m],Z,,\n\n1.5,2.25,3,,\n,,\n-4,5,0.125\n\n",
+        (
+            "Positions x y z\nExported,2026,12\n,,\n X (m) , Y [m],Z,,\n\n"
+            "1.5,2.25,3,,\n,,\n-4,5,0.125\n\n"
+        ),
         "note,z,y,x,Pad X\nfirst,3,2.25,1.5,\nsecond,0.125,5,-4\n",
         "# x,y,z\n1.5e0,2.25,3\n-4,5,.125\n",
         "x y z\n1.5   2.25 3\n-4 5 0.125\n",

@@ -82,12 +82,20 @@ def test_a_team_name_stays_text(from_yaml, name):
 @pytest.mark.parametrize(
     "text",
     [
-        "\ufeffmode: hardware\r\ncomm_range: 2.5\r\njson_log: false\r\nbounds: [-1, -2, 3, 4.5]\r\n",
-        "---\n\nMode: Hardware  # real drones\nCOMM_RANGE: 2,5\njson_log: No\nbounds: [[3, -2], [-1, 4.5]]\nceiling:\n",
-        "mode: \u201chardware\u201d\ncomm_range: '2.5 m'\njson_log: off\nbounds: {a: [-1, 4.5], b: [3, -2]}",
+        "\ufeffmode: hardware\r\ncomm_range: 2.5\r\njson_log: false\r\nbounds: [-1,-2,3,4.5]\r\n",
         (
-            "eval_node:\n  ros__parameters:\n    mode: hardware\n    comm_range: 25e-1\n    use_sim_time: true\n"
-            "edge_evaluator_node:\n  ros__parameters:\n    mode: hardware\n    json_log: 0\n    bounds: -1 -2 3 4.5\n"
+            "---\n\nMode: Hardware  # real drones\nCOMM_RANGE: 2,5\njson_log: No\n"
+            "bounds: [[3, -2], [-1, 4.5]]\nceiling:\n"
+        ),
+        (
+            "mode: \u201chardware\u201d\ncomm_range: '2.5 m'\njson_log: off\n"
+            "bounds: {a: [-1, 4.5], b: [3, -2]}"
+        ),
+        (
+            "eval_node:\n  ros__parameters:\n    mode: hardware\n"
+            "    comm_range: 25e-1\n    use_sim_time: true\n"
+            "edge_evaluator_node:\n  ros__parameters:\n    mode: hardware\n"
+            "    json_log: 0\n    bounds: -1 -2 3 4.5\n"
         ),
     ],
 )

@@ -171,7 +171,8 @@ def test_how_a_table_was_read_is_said_apart_from_what_was_not_checked(tmp_path):
 
 
 def test_optional_columns(opened):
-    content = "t,agent,x,y,z,yaw,voltage,sim_time\n0,cf4,1,2,3,1,,\n0.1,cf4,,,,,3.7,\n0.2,AGV,4,5,6,,24,\n"
+    content = "t,agent,x,y,z,yaw,voltage,sim_time\n"
+    content += "0,cf4,1,2,3,1,,\n0.1,cf4,,,,,3.7,\n0.2,AGV,4,5,6,,24,\n"
     source = opened(content)
     assert source.settings.hardware
     assert bags.rows(samples(source)) == [

@@ -22,7 +22,10 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 EPOCH_NS = 1_780_000_000 * 10**9
 STATUS, TARGET_INFO = "crazyflie_interfaces/msg/Status", "icuas25_msgs/msg/TargetInfo"
-STATUS_FIELDS = "std_msgs/Header header\nuint16 supervisor_info\nfloat32 battery_voltage\nuint8 pm_state\nuint8 rssi"
+STATUS_FIELDS = (
+    "std_msgs/Header header\nuint16 supervisor_info\nfloat32 battery_voltage\n"
+    "uint8 pm_state\nuint8 rssi"
+)
 NAMED_POSE = "motion_capture_tracking_interfaces/msg/NamedPose"
 LEVEL = (0, 0, 0, 1)
 

@@ -58,7 +58,7 @@ def test_a_cut_mcap_says_how_much_was_read(tmp_path, read):
 
 
 def test_a_cut_db3_gives_every_message_of_its_whole_pages(tmp_path, read):
-    """With over 2 MB, the table's inner pages lie beyond the cut, and SQLite itself finds nothing."""
+    """With over 2 MB, the table's inner pages lie beyond the cut, and SQLite finds nothing."""
     poses = [bags.pose(step / 10, "cf_1", (step, 1, 2)) for step in range(30_000)]
     file = bags.storage_file(
         bags.write_bag(tmp_path / "run", [poses[0], bags.image(0, "cf_1"), *poses[1:]])

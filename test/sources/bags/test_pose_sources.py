@@ -19,8 +19,8 @@ HERE, THERE = (1.0, 2.0, 3.0), (4.0, 5.0, 6.0)
 QUARTER_TURN = (0, 0, math.sqrt(0.5), math.sqrt(0.5))
 SOURCES = {
     "/poses": lambda time, places: [bags.named_poses(time, places)],
-    "/tf": lambda time, places: [bags.tf(time, *(("world", *each) for each in places.items()))],
-    "/{uav}/odom": lambda time, places: [bags.odometry(time, *each) for each in places.items()],
+    "/tf": lambda time, places: [bags.tf(time, *(("world", *place) for place in places.items()))],
+    "/{uav}/odom": lambda time, places: [bags.odometry(time, *place) for place in places.items()],
 }
 
 
@@ -85,7 +85,7 @@ def test_other_frames_are_no_uavs(record, frame):
         ("world", "AGV"),
         ("map", "cf8/odom"),
     ]
-    result = record([bags.tf(0, ("/world", frame, HERE), *((*each, THERE) for each in others))])
+    result = record([bags.tf(0, ("/world", frame, HERE), *((*link, THERE) for link in others))])
     assert (result.bag.uavs, positions(result)) == (("cf7",), [[POSE, 0, *HERE]])
 
 
@@ -96,7 +96,7 @@ def test_the_parts_of_a_body_with_any_name_are_no_uavs(record):
         ("bird1/base_link", "rotor2"),
         ("world", "odom1"),
     ]
-    result = record([bags.tf(0, *((*each, HERE) for each in links))])
+    result = record([bags.tf(0, *((*link, HERE) for link in links))])
     assert (result.bag.uavs, positions(result)) == (("bird1",), [[POSE, 0, 2, 4, 6]])
 
 

@@ -107,7 +107,7 @@ def test_a_lone_agent_may_just_be_silent(record):
 
 
 def test_a_paused_simulator_loses_no_data(record):
-    """Its clock and a stranger are no agents, whose falling silent together would show a stalled recorder."""
+    """Only agents that fall silent together show a stall. Its clock and a stranger are none."""
     running = [(step / 10, step / 10) for step in range(30)] + [
         (20 + step / 10, 3 + step / 10) for step in range(30)
     ]
