@@ -5,7 +5,6 @@ import gzip
 import os
 from functools import cache
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -22,9 +21,10 @@ def opening(kind: str) -> bytes:
     return f"<!doctype html>\n<!-- icuas26-eval {kind} -->\n".encode()
 
 
-def render(template: str, **values: Any) -> bytes:
+def render(template: str, **values: object) -> bytes:
     """A page without its opening. Every value is escaped."""
-    return _environment().get_template(template).render(version=__version__, **values).encode(errors="backslashreplace")
+    text = _environment().get_template(template).render(version=__version__, **values)
+    return text.encode(errors="backslashreplace")
 
 
 def link(page: Path, target: Path) -> str:
@@ -43,7 +43,9 @@ def _inlined(*names: str) -> Markup:
 
 
 def _figure(value: float | None, decimals: int, unit: str = "") -> str:
-    return "\N{EN DASH}" if value is None else f"{value:.{decimals}f}\N{NO-BREAK SPACE}{unit}".rstrip()
+    if value is None:
+        return "\N{EN DASH}"
+    return f"{value:.{decimals}f}\N{NO-BREAK SPACE}{unit}".rstrip()
 
 
 @cache

@@ -10,7 +10,11 @@ from support.flights import eventful_flight
 @pytest.fixture(scope="session")
 def eventful_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("eventful")
-    write_report(eventful_flight(team_name="<script>alert(1)</script>").write_logs(folder).with_suffix(".json"))
+    write_report(
+        eventful_flight(team_name="<script>alert(1)</script>")
+        .write_logs(folder)
+        .with_suffix(".json")
+    )
     return folder
 
 

@@ -16,12 +16,20 @@ WALL_X = 4.0
 
 
 def calls_of(flight, folder):
-    return [(each["code"], each["tag"]) for each in page_data(report_of(flight, folder))["lists"]["close"]]
+    return [
+        (call["code"], call["tag"])
+        for call in page_data(report_of(flight, folder))["lists"]["close"]
+    ]
 
 
 @pytest.mark.parametrize(
     ("gap", "expected"),
-    [(0.17, []), (0.159, [("X1", "not called, by 6.0%")]), (0.141, [("X1", "called, by 6.0%")]), (0.05, [])],
+    [
+        (0.17, []),
+        (0.159, [("X1", "not called, by 6.0%")]),
+        (0.141, [("X1", "called, by 6.0%")]),
+        (0.05, []),
+    ],
 )
 def test_a_brush_is_judged_by_its_closest_point_and_not_by_its_first(gap, expected, tmp_path):
     flight = airborne()
@@ -45,9 +53,16 @@ def test_a_battery_is_judged_by_its_lowest_reading(lowest, expected, tmp_path):
 
 @pytest.mark.parametrize(
     ("length", "expected"),
-    [(4.4, []), (4.8, [("C1/2", "not called, by 4.0%")]), (5.2, [("C2", "called, by 4.0%")]), (7.0, [])],
+    [
+        (4.4, []),
+        (4.8, [("C1/2", "not called, by 4.0%")]),
+        (5.2, [("C2", "called, by 4.0%")]),
+        (7.0, []),
+    ],
 )
-def test_a_link_is_judged_by_its_length_when_it_breaks_or_else_by_its_greatest(length, expected, tmp_path):
+def test_a_link_is_judged_by_its_length_when_it_breaks_or_else_by_its_greatest(
+    length, expected, tmp_path
+):
     flight = airborne(world="empty", comm_range=5.0)
     flight.at["cf_1"] = (0.0, 0.0, 0.25 + length)
     flight.wait(0.4)
@@ -63,7 +78,9 @@ def test_a_long_link_that_the_network_does_not_need_is_no_close_call(tmp_path):
     assert calls_of(flight, tmp_path) == []
 
 
-@pytest.mark.parametrize(("seconds", "expected"), [(8.0, []), (9.6, [("C4", "not called, by 4.0%")]), (11.0, [])])
+@pytest.mark.parametrize(
+    ("seconds", "expected"), [(8.0, []), (9.6, [("C4", "not called, by 4.0%")]), (11.0, [])]
+)
 def test_an_outage_is_close_only_if_it_ended_just_in_time(seconds, expected, tmp_path):
     flight = airborne(comm_range=5.0, disconnection_timeout=10.0)
     flight.at["AGV"] = (0.0, 9.0, 0.5)
@@ -105,7 +122,8 @@ def test_a_thinned_replay_keeps_the_ticks_with_events_and_the_last(log, monkeypa
 def test_the_link_that_began_an_outage_is_listed_with_how_far_it_went(tmp_path):
     (call,) = page_data(report_of(demo_flight(), tmp_path))["lists"]["close"]
     assert call["message"] == (
-        "The link from cf_1 to AGV broke at 6.05 m; the threshold is 6 m. It grew to 6.47 m during the outage."
+        "The link from cf_1 to AGV broke at 6.05 m; the threshold is 6 m. "
+        "It grew to 6.47 m during the outage."
     )
 
 
@@ -118,10 +136,16 @@ def test_the_weakest_link_is_the_longest_of_the_shortest_spanning_tree():
     expected = {}
     for frame in range(count):
         graph = nx.empty_graph(np.flatnonzero(~np.isnan(positions[frame, :, 0])))
-        graph.add_weighted_edges_from(np.column_stack([sources, targets, lengths[frame]])[links[frame] == 0])
+        graph.add_weighted_edges_from(
+            np.column_stack([sources, targets, lengths[frame]])[links[frame] == 0]
+        )
         if nx.is_connected(graph):
-            *ends, length = max(nx.minimum_spanning_tree(graph).edges(data="weight"), key=lambda edge: edge[2])
-            expected[3 * frame] = tuple(sorted(names[int(each)] for each in ends)), round(length, 4)
-    held = WeakestLink(Frames(3.0 * np.arange(count), positions, 0 * positions, links), names, 99).held(0)
-    assert {each.time: (each.link, each.measured) for each in held} == expected
+            *ends, length = max(
+                nx.minimum_spanning_tree(graph).edges(data="weight"), key=lambda edge: edge[2]
+            )
+            expected[3 * frame] = tuple(sorted(names[int(node)] for node in ends)), round(length, 4)
+    held = WeakestLink(
+        Frames(3.0 * np.arange(count), positions, 0 * positions, links), names, 99
+    ).held(0)
+    assert {finding.time: (finding.link, finding.measured) for finding in held} == expected
     assert 50 < len(expected) < count

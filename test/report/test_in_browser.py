@@ -17,8 +17,9 @@ COUNT_PIXELS = """async () => {
   toggle.click(), toggle.click();
   await new Promise(requestAnimationFrame);
   const gl = document.querySelector("#stage canvas").getContext("webgl2");
-  const pixels = new Uint8Array(4 * gl.drawingBufferWidth * gl.drawingBufferHeight);
-  gl.readPixels(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight, gl.RGBA, gl.UNSIGNED_BYTE, pixels);
+  const [width, height] = [gl.drawingBufferWidth, gl.drawingBufferHeight];
+  const pixels = new Uint8Array(4 * width * height);
+  gl.readPixels(0, 0, width, height, gl.RGBA, gl.UNSIGNED_BYTE, pixels);
   const counts = { red: 0, green: 0, obstacle: 0 };
   for (let at = 0; at < pixels.length; at += 4) {
     const [r, g, b] = pixels.subarray(at, at + 3);
@@ -43,7 +44,10 @@ def test_the_first_screen_has_the_verdict_the_score_and_the_replay(log, visit):
     page, judged = visit(log.with_suffix(".html")), load_run(log)
     assert page.inner_text("h1") == "<script>alert(1)</script>"
     assert page.inner_text("#verdict h2") == "Void"
-    assert page.locator(".reasons b").all_inner_texts() == ["The battery of cf_2 ran too low", "cf_1 crashed"]
+    assert page.locator(".reasons b").all_inner_texts() == [
+        "The battery of cf_2 ran too low",
+        "cf_1 crashed",
+    ]
     assert "jumped to the origin 5 times" in page.inner_text("#verdict")
     assert page.inner_text("#score h2") == f"{judged.summary.score.total:.2f} of 100"
     for part in ("#verdict", "#score h2", "#stage", "#play"):
@@ -72,13 +76,17 @@ def test_a_click_on_an_event_moves_the_replay_there_and_says_why(log, visit):
 @pytest.mark.parametrize("reveal", [False, True])
 def test_the_obstacle_that_cut_a_link_lights_up(reveal, tmp_path, visit):
     flight = airborne(world="pillars_1")
-    (x1, y1, _, x2, y2, _) = min(flight.world.voxels.boxes(), key=lambda box: abs(box[0]) + abs(box[1]))
+    (x1, y1, _, x2, y2, _) = min(
+        flight.world.voxels.boxes(), key=lambda box: abs(box[0]) + abs(box[1])
+    )
     flight.climb(7.0, speed=4.0)
     flight.fly(4.0, cf_1=(0.7 * (x1 + x2), 0.7 * (y1 + y2), 7.0))
     flight.climb(1.0, speed=4.0)
     page = visit(report_of(flight, tmp_path, reveal=reveal))
     choose(page, "C2")
-    assert ("blocked by the obstacle at" if reveal else "blocked by an obstacle") in page.inner_text("#caption")
+    assert (
+        "blocked by the obstacle at" if reveal else "blocked by an obstacle"
+    ) in page.inner_text("#caption")
     assert page.inner_text(".callout") == "blocked here"
     lit = page.evaluate(COUNT_PIXELS)["red"]
     page.locator("#scrub").dispatch_event("input")
@@ -94,7 +102,9 @@ def test_play_speed_scrubbing_orbit_and_the_links_switch(log, visit):
     assert page.evaluate(COUNT_PIXELS)["green"] < linked
     before = page.inner_html("#labels")
     page.drag_and_drop("#stage canvas", "#hint", force=True)
-    page.wait_for_function("(before) => document.querySelector('#labels').innerHTML !== before", arg=before)
+    page.wait_for_function(
+        "(before) => document.querySelector('#labels').innerHTML !== before", arg=before
+    )
     page.select_option("#speed", "30")
     page.click("#play")
     page.wait_for_selector(f"#now:text-is('{duration:.2f} s')")
@@ -105,7 +115,11 @@ def test_play_speed_scrubbing_orbit_and_the_links_switch(log, visit):
 
 def test_rulings_are_marked_and_events_can_be_filtered(log, visit):
     text = log.with_suffix(".txt")
-    kept = [line for line in text.read_text().splitlines() if "collided" not in line and "battery" not in line]
+    kept = [
+        line
+        for line in text.read_text().splitlines()
+        if "collided" not in line and "battery" not in line
+    ]
     kept = [line.replace("GT: 0.100", "GT: 0.500") if "Target" in line else line for line in kept]
     text.write_text("\n".join([*kept, "3.00: cf_2: Pose timeout (2.5s)"]))
     sync(text)
@@ -174,7 +188,9 @@ def test_a_world_with_no_map_and_a_uav_that_was_never_heard(tmp_path, visit):
 @needs_real_data
 def test_a_city_is_drawn_and_its_report_is_small(tmp_path, visit):
     competition = str(REAL_DATA / "competition")
-    flight = Flight(world="city_1", competition_dir=competition, charging_area=(-1.0, -1.0, 1.0, 1.0))
+    flight = Flight(
+        world="city_1", competition_dir=competition, charging_area=(-1.0, -1.0, 1.0, 1.0)
+    )
     flight.climb(40.0, speed=4.0)
     flight.fly(4.0, cf_1=(100.0, 100.0, 40.0))
     report = report_of(flight, tmp_path)

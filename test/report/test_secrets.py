@@ -34,35 +34,48 @@ def test_only_the_jurys_copy_has_the_markers_the_pads_and_the_errors(demo, tmp_p
     assert secrets_in(public, world) == []
     assert len(secrets_in(jurys, world)) >= len(world.markers) + 2 * len(world.pads)
     run, told, revealed = load_run(log), everything_in(public)[0], everything_in(jurys)[0]
-    secrets = [f"GT: {each.distance:.3f}" for each in run.events if each.distance]
-    secrets += ["off by 0.", "ground truth 0.", log.stem, *(each.sha256 for each in run.header.world_files.values())]
-    assert [each for each in secrets if each in told or each not in revealed] == []
+    secrets = [f"GT: {event.distance:.3f}" for event in run.events if event.distance]
+    secrets += [
+        "off by 0.",
+        "ground truth 0.",
+        log.stem,
+        *(file.sha256 for file in run.header.world_files.values()),
+    ]
+    assert [secret for secret in secrets if secret in told or secret not in revealed] == []
 
 
 def test_a_uav_is_held_well_before_its_pad_and_the_others_fly_on(demo, tmp_path):
     world, log = demo
-    public, jurys = (page_data(write_report(log, tmp_path / "a.html", reveal=each).path) for each in (False, True))
-    shown, true = (floats(each["replay"]["positions"]).reshape(-1, 7, 3) for each in (public, jurys))
-    (pad,) = (each for each in world.pads if each.marker_id == 18)
+    public, jurys = (
+        page_data(write_report(log, tmp_path / "a.html", reveal=reveal).path)
+        for reveal in (False, True)
+    )
+    shown, true = (
+        floats(page["replay"]["positions"]).reshape(-1, 7, 3) for page in (public, jurys)
+    )
+    (pad,) = (pad for pad in world.pads if pad.marker_id == 18)
     assert np.linalg.norm(shown[:, 4, :2] - pad.square.centre, axis=1).min() > 1
     assert np.array_equal(np.delete(shown, 4, axis=1), np.delete(true, 4, axis=1))
     assert np.array_equal(shown[-50:], true[-50:])
-    assert [veil["uav"] for veil in public["replay"]["veils"]] == ["cf_5"]
+    assert [interval["uav"] for interval in public["replay"]["hidden"]] == ["cf_5"]
 
 
 def test_hand_corrections_and_remarks_on_the_world_give_nothing_away(tmp_path):
     flight = airborne(world="pillars_1")
     flight.world = replace(flight.world, notes=("Marker 9 at 1.8, 5.715 is inside a pillar.",))
-    first, second, third = [each for each in flight.world.markers if each <= 10][:3]
-    for each in (first, second):
-        flight.report(each, flight.world.markers[each])
+    first, second, third = [marker_id for marker_id in flight.world.markers if marker_id <= 10][:3]
+    for marker_id in (first, second):
+        flight.report(marker_id, flight.world.markers[marker_id])
     flight.report(third, (*flight.world.markers[third][:2], float("nan")))
     flight.wait(0.4)
     text = flight.write_logs(tmp_path)
     lines = [
-        line.replace("GT: 0.000", "GT: 0.123") for line in text.read_text().splitlines() if f"ID {first} " not in line
+        line.replace("GT: 0.000", "GT: 0.123")
+        for line in text.read_text().splitlines()
+        if f"ID {first} " not in line
     ]
-    added = f"2.50: Target marker ID {third} found at {list(flight.world.markers[third])}. Distance from GT: 0.456."
+    added = f"2.50: Target marker ID {third} found at {list(flight.world.markers[third])}. "
+    added += "Distance from GT: 0.456."
     text.write_text("\n".join([*lines, added]))
     sync(text)
     assert len(load_run(text.with_suffix(".json")).rulings) == 3
@@ -74,10 +87,13 @@ def test_hand_corrections_and_remarks_on_the_world_give_nothing_away(tmp_path):
 def test_a_page_is_the_same_wherever_the_markers_and_pads_are(tmp_path):
     """Two arenas that differ in their secrets alone, and one flight."""
     arena, pages = generate_arena(7), []
-    shifted = {each: replace(m, position=(*m.position[:2], m.position[2] + 0.4)) for each, m in arena.markers.items()}
-    for seed, each in ((123456789, arena), (987654321, replace(arena, markers=shifted))):
+    shifted = {
+        marker_id: replace(marker, position=(*marker.position[:2], marker.position[2] + 0.4))
+        for marker_id, marker in arena.markers.items()
+    }
+    for seed, variant in ((123456789, arena), (987654321, replace(arena, markers=shifted))):
         name, package = f"pillars_{seed}", tmp_path / str(seed)
-        write_files(arena_files(each, name, package / "worlds", package), overwrite=False)
+        write_files(arena_files(variant, name, package / "worlds", package), overwrite=False)
         flight = airborne(2, world=name, competition_dir=str(package))
         flight.fly(cf_1=(1.4, 1.4, 2.0), cf_2=(-1.4, -1.4, 2.5))
         report = report_of(flight, package / "results")
@@ -87,8 +103,22 @@ def test_a_page_is_the_same_wherever_the_markers_and_pads_are(tmp_path):
 
 
 def test_a_seed_leaves_a_name_and_nothing_else_does():
-    names = ["pillars_7", "pillars_18", "generated_42", "final_seed_9", "pillars_1", "icuas26_1", "city_1_small"]
-    assert list(map(without_seed, names)) == ["pillars", "pillars", "generated", "final_seed", *names[4:]]
+    names = [
+        "pillars_7",
+        "pillars_18",
+        "generated_42",
+        "final_seed_9",
+        "pillars_1",
+        "icuas26_1",
+        "city_1_small",
+    ]
+    assert list(map(without_seed, names)) == [
+        "pillars",
+        "pillars",
+        "generated",
+        "final_seed",
+        *names[4:],
+    ]
 
 
 def test_shelves_go_and_walls_and_roofs_stay():
@@ -99,7 +129,9 @@ def test_shelves_go_and_walls_and_roofs_stay():
         scenery = Scenery.of(replace(yard(), voxels=voxels_of(solids)), Flight().settings)
         drawn.append(without_shelves(scenery.boxes, scenery.site))
     assert drawn[0].tolist() == drawn[1].tolist()
-    assert drawn[0][:, [0, 1, 3, 4, 5]] == pytest.approx(np.array([(-8, 4, -4, 8, 2.2), (4, -2, 4.5, 2, 3)]))
+    assert drawn[0][:, [0, 1, 3, 4, 5]] == pytest.approx(
+        np.array([(-8, 4, -4, 8, 2.2), (4, -2, 4.5, 2, 3)])
+    )
 
 
 @needs_real_data

@@ -16,7 +16,9 @@ SHARE_OF_PIXELS = """() => {
   const canvas = document.querySelector("#picture canvas");
   const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
   let [light, dark] = [0, 0];
-  for (let at = 0; at < data.length; at += 4) data[at + 3] && (data[at + 1] > 200 ? light++ : dark++);
+  for (let at = 0; at < data.length; at += 4) {
+    if (data[at + 3]) data[at + 1] > 200 ? light++ : dark++;
+  }
   return [(4 * light) / data.length, (4 * dark) / data.length];
 }"""
 
@@ -31,14 +33,19 @@ def playhead(page):
 
 def place_of_mark(page, run, code):
     page.locator(".marks").scroll_into_view_if_needed()
-    box, event = page.locator(".marks").bounding_box(), next(each for each in run.events if each.code == code)
-    return box["x"] + box["width"] * event.timestamp / run.summary.duration, box["y"] + box["height"] / 2
+    box, event = (
+        page.locator(".marks").bounding_box(),
+        next(event for event in run.events if event.code == code),
+    )
+    return box["x"] + box["width"] * event.timestamp / run.summary.duration, box["y"] + box[
+        "height"
+    ] / 2
 
 
 def swipe(page, start, moves):
     """Real touch events, a few pixels at a time."""
     session = page.context.new_cdp_session(page)
-    for kind, (dx, dy) in [("touchStart", (0, 0)), *(("touchMove", each) for each in moves)]:
+    for kind, (dx, dy) in [("touchStart", (0, 0)), *(("touchMove", move) for move in moves)]:
         point = {"x": start[0] + dx, "y": start[1] + dy}
         session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
     session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
@@ -53,13 +60,19 @@ def test_the_address_holds_the_moment_and_opens_it_in_the_other_copy(log, visit)
     assert re.fullmatch(r"#t=7\.40&event=\d+", address)
     page.close()
     page = visit(write_report(log, reveal=True).path, address=address)
-    assert (now(page), page.inner_text(".chosen .code"), "collided" in page.inner_text("#caption")) == (7.4, "X1", True)
+    assert (
+        now(page),
+        page.inner_text(".chosen .code"),
+        "collided" in page.inner_text("#caption"),
+    ) == (7.4, "X1", True)
     for hash_, time, chosen in [
         ("t=6.60&event=1", 6.6, ["T1"]),
         ("t=2.5", 2.5, []),
         ("t=x&event=-4&follow=<b>", 2.5, []),
     ]:
-        page.evaluate("hash => new Promise(done => { onhashchange = done; location.hash = hash; })", hash_)
+        page.evaluate(
+            "hash => new Promise(done => { onhashchange = done; location.hash = hash; })", hash_
+        )
         assert (now(page), page.locator(".chosen .code").all_inner_texts()) == (time, chosen)
 
 
@@ -86,7 +99,7 @@ def test_the_keys_and_following_one_uav(log, visit):
         assert label["y"] == pytest.approx(stage["y"] + stage["height"] / 2, abs=30)
     page.locator(".key [value=cf_2]").dispatch_event("click")
     page.wait_for_url(re.compile("follow=cf_2"))
-    assert {each.get_attribute("data-uav") for each in page.locator(".dimmed").all()} == {"cf_1"}
+    assert {path.get_attribute("data-uav") for path in page.locator(".dimmed").all()} == {"cf_1"}
 
 
 def test_a_mark_opens_its_event_and_the_arrows_go_on_from_there(log, visit):
@@ -101,13 +114,20 @@ def test_a_mark_opens_its_event_and_the_arrows_go_on_from_there(log, visit):
     assert page.inner_text(".chosen .code") == "C3"
     page.focus("#event-search")
     page.keyboard.type("a b")
-    assert (page.input_value("#event-search"), page.get_attribute("#play", "aria-label")) == ("a b", "Play")
+    assert (page.input_value("#event-search"), page.get_attribute("#play", "aria-label")) == (
+        "a b",
+        "Play",
+    )
 
 
 def test_a_finger_scrolls_over_a_chart_drags_along_it_and_taps_a_mark(log, visit):
     page, run = visit(log.with_suffix(".html"), viewport=PHONE, before=NO_WEBGL), load_run(log)
     page.locator(".plot.battery").evaluate("chart => chart.scrollIntoView({ block: 'center' })")
-    box, before, scrolled = page.locator(".plot.battery").bounding_box(), playhead(page), page.evaluate("scrollY")
+    box, before, scrolled = (
+        page.locator(".plot.battery").bounding_box(),
+        playhead(page),
+        page.evaluate("scrollY"),
+    )
     swipe(page, (box["x"] + 30, box["y"] + 40), [(step, -4 * step) for step in range(1, 20)])
     assert (playhead(page), page.evaluate("scrollY") > scrolled) == (before, True)
     page.reload()
@@ -131,7 +151,9 @@ def test_paper_gets_every_event_and_a_light_picture(log, visit, tmp_path):
     page.emulate_media(color_scheme="dark")
     page.fill("#event-search", "battery")
     page.pdf(path=tmp_path / "run.pdf")
-    text = subprocess.run(["pdftotext", tmp_path / "run.pdf", "-"], capture_output=True, text=True, check=True).stdout
+    text = subprocess.run(
+        ["pdftotext", tmp_path / "run.pdf", "-"], capture_output=True, text=True, check=True
+    ).stdout
     assert text.count("left the base.") == 231
     assert "ending run" in text
     assert "comm_range" in text

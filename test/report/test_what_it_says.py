@@ -12,7 +12,7 @@ from support.pages import page_data, page_words, report_of
 
 def reading(data, chart, name, time):
     curve = data["readings"][chart]["curves"][name]
-    return curve[bisect_right([each for each, _ in curve], time) - 1][1]
+    return curve[bisect_right([at for at, _ in curve], time) - 1][1]
 
 
 def flipped(flight):
@@ -45,10 +45,20 @@ def lost(flight):
 @pytest.mark.parametrize(
     ("fly", "phrases"),
     [
-        (flipped, ["Void This run does not count.", "cf_1 crashed", "It turned over, to a tilt of 140 degrees"]),
+        (
+            flipped,
+            [
+                "Void This run does not count.",
+                "cf_1 crashed",
+                "It turned over, to a tilt of 140 degrees",
+            ],
+        ),
         (fallen, ["cf_1 crashed", "It fell, and hit a surface at"]),
         (into_the_wall, ["cf_1 crashed", "Its path led through a surface."]),
-        (touched_and_home, ["Valid This run counts.", "A touch", "cf_1 touched an obstacle.", "1 infraction"]),
+        (
+            touched_and_home,
+            ["Valid This run counts.", "A touch", "cf_1 touched an obstacle.", "1 infraction"],
+        ),
         (lost, ["Under review", "Not seen", "cf_1 was lost in flight", "does not count yet"]),
     ],
 )
@@ -56,7 +66,7 @@ def test_the_verdict_and_its_ground_come_before_the_timeline(fly, phrases, tmp_p
     flight = airborne()
     fly(flight)
     first_screen = page_words(report_of(flight, tmp_path)).partition("Timeline")[0]
-    assert [each for each in phrases if each not in first_screen] == []
+    assert [phrase for phrase in phrases if phrase not in first_screen] == []
 
 
 def test_what_was_not_checked_does_not_read_as_a_success(tmp_path):
@@ -83,11 +93,20 @@ def test_the_curves_agree_with_the_events_however_the_ticks_fall(drift, hovering
         flight.wait(1.4)
     log = flight.write_logs(tmp_path).with_suffix(".json")
     run, data = load_run(log), page_data(write_report(log).path)
-    (low,), (outage,) = (each for each in run.events if each.code == "T1"), run.summary.connectivity.outages
+    (low,), (outage,) = (
+        (event for event in run.events if event.code == "T1"),
+        run.summary.connectivity.outages,
+    )
     assert reading(data, "battery", "cf_1", low.timestamp) == 2.85
     assert reading(data, "battery", "cf_1", low.timestamp - 0.2) > 3.1
     moments = outage.start - 0.01, outage.start, outage.end - 0.01, outage.end, outage.end + 0.7
-    assert [reading(data, "fiedler", "", each) > 0 for each in moments] == [True, False, False, True, True]
+    assert [reading(data, "fiedler", "", time) > 0 for time in moments] == [
+        True,
+        False,
+        False,
+        True,
+        True,
+    ]
 
 
 def test_a_uav_on_a_pad_is_not_drawn_on_the_line(tmp_path):
@@ -103,7 +122,11 @@ def test_a_disconnection_leads_with_the_link_of_the_one_that_it_names(tmp_path):
     flight.wait(0.4)
     flight.at |= {"cf_1": (0.0, 0.0, 4.4), "cf_2": (0.5, 0.0, 4.4), "AGV": (0.0, 9.0, 0.5)}
     flight.wait(0.4)
-    (split,) = (each for each in page_data(report_of(flight, tmp_path))["lists"]["event"] if each["code"] == "C2")
+    (split,) = (
+        event
+        for event in page_data(report_of(flight, tmp_path))["lists"]["event"]
+        if event["code"] == "C2"
+    )
     assert "AGV" not in flight.finding("C2")["link"]
     assert "AGV" in split["why"][0]
     assert "AGV" in split["findings"][0]["link"]

@@ -1,6 +1,7 @@
-"""Everything in a report that can be clicked: events, rulings and measured moments, each with its reasons in words."""
+"""A report's clickable rows: events, rulings and measured moments, with their reasons."""
 
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from icuas26_evaluation.record.events import Event, Kind, Tone
 from icuas26_evaluation.record.evidence import Finding
@@ -26,42 +27,47 @@ class Moment:
     """Of a moment that the verdict lists."""
 
 
-def moment(time: float, code: str, message: str, tone: Tone, *findings: Finding, tag: str | None = None) -> Moment:
+def moment(
+    time: float, code: str, message: str, tone: Tone, *findings: Finding, tag: str | None = None
+) -> Moment:
     """A moment whose reasons are its findings, in words."""
-    return Moment(time, code, message, tone, findings, tuple(filter(None, map(sentence, findings))), tag)
+    why = tuple(filter(None, map(sentence, findings)))
+    return Moment(time, code, message, tone, findings, why, tag)
 
 
 def event_moments(run: Run) -> list[Moment]:
     """The events that stand and those that were struck, in order of time."""
     voiding = {(reason.timestamp, reason.message) for reason in run.verdict.reasons}
-    before = {each.event.line: each.line for each in run.rulings if each.event and each.original}
+    edits = (ruling for ruling in run.rulings if ruling.original)
+    unedited = {ruling.event.line: ruling.line for ruling in edits if ruling.event}
+    tone, tag = (Tone.WARN, "overruled") if run.verdict.valid else (Tone.BAD, "voids the run")
     moments = []
     for event in run.events:
         shown = _of_event(event)
         if (event.timestamp, event.message) in voiding:
-            tone, tag = (Tone.WARN, "overruled") if run.verdict.valid else (Tone.BAD, "voids the run")
             shown = replace(shown, tone=tone, tag=tag, headline=headline(event))
-        if ruling := event.evidence.ruling:
-            original = before.get(event.line)
-            why = f"Edited by hand. The referee wrote: {original}" if original else "Added by hand."
-            shown = replace(shown, ruling=ruling, why=(*shown.why, why))
+        if change := event.evidence.ruling:
+            line = unedited.get(event.line)
+            why = f"Edited by hand. The referee wrote: {line}" if line else "Added by hand."
+            shown = replace(shown, ruling=change, why=(*shown.why, why))
         moments.append(shown)
-    for struck in (each.original for each in run.rulings if each.original and not each.event):
-        shown = _of_event(struck)
-        why = "Struck by hand: it counts for neither the verdict nor the score."
-        moments.append(replace(shown, tone=Tone.PLAIN, ruling="struck", why=(*shown.why, why)))
-    return sorted(moments, key=lambda each: each.time)
+    for ruling in run.rulings:
+        if ruling.original and not ruling.event:
+            shown = _of_event(ruling.original)
+            why = "Struck by hand: it counts for neither the verdict nor the score."
+            moments.append(replace(shown, tone=Tone.PLAIN, ruling="struck", why=(*shown.why, why)))
+    return sorted(moments, key=attrgetter("time"))
 
 
 def incidents(run: Run) -> list[Moment]:
-    """What went unseen, what cost points, and the contacts that are in no event, in order of time."""
+    """What went unseen, what cost points, and the contacts that are in no event, by time."""
     verdict, summary = run.verdict, run.summary
-    found = [
-        _listed(each.timestamp, "Not seen", each.message, "unseen", Finding(each.timestamp, each.agent))
-        for each in verdict.unseen
-    ]
+    found = []
+    for unseen in verdict.unseen:
+        who = Finding(unseen.timestamp, unseen.agent)
+        found.append(_listed(unseen.timestamp, "Not seen", unseen.message, "unseen", who))
     evidence: dict[object, tuple[Finding, ...]] = {
-        (round(each.time, 2), each.agent): (each,) for each in summary.unlogged_touches
+        (round(touch.time, 2), touch.agent): (touch,) for touch in summary.unlogged_touches
     }
     for event in run.events:
         if event.type == "collision":
@@ -69,14 +75,20 @@ def incidents(run: Run) -> list[Moment]:
     for touch in verdict.touches:
         findings = evidence.get((touch.timestamp, touch.agents[0]), ())
         found.append(_listed(touch.timestamp, "A touch", touch.message, "deduction", *findings))
-    found += [_listed(each.timestamp, "An extra recharge", each.message, "deduction") for each in verdict.violations]
+    found += [
+        _listed(recharge.timestamp, "An extra recharge", recharge.message, "deduction")
+        for recharge in verdict.violations
+    ]
     for findings, tag, what in (
         (summary.near_misses, "near miss", "set off a voxel alarm, which the mesh cleared"),
         (summary.later_crashes, "later crash", "crashed again after its X1"),
         (summary.hard_landings, "hard landing", "landed hard, which costs nothing"),
     ):
-        found += [moment(each.time, "", f"{each.agent} {what}.", Tone.PLAIN, each, tag=tag) for each in findings]
-    return sorted(found, key=lambda each: each.time)
+        found += [
+            moment(finding.time, "", f"{finding.agent} {what}.", Tone.PLAIN, finding, tag=tag)
+            for finding in findings
+        ]
+    return sorted(found, key=attrgetter("time"))
 
 
 def sole_relays(run: Run) -> list[Moment]:
@@ -85,13 +97,11 @@ def sole_relays(run: Run) -> list[Moment]:
     for name, uav in sorted(run.summary.uavs.items(), key=lambda item: -item[1].sole_relay_time):
         if uav.longest_sole_relay:
             start, end = uav.longest_sole_relay
-            middle, message = round((start + end) / 2, 2), f"{name} was the only relay for {uav.sole_relay_time:.1f} s."
-            why = f"Its longest stretch was {end - start:.1f} s, from {start:.2f} s to {end:.2f} s."
-            relays.append(
-                Moment(
-                    middle, "", message, Tone.PLAIN, (Finding(middle, name),), (why,), f"longest {end - start:.1f} s"
-                )
-            )
+            middle, longest = round((start + end) / 2, 2), f"{end - start:.1f} s"
+            message = f"{name} was the only relay for {uav.sole_relay_time:.1f} s."
+            why = f"Its longest stretch was {longest}, from {start:.2f} s to {end:.2f} s."
+            row = moment(middle, "", message, Tone.PLAIN, Finding(middle, name))
+            relays.append(replace(row, why=(why,), tag=f"longest {longest}"))
     return relays
 
 
@@ -100,12 +110,16 @@ def _listed(time: float, title: str, message: str, tag: str, *findings: Finding)
 
 
 def _of_event(event: Event) -> Moment:
-    why, grade = tuple(explanation(event)), event.evidence.grade if event.kind is Kind.COLLISION else None
     # A call that was added by hand has no evidence, but the replay can still turn to its UAVs.
-    findings = in_order(event) or tuple(
-        Finding(event.timestamp, each) for each in event.agents if isinstance(each, str)
-    )
-    message = event.message.strip("_")
+    named = (Finding(event.timestamp, agent) for agent in event.agents if isinstance(agent, str))
     return Moment(
-        event.timestamp, event.code, message, event.kind.tone, findings, why, grade, event.type, event.aruco_id
+        time=event.timestamp,
+        code=event.code,
+        message=event.message.strip("_"),
+        tone=event.kind.tone,
+        findings=in_order(event) or tuple(named),
+        why=tuple(explanation(event)),
+        tag=event.evidence.grade if event.kind is Kind.COLLISION else None,
+        type=event.type,
+        marker=event.aruco_id,
     )

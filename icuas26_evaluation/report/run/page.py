@@ -1,7 +1,8 @@
-"""The page of one run, from its record and, where that is at hand, its footage."""
+"""The page of one run, from its log and, where that is at hand, its recording."""
 
 import json
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 
 from icuas26_evaluation.jury.unsynced import unsynced_warning
@@ -9,18 +10,44 @@ from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.jury_text import jury_lines
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.report import pages
-from icuas26_evaluation.report.run.charts import Charts, Readings
+from icuas26_evaluation.report.run.charts import ChartReadings, RunCharts
 from icuas26_evaluation.report.run.close_calls import close_calls
-from icuas26_evaluation.report.run.footage import NoFootageError, ReplayFrames, load_footage
 from icuas26_evaluation.report.run.moments import Moment, event_moments, incidents, sole_relays
 from icuas26_evaluation.report.run.replay_data import ReplayData, replay_data
-from icuas26_evaluation.report.run.secrecy import clearance_cap, public_departures, public_footage, public_run
-from icuas26_evaluation.report.run.verdict_words import figures, has_ground_truth, network_remark, verdict_words
+from icuas26_evaluation.report.run.replay_frames import NoReplayError, ReplayFrames, load_replay
+from icuas26_evaluation.report.run.secrecy import (
+    clearance_cap,
+    public_changes,
+    public_replay,
+    public_run,
+)
+from icuas26_evaluation.report.run.verdict_words import (
+    figures,
+    has_ground_truth,
+    network_remark,
+    verdict_words,
+)
 from icuas26_evaluation.settings.layers import stored
 
-_OF_THE_MACHINE = ("competition_dir", "results_dir", "scoring_file", "charging_file", "agv_path_file", "radio_uris")
+_LOCAL_SETTINGS = (
+    "competition_dir",
+    "results_dir",
+    "scoring_file",
+    "charging_file",
+    "agv_path_file",
+    "radio_uris",
+)
 # None is near the links' green, orange and red.
-_UAV_COLOURS = ("#3d9bff", "#b57bff", "#17bfd0", "#f472c0", "#c4a97a", "#7c83f7", "#8fb3c9", "#d946ef")
+_UAV_COLOURS = (
+    "#3d9bff",
+    "#b57bff",
+    "#17bfd0",
+    "#f472c0",
+    "#c4a97a",
+    "#7c83f7",
+    "#8fb3c9",
+    "#d946ef",
+)
 _CUT_SHORT = "The JSON log is cut short, so the verdict covers only the events before the cut."
 _UNSYNCED = "The text log differs from the JSON log, so this verdict may be out of date."
 
@@ -36,7 +63,7 @@ class _PageData:
     colours: dict[str, str]
     lists: dict[str, list[Moment]]
     """By the name that the address uses."""
-    readings: dict[str, Readings]
+    readings: dict[str, ChartReadings]
     replay: ReplayData | None
 
 
@@ -53,26 +80,27 @@ def report_page(log: Path, run: Run, *, reveal: bool, leaderboard_link: str | No
     settings, what_if = stored(run.header.settings, log), run.what_if
     # The run may hold corrections from the flight's other logs, which this text log rightly lacks.
     unsynced = unsynced_warning(log, run) and unsynced_warning(log, load_run(log))
-    warnings = [*filter(None, [unsynced, None if run.whole else _CUT_SHORT])]
-    footage: ReplayFrames | None = None
-    no_replay = missing = None
+    cut_short = None if run.whole else _CUT_SHORT
+    replay: ReplayFrames | None = None
+    no_replay = no_replay_in_full = None
     try:
-        footage = load_footage(log, run)
-    except NoFootageError as error:
-        no_replay = f"No replay: {error}."
-        missing = f"No replay: {error} ({error.__cause__})." if error.__cause__ else no_replay
+        replay = load_replay(log, run)
+    except NoReplayError as error:
+        no_replay, no_replay_in_full = f"No replay: {error.reason}.", f"No replay: {error}."
+    warnings = list(filter(None, [unsynced, cut_short, no_replay_in_full]))
 
-    frames, cap = footage.frames if footage else None, None
+    frames, cap = replay.frames if replay else None, None
     if not reveal:
-        run, what_if, cap = public_run(run, settings), public_departures(what_if), clearance_cap(settings)
-        footage = footage and public_footage(footage, run.header.uavs)
-    header, events, charts = run.header, event_moments(run), Charts(run, settings, cap)
+        run, what_if = public_run(run, settings), public_changes(what_if)
+        replay = public_replay(replay, run.header.uavs) if replay else None
+        cap, unsynced = clearance_cap(settings), _UNSYNCED if unsynced else None
+    header, events, charts = run.header, event_moments(run), RunCharts(run, settings, cap)
     data = _PageData(
         duration=run.summary.duration,
         tick=1 / settings.eval_rate,
         opens_at=_opening_time(run),
         uavs=header.uavs,
-        colours={name: _UAV_COLOURS[index % len(_UAV_COLOURS)] for index, name in enumerate(header.uavs)},
+        colours=dict(zip(header.uavs, cycle(_UAV_COLOURS))),
         lists={
             "event": events,
             "incident": incidents(run),
@@ -80,8 +108,9 @@ def report_page(log: Path, run: Run, *, reveal: bool, leaderboard_link: str | No
             "relay": sole_relays(run),
         },
         readings={chart.key: chart.readings for chart in charts.lines},
-        replay=replay_data(footage, [each.time for each in events]) if footage else None,
+        replay=replay_data(replay, [event.time for event in events]) if replay else None,
     )
+    as_json = json.dumps(data, default=_fields, separators=(",", ":"), allow_nan=False)
     html = pages.render(
         "report.html",
         header=header,
@@ -97,19 +126,21 @@ def report_page(log: Path, run: Run, *, reveal: bool, leaderboard_link: str | No
         cap=cap,
         log_name=log.name if reveal else None,
         leaderboard_link=leaderboard_link,
-        warnings=[_UNSYNCED if each is unsynced and not reveal else each for each in warnings],
+        warnings=list(filter(None, [unsynced, cut_short])),
         no_replay=no_replay,
         charts=charts,
-        settings={name: value for name, value in header.settings.items() if name not in _OF_THE_MACHINE},
+        settings={
+            name: value for name, value in header.settings.items() if name not in _LOCAL_SETTINGS
+        },
         eval_rate=settings.eval_rate,
         data=data,
-        packed_data=pages.packed(json.dumps(data, default=_fields, separators=(",", ":"), allow_nan=False).encode()),
+        packed_data=pages.packed(as_json.encode()),
     )
-    return Page(html, [*warnings, *filter(None, [missing])])
+    return Page(html, warnings)
 
 
 def _fields(record: object) -> dict[str, object]:
-    """Faster than the log's codec, which tells with thousands of events."""
+    """Faster than the log's codec, which matters with thousands of events."""
     return {name: value for name, value in vars(record).items() if value is not None}
 
 
@@ -118,5 +149,6 @@ def _opening_time(run: Run) -> float:
     for listed in (run.verdict.reasons, run.verdict.unseen):
         if listed:
             return float(listed[0].timestamp)
-    outage = max(run.summary.connectivity.outages, key=lambda each: each.duration, default=None)
-    return float(outage.start if outage else round(run.summary.duration / 2, 2))
+    outages = run.summary.connectivity.outages
+    longest = max(outages, key=lambda outage: outage.duration, default=None)
+    return float(longest.start if longest else round(run.summary.duration / 2, 2))

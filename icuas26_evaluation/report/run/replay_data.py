@@ -1,4 +1,4 @@
-"""The footage as the page's script reads it: one frame a tick, or fewer where that would be too large."""
+"""A replay as the page's script reads it: one frame a tick, or fewer if that is too large."""
 
 from dataclasses import dataclass
 from math import ceil
@@ -7,12 +7,12 @@ import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.report.pages import packed
-from icuas26_evaluation.report.run.footage import HiddenInterval, ReplayFrames
+from icuas26_evaluation.report.run.replay_frames import HiddenInterval, ReplayFrames
 from icuas26_evaluation.sources.recording.scenery import SitePlan
 
 MOST_POSITIONS = 130_000
 MOST_LINKS = 8_000_000
-_GRAIN = 1 / 1024  # metres; a power of two leaves zero bits, which compress
+_PRECISION = 1 / 1024  # metres; a power of two leaves zero bits, which compress
 
 
 @dataclass(frozen=True)
@@ -25,14 +25,14 @@ class ReplayData:
     stride: int
     times: list[float]
     positions: str
-    lifts: str
+    anchor_offsets: str
     links: str
-    veils: tuple[HiddenInterval, ...]
+    hidden: tuple[HiddenInterval, ...]
 
 
-def replay_data(footage: ReplayFrames, event_times: list[float]) -> ReplayData:
+def replay_data(replay: ReplayFrames, event_times: list[float]) -> ReplayData:
     """A thinned replay also keeps the last tick, and up to as many again of those with events."""
-    frames, scenery = footage.frames, footage.scenery
+    frames, scenery = replay.frames, replay.scenery
     times, (count, nodes, _) = frames.times.round(2), frames.positions.shape
     most = min(MOST_POSITIONS // nodes, MOST_LINKS // frames.links.shape[1])
     stride = ceil(count / most)
@@ -45,11 +45,11 @@ def replay_data(footage: ReplayFrames, event_times: list[float]) -> ReplayData:
         stride=stride,
         times=times[kept].tolist(),
         positions=_metres(frames.positions[kept]),
-        lifts=_metres(frames.lifts[kept]),
+        anchor_offsets=_metres(frames.lifts[kept]),
         links=packed(frames.links[kept].tobytes()),
-        veils=footage.veils,
+        hidden=replay.hidden,
     )
 
 
 def _metres(values: Floats) -> str:
-    return packed((np.round(values / _GRAIN) * _GRAIN).astype("<f4").tobytes())
+    return packed((np.round(values / _PRECISION) * _PRECISION).astype("<f4").tobytes())

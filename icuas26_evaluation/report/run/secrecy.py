@@ -1,6 +1,7 @@
-"""A run and its footage without the organiser's secrets: where markers and pads are, and an arena's seed.
+"""A run and its replay without the organiser's secrets.
 
-A public page is made from what these functions return, so no template can give away more.
+The secrets are the places of the markers and the pads, and an arena's seed. A public page is made
+from what these functions return, so no template can give away more.
 """
 
 import re
@@ -11,9 +12,9 @@ from math import nan
 import numpy as np
 
 from icuas26_evaluation.edges.links import LOWEST_ANCHOR
-from icuas26_evaluation.edges.pad_zones import APRON, ZONE_DEPTH
+from icuas26_evaluation.edges.proximity import APRON, ZONE_DEPTH
 from icuas26_evaluation.record.events import Event, Kind
-from icuas26_evaluation.record.evidence import Evidence, Finding
+from icuas26_evaluation.record.evidence import Evidence, Finding, PadFinding
 from icuas26_evaluation.record.header import Header, Practice, SettingChange
 from icuas26_evaluation.record.jury import Decision, InactiveCorrection, Jury, Ruling
 from icuas26_evaluation.record.measured import Closest, Series
@@ -21,7 +22,7 @@ from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.record.summary import Summary
 from icuas26_evaluation.record.tally import Find, MarkerFigures
 from icuas26_evaluation.record.verdict import Verdict
-from icuas26_evaluation.report.run.footage import HiddenInterval, ReplayFrames
+from icuas26_evaluation.report.run.replay_frames import HiddenInterval, ReplayFrames
 from icuas26_evaluation.report.run.silhouette import without_shelves
 from icuas26_evaluation.report.wording import counted
 from icuas26_evaluation.settings import Settings
@@ -32,6 +33,12 @@ from icuas26_evaluation.world.model import Pad
 
 # pillars_1 comes with this package, so it is no secret.
 _SEED_IN_NAME = re.compile(r"(pillars(?!_1(?!\d))|generated|seed)[_-]?\d+", re.IGNORECASE)
+_LAPSED = "it does not fit this judging"
+_PUBLIC_FIELDS = {
+    *("time", "agent", "quantity", "measured", "threshold", "unit", "link", "cause", "method"),
+    *("other", "place", "outside_base_by", "first_jump_at", "received"),
+}
+"""Of a finding. The replay takes its positions from the frames."""
 _REPORTED = {
     Kind.TARGET_FOUND: "Target marker ID {} found.",
     Kind.LANDING_MARKER_FOUND: "Landing platform marker ID {} found.",
@@ -41,17 +48,17 @@ _REPORTED = {
 
 
 def without_seed(name: str) -> str:
-    """A world's name, or a text with one, less the seed that a generated arena may be named after."""
+    """A world's name, or a text with one, less the seed that an arena may be named after."""
     return _SEED_IN_NAME.sub(r"\1", name)
 
 
 def clearance_cap(settings: Settings) -> float:
-    """The most that a public page says of a distance to an obstacle. Longer ones would locate the shelves."""
+    """The longest distance to an obstacle that is public. Longer ones would locate the shelves."""
     return 2 * settings.collision_radius
 
 
 def public_run(run: Run, settings: Settings) -> Run:
-    """It holds no coordinates, no error of a marker, no file's name or hash, and no other team's name."""
+    """It holds no coordinates, no marker's error, no file's name or hash, and no other team."""
     header = run.header
     return replace(
         run,
@@ -61,40 +68,51 @@ def public_run(run: Run, settings: Settings) -> Run:
         verdict=_verdict(run.verdict, header),
         rulings=tuple(map(_ruling, run.rulings)),
         jury=Jury(
-            tuple(_decision(each, header.team) for each in run.jury.decisions),
-            tuple(InactiveCorrection(_ruling(each.ruling), "it does not fit this judging") for each in run.jury.lapsed),
-            tuple(InactiveCorrection(_ruling(each.ruling), each.why) for each in run.jury.withdrawn),
+            tuple(_decision(decision, header.team) for decision in run.jury.decisions),
+            tuple(
+                InactiveCorrection(_ruling(lapsed.ruling), _LAPSED) for lapsed in run.jury.lapsed
+            ),
+            tuple(
+                InactiveCorrection(_ruling(withdrawn.ruling), withdrawn.why)
+                for withdrawn in run.jury.withdrawn
+            ),
         ),
     )
 
 
-def public_departures(departures: tuple[SettingChange, ...]) -> tuple[SettingChange, ...]:
+def public_changes(changes: tuple[SettingChange, ...]) -> tuple[SettingChange, ...]:
     """Of a what-if. A change of the world or of a file is named without its values."""
     return tuple(
-        each if _is_rule(each.name) else SettingChange(each.name, "the first", "another") for each in departures
+        change if _is_rule(change.name) else SettingChange(change.name, "the first", "another")
+        for change in changes
     )
 
 
-def public_footage(footage: ReplayFrames, uavs: tuple[str, ...]) -> ReplayFrames:
+def public_replay(replay: ReplayFrames, uavs: tuple[str, ...]) -> ReplayFrames:
     """No markers, pads or shelves, and a UAV that visits a pad stands still on the way there."""
-    site, frames = footage.scenery.site, footage.frames
-    boxes, triangles = footage.scenery.boxes, footage.scenery.triangles
+    site, frames = replay.scenery.site, replay.frames
+    boxes, triangles = replay.scenery.boxes, replay.scenery.triangles
     if site.pads:
         boxes, triangles = without_shelves(boxes, site), triangles[:0]
-    positions, veils = frames.positions.copy(), []
+    positions, hidden = frames.positions.copy(), []
     for node, uav in enumerate(uavs):
         for first, end in _visits(frames, node, site.pads):
             positions[first:end, node] = positions[first - 1, node] if first else nan
-            veils.append(HiddenInterval(uav, *frames.times[[first, min(end, len(positions) - 1)]].round(2).tolist()))
+            times = frames.times[[first, min(end, len(positions) - 1)]].round(2).tolist()
+            hidden.append(HiddenInterval(uav, *times))
     # On a pad, a UAV links from the pad's centre.
-    lifts = np.zeros_like(positions)
-    lifts[:, :, 2] = np.fmax(LOWEST_ANCHOR - positions[:, :, 2], 0.0)
+    offsets = np.zeros_like(positions)
+    offsets[:, :, 2] = np.fmax(LOWEST_ANCHOR - positions[:, :, 2], 0.0)
     scenery = Scenery(replace(site, pads=(), markers=()), boxes, triangles)
-    return ReplayFrames(scenery, replace(frames, positions=positions, lifts=lifts), tuple(veils))
+    frames = replace(frames, positions=positions, lifts=offsets)
+    return ReplayFrames(scenery, frames, tuple(hidden))
 
 
 def _visits(frames: Frames, node: int, pads: tuple[Pad, ...]) -> Iterator[tuple[int, int]]:
-    """The ranges of frames around each stay at a pad. They follow a grid of metres, so their ends locate nothing."""
+    """The ranges of frames around each stay at a pad.
+
+    They follow a grid of metres, so their ends locate nothing.
+    """
     path = frames.positions[:, node]
     cells, hidden = np.floor(path[:, :2]), np.zeros(len(path), dtype=bool)
     for pad in pads:
@@ -124,9 +142,9 @@ def _header(header: Header) -> Header:
         source="",
         started_at=header.started_at,
         settings={name: value for name, value in header.settings.items() if _is_rule(name)},
-        arena=header.arena and replace(header.arena, notes=()),
+        arena=replace(header.arena, notes=()) if header.arena else None,
         scoring=header.scoring,
-        practice=header.practice and Practice(None, {}),
+        practice=Practice(None, {}) if header.practice else None,
     )
 
 
@@ -134,7 +152,8 @@ def _verdict(verdict: Verdict, header: Header) -> Verdict:
     """Remarks on the source are free text, which may name any file."""
     unchecked = [line for line in verdict.unchecked if line not in header.notes]
     if header.notes:
-        unchecked.insert(0, f"The jury's copy has {counted(len(header.notes), 'remark')} on what the input lacked.")
+        remarks = counted(len(header.notes), "remark")
+        unchecked.insert(0, f"The jury's copy has {remarks} on what the input lacked.")
     return replace(verdict, unchecked=tuple(unchecked))
 
 
@@ -142,46 +161,44 @@ def _event(event: Event) -> Event:
     evidence = event.evidence
     if event.kind in _REPORTED:  # a good report is as good as the truth
         message = _REPORTED[event.kind].format(event.aruco_id)
-        return replace(event, message=message, distance=nan, evidence=Evidence(ruling=evidence.ruling))
+        return replace(
+            event, message=message, distance=nan, evidence=Evidence(ruling=evidence.ruling)
+        )
     return replace(event, evidence=replace(evidence, findings=_findings(evidence.findings)))
 
 
 def _findings(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
-    """Only the fields named here pass. The replay takes its positions from the footage."""
-    return tuple(
-        Finding(each.time, each.agent)
-        if each.pad
-        else Finding(
-            each.time,
-            each.agent,
-            quantity=each.quantity,
-            measured=each.measured,
-            threshold=each.threshold,
-            unit=each.unit,
-            link=each.link,
-            cause=each.cause,
-            method=each.method,
-            other=each.other,
-            place=each.place,
-            outside_base_by=each.outside_base_by,
-            first_jump_at=each.first_jump_at,
-            received=each.received if each.agent else None,
-        )
-        for each in findings
-    )
+    return tuple(map(_finding, findings))
+
+
+def _finding(finding: Finding) -> Finding:
+    if isinstance(finding, PadFinding):
+        return Finding(finding.time, finding.agent)
+    known = {name: value for name, value in vars(finding).items() if value is not None}
+    public = {name: value for name, value in known.items() if name in _PUBLIC_FIELDS}
+    if not finding.agent:  # then it is a marker's report that was received
+        public.pop("received", None)
+    return Finding.variant_with(public)(**public)
 
 
 def _summary(summary: Summary, cap: float) -> Summary:
-    def closest(each: Closest | None) -> Closest | None:
-        return each and (Closest(each.distance, each.time) if each.distance < cap else Closest(cap, 0.0))
+    def closest(true: Closest | None) -> Closest | None:
+        if true is None:
+            return None
+        return Closest(true.distance, true.time) if true.distance < cap else Closest(cap, 0.0)
 
     def capped(series: Series) -> Series:
         return tuple(None if value is None else min(value, cap) for value in series)
 
-    timeline = summary.timeline
+    if timeline := summary.timeline:
+        clearance = {name: capped(series) for name, series in timeline.clearance.items()}
+        timeline = replace(timeline, clearance=clearance)
     return replace(
         summary,
-        uavs={name: replace(uav, closest_obstacle=closest(uav.closest_obstacle)) for name, uav in summary.uavs.items()},
+        uavs={
+            name: replace(uav, closest_obstacle=closest(uav.closest_obstacle))
+            for name, uav in summary.uavs.items()
+        },
         near_misses=_findings(summary.near_misses),
         close_passes=_findings(summary.close_passes),
         later_crashes=_findings(summary.later_crashes),
@@ -189,15 +206,14 @@ def _summary(summary: Summary, cap: float) -> Summary:
         hard_landings=_findings(summary.hard_landings),
         trace=None,
         agv_route=None,
-        timeline=timeline
-        and replace(timeline, clearance={name: capped(each) for name, each in timeline.clearance.items()}),
+        timeline=timeline,
         markers=_markers(summary.markers),
     )
 
 
 def _markers(markers: MarkerFigures) -> MarkerFigures:
     def plain(finds: tuple[Find, ...]) -> tuple[Find, ...]:
-        return tuple(Find(each.id, None, each.time) for each in finds)
+        return tuple(Find(find.id, None, find.time) for find in finds)
 
     return MarkerFigures(
         targets_found=plain(markers.targets_found),
@@ -210,7 +226,8 @@ def _markers(markers: MarkerFigures) -> MarkerFigures:
 
 
 def _ruling(ruling: Ruling) -> Ruling:
-    original, event = ruling.original and _event(ruling.original), ruling.event and _event(ruling.event)
+    original = _event(ruling.original) if ruling.original else None
+    event = _event(ruling.event) if ruling.event else None
     shown = original or event
     return replace(ruling, line=shown.line if shown else "", original=original, event=event)
 

@@ -1,13 +1,14 @@
 """The obstacles without the pads' shelves.
 
-Every narrow overhang goes, wherever it is: cutting out only the pads would leave holes that show where they were.
+Every narrow overhang goes, wherever it is: cutting out only the pads would leave holes that show
+where they were. The obstacles become two height maps, one of walls, which stand on the ground, and
+one of overhangs. A morphological opening takes the narrow overhangs out of the second.
 """
 
 from itertools import pairwise
 from math import ceil
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.sources.recording.scenery import SitePlan
@@ -18,7 +19,9 @@ _BEYOND_THE_PAD = 0.7
 
 
 def without_shelves(boxes: Floats, site: SitePlan) -> Floats:
-    """Upright boxes that stand on the ground, in rows of low and high corner. They depend on no pad's place."""
+    """Boxes on the ground, in rows of low and high corner. They depend on no pad's place."""
+    from scipy import ndimage  # slow to import, and only a world with pads needs it
+
     if not (len(boxes) and site.resolution and site.extent):
         return np.empty((0, 6))
     (origin, far), ground = np.array(site.extent)[:, :2], float(boxes[:, 2].min())
@@ -27,34 +30,24 @@ def without_shelves(boxes: Floats, site: SitePlan) -> Floats:
     highs = np.ceil((boxes[:, 3:5] - origin) / cell - 0.01).astype(int).clip(0, _MOST_CELLS_ACROSS)
     walls, overhangs = np.full((2, *highs.max(axis=0) + 1), ground)
     for index in np.argsort(boxes[:, 2], kind="stable"):
-        (x1, y1), (x2, y2), bottom, top = lows[index], highs[index], boxes[index, 2], boxes[index, 5]
+        (x1, y1), (x2, y2) = lows[index], highs[index]
+        bottom, top = boxes[index, 2], boxes[index, 5]
         below, above = walls[x1:x2, y1:y2], overhangs[x1:x2, y1:y2]
         supported = below >= bottom - site.resolution / 2
         np.maximum(below, top, out=below, where=supported)
         np.maximum(above, top, out=above, where=~supported)
-    widest = max(
-        max(each.square.x_max - each.square.x_min, each.square.y_max - each.square.y_min) for each in site.pads
-    )
-    roofs = _opened(overhangs, min(ceil((widest + _BEYOND_THE_PAD) / cell) + 2, max(walls.shape) + 1), ground)
+    squares = [pad.square for pad in site.pads]
+    widest = max(max(area.x_max - area.x_min, area.y_max - area.y_min) for area in squares)
+    width = min(ceil((widest + _BEYOND_THE_PAD) / cell) + 2, max(walls.shape) + 1)
+    roofs = ndimage.grey_opening(overhangs, size=width, mode="constant", cval=ground)
     rows = _columns(np.maximum(walls, roofs), ground)
-    standing = np.empty((len(rows), 6))
-    standing[:, [0, 1]], standing[:, [3, 4]] = origin + rows[:, 0:2] * cell, origin + rows[:, 2:4] * cell
-    standing[:, 2], standing[:, 5] = ground, rows[:, 4]
+    low_corners = np.column_stack([origin + rows[:, 0:2] * cell, np.full(len(rows), ground)])
+    standing: Floats = np.column_stack([low_corners, origin + rows[:, 2:4] * cell, rows[:, 4]])
     return standing
 
 
-def _opened(heights: Floats, width: int, ground: float) -> Floats:
-    """Without the hills that are narrower than `width` cells. SciPy has this, but is slow to import."""
-    heights = np.pad(heights, width - 1, constant_values=ground)
-    for axis in (0, 1):
-        heights = sliding_window_view(heights, width, axis).min(axis=-1)
-    for axis in (0, 1):
-        heights = sliding_window_view(heights, width, axis).max(axis=-1)
-    return heights
-
-
 def _columns(heights: Floats, ground: float) -> Floats:
-    """Rows of x1, y1, x2, y2 in cells, and a height. Equal runs of neighbouring lines become one."""
+    """Rows of x1, y1, x2, y2 in cells, and a height. Equal runs of neighbouring lines merge."""
     rows: list[list[float]] = []
     growing: dict[tuple[int, int, float], list[float]] = {}
     for x, line in enumerate(heights):

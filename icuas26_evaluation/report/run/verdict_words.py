@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from icuas26_evaluation.record.events import Tone
 from icuas26_evaluation.record.jury import Decision
 from icuas26_evaluation.record.run import Run
+from icuas26_evaluation.record.summary import Summary
 from icuas26_evaluation.record.verdict import Status
 from icuas26_evaluation.report.wording import counted
 
@@ -44,7 +45,7 @@ class VerdictWords:
 
 
 @dataclass(frozen=True)
-class Headline:
+class KeyFigure:
     """A headline number, and what it is a number of."""
 
     value: str
@@ -55,7 +56,8 @@ def verdict_words(run: Run, *, what_if: bool = False) -> VerdictWords:
     """A what-if counts in no case, and says so."""
     verdict, summary = run.verdict, run.summary
     title, tone, meaning = _ANNULLED if verdict.annulled else _STATUSES[verdict.status]
-    ending = _ENDINGS.get(summary.ended_by or "", "It lasted {}.").format(f"{summary.duration:.1f}\N{NO-BREAK SPACE}s")
+    duration = f"{summary.duration:.1f}\N{NO-BREAK SPACE}s"
+    ending = _ENDINGS.get(summary.ended_by or "", "It lasted {}.").format(duration)
     machine_said = _STATUSES[verdict.machine_status][0]
     return VerdictWords(
         title,
@@ -72,37 +74,38 @@ def has_ground_truth(run: Run) -> bool:
     return bool(run.header.arena and run.header.arena.marker_count)
 
 
-def figures(run: Run) -> list[Headline]:
+def figures(run: Run) -> list[KeyFigure]:
     """What was not checked never reads as a success."""
-    summary, network, markers = run.summary, run.summary.connectivity, run.summary.markers
-    found, targets = len(markers.targets_found), len(markers.targets_found) + len(markers.targets_missed)
+    mission_time = f"{run.summary.mission.mission_time:.0f}\N{NO-BREAK SPACE}s"
+    return [_targets(run), _connected(run.summary), KeyFigure(mission_time, "of mission time")]
+
+
+def _targets(run: Run) -> KeyFigure:
+    found, missed = len(run.summary.markers.targets_found), len(run.summary.markers.targets_missed)
     if has_ground_truth(run):
-        shown = [Headline(f"{found} of {targets}", "targets found")]
-    else:
-        shown = [
-            Headline(str(found), "targets reported") if found else Headline(NOT_CHECKED, "targets: no ground truth")
-        ]
-    if network.connected_share is None or summary.agv_heard_at is None:
-        shown.append(Headline(NOT_CHECKED, "AGV's link: no AGV heard" if summary.uavs else "AGV's link"))
-    else:
-        # One short outage must not round up to all of the time.
-        share = min(network.connected_share, 0.999) if network.outage_count else network.connected_share
-        whole = "the judged time" if summary.gaps else "the run"
-        shown.append(Headline(f"{100 * share:.1f}\N{NO-BREAK SPACE}%", f"of {whole} connected"))
-    return [*shown, Headline(f"{summary.mission.mission_time:.0f}\N{NO-BREAK SPACE}s", "of mission time")]
+        return KeyFigure(f"{found} of {found + missed}", "targets found")
+    if found:
+        return KeyFigure(str(found), "targets reported")
+    return KeyFigure(NOT_CHECKED, "targets: no ground truth")
+
+
+def _connected(summary: Summary) -> KeyFigure:
+    share = summary.connectivity.connected_share
+    if share is None or summary.agv_heard_at is None:
+        return KeyFigure(NOT_CHECKED, "AGV's link: no AGV heard" if summary.uavs else "AGV's link")
+    if summary.connectivity.outage_count:
+        share = min(share, 0.999)  # one short outage must not round up to all of the time
+    whole = "the judged time" if summary.gaps else "the run"
+    return KeyFigure(f"{100 * share:.1f}\N{NO-BREAK SPACE}%", f"of {whole} connected")
 
 
 def network_remark(run: Run) -> str:
     """The outages in a few words, and what they leave out."""
-    summary, network = run.summary, run.summary.connectivity
-    outages = f"{counted(network.outage_count, 'outage')}, the longest {network.longest_outage:.1f} s"
-    remarks = [
-        outages if network.outage_count else "no outage",
-        *(
-            ["between the UAVs and the base only, as no AGV was heard"]
-            if summary.uavs and summary.agv_heard_at is None
-            else []
-        ),
-        *(["grey was not judged"] if summary.gaps else []),
-    ]
+    summary, count = run.summary, run.summary.connectivity.outage_count
+    outages = f"{counted(count, 'outage')}, the longest {summary.connectivity.longest_outage:.1f} s"
+    remarks = [outages if count else "no outage"]
+    if summary.uavs and summary.agv_heard_at is None:
+        remarks.append("between the UAVs and the base only, as no AGV was heard")
+    if summary.gaps:
+        remarks.append("grey was not judged")
     return "; ".join(remarks)

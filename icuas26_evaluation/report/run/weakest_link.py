@@ -1,4 +1,8 @@
-"""How near the network came to splitting, for all frames at once."""
+"""How near the network came to splitting, for all frames at once.
+
+The weakest link of a frame is the longest link of the minimum spanning tree of its working links.
+If the range were any shorter than that link, the network would split.
+"""
 
 from collections.abc import Iterator
 
@@ -6,7 +10,7 @@ import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats, Ints
 from icuas26_evaluation.edges.links import LinkState, pairs
-from icuas26_evaluation.record.evidence import Finding
+from icuas26_evaluation.record.evidence import LinkFinding
 from icuas26_evaluation.sources.recording.frames import Frames
 
 _BETWEEN_EPISODES = 2.0
@@ -22,28 +26,30 @@ class WeakestLink:
         self._pair = np.zeros((len(names), len(names)), dtype=np.int64)
         self._pair[sources, targets] = self._pair[targets, sources] = np.arange(len(sources))
 
-    def held(self, longer_than: float) -> Iterator[Finding]:
-        """The peak of each episode in which the network hung on a link this long, and stayed whole."""
+    def held(self, longer_than: float) -> Iterator[LinkFinding]:
+        """The peak of each episode in which the network needed a link this long, and had it."""
         lengths, ends = self._longest_needed()
         times, strained = self._frames.times, np.flatnonzero(lengths >= longer_than)
-        for episode in np.split(strained, np.flatnonzero(np.diff(times[strained]) > _BETWEEN_EPISODES) + 1):
-            if len(episode) and np.isfinite(lengths[peak := episode[lengths[episode].argmax()]]):
-                source, target = sorted(ends[peak])
-                finding = Finding(round(float(times[peak]), 2), link=(self._names[source], self._names[target]))
-                yield finding.measuring("link length", round(float(lengths[peak]), 4), self._range, "m")
+        starts = np.flatnonzero(np.diff(times[strained]) > _BETWEEN_EPISODES) + 1
+        for episode in filter(len, np.split(strained, starts)):
+            peak = episode[lengths[episode].argmax()]
+            if np.isfinite(length := round(float(lengths[peak]), 4)):
+                source, target = (self._names[node] for node in sorted(ends[peak]))
+                finding = LinkFinding(round(float(times[peak]), 2), link=(source, target))
+                yield finding.measuring("link length", length, self._range, "m")
 
     def greatest_length(self, link: tuple[str, str], start: float, end: float) -> float:
-        """Of one link between two times, while nothing else was wrong with it. 0 if there was no such moment."""
+        """Of one link between two times, while only its length broke it; 0 if it never did."""
         if not set(link) <= set(self._names):
             return 0.0
         source, target = map(self._names.index, link)
         during = slice(*np.searchsorted(self._frames.times, [start - 0.005, end - 0.005]))
-        lengths = np.linalg.norm(self._anchors[during, source] - self._anchors[during, target], axis=1)
+        offsets = self._anchors[during, source] - self._anchors[during, target]
         too_long = self._frames.links[during, self._pair[source, target]] == LinkState.OUT_OF_RANGE
-        return float(lengths[too_long].max(initial=0.0))
+        return float(np.linalg.norm(offsets[too_long], axis=1).max(initial=0.0))
 
     def _longest_needed(self) -> tuple[Floats, Ints]:
-        """For each frame, the longest link of the shortest spanning tree, and its ends. Infinite where it is split.
+        """The length and the ends of each frame's weakest link. Infinite for a split network.
 
         This is Prim's algorithm from the base, with a step for each node and none for each frame.
         """

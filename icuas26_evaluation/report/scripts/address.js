@@ -14,7 +14,7 @@ class Address {
   read(hash) {
     const parts = new URLSearchParams(hash.slice(1));
     const time = Number.parseFloat(parts.get("t"));
-    const name = Object.keys(this.lists).find((each) => parts.has(each));
+    const name = Object.keys(this.lists).find((list) => parts.has(list));
     if (parts.has("follow")) this.cursor.follow(this.names.includes(parts.get("follow")) ? parts.get("follow") : "");
     // A correction of the log may have renumbered the rows since the address was sent, so the time decides.
     const isThen = (moment) => moment && (Number.isNaN(time) || Math.abs(moment.time - time) < 0.006);

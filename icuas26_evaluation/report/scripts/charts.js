@@ -18,7 +18,7 @@ function animateCharts(data, cursor, openEvent) {
   });
   cursor.watch(() => {
     lanes.style.setProperty("--now", `${(100 * cursor.time) / (cursor.duration || 1)}%`);
-    for (const each of outputs) showReadings(each, cursor, data.colours);
+    for (const output of outputs) showReadings(output, cursor, data.colours);
   });
   addSeeking(lanes, cursor, data.lists.event, openEvent);
   addFollowing(cursor, data.uavs);

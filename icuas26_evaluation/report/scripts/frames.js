@@ -4,9 +4,9 @@ const floats = async (text) => new Float32Array(await unpack(text).arrayBuffer()
 
 class Frames {
   static async load(packed, nodes) {
-    const [positions, lifts] = [await floats(packed.positions), await floats(packed.lifts)];
+    const [positions, offsets] = [await floats(packed.positions), await floats(packed.anchor_offsets)];
     const links = new Uint8Array(await unpack(packed.links).arrayBuffer());
-    return Object.assign(new Frames(), { nodes, times: packed.times, positions, lifts, links });
+    return Object.assign(new Frames(), { nodes, times: packed.times, positions, offsets, links });
   }
 
   indexAt(time) {
@@ -19,8 +19,8 @@ class Frames {
   }
 
   /** From a node's position to the point from which it links. */
-  lift(frame, node) {
-    return new THREE.Vector3().fromArray(this.lifts, 3 * (frame * this.nodes + node));
+  anchorOffset(frame, node) {
+    return new THREE.Vector3().fromArray(this.offsets, 3 * (frame * this.nodes + node));
   }
 
   positionAt(time, node) {

@@ -22,7 +22,7 @@ function addKeys(cursor, tick, lists) {
     return true;
   };
   const stepRows = (direction) =>
-    Object.values(lists).some((each) => each.list.contains(document.activeElement) && each.step(direction));
+    Object.values(lists).some((moments) => moments.list.contains(document.activeElement) && moments.step(direction));
 
   addEventListener("keydown", (event) => {
     const { key, target } = event;

@@ -87,9 +87,9 @@ class MomentList {
   #markChosen() {
     const row = this.#rows.get(this.cursor.moment) ?? null;
     if (row === this.#open) return;
-    for (const each of [this.#open, row].filter(Boolean)) {
-      each.firstChild.ariaExpanded = each.classList.toggle("chosen", each === row);
-      find(".why", each)?.remove();
+    for (const changed of [this.#open, row].filter(Boolean)) {
+      changed.firstChild.ariaExpanded = changed.classList.toggle("chosen", changed === row);
+      find(".why", changed)?.remove();
     }
     row?.append(explanation(this.cursor.moment));
     this.#open = row;
@@ -136,7 +136,7 @@ function filterEvents(events, list) {
     // A word that ends in a digit matches whole, so that cf_1 does not find cf_10.
     const words = search.value.match(/\S+/g) ?? [];
     const patterns = words.map((word) => new RegExp(word.replace(/\W/g, "\\$&").replace(/\d$/, "$&(?!\\d)"), "i"));
-    const matches = (event) => patterns.every((each) => each.test(`${event.code} ${event.message} ${event.why}`));
+    const matches = (event) => patterns.every((pattern) => pattern.test(`${event.code} ${event.message} ${event.why}`));
     const shown = events.filter((event) => kinds.get(chosen)(event) && matches(event));
     for (const button of buttons) button.ariaPressed = button.value === chosen;
     find("#event-count").textContent =

@@ -52,7 +52,7 @@ function drawsInSoftware() {
 }
 
 function addTransport(cursor) {
-  const [play, scrub, speed, now] = ["#play", "#scrub", "#speed", "#now"].map((each) => find(each));
+  const [play, scrub, speed, now] = ["#play", "#scrub", "#speed", "#now"].map((id) => find(id));
   let request = null;
   const advance = (before) => {
     request = requestAnimationFrame((clock) => {

@@ -18,7 +18,7 @@ function rover() {
 
 class Swarm {
   constructor(scene, frames, { uavs, colours, replay }) {
-    this.veils = replay.veils;
+    this.hidden = replay.hidden;
     this.frames = frames;
     this.names = [...uavs, "AGV", "base"];
     this.colours = [...uavs.map((name) => colours[name]), COLOURS.agv, "#ff9b9b"];
@@ -45,15 +45,15 @@ class Swarm {
 
   paint({ agv }) {
     const { color, emissive } = this.bodies.at(-1).material;
-    for (const each of [color, emissive, this.tints.at(-2), this.paths.at(-1)?.material.color]) each?.set(agv);
+    for (const tint of [color, emissive, this.tints.at(-2), this.paths.at(-1)?.material.color]) tint?.set(agv);
   }
 
-  /** Where a node was at a time and, with `lifted`, the point from which it linked. NaN if that is not known. */
-  placeOf(name, time, lifted = false) {
+  /** Where a node was at a time and, with `atAnchor`, the point from which it linked. NaN if that is not known. */
+  placeOf(name, time, atAnchor = false) {
     const node = this.names.indexOf(name);
     if (node < 0) return vector([NaN, NaN, NaN]);
     const place = this.frames.positionAt(time, node);
-    return lifted ? place.add(this.frames.lift(this.frames.indexAt(time), node)) : place;
+    return atAnchor ? place.add(this.frames.anchorOffset(this.frames.indexAt(time), node)) : place;
   }
 
   /** The evidence's `pinned` holds exact positions by name, which are finer than the frames. */
@@ -75,10 +75,10 @@ class Swarm {
     this.#drawLinks(frame, showsLinks);
     const nodes = [...this.names.keys()];
     const isFirst = (node) => pinned.has(this.names[node]) || node === this.names.length - 2;
-    for (const node of [...nodes.filter(isFirst), ...nodes.filter((each) => !isFirst(each))]) {
+    for (const node of [...nodes.filter(isFirst), ...nodes.filter((node) => !isFirst(node))]) {
       const name = this.names[node];
-      const isHeld = this.veils.some(({ uav, start, end }) => uav === name && start <= time && time < end);
-      labels.add(isHeld ? `${name}: near a pad, not shown` : name, this.places[node], this.colours[node]);
+      const isHidden = this.hidden.some(({ uav, start, end }) => uav === name && start <= time && time < end);
+      labels.add(isHidden ? `${name}: near a pad, not shown` : name, this.places[node], this.colours[node]);
     }
   }
 
@@ -105,7 +105,7 @@ class Swarm {
 
   /** Links that are down would drown those of the evidence. */
   #drawLinks(frame, workingOnly) {
-    const anchors = this.places.map((place, node) => this.frames.lift(frame, node).add(place));
+    const anchors = this.places.map((place, node) => this.frames.anchorOffset(frame, node).add(place));
     const statuses = this.frames.linksAt(frame);
     for (const strokes of this.links) strokes.clear();
     let pair = 0;

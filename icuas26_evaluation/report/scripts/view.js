@@ -130,7 +130,7 @@ class View {
     // Perspective enlarges what is near, so the middle of the points is not the middle of their picture.
     const heights = points
       .map((point) => point.clone().sub(target))
-      .map((each) => each.dot(up) / (1 - each.dot(back) / distance));
+      .map((offset) => offset.dot(up) / (1 - offset.dot(back) / distance));
     target.addScaledVector(up, (Math.min(...heights) + Math.max(...heights)) / 3);
     const position = target.clone().addScaledVector(back, distance);
     const atOnce = isFirst || matchMedia("(prefers-reduced-motion: reduce)").matches;
@@ -143,8 +143,8 @@ class View {
     if (this.#glide) {
       const { from, to, start } = this.#glide;
       const share = Math.min(Math.max((now - start) / GLIDE_MILLISECONDS, 0), 1);
-      [this.camera.position, this.orbit.target].forEach((each, index) =>
-        each.lerpVectors(from[index], to[index], 1 - (1 - share) ** 3),
+      [this.camera.position, this.orbit.target].forEach((point, index) =>
+        point.lerpVectors(from[index], to[index], 1 - (1 - share) ** 3),
       );
       this.orbit.update();
       if (share === 1) this.#glide = null;

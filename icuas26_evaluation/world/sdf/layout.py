@@ -116,10 +116,9 @@ class _LayoutReader:
             )
         if marker_id_of(model.kind) is not None:
             # A marker is a picture, so its file matters only for where it stands.
-            has_pose = declaration.element.find("pose") is not None
-            if model.is_include and (
-                not has_pose or declaration.element.findtext("placement_frame")
-            ):
+            element = declaration.element
+            is_placed = element.find("pose") is not None and not element.findtext("placement_frame")
+            if model.is_include and not is_placed:
                 self._open(model, is_arena=False)
             return
         if model.is_include and not self._open(model, is_arena=of_arena):

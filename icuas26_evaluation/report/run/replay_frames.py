@@ -1,0 +1,100 @@
+"""What a log's recording adds to it: the scenery, and where everything was at each tick."""
+
+import hashlib
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import MEGABYTE, reading
+from icuas26_evaluation.record.run import Run
+from icuas26_evaluation.sources.recording.frames import FrameDecoder, FrameEncoder, Frames
+from icuas26_evaluation.sources.recording.reader import Recording
+from icuas26_evaluation.sources.recording.scenery import Scenery
+
+
+@dataclass(frozen=True)
+class HiddenInterval:
+    """A stretch of time in which the page does not say where a UAV was."""
+
+    uav: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class ReplayFrames:
+    """All that a replay is drawn from."""
+
+    scenery: Scenery
+    frames: Frames
+    hidden: tuple[HiddenInterval, ...] = ()
+
+
+class NoReplayError(Exception):
+    """There can be no replay. A page may show the `reason`; only the `detail` names a file."""
+
+    def __init__(self, reason: str, detail: str = "") -> None:
+        super().__init__(f"{reason} ({detail})" if detail else reason)
+        self.reason = reason
+
+
+def recording_beside(log: Path, run: Run) -> Path | None:
+    """Where the run's recording should be, if it had one. It may have been renamed with the log."""
+    if not (listed := run.header.recording):
+        return None
+    same_name = log.with_suffix(".mcap")
+    return same_name if same_name.is_file() else log.parent / Path(listed.file).name
+
+
+def sha256_of(path: Path, length: int) -> str:
+    """Of the first `length` bytes: after kill -9, a recording may be longer than its log says."""
+    digest = hashlib.sha256()
+    with reading(path), path.open("rb") as file:
+        while length > 0 and (block := file.read(min(length, MEGABYTE))):
+            digest.update(block)
+            length -= len(block)
+    return digest.hexdigest()
+
+
+def load_replay(log: Path, run: Run) -> ReplayFrames:
+    """Up to the log's last moment, from the very recording that the log names."""
+    path, listed = recording_beside(log, run), run.header.recording
+    if path is None or listed is None:
+        raise NoReplayError("the run was not recorded")
+    if not path.is_file():
+        raise NoReplayError("the recording is not beside the log", path.name)
+    try:
+        if sha256_of(path, listed.bytes) != listed.sha256:
+            raise NoReplayError(
+                "the recording does not match the log's hash, so it is damaged or from another run"
+            )
+        recording = Recording(path)
+        scenery, frames = recording.footage() or _judged_again(recording)
+    except InputError as error:
+        raise NoReplayError("the recording cannot be read", str(error)) from error
+    shown = frames.times.round(2) <= run.summary.duration
+    if not shown.any() or recording.header.uavs != run.header.uavs:
+        raise NoReplayError("the recording holds nothing of this run")
+    arrays = (getattr(frames, field.name)[shown] for field in fields(Frames))
+    return ReplayFrames(scenery, Frames(*arrays))
+
+
+def _judged_again(recording: Recording) -> tuple[Scenery, Frames]:
+    """Format 1 holds only the samples. It alone needs the referee, whose imports take a second."""
+    from icuas26_evaluation.referee.replay import Replay
+    from icuas26_evaluation.world.loading import load_world
+
+    settings = recording.settings
+    world = load_world(recording.world_files, settings)
+    referee, agents = Replay(world, settings), settings.num_robots + 1
+    encoder, decoder = FrameEncoder(0, agents), FrameDecoder(0, agents, world.base_position)
+    for tick in recording.ticks():
+        referee.step(tick)
+        if referee.logger.just_judged and (seen := referee.logger.situation()):
+            anchors, links = seen.links.anchors, seen.links.status
+            messages = encoder.messages(referee.logger.time, seen.positions, anchors, links)
+            for topic, data in messages:
+                decoder.add(topic, data)
+        if referee.logger.ended:
+            break
+    return Scenery.of(world, settings), decoder.frames()
