@@ -84,6 +84,7 @@ def test_hand_corrections_and_remarks_on_the_world_give_nothing_away(tmp_path):
     assert not re.search(rf"GT|5\.715|{flight.world.markers[third][0]}, ", everything_in(report)[0])
 
 
+@pytest.mark.slow
 def test_a_page_is_the_same_wherever_the_markers_and_pads_are(tmp_path):
     """Two arenas that differ in their secrets alone, and one flight."""
     arena, pages = generate_arena(7), []

@@ -80,7 +80,7 @@ def test_what_was_not_checked_does_not_read_as_a_success(tmp_path):
     assert "100" not in words.partition("Timeline")[0].replace("of 100", "")
 
 
-@pytest.mark.parametrize("hovering", [1.0, 450.0])
+@pytest.mark.parametrize("hovering", [1.0, pytest.param(450.0, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("drift", [0.0, 0.07, 0.13])
 def test_the_curves_agree_with_the_events_however_the_ticks_fall(drift, hovering, tmp_path):
     flight = airborne(mode="hardware", comm_range=4.0)
