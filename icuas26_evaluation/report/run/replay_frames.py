@@ -7,7 +7,7 @@ from pathlib import Path
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.files import MEGABYTE, reading
 from icuas26_evaluation.record.run import Run
-from icuas26_evaluation.sources.recording.frames import FrameDecoder, FrameEncoder, Frames
+from icuas26_evaluation.sources.recording.frames import Frames
 from icuas26_evaluation.sources.recording.reader import Recording
 from icuas26_evaluation.sources.recording.scenery import Scenery
 
@@ -69,7 +69,7 @@ def load_replay(log: Path, run: Run) -> ReplayFrames:
                 "the recording does not match the log's hash, so it is damaged or from another run"
             )
         recording = Recording(path)
-        scenery, frames = recording.footage() or _judged_again(recording)
+        scenery, frames = recording.footage()
     except InputError as error:
         raise NoReplayError("the recording cannot be read", str(error)) from error
     shown = frames.times.round(2) <= run.summary.duration
@@ -77,24 +77,3 @@ def load_replay(log: Path, run: Run) -> ReplayFrames:
         raise NoReplayError("the recording holds nothing of this run")
     arrays = (getattr(frames, field.name)[shown] for field in fields(Frames))
     return ReplayFrames(scenery, Frames(*arrays))
-
-
-def _judged_again(recording: Recording) -> tuple[Scenery, Frames]:
-    """Format 1 holds only the samples. It alone needs the referee, whose imports take a second."""
-    from icuas26_evaluation.referee.replay import Replay
-    from icuas26_evaluation.world.loading import load_world
-
-    settings = recording.settings
-    world = load_world(recording.world_files, settings)
-    referee, agents = Replay(world, settings), settings.num_robots + 1
-    encoder, decoder = FrameEncoder(0, agents), FrameDecoder(0, agents, world.base_position)
-    for tick in recording.ticks():
-        referee.step(tick)
-        if referee.logger.just_judged and (seen := referee.logger.situation()):
-            anchors, links = seen.links.anchors, seen.links.status
-            messages = encoder.messages(referee.logger.time, seen.positions, anchors, links)
-            for topic, data in messages:
-                decoder.add(topic, data)
-        if referee.logger.ended:
-            break
-    return Scenery.of(world, settings), decoder.frames()
