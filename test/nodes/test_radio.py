@@ -1,5 +1,7 @@
 import errno
+import itertools
 import queue
+import threading
 import time
 from unittest.mock import Mock
 
@@ -10,12 +12,16 @@ from icuas26_evaluation.nodes.safety import radio
 from icuas26_evaluation.settings import Settings
 from support.fake_crazyflie import SETPOINT_PORTS, FakeCrazyflie
 
-crazyradio = pytest.importorskip("cflib.drivers.crazyradio", reason="the extra `radio` is not installed")
+crazyradio = pytest.importorskip(
+    "cflib.drivers.crazyradio", reason="the extra `radio` is not installed"
+)
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:cflib")
 
 
 def links(*uris, hear=lambda _uav, _volts: None, num_robots=None):
-    settings = Settings(mode="hardware", num_robots=num_robots or len(uris), voltage_source="radio", radio_uris=uris)
+    settings = Settings(
+        mode="hardware", num_robots=num_robots or len(uris), voltage_source="radio", radio_uris=uris
+    )
     return radio.radio_links(settings, hear)
 
 
@@ -37,9 +43,36 @@ def test_each_uav_is_read_at_its_own_address_and_never_sent_a_setpoint():
     assert not (first.ports_heard | second.ports_heard) & SETPOINT_PORTS
 
 
+@pytest.mark.slow
+def test_a_link_that_loses_the_first_answer_is_opened_again(monkeypatch):
+    """Under load, the answer can come before cflib's receiving thread has first run."""
+    from cflib.cpx import CPXRouter
+    from cflib.cpx.transports import SocketTransport
+
+    answer_dropped, reads = threading.Event(), itertools.count()
+    read, receive = SocketTransport.readPacket, CPXRouter.receivePacket
+
+    def counted_read(transport):
+        if next(reads):  # so the router is done with the first packet
+            answer_dropped.set()
+        return read(transport)
+
+    def late_receive(*arguments):
+        answer_dropped.wait()
+        return receive(*arguments)
+
+    monkeypatch.setattr(SocketTransport, "readPacket", counted_read)
+    monkeypatch.setattr(CPXRouter, "receivePacket", late_receive)
+    latest = {}
+    with FakeCrazyflie(3.75) as drone, links(drone.uri, hear=latest.__setitem__):
+        assert latest == {"cf_1": 3.75}
+        assert drone.connections >= 2
+
+
+@pytest.mark.slow
 def test_readings_resume_after_a_battery_swap(monkeypatch):
     monkeypatch.setattr(radio, "SILENCE_TIMEOUT", 0.5)
-    monkeypatch.setattr(radio, "CONNECT_TIMEOUT", 3.0)
+    monkeypatch.setattr(radio, "RETRY_DELAY", 0.1)
     readings = queue.SimpleQueue()
     with FakeCrazyflie(3.0) as drone, links(drone.uri, hear=lambda _, volts: readings.put(volts)):
         drone.powered = False
@@ -56,7 +89,9 @@ def test_a_drone_that_is_off_is_named(monkeypatch):
     monkeypatch.setattr(radio, "CONNECT_TIMEOUT", 0.5)
     with FakeCrazyflie(4.0) as drone:
         drone.powered = False
-        assert refusal(drone.uri).endswith(f"cf_1 at {drone.uri}: no answer in 0.5 s; is it on and in range?")
+        assert refusal(drone.uri).endswith(
+            f"cf_1 at {drone.uri}: no answer in 0.5 s; is it on and in range?"
+        )
 
 
 def test_firmware_without_the_variable():
@@ -65,13 +100,18 @@ def test_firmware_without_the_variable():
 
 
 def test_an_absent_radio(monkeypatch):
-    monkeypatch.setattr(crazyradio, "_find_devices", list)  # never reach a real dongle on a developer's desk
-    assert "Cannot find a Crazyradio Dongle; plug the Crazyradio in" in refusal("radio://0/80/2M/E7E7E7E701")
+    monkeypatch.setattr(crazyradio, "_find_devices", list)  # never reach a real dongle
+    assert "Cannot find a Crazyradio Dongle; plug the Crazyradio in" in refusal(
+        "radio://0/80/2M/E7E7E7E701"
+    )
 
 
 @pytest.mark.parametrize(
     ("number", "text", "advice"),
-    [(errno.EBUSY, "Resource busy", "another program"), (errno.EACCES, "Access denied", "udev rules")],
+    [
+        (errno.EBUSY, "Resource busy", "another program"),
+        (errno.EACCES, "Access denied", "udev rules"),
+    ],
 )
 def test_a_radio_that_cannot_be_claimed(monkeypatch, number, text, advice):
     dongle = Mock()
