@@ -1,10 +1,20 @@
-"""Starts the referee: `ros2 launch icuas26_evaluation launch.py [NAME:=VALUE]...`; `--show-args` lists the names."""
+"""Starts the referee: `ros2 launch icuas26_evaluation launch.py [NAME:=VALUE]...`.
+
+`--show-args` lists the names.
+"""
 
 import os
 import sys
 from pathlib import Path
 
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, LogInfo, OpaqueFunction, Shutdown, TimerAction
+from launch.actions import (
+    DeclareLaunchArgument,
+    ExecuteProcess,
+    LogInfo,
+    OpaqueFunction,
+    Shutdown,
+    TimerAction,
+)
 from launch.events.process import ProcessExited
 from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
@@ -22,17 +32,23 @@ from icuas26_evaluation.nodes.launch_plan import (
 
 
 def generate_launch_description() -> LaunchDescription:
-    declared = [DeclareLaunchArgument(name, default_value="", description=text) for name, text in ARGUMENTS.items()]
+    declared = [
+        DeclareLaunchArgument(name, default_value="", description=text)
+        for name, text in ARGUMENTS.items()
+    ]
     return LaunchDescription([*declared, OpaqueFunction(function=start)])
 
 
 def start(context: LaunchContext) -> list[object]:
     arguments = dict(context.launch_configurations)
     if Path(__file__).name not in (Path(word).name for word in sys.argv):
-        arguments = {name: arguments[name] for name in ARGUMENTS}  # the rest belong to a file that includes this one
+        # Any others belong to a launch file that includes this one.
+        arguments = {name: arguments[name] for name in ARGUMENTS}
     plan = plan_launch(arguments, os.environ)
-    rviz = [ExecuteProcess(cmd=plan.rviz_command, prefix=RVIZ_PREFIX, output="log")] if plan.rviz_command else []
-    return [*(node(plan, executable) for executable in plan.executables), *rviz]
+    actions: list[object] = [node(plan, executable) for executable in plan.executables]
+    if plan.rviz_command:
+        actions.append(ExecuteProcess(cmd=plan.rviz_command, prefix=RVIZ_PREFIX, output="log"))
+    return actions
 
 
 def node(plan: LaunchPlan, executable: str) -> Node:

@@ -12,13 +12,22 @@ MIN_LISTEN, MAX_LISTEN = 1.0, 600.0
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings_options(parser)
-    parser.add_argument("--listen", metavar="SECONDS", type=float, default=6.0, help="time on the topics (default: 6)")
-    parser.add_argument("--files-only", action="store_true", help="leave the topics out, as without ROS")
+    parser.add_argument(
+        "--listen",
+        metavar="SECONDS",
+        type=float,
+        default=6.0,
+        help="time on the topics (default: 6)",
+    )
+    parser.add_argument(
+        "--files-only", action="store_true", help="leave the topics out, as without ROS"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     if not MIN_LISTEN <= arguments.listen <= MAX_LISTEN:
-        raise InputError(f"--listen: {arguments.listen:g} is outside {MIN_LISTEN:g} to {MAX_LISTEN:g} seconds")
+        limits = f"{MIN_LISTEN:g} to {MAX_LISTEN:g} seconds"
+        raise InputError(f"--listen: {arguments.listen:g} is outside {limits}")
     explicit = given_settings(arguments)
     resolved = resolve(arguments.params, os.environ, explicit)
 

@@ -18,27 +18,29 @@ _PARKED = 0.02
 _PERCENT_PER_SECOND = 0.13
 _PAD = (4.73, -0.185)
 
-# Seconds, then x, y and z. Each UAV starts and ends on its spawn point, and flies straight between rows.
+# Seconds, then x, y and z. A UAV starts and ends on its spawn point, and flies straight lines.
 _ESCORT = [
     (2, 0, 0, _PARKED), (4, 0, 0, 1.2), (9, 3, 2, 1.2), (17, 3, 2, 1.2), (22, 3.9, -1.2, 1.2),
     (44, 3.9, -1.2, 1.2), (48, 0.6, -1, 1.2), (50, 0, 0, 1.2), (53, 0, 0, _PARKED),
 ]  # fmt: skip
 _LATE_RELAY = [
-    (2, -0.5, 0, _PARKED), (3, -0.5, 0, 1), (6, -0.6, -0.8, 3), (37, -0.6, -0.8, 3), (42, -0.4, -5.2, 1.6),
-    (47, -0.4, -5.2, 1.6), (53, -0.5, 0, 1.6), (56, -0.5, 0, _PARKED),
+    (2, -0.5, 0, _PARKED), (3, -0.5, 0, 1), (6, -0.6, -0.8, 3), (37, -0.6, -0.8, 3),
+    (42, -0.4, -5.2, 1.6), (47, -0.4, -5.2, 1.6), (53, -0.5, 0, 1.6), (56, -0.5, 0, _PARKED),
 ]  # fmt: skip
 _SCOUT = [
-    (2, 0.5, 0, _PARKED), (5, 0.5, 0, 2.4), (12, 0.6, 6.5, 3), (17, 0.6, 6.5, 3), (21, 0.8, 3.6, 2.4),
-    (26, 4.6, 3.4, 1.8), (32, 4.6, 3.4, 1.8), (37, 1, 1.6, 2), (41, 0.5, 0, 2), (45, 0.5, 0, _PARKED),
+    (2, 0.5, 0, _PARKED), (5, 0.5, 0, 2.4), (12, 0.6, 6.5, 3), (17, 0.6, 6.5, 3),
+    (21, 0.8, 3.6, 2.4), (26, 4.6, 3.4, 1.8), (32, 4.6, 3.4, 1.8), (37, 1, 1.6, 2),
+    (41, 0.5, 0, 2), (45, 0.5, 0, _PARKED),
 ]  # fmt: skip
 _SCOUT_RELAY = [
     (2, -1, 0, _PARKED), (4, -1, 0, 2), (8, -0.6, 2.4, 2), (35, -0.6, 2.4, 2), (40, -1.8, -1.4, 2),
     (44, -3.6, -3.2, 2), (50.5, -3.6, -3.2, 2), (55, -1, 0, 2), (57.5, -1, 0, _PARKED),
 ]  # fmt: skip
 _LANDER = [
-    (2, 1, 0, _PARKED), (5, 1, 0, 2.6), (8, 2, -1.1, 2.6), (11, 2, -1.1, 2.6), (15, 4.73, -1.2, 3.1),
-    (18, 4.73, -1.2, 3.1), (20, *_PAD, 3.1), (22, *_PAD, 2.55), (30, *_PAD, 2.55), (32, *_PAD, 3.1),
-    (34, 4.4, -0.7, 3.1), (40, 1, 0, 2.6), (44, 1, 0, _PARKED),
+    (2, 1, 0, _PARKED), (5, 1, 0, 2.6), (8, 2, -1.1, 2.6), (11, 2, -1.1, 2.6),
+    (15, 4.73, -1.2, 3.1), (18, 4.73, -1.2, 3.1), (20, *_PAD, 3.1), (22, *_PAD, 2.55),
+    (30, *_PAD, 2.55), (32, *_PAD, 3.1), (34, 4.4, -0.7, 3.1), (40, 1, 0, 2.6),
+    (44, 1, 0, _PARKED),
 ]  # fmt: skip
 _ROUTES = [np.array(route) for route in (_ESCORT, _LATE_RELAY, _SCOUT, _SCOUT_RELAY, _LANDER)]
 
@@ -55,7 +57,7 @@ _SIGHTINGS = (
 
 
 class DemoPlan:
-    """Times are seconds from the start of the script; before it and after it, the UAVs are parked."""
+    """Times are seconds from the script's start. Before and after it, the UAVs are parked."""
 
     def __init__(self) -> None:
         arena = generate_arena(SEED)
@@ -77,12 +79,16 @@ class DemoPlan:
 
     def batteries(self, time: float) -> list[float]:
         """Percent. Each drains from its take-off to its last touchdown."""
-        flown = (min(max(time, route[0, 0]), route[-1, 0]) - route[0, 0] for route in _ROUTES)
-        return [float(90 - 6 * uav - _PERCENT_PER_SECOND * seconds) for uav, seconds in enumerate(flown)]
+        levels = []
+        for uav, route in enumerate(_ROUTES):
+            take_off, touchdown = route[0, 0], route[-1, 0]
+            flown = min(max(time, take_off), touchdown) - take_off
+            levels.append(float(90 - 6 * uav - _PERCENT_PER_SECOND * flown))
+        return levels
 
     def reports(self, after: float, until: float) -> list[tuple[int, Point]]:
         """The ids and places that the team sends in this stretch of time."""
-        return [(marker_id, place) for time, marker_id, place in self._reports if after < time <= until]
+        return [(marker, place) for time, marker, place in self._reports if after < time <= until]
 
 
 def _along(route: Floats, time: float) -> Point:

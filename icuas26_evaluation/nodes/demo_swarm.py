@@ -5,7 +5,7 @@ import time
 
 from geometry_msgs.msg import Point, PoseStamped
 from icuas25_msgs.msg import TargetInfo
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.publisher import Publisher
 from sensor_msgs.msg import BatteryState
 from std_msgs.msg import Bool
 from visualization_msgs.msg import MarkerArray
@@ -13,13 +13,13 @@ from visualization_msgs.msg import MarkerArray
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.nodes.demo_plan import DONE_AT, DURATION, DemoPlan
 from icuas26_evaluation.nodes.display.visualization_shapes import FRAME, point
-from icuas26_evaluation.nodes.startup import Runtime, run_node
+from icuas26_evaluation.nodes.inbox import latched
+from icuas26_evaluation.nodes.runtime import Runtime, run_node
 from icuas26_evaluation.nodes.visualization_manager import NAMESPACE
 from icuas26_evaluation.settings.schema import topic_of
 
 _POSE_PERIOD = 0.1
 _QUEUE = 10
-_LATCHED = QoSProfile(depth=_QUEUE, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _LONGEST_WAIT = 300.0
 _LINGER = 15.0
 
@@ -31,25 +31,29 @@ class DemoSwarm:
         node, settings = runtime.node, runtime.settings
         self._node = node
         self._plan = DemoPlan()
-        self._poses = [
-            node.create_publisher(PoseStamped, topic_of(settings.pose_topic, uav), _QUEUE) for uav in settings.uavs
-        ]
-        self._batteries = [
-            node.create_publisher(BatteryState, topic_of(settings.battery_topic, uav), _QUEUE) for uav in settings.uavs
-        ]
-        self._agv = node.create_publisher(Point, topic_of(settings.agv_topic), _QUEUE)
-        self._targets = node.create_publisher(TargetInfo, topic_of(settings.target_topic), _LATCHED)
-        self._done = node.create_publisher(Bool, topic_of(settings.mission_done_topic), _LATCHED)
-        self._drawing = node.create_subscription(MarkerArray, f"{NAMESPACE}/agents", self._on_drawing, 1)
+
+        def publisher(message_type: type, topic: str, uav: str = "") -> Publisher:
+            qos = latched(_QUEUE) if message_type in (TargetInfo, Bool) else _QUEUE
+            return node.create_publisher(message_type, topic_of(topic, uav), qos)
+
+        uavs = settings.uavs
+        self._poses = [publisher(PoseStamped, settings.pose_topic, uav) for uav in uavs]
+        self._batteries = [publisher(BatteryState, settings.battery_topic, uav) for uav in uavs]
+        self._agv = publisher(Point, settings.agv_topic)
+        self._targets = publisher(TargetInfo, settings.target_topic)
+        self._done = publisher(Bool, settings.mission_done_topic)
+        agents = f"{NAMESPACE}/agents"
+        self._drawing = node.create_subscription(MarkerArray, agents, self._on_drawing, 1)
         self._created = time.monotonic()
         self._started: float | None = None
         self.elapsed = 0.0
-        node.create_timer(_POSE_PERIOD, self._on_timer)
+        runtime.every(_POSE_PERIOD, self._on_timer)
 
     def _on_drawing(self, drawing: MarkerArray) -> None:
         """The flight starts once the referee draws every UAV, however long its start-up takes."""
         drawn = sum(len(marker.points) for marker in drawing.markers)
-        heard = all(each.get_subscription_count() for each in (self._agv, self._targets, self._done))
+        publishers = self._agv, self._targets, self._done
+        heard = all(publisher.get_subscription_count() for publisher in publishers)
         if drawn == len(self._poses) and heard and self._started is None:
             self._started = time.monotonic()
             self._node.destroy_subscription(self._drawing)
@@ -73,7 +77,8 @@ class DemoSwarm:
         for publisher, place in zip(self._poses, self._plan.uavs(self.elapsed), strict=True):
             pose.pose.position = point(place)
             publisher.publish(pose)
-        for publisher, percent in zip(self._batteries, self._plan.batteries(self.elapsed), strict=True):
+        levels = self._plan.batteries(self.elapsed)
+        for publisher, percent in zip(self._batteries, levels, strict=True):
             publisher.publish(BatteryState(percentage=percent))
 
 

@@ -6,9 +6,9 @@ import time
 import unicodedata
 from collections.abc import Callable
 from itertools import islice
+from typing import TypeVar
 
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import serialize_message
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
@@ -18,7 +18,8 @@ from icuas26_evaluation.edges.links import LinkState, pairs
 from icuas26_evaluation.nodes.display import visualization_shapes as draw
 from icuas26_evaluation.nodes.display.scoreboard import Line, Scoreboard
 from icuas26_evaluation.nodes.display.secrecy import public_links, public_reports
-from icuas26_evaluation.nodes.display.secret_shapes import SecretShapes, ShapesInFiles, ShapesOnTopics
+from icuas26_evaluation.nodes.display.secret_shapes import ShapesInFiles, ShapesOnTopics
+from icuas26_evaluation.nodes.inbox import latched
 from icuas26_evaluation.record.events import Tone
 from icuas26_evaluation.record.evidence import Grade
 from icuas26_evaluation.referee.situation import Situation
@@ -38,14 +39,18 @@ GRADE_COLOURS = {
 AGV_COLOUR = (0.2, 0.6, 1.0, 1.0)
 BASE_COLOUR = (1.0, 0.0, 0.0, 0.8)
 PAD_COLOUR = (1.0, 1.0, 0.0, 1.0)
-MARKER_COLOURS = {"target": (1.0, 0.0, 0.0, 1.0), "landing": (1.0, 1.0, 0.0, 1.0), "decoy": (1.0, 0.5, 0.0, 1.0)}
+MARKER_COLOURS = {
+    "target": (1.0, 0.0, 0.0, 1.0),
+    "landing": (1.0, 1.0, 0.0, 1.0),
+    "decoy": (1.0, 0.5, 0.0, 1.0),
+}
 DETECTED_COLOUR = (0.0, 1.0, 0.0, 0.7)
 EDGE_COLOURS = {
     LinkState.VALID: (0.0, 1.0, 0.0, 1.0),
     LinkState.OUT_OF_RANGE: (1.0, 0.55, 0.0, 0.7),
     LinkState.OBSTRUCTED: (1.0, 0.0, 0.0, 0.7),
 }
-RANGE_COLOUR = (1.0, 1.0, 0.0, 0.15)  # the agents share the opacity, since their spheres overlap
+RANGE_COLOUR = (1.0, 1.0, 0.0, 0.15)  # the agents share the opacity, as their spheres overlap
 BAR_COLOUR = (1.0, 1.0, 1.0, 1.0)
 BAR_TRACK_COLOUR = (1.0, 1.0, 1.0, 0.15)
 TEXT_COLOUR = (1.0, 1.0, 1.0, 1.0)
@@ -90,14 +95,22 @@ EVENT_HEIGHT = 0.62
 MOST_TRIANGLES = 15_000
 MOST_LABELS = 100
 MOST_CONTACTS = 30
-REPEAT_INTERVAL = 1.5  # seconds at least; the arena is sent again and again, since RViz's Reset button erases it
+REPEAT_INTERVAL = 1.5  # seconds; the arena is sent again, since RViz's Reset button erases it
 
 NAMESPACE = "/visualization"
-_EDGE_NAMES = {LinkState.VALID: "connected", LinkState.OUT_OF_RANGE: "out_of_range", LinkState.OBSTRUCTED: "obstructed"}
+_CHANGING_TOPICS = (
+    "agents", "edges", "los_range", "detected_markers", "battery_levels", "contacts", "scoreboard",
+)  # fmt: skip
+_EDGE_NAMES = {
+    LinkState.VALID: "connected",
+    LinkState.OUT_OF_RANGE: "out_of_range",
+    LinkState.OBSTRUCTED: "obstructed",
+}
 _GLYPH_WIDTH = 0.47  # of its height, on average
 _LINE_PITCH = 1.25
 _MOST_ROWS = 2  # of one line of the scoreboard
 _LISTS = (Marker.LINE_LIST, Marker.CUBE_LIST, Marker.SPHERE_LIST, Marker.TRIANGLE_LIST)
+_State = TypeVar("_State")
 
 
 class VisualizationManager:
@@ -106,25 +119,24 @@ class VisualizationManager:
     def __init__(self, node: Node, world: World, settings: Settings) -> None:
         self._world, self._settings = world, settings
         self._area = _area(world)
-        self._unit = max(self._area.x_max - self._area.x_min, self._area.y_max - self._area.y_min) / REFERENCE_WIDTH
-        self._secrets: SecretShapes = ShapesOnTopics() if settings.remote_rviz else ShapesInFiles()
+        width, depth = self._area.x_max - self._area.x_min, self._area.y_max - self._area.y_min
+        self._unit = max(width, depth) / REFERENCE_WIDTH
+        self._secrets: ShapesOnTopics | ShapesInFiles
+        self._secrets = ShapesOnTopics() if settings.remote_rviz else ShapesInFiles()
         static = {
             "base": self.vis_base(),
             "landing_pads": self.vis_landing_pads(),
             "true_markers": self.vis_true_markers(),
             "obstacles": self.vis_obstacles(),
         }
-        self._static = {topic: serialize_message(MarkerArray(markers=_visible(each))) for topic, each in static.items()}
-        self._moving: dict[str, Callable[[Situation], list[Marker]]] = {
-            "agents": self.vis_agents,
-            "edges": self.vis_edges,
-            "los_range": self.vis_los_range,
-            "detected_markers": self.vis_detected_markers,
+        self._static = {
+            topic: serialize_message(MarkerArray(markers=_visible(markers)))
+            for topic, markers in static.items()
         }
-        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._publishers = {
-            topic: node.create_publisher(MarkerArray, f"{NAMESPACE}/{topic}", latched if topic in self._static else 1)
-            for topic in (*self._static, *self._moving, "battery_levels", "contacts", "scoreboard")
+            topic: node.create_publisher(MarkerArray, f"{NAMESPACE}/{topic}", qos)
+            for topics, qos in ((static, latched()), (_CHANGING_TOPICS, 1))
+            for topic in topics
         }
         self._sent_at = dict.fromkeys(self._static, -math.inf)
         self._shown: dict[str, set[tuple[str, int]]] = {topic: set() for topic in self._publishers}
@@ -136,69 +148,82 @@ class VisualizationManager:
 
     def update(self, situation: Situation) -> None:
         """Draw what moves."""
-        for topic, build in self._moving.items():
-            if self._publishers[topic].get_subscription_count():
-                self._publish(topic, build(situation))
+        self._publish("agents", self.vis_agents, situation)
+        self._publish("edges", self.vis_edges, situation)
+        self._publish("los_range", self.vis_los_range, situation)
+        self._publish("detected_markers", self.vis_detected_markers, situation)
 
     def show_arena(self) -> None:
         """Send what stands still, unless that was done a moment ago."""
         now = time.monotonic()
         for topic, message in self._static.items():
-            if now - self._sent_at[topic] >= REPEAT_INTERVAL and self._publishers[topic].get_subscription_count():
+            is_due = now - self._sent_at[topic] >= REPEAT_INTERVAL
+            if is_due and self._publishers[topic].get_subscription_count():
                 self._sent_at[topic] = now
                 self._publishers[topic].publish(message)
 
     def show_batteries(self, situation: Situation) -> None:
-        """Draw the bars. They are half of all markers and change slowly, so `update` leaves them out."""
-        if self._publishers["battery_levels"].get_subscription_count():
-            self._publish("battery_levels", self.vis_battery_levels(situation))
+        """Draw the bars. `update` leaves them out: they are many, and change slowly."""
+        self._publish("battery_levels", self.vis_battery_levels, situation)
 
     def show_scoreboard(self, board: Scoreboard) -> None:
         """Draw the scoreboard, and the places of its crashes and touches."""
-        if self._publishers["contacts"].get_subscription_count():
-            self._publish("contacts", self.vis_contacts(board))
-        if self._publishers["scoreboard"].get_subscription_count():
-            self._publish("scoreboard", self.vis_scoreboard(board))
+        self._publish("contacts", self.vis_contacts, board)
+        self._publish("scoreboard", self.vis_scoreboard, board)
 
     def close(self) -> None:
         """Remove the mesh files. RViz keeps what it has loaded."""
         self._secrets.close()
 
-    def _publish(self, topic: str, markers: list[Marker]) -> None:
-        """What was ever drawn and now is not gets deleted each time, since a slow RViz skips messages."""
-        markers = _visible(markers)
+    def _publish(self, topic: str, build: Callable[[_State], list[Marker]], state: _State) -> None:
+        """A marker that is gone is deleted in every message, since a slow RViz skips some."""
+        if not self._publishers[topic].get_subscription_count():
+            return
+        markers = _visible(build(state))
         drawn = {(marker.ns, marker.id) for marker in markers}
-        gone = [Marker(ns=ns, id=number, action=Marker.DELETE) for ns, number in self._shown[topic] - drawn]
+        gone = [
+            Marker(ns=ns, id=number, action=Marker.DELETE)
+            for ns, number in self._shown[topic] - drawn
+        ]
         self._shown[topic] |= drawn
         self._publishers[topic].publish(MarkerArray(markers=markers + gone))
 
     def vis_obstacles(self) -> list[Marker]:
         """Secret, since the pads' shelves are among them."""
-        return self._secrets.surface("obstacles", draw.obstacle_triangles(self._world, MOST_TRIANGLES), OBSTACLE_COLOUR)
+        triangles = draw.obstacle_triangles(self._world, MOST_TRIANGLES)
+        return self._secrets.surface("obstacles", triangles, OBSTACLE_COLOUR)
 
     def vis_base(self) -> list[Marker]:
         """The charging area, the bounds and the ground."""
-        markers = [self._slab("base", 0, self._world.base, 0.0, BASE_THICKNESS, BASE_COLOUR)]
+        markers = [self._slab("base", self._world.base, 0.0, BASE_COLOUR)]
         if bounds := self._world.bounds:
             xs, ys = (bounds.x_min, bounds.x_max), (bounds.y_min, bounds.y_max)
             ends = [(x, y, 0.0) for x in xs for y in ys] + [(x, y, 0.0) for y in ys for x in xs]
-            markers.append(draw.lines("bounds", BOUNDS_WIDTH * self._unit, BOUNDS_COLOUR, list(map(draw.point, ends))))
+            width = BOUNDS_WIDTH * self._unit
+            markers.append(draw.lines("bounds", width, BOUNDS_COLOUR, list(map(draw.point, ends))))
             below = -2 * BASE_THICKNESS * self._unit
-            markers.append(self._slab("ground", 0, bounds, below, BASE_THICKNESS, GROUND_COLOUR))
+            markers.append(self._slab("ground", bounds, below, GROUND_COLOUR))
         return markers
 
     def vis_landing_pads(self) -> list[Marker]:
         """Secret."""
-        boxes = [(pad.centre, self._slab_size(pad.square, PAD_THICKNESS)) for pad in self._world.pads]
+        boxes = [
+            (pad.centre, self._slab_size(pad.square, PAD_THICKNESS)) for pad in self._world.pads
+        ]
         return self._secrets.slabs("pads", boxes, PAD_COLOUR)
 
     def vis_true_markers(self) -> list[Marker]:
         """Secret, and so are their ids."""
         markers = []
         for kind, colour in MARKER_COLOURS.items():
-            places = {each: at for each, at in self._world.markers.items() if self._settings.marker_type(each) == kind}
-            labels = {each: self._above(at) for each, at in islice(places.items(), MOST_LABELS)}
-            markers += self._secrets.cubes(kind, list(places.values()), MARKER_SIZE * self._unit, colour)
+            places = {
+                marker_id: at
+                for marker_id, at in self._world.markers.items()
+                if self._settings.marker_type(marker_id) == kind
+            }
+            labels = {number: self._above(at) for number, at in islice(places.items(), MOST_LABELS)}
+            size = MARKER_SIZE * self._unit
+            markers += self._secrets.cubes(kind, list(places.values()), size, colour)
             markers += self._secrets.ids(kind, labels, LABEL_HEIGHT * self._unit, colour)
         return markers
 
@@ -209,53 +234,63 @@ class VisualizationManager:
 
     def vis_agents(self, situation: Situation) -> list[Marker]:
         """The UAVs, the wrecks and the AGV, with their names."""
-        uavs = draw.shape_list("uavs", Marker.SPHERE_LIST, UAV_SIZE * self._unit, UAV_COLOUR, [])
+        uav_size, agv_size = UAV_SIZE * self._unit, AGV_SIZE * self._unit
+        uavs = draw.shape_list("uavs", Marker.SPHERE_LIST, uav_size, UAV_COLOUR, [])
         markers = [uavs]
         for node, at in _agents(situation):
             name = situation.names[node]
             if name in situation.wrecks:
-                markers.append(self._label("names", node, f"{name} CRASHED", at, CRITICAL_TEXT_COLOUR))
-                markers.append(draw.shape("wrecks", node, Marker.SPHERE, UAV_SIZE * self._unit, WRECK_COLOUR, at))
+                markers.append(self._name(node, f"{name} CRASHED", at, CRITICAL_TEXT_COLOUR))
+                markers.append(
+                    draw.shape("wrecks", node, Marker.SPHERE, uav_size, WRECK_COLOUR, at)
+                )
                 continue
-            markers.append(self._label("names", node, name, at, TEXT_COLOUR))
+            markers.append(self._name(node, name, at, TEXT_COLOUR))
             if node < len(situation.batteries):
                 uavs.points.append(draw.point(at))
                 uavs.colors.append(self._uav_colour(float(situation.batteries[node])))
             else:
-                markers.append(draw.shape("agv", 0, Marker.CUBE, AGV_SIZE * self._unit, AGV_COLOUR, at))
+                markers.append(draw.shape("agv", 0, Marker.CUBE, agv_size, AGV_COLOUR, at))
         return markers
 
     def vis_contacts(self, board: Scoreboard) -> list[Marker]:
-        """A dot at each crash, touch and X1, with its grade below it, where no UAV's name stands."""
+        """A dot at each crash, touch and X1. Its grade is below it, clear of the UAV's name."""
         places = [(grade, at) for grade, at in board.standing.places if draw.drawable(at)]
+        size, height = CONTACT_SIZE * self._unit, LABEL_HEIGHT * self._unit
         markers = []
         for number, (grade, (x, y, z)) in enumerate(places[:MOST_CONTACTS]):
-            colour, below = GRADE_COLOURS[grade], (x, y - LABEL_HEIGHT * self._unit, z)
-            markers.append(draw.shape("contacts", number, Marker.SPHERE, CONTACT_SIZE * self._unit, colour, (x, y, z)))
-            markers.append(draw.label("grades", number, grade.value, LABEL_HEIGHT * self._unit, colour, below))
+            colour, below = GRADE_COLOURS[grade], (x, y - height, z)
+            markers.append(draw.shape("contacts", number, Marker.SPHERE, size, colour, (x, y, z)))
+            markers.append(draw.label("grades", number, grade.value, height, colour, below))
         return markers
 
     def vis_los_range(self, situation: Situation) -> list[Marker]:
         """How far each agent's links reach."""
         diameter = 2 * self._settings.comm_range
         colour = (*RANGE_COLOUR[:3], RANGE_COLOUR[3] / (len(situation.names) - 1))
-        return [draw.shape("range", node, Marker.SPHERE, diameter, colour, at) for node, at in _agents(situation)]
+        return [
+            draw.shape("range", node, Marker.SPHERE, diameter, colour, at)
+            for node, at in _agents(situation)
+        ]
 
     def vis_edges(self, situation: Situation) -> list[Marker]:
         """A line for each pair of nodes, coloured by its state."""
         ends_of_links = public_links(situation.positions, situation.links).anchors.tolist()
-        anchors = {node: draw.point(at) for node, at in enumerate(ends_of_links) if draw.drawable(at)}
+        anchors = {
+            node: draw.point(at) for node, at in enumerate(ends_of_links) if draw.drawable(at)
+        }
         sources, targets = pairs(len(situation.names))
         markers = []
         for status, name in _EDGE_NAMES.items():
             chosen = situation.links.status == status
             links = zip(sources[chosen].tolist(), targets[chosen].tolist(), strict=True)
-            ends = [anchors[end] for link in links if link[0] in anchors and link[1] in anchors for end in link]
-            markers.append(draw.lines(name, EDGE_WIDTHS[status] * self._unit, EDGE_COLOURS[status], ends))
+            ends = [anchors[end] for link in links if anchors.keys() >= set(link) for end in link]
+            width = EDGE_WIDTHS[status] * self._unit
+            markers.append(draw.lines(name, width, EDGE_COLOURS[status], ends))
         return markers
 
     def vis_battery_levels(self, situation: Situation) -> list[Marker]:
-        """A bar plot that stands outside the arena, on its -y side. Change the origin to move it."""
+        """A bar plot outside the arena, on its -y side. Change the origin to move it."""
         unit, in_row = self._unit, min(len(situation.batteries), BARS_PER_ROW)
         origin_x = self._area.centre[0] - (in_row - 1) / 2 * BAR_SPACING * unit
         origin_y = self._area.y_min - BAR_GAP_TO_ARENA * unit
@@ -265,21 +300,21 @@ class VisualizationManager:
         for uav, level in enumerate(situation.batteries.tolist()):
             row, column = divmod(uav, BARS_PER_ROW)
             x, y = origin_x + column * BAR_SPACING * unit, origin_y - row * BAR_ROW_SPACING * unit
-            charge = self._charge(level)
-            for name, part, width, colour in ("tracks", 1, 1.1, BAR_TRACK_COLOUR), ("bars", charge, 1, BAR_COLOUR):
-                if part > 0:
-                    diameter, height = width * BAR_DIAMETER * unit, max(part, 0.01) * BAR_HEIGHT * unit
-                    at = (x, y, origin_z + height / 2)
-                    markers.append(draw.shape(name, uav, Marker.CYLINDER, (diameter, diameter, height), colour, at))
+            foot = (x, y, origin_z)
+            markers.append(self._bar("tracks", uav, 1.0, 1.1, BAR_TRACK_COLOUR, foot))
+            if (charge := self._charge(level)) > 0:
+                markers.append(self._bar("bars", uav, charge, 1.0, BAR_COLOUR, foot))
             text = f"{situation.names[uav]}\n{self._reading(level)}"
-            colour = CRITICAL_TEXT_COLOUR if level < self._settings.critical_battery else TEXT_COLOUR
+            is_low = level < self._settings.critical_battery
+            colour = CRITICAL_TEXT_COLOUR if is_low else TEXT_COLOUR
             at = (x, y - (BAR_DIAMETER + LABEL_HEIGHT) * unit, origin_z)
             markers.append(draw.label("readings", uav, text, LABEL_HEIGHT * unit, colour, at))
         return markers
 
     def vis_scoreboard(self, board: Scoreboard) -> list[Marker]:
         """A column of text outside the arena, on its +x side. Change the origin to move it."""
-        origin_x, origin_y = self._area.x_max + SCOREBOARD_GAP_TO_ARENA * self._unit, self._area.centre[1]
+        origin_x = self._area.x_max + SCOREBOARD_GAP_TO_ARENA * self._unit
+        origin_y = self._area.centre[1]
 
         headlines = (Line(board.team), Line(board.clock), board.verdict)
         details = (Line(board.standing.reason, board.verdict.tone), board.network, *board.alerts)
@@ -288,7 +323,8 @@ class VisualizationManager:
             for lines, height in ((headlines, HEADLINE_HEIGHT), (details, STANDING_HEIGHT))
             for line in lines
         ]
-        events = [row for event in reversed(board.events) for row in _rows(event, EVENT_HEIGHT, indent=" " * 9)]
+        newest_first, indent = reversed(board.events), " " * 9
+        events = [row for event in newest_first for row in _rows(event, EVENT_HEIGHT, indent)]
         blocks.append((events, EVENT_HEIGHT, EVENT_COLOUR))
 
         markers, top = [], SCOREBOARD_TOP
@@ -296,15 +332,28 @@ class VisualizationManager:
             depth = len(rows) * height * _LINE_PITCH
             _, up_y, up_z = ((top - depth / 2) * self._unit * part for part in draw.SCREEN_UP)
             if rows:
-                at = (origin_x, origin_y + up_y, up_z)
-                markers.append(draw.label("scoreboard", number, "\n".join(rows), height * self._unit, colour, at))
+                text, at = "\n".join(rows), (origin_x, origin_y + up_y, up_z)
+                markers.append(
+                    draw.label("scoreboard", number, text, height * self._unit, colour, at)
+                )
             top -= depth
         return markers
 
+    def _bar(
+        self, name: str, uav: int, charge: float, widening: float, colour: draw.Colour, foot: Point
+    ) -> Marker:
+        diameter = widening * BAR_DIAMETER * self._unit
+        height = max(charge, 0.01) * BAR_HEIGHT * self._unit
+        centre = (foot[0], foot[1], foot[2] + height / 2)
+        return draw.shape(name, uav, Marker.CYLINDER, (diameter, diameter, height), colour, centre)
+
     def _charge(self, level: float) -> float:
-        """From 0 to 1, or NaN. On hardware the scale runs from the critical voltage to a full cell."""
-        low, high = (self._settings.critical_battery, FULL_VOLTAGE) if self._settings.hardware else (0.0, 100.0)
-        return min(max((level - low) / max(high - low, 1e-3), 0.0), 1.0) if math.isfinite(level) else math.nan
+        """From 0 to 1, or NaN. On hardware that is from the critical voltage to a full cell."""
+        if not math.isfinite(level):
+            return math.nan
+        volts = self._settings.critical_battery, FULL_VOLTAGE
+        low, high = volts if self._settings.hardware else (0.0, 100.0)
+        return min(max((level - low) / max(high - low, 1e-3), 0.0), 1.0)
 
     def _reading(self, level: float) -> str:
         if not abs(level) < 1000:
@@ -314,17 +363,20 @@ class VisualizationManager:
     def _uav_colour(self, level: float) -> ColorRGBA:
         brightness = EMPTY_BATTERY_BRIGHTNESS + (1 - EMPTY_BATTERY_BRIGHTNESS) * self._charge(level)
         lit = (*(part * brightness for part in UAV_COLOUR[:3]), UAV_COLOUR[3])
-        red, green, blue, alpha = map(float, lit if math.isfinite(level) else UNKNOWN_BATTERY_COLOUR)
+        red, green, blue, alpha = map(
+            float, lit if math.isfinite(level) else UNKNOWN_BATTERY_COLOUR
+        )
         return ColorRGBA(r=red, g=green, b=blue, a=alpha)
 
-    def _slab(self, name: str, number: int, area: Rectangle, z: float, thickness: float, colour: draw.Colour) -> Marker:
-        return draw.shape(name, number, Marker.CUBE, self._slab_size(area, thickness), colour, (*area.centre, z))
+    def _slab(self, name: str, area: Rectangle, z: float, colour: draw.Colour) -> Marker:
+        size = self._slab_size(area, BASE_THICKNESS)
+        return draw.shape(name, 0, Marker.CUBE, size, colour, (*area.centre, z))
 
     def _slab_size(self, area: Rectangle, thickness: float) -> Point:
         return area.x_max - area.x_min, area.y_max - area.y_min, thickness * self._unit
 
-    def _label(self, name: str, number: int, text: str, at: Point, colour: draw.Colour) -> Marker:
-        return draw.label(name, number, text, LABEL_HEIGHT * self._unit, colour, self._above(at))
+    def _name(self, number: int, text: str, at: Point, colour: draw.Colour) -> Marker:
+        return draw.label("names", number, text, LABEL_HEIGHT * self._unit, colour, self._above(at))
 
     def _above(self, at: Point) -> Point:
         return at[0], at[1], at[2] + LABEL_LIFT * self._unit
@@ -332,10 +384,13 @@ class VisualizationManager:
 
 def _rows(text: str, height: float, indent: str = "") -> list[str]:
     """The text wrapped to the scoreboard's width, in the letters that RViz has."""
-    letters = (each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
+    decomposed = unicodedata.normalize("NFKD", text)
+    letters = (letter for letter in decomposed if not unicodedata.combining(letter))
     plain = "".join(letters).encode("ascii", "replace").decode()
     columns = round(SCOREBOARD_WIDTH / (height * _GLYPH_WIDTH))
-    return textwrap.wrap(plain, columns, subsequent_indent=indent, max_lines=_MOST_ROWS, placeholder="...")
+    return textwrap.wrap(
+        plain, columns, subsequent_indent=indent, max_lines=_MOST_ROWS, placeholder="..."
+    )
 
 
 def _visible(markers: list[Marker]) -> list[Marker]:
@@ -353,6 +408,6 @@ def _agents(situation: Situation) -> list[tuple[int, Point]]:
 
 
 def _area(world: World) -> Rectangle:
-    """The bounds; without any, a square round the base. A fit to the markers would give the outermost away."""
+    """The bounds, or a square round the base. A fit to the markers would give them away."""
     (x, y), reach = world.base.centre, REFERENCE_WIDTH / 2
     return world.bounds or Rectangle(x - reach, y - reach, x + reach, y + reach)

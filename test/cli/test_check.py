@@ -26,7 +26,9 @@ def test_each_setting_is_shown_with_where_it_came_from(check, monkeypatch, tmp_p
     params = tmp_path / "params.yaml"
     params.write_text("comm_range: 3\nmax_vel: 2\nteam_name: '[red]:smile:'\n")
     monkeypatch.setenv("COMM_RANGE", "4")
-    status, rows, output = check("--world", "pillars_1", "--params", params, "--set", "mode=hardware")
+    status, rows, output = check(
+        "--world", "pillars_1", "--params", params, "--set", "mode=hardware"
+    )
     assert status == 0
     assert PARAMETERS.keys() <= rows.keys()
     assert rows["mode"] == ["hardware", "--set"]
@@ -42,14 +44,30 @@ def test_every_problem_is_listed_at_once(check, tmp_path):
     shutil.copytree(REPO / "worlds", tmp_path / "worlds")
     damaged = tmp_path / "worlds/pillars_1/meshes/pillars_1.bt"
     damaged.write_bytes(damaged.read_bytes()[:500])
-    settings = f"results_dir={damaged}/out", "scoring_file=absent.yaml", "mode=hardware", "voltage_source=radio"
+    settings = (
+        f"results_dir={damaged}/out",
+        "scoring_file=absent.yaml",
+        "mode=hardware",
+        "voltage_source=radio",
+    )
     status, _, output = check(
-        "--competition", tmp_path, "--world", "pillars_1", *(f"--set={each}" for each in settings)
+        "--competition",
+        tmp_path,
+        "--world",
+        "pillars_1",
+        *(f"--set={setting}" for setting in settings),
     )
     assert status == 2
     problems = output.partition("4 problems:\n")[2].splitlines()
-    starts = f"- world: {damaged}: ", "- scoring: absent.yaml: ", f"- results: {damaged}/out: ", "- radio: radio_uris: "
-    assert [line.startswith(start) for line, start in zip(problems, starts, strict=True)] == [True] * 4
+    starts = (
+        f"- world: {damaged}: ",
+        "- scoring: absent.yaml: ",
+        f"- results: {damaged}/out: ",
+        "- radio: radio_uris: ",
+    )
+    assert [line.startswith(start) for line, start in zip(problems, starts, strict=True)] == [
+        True
+    ] * 4
 
 
 def test_an_unset_world_lists_the_choices(check):
@@ -63,7 +81,9 @@ def test_it_leaves_nothing_behind(check, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("words", [("--set", "comm_rang=3"), ("--listen", "nan"), ("--params", "absent.yaml")])
+@pytest.mark.parametrize(
+    "words", [("--set", "comm_rang=3"), ("--listen", "nan"), ("--params", "absent.yaml")]
+)
 def test_bad_input_is_one_message(check, words):
     status, _, output = check(*words)
     assert (status, output.count("\n")) == (2, 1)

@@ -1,8 +1,12 @@
-from icuas26_evaluation.nodes.check.running import REFEREE, SAFETY, RunningNode, check_running
+from icuas26_evaluation.nodes.check.running import RunningNode, check_running
+from icuas26_evaluation.nodes.launch_plan import REFEREE, SAFETY
 
 
 def problems(*nodes):
-    running = [RunningNode(name, team, str(process), "", "host") for process, (name, team) in enumerate(nodes)]
+    running = [
+        RunningNode(name, team, str(process), "", "host")
+        for process, (name, team) in enumerate(nodes)
+    ]
     return [bool(row.problem) for row in check_running(running * 2, "Aeras")]
 
 

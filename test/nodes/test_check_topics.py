@@ -3,7 +3,12 @@ import struct
 
 import pytest
 
-from icuas26_evaluation.nodes.check.topics import HeardTopic, Publisher, check_topics, expected_topics
+from icuas26_evaluation.nodes.check.topics import (
+    HeardTopic,
+    PublisherInfo,
+    check_topics,
+    expected_topics,
+)
 from icuas26_evaluation.settings import Settings
 
 SIM = Settings(num_robots=1)
@@ -16,20 +21,22 @@ def cdr(layout, *values):
 
 def problems(topic=None, has_agv=True, **changes):
     heard = {}
-    for each in expected_topics(SIM):
+    for name, role, _ in expected_topics(SIM):
         healthy = {
-            "publishers": [Publisher("sim", each.role.message_type, "reliable", "volatile")],
+            "publishers": [PublisherInfo("sim", role.message_type)],
             "arrivals": [step / 10 for step in range(50)],
-            "last": cdr("24xf", 90.0) if "battery" in each.name else cdr("7d", 0, 0, 0, 0, 0, 0, 1),
+            "last": cdr("24xf", 90.0) if "battery" in name else cdr("7d", 0, 0, 0, 0, 0, 0, 1),
             "until": 5.0,
         }
-        heard[each.name] = HeardTopic(**healthy | (changes if each.name == topic else {}))
-    return {each.subject: each.problem for each in check_topics(SIM, heard, has_agv=has_agv) if each.problem}
+        heard[name] = HeardTopic(**healthy | (changes if name == topic else {}))
+    return {
+        row.subject: row.problem for row in check_topics(SIM, heard, has_agv=has_agv) if row.problem
+    }
 
 
 def test_poses_on_another_topic_are_pointed_out():
-    heard = {each.name: HeardTopic() for each in expected_topics(SIM)}
-    heard["/cf_1/odom"] = HeardTopic(publishers=[Publisher("server", "nav_msgs/msg/Odometry", "reliable", "volatile")])
+    heard = {topic.name: HeardTopic() for topic in expected_topics(SIM)}
+    heard["/cf_1/odom"] = HeardTopic(publishers=[PublisherInfo("server", "nav_msgs/msg/Odometry")])
     found = {row.subject: row.problem for row in check_topics(SIM, heard, has_agv=True)}
     assert "on /{uav}/odom, set pose_topic" in found["/cf_1/pose"]
     assert "start the simulator" in found["/AGV/pose"]
@@ -47,7 +54,11 @@ def test_what_may_be_absent():
     [
         ("/AGV/pose", {"publishers": []}, "nobody publishes it"),
         ("/target_found", {"type_installed": False}, "build icuas25_msgs"),
-        ("/cf_1/pose", {"arrivals": [step / 2 for step in range(10)]}, "publish it at 4 Hz or more"),
+        (
+            "/cf_1/pose",
+            {"arrivals": [step / 2 for step in range(10)]},
+            "publish it at 4 Hz or more",
+        ),
         ("/cf_1/pose", {"arrivals": [0.0, 0.1, 0.2]}, "silent for 4.8 s"),
         ("/cf_1/pose", {"last": cdr("7d", 0, math.nan, 0, 0, 0, 0, 1)}, "not a number"),
         ("/cf_1/pose", {"last": cdr("7d", 0, 1e30, 0, 0, 0, 0, 1)}, "not a number"),
@@ -55,7 +66,11 @@ def test_what_may_be_absent():
         ("/cf_1/battery_status", {"last": cdr("24xf", 0.9)}, "0.9 %, below min_battery"),
         ("/cf_1/battery_status", {"last": cdr("24xf", math.nan)}, "no reading"),
         ("/cf_1/battery_status", {"last": cdr("24xf", 1e30)}, "no reading"),
-        ("/AGV/pose", {"publishers": [Publisher("a", "geometry_msgs/msg/Point", "", "")] * 2}, "several publishers"),
+        (
+            "/AGV/pose",
+            {"publishers": [PublisherInfo("a", "geometry_msgs/msg/Point")] * 2},
+            "several publishers",
+        ),
     ],
 )
 def test_one_fault_gives_one_problem(topic, changes, advice):

@@ -1,6 +1,7 @@
 from itertools import groupby
 
 import numpy as np
+import pytest
 
 from icuas26_evaluation.nodes.demo_plan import DONE_AT, DURATION, SEED, DemoPlan
 from icuas26_evaluation.world.generation.generator import SPAWNS
@@ -8,6 +9,7 @@ from support.flights import Flight
 from support.script import STEP
 
 
+@pytest.mark.slow
 def test_the_plan_gives_a_valid_run_with_every_promised_event():
     plan, flight = DemoPlan(), Flight(5, world=f"pillars_{SEED}", comm_range=6.0)
     for step in range(round(DURATION / STEP)):

@@ -3,7 +3,14 @@ import json
 import pytest
 
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.nodes.launch_plan import ARGUMENTS, EDGES, REFEREE, SAFETY, Reaction, plan_launch
+from icuas26_evaluation.nodes.launch_plan import (
+    ARGUMENTS,
+    EDGES,
+    REFEREE,
+    SAFETY,
+    Reaction,
+    plan_launch,
+)
 from support.paths import REPO
 
 STATUSES = (0, 1, 2, -9, -11, -15)
@@ -40,7 +47,11 @@ def test_the_other_hosts_container_for_real_drones_means_hardware():
 
 def test_only_explicit_arguments_are_passed_on():
     launch_plan = plan(
-        {"NUM_ROBOTS": "3"}, comm_range="4", rviz="false", results_dir="here", **{"launch-prefix": "nice"}
+        {"NUM_ROBOTS": "3"},
+        comm_range="4",
+        rviz="false",
+        results_dir="here",
+        **{"launch-prefix": "nice"},
     )
     assert parameters(launch_plan) == {"comm_range": "4", "results_dir": "here"}
 
@@ -65,7 +76,10 @@ def test_rviz_shows_the_shipped_configuration_unless_turned_off():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"comm_rang": "3"}, "launch argument: unknown setting 'comm_rang'; did you mean comm_range"),
+        (
+            {"comm_rang": "3"},
+            "launch argument: unknown setting 'comm_rang'; did you mean comm_range",
+        ),
         ({"mode": "real"}, "launch argument: mode: 'real' is not one of sim, hardware"),
         ({"rviz": "maybe"}, "launch argument: rviz: 'maybe' is not true or false"),
         ({"params_file": "absent.yaml"}, "absent.yaml: cannot be read"),
@@ -87,7 +101,9 @@ def test_on_hardware_the_launch_outlives_the_referee(status):
 
 
 @pytest.mark.parametrize("status", STATUSES)
-@pytest.mark.parametrize(("mode", "executable"), [("sim", EDGES), ("hardware", EDGES), ("hardware", SAFETY)])
+@pytest.mark.parametrize(
+    ("mode", "executable"), [("sim", EDGES), ("hardware", EDGES), ("hardware", SAFETY)]
+)
 def test_the_other_nodes_restart_unless_their_input_is_bad(mode, executable, status):
     reaction, news = plan(mode=mode).after_exit(executable, status)
     assert reaction is (Reaction.CARRY_ON if status == 2 else Reaction.RESTART)

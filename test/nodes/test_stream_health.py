@@ -1,7 +1,15 @@
 import pytest
 
-from icuas26_evaluation.edges.clock import MissionClock
-from icuas26_evaluation.edges.samples import BATTERY, IMAGE, POSE, STRANGER, Batch, sample, sample_array
+from icuas26_evaluation.edges.clock import ClockReading
+from icuas26_evaluation.edges.samples import (
+    BATTERY,
+    IMAGE,
+    NO_VALUES,
+    POSE,
+    STRANGER,
+    Batch,
+    sample_array,
+)
 from icuas26_evaluation.nodes.display.scoreboard import input_alerts
 from icuas26_evaluation.nodes.display.stream_health import Health, StreamHealth
 from icuas26_evaluation.settings import Settings
@@ -10,7 +18,7 @@ from icuas26_evaluation.settings import Settings
 def listen(health, start, end, *streams):
     """Ticks at 5 Hz, with two samples of each stream."""
     for tick in range(start * 5, end * 5):
-        rows = [sample(0.0, kind, agent) for kind, agent in streams] * 2
+        rows = [(0.0, kind, agent, *NO_VALUES) for kind, agent in streams] * 2
         health.hear((tick + 1) / 5, Batch(0.0, sample_array(rows)))
     return {stream.name: stream for stream in health.report()}
 
@@ -30,6 +38,6 @@ def test_each_stream_has_its_state_and_rate():
         "AGV pose": Health.OPTIONAL,
     }
     assert (later["cf_1 pose"].rate, later["cf_1 battery"].silence) == pytest.approx((10, 7))
-    shown = input_alerts(list(later.values()), MissionClock(Settings()))
+    shown = input_alerts(list(later.values()), ClockReading())
     assert [line.text for line in shown] == ["No battery: cf_1", "No camera: cf_1"]
     assert listen(health, 8, 9, (IMAGE, 0))["cf_1 camera"].health is Health.HEARD

@@ -21,7 +21,7 @@ ANOTHER_RUNS_VARIABLES = {
 
 @contextmanager
 def demo(results):
-    """In a process group of its own, as a terminal starts it, even where the tests run in the background."""
+    """In a process group of its own, as a terminal starts it, even under a background job."""
     with subprocess.Popen(
         ["env", "--default-signal=INT", REPO / "scripts/demo.sh", results.name],
         cwd=results.parent,
@@ -39,10 +39,13 @@ def demo(results):
 
 
 def left_behind(process):
-    states = subprocess.run(["ps", "-o", "stat=", "-s", str(process.pid)], capture_output=True, text=True, check=False)
+    states = subprocess.run(
+        ["ps", "-o", "stat=", "-s", str(process.pid)], capture_output=True, text=True, check=False
+    )
     return [state for state in states.stdout.split() if not state.startswith("Z")]
 
 
+@pytest.mark.realtime
 def test_the_demo_judges_a_valid_run_and_reports_it(tmp_path):
     results = tmp_path / "it's: my #1 folder"
     with demo(results) as process:
@@ -50,7 +53,9 @@ def test_the_demo_judges_a_valid_run_and_reports_it(tmp_path):
         assert process.returncode == 0, output
         assert not left_behind(process)
     log = json.loads((results / "log_demo_pillars_1_5_6.0.json").read_text())
-    assert {"B2", "C2", "C3", "A1", "A2", "A3", "B4", "B1", "M2"} <= {event["code"] for event in log["events"]}
+    assert {"B2", "C2", "C3", "A1", "A2", "A3", "B4", "B1", "M2"} <= {
+        event["code"] for event in log["events"]
+    }
     assert log["verdict"]["valid"]
     assert all(event["message"] in output for event in log["events"])
     assert (results / "log_demo_pillars_1_5_6.0.html").is_file()

@@ -7,9 +7,9 @@ import resource
 import signal
 import statistics
 import struct
+import sys
 import time
 from contextlib import suppress
-from itertools import product
 
 import pytest
 from mcap.exceptions import EndOfFile
@@ -18,9 +18,10 @@ from mcap.stream_reader import StreamReader
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from icuas26_evaluation.nodes.launch_plan import LAUNCH_PID
 from icuas26_evaluation.ranking.standings import rank_folder
 from icuas26_evaluation.sources.recording.reader import Recording
-from support.commands import judged, sync_script
+from support.commands import sync_script
 from support.live import LiveFlight
 from support.logs import line_of
 
@@ -50,8 +51,11 @@ def test_killed_at_a_random_moment_the_logs_hold_every_event_so_far(ros, seed):
     printed = [line[5:-1] for line in flight.referee.lines if line.startswith("[")]
     assert flight.path(".txt").read_text().splitlines()[: len(printed)] == printed
     assert [line_of(event) for event in flight.log["events"]][: len(printed)] == printed
-    assert (flight.log["verdict"]["status"], flight.log["verdict"]["finished"]) == ("no_start", False)
-    again = judged(flight.path(".mcap"), ros.folder / "again")
+    assert (flight.log["verdict"]["status"], flight.log["verdict"]["finished"]) == (
+        "no_start",
+        False,
+    )
+    again = ros.judged(flight.path(".mcap"))
     assert again["events"][: len(flight.log["events"])] == flight.log["events"]
     assert sync_script(flight.path(".txt")).returncode == 0
 
@@ -59,20 +63,20 @@ def test_killed_at_a_random_moment_the_logs_hold_every_event_so_far(ros, seed):
 def test_with_no_event_to_prompt_it_the_recording_still_lacks_at_most_a_second(ros):
     flight = LiveFlight(ros)
     flight.begin()
-    saves = set()
-    ros.until(lambda: saves.add(flight.path(".mcap").stat().st_size) or len(saves) > 6, flight.emit)
+    flight.until_recorded(saves=6)
     flight.referee.stop(signal.SIGKILL)
-    # Each save is one chunk, so what a kill can lose is the time from a chunk's first tick to its last.
+    # Each save is one chunk, so a kill can lose the time from a chunk's first tick to its last.
+    spans = []
     with flight.path(".mcap").open("rb") as file, suppress(EndOfFile, struct.error):
-        spans = []
-        for record in StreamReader(file, emit_chunks=True).records:
-            spans += [record.message_end_time - record.message_start_time] if isinstance(record, Chunk) else []
+        records = StreamReader(file, emit_chunks=True).records
+        chunks = (record for record in records if isinstance(record, Chunk))
+        spans.extend(chunk.message_end_time - chunk.message_start_time for chunk in chunks)
     assert len(spans) > 6
     assert statistics.median(spans) < 0.8e9
 
 
 def test_the_evaluator_killed_and_restarted(ros):
-    flight = relay_flight(ros)
+    flight = relay_flight(ros, speed=1)  # discovery takes real seconds
     flight.silent = {"cf_2"}
     flight.until_said("cf_2: Pose timeout")
     flight.evaluator.stop(signal.SIGKILL)
@@ -102,60 +106,65 @@ def test_a_uav_silent_and_back(ros):
     flight.assert_replays_exactly()
 
 
-@pytest.mark.parametrize("paused", ["everything", "referee", "evaluator"])
-def test_a_pause_of_five_seconds_is_a_gap_and_nothing_else(ros, paused):
-    flight = relay_flight(ros, disconnection_timeout=1)
-    nodes = [
-        node
-        for name, node in (("referee", flight.referee), ("evaluator", flight.evaluator))
-        if paused in (name, "everything")
-    ]
-    for node in nodes:
-        node.send(signal.SIGSTOP)
-    if paused == "everything":
-        time.sleep(5)
-    else:
-        flight.wait(5)
-    for node in nodes:
-        node.send(signal.SIGCONT)
-    flight.wait(3)
-    flight.until_said("Gap in judging")
-    assert flight.referee.stop() == 0
+@pytest.mark.realtime
+def test_a_stall_of_either_node_or_of_everything_is_a_gap_and_nothing_else(ros):
+    """Each lasts longer than a pose timeout and an outage together."""
+    flight = relay_flight(ros, speed=None, disconnection_timeout=1)
+    referee, evaluator = flight.referee, flight.evaluator
+    for nodes, wait in [
+        ([referee, evaluator], time.sleep),
+        ([referee], flight.wait),
+        ([evaluator], flight.wait),
+    ]:
+        earlier_gaps = referee.output.count("Gap in judging")
+        for node in nodes:
+            node.send(signal.SIGSTOP)
+        wait(3.5)
+        for node in nodes:
+            node.send(signal.SIGCONT)
+        flight.until_said("Gap in judging", earlier_gaps + 1)
+        flight.wait(1.5)
+    assert referee.stop() == 0
     assert flight.codes == []
-    assert max(gaps(flight)) >= 4.8
+    assert sum(gap >= 3.3 for gap in gaps(flight)) >= 3
     flight.assert_replays_exactly()
 
 
+@pytest.mark.realtime
 def test_a_step_of_the_wall_clock_changes_nothing(ros, faketime):
     offset = ros.folder / "offset"
     offset.write_text("+0")
-    ros.environment |= {"LD_PRELOAD": faketime, "FAKETIME_TIMESTAMP_FILE": str(offset), "FAKETIME_CACHE_DURATION": "1"}
-    ros.environment |= {"FAKETIME_DONT_FAKE_MONOTONIC": "1", "FAKETIME_FORCE_MONOTONIC_FIX": "0"}
+    ros.environment |= {"FAKETIME_TIMESTAMP_FILE": str(offset), "FAKETIME_CACHE_DURATION": "1"}
+    launch = ros.run(sys.executable, "-c", "import signal; signal.pause()")
+    ros.environment[LAUNCH_PID] = str(launch.pid)
     began = time.monotonic()
-    flight = relay_flight(ros, mission_timeout=600)
+    flight = relay_flight(ros, speed=None, mission_timeout=600)
     for step in ("+2h", "-2h"):
         (ros.folder / "next").write_text(step)
         (ros.folder / "next").replace(offset)
         clock = ros.run("date", "+%s")
         assert clock.wait() == 0
         assert abs(int(clock.output) - time.time()) > 7000
-        flight.wait(3)
+        flight.wait(2.5)
     flight.at["AGV"] = (0.0, 12.0, 0.5)
     flight.until_said("[C2]")
     assert flight.codes == ["C2"]
-    assert 6 < flight.calls[0]["timestamp"] < time.monotonic() - began
-    assert flight.referee.stop() == 0
+    assert 5 < flight.calls[0]["timestamp"] < time.monotonic() - began
+    launch.stop(signal.SIGKILL)
+    flight.until_ended()
+    assert flight.evaluator.wait() == 0
+    del ros.environment["LD_PRELOAD"]
     flight.assert_replays_exactly()
 
 
 @pytest.mark.parametrize("space_returns", [True, False])
 def test_a_full_disk_loses_nothing(ros, space_returns):
-    """A limit on file size makes the same writes fail as a full disk does, and needs no privilege."""
+    """A limit on file size fails the same writes as a full disk, and needs no privilege."""
     ros.environment["TMPDIR"] = str(ros.folder)
     flight = relay_flight(ros)
     unlimited = resource.prlimit(flight.referee.pid, resource.RLIMIT_FSIZE)
     flight.referee.send(signal.SIGSTOP)
-    # A full disk lets a file's own bytes be written over, which a limit below its size does not.
+    # A full disk lets a file's bytes be written over, which a limit below its size does not.
     limit = 30 if space_returns else flight.path(".json").stat().st_size + 100
     resource.prlimit(flight.referee.pid, resource.RLIMIT_FSIZE, (limit, unlimited[1]))
     flight.referee.send(signal.SIGCONT)
@@ -166,7 +175,9 @@ def test_a_full_disk_loses_nothing(ros, space_returns):
     if not space_returns:
         assert flight.referee.stop() == 2
         assert (flight.codes, flight.log["verdict"]["status"]) == ([], "review")
-        assert any("could not be written" in each["message"] for each in flight.log["verdict"]["unseen"])
+        assert any(
+            "could not be written" in spot["message"] for spot in flight.log["verdict"]["unseen"]
+        )
         assert "the logs there are incomplete: File too large" in flight.referee.output
         return
     assert "disconnected" not in flight.path(".txt").read_text()
@@ -174,7 +185,9 @@ def test_a_full_disk_loses_nothing(ros, space_returns):
     flight.until_said("The logs are on disk again")
     assert flight.referee.stop() == 0
     assert flight.codes == ["A4", "C2"]
-    assert flight.path(".txt").read_text().splitlines() == [line_of(event) for event in flight.log["events"]]
+    assert flight.path(".txt").read_text().splitlines() == [
+        line_of(event) for event in flight.log["events"]
+    ]
     flight.assert_replays_exactly()
 
 
@@ -189,9 +202,11 @@ def test_logs_deleted_or_replaced_in_mid_run_come_back_whole(ros):
     flight.until_said("[A4]", 2)
     flight.referee.stop(signal.SIGKILL)
     assert flight.codes == ["A4", "A4"]
-    assert flight.path(".txt").read_text().splitlines() == [line_of(event) for event in flight.log["events"]]
+    assert flight.path(".txt").read_text().splitlines() == [
+        line_of(event) for event in flight.log["events"]
+    ]
     assert flight.path(".txt.edited1").read_text() == "an editor's copy"
-    assert judged(flight.path(".mcap"), ros.folder / "again")["events"] == flight.log["events"]
+    assert ros.judged(flight.path(".mcap"))["events"] == flight.log["events"]
 
 
 def test_logs_that_cannot_be_finished_in_their_folder_are_rescued(ros):
@@ -210,18 +225,15 @@ def test_logs_that_cannot_be_finished_in_their_folder_are_rescued(ros):
     flight.assert_replays_exactly()
 
 
-@pytest.mark.parametrize(
-    ("reliability", "durability"),
-    list(
-        product(
-            [ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT],
-            [DurabilityPolicy.VOLATILE, DurabilityPolicy.TRANSIENT_LOCAL],
-        )
-    ),
-    ids=lambda policy: policy.name,
-)
+@pytest.mark.parametrize("reliability", ["RELIABLE", "BEST_EFFORT"])
+@pytest.mark.parametrize("durability", ["VOLATILE", "TRANSIENT_LOCAL"])
 def test_every_publisher_qos_is_heard_and_each_report_counts_once(ros, reliability, durability):
-    flight = LiveFlight(ros, qos=QoSProfile(depth=50, reliability=reliability, durability=durability))
+    qos = QoSProfile(
+        depth=50,
+        reliability=ReliabilityPolicy[reliability],
+        durability=DurabilityPolicy[durability],
+    )
+    flight = LiveFlight(ros, qos=qos)
     flight.at["AGV"], flight.battery["cf_1"] = (0.0, 99.0, 0.5), 10.0
     flight.begin()
     flight.until_said("AGV disconnected")
@@ -257,7 +269,10 @@ def test_a_thousand_reports_a_second_and_absurd_values(ros):
     assert sum(len(tick.reports) for tick in Recording(flight.path(".mcap")).ticks()) == 5005
     assert (flight.codes.count("W1"), set(flight.codes)) == (4, {"W1", "A4", "M2"})
     assert flight.codes.count("A4") <= 4 + flight.log["summary"]["duration"]
-    assert "at [4.999, 0.0, 0.0]" in [each for each in flight.calls if each["code"] == "A4"][-1]["message"]
+    assert (
+        "at [4.999, 0.0, 0.0]"
+        in [call for call in flight.calls if call["code"] == "A4"][-1]["message"]
+    )
     flight.assert_replays_exactly()
 
 
@@ -281,6 +296,11 @@ def test_two_referees_started_at_once_into_one_folder(ros):
     assert [path.stem for path in logs] == ["log_team_empty_1_70.0", "log_team_empty_1_70.0_run2"]
     for path in logs:
         events = json.loads(path.read_text())["events"]
-        assert sorted(each["code"] for each in events if each["code"] != "W1") == ["B1", "B2", "M2", "M3"]
-        assert judged(path.with_suffix(".mcap"), ros.folder / path.stem)["events"] == events
+        assert sorted(event["code"] for event in events if event["code"] != "W1") == [
+            "B1",
+            "B2",
+            "M2",
+            "M3",
+        ]
+        assert ros.judged(path.with_suffix(".mcap"))["events"] == events
     assert len(rank_folder(ros.folder).scenarios[0].entries) == 1

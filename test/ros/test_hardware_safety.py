@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+from functools import partial
 from importlib.util import find_spec
 from itertools import groupby
 
@@ -12,8 +13,9 @@ from std_srvs.srv import SetBool
 from visualization_msgs.msg import MarkerArray
 
 from icuas26_evaluation.nodes.launch_plan import plan_launch
+from icuas26_evaluation.nodes.parameters import read_settings, split_arguments
 from support.fake_crazyflie import FakeCrazyflie
-from support.live import LiveFlight
+from support.live import LiveFlight, matched
 
 
 class Team:
@@ -21,7 +23,9 @@ class Team:
 
     def __init__(self, ros, qos=10):
         self.ros, self.flags = ros, []
-        ros.node.create_subscription(Bool, "/return_to_base", lambda message: self.flags.append(message.data), qos)
+        ros.node.create_subscription(
+            Bool, "/return_to_base", lambda message: self.flags.append(message.data), qos
+        )
 
     @property
     def states(self):
@@ -38,9 +42,17 @@ class Team:
 
 
 def drones(ros, *qos):
-    publishers = [ros.node.create_publisher(Status, f"/cf_{n}/status", each) for n, each in enumerate(qos, start=1)]
-    ros.until(lambda: all(each.get_subscription_count() for each in publishers))
-    return [lambda volts, each=each: each.publish(Status(battery_voltage=volts)) for each in publishers]
+    """For each, a function that publishes a voltage."""
+    publishers = [
+        ros.node.create_publisher(Status, f"/cf_{number}/status", profile)
+        for number, profile in enumerate(qos, start=1)
+    ]
+    ros.until(lambda: matched(*publishers))
+    return [partial(send_voltage, publisher) for publisher in publishers]
+
+
+def send_voltage(publisher, volts):
+    publisher.publish(Status(battery_voltage=volts))
 
 
 def test_any_low_battery_calls_the_drones_home_until_it_is_swapped(ros):
@@ -77,11 +89,11 @@ def test_the_recall_survives_a_kill_and_two_safety_nodes_agree(ros):
     team.flags.clear()
     ros.node.create_timer(0.1, lambda: drone(3.3))
     restarted = [ros.start("hardware_safety_node", num_robots=1) for _ in range(2)]
-    ros.until(lambda: all("Cause: low battery on cf_1" in each.output for each in restarted))
+    ros.until(lambda: all("Cause: low battery on cf_1" in node.output for node in restarted))
     team.hear(4)
     assert team.states == [True]
     assert officer(ros, False).success
-    ros.until(lambda: all("/return_to_base is False" in each.output for each in restarted))
+    ros.until(lambda: all("/return_to_base is False" in node.output for node in restarted))
 
 
 def test_the_officers_uses_are_logged_and_the_end_in_flight_calls_the_drones_home(ros):
@@ -93,7 +105,10 @@ def test_the_officers_uses_are_logged_and_the_end_in_flight_calls_the_drones_hom
     flight.begin()
     flight.until_said("nothing has come from cf_2 camera")
     ros.until(lambda: team.flags and safety_hears_referee(ros), flight.emit)
-    for recall, line in (True, "Safety officer: Recall raised"), (False, "Safety officer: Recall cleared"):
+    for recall, line in (
+        (True, "Safety officer: Recall raised"),
+        (False, "Safety officer: Recall cleared"),
+    ):
         assert f"/return_to_base is {recall}" in officer(ros, recall, flight.emit).message
         flight.until_said(line)
     flight.climb(1.0)
@@ -102,10 +117,15 @@ def test_the_officers_uses_are_logged_and_the_end_in_flight_calls_the_drones_hom
     ros.until(lambda: team.states == [False, True, False, True], flight.emit)
 
     flight.at["cf_2"] = (0.0, 0.5, 4.25)
-    ros.until(lambda: 4.25 in [at.z for each in pictures[-1:] for at in each.markers[0].points], flight.emit)
+    ros.until(
+        lambda: 4.25 in [at.z for picture in pictures[-1:] for at in picture.markers[0].points],
+        flight.emit,
+    )
     assert flight.codes[-1] == "C4"
     assert (flight.referee.stop(), safety.stop()) == (0, 0)
-    assert [line.split(": ")[1] for line in (ros.results / "recall.log").read_text().splitlines()] == [
+    assert [
+        line.split(": ")[1] for line in (ros.results / "recall.log").read_text().splitlines()
+    ] == [
         "The safety officer raised the recall",
         "The safety officer cleared the recall",
         "The run has ended with UAVs in the air",
@@ -113,7 +133,9 @@ def test_the_officers_uses_are_logged_and_the_end_in_flight_calls_the_drones_hom
 
 
 def safety_hears_referee(ros):
-    return ros.node.count_publishers("/referee/officer_recalls") and ros.node.count_subscribers("/referee/phase")
+    return ros.node.count_publishers("/referee/officer_recalls") and ros.node.count_subscribers(
+        "/referee/phase"
+    )
 
 
 @pytest.mark.parametrize("ending", ["ctrl-c for both", "kill -9 of the referee"])
@@ -147,7 +169,9 @@ def test_started_bare_it_reads_the_setup_variables_and_names_who_is_silent(ros):
 def test_it_reads_the_radio(ros):
     pytest.importorskip("cflib")
     with FakeCrazyflie(4.0) as drone:
-        node = ros.start("hardware_safety_node", num_robots=1, voltage_source="radio", radio_uris=drone.uri)
+        node = ros.start(
+            "hardware_safety_node", num_robots=1, voltage_source="radio", radio_uris=drone.uri
+        )
         team = Team(ros)
         assert team.hear() is False
         drone.voltage = 3.05
@@ -178,16 +202,16 @@ def test_bad_input_is_one_message(ros, settings, message):
 
 def test_it_loads_none_of_the_map_code():
     code = "import sys, icuas26_evaluation.nodes.safety.node; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout.split()
     assert not {"icuas26_evaluation.world", "numba", "octomap"} & set(loaded)
 
 
 def test_launch_arguments_reach_a_node_as_text(ros):
-    code = (
-        "from icuas26_evaluation.nodes.startup import run_node\n"
-        "run_node('probe', lambda runtime: print(ascii(runtime.settings.team_name), runtime.settings.bounds))"
-    )
     for name in ("007", "NO", "1e3", "a: [b] #c", '"Les" d\'\u010cakovec\\ \U0001f681', "x:=y"):
         plan = plan_launch({"team_name": name, "bounds": "[0, 1.5, 2, 3]"}, {})
-        probe = ros.run(sys.executable, "-c", code, *plan.node_arguments)
-        assert (probe.wait(), probe.output) == (0, f"{name!a} (0.0, 1.5, 2.0, 3.0)\n")
+        for_ros, ours = split_arguments(plan.node_arguments)
+        settings = read_settings(ros.node, ours)
+        assert for_ros == ["--ros-args"]
+        assert (settings.team_name, settings.bounds) == (name, (0.0, 1.5, 2.0, 3.0))

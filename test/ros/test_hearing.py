@@ -17,9 +17,9 @@ from sensor_msgs.msg import BatteryState
 from std_msgs.msg import Bool
 from tf2_msgs.msg import TFMessage
 
-from icuas26_evaluation.edges.samples import BATTERY, CLOCK, POSE, STRANGER, Notice
+from icuas26_evaluation.edges.samples import BATTERY, CLOCK, POSE, STRANGER, Column, Notice
 from icuas26_evaluation.sources.recording.reader import Recording
-from support.live import LiveFlight, point
+from support.live import LiveFlight, matched, point
 
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 STALE = "Referee: Reports or mission_done from an earlier run ignored"
@@ -30,7 +30,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Bool
 
 rclpy.init()
-node, latched = rclpy.create_node("earlier"), QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+node = rclpy.create_node("earlier")
+latched = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 node.create_publisher(TargetInfo, "/target_found", latched).publish(TargetInfo(id=97))
 node.create_publisher(Bool, "/mission_done", latched).publish(Bool(data=True))
 print("published", flush=True)
@@ -39,7 +40,9 @@ rclpy.spin(node)
 
 
 def heard_so_far(flight):
-    return np.concatenate([tick.batch.samples for tick in Recording(flight.path(".mcap")).ticks() if tick.batch])
+    return np.concatenate(
+        [tick.batch.samples for tick in Recording(flight.path(".mcap")).ticks() if tick.batch]
+    )
 
 
 def recorded(flight):
@@ -52,18 +55,22 @@ def recorded_ticks(flight):
     return list(Recording(flight.path(".mcap")).ticks())
 
 
+@pytest.mark.realtime
 def test_orientations_stamps_the_clock_and_a_stranger(ros):
-    flight = LiveFlight(ros)
+    flight = LiveFlight(ros, speed=None)
     flight.begin()
-    poses = [ros.node.create_publisher(PoseStamped, f"/{name}/pose", 10) for name in ("cf_1", "cf_6", "aruco_7")]
+    poses = [
+        ros.node.create_publisher(PoseStamped, f"/{name}/pose", 10)
+        for name in ("cf_1", "cf_6", "aruco_7")
+    ]
     clock = ros.node.create_publisher(Clock, "/clock", 10)
     battery = ros.node.create_publisher(BatteryState, "/cf_1/battery_status", 10)
-    ros.until(lambda: all(each.get_subscription_count() for each in (*poses[:2], clock, battery)), flight.emit)
+    ros.until(lambda: matched(*poses[:2], clock, battery), flight.emit)
     pose, level = PoseStamped(), BatteryState(percentage=77.0)
     pose.pose.position, pose.pose.orientation = point(flight.at["cf_1"]), Quaternion(z=0.6, w=0.8)
     began = time.monotonic()
-    for step in range(1500):
-        level.header.stamp = Time(seconds=time.monotonic()).to_msg()  # the clock of the arrival times
+    for step in range(800):
+        level.header.stamp = Time(seconds=time.monotonic()).to_msg()  # as the arrivals
         clock.publish(Clock(clock=level.header.stamp))
         if step % 20 == 0:
             battery.publish(level)
@@ -71,16 +78,18 @@ def test_orientations_stamps_the_clock_and_a_stranger(ros):
                 publisher.publish(pose)
         time.sleep(0.001)
     seconds = time.monotonic() - began
-    flight.wait(1)
+    flight.until_recorded()
     samples = recorded(flight)
-    poses, batteries, clocks, strangers = (samples[samples[:, 1] == kind] for kind in (POSE, BATTERY, CLOCK, STRANGER))
-    assert (np.diff(samples[:, 0]) >= 0).all()
-    assert [0, 0, 0.6, 0.8] in poses[:, 6:].tolist()
-    assert set(strangers[:, 2]) == {6}
+    poses, batteries, clocks, strangers = (
+        samples[samples[:, Column.KIND] == kind] for kind in (POSE, BATTERY, CLOCK, STRANGER)
+    )
+    assert (np.diff(samples[:, Column.ARRIVAL]) >= 0).all()
+    assert [0, 0, 0.6, 0.8] in poses[:, Column.ORIENTATION].tolist()
+    assert set(strangers[:, Column.AGENT]) == {6}
     assert 10 < len(clocks) < 50 * seconds + 2
-    stamped = batteries[batteries[:, 3] == 77]
-    assert np.median(clocks[:, 0] - clocks[:, 3]) == pytest.approx(0, abs=0.025)
-    assert np.median(stamped[:, 0] - stamped[:, 4]) == pytest.approx(0, abs=0.025)
+    stamped = batteries[batteries[:, Column.LEVEL] == 77]
+    for rows, stamp in (clocks, Column.CLOCK_SECONDS), (stamped, Column.STAMP):
+        assert np.median(rows[:, Column.ARRIVAL] - rows[:, stamp]) == pytest.approx(0, abs=0.025)
 
 
 def transforms(*links):
@@ -94,7 +103,9 @@ def transforms(*links):
 
 def motion_capture():
     places = {"cf_1": (0.5, 0.5, 0.0), "cf6": (3.0, 0.0, 0.0), "pad2": (9.0, 9.0, 0.0)}
-    poses = [NamedPose(name=name, pose=Pose(position=point(place))) for name, place in places.items()]
+    poses = [
+        NamedPose(name=name, pose=Pose(position=point(place))) for name, place in places.items()
+    ]
     return {"/poses": NamedPoseArray(poses=poses)}
 
 
@@ -109,35 +120,46 @@ def odometry():
     return {"/cf_1/odom": ours, "/cf6/odom": other}
 
 
-@pytest.mark.parametrize(("topic", "messages"), [("/poses", motion_capture), ("/tf", tf), ("/{uav}/odom", odometry)])
+@pytest.mark.parametrize(
+    ("topic", "messages"), [("/poses", motion_capture), ("/tf", tf), ("/{uav}/odom", odometry)]
+)
 def test_poses_from_motion_capture_tf_and_odometry(ros, topic, messages):
-    ros.node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(transforms(("world", "odom", (0.5, 0.0, 0.0))))
-    publishers = [(ros.node.create_publisher(type(each), name, 10), each) for name, each in messages().items()]
-    flight = LiveFlight(ros, pose_topic=topic)
+    ros.node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(
+        transforms(("world", "odom", (0.5, 0.0, 0.0)))
+    )
+    publishers = [
+        (ros.node.create_publisher(type(message), name, 10), message)
+        for name, message in messages().items()
+    ]
+    flight = LiveFlight(ros, speed=1, pose_topic=topic)
     flight.at = {"AGV": (1, 1, 0.5)}
-    ros.node.create_timer(0.1, lambda: [publisher.publish(message) for publisher, message in publishers])
-    settings = "--set", "num_robots=1", "--set", f"pose_topic={topic}"
+    ros.node.create_timer(
+        0.1, lambda: [publisher.publish(message) for publisher, message in publishers]
+    )
+    settings = "--set", "num_robots=1", "--set", f"pose_topic={topic}", "--listen", "4"
     check = ros.run("icuas26-eval", "check", "--world", "empty", *settings)
     flight.until_said("Judging since time zero")
-    ros.until(lambda: not check.running and all(each.get_subscription_count() for each, _ in publishers), flight.emit)
-    ros.until(lambda: STRANGER in heard_so_far(flight)[:, 1], lambda: flight.wait(0.2))
-    places = {tuple(row[1:6]) for row in recorded(flight).tolist() if row[1] != BATTERY}
+    ros.until(lambda: not check.running and matched(*dict(publishers)), flight.emit)
+    ros.until(lambda: STRANGER in heard_so_far(flight)[:, Column.KIND], lambda: flight.wait(0.2))
+    rows = [row for row in recorded(flight).tolist() if row[Column.KIND] != BATTERY]
+    places = {(row[Column.KIND], row[Column.AGENT], *row[Column.POSITION]) for row in rows}
     assert places == {(POSE, 1, 1, 1, 0.5), (POSE, 0, 0.5, 0.5, 0), (STRANGER, 6, 3, 0, 0)}
     assert check.wait() == 2
     assert "1 problem:" in check.output
     assert "would not be judged" in check.output
 
 
-def test_what_was_latched_before_the_start_has_no_effect_and_what_came_just_after_counts(ros):
+def test_what_was_latched_before_the_start_is_ignored_and_what_came_just_after_counts(ros):
     reports = ros.node.create_publisher(TargetInfo, "/target_found", LATCHED)
     for marker_id in (97, 98):
         reports.publish(TargetInfo(id=marker_id))
     ros.node.create_publisher(Bool, "/mission_done", LATCHED).publish(Bool(data=True))
     flight = LiveFlight(ros)
     time.sleep(0.05)  # the process's start is known to a hundredth of a second
-    reports.publish(TargetInfo(id=99))  # seconds before the referee can listen
+    reports.publish(TargetInfo(id=99))  # before the referee can listen
     flight.until_said("[A4]")
-    flight.wait(2)
+    flight.until_said(STALE)
+    flight.until_recorded()
     ticks = recorded_ticks(flight)
     assert [report.marker_id for tick in ticks for report in tick.reports] == [99]
     assert [notice for tick in ticks for notice in tick.notices] == [Notice.STALE_MESSAGE]
@@ -154,22 +176,21 @@ def test_an_earlier_run_that_is_found_late_has_no_effect_either(ros):
     flight.wait(6)
     earlier.send(signal.SIGCONT)
     flight.until_said(STALE)
-    flight.wait(1)
+    flight.until_recorded()
     assert flight.referee.stop() == 0
     assert [event["message"] for event in flight.calls if event["code"][0] in "WAM"] == [STALE]
 
 
 def test_a_matched_publisher_whose_clock_is_behind_loses_nothing(ros, faketime):
-    ros.environment |= {"LD_PRELOAD": faketime, "FAKETIME": "+7200"}
-    ros.environment |= {"FAKETIME_DONT_FAKE_MONOTONIC": "1", "FAKETIME_FORCE_MONOTONIC_FIX": "0"}
+    ros.environment["FAKETIME"] = "+7200"
     flight = LiveFlight(ros)
     flight.begin()
     flight.report(98, (1, 1, 1))
     flight.until_said("[A4]")
     latched = ros.node.create_publisher(TargetInfo, "/target_found", LATCHED)
     ros.until(lambda: latched.get_subscription_count() >= 2, flight.emit)
-    flight.wait(0.5)
+    flight.until_recorded()
     latched.publish(TargetInfo(id=99))
     flight.until_said("[A4]", 2)
-    flight.wait(1)
+    flight.until_recorded()
     assert [notice for tick in recorded_ticks(flight) for notice in tick.notices] == []

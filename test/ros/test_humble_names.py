@@ -1,4 +1,4 @@
-"""The tests run on Jazzy and the competition on Humble, so we may use only the rclpy names that both have."""
+"""The tests run on Jazzy and the competition on Humble, so we use only rclpy names of both."""
 
 import ast
 
@@ -30,9 +30,12 @@ CLASSES = (
     Subscription,
     Timer,
 )
-ATTRIBUTES = {name for each in CLASSES for name in dir(each) if not name.startswith("__")} | {"_parameter_overrides"}
+ATTRIBUTES = {name for owner in CLASSES for name in dir(owner) if not name.startswith("__")} | {
+    "_parameter_overrides"
+}
 
-# Look a name up on the `humble` branch of ros2/rclpy before you add it. `call(keyword=)` is a keyword argument.
+# Look a name up on the `humble` branch of ros2/rclpy before you add it.
+# `call(keyword=)` is a keyword argument.
 IN_HUMBLE = [
     "BEST_EFFORT",
     "Clock(clock_type=)",
@@ -61,6 +64,7 @@ IN_HUMBLE = [
     "declare_parameter",
     "declare_parameter(ignore_override=)",
     "destroy_client",
+    "destroy_node",
     "destroy_subscription",
     "get_clock",
     "get_logger",
@@ -74,21 +78,22 @@ IN_HUMBLE = [
     "rclpy.Parameter",
     "rclpy.Parameter(value=)",
     "rclpy.callback_groups.ReentrantCallbackGroup",
+    "rclpy.client.Client",
     "rclpy.clock.Clock",
     "rclpy.clock.ClockType",
-    "rclpy.create_node",
-    "rclpy.create_node(start_parameter_services=)",
     "rclpy.duration.Duration",
     "rclpy.executors.SingleThreadedExecutor",
     "rclpy.init",
     "rclpy.init(args=)",
     "rclpy.init(signal_handler_options=)",
     "rclpy.node.Node",
+    "rclpy.publisher.Publisher",
     "rclpy.qos.DurabilityPolicy",
     "rclpy.qos.QoSProfile",
     "rclpy.qos.ReliabilityPolicy",
     "rclpy.serialization.serialize_message",
     "rclpy.signals.SignalHandlerOptions",
+    "rclpy.task.Future",
     "rclpy.try_shutdown",
     "remove_pending_request",
     "result",
@@ -101,21 +106,25 @@ IN_HUMBLE = [
 
 
 def rclpy_names(source):
-    """What is imported from rclpy, attributes named like one of its classes', and the keywords passed to either."""
+    """Imports from rclpy, attributes named like its classes', and keywords passed to either."""
     nodes = list(ast.walk(ast.parse(source)))
     names, imported = set(), set()
     for node in nodes:
         if isinstance(node, ast.ImportFrom) and node.module.startswith("rclpy"):
-            names |= {f"{node.module}.{each.name}" for each in node.names}
-            imported |= {each.name for each in node.names}
+            names |= {f"{node.module}.{alias.name}" for alias in node.names}
+            imported |= {alias.name for alias in node.names}
         elif isinstance(node, ast.Import):
-            names |= {each.name for each in node.names if each.name.startswith("rclpy.")}
+            names |= {alias.name for alias in node.names if alias.name.startswith("rclpy.")}
     for node in nodes:
         if name := attribute_name(node):
             names.add(name)
         elif isinstance(node, ast.Call):
-            called = node.func.id if getattr(node.func, "id", "") in imported else attribute_name(node.func)
-            names |= {f"{called}({each.arg}=)" for each in node.keywords if called}
+            called = (
+                node.func.id
+                if getattr(node.func, "id", "") in imported
+                else attribute_name(node.func)
+            )
+            names |= {f"{called}({keyword.arg}=)" for keyword in node.keywords if called}
     return names
 
 
@@ -129,13 +138,19 @@ def attribute_name(node):
 
 
 def test_the_nodes_use_only_the_listed_names():
-    files = (REPO / "icuas26_evaluation" / "nodes").glob("*.py")
-    sources = [text for text in (file.read_text() for file in files) if "rclpy" in text or "runtime.node" in text]
+    files = (REPO / "icuas26_evaluation" / "nodes").rglob("*.py")
+    sources = [
+        text
+        for text in (file.read_text() for file in files)
+        if "rclpy" in text or "runtime.node" in text
+    ]
     used = set().union(*map(rclpy_names, sources))
     assert "create_timer(clock=)" in used
     assert used - set(IN_HUMBLE) == set()
 
 
 def test_what_only_jazzy_has_is_noticed():
-    source = "from rclpy.event_handler import X\nnode.create_timer(1, f, autostart=False)\nnode.destroy_timer(t)"
-    assert {"rclpy.event_handler.X", "create_timer(autostart=)"} <= rclpy_names(source) - set(IN_HUMBLE)
+    source = "from rclpy.event_handler import X\nnode.create_timer(1, f, autostart=False)"
+    assert {"rclpy.event_handler.X", "create_timer(autostart=)"} <= rclpy_names(source) - set(
+        IN_HUMBLE
+    )

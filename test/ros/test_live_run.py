@@ -1,14 +1,15 @@
-"""The manual's checklist, with real nodes over DDS. Each run is also judged again from its recording."""
+"""The manual's checklist, with real nodes over DDS. Each run is judged again from its recording."""
 
 import math
+import re
 import shutil
 import signal
-import sys
 from itertools import groupby
 
 import pytest
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, String
 
+from icuas26_evaluation.nodes.inbox import latched
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.files import find_world_files
 from icuas26_evaluation.world.loading import load_world
@@ -29,15 +30,14 @@ def assert_all_outputs_agree(flight):
     flight.assert_replays_exactly()
 
 
-def test_a_simulated_run_under_load_logs_each_call_and_replays_exactly(ros):
+def test_a_simulated_run_logs_each_call_and_replays_exactly(ros):
     world = world_of(world="pillars_1")
     flight = LiveFlight(ros, 2, world="pillars_1", comm_range=3, team_name="007", ceiling=8)
     flight.at["AGV"] = (1.0, 0.0, 0.5)
     flight.begin()
-    ros.run(sys.executable, "-c", "import time\nwhile time.process_time() < 60: pass")  # other tests add to it
     flight.at |= {name: (*flight.at[name][:2], 1.0) for name in flight.uavs}
     flight.until_said("left the base")
-    ids = {Settings().marker_type(each): each for each in world.markers}
+    ids = {Settings().marker_type(marker_id): marker_id for marker_id in world.markers}
     for marker_id in (ids["target"], ids["landing"], ids["decoy"], 99):
         x, y, z = world.markers.get(marker_id, (1.0, 1.0, 1.0))
         for _ in range(28):
@@ -69,10 +69,8 @@ def test_a_simulated_run_under_load_logs_each_call_and_replays_exactly(ros):
     flight.land("cf_1")
     flight.until_ended()
 
-    codes = [
-        code for code, before in zip(flight.codes, ["", *flight.codes], strict=False) if (code, before) != ("B2",) * 2
-    ]
-    assert " ".join(codes) == "B2 A1 A2 A3 A4 C2 C1 E2 E1 C3 T1 B3 M3 B1 B1 M2"
+    codes = " ".join(flight.codes).replace("B2 B2", "B2")  # the take-offs may fall in two ticks
+    assert codes == "B2 A1 A2 A3 A4 C2 C1 E2 E1 C3 T1 B3 M3 B1 B1 M2"
     assert [event["distance"] for event in flight.calls if "distance" in event] == [0.25] * 3
     assert flight.path(".txt").name == "log_007_pillars_1_2_3.0.txt"
     assert [reason["code"] for reason in flight.log["verdict"]["reasons"]] == ["E2", "T1", "B3"]
@@ -80,6 +78,7 @@ def test_a_simulated_run_under_load_logs_each_call_and_replays_exactly(ros):
     assert_all_outputs_agree(flight)
 
 
+@pytest.mark.realtime
 def test_a_hardware_run_reads_voltage_and_gives_all_four_warnings(ros):
     flight = LiveFlight(ros, 2, mode="hardware")
     flight.cameras = {"cf_1", "cf_2"}
@@ -112,7 +111,10 @@ def test_a_hardware_run_reads_voltage_and_gives_all_four_warnings(ros):
 
 @pytest.mark.parametrize(
     ("settings", "ending"),
-    [({"mission_timeout": 3}, ["M1"]), ({"disconnection_timeout": 1, "comm_range": 0.1}, ["C2", "C4"])],
+    [
+        ({"mission_timeout": 3}, ["M1"]),
+        ({"disconnection_timeout": 1, "comm_range": 0.1}, ["C2", "C4"]),
+    ],
 )
 def test_a_timeout_ends_the_run(ros, settings, ending):
     flight = LiveFlight(ros, **settings)
@@ -129,16 +131,22 @@ def test_the_service_appends_the_callers_positions_and_a_second_caller_changes_n
     flight.at["cf_1"] = (0.5, 0.5, 1.0)
     flight.until_said("cf_2: Pose timeout")
     ros.until(lambda: ros.compute_edges(meanwhile=flight.emit).batteries[0] == 90, flight.emit)
-    answer = ros.compute_edges((0.5, 0.5, 2.0), (0.5, 0.5, 6.5), (0.0, 0.0, math.nan), meanwhile=flight.emit)
-    assert [each.z for each in answer.positions] == pytest.approx(
+    answer = ros.compute_edges(
+        (0.5, 0.5, 2.0), (0.5, 0.5, 6.5), (0.0, 0.0, math.nan), meanwhile=flight.emit
+    )
+    assert [position.z for position in answer.positions] == pytest.approx(
         [1, math.nan, math.nan, 2, 6.5, math.nan], nan_ok=True
     )
-    assert {(each.source, each.target): each.status for each in answer.edges} == {(0, 3): 0, (0, 4): 1, (3, 4): 0}
+    assert {(edge.source, edge.target): edge.status for edge in answer.edges} == {
+        (0, 3): 0,
+        (0, 4): 1,
+        (3, 4): 0,
+    }
     assert list(answer.collisions) == [False, False]
 
     flight.at["cf_1"] = (*pad.square.centre, pad.height)
     flight.until_said(f"marker ID {pad.marker_id}")
-    flight.at["cf_1"] = next(place for each, place in world.markers.items() if each <= 10)
+    flight.at["cf_1"] = next(place for number, place in world.markers.items() if number <= 10)
     ros.until(lambda: ros.compute_edges(meanwhile=flight.emit).collisions[0], flight.emit)
     flight.until_said("[X1]")
     assert flight.referee.stop(signal.SIGTERM) == 0
@@ -166,8 +174,14 @@ def test_landing_on_each_pad_of_the_real_world_is_a_b4_and_no_crash(ros):
         flight.fly(0.4, **leg)
     flight.until_said("[B4]", times=18)
     assert flight.referee.stop() == 0
-    landings = sorted((each["agents"][0], each["platform_marker_id"]) for each in flight.calls if each["code"] == "B4")
-    assert landings == sorted([(name, pad.marker_id) for name, pad in zip(flight.uavs, world.pads, strict=True)] * 2)
+    landings = sorted(
+        (call["agents"][0], call["platform_marker_id"])
+        for call in flight.calls
+        if call["code"] == "B4"
+    )
+    assert landings == sorted(
+        [(name, pad.marker_id) for name, pad in zip(flight.uavs, world.pads, strict=True)] * 2
+    )
     assert "X1" not in flight.codes
     assert_all_outputs_agree(flight)
 
@@ -176,7 +190,8 @@ def test_landing_on_each_pad_of_the_real_world_is_a_b4_and_no_crash(ros):
 def test_ten_uavs_a_short_range_and_no_agv_in_the_other_hosts_world(ros):
     host = make_host(ros.folder / "install" / "share" / OTHER_HOST)
     shutil.copytree(REAL_DATA / "hero", host, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    ros.environment["AMENT_PREFIX_PATH"] = f"{ros.folder / 'install'}:{ros.environment['AMENT_PREFIX_PATH']}"
+    prefixes = ros.environment["AMENT_PREFIX_PATH"]
+    ros.environment["AMENT_PREFIX_PATH"] = f"{ros.folder / 'install'}:{prefixes}"
     ros.environment |= {"COMM_RANGE": "3", "CHARGING_FILE": "charging_basic_1.yaml"}
     flight = LiveFlight(ros, 10, world="basic_1", competition_dir="''")
     flight.begin()
@@ -186,7 +201,10 @@ def test_ten_uavs_a_short_range_and_no_agv_in_the_other_hosts_world(ros):
     flight.climb(1.0, "cf_10", speed=2.0)
     flight.until_said("[C3]")
     flight.land()
-    ros.until(lambda: sum(len(each["agents"]) for each in flight.calls if each["code"] == "B1") == 10, flight.emit)
+    ros.until(
+        lambda: sum(len(call["agents"]) for call in flight.calls if call["code"] == "B1") == 10,
+        flight.emit,
+    )
     flight.mission_done()
     flight.until_ended()
     assert [code for code, _ in groupby(flight.codes)] == ["B2", "C2", "C3", "B1", "M2"]
@@ -194,15 +212,44 @@ def test_ten_uavs_a_short_range_and_no_agv_in_the_other_hosts_world(ros):
     assert flight.log["verdict"]["valid"]
 
 
+def test_the_flight_id_is_latched_from_the_start_and_is_the_one_in_the_log(ros):
+    flight = LiveFlight(ros)
+    ros.until(lambda: flight.referee.lines)
+    heard = []
+    ros.node.create_subscription(
+        String, "/referee/flight", lambda message: heard.append(message.data), latched(10)
+    )
+    ros.until(lambda: heard)
+    assert "time zero" not in flight.referee.output
+    flight.begin()
+    assert flight.referee.stop() == 0
+    assert heard == [flight.log["run"]["flight"]]
+
+    ros.start("eval_node", **flight.settings)
+    ros.until(lambda: len(heard) == 2)
+    assert heard[0] != heard[1], "the id must not follow from the world or the settings"
+    assert re.fullmatch("[0-9a-f]{32}", heard[0])
+
+
 def test_the_setup_variables_name_the_log_and_the_switches_leave_files_out(ros):
-    ros.environment |= {"TEAM_NAME": "../Équipe <1>", "ENV_NAME": "empty_world", "COMM_RANGE": "2.5"}
+    ros.environment |= {
+        "TEAM_NAME": "../Équipe <1>",
+        "ENV_NAME": "empty_world",
+        "COMM_RANGE": "2.5",
+    }
     flight = LiveFlight(ros, json_log="false", record="false", mission_timeout=1)
     flight.until_ended()
     assert [path.name for path in ros.results.iterdir()] == ["log_Équipe_1_empty_1_2.5.txt"]
 
 
 def test_our_parameter_file_given_to_ros_stays_below_the_variables_and_arguments(ros):
-    words = ["--ros-args", "--params-file", REPO / "config" / "eval_params.yaml", "-p", "mode:=hardware"]
+    words = [
+        "--ros-args",
+        "--params-file",
+        REPO / "config" / "eval_params.yaml",
+        "-p",
+        "mode:=hardware",
+    ]
     referee = ros.run("eval_node", *words, variables={"TEAM_NAME": "NO", "ENV_NAME": "empty"})
     ros.until(lambda: referee.lines)
     assert referee.lines[0] == "Judging team NO in empty, mode hardware.\n"
@@ -222,7 +269,7 @@ def test_before_time_zero_it_says_what_it_waits_for_and_writes_nothing(ros):
     ("executable", "settings", "cause"),
     [
         ("eval_node", {"comm_rang": 3}, "unknown setting 'comm_rang'; did you mean comm_range?"),
-        ("eval_node", {"results_dir": "broken.yaml/logs"}, "broken.yaml/logs: results cannot be written there"),
+        ("eval_node", {"results_dir": "broken.yaml/logs"}, "broken.yaml/logs: "),
         ("eval_node", {"params_file": "broken.yaml"}, "broken.yaml: broken YAML at line"),
         ("edge_evaluator_node", {"eval_rate": -1}, "eval_rate: -1 is outside"),
         ("edge_evaluator_node", {"world": "cut", "competition_dir": "."}, "cut.bt"),

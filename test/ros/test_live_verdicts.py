@@ -7,13 +7,11 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Quaternion
 from visualization_msgs.msg import MarkerArray
 
-from support.commands import judged
 from support.live import Jury, LiveFlight
 
 
 def hovering(ros, uavs=1, **settings):
     flight = LiveFlight(ros, uavs, **settings)
-    flight.simulator_time = 100.0
     flight.begin()
     flight.climb(1.5, speed=1.5)
     flight.until_said("[B2]")
@@ -21,16 +19,19 @@ def hovering(ros, uavs=1, **settings):
 
 
 def test_a_paused_simulator_gives_no_c4_and_the_countdown_waits(ros):
-    flight = hovering(ros, comm_range=3, disconnection_timeout=4)
+    flight = hovering(ros, speed=1, comm_range=3, disconnection_timeout=4)
     jury = Jury(flight)
     assert jury.until("network", "message", "Connected")["level"] == DiagnosticStatus.OK
     flight.at["AGV"] = (0.0, 9.0, 0.5)
     flight.until_said("[C2]")
     flight.paused, flight.silent = True, {"cf_1"}
     paused_at = jury.until("run", "alerts", "The simulator is paused")["mission time"]
-    flight.wait(5)
+    flight.wait(3.5)  # with the second above, longer than the outage may last
     network = jury.until("network", "message", "Cut off: AGV. C4 in")
-    assert (network["level"], float(network["seconds until C4"]) > 0) == (DiagnosticStatus.WARN, True)
+    assert (network["level"], float(network["seconds until C4"]) > 0) == (
+        DiagnosticStatus.WARN,
+        True,
+    )
     assert jury.until("run", "message", "VALID so far")["mission time"] == paused_at
     assert flight.codes == ["B2", "C2"]
 
@@ -47,18 +48,21 @@ def test_neither_half_of_a_flight_is_valid_after_the_referee_is_restarted(ros):
     flight.referee.stop(signal.SIGKILL)
     flight.referee = ros.start("eval_node", **flight.settings)
     flight.begin()
-    assert "cf_1 was already in the air" in Jury(flight).until("run", "message", "REVIEW so far")["reason"]
+    assert (
+        "cf_1 was already in the air"
+        in Jury(flight).until("run", "message", "REVIEW so far")["reason"]
+    )
     flight.land()
     ros.until(lambda: not flight.referee.running, lambda: (flight.mission_done(), flight.emit()))
     assert "[M2]" in flight.referee.output
     logs = sorted(ros.results.glob("*.json"))
     assert [json.loads(path.read_text())["verdict"]["status"] for path in logs] == ["review"] * 2
     for path in logs:
-        assert judged(path.with_suffix(".mcap"), ros.folder / path.stem)["verdict"]["status"] == "review"
+        assert ros.judged(path.with_suffix(".mcap"))["verdict"]["status"] == "review"
 
 
 def test_a_fall_while_the_edge_evaluator_restarts_calls_for_a_review(ros):
-    flight = hovering(ros)
+    flight = hovering(ros, speed=1)  # discovery takes real seconds
     jury = Jury(flight)
     flight.evaluator.stop(signal.SIGKILL)
     assert jury.until("network", "message", "does not answer")["level"] == DiagnosticStatus.ERROR
@@ -78,8 +82,15 @@ def test_the_jury_sees_a_touch_and_then_a_crash(ros):
     flight = hovering(ros, 2, team_name="Aeras")
     jury, labels = Jury(flight), set()
     for topic in ("/visualization/contacts", "/visualization/agents"):
-        ros.node.create_subscription(MarkerArray, topic, lambda got: labels.update(m.text for m in got.markers), 1)
-    assert 0 < float(jury.until("cf_2 battery", "message", "heard")["rate (Hz)"]) < 30
+        ros.node.create_subscription(
+            MarkerArray,
+            topic,
+            lambda array: labels.update(marker.text for marker in array.markers),
+            1,
+        )
+    assert (
+        0 < float(jury.until("cf_2 battery", "message", "heard")["rate (Hz)"]) < 30 * flight.speed
+    )
     apart = flight.at["cf_2"]
     flight.fly(0.5, cf_2=(flight.at["cf_1"][0] + 0.08, *apart[1:]))
     flight.fly(0.5, cf_2=apart)
@@ -90,7 +101,11 @@ def test_the_jury_sees_a_touch_and_then_a_crash(ros):
 
     flight.turn["cf_2"] = Quaternion(x=1.0, w=0.0)
     run = jury.until("run", "alerts", "Crashed: cf_2")
-    assert (run["message"], run["reason"], run["level"]) == ("VOID", "X2: crash", DiagnosticStatus.ERROR)
+    assert (run["message"], run["reason"], run["level"]) == (
+        "VOID",
+        "X2: crash",
+        DiagnosticStatus.ERROR,
+    )
     ros.until(lambda: {"crash", "cf_2 CRASHED"} <= labels, flight.emit)
     assert flight.referee.stop() == 0
     flight.assert_replays_exactly()

@@ -37,9 +37,15 @@ class Listener:
         for topic, (kind, *_) in node.get_topic_names_and_types():
             for publisher in node.get_publishers_info_by_topic(topic):
                 durability = publisher.qos_profile.durability
-                if publisher.node_name != node.get_name() and (topic, durability) not in self._subscribed:
+                if (
+                    publisher.node_name != node.get_name()
+                    and (topic, durability) not in self._subscribed
+                ):
                     self._subscribed.add((topic, durability))
-                    qos, take = QoSProfile(depth=100, durability=durability), partial(self._take, topic, kind)
+                    qos, take = (
+                        QoSProfile(depth=100, durability=durability),
+                        partial(self._take, topic, kind),
+                    )
                     node.create_subscription(message_class(kind), topic, take, qos, raw=True)
 
     def _take(self, topic, kind, data):
@@ -55,14 +61,20 @@ class Listener:
 
     @property
     def pictures(self):
-        return [name for name, heard in self.heard.items() if heard and name.startswith("/visualization/")]
+        return [
+            name
+            for name, heard in self.heard.items()
+            if heard and name.startswith("/visualization/")
+        ]
 
     def numbers(self, name):
         """Of a topic or a service, in the order of their fields."""
-        return [each for each in leaves(self.heard[name]) if isinstance(each, (float, np.floating))]
+        return [leaf for leaf in leaves(self.heard[name]) if isinstance(leaf, (float, np.floating))]
 
     def texts(self, name, last=0):
-        return "\n".join(each for each in leaves(self.heard.get(name, [])[-last:]) if isinstance(each, str))
+        return "\n".join(
+            leaf for leaf in leaves(self.heard.get(name, [])[-last:]) if isinstance(leaf, str)
+        )
 
 
 def leaves(value):
@@ -77,7 +89,9 @@ def leaves(value):
 
 def places_told(listener, world, names):
     """Where an x and a y that follow each other are those of a marker or a pad."""
-    secrets = np.array([at[:2] for at in (*world.markers.values(), *(pad.centre for pad in world.pads))])
+    secrets = np.array(
+        [at[:2] for at in (*world.markers.values(), *(pad.centre for pad in world.pads))]
+    )
     told = set()
     for name in names:
         points = np.array(list(set(pairwise(listener.numbers(name))))).reshape(-1, 1, 2)
@@ -93,8 +107,14 @@ def beside_a_pad(world):
         for step in np.mgrid[-5:6, -5:6, 0:1].reshape(3, -1).T * 0.05:
             place = tuple(np.add(pad.centre, step).tolist())
             anchor = finder.find(np.array([place])).anchors[0]
-            clear_of_markers = all(math.dist(place[:2], at[:2]) > 0.03 for at in world.markers.values())
-            if math.dist(anchor, pad.centre) < 0.005 and math.dist(anchor, place) > 0.05 and clear_of_markers:
+            clear_of_markers = all(
+                math.dist(place[:2], at[:2]) > 0.03 for at in world.markers.values()
+            )
+            if (
+                math.dist(anchor, pad.centre) < 0.005
+                and math.dist(anchor, place) > 0.05
+                and clear_of_markers
+            ):
                 return place
     return pytest.fail("no UAV is anchored in this world")
 
@@ -102,16 +122,24 @@ def beside_a_pad(world):
 def test_no_topic_service_or_parameter_gives_a_secret_away(ros):
     world = load(REPO, WORLD)
     listener = Listener(ros)
-    ros.environment |= {"CHARGING_FILE": f"charging_{WORLD}.yaml", "AGV_PATH": f"AGV_path_{WORLD}.yaml"}
+    ros.environment |= {
+        "CHARGING_FILE": f"charging_{WORLD}.yaml",
+        "AGV_PATH": f"AGV_path_{WORLD}.yaml",
+    }
     ros.environment["ENV_NAME"] = f"{WORLD}_world"
-    flight = LiveFlight(ros, 2, world=WORLD, team_name="Aeras")
+    flight = LiveFlight(ros, 2, speed=1, world=WORLD, team_name="Aeras")
     flight.begin()
-    ros.until(lambda: len(listener.pictures) == RVIZ_TOPICS and listener.heard.get("/diagnostics"), flight.emit)
+    ros.until(
+        lambda: len(listener.pictures) == RVIZ_TOPICS and listener.heard.get("/diagnostics"),
+        flight.emit,
+    )
 
     pad = world.pads[0]
     flight.at["cf_2"] = (pad.centre[0] + 0.03, pad.centre[1] + 0.03, pad.height)
     flight.until_said("[B4]")
-    ros.until(lambda: "landed on a landing platform" in listener.texts("/diagnostics", 1), flight.emit)
+    ros.until(
+        lambda: "landed on a landing platform" in listener.texts("/diagnostics", 1), flight.emit
+    )
     flight.at["cf_1"] = anchored = beside_a_pad(world)
     target = min(world.markers)
     x, y, z = world.markers[target]
@@ -119,29 +147,48 @@ def test_no_topic_service_or_parameter_gives_a_secret_away(ros):
     flight.report(99, (1, 1, 1))
     flight.until_said("[A4]")
     flight.until_said(f"Distance from GT: {ERROR}")
-    ros.until(lambda: anchored[0] in leaves(listener.heard["/visualization/edges"][-1]), flight.emit)
-    for topic in ("/diagnostics", "/visualization/scoreboard"):
-        for marker_id in (target, 99):
-            ros.until(lambda: f"Marker ID {marker_id} reported." in listener.texts(topic, 1), flight.emit)  # noqa: B023
+    ros.until(
+        lambda: anchored[0] in leaves(listener.heard["/visualization/edges"][-1]), flight.emit
+    )
+    lines = [f"Marker ID {marker_id} reported." for marker_id in (target, 99)]
+    boards = "/diagnostics", "/visualization/scoreboard"
+    ros.until(
+        lambda: all(line in listener.texts(board, 1) for board in boards for line in lines),
+        flight.emit,
+    )
 
-    probe = ComputeEdges.Request(positions=[point((0, 0, 1))], session="probe", known=[*anchored] * 3)
+    probe = ComputeEdges.Request(
+        positions=[point((0, 0, 1))], session="probe", known=[*anchored] * 3
+    )
     asked = set()
     for name, (kind,) in ros.node.get_service_names_and_types():
         if kind.endswith("/ComputeEdges"):
             answer = listener.ask(ComputeEdges, name, probe, flight.emit)
             assert (len(answer.edges), list(answer.samples), answer.contacts) == (3, [], [])
         elif kind.endswith("/ListParameters") and not name.startswith("/test/"):
-            names = listener.ask(ListParameters, name, ListParameters.Request(), flight.emit).result.names
-            listener.ask(GetParameters, name.replace("list_", "get_"), GetParameters.Request(names=names), flight.emit)
+            names = listener.ask(
+                ListParameters, name, ListParameters.Request(), flight.emit
+            ).result.names
+            listener.ask(
+                GetParameters,
+                name.replace("list_", "get_"),
+                GetParameters.Request(names=names),
+                flight.emit,
+            )
         asked.add(kind.rpartition("/")[2])
-    others = {each for each in asked if "Parameter" not in each} - {"GetTypeDescription"}
+    others = {kind for kind in asked if "Parameter" not in kind} - {"GetTypeDescription"}
     assert others == {"ComputeEdges"}, "a new service must be asked here too"
+    assert listener.texts("/referee/flight") == flight.log["run"]["flight"]
     assert "Aeras" in listener.texts("/eval_node/get_parameters")
 
     assert places_told(listener, world, listener.heard) == set()
-    secret_words = re.compile(rf"{WORLD}|GT|{ERROR}|in this world|Target|Decoy|marker ID|\bA[1-4]\b")
+    secret_words = re.compile(
+        rf"{WORLD}|GT|{ERROR}|in this world|Target|Decoy|marker ID|\bA[1-4]\b"
+    )
     assert {name for name in listener.heard if secret_words.search(listener.texts(name))} == set()
-    assert {name for name in listener.heard if np.isclose(listener.numbers(name), ERROR).any()} == set()
+    assert {
+        name for name in listener.heard if np.isclose(listener.numbers(name), ERROR).any()
+    } == set()
 
     # The same search finds them once the organiser asks for that.
     ros.start("eval_node", **flight.settings, remote_rviz="true")

@@ -22,12 +22,19 @@ from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.maps.mesh_file import parse_mesh
 from icuas26_evaluation.world.model import Rectangle, World
 from support.flights import MARKERS, yard
+from support.live import matched
 from support.packages import load
 from support.paths import REPO
 
-DISPLAYS = yaml.safe_load((REPO / "config/eval.rviz").read_text())["Visualization Manager"]["Displays"]
-STATIC = [each["Topic"]["Value"] for each in DISPLAYS if each["Topic"]["Durability Policy"] == "Transient Local"]
-MOVING = [f"/visualization/{name}" for name in ("agents", "edges", "los_range", "battery_levels", "detected_markers")]
+DISPLAYS = yaml.safe_load((REPO / "config/eval.rviz").read_text())["Visualization Manager"][
+    "Displays"
+]
+TOPICS = [display["Topic"] for display in DISPLAYS]
+STATIC = [topic["Value"] for topic in TOPICS if topic["Durability Policy"] == "Transient Local"]
+MOVING = [
+    f"/visualization/{name}"
+    for name in ("agents", "edges", "los_range", "battery_levels", "detected_markers")
+]
 RED, YELLOW, GREEN = (1, 0, 0), (1, 1, 0), (0, 1, 0)
 NOWHERE = (math.nan,) * 3
 OPEN = []
@@ -51,13 +58,16 @@ class Viewer:
         OPEN.append(self.manager)
 
     def subscribe(self):
-        for topic in (display["Topic"] for display in DISPLAYS):
+        for topic in TOPICS:
             durability = DurabilityPolicy[topic["Durability Policy"].upper().replace(" ", "_")]
             qos, name = QoSProfile(depth=100, durability=durability), topic["Value"]
-            self.ros.node.create_subscription(MarkerArray, name, lambda array, name=name: self._take(name, array), qos)
-        ours = [each for each in self.ros.node.publishers if each.topic_name.startswith("/visualization/")]
-        assert {each.topic_name for each in ours} == {display["Topic"]["Value"] for display in DISPLAYS}
-        self.ros.until(lambda: all(each.get_subscription_count() for each in ours))
+            self.ros.node.create_subscription(
+                MarkerArray, name, lambda array, name=name: self._take(name, array), qos
+            )
+        publishers = {publisher.topic_name: publisher for publisher in self.ros.node.publishers}
+        ours = {name for name in publishers if name.startswith("/visualization/")}
+        assert ours == {topic["Value"] for topic in TOPICS}
+        self.ros.until(lambda: matched(*map(publishers.get, ours)))
         return self
 
     def _take(self, topic, array):
@@ -68,11 +78,20 @@ class Viewer:
             if marker.action == Marker.ADD:
                 self.markers[marker.ns, marker.id] = marker
 
-    def situation(self, uavs=((0, 0, 1), (6, 0, 1)), agv=(0, 7, 0.5), batteries=(100, 10), reported=None, **more):
+    def situation(
+        self,
+        uavs=((0, 0, 1), (6, 0, 1)),
+        agv=(0, 7, 0.5),
+        batteries=(100, 10),
+        reported=None,
+        **more,
+    ):
         positions = np.array([*uavs, agv, self.world.base_position], dtype=float)
         links = LinkFinder(self.world, self.settings).find(positions)
         names = (*self.settings.uavs, "AGV", "base")
-        situation = Situation(1.0, names, positions, np.array(batteries, dtype=float), links, reported or {})
+        situation = Situation(
+            1.0, names, positions, np.array(batteries, dtype=float), links, reported or {}
+        )
         return replace(situation, **more)
 
     def show(self, **situation):
@@ -98,7 +117,11 @@ def segments(marker):
 
 
 def file_of(marker):
-    assert (marker.type, xyz(marker.pose.position), xyz(marker.scale)) == (Marker.MESH_RESOURCE, (0, 0, 0), (1, 1, 1))
+    assert (marker.type, xyz(marker.pose.position), xyz(marker.scale)) == (
+        Marker.MESH_RESOURCE,
+        (0, 0, 0),
+        (1, 1, 1),
+    )
     return Path(marker.mesh_resource.removeprefix("file://"))
 
 
@@ -118,7 +141,9 @@ def test_the_secrets_are_drawn_from_private_files_that_go_with_the_referee(ros):
         boxes = corners_of(seen[name, 0]).reshape(-1, 36, 3)
         assert (boxes.min(axis=1) + boxes.max(axis=1)) / 2 == pytest.approx(np.array(places))
         assert rgb(seen[name, 0].color) == colour
-    assert corners_of(seen["decoy_ids", 0]).mean(axis=0)[:2] == pytest.approx(MARKERS[25][:2], abs=0.05)
+    assert corners_of(seen["decoy_ids", 0]).mean(axis=0)[:2] == pytest.approx(
+        MARKERS[25][:2], abs=0.05
+    )
     folder = file_of(seen["obstacles", 0]).parent
     assert stat.S_IMODE(folder.stat().st_mode) == 0o700
     viewer.manager.close()
@@ -130,7 +155,12 @@ def test_for_another_machine_every_element_is_on_the_topics(ros):
     base, pad, sphere = seen["base", 0], seen["pads", 0], seen["range", 1]
     assert (base.type, rgb(base.color), xyz(base.scale)[:2]) == (Marker.CUBE, RED, (2, 2))
     assert (pad.type, rgb(pad.color), xyz(pad.pose.position)) == (Marker.CUBE, YELLOW, (-5, 0, 1.5))
-    assert (sphere.type, rgb(sphere.color), sphere.scale.x, sphere.pose.position.x) == (Marker.SPHERE, YELLOW, 11, 6)
+    assert (sphere.type, rgb(sphere.color), sphere.scale.x, sphere.pose.position.x) == (
+        Marker.SPHERE,
+        YELLOW,
+        11,
+        6,
+    )
     assert 0 < sphere.color.a < 0.2
     for name, colour, places in [
         ("target", RED, [MARKERS[3], MARKERS[7]]),
@@ -139,7 +169,11 @@ def test_for_another_machine_every_element_is_on_the_topics(ros):
         ("detected", GREEN, [(4.1, 0, 1)]),
     ]:
         cubes = seen[name, 0]
-        assert (cubes.type, rgb(cubes.color), list(map(xyz, cubes.points))) == (Marker.CUBE_LIST, colour, places)
+        assert (cubes.type, rgb(cubes.color), list(map(xyz, cubes.points))) == (
+            Marker.CUBE_LIST,
+            colour,
+            places,
+        )
     wall = np.array(list(map(xyz, seen["obstacles", 0].points)))
     assert [*wall.min(axis=0)[:2], *wall.max(axis=0)] == pytest.approx([4, -2, 4.5, 2, 3])
     assert [seen["names", node].text for node in range(3)] == ["cf_1", "cf_2", "AGV"]
@@ -149,7 +183,10 @@ def test_for_another_machine_every_element_is_on_the_topics(ros):
 def test_edges_are_green_orange_and_red(ros):
     seen = Viewer(ros).subscribe().show()
     cf_1, cf_2, agv, base = (0, 0, 1), (6, 0, 1), (0, 7, 0.5), (0, 0, 0.25)
-    assert (rgb(seen["connected", 0].color), segments(seen["connected", 0])) == (GREEN, {(cf_1, base)})
+    assert (rgb(seen["connected", 0].color), segments(seen["connected", 0])) == (
+        GREEN,
+        {(cf_1, base)},
+    )
     assert rgb(seen["out_of_range", 0].color) == pytest.approx((1, 0.55, 0))
     assert segments(seen["out_of_range", 0]) == {(cf_1, agv), (agv, base)}
     assert rgb(seen["obstructed", 0].color) == RED
@@ -158,11 +195,22 @@ def test_edges_are_green_orange_and_red(ros):
 
 @pytest.mark.parametrize(
     ("mode", "levels", "texts"),
-    [("sim", (100, 50, 0), ["100%", "50%", "0%"]), ("hardware", (4.2, 3.65, 3.0), ["4.20V", "3.65V", "3.00V"])],
+    [
+        ("sim", (100, 50, 0), ["100%", "50%", "0%"]),
+        ("hardware", (4.2, 3.65, 3.0), ["4.20V", "3.65V", "3.00V"]),
+    ],
 )
 def test_battery_levels_set_brightness_and_bars(ros, mode, levels, texts):
-    seen = Viewer(ros, mode=mode, num_robots=3).subscribe().show(uavs=[(0, 0, 1)] * 3, batteries=levels)
-    assert [rgb(colour) for colour in seen["uavs", 0].colors] == [(1,) * 3, (0.625,) * 3, (0.25,) * 3]
+    seen = (
+        Viewer(ros, mode=mode, num_robots=3)
+        .subscribe()
+        .show(uavs=[(0, 0, 1)] * 3, batteries=levels)
+    )
+    assert [rgb(colour) for colour in seen["uavs", 0].colors] == [
+        (1,) * 3,
+        (0.625,) * 3,
+        (0.25,) * 3,
+    ]
     assert seen["bars", 0].type == Marker.CYLINDER
     assert seen["bars", 1].scale.z == pytest.approx(seen["bars", 0].scale.z / 2)
     assert ("bars", 2) not in seen
@@ -172,7 +220,11 @@ def test_battery_levels_set_brightness_and_bars(ros, mode, levels, texts):
 @pytest.mark.parametrize("width", [7, 160])
 def test_bars_stand_clear_of_the_arena_and_labels_grow_with_it(ros, width):
     world = World("open", Rectangle(1, 1, 2, 2), bounds=Rectangle(0, 0, width, width))
-    seen = Viewer(ros, world, num_robots=25).subscribe().show(uavs=[(1, 1, 1)] * 25, batteries=[80] * 25)
+    seen = (
+        Viewer(ros, world, num_robots=25)
+        .subscribe()
+        .show(uavs=[(1, 1, 1)] * 25, batteries=[80] * 25)
+    )
     bars = [seen["bars", uav] for uav in range(25)]
     assert all(bar.pose.position.y + bar.scale.z < 0 < bar.pose.position.x < width for bar in bars)
     assert len({xyz(bar.pose.position) for bar in bars}) == 25
@@ -183,11 +235,26 @@ def test_unknown_and_absurd_values_are_not_drawn_and_leave_nothing_behind(ros):
     viewer = Viewer(ros).subscribe()
     viewer.show(reported={3: (4.0, 0.0, 1.0)})
     reported = {3: (1e30, 0.0, 0.0), 2**62: NOWHERE}
-    seen = viewer.show(uavs=[(0, 0, 1), (1e30, 0, 1)], agv=NOWHERE, batteries=(math.nan, 1e30), reported=reported)
-    assert not {("names", 1), ("range", 1), ("agv", 0), ("obstructed", 0), ("detected", 0), ("bars", 0)} & seen.keys()
+    seen = viewer.show(
+        uavs=[(0, 0, 1), (1e30, 0, 1)], agv=NOWHERE, batteries=(math.nan, 1e30), reported=reported
+    )
+    assert (
+        not {
+            ("names", 1),
+            ("range", 1),
+            ("agv", 0),
+            ("obstructed", 0),
+            ("detected", 0),
+            ("bars", 0),
+        }
+        & seen.keys()
+    )
     assert [seen["readings", uav].text for uav in range(2)] == ["cf_1\n?", "cf_2\n?"]
     for marker in seen.values():
-        values = [*map(xyz, (marker.pose.position, marker.scale, *marker.points)), *map(rgb, marker.colors)]
+        values = [
+            *map(xyz, (marker.pose.position, marker.scale, *marker.points)),
+            *map(rgb, marker.colors),
+        ]
         assert np.abs(values).max() < 100
 
 
@@ -205,7 +272,10 @@ def test_without_bounds_the_layout_does_not_follow_the_markers(ros):
 def test_a_wreck_is_red_and_each_contact_leaves_a_dot_with_its_grade(ros):
     viewer = Viewer(ros).subscribe()
     seen = viewer.show(wrecks=("cf_2",))
-    assert (seen["names", 1].text, xyz(seen["wrecks", 1].pose.position)) == ("cf_2 CRASHED", (6, 0, 1))
+    assert (seen["names", 1].text, xyz(seen["wrecks", 1].pose.position)) == (
+        "cf_2 CRASHED",
+        (6, 0, 1),
+    )
     assert list(map(xyz, seen["uavs", 0].points)) == [(0, 0, 1)]
     places = tuple((grade, (3.9, float(y), 1.0)) for y, grade in enumerate(Grade))
     viewer.manager.show_scoreboard(Scoreboard("", standing=StandingVerdict(places=places)))
@@ -229,7 +299,15 @@ def test_the_scoreboard_stands_beside_the_arena_in_letters_that_rviz_has(ros):
     viewer.manager.show_scoreboard(replace(board, events=("older", "newer")))
     ros.until(lambda: ("scoreboard", 0) in viewer.markers)
     lines = sorted(viewer.markers.values(), key=lambda marker: -marker.pose.position.z)
-    expected = ["Equipe ?", "03:27", "VOID", "X2: crash", "Cut off: AGV. C4 in 42 s", "Hm", "newer\nolder"]
+    expected = [
+        "Equipe ?",
+        "03:27",
+        "VOID",
+        "X2: crash",
+        "Cut off: AGV. C4 in 42 s",
+        "Hm",
+        "newer\nolder",
+    ]
     assert [line.text for line in lines] == expected
     assert all(line.pose.position.x > viewer.world.bounds.x_max for line in lines)
 

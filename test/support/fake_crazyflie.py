@@ -1,4 +1,4 @@
-"""Enough of a Crazyflie's firmware for cflib to connect over `tcp://` on loopback and log one float."""
+"""Enough of a Crazyflie for cflib to connect over `tcp://` on loopback and log one float."""
 
 import contextlib
 import socket
@@ -68,7 +68,12 @@ class FakeCrazyflie:
             case (2 | 5, 0, 3):  # the size of a table of contents
                 return struct.pack("<BHI", 3, len(self._variables) if port == LOG else 0, port)
             case (5, 0, 2, index, _):  # one log variable
-                return data + bytes([FLOAT]) + self._variables[index].replace(".", "\0").encode() + b"\0"
+                return (
+                    data
+                    + bytes([FLOAT])
+                    + self._variables[index].replace(".", "\0").encode()
+                    + b"\0"
+                )
             case (5, 1, 5):  # reset logging
                 return bytes([5, 0, 0])
             case (5, 1, 6, block, _, index, _):  # create a block
@@ -81,4 +86,6 @@ class FakeCrazyflie:
 
 
 def _send(link, port, channel, data):
-    link.sendall(struct.pack("<H3B", len(data) + 3, FROM_STM32_TO_HOST, CRTP, port << 4 | channel) + data)
+    link.sendall(
+        struct.pack("<H3B", len(data) + 3, FROM_STM32_TO_HOST, CRTP, port << 4 | channel) + data
+    )

@@ -10,6 +10,8 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from multiprocessing import forkserver
+from unittest.mock import patch
 
 from support.forks import fork
 
@@ -17,22 +19,33 @@ PATIENCE = 90.0
 _ONLY_THE_FIRST_SAYS = "Compiling the geometry"
 _OURS = ("edge_evaluator_node", "eval_node", "hardware_safety_node", "icuas26-eval")
 
+# A fork server of our own, since the shared one must hold nothing of the package.
+_SERVER = forkserver.ForkServer()
+_SERVER.set_forkserver_preload(["support.preloaded_nodes"])
+
 
 class Process:
-    """Our console scripts are forked. `fresh` starts an interpreter, where its start or its exit matters."""
+    """Our console scripts are forked. Use `fresh` where an interpreter's start or exit matters."""
 
     def __init__(self, command, environment, cwd, *, fresh=False):
         self.lines = []
         reading, writing = multiprocessing.Pipe(duplex=False)
         with reading, writing:
             if command[0] in _OURS and not fresh and "LD_PRELOAD" not in environment:
-                child = fork(_run_script, (command, writing), cwd, environment)
+                with patch.object(
+                    forkserver, "connect_to_new_process", _SERVER.connect_to_new_process
+                ):
+                    child = fork(_run_script, (command, writing), cwd, environment)
                 self._status = lambda: child.exitcode
             else:
                 output = writing.fileno()
-                child = subprocess.Popen(command, env=environment, cwd=cwd, stdout=output, stderr=output)
+                child = subprocess.Popen(
+                    command, env=environment, cwd=cwd, stdout=output, stderr=output
+                )
                 self._status = child.poll
-            self._reader = threading.Thread(target=self._read, args=(os.dup(reading.fileno()),), daemon=True)
+            self._reader = threading.Thread(
+                target=self._read, args=(os.dup(reading.fileno()),), daemon=True
+            )
         self.pid = child.pid
         self._reader.start()
 
@@ -68,6 +81,7 @@ class Process:
 def _run_script(command, output):
     for stream in (sys.stdout, sys.stderr):
         os.dup2(output.fileno(), stream.fileno())
-    sys.stdout, sys.stderr = (os.fdopen(number, "w", closefd=False) for number in (1, 2))  # a pipe cannot seek
+    # New objects, since the old ones believe that they can seek.
+    sys.stdout, sys.stderr = (os.fdopen(number, "w", closefd=False) for number in (1, 2))
     sys.argv[:] = command
     runpy.run_path(shutil.which(command[0]), run_name="__main__")

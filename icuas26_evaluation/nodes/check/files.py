@@ -5,9 +5,10 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import astuple
 from pathlib import Path
+from typing import TypeVar
 
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.common.files import MEGABYTE
+from icuas26_evaluation.common.files import MEGABYTE, writing
 from icuas26_evaluation.nodes.check.rows import CheckRow
 from icuas26_evaluation.nodes.safety.radio import check_radio_settings
 from icuas26_evaluation.ranking.scoring_file import read_scoring
@@ -20,6 +21,7 @@ from icuas26_evaluation.world.model import World
 
 COLUMNS = ("File", "Found")
 MIN_FREE_SPACE = 100 * MEGABYTE
+_Input = TypeVar("_Input")
 
 
 def check_world(settings: Settings) -> tuple[list[CheckRow], WorldFiles | None]:
@@ -40,33 +42,27 @@ def check_world(settings: Settings) -> tuple[list[CheckRow], WorldFiles | None]:
 
 
 def check_others(settings: Settings, results: Path) -> list[CheckRow]:
-    rows = [_attempt("scoring", lambda: _scoring(settings)), _attempt("results", lambda: _room_in(results))]
+    rows = [_attempt("scoring", _scoring, settings), _attempt("results", _room_in, results)]
     if settings.hardware and settings.voltage_source == "radio":
-        rows.append(_attempt("radio", lambda: _radio(settings)))
+        rows.append(_attempt("radio", _radio, settings))
     return rows
 
 
-def has_agv(files: WorldFiles | None) -> bool:
-    """The competition drives an AGV where it has a path for one."""
-    return files is not None and "agv_route" in files.files
-
-
-def _attempt(subject: str, describe: Callable[[], str]) -> CheckRow:
+def _attempt(subject: str, describe: Callable[[_Input], str], given: _Input) -> CheckRow:
     try:
-        return CheckRow(subject, (describe(),))
+        return CheckRow(subject, (describe(given),))
     except InputError as error:
         return CheckRow(subject, ("unusable",), str(error))
 
 
 def _describe(world: World) -> str:
     base = world.base
+    bounds = [f"{round(limit, 2):g}" for limit in astuple(world.bounds)] if world.bounds else []
     parts = [
         f"{world.voxels.resolution:g} m voxels" if world.voxels else "no map",
         "a mesh" if world.mesh else "no mesh",
         f"base [{base.x_min:g}, {base.y_min:g}, {base.x_max:g}, {base.y_max:g}]",
-        f"bounds [{', '.join(f'{round(each, 2):g}' for each in astuple(world.bounds))}]"
-        if world.bounds
-        else "no bounds",
+        f"bounds [{', '.join(bounds)}]" if bounds else "no bounds",
         f"{len(world.pads)} pads",
         f"{len(world.markers)} markers",
     ]
@@ -85,13 +81,13 @@ def _radio(settings: Settings) -> str:
 
 def _room_in(folder: Path) -> str:
     try:
-        existing = next(each for each in (folder, *folder.parents) if each.exists())
-        tempfile.TemporaryFile(dir=existing).close()
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be written: {error.strerror}; set results_dir to another folder") from error
+        with writing(folder):
+            existing = next(path for path in (folder, *folder.parents) if path.exists())
+            tempfile.TemporaryFile(dir=existing).close()
+    except InputError as error:
+        raise InputError(f"{error}; set results_dir to another folder") from error
     free = shutil.disk_usage(existing).free
     if free < MIN_FREE_SPACE:
-        raise InputError(
-            f"{folder}: only {free // MEGABYTE} MB are free; make room, or set results_dir to another disk"
-        )
+        advice = "make room, or set results_dir to another disk"
+        raise InputError(f"{folder}: only {free // MEGABYTE} MB are free; {advice}")
     return f"{folder} ({free // MEGABYTE:,} MB free)"

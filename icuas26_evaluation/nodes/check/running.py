@@ -1,17 +1,17 @@
 """Our nodes that are on the ROS graph already."""
 
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.nodes.check.rows import CheckRow
+from icuas26_evaluation.nodes.launch_plan import REFEREE
 
 LONGEST_VALUE = 80
 COLUMNS = ("Running", "Team", "Process")
-SAFETY, EDGES, REFEREE = "hardware_safety_node", "edge_evaluator_node", "eval_node"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class RunningNode:
     """One of our nodes, as it names itself."""
 
@@ -27,13 +27,16 @@ class RunningNode:
 
 
 def check_running(nodes: Iterable[RunningNode], team: str) -> list[CheckRow]:
-    """A row for each node. One referee of this team may be this run's; any other would log its flight too."""
-    running = sorted(set(nodes), key=astuple)
+    """A row for each node. One referee of this team may be this run's; any other is a problem."""
+    running = sorted(set(nodes))
     referees = [node for node in running if node.executable == REFEREE]
+    our_team = printable(team)[:LONGEST_VALUE]
     rows = []
     for node in running:
-        is_stray = node in referees and (len(referees) > 1 or node.team != printable(team)[:LONGEST_VALUE])
-        problem = f"a referee is running already ({node}); unless it is this run's, stop it: kill {node.process}"
+        problem = ""
+        if node in referees and (len(referees) > 1 or node.team != our_team):
+            advice = f"unless it is this run's, stop it: kill {node.process}"
+            problem = f"a referee is running already ({node}); {advice}"
         details = (node.team, f"{node.process} on {node.host}")
-        rows.append(CheckRow(node.executable, details, problem if is_stray else ""))
+        rows.append(CheckRow(node.executable, details, problem))
     return rows

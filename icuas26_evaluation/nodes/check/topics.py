@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from icuas26_evaluation.edges.readings import is_reading, level_of
-from icuas26_evaluation.edges.track import LONGEST_STEP_TIME, usable
+from icuas26_evaluation.edges.messages import is_reading, level_of, usable
+from icuas26_evaluation.edges.track import LONGEST_STEP_TIME
 from icuas26_evaluation.nodes.check.rows import CheckRow
 from icuas26_evaluation.settings.schema import UAV_NAME, Settings, topic_of
 from icuas26_evaluation.sources.ros import wire
-from icuas26_evaluation.sources.ros.names import is_stranger, topic_pattern
 from icuas26_evaluation.sources.ros.topics import (
     AGV_POSES,
     BATTERIES,
@@ -29,22 +28,30 @@ from icuas26_evaluation.sources.ros.topics import (
     RunTopic,
     pose_role,
     run_topics,
+    topic_pattern,
 )
+from icuas26_evaluation.sources.roster import Roster
 
 COLUMNS = ("Topic", "Type", "QoS", "Rate")
-MIN_POSE_RATE = 1 / LONGEST_STEP_TIME  # Hz; the path between poses that are farther apart is not checked for collisions
+MIN_POSE_RATE = 1 / LONGEST_STEP_TIME
+"""Hz. The path between poses that are farther apart is not checked for collisions."""
 _MORE_UAVS = "correct num_robots (NUM_ROBOTS), or list the names in uav_names"
 _USUAL_POSE_TOPICS = ("/poses", "/{uav}/odom", "/tf")
 _RECALL = Role("return_topic", "std_msgs/msg/Bool")
 
 
-class Publisher(NamedTuple):
+class PublisherInfo(NamedTuple):
     """As the ROS graph describes it."""
 
     node: str
     type: str
-    reliability: str
-    durability: str
+    reliable: bool = True
+    latched: bool = False
+
+    @property
+    def qos(self) -> str:
+        reliability = "reliable" if self.reliable else "best effort"
+        return f"{reliability}, {'transient local' if self.latched else 'volatile'}"
 
 
 @dataclass
@@ -52,7 +59,7 @@ class HeardTopic:
     """What `check` saw of one topic."""
 
     type_installed: bool = True
-    publishers: list[Publisher] = field(default_factory=list)
+    publishers: list[PublisherInfo] = field(default_factory=list)
     arrivals: list[float] = field(default_factory=list)
     last: bytes = b""
     bodies: dict[str, "HeardTopic"] = field(default_factory=dict)
@@ -62,8 +69,12 @@ class HeardTopic:
 
     def role_in(self, settings: Settings, expected: Role) -> Role:
         """A pose topic may have any of several types."""
-        published = pose_role(settings, (each.type for each in self.publishers))
+        published = pose_role(settings, self.types)
         return published if published and published.setting == expected.setting else expected
+
+    @property
+    def types(self) -> set[str]:
+        return {publisher.type for publisher in self.publishers}
 
     @property
     def rate(self) -> float | None:
@@ -83,119 +94,133 @@ def expected_topics(settings: Settings) -> list[RunTopic]:
     return [*run_topics(settings), *recall]
 
 
-def check_topics(settings: Settings, heard: Mapping[str, HeardTopic], *, has_agv: bool) -> list[CheckRow]:
+def check_topics(
+    settings: Settings, heard: Mapping[str, HeardTopic], *, has_agv: bool
+) -> list[CheckRow]:
     """A row for each expected topic, and for each UAV that the settings leave out."""
     expected = expected_topics(settings)
     optional = (SIM_CLOCK,) if has_agv else (SIM_CLOCK, AGV_POSES)
-    # Only streams must be there before the run: the team's code and our nodes may start later.
-    rows = [
-        _row(
-            topic,
-            heard[topic].role_in(settings, role),
-            heard[topic],
-            settings,
-            needed=role.kind is not None and role not in optional,
-        )
-        for topic, role, _ in expected
-    ]
-    if advice := _other_pose_topic(settings, heard):
-        poses = {each.name for each in expected if each.role.setting == UAV_POSES.setting}
-        rows = [row._replace(problem=advice) if row.subject in poses else row for row in rows]
-    for topic in sorted(heard.keys() - {each.name for each in expected}):
+    pose_advice = _other_pose_topic(settings, heard)
+    rows = []
+    for topic, expected_role, _ in expected:
+        # Only streams must be there before the run: the team's code and our nodes may start later.
+        needed = expected_role.kind is not None and expected_role not in optional
+        role = heard[topic].role_in(settings, expected_role)
+        row = _row(topic, role, heard[topic], settings, needed=needed)
+        if pose_advice and role.setting == UAV_POSES.setting:
+            row = row._replace(problem=pose_advice)
+        rows.append(row)
+    for topic in sorted(heard.keys() - {topic.name for topic in expected}):
         match = topic_pattern(settings.pose_topic).fullmatch(topic)
-        is_pose = pose_role(settings, (publisher.type for publisher in heard[topic].publishers))
-        if match and is_pose and UAV_NAME.fullmatch(match["uav"]):
-            problem = f"this UAV would not be judged; {_MORE_UAVS}"
-            rows.append(CheckRow(topic, _details(UAV_POSES.message_type, heard[topic], "not judged"), problem))
+        if match and pose_role(settings, heard[topic].types) and UAV_NAME.fullmatch(match["uav"]):
+            details = _details(UAV_POSES.message_type, heard[topic], "not judged")
+            rows.append(CheckRow(topic, details, f"this UAV would not be judged; {_MORE_UAVS}"))
     return rows
 
 
 def _other_pose_topic(settings: Settings, heard: Mapping[str, HeardTopic]) -> str:
     """Advice for a graph that has no pose where the settings say, but has some elsewhere."""
 
-    def has_poses(template: str) -> bool:
+    def types_on(template: str) -> set[str]:
         topics = (heard.get(topic_of(template, uav), HeardTopic()) for uav in settings.uavs)
-        return any(each.type in FRAMED_ROLES for topic in topics for each in topic.publishers)
+        return {message_type for topic in topics for message_type in topic.types}
 
-    if any(heard[topic_of(settings.pose_topic, uav)].publishers for uav in settings.uavs):
-        return ""
-    other = next(filter(has_poses, _USUAL_POSE_TOPICS), None)
-    return f"nobody publishes it; if the UAVs' poses are on {other}, set pose_topic to that" if other else ""
+    if not types_on(settings.pose_topic):
+        for other in _USUAL_POSE_TOPICS:
+            if types_on(other) & FRAMED_ROLES.keys():
+                advice = f"if the UAVs' poses are on {other}, set pose_topic to that"
+                return f"nobody publishes it; {advice}"
+    return ""
 
 
-def _row(topic: str, role: Role, heard: HeardTopic, settings: Settings, *, needed: bool) -> CheckRow:
+def _row(
+    topic: str, role: Role, heard: HeardTopic, settings: Settings, *, needed: bool
+) -> CheckRow:
+    problem = _graph_problem(role, heard, needed=needed)
     if not heard.publishers:
         rate = "no publisher" if needed else "none yet"
     elif role.kind is None:
         rate = "on demand"
     else:
         rate = f"{heard.rate:.1f} Hz" if heard.rate else f"{len(heard.arrivals)} heard"
-    problem = _graph_problem(role, heard, needed=needed)
-    if not problem and role.kind is not None and heard.publishers:
-        problem = _stream_problem(role, heard, settings)
+        problem = problem or _stream_problem(role, heard, settings)
     return CheckRow(topic, _details(role.message_type, heard, rate), problem)
 
 
 def _details(expected_type: str, heard: HeardTopic, rate: str) -> tuple[str, str, str]:
-    types = sorted({each.type for each in heard.publishers}) or [expected_type]
-    qos = sorted({f"{each.reliability}, {each.durability}".replace("_", " ") for each in heard.publishers})
+    types = sorted(heard.types) or [expected_type]
+    qos = sorted({publisher.qos for publisher in heard.publishers})
     return "; ".join(types).replace("/msg/", "/"), "; ".join(qos), rate
 
 
 def _graph_problem(role: Role, heard: HeardTopic, *, needed: bool) -> str:
     if not heard.type_installed:
-        return f"{role.message_type} is not installed; build {role.message_type.split('/')[0]} and source the workspace"
+        package = role.message_type.split("/")[0]
+        return f"{role.message_type} is not installed; build {package} and source the workspace"
     if not heard.publishers and needed:
+        suspects = role.setting if role is AGV_POSES else f"{role.setting}, num_robots or mode"
         return (
-            "nobody publishes it; start the simulator or the drones' server on this ROS_DOMAIN_ID, "
-            f"or correct {role.setting}" + ("" if role is AGV_POSES else ", num_robots or mode")
+            "nobody publishes it; start the simulator or the drones' server on this "
+            f"ROS_DOMAIN_ID, or correct {suspects}"
         )
-    for publisher in heard.publishers:
-        if publisher.type != role.message_type:
-            return f"{publisher.node} publishes {publisher.type}; it must publish {role.message_type}"
-        if role in (REPORTS, MISSION_DONE) and publisher.reliability == "best_effort":
-            return f"{publisher.node} publishes it best effort, which can lose a message; make it reliable"
+    for node, message_type, reliable, _ in heard.publishers:
+        if message_type != role.message_type:
+            return f"{node} publishes {message_type}; it must publish {role.message_type}"
+        if role in (REPORTS, MISSION_DONE) and not reliable:
+            return f"{node} publishes it best effort, which can lose a message; make it reliable"
     if len(heard.publishers) > 1 and role not in (REPORTS, MISSION_DONE, TRANSFORMS):
-        return f"it has several publishers ({', '.join(each.node for each in heard.publishers)}); stop all but one"
+        nodes = ", ".join(publisher.node for publisher in heard.publishers)
+        return f"it has several publishers ({nodes}); stop all but one"
     return ""
 
 
 def _stream_problem(role: Role, heard: HeardTopic, settings: Settings) -> str:
     if not heard.arrivals:
-        return f"{heard.publishers[0].node} sent nothing; unpause the simulator, or check the drone's link"
+        advice = "unpause the simulator, or check the drone's link"
+        return f"{heard.publishers[0].node} sent nothing; {advice}"
     if heard.longest_gap > settings.timeout_threshold:
-        return f"it was silent for {heard.longest_gap:.1f} s, past timeout_threshold; check the link and the CPU load"
+        advice = "check the link and the CPU load"
+        return f"it was silent for {heard.longest_gap:.1f} s, past timeout_threshold; {advice}"
     if role.setting == UAV_POSES.setting and (heard.rate or 0.0) < MIN_POSE_RATE:
-        return f"it is too slow to check the path between poses; publish it at {math.ceil(MIN_POSE_RATE)} Hz or more"
+        advice = f"publish it at {math.ceil(MIN_POSE_RATE)} Hz or more"
+        return f"it is too slow to check the path between poses; {advice}"
     if role in (NAMED_POSES, TRANSFORMS):
         return _swarm_problem(heard, settings)
     try:
         return _value_problem(role, heard.last, settings)
     except struct.error:
-        return f"its messages are too short for {role.message_type}; rebuild the publisher's message package"
+        advice = "rebuild the publisher's message package"
+        return f"its messages are too short for {role.message_type}; {advice}"
 
 
 def _swarm_problem(heard: HeardTopic, settings: Settings) -> str:
     if unheard := [uav for uav in settings.uavs if uav not in heard.bodies]:
         names = ", ".join(sorted(heard.bodies)[:20]) or "no UAV"
-        return f"it has no pose of {', '.join(unheard)}, but of {names}; list the names in uav_names"
-    if strangers := [name for name in heard.bodies if is_stranger(name, settings.uavs)]:
+        advice = "list the names in uav_names"
+        return f"it has no pose of {', '.join(unheard)}, but of {names}; {advice}"
+    if strangers := list(filter(Roster(settings.uavs).is_stranger, heard.bodies)):
         return f"{', '.join(strangers)} would not be judged; {_MORE_UAVS}"
     if slow := [uav for uav in settings.uavs if (heard.bodies[uav].rate or 0.0) < MIN_POSE_RATE]:
-        return f"it has {', '.join(slow)} too seldom to check the path between poses; check the tracking"
+        names = ", ".join(slow)
+        return f"it has {names} too seldom to check the path between poses; check the tracking"
     return ""
 
 
 def _value_problem(role: Role, data: bytes, settings: Settings) -> str:
-    pose = wire.pose(data) if role is UAV_POSES else wire.odometry(data)[0][2] if role is ODOMETRY else None
-    if pose and not usable(*pose[:3]):
-        return "its position is not a number; reset the drone's estimator"
-    if role not in (BATTERIES, STATUSES):
+    if role in (UAV_POSES, ODOMETRY):
+        x, y, z, *_ = wire.pose(data) if role is UAV_POSES else wire.odometry(data)[0].pose
+        if not usable(x, y, z):
+            return "its position is not a number; reset the drone's estimator"
+    if role is STATUSES:
+        level, *_ = wire.status(data)
+        unit, remedy = "V", "swap the battery"
+    elif role is BATTERIES:
+        level, *_ = wire.battery(data)
+        unit, remedy = "%", "restart the simulator; the scale must be 0 to 100"
+    else:
         return ""
-    level, unit = (wire.status(data)[0], "V") if role is STATUSES else (wire.battery(data)[0], "%")
     if not is_reading(level, hardware=role is STATUSES):
         return f"it reads {level:g} {unit}, which is no reading; restart its publisher"
     if level_of(level) < settings.critical_battery:
-        remedy = "swap the battery" if role is STATUSES else "restart the simulator; the scale must be 0 to 100"
         return f"it reads {level:.3g} {unit}, below min_battery already; {remedy}"
     return ""

@@ -47,19 +47,25 @@ class Diagnostics:
             "cut off": ", ".join(board.cut_off),
             "seconds until C4": "" if board.outage_left is None else f"{board.outage_left:.1f}",
         }
-        statuses = [_line_status("run", board.verdict, run), _line_status("network", board.network, network)]
-        message = DiagnosticArray(status=[*statuses, *(_stream_status(each, board.hearing) for each in streams)])
+        message = DiagnosticArray()
+        message.status = [
+            _line_status("run", board.verdict, run),
+            _line_status("network", board.network, network),
+            *(_stream_status(stream, board.hearing) for stream in streams),
+        ]
         message.header.stamp = self._clock.now().to_msg()
         self._publisher.publish(message)
 
 
 def _line_status(name: str, line: Line, values: Mapping[str, str]) -> DiagnosticStatus:
-    return _status(name, "referee", _LINE_LEVELS.get(line.tone, DiagnosticStatus.OK), line.text, values)
+    level = _LINE_LEVELS.get(line.tone, DiagnosticStatus.OK)
+    return _status(name, "referee", level, line.text, values)
 
 
 def _stream_status(stream: Stream, hearing: bool) -> DiagnosticStatus:
     if not hearing:
-        return _status(stream.name, stream.agent, DiagnosticStatus.STALE, "the edge evaluator does not answer", {})
+        message = "the edge evaluator does not answer"
+        return _status(stream.name, stream.agent, DiagnosticStatus.STALE, message, {})
     values = {
         "rate (Hz)": f"{stream.rate:.1f}",
         "silence (s)": "" if stream.silence is None else f"{stream.silence:.1f}",
@@ -68,6 +74,10 @@ def _stream_status(stream: Stream, hearing: bool) -> DiagnosticStatus:
     return _status(stream.name, stream.agent, level, stream.health.value, values)
 
 
-def _status(name: str, hardware: str, level: bytes, message: str, values: Mapping[str, str]) -> DiagnosticStatus:
+def _status(
+    name: str, hardware: str, level: bytes, message: str, values: Mapping[str, str]
+) -> DiagnosticStatus:
     pairs = [KeyValue(key=key, value=value) for key, value in values.items()]
-    return DiagnosticStatus(level=level, name=f"{_PREFIX}: {name}", message=message, hardware_id=hardware, values=pairs)
+    return DiagnosticStatus(
+        level=level, name=f"{_PREFIX}: {name}", message=message, hardware_id=hardware, values=pairs
+    )

@@ -1,4 +1,4 @@
-"""All that the referee shows while it runs: the arena and the scoreboard in RViz, and the diagnostics."""
+"""All that the referee shows: the arena and the scoreboard in RViz, and the diagnostics."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -12,10 +12,15 @@ from rclpy.node import Node
 from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.edges.snapshot import Snapshot
 from icuas26_evaluation.nodes.display.diagnostics import Diagnostics
-from icuas26_evaluation.nodes.display.scoreboard import LastEvents, Scoreboard, flight_alerts, input_alerts
+from icuas26_evaluation.nodes.display.scoreboard import (
+    LastEvents,
+    Scoreboard,
+    flight_alerts,
+    input_alerts,
+)
 from icuas26_evaluation.nodes.display.standing import StandingVerdict, standing_of
 from icuas26_evaluation.nodes.display.stream_health import Health, Stream, StreamHealth
-from icuas26_evaluation.nodes.startup import say
+from icuas26_evaluation.nodes.runtime import say
 from icuas26_evaluation.nodes.visualization_manager import VisualizationManager
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.run import Run
@@ -31,7 +36,12 @@ class Displays:
     """A fault in here is reported, and never stops the run."""
 
     def __init__(
-        self, node: Node, world: World, settings: Settings, logger: Logger, run_so_far: Callable[[], Run]
+        self,
+        node: Node,
+        world: World,
+        settings: Settings,
+        logger: Logger,
+        run_so_far: Callable[[], Run],
     ) -> None:
         self._logger = logger
         self._run_so_far = run_so_far
@@ -87,16 +97,18 @@ class Displays:
             return self._logger.situation()
         # The logger has stopped, but the drones are still to be watched on their way home.
         batteries = np.array(snapshot.batteries, dtype=np.float64)
-        return replace(self._situation, positions=snapshot.positions, batteries=batteries, links=snapshot.links)
+        return replace(
+            self._situation, positions=snapshot.positions, batteries=batteries, links=snapshot.links
+        )
 
     def _show_standing(self, recall: bool) -> None:
         streams, situation = self._health.report(), self._situation
         self._name_missing(streams)
         if not (self.watched or self._diagnostics.watched):
             return
-        standing = self._final or (
-            standing_of(self._run_so_far(), final=False) if self._logger.started else StandingVerdict()
-        )
+        standing = self._final or StandingVerdict()
+        if self._logger.started and not self._final:
+            standing = standing_of(self._run_so_far(), final=False)
         board = Scoreboard(
             team=self._team,
             time=self._logger.time if self._logger.started else None,
@@ -104,7 +116,10 @@ class Displays:
             hearing=time.monotonic() - self._answered_at < _NO_ANSWER,
             cut_off=situation.cut_off if situation else (),
             outage_left=situation.outage_left if situation else None,
-            alerts=(*flight_alerts(standing, situation, recall=recall), *input_alerts(streams, self._logger.clock)),
+            alerts=(
+                *flight_alerts(standing, situation, recall=recall),
+                *input_alerts(streams, self._logger.clock),
+            ),
             events=self._last_events.lines(standing.x1_grades),
         )
         self._diagnostics.publish(board, streams)
@@ -115,10 +130,11 @@ class Displays:
                 self._visualization.show_batteries(situation)
 
     def _name_missing(self, streams: list[Stream]) -> None:
-        """The log warns only of a stream that stops, and one that never starts is best mended before take-off."""
+        """The log warns only of a stream that stops, not of one that never starts."""
         missing = [stream.name for stream in streams if stream.health is Health.MISSING]
         if new := [name for name in missing if name not in self._missing]:
-            say(f"Warning: nothing has come from {', '.join(new)}. Check the connection before the team starts.")
+            advice = "Check the connection before the team starts."
+            say(f"Warning: nothing has come from {', '.join(new)}. {advice}")
         if found := self._missing.difference(missing):
             say(f"Now hearing {', '.join(sorted(found))}.")
         self._missing = set(missing)
@@ -129,5 +145,6 @@ class Displays:
             yield
         except Exception as error:  # noqa: BLE001 - a picture is never worth a run
             if not self._broken:
-                say(f"RViz and the diagnostics may be out of date from now on ({error!r}); judging goes on.")
+                news = f"RViz and the diagnostics may be out of date from now on ({error!r})"
+                say(f"{news}; judging goes on.")
             self._broken = True

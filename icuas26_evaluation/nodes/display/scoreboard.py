@@ -1,4 +1,4 @@
-"""How the run stands, in words that anybody may read: the team's nodes get them too. It needs no ROS."""
+"""How the run stands, in words that anybody may read: the team's nodes get them too."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -7,7 +7,7 @@ from itertools import islice
 from math import ceil
 
 from icuas26_evaluation.common.text import printable
-from icuas26_evaluation.edges.clock import MissionClock
+from icuas26_evaluation.edges.clock import ClockReading
 from icuas26_evaluation.nodes.display.secrecy import MOST_REPORTS, public_message
 from icuas26_evaluation.nodes.display.standing import StandingVerdict
 from icuas26_evaluation.nodes.display.stream_health import Stream
@@ -26,7 +26,12 @@ _SO_FAR = {
     Status.NO_START: "No take-off yet",
     Status.REVIEW: "REVIEW so far",
 }
-_TONES = {Status.VALID: Tone.GOOD, Status.VOID: Tone.BAD, Status.NO_START: Tone.PLAIN, Status.REVIEW: Tone.WARN}
+_TONES = {
+    Status.VALID: Tone.GOOD,
+    Status.VOID: Tone.BAD,
+    Status.NO_START: Tone.PLAIN,
+    Status.REVIEW: Tone.WARN,
+}
 
 
 @dataclass(frozen=True)
@@ -64,8 +69,8 @@ class Scoreboard:
         if self.time is None:
             return Line("Not started")
         status = self.standing.status
-        text = f"Final: {status.upper().replace('_', ' ')}" if self.standing.final else _SO_FAR[status]
-        return Line(text, _TONES[status])
+        final = f"Final: {status.upper().replace('_', ' ')}"
+        return Line(final if self.standing.final else _SO_FAR[status], _TONES[status])
 
     @property
     def network(self) -> Line:
@@ -91,22 +96,30 @@ class LastEvents:
         self._reports = 0
 
     def add(self, events: Iterable[Event], situation: Situation | None) -> None:
-        """Reports are told from what the team sent, since the code and order of their events show the true ids."""
+        """Reports are shown as the team sent them, since their events give the true ids away."""
         if situation and situation.time is not None and self._reports < len(situation.reported):
+            clock = _minutes_and_seconds(situation.time)
             for marker_id in islice(situation.reported, self._reports, MOST_REPORTS):
                 self._reports += 1
-                self._lines.append((f"{_minutes_and_seconds(situation.time)} Marker ID {marker_id} reported.", ""))
+                self._lines.append((f"{clock} Marker ID {marker_id} reported.", ""))
         for event in events:
             if message := public_message(event):
-                line = f"{_minutes_and_seconds(event.timestamp)} {event.code} {printable(message.strip('_'))}"
-                self._lines.append((line, str(event.agents[0]) if event.kind is Kind.COLLISION else ""))
+                clock = _minutes_and_seconds(event.timestamp)
+                collided = str(event.agents[0]) if event.kind is Kind.COLLISION else ""
+                text = printable(message.strip("_"))
+                self._lines.append((f"{clock} {event.code} {text}", collided))
 
     def lines(self, x1_grades: Mapping[str, Grade]) -> tuple[str, ...]:
         """Oldest first. An X1 has its present grade, which may have changed since it was logged."""
-        return tuple(f"{line} Grade: {x1_grades[uav]}." if uav in x1_grades else line for line, uav in self._lines)
+        return tuple(
+            f"{line} Grade: {x1_grades[uav]}." if uav in x1_grades else line
+            for line, uav in self._lines
+        )
 
 
-def flight_alerts(standing: StandingVerdict, situation: Situation | None, *, recall: bool) -> Iterator[Line]:
+def flight_alerts(
+    standing: StandingVerdict, situation: Situation | None, *, recall: bool
+) -> Iterator[Line]:
     """What the room should know of the UAVs, the most urgent first."""
     if recall:
         yield Line("RETURN TO BASE", Tone.BAD)
@@ -116,7 +129,7 @@ def flight_alerts(standing: StandingVerdict, situation: Situation | None, *, rec
         yield Line(f"Touches: {standing.touches}", Tone.WARN)
 
 
-def input_alerts(streams: Sequence[Stream], clock: MissionClock) -> Iterator[Line]:
+def input_alerts(streams: Sequence[Stream], clock: ClockReading) -> Iterator[Line]:
     """What is wrong with the simulator or the streams. A pause explains every silence."""
     if clock.paused_for >= _NOTICEABLE_PAUSE:
         yield Line("The simulator is paused", Tone.WARN)

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from os import getpid
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 import psutil
@@ -15,6 +14,7 @@ from visualization_msgs.msg import Marker
 from icuas26_evaluation.common.arrays import Floats, Point
 from icuas26_evaluation.geometry.voxelising import box_triangles
 from icuas26_evaluation.nodes.display import visualization_shapes as draw
+from icuas26_evaluation.nodes.display.visualization_shapes import Colour
 from icuas26_evaluation.world.maps.mesh_file import stl_bytes
 
 _FOLDER_PREFIX = "icuas26_rviz_"
@@ -35,52 +35,51 @@ _DIGIT_PITCH = 0.85
 _DIGIT_HEIGHT = 0.7  # of a line of text
 
 
-class SecretShapes(Protocol):
-    """Each method gives the markers of one namespace."""
+class ShapesOnTopics:
+    """For an RViz on another machine. Every node can read these.
 
-    def surface(self, namespace: str, triangles: Floats, colour: draw.Colour) -> list[Marker]:
+    Each method gives the markers of one namespace.
+    """
+
+    def surface(self, namespace: str, triangles: Floats, colour: Colour) -> list[Marker]:
         """Triangles, of shape (n, 3, 3)."""
+        return [draw.surface(namespace, triangles, colour)]
 
-    def cubes(self, namespace: str, centres: Sequence[Point], size: float, colour: draw.Colour) -> list[Marker]:
-        """Cubes of one size."""
+    def cubes(
+        self, namespace: str, centres: Sequence[Point], size: float, colour: Colour
+    ) -> list[Marker]:
+        return [draw.cubes(namespace, size, colour, centres)]
 
-    def slabs(self, namespace: str, boxes: Sequence[tuple[Point, Point]], colour: draw.Colour) -> list[Marker]:
+    def slabs(
+        self, namespace: str, boxes: Sequence[tuple[Point, Point]], colour: Colour
+    ) -> list[Marker]:
         """Boxes, each given by its centre and its size."""
+        return [
+            draw.shape(namespace, number, Marker.CUBE, size, colour, centre)
+            for number, (centre, size) in enumerate(boxes)
+        ]
 
-    def ids(self, kind: str, places: Mapping[int, Point], height: float, colour: draw.Colour) -> list[Marker]:
+    def ids(
+        self, kind: str, places: Mapping[int, Point], height: float, colour: Colour
+    ) -> list[Marker]:
         """The ids of one kind of marker, each written at its place."""
+        return [
+            draw.label("ids", number, str(number), height, colour, at)
+            for number, at in places.items()
+        ]
 
     def close(self) -> None:
         """Remove what was left on disk."""
 
 
-class ShapesOnTopics:
-    """SecretShapes for an RViz on another machine. Every node can read these."""
-
-    def surface(self, namespace: str, triangles: Floats, colour: draw.Colour) -> list[Marker]:
-        return [draw.surface(namespace, triangles, colour)]
-
-    def cubes(self, namespace: str, centres: Sequence[Point], size: float, colour: draw.Colour) -> list[Marker]:
-        return [draw.cubes(namespace, size, colour, centres)]
-
-    def slabs(self, namespace: str, boxes: Sequence[tuple[Point, Point]], colour: draw.Colour) -> list[Marker]:
-        return [draw.shape(namespace, n, Marker.CUBE, size, colour, at) for n, (at, size) in enumerate(boxes)]
-
-    def ids(self, kind: str, places: Mapping[int, Point], height: float, colour: draw.Colour) -> list[Marker]:
-        return [draw.label("ids", number, str(number), height, colour, at) for number, at in places.items()]
-
-    def close(self) -> None:
-        pass
-
-
 class ShapesInFiles:
-    """SecretShapes as meshes in a folder that only our user can open. A marker holds only the path."""
+    """The same, as meshes in a folder that only our user can open. A marker holds the path."""
 
     def __init__(self) -> None:
         _remove_abandoned_folders()
         self._folder = tempfile.TemporaryDirectory(prefix=f"{_FOLDER_PREFIX}{getpid()}_")
 
-    def surface(self, namespace: str, triangles: Floats, colour: draw.Colour) -> list[Marker]:
+    def surface(self, namespace: str, triangles: Floats, colour: Colour) -> list[Marker]:
         if not len(triangles):
             return []
         path = Path(self._folder.name, f"{namespace}.stl")
@@ -89,14 +88,21 @@ class ShapesInFiles:
         marker.mesh_resource = path.as_uri()
         return [marker]
 
-    def cubes(self, namespace: str, centres: Sequence[Point], size: float, colour: draw.Colour) -> list[Marker]:
+    def cubes(
+        self, namespace: str, centres: Sequence[Point], size: float, colour: Colour
+    ) -> list[Marker]:
         return self.slabs(namespace, [(centre, (size, size, size)) for centre in centres], colour)
 
-    def slabs(self, namespace: str, boxes: Sequence[tuple[Point, Point]], colour: draw.Colour) -> list[Marker]:
+    def slabs(
+        self, namespace: str, boxes: Sequence[tuple[Point, Point]], colour: Colour
+    ) -> list[Marker]:
         centres, sizes = np.array(boxes, dtype=np.float64).reshape(-1, 2, 3).transpose(1, 0, 2)
-        return self.surface(namespace, box_triangles(np.hstack([centres - sizes / 2, centres + sizes / 2])), colour)
+        corners = np.hstack([centres - sizes / 2, centres + sizes / 2])
+        return self.surface(namespace, box_triangles(corners), colour)
 
-    def ids(self, kind: str, places: Mapping[int, Point], height: float, colour: draw.Colour) -> list[Marker]:
+    def ids(
+        self, kind: str, places: Mapping[int, Point], height: float, colour: Colour
+    ) -> list[Marker]:
         numbers = [_number(number) * height * _DIGIT_HEIGHT + at for number, at in places.items()]
         return self.surface(f"{kind}_ids", np.concatenate([np.empty((0, 3, 3)), *numbers]), colour)
 
@@ -124,5 +130,6 @@ def _remove_abandoned_folders() -> None:
     """Those of referees that were killed outright."""
     for folder in Path(tempfile.gettempdir()).glob(f"{_FOLDER_PREFIX}*"):
         with suppress(ValueError, OverflowError):
-            if not psutil.pid_exists(int(folder.name.removeprefix(_FOLDER_PREFIX).partition("_")[0])):
+            process = int(folder.name.removeprefix(_FOLDER_PREFIX).partition("_")[0])
+            if not psutil.pid_exists(process):
                 shutil.rmtree(folder, ignore_errors=True)

@@ -26,7 +26,7 @@ class StandingVerdict:
 
 
 def standing_of(run: Run, *, final: bool) -> StandingVerdict:
-    """A run's files call for a review whenever a UAV is in the air, since they may be all that is left of it."""
+    """A UAV in the air puts the logs under review, in case they end here; the display waits."""
     verdict, status, reason = run.verdict, run.verdict.status, ""
     if status is Status.VOID:
         reason = f"{verdict.reasons[0].code}: {verdict.reasons[0].reason}"
@@ -39,7 +39,9 @@ def standing_of(run: Run, *, final: bool) -> StandingVerdict:
         for event in run.events
         if event.kind is Kind.COLLISION
     }
-    places = tuple((grade, each.position) for grade, each in _graded_findings(run) if each.position)
+    places = tuple(
+        (grade, found.position) for grade, found in _graded_findings(run) if found.position
+    )
     return StandingVerdict(status, reason, len(verdict.touches), grades, places, final)
 
 
@@ -49,9 +51,13 @@ def _graded_findings(run: Run) -> Iterator[tuple[Grade, Finding]]:
     for event in run.events:
         findings = event.evidence.findings
         if event.kind is Kind.CRASHED:
-            yield from ((Grade.CRASH, each) for each in findings)
+            yield from ((Grade.CRASH, finding) for finding in findings)
         elif event.kind is Kind.UAVS_TOUCHED and event.timestamp in counted:
-            yield from ((Grade.TOUCH, each) for each in findings)
-        elif event.kind is Kind.COLLISION and (event.evidence.grade is not Grade.TOUCH or event.timestamp in counted):
-            yield event.evidence.grade or Grade.CRASH, findings[-1]
-    yield from ((Grade.TOUCH, each) for each in run.summary.unlogged_touches if round(each.time, 2) in counted)
+            yield from ((Grade.TOUCH, finding) for finding in findings)
+        elif event.kind is Kind.COLLISION:
+            grade = event.evidence.grade or Grade.CRASH
+            if grade is not Grade.TOUCH or event.timestamp in counted:
+                yield grade, findings[-1]
+    for touch in run.summary.unlogged_touches:
+        if round(touch.time, 2) in counted:
+            yield Grade.TOUCH, touch

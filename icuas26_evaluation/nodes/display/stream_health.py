@@ -1,11 +1,21 @@
-"""Whether each pose, battery and camera is being heard, for the people in the room. It decides no call."""
+"""Whether each pose, battery and camera is heard. This is only shown, and decides no call."""
 
 from dataclasses import dataclass
 from enum import Enum
 
 import numpy as np
 
-from icuas26_evaluation.edges.samples import AGV, BATTERY, CLOCK, IMAGE, POSE, Batch, SampleKind
+from icuas26_evaluation.edges.samples import (
+    AGV,
+    BATTERY,
+    CLOCK,
+    IMAGE,
+    POSE,
+    STRANGER,
+    Batch,
+    Column,
+    SampleKind,
+)
 from icuas26_evaluation.settings import Settings
 
 _SLOWEST_BATTERY = 5.0  # seconds; hardware sends one reading a second, and the radio drops some
@@ -53,7 +63,8 @@ class StreamHealth:
 
     def __init__(self, settings: Settings) -> None:
         uav_kinds = (POSE, BATTERY, IMAGE) if settings.hardware else (POSE, BATTERY)
-        self._streams = [(kind, agent, uav) for agent, uav in enumerate(settings.uavs) for kind in uav_kinds]
+        uavs = enumerate(settings.uavs)
+        self._streams = [(kind, agent, uav) for agent, uav in uavs for kind in uav_kinds]
         self._streams.append((POSE, settings.num_robots, AGV))
         if not settings.hardware:
             self._streams.append((CLOCK, 0, _SIMULATOR))
@@ -64,8 +75,9 @@ class StreamHealth:
         self._now = self._reported_at = 0.0
 
     def hear(self, now: float, batch: Batch) -> None:
-        """Take a tick's samples. Time stands still between batches, since nothing could be heard then."""
-        kinds, agents = batch.samples[batch.samples[:, 1] < len(_WORDS), 1:3].astype(int).T
+        """Take a tick's samples. Time stands still between batches, when nothing can be heard."""
+        samples = batch.samples[batch.samples[:, Column.KIND] != STRANGER]
+        kinds, agents = samples[:, [Column.KIND, Column.AGENT]].astype(int).T
         np.add.at(self._counts, (kinds, agents), 1)
         self._last_at[kinds, agents] = self._now = now
         np.fmin(self._first_at, self._last_at, out=self._first_at)
@@ -73,7 +85,8 @@ class StreamHealth:
     def report(self) -> list[Stream]:
         """Every stream, with its rate since the last call."""
         span, self._reported_at = self._now - self._reported_at, self._now
-        rates, silences = (self._counts / max(span, 1e-3)).tolist(), (self._now - self._last_at).tolist()
+        rates = (self._counts / max(span, 1e-3)).tolist()
+        silences = (self._now - self._last_at).tolist()
         self._counts[:] = 0
         streams = []
         for kind, agent, name in self._streams:
@@ -89,4 +102,5 @@ class StreamHealth:
     def _unheard(self, agent: int, name: str) -> Health:
         if name in (AGV, _SIMULATOR):
             return Health.OPTIONAL
-        return Health.MISSING if self._now - self._first_at[POSE, agent] > _DISCOVERY else Health.AWAITED
+        waited = self._now - self._first_at[POSE, agent]
+        return Health.MISSING if waited > _DISCOVERY else Health.AWAITED

@@ -17,7 +17,7 @@ Size: TypeAlias = float | tuple[float, float, float]
 
 FRAME = "world"
 SCREEN_UP = (0.0, 0.7513, 0.66)
-"""The direction that points up on the screen in the views of config/eval.rviz, whose pitch is 0.85."""
+"""The direction that is up on the screen in config/eval.rviz, whose views have a pitch of 0.85."""
 _SPACE_WIDTH = 0.7  # of the text's height; RViz draws half of it
 _ORIGIN = (0.0, 0.0, 0.0)
 _TRIANGLES_PER_BOX = 12
@@ -35,7 +35,14 @@ def point(position: Iterable[float]) -> Point:
     return Point(x=x, y=y, z=z)
 
 
-def shape(namespace: str, number: int, kind: int, size: Size, colour: Colour, at: Iterable[float] = _ORIGIN) -> Marker:
+def shape(
+    namespace: str,
+    number: int,
+    kind: int,
+    size: Size,
+    colour: Colour,
+    at: Iterable[float] = _ORIGIN,
+) -> Marker:
     """A marker of any type. One number for the size holds for all three axes."""
     marker = Marker()
     marker.header.frame_id, marker.ns, marker.id, marker.type = FRAME, namespace, number, kind
@@ -46,16 +53,22 @@ def shape(namespace: str, number: int, kind: int, size: Size, colour: Colour, at
     return marker
 
 
-def shape_list(namespace: str, kind: int, size: Size, colour: Colour, points: list[Point]) -> Marker:
+def shape_list(
+    namespace: str, kind: int, size: Size, colour: Colour, points: list[Point]
+) -> Marker:
     """One marker that draws a shape at each point, which costs RViz far less than a marker each."""
     marker = shape(namespace, 0, kind, size, colour)
     marker.points = points
     return marker
 
 
-def cubes(namespace: str, size: float, colour: Colour, centres: Iterable[Sequence[float]]) -> Marker:
+def cubes(
+    namespace: str, size: float, colour: Colour, centres: Iterable[Sequence[float]]
+) -> Marker:
     """A cube at each centre that can be drawn."""
-    return shape_list(namespace, Marker.CUBE_LIST, size, colour, [point(at) for at in centres if drawable(at)])
+    return shape_list(
+        namespace, Marker.CUBE_LIST, size, colour, [point(at) for at in centres if drawable(at)]
+    )
 
 
 def lines(namespace: str, width: float, colour: Colour, ends: list[Point]) -> Marker:
@@ -63,9 +76,13 @@ def lines(namespace: str, width: float, colour: Colour, ends: list[Point]) -> Ma
     return shape_list(namespace, Marker.LINE_LIST, (width, 0.0, 0.0), colour, ends)
 
 
-def label(namespace: str, number: int, text: str, height: float, colour: Colour, at: Sequence[float]) -> Marker:
+def label(
+    namespace: str, number: int, text: str, height: float, colour: Colour, at: Sequence[float]
+) -> Marker:
     """The text must be ASCII: RViz looks its glyphs up byte by byte."""
-    marker = shape(namespace, number, Marker.TEXT_VIEW_FACING, (_SPACE_WIDTH * height, 0.0, height), colour, at)
+    marker = shape(
+        namespace, number, Marker.TEXT_VIEW_FACING, (_SPACE_WIDTH * height, 0.0, height), colour, at
+    )
     marker.text = text
     return marker
 
@@ -74,7 +91,9 @@ def surface(namespace: str, triangles: Floats, colour: Colour) -> Marker:
     """Triangles, of shape (n, 3, 3)."""
     corners = list(map(tuple, triangles.reshape(-1, 3).tolist()))
     shared = {corner: point(corner) for corner in set(corners)}
-    return shape_list(namespace, Marker.TRIANGLE_LIST, 1.0, colour, [shared[corner] for corner in corners])
+    return shape_list(
+        namespace, Marker.TRIANGLE_LIST, 1.0, colour, [shared[corner] for corner in corners]
+    )
 
 
 def obstacle_triangles(world: World, most: int) -> Floats:

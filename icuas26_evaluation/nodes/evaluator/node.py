@@ -5,32 +5,31 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from icuas26_evaluation_interfaces.srv import ComputeEdges
-from rclpy.clock import Clock, ClockType
 
 from icuas26_evaluation.edges.evaluator import Geometry
 from icuas26_evaluation.edges.sessions import Sessions
-from icuas26_evaluation.nodes.check.running import EDGES
 from icuas26_evaluation.nodes.compute_edges import (
     SERVICE,
     check_interface,
     fill_public_response,
     fill_response,
     fingerprint,
+    positions_of,
     signature,
     world_key,
 )
 from icuas26_evaluation.nodes.evaluator.sensors import Sensors
+from icuas26_evaluation.nodes.launch_plan import EDGES
 from icuas26_evaluation.nodes.roll_call import answer_roll_call
-from icuas26_evaluation.nodes.startup import Runtime, run_node, say
-from icuas26_evaluation.nodes.world_loader import load_world_apart
+from icuas26_evaluation.nodes.runtime import Runtime, run_node, say
+from icuas26_evaluation.nodes.world_loader import load_world_in_child
 from icuas26_evaluation.settings.schema import MAX_UAVS
 from icuas26_evaluation.world.files import find_world_files
 
-_POLL = 0.025  # s; also how often the simulator's clock is sampled
-_KEEP_UP = 1.0
+_POLL_INTERVAL = 0.025  # seconds; also how often the simulator's clock is sampled
+_UPKEEP_INTERVAL = 1.0
 
 
 class EdgeEvaluatorNode:
@@ -41,7 +40,8 @@ class EdgeEvaluatorNode:
         check_interface()
         files = find_world_files(settings)
         identity = secrets.randbits(62) + 1
-        self._sessions = Sessions(Geometry(load_world_apart(files, settings), settings), settings, identity)
+        geometry = Geometry(load_world_in_child(files, settings), settings)
+        self._sessions = Sessions(geometry, settings, identity)
         self._key = world_key(files)
         self._fingerprint = fingerprint(settings, self._key)
         self._agents = settings.num_robots + 1
@@ -53,19 +53,20 @@ class EdgeEvaluatorNode:
         node.create_service(ComputeEdges, self._private_service, self._answer)
         node.create_service(ComputeEdges, SERVICE, self._answer)
         answer_roll_call(node, EDGES, settings)
-        node.create_timer(_KEEP_UP, self._keep_up, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        runtime.every(_UPKEEP_INTERVAL, self._upkeep)
         say(f"The edge evaluator serves {SERVICE} for {settings.num_robots} UAVs in {files.name}.")
 
     @contextmanager
     def polling(self) -> Iterator[None]:
-        """Take the samples between calls too. A timer would cost three times the work, in the executor's wait."""
+        """Take samples between calls too. An executor's timer would cost three times as much."""
         done = threading.Event()
 
         def poll() -> None:
             while not done.is_set():
                 with self._lock:
                     self._sessions.hear(self._sensors.take())
-                time.sleep(_POLL)  # before Python 3.11, `Event.wait` follows steps of the wall clock
+                # Before Python 3.11, `Event.wait` follows steps of the wall clock.
+                time.sleep(_POLL_INTERVAL)
 
         thread = threading.Thread(target=poll)
         thread.start()
@@ -75,30 +76,34 @@ class EdgeEvaluatorNode:
             done.set()
             thread.join()
 
-    def _keep_up(self) -> None:
+    def _upkeep(self) -> None:
         with self._lock:
             self._sensors.watch_graph()
             self._sessions.hear(self._sensors.take())
             self._sessions.keep_up(time.monotonic())
 
-    def _answer(self, request: Any, response: Any) -> Any:
-        if len(request.positions) > MAX_UAVS:
-            self._warn(f"Refused a call with {len(request.positions)} positions; the limit is {MAX_UAVS}.")
+    def _answer(
+        self, request: ComputeEdges.Request, response: ComputeEdges.Response
+    ) -> ComputeEdges.Response:
+        if (count := len(request.positions)) > MAX_UAVS:
+            self._warn(f"Refused a call with {count} positions; the limit is {MAX_UAVS}.")
         else:
             with self._lock:
                 self._fill(request, response)
         return response
 
-    def _fill(self, request: Any, response: Any) -> None:
+    def _fill(self, request: ComputeEdges.Request, response: ComputeEdges.Response) -> None:
         self._sessions.hear(self._sensors.take())
-        extra = [(point.x, point.y, point.z) for point in request.positions]
+        now, extra = time.monotonic(), positions_of(request)
         response.fingerprint = self._fingerprint
-        if not secrets.compare_digest(request.signature.encode(), signature(request, self._key).encode()):
-            fill_public_response(response, self._sessions.answer(time.monotonic(), extra, "", 0, ()))
+        expected = signature(request, self._key)
+        if not secrets.compare_digest(request.signature.encode(), expected.encode()):
+            fill_public_response(response, self._sessions.answer(now, extra, "", 0, ()))
             return
         flat = request.known if len(request.known) == 3 * self._agents else []
         known = list(zip(flat[0::3], flat[1::3], flat[2::3], strict=True))
-        fill_response(response, self._sessions.answer(time.monotonic(), extra, request.session, request.cursor, known))
+        snapshot = self._sessions.answer(now, extra, request.session, request.cursor, known)
+        fill_response(response, snapshot)
         response.private_service = self._private_service
         response.cursor = self._sessions.cursor
 

@@ -1,30 +1,26 @@
-"""What a team announces: its reports and `mission_done`, none lost, none twice, and none from an earlier run."""
+"""A team's reports and `mission_done`: none lost, none twice, and none from an earlier run."""
 
 import os
 import struct
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from icuas26_evaluation.edges.samples import Notice, Report
 from icuas26_evaluation.nodes.inbox import Inbox, message_class
-from icuas26_evaluation.nodes.referee.unique_reports import UniqueReports
+from icuas26_evaluation.nodes.referee.unique_reports import MAX_REMEMBERED, Stamped, UniqueReports
 from icuas26_evaluation.settings.schema import Settings, topic_of
 from icuas26_evaluation.sources.ros import wire
 from icuas26_evaluation.sources.ros.topics import MISSION_DONE, REPORTS, Role
 
 _DEPTH = 5000  # Fast DDS's own limit for one reader
-_REMEMBERED = 50_000
-
-_Stamped: TypeAlias = tuple[int, bytes]
-"""A message with its publisher's time stamp, in nanoseconds, which tells copies from repeats."""
 
 
-class Announced(NamedTuple):
+class TeamInput(NamedTuple):
     """The team's part of a tick."""
 
     reports: tuple[Report, ...]
@@ -36,15 +32,15 @@ class Announcements:
     """Hears the team's two topics. Call `take` once in each tick."""
 
     def __init__(self, node: Node, settings: Settings) -> None:
-        self._reports = _AnyQos(node, REPORTS, settings)
-        self._done = _AnyQos(node, MISSION_DONE, settings)
+        self._reports = _AnyQosInbox(node, REPORTS, settings)
+        self._done = _AnyQosInbox(node, MISSION_DONE, settings)
         self._unique = UniqueReports()
         self._started = time.monotonic() - _age_of_process()
         self._done_waiting = False
         self._stale_noticed = False
 
-    def take(self) -> Announced:
-        """`mission_done` comes one call late, so that reports sent just before it are in before the run can end."""
+    def take(self) -> TeamInput:
+        """`mission_done` comes one call late, so that reports sent just before it still count."""
         earliest = time.time_ns() - (time.monotonic() - self._started) * 1e9
         flags, stale_flags = self._done.take(earliest)
         reports, stale_reports = self._reports.take(earliest)
@@ -52,61 +48,69 @@ class Announcements:
         notices: tuple[Notice, ...] = ()
         if not self._stale_noticed and (stale_reports or any(map(_is_true, stale_flags))):
             notices, self._stale_noticed = (Notice.STALE_MESSAGE,), True
-        return Announced(self._unique.among(reports), done, notices)
+        return TeamInput(self._unique.among(reports), done, notices)
 
 
-class _AnyQos:
-    """A topic whose messages must not be lost, whatever the publisher's QoS. A message may come in several copies.
+class _AnyQosInbox:
+    """Loses no message, whatever the publisher's QoS. A message may come in several copies.
 
-    No single subscription will do: a reliable one ignores best-effort publishers, a best-effort one may drop, and only
-    a transient-local one gets what was sent earlier. That last kind is added once such a publisher shows, since it
-    makes every volatile publisher print a warning.
+    No single subscription will do: a reliable one ignores best-effort publishers, a best-effort
+    one may drop, and only a transient-local one gets what was sent earlier. That last kind is added
+    once such a publisher shows, since it makes every volatile publisher print a warning.
     """
 
     def __init__(self, node: Node, role: Role, settings: Settings) -> None:
         self._node, self._type = node, message_class(role.message_type)
         self._topic = topic_of(getattr(settings, role.setting))
-        reliabilities = ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT
-        self._volatile = [self._subscribe(each, DurabilityPolicy.VOLATILE) for each in reliabilities]
-        self._latched: dict[Any, Inbox] = {}
+        self._volatile = [
+            self._subscribe(reliability, DurabilityPolicy.VOLATILE)
+            for reliability in (ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT)
+        ]
+        self._latched: dict[ReliabilityPolicy, Inbox] = {}
         self._early_but_new: set[int] = set()
 
-    def take(self, earliest: float) -> tuple[list[_Stamped], list[_Stamped]]:
+    def take(self, earliest: float) -> tuple[list[Stamped], list[Stamped]]:
         """The messages of this run, and the stale ones: latched, and stamped before `earliest`."""
         for publisher in self._node.get_publishers_info_by_topic(self._topic):
             qos = publisher.qos_profile
-            if qos.durability == DurabilityPolicy.TRANSIENT_LOCAL and qos.reliability not in self._latched:
+            is_latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
+            if is_latched and qos.reliability not in self._latched:
                 self._latched[qos.reliability] = self._subscribe(qos.reliability, qos.durability)
-        latched = [each for inbox in self._latched.values() for each in _stamped(inbox)]
+        latched = _take_all(*self._latched.values())
         # A volatile subscription gets only what is sent while it exists, whatever the stamp says.
-        new = [each for inbox in self._volatile for each in _stamped(inbox)]
-        if len(self._early_but_new) < _REMEMBERED:
+        new = _take_all(*self._volatile)
+        if len(self._early_but_new) < MAX_REMEMBERED:
             self._early_but_new.update(stamp for stamp, _ in new if stamp < earliest)
         stale = []
-        for stamp, data in latched:
-            if stamp < earliest and stamp not in self._early_but_new:
-                stale.append((stamp, data))
+        for message in latched:
+            if message.stamp < earliest and message.stamp not in self._early_but_new:
+                stale.append(message)
             else:
-                new.append((stamp, data))
+                new.append(message)
         return new, stale
 
-    def _subscribe(self, reliability: Any, durability: Any) -> Inbox:
+    def _subscribe(self, reliability: ReliabilityPolicy, durability: DurabilityPolicy) -> Inbox:
         qos = QoSProfile(depth=_DEPTH, reliability=reliability, durability=durability)
         return Inbox(self._node, self._type, self._topic, qos)
 
 
-def _stamped(inbox: Inbox) -> list[_Stamped]:
-    return [(info["source_timestamp"], data) for data, info in inbox.take()]
+def _take_all(*inboxes: Inbox) -> list[Stamped]:
+    return [
+        Stamped(info["source_timestamp"], data) for inbox in inboxes for data, info in inbox.take()
+    ]
 
 
-def _is_true(flag: _Stamped) -> bool:
+def _is_true(flag: Stamped) -> bool:
     with suppress(struct.error):
-        return wire.flag(flag[1])
+        return wire.flag(flag.data)
     return False
 
 
 def _age_of_process() -> float:
-    """The referee starts with its process, seconds before it has loaded a world and can listen."""
+    """The run starts with the referee's process, seconds before that can listen.
+
+    psutil's start time is only good to a second, and moves with the wall clock.
+    """
     after_name = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()
-    started = (int(after_name[19]) + 1) / os.sysconf("SC_CLK_TCK")  # field 22, which is rounded down
+    started = (int(after_name[19]) + 1) / os.sysconf("SC_CLK_TCK")  # field 22, rounded down
     return time.clock_gettime(time.CLOCK_BOOTTIME) - started

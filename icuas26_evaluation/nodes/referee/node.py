@@ -6,7 +6,7 @@ from contextlib import closing
 from datetime import datetime, timezone
 from math import inf
 
-from rclpy.clock import Clock, ClockType
+from std_msgs.msg import String
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.text import printable
@@ -14,55 +14,63 @@ from icuas26_evaluation.edges.samples import Tick
 from icuas26_evaluation.edges.snapshot import Snapshot
 from icuas26_evaluation.judging.header import run_header
 from icuas26_evaluation.judging.run_files import RunFiles
-from icuas26_evaluation.nodes.check.running import REFEREE, RunningNode
+from icuas26_evaluation.nodes.check.running import RunningNode
 from icuas26_evaluation.nodes.compute_edges import SERVICE, check_interface, world_key
 from icuas26_evaluation.nodes.display.displays import Displays
+from icuas26_evaluation.nodes.inbox import latched
+from icuas26_evaluation.nodes.launch_plan import REFEREE
 from icuas26_evaluation.nodes.referee.announcements import Announcements
 from icuas26_evaluation.nodes.referee.edges_client import EdgesClient
 from icuas26_evaluation.nodes.roll_call import answer_roll_call, take_roll_call
+from icuas26_evaluation.nodes.runtime import Runtime, run_node, say
 from icuas26_evaluation.nodes.safety_link import SafetyLink
-from icuas26_evaluation.nodes.startup import Runtime, run_node, say
-from icuas26_evaluation.nodes.world_loader import load_world_apart
+from icuas26_evaluation.nodes.world_loader import load_world_in_child
 from icuas26_evaluation.ranking.scoring_file import read_scoring
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.header import Origin
 from icuas26_evaluation.record.summary_text import summary_text
 from icuas26_evaluation.referee.logger import Logger
 from icuas26_evaluation.settings.schema import topic_of
+from icuas26_evaluation.sources.ros.topics import FLIGHT_ID_TOPIC
 from icuas26_evaluation.world.files import find_world_files
 
 _SAVE_INTERVAL = 0.5
-_SUMMARY_INTERVAL = 2.0
+_JSON_INTERVAL = 2.0
 _REMINDER_INTERVAL = 10.0
 
 
 class EvalNode:
-    """Judges one run. After `finish` it only draws."""
+    """Judges one run. After `finish` it only draws.
+
+    A timer asks the edge evaluator for a snapshot at `eval_rate`. Each answer is one tick, and so
+    is each turn of the timer at which no answer can be had. A tick is judged, recorded and drawn.
+    """
 
     def __init__(self, runtime: Runtime) -> None:
         node, settings = runtime.node, runtime.settings
+        flight_id = uuid.uuid4().hex  # random, so it tells nothing of the world
+        node.create_publisher(String, FLIGHT_ID_TOPIC, latched()).publish(String(data=flight_id))
         check_interface()
         files = find_world_files(settings)
-        world = load_world_apart(files, settings)
-        run_id = uuid.uuid4().hex
-        origin = Origin("live", run_id, datetime.now(timezone.utc).isoformat(timespec="seconds"))
+        world = load_world_in_child(files, settings)
+        origin = Origin("live", flight_id, datetime.now(timezone.utc).isoformat(timespec="seconds"))
         header = run_header(settings, files, world, read_scoring(settings.scoring_file), origin)
         self.logger = Logger(world, settings)
         self._settings = settings
         self._base = world.base_position
         self._files = RunFiles(header, settings, files, self.logger)
         self._announcements = Announcements(node, settings)
-        self._safety = SafetyLink(node, settings, run_id) if settings.hardware else None
+        self._safety = SafetyLink(node, settings, flight_id) if settings.hardware else None
         self._edges = EdgesClient(node, settings, world_key(files), self._on_snapshot)
         self._ourselves = answer_roll_call(node, REFEREE, settings)
-        take_roll_call(node, self._name_other)
+        take_roll_call(node, self._name_other_node)
         self.displays = Displays(node, world, settings, self.logger, self._files.run_so_far)
         self._epoch = time.monotonic()
-        self._saved_at = self._summarised_at = self._reminded_at = -inf
+        self._saved_at = self._json_saved_at = self._reminded_at = -inf
         self._status = ""
         self._finished = False
-        self._disk_trouble: OSError | None = None
-        node.create_timer(1 / settings.eval_rate, self._on_timer, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._disk_error: OSError | None = None
+        runtime.every(1 / settings.eval_rate, self._on_timer)
         say(printable(f"Judging team {settings.team_name} in {world.name}, mode {settings.mode}."))
         for note in world.notes:
             say(printable(note))
@@ -76,7 +84,8 @@ class EvalNode:
         try:
             if not self.logger.ended:
                 self._step(None)  # takes in the last reports
-                self._publish(None, last_events := self.logger.finish())
+                last_events = self.logger.finish()
+                self._record(None, last_events)
         finally:
             self._finished = True
             if self._safety:
@@ -100,7 +109,7 @@ class EvalNode:
     def _recall(self) -> bool:
         return bool(self._safety and self._safety.recall)
 
-    def _name_other(self, other: RunningNode) -> None:
+    def _name_other_node(self, other: RunningNode) -> None:
         if other != self._ourselves and other.executable == REFEREE:
             say(f"Warning: another referee is running: {other}. To stop it: kill {other.process}")
         elif other.launch != self._ourselves.launch:
@@ -119,58 +128,76 @@ class EvalNode:
 
     def _judge(self, snapshot: Snapshot | None) -> list[Event]:
         reports, mission_done, notices = self._announcements.take()
-        notices += self._safety.take_notices() if self._safety else ()
+        if self._safety:
+            notices += self._safety.take_notices()
         batch = snapshot.batch if snapshot else None
         tick = Tick(time.monotonic() - self._epoch, batch, reports, mission_done, notices)
         events = self.logger.step(tick, snapshot)
         self._show_status(tick.time)
         if snapshot or reports or mission_done or notices or self.logger.started:
-            self._publish(tick, events)
+            self._record(tick, events)
         if self._safety and self.logger.started and not self.logger.ended:
             self._safety.tell_running(in_flight=self._in_flight)
         return events
 
-    def _publish(self, tick: Tick | None, events: list[Event]) -> None:
+    def _record(self, tick: Tick | None, events: list[Event]) -> None:
+        """An event is printed only after it has been saved."""
         self._files.add(tick, events)
-        now, remarks, self.logger.remarks = time.monotonic(), self.logger.remarks, []
-        if self.logger.started and (events or remarks or now - self._saved_at >= _SAVE_INTERVAL):
-            json_too = bool(events or remarks or self._disk_trouble) or now - self._summarised_at >= _SUMMARY_INTERVAL
-            self._saved_at, self._summarised_at = now, now if json_too else self._summarised_at
-            before, self._disk_trouble = self._disk_trouble, self._files.save(json_too=json_too)
-            if self._disk_trouble and not before:
-                say(f"Cannot write to {self._files.folder}: {self._disk_trouble.strerror}. Holding the logs in memory.")
-            elif before and not self._disk_trouble:
-                say("The logs are on disk again, with nothing lost.")
-        for line in (*events, *remarks):
+        lines = [*events, *self.logger.remarks]
+        self.logger.remarks.clear()
+        if self.logger.started and (lines or time.monotonic() - self._saved_at >= _SAVE_INTERVAL):
+            self._save(has_news=bool(lines))
+        for line in lines:
             say(str(line))
+
+    def _save(self, *, has_news: bool) -> None:
+        self._saved_at = now = time.monotonic()
+        json_too = has_news or bool(self._disk_error) or now - self._json_saved_at >= _JSON_INTERVAL
+        if json_too:
+            self._json_saved_at = now
+        error = self._files.save(json_too=json_too)
+        if error and not self._disk_error:
+            folder = self._files.folder
+            say(f"Cannot write to {folder}: {error.strerror}. Holding the logs in memory.")
+        elif self._disk_error and not error:
+            say("The logs are on disk again, with nothing lost.")
+        self._disk_error = error
 
     def _show_status(self, now: float) -> None:
         if self._edges.mismatch:
             status = f"The edge evaluator was started with other settings: {self._edges.mismatch}."
             if not self._edges.answered:
-                raise InputError(f"{SERVICE}: {status} Stop it, or give both nodes the same settings.")
+                advice = "Stop it, or give both nodes the same settings."
+                raise InputError(f"{SERVICE}: {status} {advice}")
         elif self.logger.started:
             status = "Judging since time zero."
         elif self._edges.answered:
-            topics = ", ".join(topic_of(self._settings.pose_topic, uav) for uav in self.logger.unheard_uavs)
-            status = f"Waiting for {topics}, or for the first take-off."
+            topics = (topic_of(self._settings.pose_topic, uav) for uav in self.logger.unheard_uavs)
+            status = f"Waiting for {', '.join(topics)}, or for the first take-off."
         else:
             status = f"Waiting for the edge evaluator's service {SERVICE}."
-        if status != self._status or (not self.logger.started and now - self._reminded_at >= _REMINDER_INTERVAL):
+        reminder_due = not self.logger.started and now - self._reminded_at >= _REMINDER_INTERVAL
+        if status != self._status or reminder_due:
             self._status, self._reminded_at = status, now
             say(status)
 
 
 def _referee(runtime: Runtime) -> None:
+    def has_audience() -> bool:
+        return bool(runtime.launch_pid) or referee.displays.watched
+
     runtime.end_with_launch()
     with closing(EvalNode(runtime)) as referee:
         try:
             runtime.spin(until=lambda: referee.logger.ended)
         finally:
             referee.finish()
-        if runtime.settings.hardware and not runtime.stopping and (runtime.launched or referee.displays.watched):
-            say("The run has ended and its files are closed. RViz goes on showing the drones; Ctrl+C ends that.")
-            runtime.spin(until=lambda: not (runtime.launched or referee.displays.watched))
+        if runtime.settings.hardware and not runtime.stopping and has_audience():
+            say(
+                "The run has ended and its files are closed. "
+                "RViz goes on showing the drones; Ctrl+C ends that."
+            )
+            runtime.spin(until=lambda: not has_audience())
 
 
 def main() -> int:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from icuas26_evaluation.edges.readings import is_reading, level_of
+from icuas26_evaluation.edges.messages import is_reading, level_of
 
 _RUNS_REMEMBERED = 20
 
@@ -17,9 +17,9 @@ class RecallState:
     ended_run: str = ""
     """The id of the run that ended with UAVs in the air, while that holds the recall up."""
     retired: tuple[str, ...] = ()
-    """The UAVs that were low when the officer cleared the recall, and have read low and not flown since."""
+    """The UAVs that were low when the officer cleared the recall, and stay low and parked."""
     answered_runs: tuple[str, ...] = ()
-    """The runs whose end has raised the recall. Each does so once, or the officer could not clear it."""
+    """The runs whose end has raised the recall: once only, or the officer could not clear it."""
 
     @property
     def causes(self) -> list[str]:
@@ -35,8 +35,8 @@ class RecallState:
 class Recall:
     """Rises at the first low reading, and falls once every UAV that was low reads a fresh battery.
 
-    Real voltage crosses the threshold dozens of times and rebounds on landing, hence the second, higher level.
-    The safety officer and the end of a run raise it too.
+    Real voltage crosses the threshold dozens of times and rebounds on landing, hence the second,
+    higher level. The safety officer and the end of a run raise the recall too.
     """
 
     def __init__(self, min_voltage: float, clear_voltage: float) -> None:
@@ -68,7 +68,7 @@ class Recall:
         self.state = replace(self.state, by_officer=True)
 
     def clear_by_hand(self) -> None:
-        """The safety officer drops every cause. A low drone that stays parked does not raise the recall again."""
+        """The safety officer drops every cause. A low drone that stays parked is then excused."""
         retired = tuple(sorted({*self.state.low, *self.state.retired}))
         self.state = RecallState(retired=retired, answered_runs=self.state.answered_runs)
 
@@ -79,7 +79,8 @@ class Recall:
             self.state = replace(self.state, ended_run=run, answered_runs=answered)
 
     def run_goes_on(self, run: str, *, in_flight: bool) -> None:
-        """A new run with every UAV on the ground lifts the last one's recall. So does a referee that only stalled."""
+        """A new run on the ground lifts the last one's recall, as does a referee that resumes."""
         if run == self.state.ended_run or not in_flight:
             self.state = replace(self.state, ended_run="")
-        self.state = replace(self.state, answered_runs=tuple(each for each in self.state.answered_runs if each != run))
+        answered = tuple(other for other in self.state.answered_runs if other != run)
+        self.state = replace(self.state, answered_runs=answered)

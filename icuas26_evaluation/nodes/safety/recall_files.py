@@ -1,4 +1,4 @@
-"""What the safety node keeps in the results folder: the recall's state, and a log of its changes. It needs no ROS."""
+"""The safety node's files in the results folder: the recall's state, and a log of its changes."""
 
 import json
 import os
@@ -18,11 +18,13 @@ LOG_NAME = "recall.log"
 class RecallFiles:
     """A failing disk is reported and never raises: the drones must still be called home.
 
-    The state is shared by all safety nodes of one ROS domain, so one left from an earlier launch agrees with the new.
+    All safety nodes of one ROS domain share the state, so that one left from an earlier launch
+    agrees with the new one.
     """
 
     def __init__(self, settings: Settings, domain: str, say: Callable[[str], None]) -> None:
-        self._folder = Path(os.path.expanduser(settings.results_dir)).absolute()  # noqa: PTH111 - never raises
+        folder = os.path.expanduser(settings.results_dir)  # noqa: PTH111 - never raises
+        self._folder = Path(folder).absolute()
         self._path = self._folder / f".recall_state_{domain}"
         self._settings = settings
         self._say = say
@@ -42,7 +44,8 @@ class RecallFiles:
         try:
             self._state = decode(RecallState, json.loads(stored), "")
         except ValueError:
-            self._say(f"{self._path} is damaged, so every battery counts as low until it reads fresh.")
+            remedy = "every battery counts as low until it reads fresh"
+            self._say(f"{self._path} is damaged, so {remedy}.")
             self._state = RecallState(low=self._settings.uavs)
         return self._state
 
@@ -72,7 +75,8 @@ class RecallFiles:
             write()
         except OSError as error:
             if not self._failing:
-                self._say(f"Cannot write to {self._folder}: {error.strerror}. A restart would forget the recall.")
+                risk = "A restart would forget the recall."
+                self._say(f"Cannot write to {self._folder}: {error.strerror}. {risk}")
             self._failing = True
         else:
             self._failing = False
