@@ -106,9 +106,11 @@ class _StampStream:
         self._arrival, self._stamp = arrival, stamp
         recent.append((arrival, stamp))
 
-        while len(recent) > 2 and arrival - recent[1][0] >= _RATE_WINDOW:
+        steps = len(recent) - 1
+        while steps > 1 and arrival - recent[1][0] >= _RATE_WINDOW:
             recent.popleft()
-        if steps := len(recent) - 1:
+            steps -= 1
+        if steps:
             first_arrival, first_stamp = recent[0]
             span = arrival - first_arrival
             rate = (stamp - first_stamp) / span

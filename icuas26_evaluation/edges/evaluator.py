@@ -72,6 +72,7 @@ class EdgeEvaluator:
             for track in tracks:
                 track.note_pause()
 
+        agv = len(tracks)
         to_check: list[PoseMessage] = []
         starts: list[float] = []
         ends: list[float] = []
@@ -81,23 +82,26 @@ class EdgeEvaluator:
                     self._batteries[message.uav] = message.level
             elif type(message) is PoseMessage and message.usable and not message.occluded:
                 agent, pose = message.agent, message.position
-                if agent == len(tracks):
+                if agent == agv:
                     self._agv = pose
                     continue
                 time = clock.time_of_sample(message.arrival, closed_at - message.arrival)
-                if tracks[agent].add(time, pose) and not self._is_parked(agent, pose):
-                    to_check.append(message)
-                    starts += tracks[agent].came_from or pose
-                    ends += pose
+                if not tracks[agent].add(time, pose):
+                    continue
+                if pose[2] > GROUND_HEIGHT or not tracks[agent].still:
+                    self._parked_at[agent] = None
+                elif self._is_parked(agent, pose):
+                    continue
+                to_check.append(message)
+                starts += tracks[agent].came_from or pose
+                ends += pose
 
         clearances = [inf] * len(batch.samples)
         return clearances, self._check(to_check, starts + ends, clearances) if to_check else []
 
     def _is_parked(self, uav: int, pose: Point) -> bool:
+        """For a UAV that is still and on the ground: whether this spot needs no check."""
         track, spot = self._tracks[uav], self._parked_at[uav]
-        if pose[2] > GROUND_HEIGHT or not track.still:
-            self._parked_at[uav] = None
-            return False
         if spot is not None and dist(spot, pose) <= REST_RADIUS:
             return True
         # Each new spot is checked once, or a UAV "at rest" could creep through a pillar's foot.

@@ -9,6 +9,7 @@ from icuas26_evaluation.edges.samples import BATTERY, CLOCK, IMAGE, POSE, Quater
 
 LARGEST_VALUE = 1e6
 _SMALLEST_VALUE = -LARGEST_VALUE
+_POSE, _BATTERY = float(POSE), float(BATTERY)  # quicker to compare with a row's floats
 
 
 @dataclass(slots=True)
@@ -61,13 +62,13 @@ def read_messages(rows: Iterable[int], samples: Iterable[Sequence[float]]) -> li
     """The samples, which are in these rows of their batch."""
     messages: list[Message] = []
     for row, (arrival, kind, agent, x, y, z, qx, qy, qz, qw) in zip(rows, samples, strict=True):
-        if kind == POSE:
+        if kind == _POSE:
             position, orientation = (x, y, z), (qx, qy, qz, qw)
             valid, occluded = usable(x, y, z), not (qw or x or y or z or qx or qy or qz)
             messages.append(
                 PoseMessage(row, arrival, int(agent), position, orientation, valid, occluded)
             )
-        elif kind == BATTERY:
+        elif kind == _BATTERY:
             messages.append(BatteryMessage(arrival, int(agent), x, y, z))
         elif kind == IMAGE:
             messages.append(ImageMessage(arrival, int(agent)))

@@ -62,7 +62,7 @@ class Track:
         last_time, last_pose = self._last_time, self._last_pose
         elapsed = time - last_time if last_pose and time > last_time else 0.0
         self._last_time, self._last_pose = time, pose
-        observed = self.observed_seconds = self.observed_seconds + min(LONGEST_STEP_TIME, elapsed)
+        self.observed_seconds += elapsed if elapsed < LONGEST_STEP_TIME else LONGEST_STEP_TIME
         step = dist(pose, last_pose or pose)
         is_suspect = step >= _SHORTEST_JUMP or not self.trusted
         if is_suspect and not self._is_believed(pose, last_pose or pose, elapsed):
@@ -72,7 +72,7 @@ class Track:
             self._resumed_at = time
         # A backlog arrives all at once and may have holes, so its arrival times tell nothing.
         in_time = elapsed <= _LONGEST_JOIN and not 0 <= time - self._resumed_at < _BACKLOG_TIME
-        recent = self._recent
+        recent, observed = self._recent, self.observed_seconds
         self.came_from = last_pose if in_time and step <= self._longest_step and recent else None
         self.teleported = self._paused and self._drops_out_of_pause(pose, time == last_time)
         self.position, self._longest_step = pose, _LONGEST_STEP

@@ -63,6 +63,8 @@ class EventQueue:
 
     def issue(self, timestamp: float) -> list[Event]:
         """Empty the queue, and give the new events."""
+        if not (self._waiting or self._ending or self._regraded):
+            return []
         events, first_new = self._events, len(self._events)
         for call in self._waiting + self._ending:
             call.index = len(events)

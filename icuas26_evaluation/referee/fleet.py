@@ -37,7 +37,7 @@ class Fleet:
         self, messages: Sequence[Message], snapshot: Snapshot, now: float, clock: ClockReading
     ) -> None:
         """Each is dated by how long before the mission time `now` it arrived."""
-        uavs, agents = self.uavs, self.agents
+        uavs, agents, clearances = self.uavs, self.agents, snapshot.clearances
         if clock.seems_paused:
             for uav in uavs:
                 uav.note_pause(clock.false_pause_seconds)
@@ -47,14 +47,15 @@ class Fleet:
             age = closed_at - message.arrival
             time = now - age * batch_rate if now > age * batch_rate else 0.0
             if type(message) is PoseMessage:
-                if message.occluded or not agents[message.agent].hear_pose(time, message):
+                agent, row = agents[message.agent], message.row
+                if message.occluded or not agent.hear_pose(time, message):
                     continue
-                if message.agent == len(uavs):
-                    self.agv.position = message.position
-                    continue
-                track_time = clock.time_of_sample(message.arrival, age)
-                clearance, contact = snapshot.clearances[message.row], contacts.get(message.row)
-                uavs[message.agent].take_pose(message, time, track_time, clearance, contact, clock)
+                if type(agent) is Uav:
+                    track_time = clock.time_of_sample(message.arrival, age)
+                    contact = contacts.get(row) if contacts else None
+                    agent.take_pose(message, time, track_time, clearances[row], contact, clock)
+                else:
+                    agent.position = message.position
             elif type(message) is BatteryMessage:
                 uavs[message.uav].take_battery(time, message)
             elif type(message) is ImageMessage:
