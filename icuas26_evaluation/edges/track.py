@@ -62,7 +62,8 @@ class Track:
         last_time, last_pose = self._last_time, self._last_pose
         elapsed = time - last_time if last_pose and time > last_time else 0.0
         self._last_time, self._last_pose = time, pose
-        self.observed_seconds += elapsed if elapsed < LONGEST_STEP_TIME else LONGEST_STEP_TIME
+        longest = LONGEST_STEP_TIME
+        self.observed_seconds += elapsed if elapsed < longest else longest  # noqa: FURB136 (faster)
         step = dist(pose, last_pose or pose)
         is_suspect = step >= _SHORTEST_JUMP or not self.trusted
         if is_suspect and not self._is_believed(pose, last_pose or pose, elapsed):

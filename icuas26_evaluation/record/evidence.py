@@ -85,9 +85,6 @@ class InterruptionCause(StrEnum):
     TIME_WENT_BACK = "its time went back"
 
 
-WRECKED = CollisionCause.WRECKED  # SHIM
-
-
 @dataclass(frozen=True)
 class Finding(Sparse, Variants):
     """One observation behind a call: who, when, where, and what was compared with what.
@@ -103,19 +100,6 @@ class Finding(Sparse, Variants):
     measured: float | None = None
     threshold: float | None = None
     unit: str | None = None
-    link: tuple[str, str] | None = None  # SHIM
-    ends: tuple[Position, Position] | None = None  # SHIM
-    cause: str | None = None  # SHIM
-    method: str | None = None  # SHIM
-    voxel_distance: float | None = None  # SHIM
-    mesh_distance: float | None = None  # SHIM
-    nearest: Position | None = None  # SHIM
-    other: str | None = None  # SHIM
-    place: Place | None = None  # SHIM
-    pad: Position | None = None  # SHIM
-    outside_base_by: float | None = None  # SHIM
-    first_jump_at: float | None = None  # SHIM
-    received: str | None = None  # SHIM
 
     def measuring(
         self: _SomeFinding, quantity: str, measured: float, threshold: float | None, unit: str
