@@ -161,6 +161,7 @@ def test_judging_a_cut_recording_says_how_much_was_read(text_log, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_damaged_recording_is_refused_or_judged_right(text_log, tmp_path):
     recording, chance = text_log.with_suffix(".mcap"), random.Random(4)
     whole, lines, refusals = recording.read_bytes(), text_log.read_text().splitlines(), 0
@@ -180,6 +181,7 @@ def test_a_damaged_recording_is_refused_or_judged_right(text_log, tmp_path):
     assert refusals > 10
 
 
+@pytest.mark.slow
 def test_one_bad_file_does_not_stop_the_rest(text_log, tmp_path):
     recording = text_log.with_suffix(".mcap")
     result = icuas26_eval("judge", recording, text_log, recording, "--out", tmp_path / "out")

@@ -106,6 +106,7 @@ def test_a_cut_bag_is_judged_and_the_user_is_told(tmp_path, judge, capsys):
     assert "run.mcap was cut short, at byte 100,000." in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_bad_bags_exit_2_with_one_message_each_and_do_not_stop_the_rest(tmp_path):
     (tmp_path / "notes.txt").write_text("no bag")
     paths = [
