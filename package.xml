@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>icuas26_evaluation</name>
-  <version>2.0.0</version>
+  <version>3.0.0</version>
   <description>The referee of the ICUAS'26 drone-swarm competition.</description>
   <maintainer email="maintainers@users.noreply.icuas26evaluation.example">The icuas26_evaluation contributors</maintainer>
   <license>MIT</license>

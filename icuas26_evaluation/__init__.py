@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from icuas26_evaluation.record.verdict import Verdict
     from icuas26_evaluation.world.maps.octomap_file import LoadedVoxelMap as VoxelMap
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 __all__ = [
     "Event",
     "Evidence",

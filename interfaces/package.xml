@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>icuas26_evaluation_interfaces</name>
-  <version>2.0.0</version>
+  <version>3.0.0</version>
   <description>The ComputeEdges service of the ICUAS'26 referee, its messages, and the Tick of its recordings.</description>
   <maintainer email="maintainers@users.noreply.icuas26evaluation.example">The icuas26_evaluation contributors</maintainer>
   <license>MIT</license>

@@ -11,7 +11,6 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(CHECKOUT))
 
 from icuas26_evaluation.common.errors import InputError, report_error  # noqa: E402
-from icuas26_evaluation.world.files import EMPTY  # noqa: E402
 from icuas26_evaluation.world.generation.arena_files import arena_files, write_files  # noqa: E402
 from icuas26_evaluation.world.generation.generator import (  # noqa: E402
     DEFAULT_SIZE,
@@ -19,6 +18,7 @@ from icuas26_evaluation.world.generation.generator import (  # noqa: E402
     MIN_SIZE,
     generate_arena,
 )
+from icuas26_evaluation.world.packages import EMPTY  # noqa: E402
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -63,7 +63,12 @@ def reached_from(folder):
 def test_imports_point_one_way(folder):
     (row,) = (number for number, folders in enumerate(ROWS) if folder in folders)
     forbidden = set().union(*ROWS[row:]) - {folder}
-    assert [module for each in forbidden for module in modules_in(each) if module in reached_from(folder)] == []
+    assert [
+        module
+        for each in forbidden
+        for module in modules_in(each)
+        if module in reached_from(folder)
+    ] == []
 
 
 @pytest.mark.parametrize("folder", sorted(set(FOLDERS) - {"nodes", "cli"}))
@@ -73,8 +78,12 @@ def test_only_the_nodes_need_ros(folder):
 
 @pytest.mark.parametrize("folder", ["edges", "referee"])
 def test_the_core_reads_no_clock_and_touches_no_file(folder):
-    assert [edge for edge in imports().out_edges(modules_in(folder)) if edge[1] in OUTSIDE_WORLD] == []
+    assert [
+        edge for edge in imports().out_edges(modules_in(folder)) if edge[1] in OUTSIDE_WORLD
+    ] == []
 
 
 def test_the_record_needs_only_the_standard_library():
-    assert {name for name in reached_from("record") if not name.startswith(NAME)} <= sys.stdlib_module_names
+    assert {
+        name for name in reached_from("record") if not name.startswith(NAME)
+    } <= sys.stdlib_module_names

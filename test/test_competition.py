@@ -29,7 +29,10 @@ def order_in(folder):
 
 def test_a_competition_from_the_first_run_to_the_published_results(tmp_path):
     package, results, site = tmp_path / "package", tmp_path / "results", tmp_path / "site"
-    write_files(arena_files(generate_arena(SEED), f"pillars_{SEED}", package / "worlds", package), overwrite=False)
+    write_files(
+        arena_files(generate_arena(SEED), f"pillars_{SEED}", package / "worlds", package),
+        overwrite=False,
+    )
     arena = {"world": f"pillars_{SEED}", "competition_dir": str(package)}
     parked = Flight(team_name="Dormant", start_timeout=30.0, **arena)
     parked.wait(31.0)
@@ -62,11 +65,15 @@ def test_a_competition_from_the_first_run_to_the_published_results(tmp_path):
 
     # The jury strikes a false crash, adds a missed one, and rules on three runs.
     struck, added = (logs[name].with_suffix(".txt") for name in ("cirrus_false_crash", "cirrus"))
-    struck.write_text("".join(line for line in struck.read_text().splitlines(True) if "crashed" not in line))
+    struck.write_text(
+        "".join(line for line in struck.read_text().splitlines(True) if "crashed" not in line)
+    )
     added.write_text(added.read_text() + "5.00: UAVs ['cf_1'] have collided with an obstacle.\n")
     assert sync_script(struck, added).returncode == 0
     command("rule", logs["borea_stopped"], "annul", "--reason", "The hall lost power.")
-    command("rule", logs["borea_as_aeras"], "--team", "Borea", "--reason", "The name was left over.")
+    command(
+        "rule", logs["borea_as_aeras"], "--team", "Borea", "--reason", "The name was left over."
+    )
     command("rule", logs["aeras"], "--deduct", "2", "--reason", "Late to the start.")
     command("rule", logs["borea"], "void", "--reason", "A person entered the arena.")
     command("rule", logs["borea"], "--withdraw", "1", "--reason", "That was after the landing.")
@@ -75,7 +82,14 @@ def test_a_competition_from_the_first_run_to_the_published_results(tmp_path):
     assert final == [("Borea", 1), ("Aeras", 2), ("Cirrus", 3), ("Dormant", None)]
 
     # Judged again under another rule, the crashed run keeps its added crash, and the what-if changes no place.
-    command("judge", logs["cirrus"].with_suffix(".mcap"), "--set", "min_battery=10", "--out", results / "what_if")
+    command(
+        "judge",
+        logs["cirrus"].with_suffix(".mcap"),
+        "--set",
+        "min_battery=10",
+        "--out",
+        results / "what_if",
+    )
     (what_if,) = (results / "what_if").glob("*.json")
     assert load_run(what_if).verdict.status == "void"
     assert order_in(results) == final
@@ -85,25 +99,41 @@ def test_a_competition_from_the_first_run_to_the_published_results(tmp_path):
 
     command("publish", results, "--out", site)
     assert "Provisional" not in page_words(site / "index.html")
-    assert re.findall("|".join(TEAMS), page_words(site / "index.html")) == [team for team, _ in final]
+    assert re.findall("|".join(TEAMS), page_words(site / "index.html")) == [
+        team for team, _ in final
+    ]
     reports = {team: sorted((site / "teams" / team).glob("run-*.html")) for team in TEAMS}
-    assert {team: len(each) for team, each in reports.items()} == {"Aeras": 2, "Borea": 3, "Cirrus": 2, "Dormant": 1}
+    assert {team: len(each) for team, each in reports.items()} == {
+        "Aeras": 2,
+        "Borea": 3,
+        "Cirrus": 2,
+        "Dormant": 1,
+    }
     told = {team: " ".join(map(page_words, each)) for team, each in reports.items()}
     assert re.search("Late to the start.", told["Aeras"])
     assert re.search("Annulled .* The hall lost power.", told["Borea"])
     assert "That was after the landing." in told["Borea"]
-    assert re.search("The video shows a landing. The machine.s own verdict was .void.", told["Cirrus"])
+    assert re.search(
+        "The video shows a landing. The machine.s own verdict was .void.", told["Cirrus"]
+    )
 
     # Nothing that was published holds a secret or another team's run.
     runs = [load_run(each) for each in chain(logs.values(), [what_if])]
-    hashes = {each.sha256[:8] for run in runs for each in (run.header.recording, *run.header.world_files.values())}
+    hashes = {
+        each.sha256[:8]
+        for run in runs
+        for each in (run.header.recording, *run.header.world_files.values())
+    }
     files = [path for path in site.rglob("*") if path.is_file()]
     assert len(files) == 1 + len(TEAMS) + 8
     for path in files:
         text = everything_in(path)[0] + str(path.relative_to(site))
         others = set(TEAMS) - {path.parent.name} if path.parent != site else ["run-1", "Late to"]
         forbidden = [str(SEED), "from GT", "log_", str(tmp_path), *hashes, *others]
-        assert ([each for each in forbidden if each in text], secrets_in(path, world)) == ([], []), path
+        assert ([each for each in forbidden if each in text], secrets_in(path, world)) == (
+            [],
+            [],
+        ), path
     for team, pages in reports.items():
         own = {run.summary.duration for run in runs if run.header.team == team}
         assert {page_data(each)["duration"] for each in pages} == own

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from icuas26_evaluation import __version__
-from icuas26_evaluation.jury.corrections import sync
+from icuas26_evaluation.jury.sync import sync
 from icuas26_evaluation.record.json_log import load_run, run_json
 from support.commands import icuas26_eval, judged
 from support.paths import REPO
@@ -31,7 +31,12 @@ def holds(now, stored):
 
 @pytest.mark.parametrize(
     ("version", "name", "reasons"),
-    [(1, RUN, {"T1", "X1"}), (1, "corrected", {"T1"}), (2, RUN, {"T1", "X2"}), (2, "corrected", set())],
+    [
+        (1, RUN, {"T1", "X1"}),
+        (1, "corrected", {"T1"}),
+        (2, RUN, {"T1", "X2"}),
+        (2, "corrected", set()),
+    ],
 )
 def test_the_logs_open_whole_with_their_stored_verdict(samples, version, name, reasons):
     path = samples / f"format_{version}" / f"{name}.json"
@@ -54,21 +59,29 @@ def test_a_format_1_log_is_never_sent_to_review(samples):
         uav["has_flown"] = False
     text_log.with_suffix(".json").write_text(json.dumps(document))
     text_log.write_text(re.sub(r"(?m)^(.*(battery|ending run))", r"#\1", text_log.read_text()))
-    assert sync(text_log).run.verdict.status == load_run(text_log.with_suffix(".json")).verdict.status == "valid"
+    assert (
+        sync(text_log).run.verdict.status
+        == load_run(text_log.with_suffix(".json")).verdict.status
+        == "valid"
+    )
 
 
 def test_a_format_1_recording_gives_its_live_events_and_a_grade_for_its_x1(samples, tmp_path):
     again = judged(samples / "format_1" / f"{RUN}.mcap", tmp_path / "out")
     (x1,) = (event["evidence"] for event in again["events"] if event["code"] == "X1")
     assert (x1["grade"], x1["findings"].pop()["method"]) == ("touch", "hull")
-    assert holds(again["events"], json.loads((samples / "format_1" / f"{RUN}.json").read_text())["events"])
+    assert holds(
+        again["events"], json.loads((samples / "format_1" / f"{RUN}.json").read_text())["events"]
+    )
     assert (again["format"], again["summary"]["real_time_factor"]) == (2, None)
 
 
 def test_a_format_2_recording_gives_its_live_log(samples, tmp_path):
     again = judged(samples / "format_2" / f"{RUN}.mcap", tmp_path / "out")
     stored = json.loads((samples / "format_2" / f"{RUN}.json").read_text())
-    assert [part for part in ("events", "summary", "verdict") if not holds(again[part], stored[part])] == []
+    assert [
+        part for part in ("events", "summary", "verdict") if not holds(again[part], stored[part])
+    ] == []
 
 
 def test_a_folder_of_both_formats_is_ranked_in_one_table(samples, tmp_path):

@@ -18,26 +18,27 @@ NOT_VALID = 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    kinds = "our .mcap, a rosbag2, a CSV, or a folder of them"
-    parser.add_argument("recordings", metavar="RECORDING", nargs="+", type=Path, help=kinds)
+    add, kinds = parser.add_argument, "our .mcap, a rosbag2, a CSV, or a folder of them"
+    add("recordings", metavar="RECORDING", nargs="+", type=Path, help=kinds)
     add_settings_options(parser)
-    parser.add_argument("--out", metavar="DIR", help=f"where the logs go (default: {DEFAULT_OUT})")
-    parser.add_argument("--json", action="store_true", help="print the JSON log; for a folder or several, a list")
-    parser.add_argument("--require-valid", action="store_true", help="exit with 1 if any verdict is not valid")
+    add("--out", metavar="DIR", help=f"where the logs go (default: {DEFAULT_OUT})")
+    add("--json", action="store_true", help="print the JSON log; for a folder or several, a list")
+    add("--require-valid", action="store_true", help="exit with 1 if any verdict is not valid")
 
 
 def run(arguments: argparse.Namespace) -> int:
     out = [RawSetting("results_dir", arguments.out, "--out")] if arguments.out else []
-    request = Request(arguments.params, dict(os.environ), [*given_settings(arguments), *out]).checked()
+    settings = [*given_settings(arguments), *out]
+    request = Request(arguments.params, dict(os.environ), settings).checked()
 
     from icuas26_evaluation.judging.many import judge_files
     from icuas26_evaluation.record.json_log import run_json
     from icuas26_evaluation.sources.folders import flights_in
 
-    paths = [flight for each in arguments.recordings for flight in flights_in(each)]
+    paths = [flight for path in arguments.recordings for flight in flights_in(path)]
     is_list = len(paths) > 1 or paths != arguments.recordings
     status, logs = 0, []
-    for number, (path, result) in enumerate(judge_files(paths, request), start=1):
+    for number, result in enumerate(judge_files(paths, request), start=1):
         if isinstance(result, InputError):
             status = report_error(result)
             continue
@@ -47,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
             logs.append(run_json(result.run).rstrip())
             sys.stderr.writelines(f"{remark}\n" for remark in result.remarks)
         else:
-            _show(result, f"[{number}/{len(paths)}] {path}" if is_list else "")
+            _show(result, f"[{number}/{len(paths)}] {result.source}" if is_list else "")
 
     if arguments.json and (is_list or status != BAD_INPUT):
         print("[" + ",\n".join(logs) + "]" if is_list else logs[0])
@@ -60,5 +61,7 @@ def _show(outcome: "JudgedFile", heading: str) -> None:
     from icuas26_evaluation.record.summary_text import summary_text
 
     summary = [summary_text(outcome.run, outcome.paths), *outcome.remarks]
-    lines = [printable(heading), *summary, ""] if heading else [*outcome.run.events, "", *summary]
-    print(*lines, sep="\n", flush=True)
+    if heading:
+        print(printable(heading), *summary, "", sep="\n", flush=True)
+    else:
+        print(*outcome.run.events, "", *summary, sep="\n", flush=True)

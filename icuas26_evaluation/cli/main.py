@@ -1,4 +1,4 @@
-"""The entry point. Each subcommand's module has `add_arguments(parser)` and `run(arguments) -> int`."""
+"""The entry point. A command's module has `add_arguments(parser)` and `run(arguments) -> int`."""
 
 import argparse
 import atexit
@@ -8,17 +8,17 @@ import sys
 from collections.abc import Sequence
 
 from icuas26_evaluation import __version__
-from icuas26_evaluation.cli.console import prepare_console
-from icuas26_evaluation.common.errors import InputError, report_error
+from icuas26_evaluation.common.errors import InputError, prepare_console, report_error
 
 COMMANDS = {
     "judge": "judge recordings or rosbag2 bags, with no ROS",
     "report": "write a run's HTML report",
-    "rule": "uphold, void or annul a run, deduct points or correct the team's name",
+    "plan": "draft contest.yaml, which declares a competition's teams and scenarios",
+    "rule": "uphold, void or annul a run, deduct points, or say which logs are one flight",
     "rank": "rank the teams in a folder of logs",
     "publish": "write a public leaderboard, and for each team a folder with its own runs",
     "bench": "play algorithms in the practice simulator, over worlds, seeds and settings",
-    "compare": "means with confidence intervals, paired differences and plots, from folders of runs",
+    "compare": "give means with intervals, paired differences and plots for folders of runs",
     "check": "check settings, world files and topics before a run",
     "autopilot": "score flights of Swarm's cf_autopilot",
     "autopilot-bench": "fly a policy on the maps of Swarm's cf_autopilot, and score it",
@@ -31,11 +31,12 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:  # not when called as a function
         prepare_console()
-        # Searching the libraries' objects for cycles, above all at exit, would take a fifth of a short command.
+        # Searching the libraries' objects for cycles would take a fifth of a short command.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(prog="icuas26-eval", description="The referee of the ICUAS'26 competition.")
+    about = "The referee of the ICUAS'26 competition."
+    parser = argparse.ArgumentParser(prog="icuas26-eval", description=about)
     parser.add_argument("--version", action="version", version=__version__)
     subparsers = parser.add_subparsers(dest="command", required=True)
     try:

@@ -9,10 +9,13 @@ from icuas26_evaluation.settings.layers import RawSetting, from_assignments
 
 
 def add_settings_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--competition", metavar="DIR", help="the package that holds worlds/ and config/")
-    parser.add_argument("--world", metavar="NAME", help="the world's name, such as icuas26_1 or empty")
-    parser.add_argument("--params", metavar="FILE", type=Path, help="a file like config/eval_params.yaml")
-    parser.add_argument("--set", metavar="KEY=VALUE", action="append", default=[], help="one setting; may be repeated")
+    add = parser.add_argument
+    add("--competition", metavar="DIR", help="the package that holds worlds/ and config/")
+    add("--world", metavar="NAME", help="the world's name, such as icuas26_1 or empty")
+    add("--params", metavar="FILE", type=Path, help="a file like config/eval_params.yaml")
+    add(
+        "--set", metavar="KEY=VALUE", action="append", default=[], help="a setting; may be repeated"
+    )
 
 
 def given_settings(arguments: argparse.Namespace) -> list[RawSetting]:
@@ -21,7 +24,8 @@ def given_settings(arguments: argparse.Namespace) -> list[RawSetting]:
         RawSetting("competition_dir", arguments.competition, "--competition"),
         RawSetting("world", arguments.world, "--world"),
     ]
-    return [each for each in named if each.raw is not None] + from_assignments(arguments.set)
+    given = [setting for setting in named if setting.raw is not None]
+    return given + from_assignments(arguments.set)
 
 
 def number_between(low: float, high: float, *, whole: bool = False) -> Callable[[str], float]:
@@ -36,12 +40,19 @@ def number_between(low: float, high: float, *, whole: bool = False) -> Callable[
     return parse
 
 
+def add_results_folder(parser: argparse.ArgumentParser) -> None:
+    searched = "searched for JSON logs, with its subfolders"
+    parser.add_argument("folder", metavar="DIR", type=Path, help=searched)
+
+
 def add_scoring(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--scoring", metavar="FILE", default="", help="the weights (default: config/scoring.yaml)")
+    weights = "the weights (default: config/scoring.yaml)"
+    parser.add_argument("--scoring", metavar="FILE", default="", help=weights)
 
 
 def add_reveal(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--reveal", action="store_true", help="write the jury's copy, which shows markers and pads")
+    jurys_copy = "write the jury's copy, which shows markers and pads"
+    parser.add_argument("--reveal", action="store_true", help=jurys_copy)
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -49,10 +60,11 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
-    whole = number_between(1, 1024, whole=True)
-    parser.add_argument("--workers", type=whole, metavar="N", help="jobs at a time (default: one for each core)")
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="run the jobs on this Dask cluster")
+    add, whole = parser.add_argument, number_between(1, 1024, whole=True)
+    add("--workers", type=whole, metavar="N", help="jobs at a time (default: one for each core)")
+    add("--scheduler", metavar="ADDRESS", help="run the jobs on this Dask cluster")
 
 
 def add_pictures(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--pictures", type=Path, metavar="DIR", help="write an SVG picture of each flight here")
+    pictures = "write an SVG picture of each flight here"
+    parser.add_argument("--pictures", type=Path, metavar="DIR", help=pictures)

@@ -1,62 +1,184 @@
-"""`icuas26-eval rule`: the jury's decisions on whole runs."""
+"""`icuas26-eval rule`: the jury's decisions on runs, flights and teams."""
 
 import argparse
-import sys
+import os
+from collections import defaultdict
+from contextlib import ExitStack
 from pathlib import Path
 
 from icuas26_evaluation.cli.options import number_between
-from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.errors import InputError, warn
+from icuas26_evaluation.common.text import printable
+from icuas26_evaluation.jury.deciding import JurySession, Motion, team_decisions
+from icuas26_evaluation.jury.ledger_file import LEDGER, absolute, find_root
+from icuas26_evaluation.jury.log_copies import unsynced_warning, update_flight
+from icuas26_evaluation.jury.log_files import Log
+from icuas26_evaluation.jury.results_folder import ResultsFolder, open_results
+from icuas26_evaluation.record.jury import Outcome
+from icuas26_evaluation.record.summary_text import summary_text, verdict_text
 
-_OUTCOMES = ("valid", "void", "annul")
+_OUTCOMES = {outcome.value for outcome in Outcome}
 _LONGEST_TEXT = 2000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = (
-        "%(prog)s LOG.json... [valid|void|annul] --reason TEXT [--deduct POINTS] [--team NAME] [--adopt] [--withdraw N]"
-    )
-    parser.add_argument(
+    parser.usage = "%(prog)s LOG.json... [valid|void|annul] --reason TEXT [OPTION]..."
+    add, points = parser.add_argument, number_between(0.01, 1e6)
+    add(
         "words",
         metavar="LOG.json",
         nargs="+",
-        help="the logs, then: valid upholds the run, void holds it against the team, annul sets it aside",
+        help="the logs, then: valid upholds the run, void holds it against the team, annul sets "
+        "it aside. The results folder with --team, in place of logs, stands for a whole team.",
     )
-    parser.add_argument("--reason", metavar="TEXT", type=_text, required=True, help="why; the run's report shows it")
-    parser.add_argument("--deduct", metavar="POINTS", type=number_between(0.01, 1e6), help="take these off the score")
-    parser.add_argument("--team", metavar="NAME", type=_text, help="the team's right name")
-    parser.add_argument("--adopt", action="store_true", help="make this log's settings the ones that count")
-    parser.add_argument("--withdraw", metavar="N", type=number_between(1, 1e6, whole=True), help="take ruling N back")
+    add("--reason", metavar="TEXT", type=_text, required=True, help="why; the team will read it")
+    add("--deduct", metavar="POINTS", type=points, default=0.0, help="take these off the score")
+    add("--team", metavar="NAME", type=_text, help="the team's right name")
+    add("--adopt", action="store_true", help="make this judging and its settings count")
+    add("--admit", action="store_true", help="let a run count that is outside the plan")
+    add("--withdraw", metavar="N", type=number_between(1, 1e6, whole=True), help="undo ruling N")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--join", action="store_true", help="these logs are one flight")
+    add("--separate", action="store_true", help="these logs are different flights")
+    add("--split", metavar="SECONDS", type=points, action="append", help="a new flight begins here")
+    add("--accept", action="store_true", help="put the rulings that this file brought in force")
+    add("--reject", action="store_true", help="turn them down")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    outcomes = {word.lower() for word in arguments.words}.intersection(_OUTCOMES)
+    paths, motion = _paths_and_motion(arguments)
+    if arguments.accept or arguments.reject:
+        _answer_offers(paths, motion, accept=arguments.accept)
+    elif arguments.join or arguments.separate:
+        _link(paths, motion, one_flight=arguments.join)
+    elif arguments.split:
+        _split(paths, motion, arguments.split)
+    elif not (motion.decides or motion.withdraw):
+        raise InputError("rule: nothing to rule; give valid, void, annul or an option of --help")
+    elif len(paths) == 1 and os.path.isdir(paths[0]):  # noqa: PTH112 - never raises
+        _rule_on_team(paths[0], motion)
+    else:
+        _rule_on_runs(paths, motion)
+    return 0
+
+
+def _paths_and_motion(arguments: argparse.Namespace) -> tuple[list[Path], Motion]:
+    outcomes = {word.lower() for word in arguments.words} & _OUTCOMES
     paths = [Path(word) for word in arguments.words if word.lower() not in _OUTCOMES]
     if len(outcomes) > 1 or not paths:
         raise InputError("rule: give the JSON log, and at most one of valid, void and annul")
     if paths[1:] and not (paths[-1].suffix or paths[-1].exists()):
         raise InputError(f"rule: {paths[-1].name[:60]!r} is not one of valid, void and annul")
-    if not (outcomes or arguments.deduct or arguments.team or arguments.adopt or arguments.withdraw):
-        raise InputError("rule: nothing to rule; give valid, void, annul, --deduct, --team, --adopt or --withdraw")
-
-    from icuas26_evaluation.common.text import printable
-    from icuas26_evaluation.jury.deciding import Proposal, decided_once_each, save_log
-    from icuas26_evaluation.jury.unsynced import unsynced_warning
-    from icuas26_evaluation.record.jury import Outcome
-    from icuas26_evaluation.record.summary_text import verdict_text
-
-    outcome = Outcome(*outcomes) if outcomes else None
-    motion = Proposal(
-        arguments.reason, outcome, arguments.deduct or 0.0, arguments.team, arguments.adopt, arguments.withdraw
+    motion = Motion(
+        reason=arguments.reason,
+        outcome=Outcome(*outcomes) if outcomes else None,
+        deduction=arguments.deduct,
+        team=arguments.team,
+        adopt=arguments.adopt,
+        admit=arguments.admit,
+        withdraw=arguments.withdraw,
     )
-    runs = decided_once_each(paths, motion)
-    for path in (path for path in paths if path not in runs):
-        print(printable(f"Left as it is: {path}, whose flight is ruled on in another of these logs"))
-    for path, ruled in runs.items():
-        save_log(ruled, path)
-        print(verdict_text(ruled), printable(f"Updated {path}"), sep="\n")
-        if warning := unsynced_warning(path, ruled):
-            print(printable(f"warning: {warning}"), file=sys.stderr)
-    return 0
+    for option in ("join", "separate", "split", "accept", "reject"):
+        if getattr(arguments, option) and (motion.decides or motion.withdraw):
+            raise InputError(f"rule: --{option} takes only --reason; rule on the run afterwards")
+    return list(dict.fromkeys(paths)), motion
+
+
+def _rule_on_runs(paths: list[Path], motion: Motion) -> None:
+    """Nothing is written unless the motion holds for every log."""
+    with ExitStack() as stack:
+        ruled = []
+        for root, own in sorted(_by_results_folder(paths).items()):
+            results = stack.enter_context(open_results(root))
+            session = JurySession(results, motion)
+            lost = [path for path in own if session.rule_on_lost_log(path)]
+            logs = [session.open_log(path) for path in own if path not in lost]
+            ruled.append((results, lost, logs, session.rule_on_runs(logs)))
+        for results, lost, logs, first_logs in ruled:
+            results.save()
+            for path in lost:
+                _say(f"Entered in {results.file.path}: the ruling on the lost log {path}")
+            for path in {log.path for log in logs} - {log.path for log in first_logs}:
+                _say(f"{path} is the same flight as another of these logs, and is ruled on once")
+            _update(results, first_logs)
+
+
+def _rule_on_team(folder: Path, motion: Motion) -> None:
+    from icuas26_evaluation.ranking.standings import rank_folder
+
+    root = find_root(folder) or folder
+    if motion.team:
+        rank_folder(root).check_team(motion.team)
+    with open_results(root) as results:
+        JurySession(results, motion).rule_on_team()
+        results.save()
+        number = motion.withdraw or len(team_decisions(results.ledger))
+    _say(f"Team ruling {number} is {'withdrawn' if motion.withdraw else 'entered'} in {root}")
+
+
+def _link(paths: list[Path], motion: Motion, *, one_flight: bool) -> None:
+    with open_results(_one_results_folder(paths)) as results:
+        session = JurySession(results, motion)
+        logs = [session.open_log(path) for path in paths]
+        session.link(logs, one_flight=one_flight)
+        results.save()
+        _update(results, logs)
+
+
+def _split(paths: list[Path], motion: Motion, cuts: list[float]) -> None:
+    from icuas26_evaluation.judging.many import judge_in_parts
+
+    if paths[1:]:
+        raise InputError("rule: --split takes one log")
+    with open_results(paths[0].parent) as results:
+        session = JurySession(results, motion)
+        log = session.open_log(paths[0])
+        parts = judge_in_parts(log, cuts)
+        session.split(log)
+        results.save()
+    for part in (part.filed() for part in parts):
+        print(summary_text(part.run, part.paths), *part.remarks, "", sep="\n")
+    _say(f"These parts count in place of {log.path}. Give --team to any that has no team.")
+
+
+def _answer_offers(paths: list[Path], motion: Motion, *, accept: bool) -> None:
+    # A ledger that arrived is answered in the results folder above its own.
+    inside = [absolute(path).parent if path.name == LEDGER else path for path in paths]
+    with open_results(_one_results_folder(inside)) as results:
+        count, logs = JurySession(results, motion).answer_offers(paths, accept=accept)
+        results.save()
+        _update(results, logs)
+    _say(f"{count} ruling(s) {'accepted' if accept else 'rejected'} in {results.root}")
+
+
+def _by_results_folder(paths: list[Path]) -> dict[Path, list[Path]]:
+    """A log that has no ledger above it shares a new one with the logs further up."""
+    roots = {path: find_root(path.parent) for path in paths}
+    loose = sorted({absolute(path.parent) for path, root in roots.items() if root is None})
+    grouped = defaultdict(list)
+    for path, root in roots.items():
+        grouped[root or next(up for up in loose if up in absolute(path).parents)].append(path)
+    return grouped
+
+
+def _one_results_folder(paths: list[Path]) -> Path:
+    first, *others = _by_results_folder(paths)
+    if others:
+        raise InputError(f"{first} and {others[0]} are two results folders; gather the logs in one")
+    return first
+
+
+def _update(results: ResultsFolder, logs: list[Log]) -> None:
+    for log in logs:
+        run = update_flight(results, log)
+        print(verdict_text(run))
+        _say(f"Updated {log.path}")
+        if warning := unsynced_warning(log.path, run):
+            warn(warning)
+
+
+def _say(line: str) -> None:
+    print(printable(line))
 
 
 def _text(typed: str) -> str:

@@ -3,18 +3,16 @@
 import argparse
 from pathlib import Path
 
-from icuas26_evaluation.cli.console import prepare_console
-from icuas26_evaluation.common.errors import InputError, report_error
+from icuas26_evaluation.common.errors import InputError, prepare_console, report_error
 from icuas26_evaluation.common.text import printable
-from icuas26_evaluation.jury.corrections import Synced, sync
+from icuas26_evaluation.jury.sync import Synced, sync
 from icuas26_evaluation.record.summary_text import summary_text
 
 
 def main() -> int:
     prepare_console()
-    parser = argparse.ArgumentParser(
-        description="Rebuild a run's JSON log, verdict and score from its edited text log."
-    )
+    about = "Enter the edits of a text log as rulings, and update its JSON log, verdict and score."
+    parser = argparse.ArgumentParser(description=about)
     parser.add_argument("logs", metavar="LOG.txt", nargs="+", type=Path)
     status = 0
     for path in parser.parse_args().logs:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from itertools import count
@@ -81,7 +82,9 @@ def write_own_file(path: Path, data: bytes, opening: bytes) -> None:
     """
     with writing(path):
         if path.exists() and not starts_with(path, opening):
-            raise InputError(f"{path}: exists and is not as this command writes it; move it away, or give --out")
+            raise InputError(
+                f"{path}: exists and is not as this command writes it; move it away, or give --out"
+            )
         path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, data)
 
@@ -96,3 +99,16 @@ def unused_names(stem: str, joint: str = "_run") -> Iterator[str]:
     """The names to try in turn: `stem`, `stem_run2`, `stem_run3` and so on."""
     yield stem
     yield from (f"{stem}{joint}{number}" for number in count(2))
+
+
+def prepare_folder(results_dir: str) -> Path:
+    """Make it, and find out before the run whether results can be written there."""
+    try:
+        folder = Path(results_dir or ".").expanduser().absolute()
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(b"\n")
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise InputError(f"{results_dir}: results cannot be written there: {cause}") from error
+    return folder

@@ -16,12 +16,17 @@ def styled(value: object, style: str = "") -> Text:
     return value if isinstance(value, Text) else Text(printable(value), style)
 
 
-def table_text(header: Sequence[str], rows: Iterable[Sequence[object]], right: Collection[str] = ()) -> str:
-    """A table for standard output: on a terminal, coloured and folded to fit. `right` names columns of figures."""
+def table_text(
+    header: Sequence[str], rows: Iterable[Sequence[object]], right: Collection[str] = ()
+) -> str:
+    """On a terminal it is coloured and folded to fit. `right` names the columns of figures."""
     console = Console()
     if not console.is_terminal:
         console.width = _PIPE_WIDTH
-    columns = [Column(styled(name), justify="right" if name in right else "left", overflow="fold") for name in header]
+    columns = [
+        Column(styled(name), justify="right" if name in right else "left", overflow="fold")
+        for name in header
+    ]
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*map(styled, row))

@@ -11,11 +11,13 @@ _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 def parse_number(text: str, *, comma_is_decimal: bool = False) -> float:
     """A finite number as people type it. Raises ValueError with a message for the user.
 
-    `1,500` could be two different numbers, so it is refused unless the caller knows that commas are decimal.
+    `1,500` could be two numbers, so it is refused unless the caller knows that commas are decimal.
     """
     typed = text.strip().replace("\N{MINUS SIGN}", "-")
     if not comma_is_decimal and _THOUSANDS_OR_DECIMAL.fullmatch(typed):
-        raise ValueError(f"{typed!r} is ambiguous; write {typed.replace(',', '')} or {typed.replace(',', '.')}")
+        raise ValueError(
+            f"{typed!r} is ambiguous; write {typed.replace(',', '')} or {typed.replace(',', '.')}"
+        )
     try:
         number = float(typed.replace(",", "."))
     except ValueError:

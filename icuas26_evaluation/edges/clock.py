@@ -169,8 +169,6 @@ class MissionClock:
         self._restarted = False
         self._followed_real_seconds = self._followed_mission_seconds = 0.0
 
-    paused_for, running, rate = 0.0, False, 1.0  # SHIM
-
     def read(
         self, messages: Sequence[Message], closed_at: float, now: float, *, fresh: bool
     ) -> ClockReading:

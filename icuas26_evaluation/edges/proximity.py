@@ -59,7 +59,7 @@ class Proximity:
     def __init__(self, world: World, settings: Settings) -> None:
         # Imported late, so that reading a log does not load the compiler.
         from icuas26_evaluation.geometry.kernels import specialise
-        from icuas26_evaluation.geometry.kernels.approaches import Rules, check_stretches
+        from icuas26_evaluation.geometry.kernels.approaches import CollisionRules, check_stretches
         from icuas26_evaluation.geometry.kernels.triangles import count_solids
         from icuas26_evaluation.geometry.mesh import build_tree
         from icuas26_evaluation.geometry.voxel_map import VoxelMap
@@ -76,7 +76,7 @@ class Proximity:
         radius = 0.0 if settings.collision_method == "glitch" else float(settings.collision_radius)
         first_layer_bottom = max(lowest, voxels.layer_bottom(first_layer))
         base_solids = count_solids(tree, (*world.base.centre, floor), np.empty((0, 6)))
-        rules = Rules(
+        rules = CollisionRules(
             radius=radius,
             apron=APRON,
             hull_radius=min(float(settings.hull_radius), radius),

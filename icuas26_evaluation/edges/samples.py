@@ -116,9 +116,6 @@ def stranger_sample(
     return (arrival, STRANGER, number, *position, *orientation)
 
 
-def sample(time: float, kind: SampleKind, agent: int, xyz: Point = (0, 0, 0), orientation: Quaternion = NO_ORIENTATION) -> Sample: return (time, kind, agent, *xyz, *orientation)  # fmt: skip # noqa # SHIM
-
-
 def sample_array(samples: Sequence[Sample]) -> Floats:
     """The rows as `Batch.samples`."""
     return np.array(samples, dtype=np.float64).reshape(len(samples), SAMPLE_WIDTH)

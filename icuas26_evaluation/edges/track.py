@@ -10,7 +10,6 @@ from collections.abc import Callable
 from math import dist, hypot, inf
 
 from icuas26_evaluation.common.arrays import Point
-from icuas26_evaluation.edges.messages import usable as usable  # SHIM
 from icuas26_evaluation.settings import Settings
 
 GROUND_HEIGHT = 0.25

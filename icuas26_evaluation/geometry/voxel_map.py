@@ -1,5 +1,6 @@
 """A map of occupied voxels, with exact line of sight and exact clearance."""
 
+import hashlib
 import math
 from itertools import count
 from typing import TYPE_CHECKING
@@ -65,6 +66,11 @@ class VoxelMap:
     def open_space(cls) -> "VoxelMap":
         """A map with no obstacle."""
         return cls(np.zeros((1, 1, 1), dtype=bool), (0.0, 0.0, 0.0), 1.0)
+
+    def digest(self) -> str:
+        """The same for maps with the same voxels, whichever file they came from."""
+        place = repr((self.shape, self.resolution, np.round(self.origin, 6).tolist())).encode()
+        return hashlib.sha256(place + self._packed.tobytes()).hexdigest()
 
     def occupied(self) -> Bools:
         """A copy of the array that the map was made from."""

@@ -1,15 +1,17 @@
 """A growing file that loses nothing while the disk is full, or when it is deleted."""
 
+import fcntl
 import hashlib
 import io
 import os
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 
 class Appender(io.BufferedIOBase):
-    """Holds what is written until `drain` gets it onto the disk. It can be written to before it has a file."""
+    """Holds what is written until `drain` gets it onto the disk, also before it has a file."""
 
     def __init__(self) -> None:
         self.path: Path | None = None
@@ -22,6 +24,8 @@ class Appender(io.BufferedIOBase):
     def create(self, path: Path) -> None:
         self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o666)
         self.path = path
+        with suppress(OSError):  # it tells other commands that the run goes on
+            fcntl.flock(self._descriptor, fcntl.LOCK_EX)
 
     def write(self, data: Any, /) -> int:
         self._pending += data
@@ -33,7 +37,8 @@ class Appender(io.BufferedIOBase):
     def drain(self) -> None:
         if self._descriptor is None or self.path is None:
             return
-        if not (self.path.exists() and os.path.samestat(self.path.stat(), os.fstat(self._descriptor))):
+        ours = os.fstat(self._descriptor)
+        if not (self.path.exists() and os.path.samestat(self.path.stat(), ours)):
             self._recreate(self.path, self._descriptor)
         while self._pending:
             written = os.write(self._descriptor, self._pending)
@@ -42,7 +47,7 @@ class Appender(io.BufferedIOBase):
             del self._pending[:written]
 
     def _recreate(self, path: Path, orphan: int) -> None:
-        """Someone deleted the file, or an editor saved another in its place, which is kept beside it."""
+        """Someone deleted the file, or an editor saved another in its place, which is kept."""
         everything = self.contents()
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists():

@@ -17,9 +17,11 @@ _TICKS_BETWEEN_SAVES = 500
 
 
 class OfflineReferee:
-    """Give it ticks until `logger.ended` or there are no more, then call `finish`, or `discard` after a failure."""
+    """Give it ticks until `logger.ended`, then call `finish`, or `discard` after a failure."""
 
-    def __init__(self, header: Header, settings: Settings, files: WorldFiles, world: World, *, write: bool) -> None:
+    def __init__(
+        self, header: Header, settings: Settings, files: WorldFiles, world: World, *, write: bool
+    ) -> None:
         """With `write`, the logs and the recording go into `settings.results_dir`."""
         self._header = header
         self._replay = Replay(world, settings)
@@ -38,7 +40,7 @@ class OfflineReferee:
         return events
 
     def finish(self, notes: Iterable[str] = ()) -> Run:
-        """The run. `notes` say what was amiss with the source, and replace those in the header."""
+        """The run. `notes` say what was amiss with the source, and replace the header's."""
         header = replace(self._header, notes=tuple(notes))
         owed = self.logger.finish()
         if self.output is None:

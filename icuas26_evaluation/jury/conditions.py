@@ -3,10 +3,11 @@
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.settings.schema import PARAMETERS
 
-_DEFAULTS = {name: each.default for name, each in PARAMETERS.items() if each.decides}
-_INCIDENTAL = {name for name, each in PARAMETERS.items() if not each.decides} - {"world"}
+DEFAULTS = {name: setting.default for name, setting in PARAMETERS.items() if setting.decides}
+_INCIDENTAL = PARAMETERS.keys() - DEFAULTS.keys() - {"world"}
 
 
 def conditions(header: Header) -> dict[str, object]:
-    """The world, its files and the deciding settings. One that the log's release lacked has today's default."""
-    return _DEFAULTS | {name: value for name, value in header.settings_and_hashes.items() if name not in _INCIDENTAL}
+    """The world and the deciding settings. One that the log's release lacked has its default."""
+    known = header.settings_and_hashes
+    return DEFAULTS | {name: known[name] for name in known if name not in _INCIDENTAL}

@@ -1,100 +1,189 @@
-"""Entering the jury's decisions in a run's JSON log."""
+"""The jury's decisions, as `icuas26-eval rule` enters them in the ledger."""
 
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta, timezone
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import combinations
 from pathlib import Path
 
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.common.files import replace_file
+from icuas26_evaluation.jury.apply import apply, decisions_in
 from icuas26_evaluation.jury.conditions import conditions
-from icuas26_evaluation.jury.matching import same_flight
-from icuas26_evaluation.jury.merging import merged_decisions
-from icuas26_evaluation.jury.nearby import ruled_siblings
-from icuas26_evaluation.record.json_log import load_run, run_json
-from icuas26_evaluation.record.jury import TIME_FORMAT, Decision, Outcome, Withdrawal
-from icuas26_evaluation.record.run import Run, conclude
-
-_LIVE_LOG_INTERVAL = 2.5
-"""A referee that is still running writes its log anew within this many seconds."""
+from icuas26_evaluation.jury.entries import (
+    TEAMS,
+    Answered,
+    Decided,
+    Linked,
+    Split,
+    Withdrawn,
+)
+from icuas26_evaluation.jury.flights import Flight
+from icuas26_evaluation.jury.ledger import Ledger
+from icuas26_evaluation.jury.ledger_file import LEDGER
+from icuas26_evaluation.jury.log_files import Log, is_being_written
+from icuas26_evaluation.jury.matching import shared_poses, start_offset
+from icuas26_evaluation.jury.results_folder import ResultsFolder
+from icuas26_evaluation.record.json_log import load_run
+from icuas26_evaluation.record.jury import (
+    TIME_FORMAT,
+    Decision,
+    Outcome,
+    Withdrawal,
+    time_now,
+)
+from icuas26_evaluation.record.run import Run
 
 
 @dataclass(frozen=True)
-class Proposal:
-    """What the jury wants, and why."""
+class Motion:
+    """What the jury rules on a run or on a team, and why."""
 
     reason: str
     outcome: Outcome | None = None
     deduction: float = 0.0
     team: str | None = None
     adopt: bool = False
+    admit: bool = False
     withdraw: int | None = None
     """The number of an earlier decision."""
 
-
-def decided_once_each(paths: Sequence[Path], motion: Proposal) -> dict[Path, Run]:
-    """The runs once the motion is carried, but only the first log of each flight. Nothing is written."""
-    runs: dict[Path, Run] = {}
-    for path in dict.fromkeys(paths):
-        run = _decided(_opened(path), motion, path)
-        twin = next((each for each in runs if same_flight(run, runs[each]) is not None), None)
-        if twin is None:
-            runs[path] = run
-        elif motion.adopt and runs[twin].header.changes_from(conditions(run.header)):
-            raise InputError(f"{twin} and {path} are one flight under different settings; adopt one of them")
-    return runs
+    @property
+    def decides(self) -> bool:
+        """Whether it holds a new decision."""
+        return bool(self.outcome or self.deduction or self.team or self.adopt or self.admit)
 
 
-def _opened(path: Path) -> Run:
-    """The run, with the decisions in its flight's other logs, so that they have the same numbers in each."""
-    if path.suffix.lower() in (".txt", ".mcap", ".html"):
-        raise InputError(f"{path}: give the JSON log, {path.with_suffix('.json').name}")
-    run = load_run(path)
-    if not run.whole:
-        raise InputError(f"{path}: is cut short; sync its text log or judge its recording again, and rule on that")
-    if run.header.source == "live" and not run.verdict.finished and _is_being_written(path):
-        raise InputError(f"{path}: the run is still being judged, and the referee would write over a ruling")
-    folder = path.resolve().parent
-    siblings = ruled_siblings(run, [folder, folder.parent]).values()
-    return _with_decisions(run, merged_decisions([run, *(each.run for each in siblings)]))
+def team_decisions(ledger: Ledger) -> tuple[Decision, ...]:
+    """The penalties of whole teams, oldest first."""
+    return decisions_in(ledger.rulings_on(ledger.flight_of(TEAMS)))
 
 
-def _decided(run: Run, motion: Proposal, path: Path) -> Run:
-    decisions = list(run.jury.decisions)
-    now = datetime.now(timezone.utc).replace(tzinfo=None)
-    if decisions:  # the latest decision wins, even if this machine's clock is behind
-        now = max(now, datetime.strptime(decisions[-1].made_at, TIME_FORMAT) + timedelta(microseconds=1))
-    made_at = now.strftime(TIME_FORMAT)
-    if motion.withdraw is not None:
-        standing = [number for number, each in enumerate(decisions, start=1) if not each.withdrawal]
-        if motion.withdraw not in standing:
-            listed = ", ".join(map(str, standing)) or "none"
-            raise InputError(f"{path}: has no ruling {motion.withdraw} to withdraw; those that stand: {listed}")
-        index = motion.withdraw - 1
-        decisions[index] = replace(decisions[index], withdrawal=Withdrawal(made_at, motion.reason))
-    if motion.outcome or motion.deduction or motion.team or motion.adopt:
-        overrules = tuple(each.message for each in run.verdict.reasons if motion.outcome is Outcome.VALID)
-        adopts = conditions(run.header) if motion.adopt else None
-        decisions.append(
-            Decision(made_at, motion.reason, motion.outcome, overrules, motion.deduction, motion.team, adopts)
-        )
-    return _with_decisions(run, tuple(decisions))
+class JurySession:
+    """One command's rulings in one results folder. Nothing is written until the caller saves."""
+
+    def __init__(self, results: ResultsFolder, motion: Motion) -> None:
+        results.start()
+        self._results, self._ledger, self._motion = results, results.ledger, motion
+        self._last_time = ""
+
+    def open_log(self, path: Path) -> Log:
+        if path.suffix.lower() in (".txt", ".mcap", ".html"):
+            raise InputError(f"{path}: give the JSON log, {path.with_suffix('.json').name}")
+        if is_being_written(path):
+            raise InputError(f"{path}: the run is still being judged; rule when it has ended")
+        log = Log(path, load_run(path))
+        if self._motion.outcome is Outcome.VALID and not log.run.whole:
+            raise InputError(f"{path}: is cut short; judge its recording again, and uphold that")
+        self._results.enter(log)
+        return log
+
+    def rule_on_runs(self, logs: Sequence[Log]) -> list[Log]:
+        """Once on each flight. Gives the logs that were ruled on."""
+        first: dict[Flight, Log] = {}
+        for log in logs:
+            header = log.run.header
+            ruled_on = first.setdefault(self._ledger.flight_of(header.capture), log)
+            if ruled_on is log:
+                self._rule(header.capture, apply(log.run, self._ledger), log.path)
+            elif self._motion.adopt and header.changes_from(conditions(ruled_on.run.header)):
+                both = f"{ruled_on.path} and {log.path} are one flight under different settings"
+                raise InputError(f"{both}; adopt one of them")
+        return list(first.values())
+
+    def rule_on_lost_log(self, path: Path) -> bool:
+        """Whether the ledger knew a log at this path that can no longer be read."""
+        entered = self._ledger.at_path.get(self._results.name_of(path))
+        if entered is None or self._results.load(entered) or _opens(path):
+            return False
+        if self._motion.outcome is not Outcome.ANNUL and self._motion.decides:
+            remedy = "judge its recording again, or annul the run"
+            raise InputError(f"{path}: is lost or damaged; {remedy}")
+        self._rule(entered.capture, None, path)
+        return True
+
+    def rule_on_team(self) -> None:
+        motion = self._motion
+        if motion.outcome not in (None, Outcome.VOID) or motion.adopt or motion.admit:
+            raise InputError("rule: a whole team takes void, --deduct or --withdraw")
+        if not (motion.withdraw or (motion.team and (motion.outcome or motion.deduction))):
+            raise InputError("rule: on a folder, give --team NAME with void or --deduct")
+        self._rule(TEAMS, None, self._results.root)
+
+    def link(self, logs: Sequence[Log], *, one_flight: bool) -> None:
+        """Say that these are one flight, or that no two of them are."""
+        runs = list({log.run.header.capture: log.run for log in logs}.values())
+        if len(runs) < 2:
+            raise InputError(f"{logs[0].path}: name a log of another referee or file beside it")
+        for run, other in combinations(runs, 2):
+            shared = shared_poses(run, other)
+            shift = shared.shift if shared else start_offset(run, other)
+            captures, made_at = (run.header.capture, other.header.capture), self._time()
+            self._results.add(Linked(*captures, one_flight, shift, made_at, self._motion.reason))
+
+    def split(self, log: Log) -> None:
+        self._results.add(Split(log.run.header.capture, self._time(), self._motion.reason))
+
+    def answer_offers(self, paths: Sequence[Path], *, accept: bool) -> tuple[int, list[Log]]:
+        """Gives how many rulings had come with these files, and those of them that are logs."""
+        results, count = self._results, 0
+        logs = {results.name_of(log.path): log for log in results.scan(results.root).logs}
+        waiting = results.waiting_offers()
+        for path in paths:
+            if rulings := waiting.pop(results.name_of(path), None):
+                ids = tuple(ruling.id for ruling in rulings)
+                results.add(Answered(ids, accept, self._time(), self._motion.reason))
+                results.take(rulings if accept else ())
+                count += len(rulings)
+                if accept and path.name == LEDGER:
+                    results.include(path)
+        if not count:
+            raise InputError(f"{paths[0]}: brought no rulings that wait for the jury")
+        return count, [logs[name] for name in map(results.name_of, paths) if name in logs]
+
+    def _rule(self, capture: str, run: Run | None, path: Path) -> None:
+        motion = self._motion
+        earlier = decisions_in(self._ledger.rulings_on(self._ledger.flight_of(capture)))
+        made_at = self._time(after=earlier[-1].made_at if earlier else "")
+        if motion.withdraw:
+            standing = {n: old for n, old in enumerate(earlier, start=1) if not old.withdrawal}
+            if motion.withdraw not in standing:
+                raise InputError(
+                    f"{path}: has no ruling {motion.withdraw} to withdraw; "
+                    f"those that stand: {', '.join(map(str, standing)) or 'none'}"
+                )
+            withdrawal = Withdrawal(made_at, motion.reason)
+            self._results.add(Withdrawn(capture, standing[motion.withdraw].made_at, withdrawal))
+        if motion.outcome or motion.deduction or (run and motion.decides):
+            self._results.add(Decided(capture, _decision(motion, made_at, run)))
+
+    def _time(self, after: str = "") -> str:
+        """A ruling's time is its id, and the later one wins even if this clock is behind."""
+        now, latest = time_now(), max(after, self._last_time)
+        if now <= latest:
+            later = datetime.strptime(latest, TIME_FORMAT) + timedelta(microseconds=1)
+            now = later.strftime(TIME_FORMAT)
+        self._last_time = now
+        return now
 
 
-def save_log(run: Run, path: Path) -> None:
-    """Replace the JSON log in one step. The text log holds only calls, and stays as it is."""
+def _opens(path: Path) -> bool:
     try:
-        replace_file(path.resolve(), run_json(run).encode())
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+        return bool(load_run(path))
+    except InputError:
+        return False
 
 
-def _with_decisions(run: Run, decisions: tuple[Decision, ...]) -> Run:
-    return conclude(run.header, run.events, run.summary, run.rulings, replace(run.jury, decisions=decisions))
-
-
-def _is_being_written(path: Path) -> bool:
-    written = path.stat().st_mtime
-    time.sleep(min(max(written + _LIVE_LOG_INTERVAL - time.time(), 0.0), _LIVE_LOG_INTERVAL))
-    return path.stat().st_mtime != written
+def _decision(motion: Motion, made_at: str, run: Run | None) -> Decision:
+    reasons = run.verdict.reasons if run and motion.outcome is Outcome.VALID else ()
+    adopted = run.header if run and motion.adopt else None
+    return Decision(
+        made_at=made_at,
+        reason=motion.reason,
+        outcome=motion.outcome,
+        overrules=tuple(reason.message for reason in reasons),
+        deduction=motion.deduction,
+        team=motion.team,
+        adopts=conditions(adopted) if adopted else None,
+        judging=adopted.judging if adopted else None,
+        admits=motion.admit,
+    )

@@ -1,17 +1,24 @@
-"""Whether two logs are of one flight, though they come from two referees, or from a bag and a recording."""
+"""Whether two captures are of one flight. It is asked once, and the ledger keeps the answer.
 
+A bag carries the live referee's id. Without a shared id, poses decide: every log keeps a trace of
+a few hashed poses, and all who heard the same messages keep the same ones. A real estimator's
+noise never repeats, so shared noisy poses prove one flight, or else a replay. A script's poses
+do repeat, so there the teams, the clocks and the calls must agree as well.
+"""
+
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from math import inf
 from statistics import median
-from unicodedata import normalize
 
-from icuas26_evaluation.jury.same_story import tell_the_same
-from icuas26_evaluation.record.events import Effect, Event, Kind
+from icuas26_evaluation.jury.entries import Doubt, Matched
+from icuas26_evaluation.jury.teams import is_named, team_key, teams_differ
+from icuas26_evaluation.record.events import Effect, Kind
+from icuas26_evaluation.record.evidence import Place
 from icuas26_evaluation.record.measured import TRACE_LENGTH, Trace
 from icuas26_evaluation.record.run import Run
 
-_UNNAMED = "team"
 _FEWEST_POSES = 3
 _FEWEST_CALLS = 2
 _AGREEING = 0.6
@@ -19,9 +26,12 @@ _AGREEING = 0.6
 _AGREEING_AT_ANOTHER_TIME = 0.9
 """A simulator in lock-step repeats even its noise, up to where two flights part."""
 _IN_STEP = 2.0
+"""Seconds. It is also how long a listener that joins late takes to call what it finds."""
+_SAME_CALL = 0.75
 _CLOCKS_AGREE = 15.0
 _LONGEST_WAIT = 120.0
-"""Seconds by which two logs of one flight may have been started apart, where only their calls can be compared."""
+"""Seconds by which two logs of one flight may start apart, where only calls can be compared."""
+_LONGEST_RESTART = 600.0
 
 
 @dataclass(frozen=True)
@@ -35,79 +45,223 @@ class SharedPoses:
     """The share of the poses that both should have picked, and did."""
 
 
-def team_key(name: str) -> str:
-    """Names that differ only in letter case or spacing are one team's."""
-    return " ".join(normalize("NFC", name).casefold().split())
+def match(run: Run, other: Run) -> Matched | None:
+    """None for two captures that have nothing to do with each other."""
+
+    def answer(shift: float, *, one_flight: bool, doubt: Doubt | None = None) -> Matched:
+        return Matched(run.header.capture, other.header.capture, one_flight, shift, doubt)
+
+    shared, same_id = shared_poses(run, other), _have_one_id(run, other)
+    if shared and _heard_together(run, other, shared, same_id=same_id):
+        return answer(shared.shift, one_flight=True)
+    shift = shared.shift if shared else start_offset(run, other)
+    if shared:
+        is_suspect = same_id or _are_noisy(run, other)
+        return answer(shift, one_flight=False, doubt=Doubt.REPLAY) if is_suspect else None
+    if same_id:  # anyone can publish an id, and an idle referee's stays latched
+        overlap = -_real_seconds(other) <= shift <= _real_seconds(run)
+        agree = overlap and not _teams_differ(run, other)
+        return answer(shift, one_flight=agree, doubt=None if agree else Doubt.SAME_ID)
+    if (by_calls := _shift_of_calls(run, other)) is not None:
+        return answer(by_calls, one_flight=True)
+    if _continues(run, other) or _continues(other, run):
+        return answer(shift, one_flight=True, doubt=Doubt.RESTART)
+    return None
 
 
-def same_flight(run: Run, other: Run) -> float | None:
-    """For logs of one flight, the seconds to add to a time in `other` to get that moment in `run`. Else None."""
-    if _same_input(run, other):
-        return None if _one_script_of_two_teams(run, other) else 0.0
-    if run.header.practice or other.header.practice:  # an episode has one referee, and a seed repeats its poses
+def poses_suffice(run: Run) -> bool:
+    """Whether a capture of the same flight must share poses with this one, or its id."""
+    return _has_trace(run) and not run.header.hardware and not _begins_in_flight(run)
+
+
+def start_offset(run: Run, other: Run) -> float:
+    """By their clocks, how many seconds after `run` the other started. 0 if that is unknown."""
+    starts = _start(run), _start(other)
+    return 0.0 if inf in starts else starts[1] - starts[0]
+
+
+def shared_poses(run: Run, other: Run) -> SharedPoses | None:
+    """None unless the two heard the same poses, to the last bit, while both were listening."""
+    ours, theirs = run.summary.trace, other.summary.trace
+    if not (ours and theirs):
         return None
-    noisy, both_files = _are_noisy(run, other), bool(run.header.source_file and other.header.source_file)
-    if both_files and not noisy and (_teams_differ(run, other) or _task(run) != _task(other)):
+    here, there = _by_digest(ours), _by_digest(theirs)
+    if len(shared := here.keys() & there.keys()) < _FEWEST_POSES:
         return None
-    if shared := shared_poses(run, other):
-        shift = shared.shift if _heard_together(run, other, shared, both_files=both_files) else None
-    elif run.header.hardware and other.header.hardware and (noisy or not both_files):
-        return _shift_of_calls(run, other)  # a lab has two kinds of pose: the on-board and the motion capture's
-    else:
-        shift = None if has_trace(run) and has_trace(other) else _shift_of_calls(run, other)
-    # Anyone can make a file, and made ones share their paths and their clocks. Only their calls tell them apart.
-    is_comparable = both_files and _task(run) == _task(other)
-    return None if shift is None or (is_comparable and not tell_the_same(run, other, shift)) else shift
+    shift = median(here[digest].time - there[digest].time for digest in shared)
+    lags = {digest: here[digest].heard_after - there[digest].heard_after for digest in shared}
+    lag = median(lags.values())
+    if not _are_noisy(run, other):
+        shared = {digest for digest in shared if abs(lags[digest] - lag) <= _IN_STEP}
+    # Above its highest hash, a full trace does not say what was heard.
+    highest = min(max(poses) if len(poses) == TRACE_LENGTH else inf for poses in (here, there))
+    end = min(run.summary.measured_until, other.summary.measured_until + shift)
+    due = {
+        digest
+        for poses, offset in ((here, 0.0), (there, shift))
+        for digest, pose in poses.items()
+        if max(shift, 0.0) <= pose.time + offset <= end and digest <= highest
+    }
+    if len(shared) < max(_AGREEING * len(due), _FEWEST_POSES):
+        return None
+    agreement = len(shared) / len(due | shared)
+    return SharedPoses(round(shift, 2), _clocks_apart(run, other, lag), agreement)
 
 
-def look_alike(run: Run, other: Run) -> bool:
-    """Whether logs that are not of one flight have more in common than two real flights can."""
-    return _same_input(run, other) or (_are_noisy(run, other) and bool(shared_poses(run, other)))
+@dataclass(frozen=True)
+class _TracedPose:
+    time: float
+    heard_after: float
 
 
-def _same_input(run: Run, other: Run) -> bool:
-    checksums = {each.checksum for each in (run.header.source_file, other.header.source_file) if each} - {None}
-    return bool(run.header.flight) and run.header.flight == other.header.flight and len(checksums) < 2
+def _by_digest(trace: Trace) -> dict[int, _TracedPose]:
+    return dict(zip(trace.digests, map(_TracedPose, trace.times, trace.heard_after), strict=False))
 
 
-def _one_script_of_two_teams(run: Run, other: Run) -> bool:
-    ours, theirs = run.header.source_file, other.header.source_file
-    two_files = ours and theirs and ours.checksum and theirs.checksum and ours.path != theirs.path
-    return bool(two_files) and not _are_noisy(run, other) and _teams_differ(run, other)
+def _have_one_id(run: Run, other: Run) -> bool:
+    """The id of a file that carries none is a hash of its beginning, so the checksum counts too."""
+    files = [log.header.flight_file for log in (run, other)]
+    checksums = {file.checksum for file in files if file} - {None}
+    is_same = run.header.flight is not None and run.header.flight == other.header.flight
+    return is_same and len(checksums) < 2
+
+
+def _heard_together(run: Run, other: Run, shared: SharedPoses, *, same_id: bool) -> bool:
+    """Whether shared poses come from one flight, and not from a replay or a repeated script."""
+    noisy, one_team = _are_noisy(run, other), not _teams_differ(run, other)
+    both_files = bool(run.header.flight_file and other.header.flight_file)
+    if same_id:
+        return noisy or one_team or not both_files
+    one_task = _task(run) == _task(other)
+    # Anyone can make a file, and made ones share their paths and their clocks.
+    if both_files and one_task and not _events_match(run, other, shared.shift):
+        return False
+    shorter = min(run.summary.measured_until, other.summary.measured_until)
+    ours, theirs = _claims(run), _claims(other)
+    claims_fit = ours <= theirs or theirs <= ours
+    if noisy and shared.clocks_apart <= max(shorter, _CLOCKS_AGREE):
+        return one_team or claims_fit
+    if noisy:  # a wrong clock, a table with none, or a bag that was played to a referee
+        return one_team and claims_fit and shared.agreement >= _AGREEING_AT_ANOTHER_TIME
+    same_time = shared.clocks_apart <= max(shorter / 2, _IN_STEP)
+    if both_files and shared.clocks_apart == inf:  # as when one table is exported twice
+        same_time = ours == theirs and _ends_apart(run, other, shared.shift) <= _SAME_CALL
+    alike = one_team and claims_fit and (one_task or not both_files)
+    return same_time and alike and not _end_times_differ(run, other, shared.shift)
+
+
+def _continues(run: Run, earlier: Run) -> bool:
+    """Whether `run` looks like the rest of a flight whose referee or recorder was restarted."""
+    is_cut = not earlier.verdict.finished and _begins_in_flight(run)
+    if not (is_cut and _same_team_and_world(run, earlier)):
+        return False
+    took = _real_seconds(earlier)
+    both_live = not (run.header.flight_file or earlier.header.flight_file)
+    earliest = 0.0 if both_live else took - _IN_STEP
+    return earliest <= start_offset(earlier, run) <= took + _LONGEST_RESTART
+
+
+def _shift_of_calls(run: Run, other: Run) -> float | None:
+    """For format 1, which has no trace, and for a lab, which has on-board and mocap poses."""
+    both_files = run.header.flight_file and other.header.flight_file
+    in_a_lab = run.header.hardware and other.header.hardware
+    two_kinds_of_pose = in_a_lab and (_are_noisy(run, other) or not both_files)
+    if _has_trace(run) and _has_trace(other) and not two_kinds_of_pose:
+        return None
+    wait = min(run.summary.measured_until, other.summary.measured_until, _LONGEST_WAIT)
+    if not _same_team_and_world(run, other) or _clocks_apart(run, other, 0.0) > wait:
+        return None
+    ours, theirs = (_call_times(log, skipping=("connectivity",)) for log in (run, other))
+    offsets = [ours[call][0] - theirs[call][0] for call in ours.keys() & theirs.keys()]
+    if len(offsets) < _FEWEST_CALLS:
+        return None
+    shift = median(offsets)
+    in_step = sum(abs(offset - shift) <= _IN_STEP / 4 for offset in offsets)
+    if in_step < _AGREEING * len(ours.keys() | theirs.keys()):
+        return None
+    return None if both_files and not _events_match(run, other, shift) else round(shift, 2)
+
+
+def _events_match(run: Run, other: Run, shift: float) -> bool:
+    """Whether two logs say the same of the time that both cover."""
+    same_span = max(abs(shift), _ends_apart(run, other, shift)) <= _IN_STEP
+    if same_span and _uncalled(run) != _uncalled(other):
+        return False
+    return _has_calls_of(run, other, shift) and _has_calls_of(other, run, -shift)
+
+
+def _has_calls_of(run: Run, other: Run, shift: float) -> bool:
+    ours, end = _call_times(run), run.summary.measured_until - _SAME_CALL
+    for (code, subject), times in _call_times(other).items():
+        # Which updates of a report are logged, and when, depends on the ticks.
+        tolerance = inf if code.startswith("A") else _SAME_CALL
+        for time in times:
+            is_covered = time > _IN_STEP and _IN_STEP < time + shift < end
+            offsets = (abs(time + shift - own) for own in ours.get((code, subject), ()))
+            if is_covered and not any(offset <= tolerance for offset in offsets):
+                return False
+    return True
+
+
+def _call_times(run: Run, skipping: tuple[str, ...] = ()) -> dict[tuple[str, object], list[float]]:
+    """By code and UAV or message, with only the last report of each marker.
+
+    A tick's edge can split one call in two, and warnings depend on the listener.
+    """
+    calls = [call for call in run.machine_calls if call.type not in ("warning", *skipping)]
+    last_reports = {call.aruco_id: call for call in calls}
+    times: dict[tuple[str, object], list[float]] = defaultdict(list)
+    for call in calls:
+        if call.aruco_id is None or call is last_reports[call.aruco_id]:
+            for subject in call.agents or (call.message,):
+                times[call.code, subject].append(call.timestamp)
+    return times
+
+
+def _uncalled(run: Run) -> tuple[object, ...]:
+    """What changes the score or the marks without a call."""
+    summary = run.summary
+    recharges = [uav.recharges for uav in summary.uavs.values()]
+    has_agv = summary.agv_heard_at is not None
+    return recharges, len(summary.unlogged_touches), has_agv, summary.slow_simulator
+
+
+def _claims(run: Run) -> set[str]:
+    """What was reported, and what went wrong."""
+    calls = run.machine_calls
+    reports = {call.aruco_id: call.message for call in calls if call.aruco_id is not None}
+    breaches = {call.code for call in calls if call.kind.effect not in (Effect.NONE, Effect.ENDS)}
+    return {*reports.values(), *breaches}
+
+
+def _ends_apart(run: Run, other: Run, shift: float) -> float:
+    return abs(run.summary.measured_until - other.summary.measured_until - shift)
+
+
+def _end_times_differ(run: Run, other: Run, shift: float) -> bool:
+    both_home = run.summary.ended_by == other.summary.ended_by == Kind.MISSION_COMPLETE.code
+    return both_home and abs(run.summary.duration - other.summary.duration - shift) > _IN_STEP
 
 
 def _teams_differ(run: Run, other: Run) -> bool:
-    """By the names that they were judged under, so that a ruling never joins two flights."""
-    names = {team_key(each.header.entered_as or each.header.team) for each in (run, other)}
-    return len(names - {_UNNAMED}) > 1
+    """By the names that they were judged under, so that a corrected name joins no flights."""
+    return teams_differ(run.header.machine_team, other.header.machine_team)
+
+
+def _same_team_and_world(run: Run, other: Run) -> bool:
+    """Files that nobody named a team for are not known to be one team's."""
+    ours, theirs = run.header, other.header
+    is_known = is_named(ours.machine_team) or not (ours.flight_file and theirs.flight_file)
+    same_team = team_key(ours.machine_team) == team_key(theirs.machine_team)
+    return is_known and same_team and ours.world == theirs.world
 
 
 def _task(run: Run) -> tuple[object, ...]:
-    return run.header.world, run.header.mode, run.header.uavs, run.header.settings.get("comm_range")
+    header = run.header
+    return header.world, header.mode, header.uavs, header.settings.get("comm_range")
 
 
-def _heard_together(run: Run, other: Run, shared: SharedPoses, *, both_files: bool) -> bool:
-    shorter = min(run.summary.measured_until, other.summary.measured_until)
-    same_team = not team_keys(run).isdisjoint(team_keys(other))
-    ours, theirs = _claims(run), _claims(other)
-    claims_fit = ours <= theirs or theirs <= ours
-    if not _are_noisy(run, other):
-        same_time = shared.clocks_apart <= max(shorter / 2, _IN_STEP)
-        alike = ours == theirs or (same_team and claims_fit)
-        return same_time and alike and not _come_home_apart(run, other, shared.shift)
-    if shared.clocks_apart <= max(shorter, _CLOCKS_AGREE):
-        return same_team or claims_fit
-    # Noise never repeats, so a wrong clock or a bag that is played to a referee cannot hide a flight.
-    clocks_may_err = not both_files or shared.clocks_apart == inf
-    return clocks_may_err and same_team and claims_fit and shared.agreement >= _AGREEING_AT_ANOTHER_TIME
-
-
-def team_keys(run: Run) -> set[str]:
-    """The names that a log has gone by."""
-    return {team_key(run.header.team), team_key(run.header.entered_as or run.header.team)}
-
-
-def has_trace(run: Run) -> bool:
+def _has_trace(run: Run) -> bool:
     """False for format 1, and for a flight that barely left the floor."""
     return bool(run.summary.trace and len(run.summary.trace.digests) >= _FEWEST_POSES)
 
@@ -116,72 +270,24 @@ def _are_noisy(*runs: Run) -> bool:
     return all(run.summary.trace and run.summary.trace.jitters for run in runs)
 
 
-def shared_poses(run: Run, other: Run) -> SharedPoses | None:
-    """None unless the two heard the same poses, to the last bit, for as long as both were listening."""
-    ours, theirs = run.summary.trace, other.summary.trace
-    if not (ours and theirs):
-        return None
-    here, there = _by_digest(ours), _by_digest(theirs)
-    if len(shared := here.keys() & there.keys()) < _FEWEST_POSES:
-        return None
-    shift = median(here[each][0] - there[each][0] for each in shared)
-    lag = median(here[each][1] - there[each][1] for each in shared)
-    if not (ours.jitters and theirs.jitters):
-        shared = {each for each in shared if abs(here[each][1] - there[each][1] - lag) <= _IN_STEP}
-    # Above its highest hash, a full trace does not say what was heard.
-    highest = min(max(each) if len(each) == TRACE_LENGTH else inf for each in (here, there))
-    start, end = max(shift, 0.0), min(run.summary.measured_until, other.summary.measured_until + shift)
-    due = {each for each, (time, _) in here.items() if start <= time <= end and each <= highest}
-    due |= {each for each, (time, _) in there.items() if start <= time + shift <= end and each <= highest}
-    if len(shared) < max(_AGREEING * len(due), _FEWEST_POSES):
-        return None
-    return SharedPoses(round(shift, 2), _apart(run, other, lag), len(shared) / len(due | shared))
+def _begins_in_flight(run: Run) -> bool:
+    return any(uav.heard.first_place in (Place.AIR, Place.PAD) for uav in run.summary.uavs.values())
 
 
-def _by_digest(trace: Trace) -> dict[int, tuple[float, float]]:
-    return dict(zip(trace.digests, zip(trace.times, trace.heard_after, strict=False), strict=False))
+def _clocks_apart(run: Run, other: Run, lag: float) -> float:
+    """How far the two clocks put a moment apart that `run` heard `lag` seconds further in."""
+    if not (run.header.dated and other.header.dated):
+        return inf
+    return abs(start_offset(run, other) - lag)
 
 
-def _come_home_apart(run: Run, other: Run, shift: float) -> bool:
-    both_home = run.summary.ended_by == other.summary.ended_by == Kind.MISSION_COMPLETE.code
-    return both_home and abs(run.summary.duration - other.summary.duration - shift) > _IN_STEP
+def _real_seconds(run: Run) -> float:
+    return run.summary.measured_until / (run.summary.real_time_factor or 1.0)
 
 
-def _claims(run: Run) -> set[object]:
-    """What was reported, and what went wrong. The order of near-simultaneous calls is the listener's."""
-    calls = run.machine_calls
-    reports = {each.aruco_id: each.message for each in calls if each.aruco_id is not None}
-    return {*reports.values(), *(each.code for each in calls if each.kind.effect not in (Effect.NONE, Effect.ENDS))}
-
-
-def _shift_of_calls(run: Run, other: Run) -> float | None:
-    if run.header.world != other.header.world or team_keys(run).isdisjoint(team_keys(other)):
-        return None
-    if _apart(run, other, 0.0) > min(run.summary.measured_until, other.summary.measured_until, _LONGEST_WAIT):
-        return None
-    ours, theirs = _first_calls(run), _first_calls(other)
-    offsets = [ours[each].timestamp - theirs[each].timestamp for each in ours.keys() & theirs.keys()]
-    if len(offsets) < _FEWEST_CALLS:
-        return None
-    shift = median(offsets)
-    in_step = sum(abs(each - shift) <= _IN_STEP / 4 for each in offsets)
-    return round(shift, 2) if in_step >= _AGREEING * len(ours.keys() | theirs.keys()) else None
-
-
-def _first_calls(run: Run) -> dict[tuple[str, object], Event]:
-    """By code and UAV or message. Warnings and links depend on the listener and on its settings."""
-    calls = [each for each in reversed(run.machine_calls) if each.type not in ("warning", "connectivity")]
-    return {(each.code, subject): each for each in calls for subject in each.agents or [each.message]}
-
-
-def _apart(run: Run, other: Run, lag: float) -> float:
-    """How far the two clocks put a moment apart that `run` heard `lag` seconds later after its start."""
+def _start(run: Run) -> float:
     try:
-        ours, theirs = (datetime.fromisoformat(each.header.dated) for each in (run, other))
+        time = datetime.fromisoformat(run.header.started_at or "")
     except ValueError:
         return inf
-    return abs((_in_utc(ours) - _in_utc(theirs)).total_seconds() + lag)
-
-
-def _in_utc(time: datetime) -> datetime:
-    return time.replace(tzinfo=time.tzinfo or timezone.utc)
+    return time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp()

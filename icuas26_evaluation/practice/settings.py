@@ -6,12 +6,12 @@ from typing import Any
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.settings.layers import RawSetting, combine, parse
-from icuas26_evaluation.settings.parameter import Kind, Parameter
+from icuas26_evaluation.settings.parameter import Parameter, ValueKind
 from icuas26_evaluation.settings.schema import PARAMETERS, Settings
 
 
 def _number(default: float, description: str, unit: str, low: float, high: float) -> Any:
-    kind: Kind = "integer" if isinstance(default, int) else "number"
+    kind: ValueKind = "integer" if isinstance(default, int) else "number"
     parameter = Parameter(kind, default, description, unit, low, high)
     return field(default=default, metadata={"parameter": parameter})
 

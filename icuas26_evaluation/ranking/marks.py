@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import product
 from statistics import median_low
 
@@ -15,6 +16,19 @@ _ROUTES_AGREE = 0.7
 _NEIGHBOURS = tuple(product((-1, 0, 1), repeat=2))
 
 
+@dataclass(frozen=True)
+class Mark:
+    """Something that sets a run apart."""
+
+    text: str
+    unfair: str = ""
+    """Where the run had other conditions than the rest, the same without any figure or hash."""
+
+    @property
+    def public(self) -> str:
+        return self.unfair or self.text
+
+
 class TableBaseline:
     """How most runs of a table were flown and judged."""
 
@@ -23,53 +37,68 @@ class TableBaseline:
         for run in runs:
             for name, value in conditions(run.header).items():
                 values[name].append(value)
-        self._conditions = {name: _commonest(each) for name, each in values.items()}
-        self._newest = max(run.header.release for run in runs)[:1]
-        self._all_practice = all(run.header.practice for run in runs)
+        self.conditions = {name: _commonest(found) for name, found in values.items()}
+        self._newest = max((run.header.release[:1] for run in runs), default=())
         self._has_agv = any(
-            run.summary.agv_heard_at is not None or "agv_route" in run.header.world_files for run in runs
+            run.summary.agv_heard_at is not None or "agv_route" in run.header.world_files
+            for run in runs
         )
         routes = [run.summary.agv_route for run in runs if run.summary.agv_route]
         self._speed = median_low([route.speed for route in routes] or [0.0])
         visits = Counter(cell for route in routes for cell in route.cells)
         # The route that shares most with the others, however long an odd one is.
-        self._route = max(routes, key=lambda route: sum(visits[cell] - 1 for cell in route.cells), default=None)
+        self._route = max(
+            routes, key=lambda route: sum(visits[cell] - 1 for cell in route.cells), default=None
+        )
 
-    def marks(self, run: Run) -> list[str]:
+    def marks(self, run: Run) -> list[Mark]:
         """A few words for each thing that sets the run apart."""
-        verdict, summary = run.verdict, run.summary
-        counted = [
+        verdict, summary, jury = run.verdict, run.summary, run.jury
+        counts = [
             (len(verdict.touches), "touch", "touches"),
             (len(verdict.violations), "extra recharge", "extra recharges"),
             (len(run.rulings), "hand correction", "hand corrections"),
             (len(lapse_lines(run)), "ruling no longer applies", "rulings no longer apply"),
         ]
-        departures = "; ".join(map(str, run.header.changes_from(self._conditions)))
-        marks = {
-            **{f"{count} {many if count > 1 else one}": count for count, one, many in counted},
-            f"slow simulator ({summary.real_time_factor or 0:.2f} of real time)": summary.slow_simulator,
-            **dict.fromkeys(self._of_the_agv(run), True),
-            f"judged with {departures}": departures,
-            f"judged by the rules of release {run.header.version}": run.header.release[:1] < self._newest,
-            "practice simulator": run.header.practice and not self._all_practice,
-            "upheld by the jury" if verdict.valid else "voided by the jury": verdict.ruled and not verdict.annulled,
+        is_older = run.header.release[:1] < self._newest
+        remarks = {
+            f"judged by the rules of release {run.header.version}": is_older,
+            "upheld by the jury": verdict.ruled and verdict.valid,
+            "voided by the jury": verdict.ruled and not (verdict.valid or verdict.annulled),
             f"{summary.score.deduction:g} deducted by the jury": summary.score.deduction,
-            "team's name corrected": run.jury.team,
-            "settings adopted by the jury": run.jury.adopted and not run.what_if,
-            "cut short": not run.whole,
+            "team's name corrected": jury.team,
+            "settings adopted by the jury": jury.adoption and not run.what_if,
+            "admitted by the jury": any(decision.admits for decision in jury.standing),
             "unfinished": run.whole and not verdict.finished,
             f"{len(verdict.unchecked)} not checked": verdict.unchecked,
         }
-        return [mark for mark, applies in marks.items() if applies]
+        return [
+            *(
+                Mark(f"{count} {many if count > 1 else one}")
+                for count, one, many in counts
+                if count
+            ),
+            *self._other_conditions(run),
+            *(Mark(remark) for remark, applies in remarks.items() if applies),
+        ]
 
-    def _of_the_agv(self, run: Run) -> Iterator[str]:
-        if self._has_agv and run.summary.agv_heard_at is None and run.summary.uavs:
-            yield "no AGV"
-        if (route := run.summary.agv_route) and self._route:
+    def _other_conditions(self, run: Run) -> Iterator[Mark]:
+        summary = run.summary
+        if summary.slow_simulator:
+            factor = f"{summary.real_time_factor:.2f} of real time"
+            yield Mark(f"slow simulator ({factor})", "slow simulator")
+        if self._has_agv and summary.agv_heard_at is None and summary.uavs:
+            yield Mark("no AGV", "no AGV")
+        if (route := summary.agv_route) and (usual := self._route):
             if abs(route.speed - self._speed) > _SPEEDS_AGREE * self._speed:
-                yield f"different AGV ({route.speed:g} m/s in place of {self._speed:g})"
-            if max(_share_along(route, self._route), _share_along(self._route, route)) < _ROUTES_AGREE:
-                yield "different AGV (another route)"
+                speed = f"{route.speed:g} m/s in place of {self._speed:g}"
+                yield Mark(f"different AGV ({speed})", "different AGV")
+            if max(_share_along(route, usual), _share_along(usual, route)) < _ROUTES_AGREE:
+                yield Mark("different AGV (another route)", "different AGV")
+        if changes := "; ".join(map(str, run.header.changes_from(self.conditions))):
+            yield Mark(f"judged with {changes}", "judged with other settings")
+        if not run.whole:
+            yield Mark("cut short", "cut short")
 
 
 def _commonest(values: list[object]) -> object:

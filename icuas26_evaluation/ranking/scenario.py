@@ -1,49 +1,72 @@
-"""The task that a run was flown at. Each scenario has a table, and counts once in the overall ranking."""
+"""The task that a run was flown at. Each scenario has a table, and counts once overall."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from icuas26_evaluation.record.header import Header
 
-_WORLD_FILES = ("map file", "sdf file", "charging file", "markers file")
+_FILES = ("map", "sdf", "charging", "markers")
+_PARTS = ("obstacles", "markers", "base", "pads")
 
 
 @dataclass(frozen=True)
 class FlownScenario:
-    """What the organiser sets in `_setup.sh`, and the files that place the obstacles, the markers and the pads."""
+    """What the organiser sets in `_setup.sh`, and the arena."""
 
     world: str
     mode: str
-    uavs: int
+    num_robots: int
     comm_range: float | None
     """None for a run that has only a text log."""
-    files: tuple[str, ...]
-
-    @classmethod
-    def of(cls, header: Header) -> "FlownScenario":
-        """The scenario of a run."""
-        particulars = header.settings_and_hashes
-        reach = particulars.get("comm_range")
-        files = tuple(f"{name}: {str(particulars.get(name, 'none'))[:8]}" for name in _WORLD_FILES)
-        return cls(
-            header.world, header.mode, len(header.uavs), reach if isinstance(reach, (int, float)) else None, files
-        )
+    files: tuple[str, ...] = ()
+    """The hashes of one set of files that make this arena. Others may make it too."""
 
     def differences(self, others: Collection["FlownScenario"]) -> list[str]:
         """What sets it apart from the other scenarios."""
-        named = {"world": "world", "mode": "mode", "num_robots": "uavs", "comm_range": "comm_range"}
-        varying = {
-            name: key for name, key in named.items() if any(getattr(each, key) != getattr(self, key) for each in others)
-        }
-        return [*(f"{name}: {getattr(self, key)}" for name, key in varying.items()), *self._other_files(others)]
-
-    def title(self, others: Collection["FlownScenario"]) -> str:
-        """Its name among the other scenarios."""
-        swarm = [f"{self.uavs} UAV{'s' * (self.uavs != 1)}", f"range {self.comm_range:g} m"] if self.comm_range else []
-        return ", ".join([self.world, *["hardware"] * (self.mode == "hardware"), *swarm, *self._other_files(others)])
-
-    def _other_files(self, others: Collection["FlownScenario"]) -> list[str]:
-        """That two worlds have different files goes without saying."""
-        return [
-            file for file in self.files if any(each.world == self.world and file not in each.files for each in others)
+        settings = [
+            f"{name}: {getattr(self, name)}"
+            for name in ("world", "mode", "num_robots", "comm_range")
+            if any(getattr(other, name) != getattr(self, name) for other in others)
         ]
+        return [*settings, *self._own_files(others)]
+
+    def title(self, others: Collection["FlownScenario"] = ()) -> str:
+        """Its name among the other scenarios."""
+        parts = [self.world]
+        if self.mode == "hardware":
+            parts.append("hardware")
+        if self.comm_range:
+            uavs = "UAV" if self.num_robots == 1 else "UAVs"
+            parts += [f"{self.num_robots} {uavs}", f"range {self.comm_range:g} m"]
+        return ", ".join([*parts, *self._own_files(others)])
+
+    def _own_files(self, others: Collection["FlownScenario"]) -> list[str]:
+        """That two worlds have different files goes without saying."""
+        namesakes = [other for other in others if other.world == self.world]
+        return [file for file in self.files if any(file not in other.files for other in namesakes)]
+
+
+class Scenarios:
+    """Two logs have one arena if they have the same files, or files that mean the same."""
+
+    def __init__(self, headers: Iterable[Header]) -> None:
+        first_files: dict[tuple[str | None, ...], tuple[str, ...]] = {}
+        self._arenas: dict[tuple[str, ...], tuple[str, ...]] = {}
+        for header in (header for header in headers if header.layout):
+            meaning, files = tuple(map(header.layout.get, _PARTS)), _files(header)
+            self._arenas.setdefault(files, first_files.setdefault(meaning, files))
+
+    def of(self, header: Header) -> FlownScenario:
+        files, reach = _files(header), header.settings.get("comm_range")
+        return FlownScenario(
+            header.world,
+            header.mode,
+            len(header.uavs),
+            reach if isinstance(reach, int | float) else None,
+            self._arenas.get(files, files),
+        )
+
+
+def _files(header: Header) -> tuple[str, ...]:
+    hashes = {role: file.sha256[:8] for role, file in header.world_files.items()}
+    return tuple(f"{role} file: {hashes.get(role, 'none')}" for role in _FILES)

@@ -1,21 +1,33 @@
-"""From a folder of logs to the standings of a whole competition."""
+"""From a results folder to the standings of a whole competition."""
 
-import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.common.text import printable
-from icuas26_evaluation.jury.matching import team_key
-from icuas26_evaluation.ranking.flights import DISAGREEMENT, FlightLogs, find_flights
-from icuas26_evaluation.ranking.log_folder import Log, read_folder
-from icuas26_evaluation.ranking.scenario import FlownScenario
-from icuas26_evaluation.ranking.scoring_file import read_scoring
-from icuas26_evaluation.ranking.tables import RankingTable, TableMaker, exact_sum, ranks_of
-from icuas26_evaluation.record.header import Header
+from icuas26_evaluation.common.text import printable, shortlist
+from icuas26_evaluation.jury.deciding import team_decisions
+from icuas26_evaluation.jury.teams import team_key
+from icuas26_evaluation.ranking.flights import FlightLogs, find_flights
+from icuas26_evaluation.ranking.placing import Placing, place_runs
+from icuas26_evaluation.ranking.plan import PLAN, Plan, read_plan
+from icuas26_evaluation.ranking.questions import Question, questions_on_files, questions_on_flight
+from icuas26_evaluation.ranking.reading import Results, RuledLog, read_results
+from icuas26_evaluation.ranking.scenario import FlownScenario, Scenarios
+from icuas26_evaluation.ranking.scoring_file import read_scoring, usual_scoring
+from icuas26_evaluation.ranking.tables import (
+    RankingTable,
+    TableKind,
+    TableMaker,
+    exact_sum,
+    ranks_of,
+)
+from icuas26_evaluation.record.jury import Outcome
 from icuas26_evaluation.record.jury_text import lapse_lines
+from icuas26_evaluation.record.measured import Measured
+from icuas26_evaluation.record.run import conclude
+from icuas26_evaluation.record.run_status import PlayState
 from icuas26_evaluation.record.score import Scoring
 from icuas26_evaluation.record.verdict import Status
 
@@ -28,20 +40,34 @@ class OverallPlace:
 
     team: str
     rank: int | None
-    """None for a team with no valid run at all."""
+    """None for a team with no valid run at all, and for one that is disqualified."""
     total: float
     averages: list[float | None]
     """One for each of `Standings.scenarios`."""
 
 
 @dataclass(frozen=True)
-class Question:
-    """Something that the jury must settle before the standings are final."""
+class Penalty:
+    """A ruling on a whole team."""
+
+    number: int
+    team: str
+    deduction: float
+    disqualified: bool
+    reason: str
+
+    def __str__(self) -> str:
+        what = "is disqualified" if self.disqualified else f"loses {self.deduction:g} of its total"
+        return f"Team ruling {self.number}: {self.team} {what}. Reason: {self.reason}"
+
+
+@dataclass(frozen=True)
+class RunsToFly:
+    """What the plan still gives a team."""
 
     team: str
-    log: str
-    """The path from the folder that is ranked."""
-    text: str
+    scenario: str
+    runs: int
 
 
 @dataclass(frozen=True)
@@ -50,138 +76,242 @@ class Standings:
 
     overall: list[OverallPlace]
     scenarios: list[RankingTable]
+    unplanned: list[RankingTable]
     what_ifs: list[RankingTable]
+    penalties: list[Penalty]
     questions: list[Question]
     notes: list[str]
     problems: list[str]
     """Files that were left out, or that are out of step."""
     scoring: Scoring
     scoring_source: str
+    spellings: dict[str, list[str]]
+    """The other spellings that each team's logs have."""
+    results: Results
+
+    @property
+    def to_fly(self) -> list[RunsToFly]:
+        return [
+            RunsToFly(standing.team, table.title, standing.to_fly)
+            for table in self.scenarios
+            for standing in table.standings
+            if standing.to_fly
+        ]
 
     @property
     def provisional(self) -> bool:
-        """Whether a ruling is still owed."""
-        return bool(self.questions)
+        """Whether a ruling or a run is still owed."""
+        return bool(self.questions or self.to_fly)
+
+    def check_team(self, name: str) -> None:
+        """Raises InputError for a name that no run and no plan has, which would penalise no one."""
+        teams = [place.team for place in self.overall]
+        known = [*teams, *(other for others in self.spellings.values() for other in others)]
+        if team_key(name) not in map(team_key, known):
+            found = f"has no team {name!r}, only {shortlist(teams)}"
+            raise InputError(printable(f"{self.results.folder}: {found}"))
 
     @property
     def tables(self) -> list[RankingTable]:
-        """The scenarios', then the what-ifs'."""
-        return [*self.scenarios, *self.what_ifs]
+        """The scenarios' first."""
+        return [*self.scenarios, *self.unplanned, *self.what_ifs]
 
 
-def rank_folder(root: Path, scoring_file: str = "") -> Standings:
-    """Reads each log once and writes nothing. Raises InputError if there is no log, or the weights are unusable."""
+def rank_folder(folder: Path, scoring_file: str = "") -> Standings:
+    """Changes no log. Raises InputError if there is nothing to rank, or the rules are unusable."""
     named = read_scoring(scoring_file) if scoring_file else None
-    folder = read_folder(root)
-    if not folder.logs:
-        lines = [f"{root}: holds no JSON log to rank", *folder.left_out[:_MOST_NAMED]]
-        raise InputError("\n  ".join(map(printable, lines)))
-    flights = find_flights(folder.logs)
-    counted = [flight.log for flight in flights if flight.log]
-    spellings = _spellings([*counted, *(log for flight in flights for log in flight.what_ifs)])
-    headers = [(log.name, log.run.header) for log in counted or folder.logs]
-    scoring, source = (named, Path(scoring_file).name) if named else usual_scoring(headers)
-    by_scenario: dict[FlownScenario, list[Log]] = defaultdict(list)
-    for log in counted:
-        by_scenario[FlownScenario.of(log.run.header)].append(log)
-    maker = TableMaker(scoring, {key: names[0] for key, names in spellings.items()}, list(by_scenario))
-    scenarios = sorted(map(maker.table, by_scenario.values()), key=lambda table: (-len(table.entries), table.title))
-    what_ifs = _what_ifs(flights, maker)
-    notes = [
-        *_lone_scenarios(scenarios),
-        *(f"{' and '.join(map(repr, names))} are taken to be one team." for names in spellings.values() if names[1:]),
-        *(f"{log.name}: {line}" for log in counted for line in lapse_lines(log.run)),
-        *_only_what_ifs(flights),
-        *_other_weights(counted, scoring),
-        *sorted((note for flight in flights for note in flight.notes), key=lambda note: DISAGREEMENT not in note),
+    results = read_results(folder, save=True)
+    plan = read_plan(folder) if results.is_whole else None
+    results, episodes_left_out = _of_one_kind(results, plan)
+    flights = find_flights(results)
+    questions = [
+        *(asked for found in flights for asked in questions_on_flight(found, results.ledger)),
+        *questions_on_files(results, flights),
     ]
-    problems = [f"Not ranked: {each}" for each in folder.left_out]
-    problems += [f"{log.name}: {log.unsynced}" for log in folder.logs if log.unsynced]
-    questions = list(_questions(flights, folder.logs, maker))
-    return Standings(_overall(scenarios, what_ifs), scenarios, what_ifs, questions, notes, problems, scoring, source)
+    if not (results.logs or plan or any(question.team for question in questions)):
+        lines = [f"{folder}: holds no JSON log to rank", *results.left_out[:_MOST_NAMED]]
+        raise InputError("\n  ".join(map(printable, lines)))
+
+    counted = [found.counted for found in flights if found.counted]
+    scoring, source = usual_scoring([(log.name, log.run.header) for log in counted or results.logs])
+    if named:
+        scoring, source = named, Path(scoring_file).name
+    elif plan and plan.scoring:
+        scoring, source = plan.scoring, PLAN
+    names = _TeamNames(plan, [*counted, *(log for found in flights for log in found.what_ifs)])
+    scenarios = Scenarios(log.run.header for log in (*counted, *results.logs))
+    placing = place_runs(plan, counted, scenarios) if plan else Placing(outside=counted)
+    flown = _by_scenario(placing.outside, scenarios)
+    planned = plan.scenarios if plan else ()
+    known = [*flown, *(scenario.scenario for scenario in planned)]
+    maker = TableMaker(scoring, names.shown, known, plan.teams if plan else ())
+    kind = TableKind.UNPLANNED if plan else TableKind.SCENARIO
+    tables = _busiest_first(maker.table(kind, key, logs) for key, logs in flown.items())
+    unplanned = tables if plan else []
+    if plan:
+        tables = [
+            maker.table(TableKind.SCENARIO, task.scenario, placing.inside[task], planned=task)
+            for task in planned
+        ]
+    what_ifs = _what_ifs(flights, scenarios, maker)
+
+    questions += placing.questions if plan else _unequal_scenarios(tables)
+    questions = [replace(asked, team=names.shown(asked.team)) for asked in questions]
+    penalties = _penalties(results, names)
+    teams = [row.team for table in (*tables, *unplanned, *what_ifs) for row in table.standings]
+    teams += [question.team for question in questions if question.team]
+    notes = [*names.notes, *episodes_left_out, *_notes(flights, counted, scoring)]
+    problems = [f"Not ranked: {sentence}" for sentence in results.left_out]
+    problems += [f"{log.name}: {log.unsynced}" for log in results.logs if log.unsynced]
+    return Standings(
+        overall=_overall(tables, teams, penalties),
+        scenarios=tables,
+        unplanned=unplanned,
+        what_ifs=what_ifs,
+        penalties=penalties,
+        questions=questions,
+        notes=notes,
+        problems=problems,
+        scoring=scoring,
+        scoring_source=source,
+        spellings=names.others,
+        results=results,
+    )
 
 
-def usual_scoring(logs: Sequence[tuple[str, Header]]) -> tuple[Scoring, str]:
-    """The shipped weights, unless most of these named logs were judged with one `scoring_file`; and their source."""
-    files = [str(header.settings.get("scoring_file") or "") for _, header in logs]
-    file = next((file for file, count in Counter(files).items() if 2 * count > len(files)), "")
-    if not file or os.path.isfile(os.path.expanduser(file)):  # noqa: PTH111, PTH113 - never raise
-        return read_scoring(file), Path(file).name or "config/scoring.yaml"
-    name, header = logs[files.index(file)]
-    return header.scoring, f"{Path(file).name}, as {name} holds it"
+class _TeamNames:
+    """One name for each team: the plan's, the jury's, or else its commonest spelling."""
+
+    def __init__(self, plan: Plan | None, logs: Sequence[RuledLog]) -> None:
+        self._names = dict(plan.names) if plan else {}
+        self.others: dict[str, list[str]] = defaultdict(list)
+        weights: Counter[str] = Counter()
+        for log in logs:
+            weights[log.run.header.team] += len(logs) if log.run.jury.team else 1
+        for spelling, _ in weights.most_common():
+            if (name := self._names.setdefault(team_key(spelling), spelling)) != spelling:
+                self.others[name].append(spelling)
+        self.notes = [
+            f"{' and '.join(map(repr, [name, *others]))} are taken to be one team."
+            for name, others in self.others.items()
+        ]
+
+    def shown(self, spelling: str) -> str:
+        return self._names.get(team_key(spelling), spelling)
 
 
-def _spellings(logs: list[Log]) -> dict[str, list[str]]:
-    """By each team's key, its spellings, the one to show first."""
-    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+def _of_one_kind(results: Results, plan: Plan | None) -> tuple[Results, list[str]]:
+    """The real runs or, in a folder that never had any, the practice episodes; and a note."""
+    real = [log for log in results.logs if not log.run.header.practice]
+    if real or plan or any(results.ledger.logs.values()):
+        count = len(results.logs) - len(real)
+        note = f"{count} practice episode(s) are left out: they are not ranked with real runs."
+        return replace(results, logs=real), [note] if count else []
+    played_in = {log.run.header.world: log.run.header for log in results.logs}
+    lost = []
+    for folder, episode in results.unplayed.items():
+        if episode.state is not PlayState.NOT_PLAYED:
+            # Its world may have been generated only in the process that was lost.
+            arena = played_in.get(episode.header.world, episode.header)
+            name = str(folder.relative_to(results.folder))
+            header = replace(
+                episode.header, flight=name, world_files=arena.world_files, layout=arena.layout
+            )
+            run = conclude(header, (), Measured())
+            run = replace(run, verdict=replace(run.verdict, status=Status.VOID, valid=False))
+            lost.append(RuledLog(folder, name, run, lost=episode.why or "it left no log"))
+    return replace(results, logs=[*results.logs, *lost]), []
+
+
+def _by_scenario(
+    logs: Iterable[RuledLog], scenarios: Scenarios
+) -> dict[FlownScenario, list[RuledLog]]:
+    grouped = defaultdict(list)
     for log in logs:
-        spellings[team_key(log.run.header.team)][log.run.header.team] += len(logs) if log.run.jury.team else 1
-    return {key: [name for name, _ in names.most_common()] for key, names in spellings.items()}
+        grouped[scenarios.of(log.run.header)].append(log)
+    return grouped
 
 
-def _what_ifs(flights: list[FlightLogs], maker: TableMaker) -> list[RankingTable]:
-    groups: dict[tuple[object, ...], list[tuple[Log, FlightLogs]]] = defaultdict(list)
-    for flight in flights:
-        for log in flight.what_ifs:
-            groups[FlownScenario.of(log.run.header), tuple(map(str, log.run.what_if))].append((log, flight))
-    tables = []
-    for group in groups.values():
-        replaced = [flight.log for _, flight in group if flight.log]
-        flown_at, names = {FlownScenario.of(log.run.header) for log in replaced}, {log.name for log in replaced}
-        others = [each.log for each in flights if each.log and each.log.name not in names]
-        beside = [log for log in others if FlownScenario.of(log.run.header) in flown_at]
-        tables.append(maker.table([log for log, _ in group], beside))
+def _busiest_first(tables: Iterable[RankingTable]) -> list[RankingTable]:
     return sorted(tables, key=lambda table: (-len(table.entries), table.title, table.differences))
 
 
-def _overall(scenarios: Sequence[RankingTable], what_ifs: Sequence[RankingTable]) -> list[OverallPlace]:
-    """Teams without a rank follow in the order of their first table."""
-    teams = dict.fromkeys(standing.team for table in (*scenarios, *what_ifs) for standing in table.standings)
-    columns = [{standing.team: standing.average for standing in table.standings} for table in scenarios]
-    averages = {team: [column.get(team) for column in columns] for team in teams}
-    scored = {team: [each for each in figures if each is not None] for team, figures in averages.items()}
-    totals = {team: float(exact_sum(figures)) for team, figures in scored.items() if figures}
-    ranks = ranks_of(totals)
-    order = [
-        *sorted(ranks, key=lambda team: (ranks[team], team_key(team))),
-        *(team for team in teams if team not in ranks),
-    ]
-    return [OverallPlace(team, ranks.get(team), totals.get(team, 0.0), averages[team]) for team in order]
+def _what_ifs(
+    flights: list[FlightLogs], scenarios: Scenarios, maker: TableMaker
+) -> list[RankingTable]:
+    """Each is scored beside the other runs of the scenarios that its flights were flown at."""
+    groups: dict[tuple[FlownScenario, str], dict[int, RuledLog]] = defaultdict(dict)
+    for index, found in enumerate(flights):
+        for log in found.what_ifs:
+            groups[scenarios.of(log.run.header), str(log.run.what_if)][index] = log
+    counted = {index: found.counted for index, found in enumerate(flights) if found.counted}
+    flown_at = {index: scenarios.of(log.run.header) for index, log in counted.items()}
+    tables = []
+    for (scenario, _), logs in groups.items():
+        originals = {flown_at.get(index) for index in logs}
+        beside = [counted[i] for i in counted if i not in logs and flown_at[i] in originals]
+        tables.append(maker.table(TableKind.WHAT_IF, scenario, [*logs.values()], beside=beside))
+    return _busiest_first(tables)
 
 
-def _questions(flights: list[FlightLogs], logs: list[Log], maker: TableMaker) -> Iterator[Question]:
-    def about(log: Log, text: str) -> Question:
-        key = team_key(log.run.header.team)
-        return Question(maker.spellings.get(key, log.run.header.team), log.name, text)
-
-    for flight in flights:
-        if (log := flight.log) and not log.run.verdict.annulled:
-            unseen = log.run.verdict.unseen if log.run.verdict.status is Status.REVIEW else ()
-            if unseen:
-                more = f" ({len(unseen) - 1} more in its report)" if unseen[1:] else ""
-                yield about(log, f"Under review. At {unseen[0].timestamp:.2f} s: {unseen[0].message}{more}")
-            yield from (about(log, doubt) for doubt in flight.doubts)
-    yield from (about(log, "Its text log was edited. Sync it, or undo the edit.") for log in logs if log.unsynced)
-
-
-def _lone_scenarios(scenarios: Sequence[RankingTable]) -> Iterator[str]:
-    """One slip in the set-up makes a scenario of its own, and its points would be a gift."""
-    for table in scenarios:
-        first, *others = table.standings
-        busier = any(each.scenario.world == table.scenario.world and each.standings[1:] for each in scenarios)
-        if busier and not others and first.average:
-            yield (
-                f"Only {first.team} flew {table.title}, which adds {first.average:.2f} to its total. "
-                "If that set-up was a slip, annul those runs, or judge them again and give them --adopt."
+def _unequal_scenarios(tables: Sequence[RankingTable]) -> Iterator[Question]:
+    """One mistake in the set-up makes a scenario of its own, and its points would be a gift."""
+    flew = [[row.team for row in table.standings if row.places] for table in tables]
+    everyone = dict.fromkeys(team for teams in flew for team in teams)
+    for table, teams in zip(tables, flew, strict=True):
+        if teams and (absent := [team for team in everyone if team not in teams]):
+            yield Question(
+                "",
+                "",
+                f"{table.title} was flown by {shortlist(teams)}, but not by {shortlist(absent)}. "
+                "If that set-up was a mistake, annul those runs, or judge them again and give "
+                "them --adopt. If not, declare the scenarios with `icuas26-eval plan`.",
             )
 
 
-def _other_weights(logs: list[Log], scoring: Scoring) -> Iterator[str]:
-    if count := sum(log.run.header.scoring != scoring for log in logs):
-        yield f"{count} of the {len(logs)} runs had other weights when judged. All are scored afresh here."
+def _penalties(results: Results, names: _TeamNames) -> list[Penalty]:
+    return [
+        Penalty(
+            number,
+            names.shown(decision.team or ""),
+            decision.deduction,
+            decision.outcome is Outcome.VOID,
+            decision.reason,
+        )
+        for number, decision in enumerate(team_decisions(results.ledger), start=1)
+        if not decision.withdrawal
+    ]
 
 
-def _only_what_ifs(flights: list[FlightLogs]) -> Iterator[str]:
-    if names := [flight.what_ifs[0].name for flight in flights if not flight.log]:
-        which = f"{names[0]} and {len(names) - 1} more are" if names[1:] else f"{names[0]} is"
-        yield f"{which} here only as a what-if, which wins no place. `rule --adopt` makes a what-if count."
+def _overall(
+    tables: Sequence[RankingTable], teams: Iterable[str], penalties: Sequence[Penalty]
+) -> list[OverallPlace]:
+    """Teams without a rank follow in the order of their first table."""
+    columns = [{row.team: row.average for row in table.standings} for table in tables]
+    averages = {team: [column.get(team) for column in columns] for team in teams}
+    totals = {}
+    for team, figures in averages.items():
+        scored = [figure for figure in figures if figure is not None]
+        own = [penalty for penalty in penalties if penalty.team == team]
+        if scored and not any(penalty.disqualified for penalty in own):
+            total = exact_sum(scored) - exact_sum(penalty.deduction for penalty in own)
+            totals[team] = max(float(total), 0.0)
+    ranks = ranks_of(totals)
+    order = sorted(ranks, key=lambda team: (ranks[team], team_key(team)))
+    order += [team for team in averages if team not in ranks]
+    return [
+        OverallPlace(team, ranks.get(team), totals.get(team, 0.0), averages[team]) for team in order
+    ]
+
+
+def _notes(flights: list[FlightLogs], counted: list[RuledLog], scoring: Scoring) -> Iterator[str]:
+    for log in counted:
+        yield from (f"{log.name}: {line}" for line in lapse_lines(log.run))
+    if names := [f.what_ifs[0].name for f in flights if f.what_ifs and not f.counted]:
+        only = f"Here only as a what-if, which wins no place: {shortlist(names, 1)}."
+        yield f"{only} `rule --adopt` makes a what-if count."
+    if count := sum(log.run.header.scoring != scoring for log in counted):
+        other = f"{count} of the {len(counted)} runs had other weights when judged."
+        yield f"{other} All are scored afresh here."
+    yield from (note for found in flights for note in found.disagreements)
+    yield from (note for found in flights for note in found.notes)

@@ -8,9 +8,9 @@ from rich.text import Text
 
 from icuas26_evaluation.common.terminal import styled, table_text
 from icuas26_evaluation.ranking.standings import Standings
-from icuas26_evaluation.ranking.tables import Entry, RankingTable
+from icuas26_evaluation.ranking.tables import Entry, RankedStatus, RankingTable, Standing
 
-_STYLES = {"counts": "green", "void": "red", "review": "yellow"}
+_STYLES = {RankedStatus.VOID: "red", RankedStatus.REVIEW: "yellow"}
 _MOST_NOTES = 12
 HOW_TO_RULE = "icuas26-eval rule LOG.json valid|void|annul --reason TEXT"
 
@@ -18,9 +18,10 @@ HOW_TO_RULE = "icuas26-eval rule LOG.json valid|void|annul --reason TEXT"
 def show_standings(standings: Standings, folder: Path) -> None:
     """The overall ranking and the jury's list come last, where they stay on the screen."""
     console = Console(highlight=False, soft_wrap=True)
+    numbered = enumerate(standings.scenarios, start=1)
     blocks = [
-        *(_table(table, "What-if, which wins no place") for table in standings.what_ifs),
-        *(_table(table, f"Scenario {number}") for number, table in enumerate(standings.scenarios, start=1)),
+        *(_table(table, table.kind) for table in (*standings.what_ifs, *standings.unplanned)),
+        *(_table(table, f"{table.kind} {number}") for number, table in numbered),
         _notes(standings.notes),
         _overall(standings),
         _questions(standings, folder),
@@ -33,24 +34,40 @@ def show_standings(standings: Standings, folder: Path) -> None:
                 print(line, flush=True)
 
 
-def _table(table: RankingTable, kind: str) -> Iterator[Text | str]:
-    yield styled(f"{kind}: {table.title}", "bold")
+def remark_on(standing: Standing) -> str:
+    """What a team's figure is made of, where that is not just its best valid runs."""
+    zeros = standing.places - standing.valid
+    remarks = {
+        "no valid run": standing.places and not standing.valid,
+        f"{zeros} of its {standing.places} places at zero": zeros and standing.valid,
+        f"{standing.to_fly} yet to fly": standing.to_fly,
+    }
+    return "; ".join(remark for remark, applies in remarks.items() if applies)
+
+
+def _table(table: RankingTable, heading: str) -> Iterator[Text | str]:
+    yield styled(f"{heading}: {table.title}", "bold")
     if table.what_if:
         yield styled(f"Judged with {'; '.join(table.differences)}.")
     yield styled(table.rule, "dim")
     rows: list[tuple[object, ...]] = []
     for standing in table.standings:
-        team = standing.rank or "-", _figure(standing.average), standing.team
-        lacking = f"{standing.counted} of {table.averaged} valid runs" if standing.counted < table.averaged else ""
-        rows.append((*(styled(each, "bold") for each in team), lacking if standing.counted else "no valid run"))
-        rows += [("", f"{each.score:.2f}", styled(f"  {each.name}", "dim"), _status(each)) for each in standing.entries]
+        cells = standing.rank or "-", _figure(standing.average), standing.team
+        rows.append((*(styled(cell, "bold") for cell in cells), remark_on(standing)))
+        for entry in standing.entries:
+            name = styled(f"  {entry.name}", "dim")
+            rows.append(("", _figure(entry.score), name, _status(entry)))
     yield table_text(("Rank", "Score", "Team and logs", "Status"), rows, right=("Rank", "Score"))
 
 
 def _status(entry: Entry) -> Text:
-    status = "counts" if entry.counted else entry.status.replace("_", " ")
-    why = f": {entry.why}" if entry.why and status != "review" else ""
-    return Text("; ").join([styled(status + why, _STYLES.get(status, "")), *map(styled, entry.marks)])
+    words = entry.status.replace("_", " ")
+    if entry.why and entry.status is not RankedStatus.REVIEW:
+        words += f": {entry.why}"
+    status = styled(words, _STYLES.get(entry.status, ""))
+    if entry.counted:
+        status = styled("counts", "green")
+    return Text("; ").join([status, *(styled(mark.text) for mark in entry.marks)])
 
 
 def _notes(notes: list[str]) -> Iterator[Text | str]:
@@ -62,23 +79,30 @@ def _notes(notes: list[str]) -> Iterator[Text | str]:
 def _overall(standings: Standings) -> Iterator[Text | str]:
     if not standings.scenarios:
         return
-    yield styled("Overall, unofficial" + (" and PROVISIONAL" if standings.provisional else ""), "bold")
+    provisional = " and PROVISIONAL" if standings.provisional else ""
+    yield styled(f"Overall, unofficial{provisional}", "bold")
     yield styled(f"The sum of a team's figures. Weights: {standings.scoring_source}.", "dim")
     columns = [f"Scenario {number}" for number in range(1, len(standings.scenarios) + 1)]
-    rows = [
-        (place.rank or "-", styled(f"{place.total:.2f}", "bold"), place.team, *map(_figure, place.averages))
-        for place in standings.overall
-    ]
+    rows = []
+    for place in standings.overall:
+        total = styled(_figure(place.total), "bold")
+        rows.append((place.rank or "-", total, place.team, *map(_figure, place.averages)))
     yield table_text(("Rank", "Total", "Team", *columns), rows, right=("Rank", "Total", *columns))
+    yield from map(styled, standings.penalties)
+    for owed in standings.to_fly:
+        yield styled(f"Yet to fly: {owed.team}, {owed.runs} run(s) of {owed.scenario}")
 
 
 def _questions(standings: Standings, folder: Path) -> Iterator[Text | str]:
-    if standings.questions:
-        yield styled("For the jury. The standings are provisional until these are ruled on:", "bold yellow")
-        for question in standings.questions:
-            yield styled(f"  {question.team}, {folder / question.log}")
-            yield styled(f"    {question.text}")
-        yield styled(f"To rule: {HOW_TO_RULE}", "dim")
+    if not standings.questions:
+        return
+    heading = "For the jury. The standings are provisional until these are ruled on:"
+    yield styled(heading, "bold yellow")
+    for question in standings.questions:
+        subject = filter(None, [question.team, question.log and str(folder / question.log)])
+        yield styled(f"  {', '.join(subject) or 'The competition'}")
+        yield styled(f"    {question.text}")
+    yield styled(f"To rule: {HOW_TO_RULE}", "dim")
 
 
 def _figure(value: float | None) -> str:

@@ -1,1 +1,1 @@
-"""A run as typed values, and its logs. Standard library only, so that the sync script runs on a bare Python."""
+"""A judged run and its logs. It needs only the standard library, as the sync script does."""

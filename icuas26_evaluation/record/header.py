@@ -1,9 +1,12 @@
 """What was judged: all that it takes to name a run and to judge it again."""
 
+import hashlib
+import json
 import re
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 
-from icuas26_evaluation.common.codec import Sparse
+from icuas26_evaluation.common.codec import Sparse, encode
 from icuas26_evaluation.record.score import Scoring
 
 
@@ -44,22 +47,6 @@ class FlightFile:
 
 
 @dataclass(frozen=True)
-class Origin:
-    """Where a run's ticks came from."""
-
-    source: str
-    """`live`, or the name of the judged file."""
-    flight: str
-    """The same for every judging of one flight, so that a ranking counts it once."""
-    started_at: str
-    """ISO 8601, in UTC."""
-    what_if: tuple[SettingChange, ...] = ()
-    choices: tuple[str, ...] = ()
-    practice: Practice | None = None
-    flight_file: FlightFile | None = None
-
-
-@dataclass(frozen=True)
 class FileHash:
     """A file's name and digest."""
 
@@ -75,6 +62,22 @@ class RecordingHash(FileHash):
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Where a run's ticks came from."""
+
+    source: str
+    """`live`, or the name of the judged file."""
+    flight: str
+    """The id that the live referee made, or for a file that carries none, a hash of the file."""
+    started_at: str
+    """ISO 8601, in UTC."""
+    what_if: tuple[SettingChange, ...] = ()
+    choices: tuple[str, ...] = ()
+    practice: Practice | None = None
+    flight_file: FlightFile | None = None
+
+
+@dataclass(frozen=True)
 class Arena:
     """What the world had to judge by. Rectangles are (x1, y1, x2, y2)."""
 
@@ -85,7 +88,7 @@ class Arena:
     marker_count: int
     target_ids: tuple[int, ...]
     notes: tuple[str, ...] = ()
-    """What loading the world did on its own, or left out. They can give away where a pad or a marker is."""
+    """What loading the world did on its own, or left out. They can give a marker away."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,7 @@ class Header(Sparse):
     flight: str | None = None
     started_at: str | None = None
     settings: dict[str, object] = field(default_factory=dict)
-    """By name, as the judging release knew them. `settings.layers.stored` makes them typed."""
+    """By name, as the judging release knew them. `settings.layers.stored` gives `Settings`."""
     world_files: dict[str, FileHash] = field(default_factory=dict)
     recording: RecordingHash | None = None
     arena: Arena | None = None
@@ -110,45 +113,64 @@ class Header(Sparse):
     """What was amiss with the source, such as a cut bag."""
     practice: Practice | None = None
     what_if: tuple[SettingChange, ...] = ()
-    """The rules that were changed since the flight was recorded. `Run.what_if` also heeds the jury."""
+    """The rules that were changed since the recording. `Run.what_if` also heeds the ledger."""
     entered_as: str | None = None
     """The team's name at the time of judging, where the jury has corrected it."""
     choices: tuple[str, ...] = ()
-    """What reading the source settled on its own, such as the topic with the poses. Nothing went unchecked by it."""
+    """What reading the source settled on its own, such as the topic with the poses."""
     flight_file: FlightFile | None = None
+    """None for a flight that a referee heard, also when its recording is judged again."""
+    parent: RecordingHash | None = None
+    """The recording that was judged again. Releases before 3.0.0 kept only its name."""
+    judged_at: str | None = None
+    """In UTC. None before release 3.0.0."""
+    layout: dict[str, str] = field(default_factory=dict)
+    """A digest of what each part of the world is, however its files spell it."""
 
     def nulls(self) -> tuple[str, ...]:
         """Only an episode's log has `practice`."""
-        return tuple(each.name for each in fields(self) if each.name != "practice")
+        return tuple(key.name for key in fields(self) if key.name != "practice")
 
     @property
     def dated(self) -> str:
-        """`started_at`, or empty for a flight with no clock, such as a table that counts from zero."""
-        return self.started_at if self.started_at and not self.started_at.startswith("1970") else ""
+        """`started_at`, or empty for a flight with no clock, such as a table that starts at 0."""
+        started_at = self.started_at or ""
+        return "" if started_at.startswith("1970") else started_at
 
     @property
     def release(self) -> tuple[int, ...]:
         """The numbers in `version`."""
         return tuple(map(int, re.findall(r"\d{1,9}", self.version)))
 
+    @cached_property
+    def capture(self) -> str:
+        """An id of what one referee heard, or of one bag or table. All its judgings share it."""
+        return _digest(self.flight or (self.source, self.machine_team), self.flight_file)
+
+    @cached_property
+    def judging(self) -> str:
+        """An id of this judging of the capture. Copies of the log share it."""
+        judged = self.judged_at, self.version, self.source, self.machine_team
+        return _digest(self.capture, judged, sorted(self.settings.items()))
+
     @property
-    def source_file(self) -> FlightFile | None:
-        """The flight's bag or table. None for a flight that a referee heard, also when that is judged again."""
-        if self.release[:1] == (1,) and self.source != "live":
-            return FlightFile(self.source, None)
-        return self.flight_file
+    def machine_team(self) -> str:
+        """The name that the run was judged under, whatever the jury made of it."""
+        return self.entered_as or self.team
 
     @property
     def settings_and_hashes(self) -> dict[str, object]:
-        """The settings, the world's name, and the beginning of each world file's hash."""
-        files = {f"{role} file": each.sha256[:12] for role, each in self.world_files.items()}
-        return {**self.settings, "world": self.world, "mode": self.mode, **files}
+        """The settings, the world's name, and its layout or else the hashes of its files."""
+        files = {f"{role} file": file.sha256[:12] for role, file in self.world_files.items()}
+        return {**self.settings, "world": self.world, "mode": self.mode, **(self.layout or files)}
 
     def changes_from(self, conditions: dict[str, object]) -> tuple[SettingChange, ...]:
-        """`conditions` are some of another judging's particulars. One that this log's release lacked agrees."""
+        """`conditions` are some of another log's `settings_and_hashes`. One unknown here agrees."""
         own = self.settings_and_hashes
         return tuple(
-            SettingChange(name, value, own[name]) for name, value in conditions.items() if own.get(name, value) != value
+            SettingChange(name, value, own[name])
+            for name, value in conditions.items()
+            if own.get(name, value) != value
         )
 
     @property
@@ -160,3 +182,8 @@ class Header(Sparse):
     def battery_unit(self) -> str:
         """Volts or percent."""
         return "V" if self.hardware else "%"
+
+
+def _digest(*parts: object) -> str:
+    """Ledgers store these ids, so what goes into one must never change."""
+    return hashlib.sha256(json.dumps(encode(parts)).encode()).hexdigest()[:16]

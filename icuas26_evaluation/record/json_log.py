@@ -15,8 +15,10 @@ from icuas26_evaluation.common.text import parse_number
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.jury import Jury, Ruling
-from icuas26_evaluation.record.measured import BlindSpot, Measured
+from icuas26_evaluation.record.measured import Measured
+from icuas26_evaluation.record.review import ReviewReason
 from icuas26_evaluation.record.run import Run, conclude
+from icuas26_evaluation.record.upgrade import upgraded_header, upgraded_ruling
 
 FORMAT = 2
 MAX_LOG_BYTES = 128 * MEGABYTE
@@ -32,7 +34,7 @@ def event_json(event: Event) -> str:
 
 
 def run_json(run: Run, events: Iterable[str] | None = None) -> str:
-    """The log's text. A live run writes it again and again, and so brings its `events` already encoded."""
+    """The log's text. A live run writes it often, and so brings its `events` already encoded."""
     lines = ",\n    ".join(map(event_json, run.events) if events is None else events)
     sections = {
         "format": str(FORMAT),
@@ -58,8 +60,9 @@ def load_run(path: str | os.PathLike[str]) -> Run:
         if not isinstance(document, dict) or "format" not in document:
             raise InputError(f"{path}: not a log of this referee")
         if document["format"] not in range(1, FORMAT + 1):
-            raise InputError(f"{path}: has format {document['format']!s:.20}, and this release reads 1 to {FORMAT}")
-        header = decode(Header, document.get("run"), "run")
+            found = f"has format {document['format']!s:.20}"
+            raise InputError(f"{path}: {found}, and this release reads 1 to {FORMAT}")
+        header = upgraded_header(decode(Header, document.get("run"), "run"))
         events = decode(tuple[Event, ...], document.get("events"), "events")
         measured = decode(Measured, document.get("summary"), "summary")
         rulings = decode(tuple[Ruling, ...], document.get("rulings"), "rulings")
@@ -67,10 +70,10 @@ def load_run(path: str | os.PathLike[str]) -> Run:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: the log is damaged: {error}") from error
     if not whole:
-        note = f"The JSON log was cut short after {len(events)} events; its measurements are lost."
-        header = replace(header, notes=(*header.notes, note))
-        measured = Measured(blind_spots=(BlindSpot(events[-1].timestamp if events else 0.0, None, note),))
-    return conclude(header, events, measured, rulings, jury, whole=whole)
+        cut = ReviewReason.LOG_CUT.at(events[-1].timestamp if events else 0.0, count=len(events))
+        header = replace(header, notes=(*header.notes, cut.message))
+        measured = Measured(blind_spots=(cut,))
+    return conclude(header, events, measured, map(upgraded_ruling, rulings), jury, whole=whole)
 
 
 def _document(text: str, path: Path) -> tuple[Any, bool]:
@@ -102,7 +105,8 @@ def _laid_out(value: object, depth: int) -> str:
     if depth > 2 or not value:
         return json.dumps(value)
     if isinstance(value, dict):
-        brackets, items = "{}", [f"{json.dumps(key)}: {_laid_out(item, depth + 1)}" for key, item in value.items()]
+        brackets = "{}"
+        items = [f"{json.dumps(key)}: {_laid_out(item, depth + 1)}" for key, item in value.items()]
     elif isinstance(value, list):
         brackets, items = "[]", [_laid_out(item, 3) for item in value]
     else:

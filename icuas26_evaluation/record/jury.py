@@ -1,9 +1,12 @@
-"""What people have ruled on a flight: corrections of single calls, and decisions on the whole run."""
+"""What people have ruled on a flight: corrections of single calls, and decisions on the run.
+
+A log holds a copy of these. The ledger of its results folder holds the originals.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timezone
 
 from icuas26_evaluation.common.codec import MalformedError, StrEnum
 from icuas26_evaluation.record.breaches import Reason
@@ -12,6 +15,11 @@ from icuas26_evaluation.record.evidence import Change
 
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%S.%fZ"
 """When a ruling was made, in UTC. Such texts sort as their times do."""
+
+
+def time_now() -> str:
+    """In `TIME_FORMAT`."""
+    return datetime.now(timezone.utc).strftime(TIME_FORMAT)
 
 
 @dataclass(frozen=True)
@@ -26,12 +34,7 @@ class Ruling:
     event: Event | None
     """What stands now; None for a call that was struck."""
     id: str = ""
-    """When it was made, and a number. Every log that it is carried to keeps it. Empty in format 1."""
-
-    @property
-    def identity(self) -> str:
-        """The same in every log of the flight. A later ruling's sorts after an earlier one's."""
-        return self.id or f"- {self.line}"
+    """When it was made, and a number. It is the same in every log of the flight."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class Withdrawal:
 
 @dataclass(frozen=True)
 class Decision:
-    """One ruling on the whole run, made with `icuas26-eval rule`."""
+    """One ruling on the whole run, or on a team, made with `icuas26-eval rule`."""
 
     made_at: str
     reason: str
@@ -74,6 +77,10 @@ class Decision:
     adopts: dict[str, object] | None = None
     """The conditions under which the flight counts, whatever it was flown with."""
     withdrawal: Withdrawal | None = None
+    judging: str | None = None
+    """The id of the judging whose conditions were adopted."""
+    admits: bool = False
+    """Whether the run counts although it is outside the plan."""
 
     def __post_init__(self) -> None:
         try:
@@ -85,58 +92,64 @@ class Decision:
 
     @property
     def text(self) -> str:
-        """What was ruled, in words."""
-        outcomes = {Outcome.VALID: "the run is valid", Outcome.VOID: "the run is void"}
-        parts = [
-            self.outcome and outcomes.get(self.outcome, "the run is annulled"),
-            self.deduction and f"{self.deduction:g} point{'s are' if self.deduction != 1 else ' is'} deducted",
-            self.team and f"the team is {self.team}",
-            self.adopts and "the flight counts under the adopted settings",
-        ]
-        return "; ".join(str(part) for part in parts if part)
+        """What was ruled on a run, in words."""
+        status = "annulled" if self.outcome is Outcome.ANNUL else self.outcome
+        points = "point is" if self.deduction == 1 else "points are"
+        clauses = {
+            f"the run is {status}": self.outcome,
+            f"{self.deduction:g} {points} deducted": self.deduction,
+            f"the team is {self.team}": self.team,
+            "the flight counts under the adopted settings": self.adopts,
+            "the run is admitted outside the plan": self.admits,
+        }
+        return "; ".join(clause for clause, applies in clauses.items() if applies)
 
     def overlooks(self, reasons: Iterable[Reason]) -> list[str]:
-        """The voiding calls that an upheld run has gained since. The jury cannot have meant those."""
+        """The voiding calls that an upheld run has gained since. The jury did not mean those."""
         if self.outcome is not Outcome.VALID:
             return []
-        return list(Counter(each.message for each in reasons) - Counter(self.overrules))
+        return list(Counter(reason.message for reason in reasons) - Counter(self.overrules))
 
 
 @dataclass(frozen=True)
 class Jury:
-    """All that people ruled, but for the corrections in force, which are `Run.rulings`."""
+    """What the ledger says of a flight, but for the corrections in force: `Run.rulings`."""
 
     decisions: tuple[Decision, ...] = ()
     """Oldest first, with those that were withdrawn."""
     lapsed: tuple[InactiveCorrection, ...] = ()
     """Corrections that do not fit this judging of the flight."""
     withdrawn: tuple[InactiveCorrection, ...] = ()
-    """Corrections that were undone. They are kept so that no other log of the flight brings them back."""
+    """Corrections that were undone."""
+    flown_by: str | None = None
+    """The flight's team, where this log was judged under another name."""
+    flown_with: dict[str, object] | None = None
+    """The flight's conditions, where this log cannot tell by itself whether it is a what-if."""
 
     @property
     def standing(self) -> list[Decision]:
         """The decisions that were not withdrawn, the latest first."""
-        return [each for each in reversed(self.decisions) if not each.withdrawal]
+        return [decision for decision in reversed(self.decisions) if not decision.withdrawal]
 
     @property
     def on_status(self) -> Decision | None:
         """The latest decision that upholds, voids or annuls the run."""
-        return next((each for each in self.standing if each.outcome), None)
+        return next((decision for decision in self.standing if decision.outcome), None)
 
     @property
     def deduction(self) -> float:
         """The points that are deducted, in all."""
-        return sum((each.deduction for each in self.standing), 0.0)
+        return sum((decision.deduction for decision in self.standing), 0.0)
 
     @property
     def team(self) -> str | None:
         """The team's corrected name."""
-        return next((each.team for each in self.standing if each.team), None)
+        return next((decision.team for decision in self.standing if decision.team), None)
 
     @property
-    def adopted(self) -> dict[str, object] | None:
-        """The conditions that were adopted last."""
-        return next((each.adopts for each in self.standing if each.adopts), None)
+    def adoption(self) -> Decision | None:
+        """The latest decision on which judging counts."""
+        return next((decision for decision in self.standing if decision.adopts), None)
 
 
 NO_JURY = Jury()

@@ -14,7 +14,7 @@ _COULD_PASS = ". In the {seconds:.0f} s that it flew unheard, it could have pass
 
 
 class ReviewReason(Enum):
-    """The value is the sentence. A log that is not whole has its reader's or writer's own."""
+    """The value is the sentence."""
 
     # referee/coverage/dropouts.py
     FIRST_OUT_OF_BOUNDS = "{agent} was already out of bounds" + _UNTIL_THEN
@@ -49,6 +49,15 @@ class ReviewReason(Enum):
 
     # record/verdict.py
     RUN_STOPPED = "The run stopped with {uavs} in the air, so the rest of the flight went unseen."
+
+    # record/json_log.py
+    LOG_CUT = "The JSON log was cut short after {count} events; its measurements are lost."
+
+    # judging/run_files.py
+    DISK_FULL = (
+        "The log could not be written beyond this moment, "
+        "so the rest of the run is missing from it."
+    )
 
     def at(self, time: float, agent: str | None = None, **values: float | str) -> BlindSpot:
         """The blind spot that began at this time. `values` fill the sentence."""

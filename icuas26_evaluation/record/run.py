@@ -30,9 +30,9 @@ class Run:
 
     @property
     def what_if(self) -> tuple[SettingChange, ...]:
-        """How this judging departs from the one that counts. A run with any departure never wins a place."""
-        adopted = self.jury.adopted
-        return self.header.what_if if adopted is None else self.header.changes_from(adopted)
+        """How this judging departs from the one that counts. If it does, it wins no place."""
+        conditions = self.jury.adoption.adopts if self.jury.adoption else self.jury.flown_with
+        return self.header.changes_from(conditions) if conditions else self.header.what_if
 
     @property
     def machine_calls(self) -> list[Event]:
@@ -51,20 +51,26 @@ def conclude(
 ) -> Run:
     """The summary and the verdict are always worked out from the events, never taken on trust."""
     events, rulings = tuple(events), tuple(rulings)
-    entered_as = header.entered_as or header.team
-    team = jury.team or entered_as
-    header = replace(header, team=team, entered_as=None if team == entered_as else entered_as)
+    team = jury.team or jury.flown_by or header.machine_team
+    if team != header.team:
+        entered_as = None if team == header.machine_team else header.machine_team
+        header = replace(header, team=team, entered_as=entered_as)
     summary, by_calls = _judged(header, events, measured, jury.deduction)
-    by_machine = _judged(header, _uncorrected(events, rulings), measured, 0.0)[1] if rulings else by_calls
+    by_machine = by_calls
+    if rulings:
+        _, by_machine = _judged(header, _uncorrected(events, rulings), measured, 0.0)
     ruled = replace(_ruled(by_calls, jury), machine_status=by_machine.status)
     return Run(header, events, summary, ruled, rulings, whole, jury)
 
 
 def rescored(run: Run, scoring: Scoring, longest: float) -> Run:
-    """The run under these weights, beside others whose longest valid mission took `longest` seconds."""
-    summary = run.summary
-    anew = score(summary.mission, summary.markers, summary.score.infractions, scoring, longest, run.jury.deduction)
-    return replace(run, header=replace(run.header, scoring=scoring), summary=replace(summary, score=anew))
+    """The run under these weights, where the longest valid mission took `longest` seconds."""
+    summary, before = run.summary, run.summary.score
+    anew = score(
+        summary.mission, summary.markers, before.infractions, scoring, longest, before.deduction
+    )
+    header = replace(run.header, scoring=scoring)
+    return replace(run, header=header, summary=replace(summary, score=anew))
 
 
 def in_order(events: Iterable[Event]) -> list[Event]:
@@ -72,10 +78,13 @@ def in_order(events: Iterable[Event]) -> list[Event]:
     return sorted(events, key=lambda event: (event.timestamp, event.kind.effect is Effect.ENDS))
 
 
-def _judged(header: Header, events: Iterable[Event], measured: Measured, deduction: float) -> tuple[Summary, Verdict]:
+def _judged(
+    header: Header, events: Iterable[Event], measured: Measured, deduction: float
+) -> tuple[Summary, Verdict]:
     tally = Tally(events)
     breaches = find_breaches(header, tally, measured)
-    summary = summarise(header, tally, measured, len(breaches.touches) + len(breaches.violations), deduction)
+    infractions = len(breaches.touches) + len(breaches.violations)
+    summary = summarise(header, tally, measured, infractions, deduction)
     return summary, verdict(header, tally, summary, breaches)
 
 
@@ -83,9 +92,9 @@ def _ruled(by_calls: Verdict, jury: Jury) -> Verdict:
     decision = jury.on_status
     if decision is None or decision.overlooks(by_calls.reasons):
         return by_calls
-    valid = decision.outcome is Outcome.VALID
+    valid, annulled = decision.outcome is Outcome.VALID, decision.outcome is Outcome.ANNUL
     status = Status.VALID if valid else Status.VOID
-    return replace(by_calls, status=status, valid=valid, ruled=True, annulled=decision.outcome is Outcome.ANNUL)
+    return replace(by_calls, status=status, valid=valid, ruled=True, annulled=annulled)
 
 
 def _uncorrected(events: Sequence[Event], rulings: Sequence[Ruling]) -> list[Event]:

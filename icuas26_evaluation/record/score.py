@@ -9,7 +9,7 @@ from icuas26_evaluation.record.tally import MarkerFigures, MissionFigures
 ONE_BATTERY = 600.0
 """Seconds. A run on its own is scored against this mission time."""
 SHORTEST_SHARE = 60.0
-"""The connected share is taken over at least this many seconds, so that a hop earns next to nothing."""
+"""The connected share is of at least this many seconds, so that a hop earns next to nothing."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Scoring:
 
 @dataclass(frozen=True)
 class ScoreItem:
-    """One benchmark: the share of it that was reached, the points for all of it, and their product."""
+    """One benchmark: the share that was reached, the points for all of it, and their product."""
 
     name: str
     quantity: float
@@ -63,21 +63,40 @@ def score(
     longest: float | None = None,
     deduction: float = 0.0,
 ) -> Score:
-    """`longest` is the longest mission time of the scenario's valid runs, where the other runs are known."""
+    """`longest` is the mission time of the scenario's longest valid run, where that is known."""
     known = scoring.reference_time or longest
     reference = known or max(ONE_BATTERY, mission.mission_time)
     targets = len(markers.targets_found) + len(markers.targets_missed)
-    precision = sum(exp(-scoring.error_decay * abs(each.error or 0.0)) for each in markers.targets_found)
-    lines = [
-        (
-            "Connected share",
-            mission.connected_time / max(mission.time_out, SHORTEST_SHARE),
-            scoring.connectivity_points,
-        ),
-        ("Mission time", min(mission.mission_time / reference, 1.0), scoring.mission_time_points),
-        ("Targets, by precision", precision / max(targets, 1), scoring.target_points),
-    ]
-    items = tuple(ScoreItem(name, round(share, 4), points, round(share * points, 2)) for name, share, points in lines)
+    errors = [abs(find.error or 0.0) for find in markers.targets_found]
+    precision = sum(exp(-scoring.error_decay * error) for error in errors)
+    items = (
+        _item("Connected share", connected_share(mission), scoring.connectivity_points),
+        _item("Mission time", mission.mission_time / reference, scoring.mission_time_points),
+        _item("Targets, by precision", precision / max(targets, 1), scoring.target_points),
+    )
     factor = scoring.infraction_factor**infractions
-    total = round(max(sum(item.points for item in items) * factor - deduction, 0.0), 2)
-    return Score("unofficial", total, items, infractions, round(factor, 4), deduction, reference, provisional=not known)
+    total = max(sum(item.points for item in items) * factor - deduction, 0.0)
+    return Score(
+        label="unofficial",
+        total=round(total, 2),
+        items=items,
+        infractions=infractions,
+        factor=round(factor, 4),
+        deduction=deduction,
+        reference_time=reference,
+        provisional=not known,
+    )
+
+
+def connected_share(mission: MissionFigures) -> float:
+    """Of the mission's whole span, so that hiding in the base during an outage gains nothing.
+
+    Waiting there while connected must gain nothing either, so the share of the time out caps it.
+    """
+    of_span = mission.connected_in_span / max(mission.span, SHORTEST_SHARE)
+    return min(of_span, mission.connected_time / max(mission.time_out, SHORTEST_SHARE))
+
+
+def _item(name: str, share: float, points: float) -> ScoreItem:
+    share = min(share, 1.0)
+    return ScoreItem(name, round(share, 4), points, round(share * points, 2))

@@ -1,6 +1,7 @@
 """Stretches of time, in order and apart, and their arithmetic."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from icuas26_evaluation.record.measured import Span
 
@@ -27,7 +28,7 @@ def length(spans: Iterable[Span]) -> float:
 
 def without(spans: Sequence[Span], *removed: Iterable[Span]) -> list[Span]:
     """What is left of `spans`. The removed ones may overlap."""
-    holes = sorted((hole for each in removed for hole in each), reverse=True)
+    holes = sorted(chain(*removed), reverse=True)
     left = []
     reached = 0.0
     for start, end in spans:

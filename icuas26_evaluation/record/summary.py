@@ -5,7 +5,12 @@ from dataclasses import dataclass, fields
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.measured import Measured
 from icuas26_evaluation.record.score import Score, score
-from icuas26_evaluation.record.tally import ConnectivityFigures, MarkerFigures, MissionFigures, Tally
+from icuas26_evaluation.record.tally import (
+    ConnectivityFigures,
+    MarkerFigures,
+    MissionFigures,
+    Tally,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,9 +26,12 @@ class Summary(Measured):
     score: Score
 
 
-def summarise(header: Header, tally: Tally, measured: Measured, infractions: int, deduction: float) -> Summary:
+def summarise(
+    header: Header, tally: Tally, measured: Measured, infractions: int, deduction: float
+) -> Summary:
     """`measured` may be an earlier summary of the same run."""
-    duration = tally.ending.timestamp if tally.ending else max(measured.measured_until, tally.last_timestamp)
+    last_seen = max(measured.measured_until, tally.last_timestamp)
+    duration = tally.ending.timestamp if tally.ending else last_seen
     mission = tally.mission(duration, measured)
     markers = tally.markers(header.arena.target_ids if header.arena else ())
     return Summary(
@@ -33,5 +41,5 @@ def summarise(header: Header, tally: Tally, measured: Measured, infractions: int
         mission=mission,
         markers=markers,
         score=score(mission, markers, infractions, header.scoring, deduction=deduction),
-        **{each.name: getattr(measured, each.name) for each in fields(Measured)},
+        **{key.name: getattr(measured, key.name) for key in fields(Measured)},
     )

@@ -1,11 +1,12 @@
 """What the events alone say about a run. Hand corrections change these figures."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from icuas26_evaluation.record.events import Effect, Event, Kind
 from icuas26_evaluation.record.evidence import Place
-from icuas26_evaluation.record.measured import Measured
+from icuas26_evaluation.record.measured import Measured, Span
 from icuas26_evaluation.record.spans import Switch, length, without
 
 
@@ -62,6 +63,9 @@ class MissionFigures:
     """Of those, with the network whole."""
     mission_time: float
     """Of `time_out`, with the AGV heard and connected. All of it in a run with no AGV."""
+    span: float
+    """From the first take-off until the swarm is home for good, or the run ends."""
+    connected_in_span: float
 
 
 class Tally:
@@ -87,12 +91,11 @@ class Tally:
     def connectivity(self, duration: float, measured: Measured) -> ConnectivityFigures:
         judged, split = without([(0.0, duration)], measured.gaps), self._outages.until(duration)
         total, connected = length(judged), length(without(judged, split))
-        outages = [Outage(*span, round(length(without([span], measured.gaps)), 2)) for span in split]
+        outages = [Outage(*span, _seconds([span], measured.gaps)) for span in split]
         agv_time = None
         if measured.agv_heard_at is not None:
-            agv_time = round(
-                length(without(judged, [(0.0, measured.agv_heard_at)], self._agv_outages.until(duration))), 2
-            )
+            unheard = [(0.0, measured.agv_heard_at)]
+            agv_time = _seconds(judged, unheard, self._agv_outages.until(duration))
         return ConnectivityFigures(
             judged_time=round(total, 2),
             connected_time=round(connected, 2),
@@ -104,43 +107,55 @@ class Tally:
         )
 
     def mission(self, duration: float, measured: Measured) -> MissionFigures:
+        outages = self._outages.until(duration)
+        away = without(self._someone_out(duration, measured), measured.gaps, measured.all_in_base)
+        span = without([(away[0][0], away[-1][1])], measured.gaps) if away else []
+        unescorted: list[Span] = []
+        if measured.agv_heard_at is not None:
+            unescorted = [(0.0, measured.agv_heard_at), *measured.agv_silences]
+            unescorted += self._agv_outages.until(duration)
+        return MissionFigures(
+            time_out=_seconds(away),
+            connected_time=_seconds(away, outages),
+            mission_time=_seconds(away, unescorted),
+            span=_seconds(span),
+            connected_in_span=_seconds(span, outages),
+        )
+
+    def markers(self, target_ids: Iterable[int]) -> MarkerFigures:
+        finds: dict[Kind, list[Find]] = defaultdict(list)
+        for marker, report in sorted(self._reports.items()):
+            finds[report.kind].append(Find(marker, report.distance, report.timestamp))
+        targets = finds[Kind.TARGET_FOUND]
+        errors = [find.error or 0.0 for find in targets]
+        return MarkerFigures(
+            targets_found=tuple(targets),
+            targets_missed=tuple(sorted(set(target_ids) - {find.id for find in targets})),
+            mean_target_error=round(sum(errors) / len(errors), 3) if errors else None,
+            landing_markers_found=tuple(finds[Kind.LANDING_MARKER_FOUND]),
+            decoys_reported=tuple(finds[Kind.DECOY_FOUND]),
+            unknown_ids_reported=tuple(finds[Kind.NO_SUCH_MARKER]),
+        )
+
+    def _someone_out(self, duration: float, measured: Measured) -> tuple[Span, ...]:
+        """When a UAV was out of the base, by B1 and B2."""
+        at_home = Place.BASE, Place.UNKNOWN
         out: set[str | int] = {
-            name for name, uav in measured.uavs.items() if uav.heard.first_place not in (Place.BASE, Place.UNKNOWN)
+            name for name, uav in measured.uavs.items() if uav.heard.first_place not in at_home
         }
         someone_out = Switch()
         someone_out.set(0.0, on=bool(out))
         for event in self._base_calls:
-            out = out.union(event.agents) if event.kind is Kind.LEFT_BASE else out.difference(event.agents)
+            if event.kind is Kind.LEFT_BASE:
+                out.update(event.agents)
+            else:
+                out.difference_update(event.agents)
             someone_out.set(event.timestamp, on=bool(out))
-        away = without(someone_out.until(duration), measured.gaps, measured.all_in_base)
-        escorting = away
-        if measured.agv_heard_at is not None:
-            unheard = [(0.0, measured.agv_heard_at), *measured.agv_silences]
-            escorting = without(away, unheard, self._agv_outages.until(duration))
-        return MissionFigures(
-            time_out=round(length(away), 2),
-            connected_time=round(length(without(away, self._outages.until(duration))), 2),
-            mission_time=round(length(escorting), 2),
-        )
-
-    def markers(self, target_ids: Iterable[int]) -> MarkerFigures:
-        def finds(kind: Kind) -> tuple[Find, ...]:
-            reports = sorted(self._reports.items())
-            return tuple(Find(key, event.distance, event.timestamp) for key, event in reports if event.kind is kind)
-
-        targets = finds(Kind.TARGET_FOUND)
-        return MarkerFigures(
-            targets_found=targets,
-            targets_missed=tuple(sorted(set(target_ids) - {each.id for each in targets})),
-            mean_target_error=round(sum(each.error or 0.0 for each in targets) / len(targets), 3) if targets else None,
-            landing_markers_found=finds(Kind.LANDING_MARKER_FOUND),
-            decoys_reported=finds(Kind.DECOY_FOUND),
-            unknown_ids_reported=finds(Kind.NO_SUCH_MARKER),
-        )
+        return someone_out.until(duration)
 
     def _add(self, event: Event) -> None:
         self.last_timestamp = event.timestamp
-        # After the machine's own ending there is only what a person added, at a time that may be an estimate.
+        # What follows the machine's own ending was added by hand, at an estimated time, and counts.
         if self.ending and self.ending.evidence.ruling:
             self.too_late += 1
         elif event.kind.effect is Effect.ENDS:
@@ -155,6 +170,10 @@ class Tally:
             self._base_calls.append(event)
         elif event.aruco_id is not None:
             self._reports[event.aruco_id] = event
+
+
+def _seconds(spans: Sequence[Span], *removed: Iterable[Span]) -> float:
+    return round(length(without(spans, *removed)), 2)
 
 
 def _cuts_off_agv(event: Event) -> bool:

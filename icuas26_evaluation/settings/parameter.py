@@ -7,7 +7,6 @@ from typing import Any, Literal
 from icuas26_evaluation.common.values import as_choice, as_flag, as_number, as_text
 
 ValueKind = Literal["text", "choice", "flag", "integer", "number", "rectangle", "names"]
-Kind = ValueKind  # SHIM
 MAX_COORDINATE = 1e5
 
 

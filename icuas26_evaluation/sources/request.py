@@ -47,8 +47,6 @@ class Request:
         default_out = RawSetting("results_dir", DEFAULT_OUT, DEFAULT)
         return replace(self, arguments=[default_out, *self.arguments])
 
-    def for_each(self, paths): return __import__("importlib").import_module("icuas26_evaluation.sources.folders").requests_for(paths, self)  # type: ignore # fmt: skip # noqa # SHIM
-
 
 def in_window(seconds: "Floats", window: Window) -> "Bools":
     """The start is inside and the end is not, so that adjacent windows share no message."""

@@ -18,7 +18,6 @@ from icuas26_evaluation.world.sdf.layout import read_layout
 from icuas26_evaluation.world.sdf.uris import SdfUri, find_mesh, find_model, first_present
 from icuas26_evaluation.world.world_file import MAX_MAP_BYTES, MAX_MESH_BYTES, WorldFile
 
-EMPTY = "empty"  # SHIM
 MARKER_CSV = "coordinates_aruco.csv"
 MAP_SUFFIXES = (".bt", ".binvox.bt", ".ot")
 MAX_FILES = 1000

@@ -27,7 +27,7 @@ from visualization_msgs.msg import MarkerArray
 from icuas26_evaluation.edges.snapshot import Snapshot
 from icuas26_evaluation.nodes.inbox import Inbox
 from icuas26_evaluation.nodes.referee import node
-from icuas26_evaluation.nodes.startup import Runtime, run_node
+from icuas26_evaluation.nodes.runtime import Runtime, run_node
 from icuas26_evaluation.sources.recording.reader import Recording
 from icuas26_evaluation.world.model import World
 

@@ -34,22 +34,34 @@ def fill(folder: Path, log: Path, runs: int) -> None:
 def whole_command(folder: Path) -> float:
     """CPU seconds, with those of its workers."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run([sys.executable, "-m", "icuas26_evaluation", "rank", folder], capture_output=True, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "icuas26_evaluation", "rank", folder],
+        capture_output=True,
+        check=True,
+    )
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
 def to_the_table(folder: Path) -> float:
     """CPU seconds, start-up included."""
-    result = subprocess.run([sys.executable, "-c", TO_THE_TABLE, folder], capture_output=True, text=True, check=True)
+    result = subprocess.run(
+        [sys.executable, "-c", TO_THE_TABLE, folder], capture_output=True, text=True, check=True
+    )
     return float(result.stderr.split()[-1])
 
 
 def main(sizes: list[int]) -> None:
     with tempfile.TemporaryDirectory() as source:
-        episode = play("relay", "pillars_1", out=source, comm_range=6, agv_speed=0.08, mission_timeout=600)
+        episode = play(
+            "relay", "pillars_1", out=source, comm_range=6, agv_speed=0.08, mission_timeout=600
+        )
         log = episode.paths["JSON log"]
-        print(f"Each run has five UAVs, {episode.run.summary.duration:g} s and {len(episode.run.events)} events.\n")
-        print("| Runs | To the table | First `rank`, for each run | Next `rank`, in all |\n|--:|--:|--:|--:|")
+        print(
+            f"Each run has five UAVs, {episode.run.summary.duration:g} s and {len(episode.run.events)} events.\n"
+        )
+        print(
+            "| Runs | To the table | First `rank`, for each run | Next `rank`, in all |\n|--:|--:|--:|--:|"
+        )
         for runs in sizes:
             with tempfile.TemporaryDirectory() as name:
                 fill(Path(name), log, runs)

@@ -57,7 +57,7 @@ def our_loop(policy: Path, swarm: Path, seed: int) -> dict[str, Any]:
 
     # By this module's name, since a worker has another __main__.
     vars(benchmark)["fly"] = importlib.import_module(Path(__file__).stem).timed_flight
-    order = benchmark.BenchOrder(
+    order = benchmark.BenchRequest(
         policy=policy,
         checkout=checkout.find_checkout(swarm),
         slots=slots.choose_slots(seed, 5, ENVIRONMENTS)[SLOTS],

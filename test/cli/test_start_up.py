@@ -7,7 +7,18 @@ import pytest
 
 from icuas26_evaluation.cli.main import COMMANDS
 
-HEAVY = {"numpy", "numba", "scipy", "networkx", "trimesh", "matplotlib", "jinja2", "rosbags", "rclpy", "gymnasium"}
+HEAVY = {
+    "numpy",
+    "numba",
+    "scipy",
+    "networkx",
+    "trimesh",
+    "matplotlib",
+    "jinja2",
+    "rosbags",
+    "rclpy",
+    "gymnasium",
+}
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -27,7 +27,10 @@ def home_and_then_crashed(tmp_path):
     flight = airborne()
     flight.land()
     output = RunFiles(
-        flight.run.header, replace(flight.settings, results_dir=str(tmp_path)), flight.files, flight.logger
+        flight.run.header,
+        replace(flight.settings, results_dir=str(tmp_path)),
+        flight.files,
+        flight.logger,
     )
     output.add(None, flight.logger.events)
     output.save(json_too=True)
@@ -41,13 +44,17 @@ def home_and_then_crashed(tmp_path):
 
 
 @pytest.mark.parametrize("room", [1.0, 0.5])
-def test_a_stale_log_is_marked_or_set_aside_and_mended_when_there_is_room(home_and_then_crashed, room):
+def test_a_stale_log_is_marked_or_set_aside_and_mended_when_there_is_room(
+    home_and_then_crashed, room
+):
     path = home_and_then_crashed.paths["JSON log"]
     with files_up_to(int(path.stat().st_size * room)):
         assert home_and_then_crashed.save(json_too=True)
     if room == 1:
         assert "could not be written" in load_run(path).verdict.unseen[0].message
-    assert [load_run(each).verdict.status for each in path.parent.glob("*.json")] == ["review"] * (room == 1)
+    assert [load_run(each).verdict.status for each in path.parent.glob("*.json")] == ["review"] * (
+        room == 1
+    )
 
     home_and_then_crashed.close()
     assert [load_run(each).verdict.status for each in path.parent.glob("*.json*")] == ["void"]

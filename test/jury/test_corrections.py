@@ -7,7 +7,7 @@ import pytest
 
 from icuas26_evaluation.common.codec import encode
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.jury.corrections import sync
+from icuas26_evaluation.jury.sync import sync
 from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.record.evidence import Evidence
 from icuas26_evaluation.record.json_log import load_run
@@ -46,7 +46,9 @@ def test_striking_calls_updates_verdict_and_score_and_putting_them_back_restores
     assert "Verdict: VALID" in sync_script(text_log).stdout
     corrected = document(text_log)
     struck = [event for event in original["events"] if event["code"] in ("X1", "T1", "A3")]
-    assert [(each["action"], each["original"]) for each in corrected["rulings"]] == [("removed", e) for e in struck]
+    assert [(each["action"], each["original"]) for each in corrected["rulings"]] == [
+        ("removed", e) for e in struck
+    ]
     assert corrected["events"] == [event for event in original["events"] if event not in struck]
     assert corrected["summary"]["score"]["total"] == original["summary"]["score"]["total"]
     assert not sync(text_log).changed
@@ -73,7 +75,9 @@ def test_an_added_crash_is_sorted_in_and_voids_the_run(tmp_path):
     log = sync(text_log).run
     assert [event.code for event in log.events] == ["B2", "X1", "B1"]
     assert [(each.code, each.timestamp) for each in log.verdict.reasons] == [("X1", 2.5)]
-    assert [(each.action, each.original, each.event) for each in log.rulings] == [("added", None, log.events[1])]
+    assert [(each.action, each.original, each.event) for each in log.rulings] == [
+        ("added", None, log.events[1])
+    ]
 
 
 def test_edits_keep_the_machines_call_however_often_they_change(text_log):
@@ -84,7 +88,11 @@ def test_edits_keep_the_machines_call_however_often_they_change(text_log):
         strike(text_log, "collided")
         append(text_log, line)
         (ruling,) = encode(sync(text_log).run.rulings)
-        assert (ruling["action"], ruling["original"], line_of(ruling["event"])) == ("edited", call, line)
+        assert (ruling["action"], ruling["original"], line_of(ruling["event"])) == (
+            "edited",
+            call,
+            line,
+        )
         assert ("findings" in ruling["event"]["evidence"]) == keeps_evidence
 
 
@@ -103,7 +111,10 @@ def test_a_struck_x1_takes_its_touch_along_and_leaves_a_later_crash(tmp_path):
 
 @pytest.mark.parametrize(
     ("line", "status", "touches"),
-    [("UAVs ['cf_1'] have crashed.", "void", 0), ("uavs [cf1, cf2] have touched each other", "valid", 1)],
+    [
+        ("UAVs ['cf_1'] have crashed.", "void", 0),
+        ("uavs [cf1, cf2] have touched each other", "valid", 1),
+    ],
 )
 def test_the_new_calls_can_be_added_by_hand(line, status, touches, tmp_path):
     flight = airborne(2)
@@ -125,7 +136,11 @@ def test_a_time_far_beyond_the_run_is_refused(text_log):
 def test_nothing_counts_after_an_ending_that_was_added_by_hand(text_log):
     append(text_log, "1.0: Mission done received, all UAVs in base, ending run.")
     log = sync(text_log).run
-    assert (log.summary.duration, log.verdict.valid, log.summary.markers.targets_found) == (1, True, ())
+    assert (log.summary.duration, log.verdict.valid, log.summary.markers.targets_found) == (
+        1,
+        True,
+        (),
+    )
     assert "do not count" in log.verdict.notes[0]
 
 
@@ -134,7 +149,9 @@ RESAVED = {
     "Windows line ends": lambda text: text.replace("\n", "\r\n"),
     "curly quotes": lambda text: re.sub(r"'(\w+)'", "\u2018\\1\u2019", text),
     "double quotes": lambda text: text.replace("'", '"'),
-    "stray spaces": lambda text: "  " + text.replace(" ", " \u00a0").replace("\n", " \t\n\n ").replace(":", " :"),
+    "stray spaces": lambda text: (
+        "  " + text.replace(" ", " \u00a0").replace("\n", " \t\n\n ").replace(":", " :")
+    ),
     "decimal commas": lambda text: re.sub(r"(\d)\.(\d)", r"\1,\2", text),
     "no full stops": lambda text: text.replace(".\n", "\n").rstrip(),
     "upper case": str.upper,
@@ -179,9 +196,15 @@ def test_another_encoding_is_a_clear_error(text_log, encoding):
 
 def test_a_text_log_of_the_original_package_gets_a_json_log(tmp_path):
     text_log = tmp_path / "log_aeras_icuas26_1_5_70.0.txt"
-    text_log.write_text("0.23: UAVs ['cf_1'] left the base.\n0.23: UAVs ['cf_1'] landed outside the charging area.\n")
+    text_log.write_text(
+        "0.23: UAVs ['cf_1'] left the base.\n0.23: UAVs ['cf_1'] landed outside the charging area.\n"
+    )
     log = sync(text_log).run
-    assert ([event.code for event in log.events], log.rulings, log.verdict.valid) == (["B2", "B3"], (), False)
+    assert ([event.code for event in log.events], log.rulings, log.verdict.valid) == (
+        ["B2", "B3"],
+        (),
+        False,
+    )
     strike(text_log, "outside")
     assert sync(text_log).run.verdict.valid
 
@@ -191,14 +214,27 @@ def test_text_to_json_to_text_is_the_identity(kind):
     chance, uavs = random.Random(kind.template), ["cf_1", "cf_12", "cf231"]
     for _ in range(30):
         some = chance.sample(uavs, chance.randint(1, 3))
-        values = {name: round(chance.uniform(0, 99), 1) for name in ("distance", "seconds", "minutes", "speed")}
-        values |= {"uav": some[0], "other": some[-1], "agent": chance.choice([*uavs, "AGV"]), "count": 1024}
+        values = {
+            name: round(chance.uniform(0, 99), 1)
+            for name in ("distance", "seconds", "minutes", "speed")
+        }
+        values |= {
+            "uav": some[0],
+            "other": some[-1],
+            "agent": chance.choice([*uavs, "AGV"]),
+            "count": 1024,
+        }
         values |= {
             "agents": [1, 231] if kind.code == "T1" else some,
             "names": [*some, "AGV", "base"][chance.randrange(3) :],
         }
-        values |= {"aruco_id": chance.randint(-(2**63), 2**63), "platform_marker_id": chance.choice([None, 15])}
-        values["position"] = [round(chance.uniform(-1, 1) * 10 ** chance.randint(-3, 5), 3) for _ in range(3)]
+        values |= {
+            "aruco_id": chance.randint(-(2**63), 2**63),
+            "platform_marker_id": chance.choice([None, 15]),
+        }
+        values["position"] = [
+            round(chance.uniform(-1, 1) * 10 ** chance.randint(-3, 5), 3) for _ in range(3)
+        ]
         fields = {name: values[name] for _, name, _, _ in Formatter().parse(kind.template) if name}
         event = kind.event(chance.uniform(0, 3600), Evidence(), **fields)
         assert parse_line(event.line, Names(uavs)) == event
@@ -220,7 +256,10 @@ def test_a_json_log_cut_at_any_byte_holds_what_came_before_and_is_rebuilt(text_l
         complete = sum(json.dumps(event).encode() in whole[:length] for event in original)
         assert encode(load_run(path).events) == original[:complete]
         log = sync(text_log).run
-        assert ([event.line for event in log.events], log.rulings) == (list(map(line_of, original)), ())
+        assert ([event.line for event in log.events], log.rulings) == (
+            list(map(line_of, original)),
+            (),
+        )
 
 
 @pytest.mark.parametrize("suffix", [".txt", ".json"])
@@ -245,7 +284,9 @@ def test_fuzzed_logs_give_a_result_or_a_clear_error(text_log, suffix):
             b"9" * 5000,
             chance.choice(tokens),
         ]
-        spoilt[chance.choice([i for i, token in enumerate(tokens) if len(token) > 1])] = chance.choice(junk)
+        spoilt[chance.choice([i for i, token in enumerate(tokens) if len(token) > 1])] = (
+            chance.choice(junk)
+        )
         text_log.with_suffix(suffix).write_bytes(b"".join(spoilt))
         try:
             outcomes.add(type(sync(text_log).run.verdict.valid))
@@ -255,7 +296,9 @@ def test_fuzzed_logs_give_a_result_or_a_clear_error(text_log, suffix):
 
 
 @pytest.mark.parametrize("kept", [0, 3])
-def test_a_text_log_that_stops_at_a_lines_end_is_not_taken_as_struck_unless_it_says_so(text_log, kept):
+def test_a_text_log_that_stops_at_a_lines_end_is_not_taken_as_struck_unless_it_says_so(
+    text_log, kept
+):
     text_log.write_text("".join(text_log.read_text().splitlines(keepends=True)[:kept]))
     with pytest.raises(InputError, match="as if cut short"):
         sync(text_log)

@@ -8,7 +8,7 @@ from itertools import combinations
 import pytest
 
 from icuas26_evaluation import judge
-from icuas26_evaluation.jury.matching import same_flight, shared_poses
+from icuas26_evaluation.jury.matching import match, shared_poses
 from icuas26_evaluation.ranking.standings import rank_folder
 from support.missions import BAG_EPOCH, mission, overheard, write_bag_of
 from support.paths import REAL_DATA, REPO, needs_real_data
@@ -19,7 +19,11 @@ def later(seconds):
 
 
 def ranked(folder):
-    return sorted((each.name, each.status) for table in rank_folder(folder).scenarios for each in table.entries)
+    return sorted(
+        (each.name, each.status)
+        for table in rank_folder(folder).scenarios
+        for each in table.entries
+    )
 
 
 def logged(flight, folder, name, started=0):
@@ -31,14 +35,27 @@ def logged(flight, folder, name, started=0):
 
 @pytest.mark.parametrize("noise", [None, 1])
 @pytest.mark.parametrize("team", [("--set", "team_name=A"), ()])
-def test_a_bag_and_the_recording_are_one_flight_of_the_live_logs_team(noise, team, tmp_path, command):
+def test_a_bag_and_the_recording_are_one_flight_of_the_live_logs_team(
+    noise, team, tmp_path, command
+):
     flight = mission(noise=noise)
     logged(flight, tmp_path, "live")
-    command("judge", write_bag_of(flight, tmp_path / "bag"), "--world", "pillars_1", "--out", tmp_path / "j", *team)
+    command(
+        "judge",
+        write_bag_of(flight, tmp_path / "bag"),
+        "--world",
+        "pillars_1",
+        "--out",
+        tmp_path / "j",
+        *team,
+    )
     standings = rank_folder(tmp_path)
     assert ranked(tmp_path) == [("live.json", "valid")]
     assert ([each.team for each in standings.overall], standings.provisional) == (["A"], False)
-    assert "same flight as live.json, which is ranked instead because it is the live log" in standings.notes[-1]
+    assert (
+        "same flight as live.json, which is ranked instead because it is the live log"
+        in standings.notes[-1]
+    )
 
 
 @pytest.mark.parametrize(
@@ -58,7 +75,14 @@ def test_the_halves_of_a_restarted_referee_give_way_to_the_bag_and_its_crash(tmp
     logged(overheard(flight, end=12), tmp_path, "before")
     logged(overheard(flight, start=16, end=30), tmp_path, "after", 16)
     assert ranked(tmp_path) == [("after.json", "review"), ("before.json", "review")]
-    command("judge", write_bag_of(flight, tmp_path / "bag"), "--world", "pillars_1", "--out", tmp_path / "j")
+    command(
+        "judge",
+        write_bag_of(flight, tmp_path / "bag"),
+        "--world",
+        "pillars_1",
+        "--out",
+        tmp_path / "j",
+    )
     (entry,) = rank_folder(tmp_path).scenarios[0].entries
     assert (entry.team, entry.status, entry.name[:2]) == ("A", "void", "j/")
 
@@ -72,7 +96,13 @@ def test_the_halves_of_a_restarted_referee_give_way_to_the_bag_and_its_crash(tmp
         ({}, {"team": "B", "finds": 2}, 0),
         ({"hover": 6}, {"hover": 12}, 0),
     ],
-    ids=["two machines", "two teams at once", "a script flown twice", "one path, other finds", "one path, slower"],
+    ids=[
+        "two machines",
+        "two teams at once",
+        "a script flown twice",
+        "one path, other finds",
+        "one path, slower",
+    ],
 )
 def test_two_flights_stay_two_however_alike(first, second, started, tmp_path):
     logged(mission(**first), tmp_path, "a")
@@ -85,24 +115,36 @@ def test_two_flights_stay_two_however_alike(first, second, started, tmp_path):
 @needs_real_data
 def test_no_two_of_the_simulators_flights_are_taken_for_one():
     """Many were commanded along the same path. Only a `jit_` one repeats another's physics, in lock-step."""
-    tables = [path for path in sorted((REAL_DATA / "gazebo").glob("*.csv")) if path.stem not in ("truth", "contacts")]
+    tables = [
+        path
+        for path in sorted((REAL_DATA / "gazebo").glob("*.csv"))
+        if path.stem not in ("truth", "contacts")
+    ]
     runs = [judge(path, world="empty", charging_area=[-9, -9, 9, 9]) for path in tables]
     assert [run.header.source for run in runs if not shared_poses(run, run)] == []
     alike = [(a, b) for a, b in combinations(runs, 2) if shared_poses(a, b)]
-    assert {len({each.header.source.removeprefix("jit_") for each in pair}) for pair in alike} == {1}
-    assert [pair for pair in alike if same_flight(*pair) is not None] == []
+    assert {len({each.header.source.removeprefix("jit_") for each in pair}) for pair in alike} == {
+        1
+    }
+    assert [pair for pair in alike if (found := match(*pair)) and found.one_flight] == []
 
 
 def test_one_teams_flight_replayed_for_another_goes_to_the_jury(tmp_path, command):
     flight = mission(noise=1)
-    own, copy = logged(flight, tmp_path, "a"), logged(overheard(flight, team_name="B"), tmp_path, "b", 3600)
+    own, copy = (
+        logged(flight, tmp_path, "a"),
+        logged(overheard(flight, team_name="B"), tmp_path, "b", 3600),
+    )
     assert [(each.log, each.text[:30]) for each in rank_folder(tmp_path).questions] == [
         ("a.json", "Its poses are those of b.json,"),
         ("b.json", "Its poses are those of a.json,"),
     ]
     command("rule", copy, "void", "--reason", "A replay")
     command("rule", own, "valid", "--reason", "The original")
-    assert (ranked(tmp_path), rank_folder(tmp_path).provisional) == ([("a.json", "valid"), ("b.json", "void")], False)
+    assert (ranked(tmp_path), rank_folder(tmp_path).provisional) == (
+        [("a.json", "valid"), ("b.json", "void")],
+        False,
+    )
 
 
 def test_referees_that_name_different_teams_leave_it_to_the_jury(tmp_path, command):
@@ -117,7 +159,9 @@ def test_referees_that_name_different_teams_leave_it_to_the_jury(tmp_path, comma
     assert ([each.team for each in standings.overall], standings.provisional) == (["B"], False)
 
 
-def test_where_one_referee_saw_a_crash_and_one_did_not_it_stands_until_the_jury_rules(tmp_path, command):
+def test_where_one_referee_saw_a_crash_and_one_did_not_it_stands_until_the_jury_rules(
+    tmp_path, command
+):
     flight = mission(noise=1)
     seeing = overheard(flight)
     for tick in seeing.ticks[20:25]:
@@ -127,13 +171,19 @@ def test_where_one_referee_saw_a_crash_and_one_did_not_it_stands_until_the_jury_
     assert ranked(tmp_path) == [("b.json", "void")]
     assert "a.json of the same flight is valid" in rank_folder(tmp_path).questions[0].text
     command("rule", void, "valid", "--reason", "The video shows no flip")
-    assert ([status for _, status in ranked(tmp_path)], rank_folder(tmp_path).provisional) == (["valid"], False)
+    assert ([status for _, status in ranked(tmp_path)], rank_folder(tmp_path).provisional) == (
+        ["valid"],
+        False,
+    )
 
 
 def test_a_fragment_of_a_recording_never_stands_in_for_the_whole(tmp_path, command):
     recording = mission(hover=20, noise=1, ending="crash").write_logs(tmp_path).with_suffix(".mcap")
     (tmp_path / "cut.mcap").write_bytes(recording.read_bytes()[:-25_000])
-    verdicts = [command("judge", each, "--out", tmp_path / "again") for each in (tmp_path / "cut.mcap", recording)]
+    verdicts = [
+        command("judge", each, "--out", tmp_path / "again")
+        for each in (tmp_path / "cut.mcap", recording)
+    ]
     assert ["Verdict: VOID" in each for each in verdicts] == [False, True]
     assert [status for _, status in ranked(tmp_path / "again")] == ["void"]
     assert "covers more of the flight" in rank_folder(tmp_path / "again").notes[0]
@@ -151,44 +201,90 @@ def test_a_format_1_log_is_known_by_its_calls(tmp_path):
     assert [name for name, _ in ranked(tmp_path)] == ["beside.json", "next.json", "old.json"]
 
 
-def test_a_format_1_flight_that_is_judged_again_ranks_by_todays_rules_with_its_corrections(tmp_path, command):
+def test_a_format_1_flight_that_is_judged_again_ranks_by_todays_rules_with_its_corrections(
+    tmp_path, command
+):
     folder = shutil.copytree(REPO / "test" / "samples" / "format_1", tmp_path / "results")
     (old,) = rank_folder(folder).scenarios[0].entries
-    assert (old.status, old.why[:25], len(old.run.rulings)) == ("void", "battery below the minimum", 1)
+    assert (old.status, old.why[:25], len(old.run.rulings)) == (
+        "void",
+        "battery below the minimum",
+        1,
+    )
     assert 0 < old.score <= 100
-    assert "corrected.json is a copy" in command("judge", next(folder.glob("*.mcap")), "--out", folder / "judged")
+    assert "corrected.json is a copy" in command(
+        "judge", next(folder.glob("*.mcap")), "--out", folder / "judged"
+    )
     (new,) = rank_folder(folder).scenarios[0].entries
-    assert (new.name[:7], [each.line for each in new.run.rulings]) == ("judged/", [old.run.rulings[0].line])
+    assert (new.name[:7], [each.line for each in new.run.rulings]) == (
+        "judged/",
+        [old.run.rulings[0].line],
+    )
 
 
 def test_a_what_if_is_marked_and_wins_no_place_until_it_is_adopted(tmp_path, command):
-    logs = [mission(team, noise=1 + len(team), finds=len(team)).write_logs(tmp_path, team) for team in ("A", "BB")]
+    logs = [
+        mission(team, noise=1 + len(team), finds=len(team)).write_logs(tmp_path, team)
+        for team in ("A", "BB")
+    ]
     before = rank_folder(tmp_path).overall
-    printed = command("judge", logs[0].with_suffix(".mcap"), "--set", "target_id_max=0", "--out", tmp_path / "j")
+    printed = command(
+        "judge", logs[0].with_suffix(".mcap"), "--set", "target_id_max=0", "--out", tmp_path / "j"
+    )
     assert "WHAT-IF, which wins no place: target_id_max 0 in place of 10" in printed
     standings = rank_folder(tmp_path)
     ((standing,),) = (table.standings for table in standings.what_ifs)
     assert (standings.overall, standings.provisional) == (before, False)
-    assert (standing.rank, standing.entries[0].counted, standing.entries[0].marks[0]) == (None, False, "what-if")
+    assert (standing.rank, standing.entries[0].counted, standing.entries[0].marks[0]) == (
+        None,
+        False,
+        "what-if",
+    )
     assert [(each.team, each.rank) for each in rank_folder(tmp_path / "j").overall] == [("A", None)]
 
     (what_if,) = (tmp_path / "j").glob("*.json")
-    assert [str(each) for each in judge(what_if.with_suffix(".mcap")).what_if] == ["target_id_max 0 in place of 10"]
+    assert [str(each) for each in judge(what_if.with_suffix(".mcap")).what_if] == [
+        "target_id_max 0 in place of 10"
+    ]
     assert judge(what_if.with_suffix(".mcap"), target_id_max=10).what_if == ()
     command("rule", what_if, "--adopt", "--reason", "The wrong ids were set")
     standings = rank_folder(tmp_path)
-    assert [each.name[:2] for table in standings.scenarios for each in table.entries if each.team == "A"] == ["j/"]
-    assert [table.differences for table in standings.what_ifs] == [["target_id_max 10 in place of 0"]]
+    assert [
+        each.name[:2] for table in standings.scenarios for each in table.entries if each.team == "A"
+    ] == ["j/"]
+    assert [table.differences for table in standings.what_ifs] == [
+        ["target_id_max 10 in place of 0"]
+    ]
 
 
 def test_a_bag_judged_at_two_ranges_fills_one_scenario(tmp_path, command):
     bag = write_bag_of(mission(noise=1), tmp_path / "bag")
     for reach in (70, 5):
-        command("judge", bag, "--world", "pillars_1", "--set", f"comm_range={reach}", "--out", tmp_path / "j")
+        command(
+            "judge",
+            bag,
+            "--world",
+            "pillars_1",
+            "--set",
+            f"comm_range={reach}",
+            "--out",
+            tmp_path / "j",
+        )
     standings = rank_folder(tmp_path / "j")
     assert [table.scenario.comm_range for table in standings.scenarios] == [70]
-    assert [str(each) for each in standings.what_ifs[0].entries[0].run.what_if] == ["comm_range 5 in place of 70"]
+    assert [str(each) for each in standings.what_ifs[0].entries[0].run.what_if] == [
+        "comm_range 5 in place of 70"
+    ]
     assert "--adopt" in standings.questions[0].text
-    command("rule", next(tmp_path.glob("j/*_5.0.json")), "--adopt", "--reason", "The first judging lacked the range")
+    command(
+        "rule",
+        next(tmp_path.glob("j/*_5.0.json")),
+        "--adopt",
+        "--reason",
+        "The first judging lacked the range",
+    )
     standings = rank_folder(tmp_path / "j")
-    assert ([table.scenario.comm_range for table in standings.scenarios], standings.provisional) == ([5], False)
+    assert (
+        [table.scenario.comm_range for table in standings.scenarios],
+        standings.provisional,
+    ) == ([5], False)

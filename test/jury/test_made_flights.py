@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 
 from icuas26_evaluation import judge, load_run
-from icuas26_evaluation.jury.corrections import sync
-from icuas26_evaluation.jury.matching import look_alike, same_flight
+from icuas26_evaluation.jury.matching import match
+from icuas26_evaluation.jury.sync import sync
 from icuas26_evaluation.ranking.marks import TableBaseline
 from icuas26_evaluation.ranking.standings import rank_folder
 from icuas26_evaluation.record.header import Practice
@@ -25,32 +25,51 @@ def judged(path, team="A", **settings):
     return judge(path, world="pillars_1", team_name=team, **settings)
 
 
+def same_flight(run, other):
+    """The shift between two logs of one flight, or None."""
+    if run.header.capture == other.header.capture:
+        return 0
+    found = match(run, other)
+    return found.shift if found and found.one_flight else None
+
+
 def table(path, padding="", last_x=0.0):
     """A climb, a hover and a landing."""
     rows = [["t", "agent", "x", "y", "z", "remark"]]
     for step in range(140):
         time = step / 10
         height = max(min(time - 1, 1.0, 9 - time), 0.02)
-        rows.append([f"{time:.1f}", "cf_1", f"{last_x * (time > 5):.1f}", "0", f"{height:.2f}", padding])
+        rows.append(
+            [f"{time:.1f}", "cf_1", f"{last_x * (time > 5):.1f}", "0", f"{height:.2f}", padding]
+        )
     path.parent.mkdir(exist_ok=True)
     path.write_text("".join(",".join(row) + "\n" for row in rows))
     return path
 
 
 @pytest.mark.parametrize("noise", [None, 1])
-@pytest.mark.parametrize("other", [{"finds": 2}, {"finds": 0}, {"ending": "crash"}, {"hover": 7.5}], ids=str)
+@pytest.mark.parametrize(
+    "other", [{"finds": 2}, {"finds": 0}, {"ending": "crash"}, {"hover": 7.5}], ids=str
+)
 def test_a_teams_runs_of_one_path_at_one_time_are_told_apart_by_any_call(noise, other, tmp_path):
     first = judged(write_bag_of(mission(noise=noise), tmp_path / "a"))
-    assert same_flight(first, judged(write_bag_of(mission(noise=noise, **other), tmp_path / "b"))) is None
+    assert (
+        same_flight(first, judged(write_bag_of(mission(noise=noise, **other), tmp_path / "b")))
+        is None
+    )
 
 
 @pytest.mark.parametrize(
-    ("judging", "is_one"), [({}, True), ({"team": "team"}, True), ({"team": "B"}, False), ({"comm_range": 6}, False)]
+    ("judging", "is_one"),
+    [({}, True), ({"team": "team"}, True), ({"team": "B"}, False), ({"comm_range": 6}, False)],
 )
-def test_two_bags_of_one_script_are_one_flight_only_for_one_team_and_scenario(judging, is_one, tmp_path):
+def test_two_bags_of_one_script_are_one_flight_only_for_one_team_and_scenario(
+    judging, is_one, tmp_path
+):
     first = judged(write_bag_of(mission(), tmp_path / "a"))
     second = judged(write_bag_of(mission(), tmp_path / "b", start=0.2), **judging)
-    assert ((same_flight(first, second) is not None), look_alike(first, second)) == (is_one, False)
+    found = match(first, second)
+    assert (found and (found.one_flight, found.doubt)) == ((True, None) if is_one else None)
 
 
 def test_one_script_with_and_without_an_agv_is_two_flights(tmp_path):
@@ -62,7 +81,10 @@ def test_one_script_with_and_without_an_agv_is_two_flights(tmp_path):
 
 def test_two_recorders_of_a_real_flight_give_one_flight_under_any_names(tmp_path):
     flight = mission(noise=1, hover=20)
-    first, second = write_bag_of(flight, tmp_path / "a"), write_bag_of(flight, tmp_path / "b", start=0.3)
+    first, second = (
+        write_bag_of(flight, tmp_path / "a"),
+        write_bag_of(flight, tmp_path / "b", start=0.3),
+    )
     assert same_flight(judged(first), judged(second, "B")) == pytest.approx(0.3, abs=0.2)
 
 
@@ -72,9 +94,14 @@ def test_a_script_that_never_stands_still_is_not_taken_for_noise(tmp_path):
 
 
 def test_a_table_without_a_clock_shows_no_date(tmp_path, command):
-    command("judge", table(tmp_path / "a.csv"), "--world", "pillars_1", "--out", tmp_path / "results")
+    command(
+        "judge", table(tmp_path / "a.csv"), "--world", "pillars_1", "--out", tmp_path / "results"
+    )
     command("publish", tmp_path / "results", "--out", tmp_path / "site")
-    assert ["UTC" in page_words(each) for each in tmp_path.glob("site/teams/*/*.html")] == [False, False]
+    assert ["UTC" in page_words(each) for each in tmp_path.glob("site/teams/*/*.html")] == [
+        False,
+        False,
+    ]
 
 
 def test_an_unmarked_what_if_of_format_1_is_known_whatever_the_files_times(tmp_path, command):
@@ -86,11 +113,16 @@ def test_an_unmarked_what_if_of_format_1_is_known_whatever_the_files_times(tmp_p
     what_if.write_text(json.dumps(document))
     os.utime(what_if, (0, 0))
     standings = rank_folder(tmp_path)
-    assert ([each.scenario.comm_range for each in standings.scenarios], standings.provisional) == ([70], False)
+    assert ([each.scenario.comm_range for each in standings.scenarios], standings.provisional) == (
+        [70],
+        False,
+    )
 
 
 def test_files_that_differ_only_after_their_first_megabyte_are_two_flights(tmp_path):
-    first, second = (judged(table(tmp_path / f"{x}.csv", padding="-" * 22_000, last_x=x)) for x in (0.0, 0.1))
+    first, second = (
+        judged(table(tmp_path / f"{x}.csv", padding="-" * 22_000, last_x=x)) for x in (0.0, 0.1)
+    )
     assert first.header.flight == second.header.flight
     assert same_flight(first, second) is None
 
@@ -133,7 +165,9 @@ def test_a_recording_that_is_judged_again_keeps_its_number(tmp_path, command):
     assert [each.name for each in tmp_path.glob("again/*.txt")] == [second.name]
 
 
-def test_a_report_has_the_corrections_of_the_flights_other_logs_and_no_false_warning(tmp_path, command):
+def test_a_report_has_the_corrections_of_the_flights_other_logs_and_no_false_warning(
+    tmp_path, command
+):
     text = mission().write_logs(tmp_path)
     command("judge", text.with_suffix(".mcap"), "--out", tmp_path / "again")
     again = tmp_path / "again" / text.name
@@ -146,12 +180,16 @@ def test_a_report_has_the_corrections_of_the_flights_other_logs_and_no_false_war
 
 
 def test_a_format_1_run_that_never_flew_does_not_count(tmp_path):
-    path = shutil.copy(next((REPO / "test/samples/format_1").glob("log_*.json")), tmp_path / "parked.json")
+    path = shutil.copy(
+        next((REPO / "test/samples/format_1").glob("log_*.json")), tmp_path / "parked.json"
+    )
     document = json.loads(path.read_text()) | {"events": []}
     for uav in document["summary"]["uavs"].values():
         uav["has_flown"] = False
     path.write_text(json.dumps(document))
-    assert [(each.status, each.counted) for each in rank_folder(tmp_path).scenarios[0].entries] == [("no_start", False)]
+    assert [(each.status, each.counted) for each in rank_folder(tmp_path).scenarios[0].entries] == [
+        ("no_start", False)
+    ]
 
 
 def test_an_older_release_and_the_practice_simulator_are_marked_among_other_runs(tmp_path):
@@ -161,4 +199,7 @@ def test_an_older_release_and_the_practice_simulator_are_marked_among_other_runs
         ({"practice": Practice(1, {})}, "practice simulator"),
     ):
         odd = replace(run, header=replace(run.header, **change))
-        assert (TableBaseline([run, odd]).marks(odd), TableBaseline([odd]).marks(odd)) == ([mark], [])
+        assert (TableBaseline([run, odd]).marks(odd), TableBaseline([odd]).marks(odd)) == (
+            [mark],
+            [],
+        )

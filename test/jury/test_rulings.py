@@ -10,7 +10,7 @@ import pytest
 
 from icuas26_evaluation import judge, load_run
 from icuas26_evaluation.common.files import replace_file
-from icuas26_evaluation.jury.corrections import sync
+from icuas26_evaluation.jury.sync import sync
 from icuas26_evaluation.ranking.standings import rank_folder
 from support.commands import icuas26_eval, sync_script
 from support.missions import BAG_EPOCH, mission, overheard, write_bag_of
@@ -50,18 +50,29 @@ def again(command, log, out, *words):
 
 
 def statuses(folder):
-    return {each.team: each.status for table in rank_folder(folder).scenarios for each in table.entries}
+    return {
+        each.team: each.status for table in rank_folder(folder).scenarios for each in table.entries
+    }
 
 
-@pytest.mark.parametrize(("team", "machine"), [("home", "valid"), ("crash", "void"), ("aloft", "review")])
-@pytest.mark.parametrize(("word", "status"), [("valid", "valid"), ("VOID", "void"), ("annul", "annulled")])
+@pytest.mark.parametrize(
+    ("team", "machine"), [("home", "valid"), ("crash", "void"), ("aloft", "review")]
+)
+@pytest.mark.parametrize(
+    ("word", "status"), [("valid", "valid"), ("VOID", "void"), ("annul", "annulled")]
+)
 def test_a_ruling_sets_the_status_until_it_is_withdrawn(team, machine, word, status, logs, command):
     log, before = logs[team], json.loads(logs[team].read_text())
     assert "Reason: Seen on video" in command("rule", log, word, "--reason", "Seen on video")
     ruled = json.loads(log.read_text())
-    assert (ruled["verdict"]["valid"], ruled["verdict"]["machine_status"]) == (status == "valid", machine)
+    assert (ruled["verdict"]["valid"], ruled["verdict"]["machine_status"]) == (
+        status == "valid",
+        machine,
+    )
     assert (statuses(log.parent)[team], ruled["events"]) == (status, before["events"])
-    assert [each.team for each in rank_folder(log.parent).questions] == ["aloft"] * (team != "aloft")
+    assert [each.team for each in rank_folder(log.parent).questions] == ["aloft"] * (
+        team != "aloft"
+    )
 
     printed = command("rule", log, "--withdraw", 1, "--reason", "Wrong run")
     assert "Reason: Wrong run" in printed
@@ -84,7 +95,9 @@ def test_deductions_add_up_after_the_factor_and_stop_at_zero(logs, command):
 
 
 def test_a_corrected_name_moves_the_run_and_keeps_the_old_one_on_record(logs, command):
-    command("rule", logs["home"], logs["aloft"], "--team", " Zagreb  1 ", "--reason", "Stale TEAM_NAME")
+    command(
+        "rule", logs["home"], logs["aloft"], "--team", " Zagreb  1 ", "--reason", "Stale TEAM_NAME"
+    )
     assert [each.team for each in rank_folder(logs["home"].parent).overall] == ["Zagreb 1", "crash"]
     header = load_run(logs["home"]).header
     assert (header.team, header.entered_as) == ("Zagreb 1", "home")
@@ -109,22 +122,33 @@ def test_upholding_a_run_does_not_excuse_a_crash_that_is_found_later(logs, comma
 
 
 @pytest.mark.parametrize("out", ["results/judged", "results", "elsewhere/deep/down"])
-def test_rulings_carry_over_when_all_recordings_are_judged_with_a_rule_changed(out, logs, tmp_path, command):
+def test_rulings_carry_over_when_all_recordings_are_judged_with_a_rule_changed(
+    out, logs, tmp_path, command
+):
     edit(logs["home"], add=f"5.0: {CRASH}")
     edit(logs["crash"], strike="crashed")
-    command("rule", logs["aloft"], "valid", "--deduct", 2, "--team", "C", "--reason", "Seen on video")
+    command(
+        "rule", logs["aloft"], "valid", "--deduct", 2, "--team", "C", "--reason", "Seen on video"
+    )
     for log in logs.values():
         printed, new = again(command, log, tmp_path / out, "--set", "comm_range=60")
         assert f"Carried over 1 ruling, from {log}" in printed
         old, new = load_run(log), load_run(new)
-        assert (new.events, new.rulings, new.jury, new.verdict) == (old.events, old.rulings, old.jury, old.verdict)
+        assert (new.events, new.rulings, new.jury, new.verdict) == (
+            old.events,
+            old.rulings,
+            old.jury,
+            old.verdict,
+        )
         assert (new.header.team, new.summary.score) == (old.header.team, old.summary.score)
     (what_if,) = rank_folder(tmp_path / out).what_ifs
     assert [(each.team, each.average) for each in what_if.standings][-1] == ("home", None)
     assert judge(logs["home"].with_suffix(".mcap")).verdict.status == "void"
 
 
-def test_a_ruling_that_no_longer_applies_is_reported_and_kept_for_the_next_judging(text_log, tmp_path, command):
+def test_a_ruling_that_no_longer_applies_is_reported_and_kept_for_the_next_judging(
+    text_log, tmp_path, command
+):
     log = text_log.with_suffix(".json")
     edit(log, strike="battery")
     printed, new = again(command, log, tmp_path / "far/away/a", "--set", "min_battery=10")
@@ -142,7 +166,9 @@ def test_a_crash_that_was_added_after_a_what_ifs_end_lapses(logs, tmp_path, comm
     assert load_run(new).verdict.valid
 
 
-def test_what_is_ruled_or_undone_in_any_log_of_a_flight_holds_in_the_ranking(logs, tmp_path, command):
+def test_what_is_ruled_or_undone_in_any_log_of_a_flight_holds_in_the_ranking(
+    logs, tmp_path, command
+):
     live, folder = logs["home"], logs["home"].parent
     edit(live, add=f"5.0: {CRASH}")
     command("rule", live, "--deduct", 3, "--reason", "Late")
@@ -182,12 +208,17 @@ def test_a_bags_rulings_carry_from_one_output_folder_to_the_next(tmp_path, comma
     bag = write_bag_of(mission(noise=1), tmp_path / "bags" / "a")
     command("judge", bag, "--world", "pillars_1", "--out", tmp_path / "first")
     command("rule", next(tmp_path.glob("first/*.json")), "void", "--reason", "Piloted by hand")
-    assert "Reason: Piloted by hand" in command("judge", bag, "--world", "pillars_1", "--out", tmp_path / "second")
+    assert "Reason: Piloted by hand" in command(
+        "judge", bag, "--world", "pillars_1", "--out", tmp_path / "second"
+    )
 
 
 def test_edits_that_cannot_be_carried_over_are_pointed_out(logs, tmp_path, command):
     logs["home"].with_suffix(".txt").write_text(f"5.0: {CRASH}\n")
-    assert "edits that are not synced are not carried over" in again(command, logs["home"], tmp_path / "j")[0]
+    assert (
+        "edits that are not synced are not carried over"
+        in again(command, logs["home"], tmp_path / "j")[0]
+    )
     logs["crash"].write_text(logs["crash"].read_text()[:-900])
     assert "which is cut short" in again(command, logs["crash"], tmp_path / "j")[0]
 
@@ -203,8 +234,15 @@ def test_any_corrections_survive_judging_twice_over(seed, text_log, tmp_path, co
     for out in ("one/a", "two/b"):
         _, log = again(command, log, tmp_path / out)
     run = load_run(log)
-    assert (run.rulings, run.jury, run.verdict) == (corrected.rulings, corrected.jury, corrected.verdict)
-    assert (sorted(map(str, run.events)), run.summary) == (sorted(map(str, corrected.events)), corrected.summary)
+    assert (run.rulings, run.jury, run.verdict) == (
+        corrected.rulings,
+        corrected.jury,
+        corrected.verdict,
+    )
+    assert (sorted(map(str, run.events)), run.summary) == (
+        sorted(map(str, corrected.events)),
+        corrected.summary,
+    )
 
 
 @pytest.mark.parametrize(
@@ -233,7 +271,9 @@ def test_a_bad_ruling_is_refused_and_changes_nothing(words, message, logs):
 def test_two_logs_of_one_flight_are_ruled_on_once_and_cannot_both_be_adopted(logs, command):
     live, folder = logs["home"], logs["home"].parent
     _, what_if = again(command, live, folder / "judged", "--set", "comm_range=60")
-    assert "adopt one of them" in command("rule", live, what_if, "--adopt", "--reason", "x", status=2)
+    assert "adopt one of them" in command(
+        "rule", live, what_if, "--adopt", "--reason", "x", status=2
+    )
     command("rule", what_if, live, live, "--deduct", 1, "--reason", "x")
     assert rank_folder(folder).scenarios[0].entries[0].run.summary.score.deduction == 1
 

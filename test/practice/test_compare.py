@@ -14,13 +14,17 @@ import pytest
 from scipy import stats
 
 from icuas26_evaluation.cli.main import main
-from icuas26_evaluation.practice.bench.ticket import State, Ticket, write_ticket
 from icuas26_evaluation.practice.compare import plots
-from icuas26_evaluation.practice.compare.intervals import difference_of_shares, paired_shares_of, share_of
-from icuas26_evaluation.practice.compare.trial import Curve
+from icuas26_evaluation.practice.compare.intervals import (
+    difference_of_shares,
+    paired_shares_of,
+    share_of,
+)
+from icuas26_evaluation.practice.compare.trial import LowestBattery
 from icuas26_evaluation.record.header import Practice, SettingChange
 from icuas26_evaluation.record.json_log import load_run, run_json
 from icuas26_evaluation.record.run import conclude, in_order
+from icuas26_evaluation.record.run_status import PlayState, RunStatus, write_status
 from support.missions import mission
 from support.paths import REPO
 
@@ -34,14 +38,29 @@ def write(tmp_path_factory):
     @cache
     def flown(ending):
         return load_run(
-            mission(hover=1.0, ending=ending).write_logs(tmp_path_factory.mktemp(ending)).with_suffix(".json")
+            mission(hover=1.0, ending=ending)
+            .write_logs(tmp_path_factory.mktemp(ending))
+            .with_suffix(".json")
         )
 
     split = next(each for each in load_run(SAMPLE).events if each.code == "C2")
 
-    def write(folder, team, share, *, world="a", seed=0, seconds=100.0, ending="home", what_if=(), **settings):
+    def write(
+        folder,
+        team,
+        share,
+        *,
+        world="a",
+        seed=0,
+        seconds=100.0,
+        ending="home",
+        what_if=(),
+        **settings,
+    ):
         run = flown(ending)
-        events = [replace(each, timestamp=seconds) if each.timestamp > 3 else each for each in run.events]
+        events = [
+            replace(each, timestamp=seconds) if each.timestamp > 3 else each for each in run.events
+        ]
         events = in_order([*events, replace(split, timestamp=round(float(share) * seconds, 2))])
         header = replace(
             run.header,
@@ -72,7 +91,18 @@ def compare(tmp_path, capsys, monkeypatch):
         with monkeypatch.context() as patch:
             if not draw:
                 patch.setattr(plots, "write_plots", lambda *_: ([], []))
-            assert main(["compare", *map(str, words or [tmp_path]), "--out", str(tmp_path / "out"), "--json"]) == 0
+            assert (
+                main(
+                    [
+                        "compare",
+                        *map(str, words or [tmp_path]),
+                        "--out",
+                        str(tmp_path / "out"),
+                        "--json",
+                    ]
+                )
+                == 0
+            )
         return json.loads(capsys.readouterr().out)
 
     return compare
@@ -128,17 +158,26 @@ def test_runs_without_seeds_are_not_paired_and_folders_part_one_name(write, comp
     )
     gap = after.mean() - before.mean()
     assert difference["connected_share"] == pytest.approx(gap, abs=1e-4)
-    for end in (difference["connected_share_low"], difference["connected_share_high"]):  # where the test tips
-        assert stats.ttest_ind(after - end, before, equal_var=False).pvalue == pytest.approx(0.05, abs=1e-3)
+    for end in (
+        difference["connected_share_low"],
+        difference["connected_share_high"],
+    ):  # where the test tips
+        assert stats.ttest_ind(after - end, before, equal_var=False).pvalue == pytest.approx(
+            0.05, abs=1e-3
+        )
     assert [mean["runs"] for mean in compare(tmp_path)["means"]] == [11]
-    by_folder = compare(tmp_path / "before", tmp_path / "after", "--by", "folder", "--baseline", "After")
+    by_folder = compare(
+        tmp_path / "before", tmp_path / "after", "--by", "folder", "--baseline", "After"
+    )
     assert [mean["contender"] for mean in by_folder["means"]] == ["after", "before"]
 
 
 @pytest.mark.parametrize(("hits", "count"), [(0, 5), (3, 7), (10, 10), (1, 1)])
 def test_the_valid_share_has_an_exact_interval(hits, count):
     estimate = share_of([1.0] * hits + [0.0] * (count - hits))
-    assert (estimate.low, estimate.high) == pytest.approx(tuple(stats.binomtest(hits, count).proportion_ci()))
+    assert (estimate.low, estimate.high) == pytest.approx(
+        tuple(stats.binomtest(hits, count).proportion_ci())
+    )
 
 
 @pytest.mark.parametrize("count", [1, 3, 5, 12, 30])
@@ -147,8 +186,14 @@ def test_a_difference_in_valid_runs_is_covered_whatever_the_true_shares(count):
     outcomes = np.array(list(np.ndindex(count + 1, count + 1)))
     ones, others = outcomes.T
     possible = outcomes[ones + others <= count]
-    paired = [paired_shares_of([1] * won + [-1] * lost + [0] * (count - won - lost)) for won, lost in possible]
-    unpaired = [difference_of_shares(*([1] * hits + [0] * (count - hits) for hits in each)) for each in outcomes]
+    paired = [
+        paired_shares_of([1] * won + [-1] * lost + [0] * (count - won - lost))
+        for won, lost in possible
+    ]
+    unpaired = [
+        difference_of_shares(*([1] * hits + [0] * (count - hits) for hits in each))
+        for each in outcomes
+    ]
     for one, other in np.random.default_rng(0).dirichlet([0.5] * 3, 60)[:, :2]:
         with_ties = np.column_stack([possible, count - possible.sum(axis=1)])
         for estimates, chances in (
@@ -165,21 +210,42 @@ def test_a_run_in_a_slow_simulator_is_pointed_out(write, compare, tmp_path):
     document["summary"]["real_time_factor"] = 0.3
     log.write_text(json.dumps(document))
     result = compare()
-    assert result["warnings"] == ["A has 1 of 1 runs marked 'slow simulator', which count all the same."]
+    assert result["warnings"] == [
+        "A has 1 of 1 runs marked 'slow simulator', which count all the same."
+    ]
     assert "slow simulator (0.30" in result["runs"][0]["marks"]
 
 
 def test_every_run_counts_unless_the_contender_is_not_to_blame(write, compare, tmp_path):
     valid = write(tmp_path / "valid", "A", 0.8, seed=0)
     write(tmp_path / "void", "A", 0.4, seed=1, ending="crash")
-    assert main(["rule", str(write(tmp_path / "annulled", "A", 0.1, seed=2)), "annul", "--reason", "power cut"]) == 0
+    assert (
+        main(
+            [
+                "rule",
+                str(write(tmp_path / "annulled", "A", 0.1, seed=2)),
+                "annul",
+                "--reason",
+                "power cut",
+            ]
+        )
+        == 0
+    )
     outdated = write(tmp_path / "not_played", "A", 0.9, seed=3)
     header = load_run(valid).header
     for seed, (folder, state, files) in enumerate(
-        [("not_played", "not_played", (outdated.name,)), ("lost", "lost", ()), ("gone", "played", ("log.json",))], 3
+        [
+            ("not_played", "not_played", (outdated.name,)),
+            ("lost", "lost", ()),
+            ("gone", "played", ("log.json",)),
+        ],
+        3,
     ):
-        write_ticket(
-            tmp_path / folder, Ticket(State(state), "", "", replace(header, practice=Practice(seed, {})), files)
+        write_status(
+            tmp_path / folder,
+            RunStatus(
+                PlayState(state), "", "", replace(header, practice=Practice(seed, {})), files
+            ),
         )
     result = compare()
     (mean,), runs = result["means"], {run["status"]: run for run in result["runs"]}
@@ -217,27 +283,45 @@ def test_one_run_or_equal_runs_have_no_interval(write, compare, tmp_path):
     for team, seed in (("once", 0), ("same", 0), ("same", 1), ("same", 2)):
         write(tmp_path, team, 0.7, seed=seed)
     result = compare()
-    assert [row["connected_share_low"] for row in (*result["means"], *result["differences"])] == [None] * 3
+    assert [row["connected_share_low"] for row in (*result["means"], *result["differences"])] == [
+        None
+    ] * 3
 
 
 def test_scores_share_one_reference_time(write, compare, tmp_path):
-    logs = [write(tmp_path, team, 0.5, seconds=seconds) for team, seconds in (("long", 4000), ("short", 2000))]
+    logs = [
+        write(tmp_path, team, 0.5, seconds=seconds)
+        for team, seconds in (("long", 4000), ("short", 2000))
+    ]
     write(tmp_path, "void", 0.9, seconds=9000, ending="crash")
     assert [load_run(log).summary.score.items[1].points for log in logs] == [30, 30]
     (tmp_path / "weights.yaml").write_text("connectivity_points: 0\ntarget_points: 0\n")
     result = compare(tmp_path, "--scoring", tmp_path / "weights.yaml")
-    assert {run["contender"]: round(run["score"]) for run in result["runs"]} == {"long": 30, "short": 15, "void": 0}
+    assert {run["contender"]: round(run["score"]) for run in result["runs"]} == {
+        "long": 30,
+        "short": 15,
+        "void": 0,
+    }
 
 
 def test_a_flight_counts_once_and_unlike_runs_are_not_averaged(write, compare, tmp_path):
     flown = write(tmp_path, "A", 0.5, seed=None)
     shutil.copy(flown, tmp_path / "copy.json")
     write(tmp_path, " a", 0.7, seed=None)
-    write(tmp_path, "A", 0.2, seed=None, comm_range=3.0, what_if=(SettingChange("comm_range", 70.0, 3.0),))
+    write(
+        tmp_path,
+        "A",
+        0.2,
+        seed=None,
+        comm_range=3.0,
+        what_if=(SettingChange("comm_range", 70.0, 3.0),),
+    )
     write(tmp_path, "A", 0.3, seed=None, mode="hardware")
     write(tmp_path, "A", 0.4)
     means = compare(tmp_path, tmp_path)["means"]
-    assert {(mean["contender"].strip().lower(), mean["runs"], mean["connected_share"]) for mean in means} == {
+    assert {
+        (mean["contender"].strip().lower(), mean["runs"], mean["connected_share"]) for mean in means
+    } == {
         ("a (simulator)", 2, 0.6),
         ("a (simulator, what-if)", 1, 0.2),
         ("a (hardware)", 1, 0.3),
@@ -248,7 +332,9 @@ def test_a_flight_counts_once_and_unlike_runs_are_not_averaged(write, compare, t
 def test_two_versions_of_an_algorithm_are_two_contenders(write, compare, tmp_path):
     for seed, version in enumerate(("aaaaaa", "bbbbbb")):
         log = write(tmp_path / version, "mine:Mine", 0.5, seed=seed)
-        write_ticket(log.parent, Ticket(State.PLAYED, "", version, load_run(log).header, (log.name,)))
+        write_status(
+            log.parent, RunStatus(PlayState.PLAYED, "", version, load_run(log).header, (log.name,))
+        )
     shutil.copy(log, tmp_path / "a_copy_without_its_ticket.json")
     assert sorted(mean["contender"] for mean in compare()["means"]) == [
         "mine:Mine (code aaaaaa)",
@@ -264,17 +350,26 @@ def test_users_text_stays_text_in_the_files_and_format_1_is_drawn(write, compare
     result = compare(tmp_path / "new", SAMPLE.parent, draw=True)
     assert [run["contender"] for run in result["runs"]].count("sample") == 1
     with (tmp_path / "out/means.csv").open(encoding="utf-8-sig") as file:
-        assert {row["contender"] for row in csv.DictReader(file)} == {"'=1+1", r"_hidden $x^{$ <b>&\x1b[2J", "sample"}
+        assert {row["contender"] for row in csv.DictReader(file)} == {
+            "'=1+1",
+            r"_hidden $x^{$ <b>&\x1b[2J",
+            "sample",
+        }
     for name in ("connectivity_vs_range", "mission_time_vs_swarm_size", "battery_over_time"):
         texts = set(ElementTree.parse(tmp_path / f"out/{name}.svg").getroot().itertext())
         assert {"=1+1", r"_hidden $x^{$ <b>&\x1b[2J", "sample"} <= texts
         pdf = (tmp_path / f"out/{name}.pdf").read_bytes()
-        assert (b"/FontFile2" in pdf, b"/Type3" in pdf, b"/Subtype /Image" in pdf) == (True, False, False)
+        assert (b"/FontFile2" in pdf, b"/Type3" in pdf, b"/Subtype /Image" in pdf) == (
+            True,
+            False,
+            False,
+        )
 
 
 def test_the_battery_curve_ends_with_the_median_run():
     curves = [
-        Curve(step, np.linspace(90, 90 - end, int(end / step) + 1)) for step, end in ((1, 10), (2, 20), (0.5, 70))
+        LowestBattery(step, np.linspace(90, 90 - end, int(end / step) + 1))
+        for step, end in ((1, 10), (2, 20), (0.5, 70))
     ]
     times, (_, median, _) = plots.battery_quartiles(curves)
     assert (times[-1], median.tolist()) == (20, pytest.approx(90 - times))
@@ -285,7 +380,10 @@ def test_a_users_file_is_not_replaced(in_the_way, write, tmp_path, capsys):
     write(tmp_path, "A", 0.5)
     (tmp_path / in_the_way).write_text("%PDF mine")
     assert main(["compare", str(tmp_path), "--out", str(tmp_path)]) == 2
-    assert (in_the_way in capsys.readouterr().err, (tmp_path / in_the_way).read_text()) == (True, "%PDF mine")
+    assert (in_the_way in capsys.readouterr().err, (tmp_path / in_the_way).read_text()) == (
+        True,
+        "%PDF mine",
+    )
 
 
 def test_bad_input_is_named(write, tmp_path, capsys, monkeypatch):
@@ -298,5 +396,5 @@ def test_bad_input_is_named(write, tmp_path, capsys, monkeypatch):
     assert "there are A" in error("--baseline", "B")
     (tmp_path / "run.ticket").write_text("{")
     assert "run.ticket: is damaged" in error()
-    monkeypatch.setattr("icuas26_evaluation.ranking.log_folder.MOST_LOGS", 0)
+    monkeypatch.setattr("icuas26_evaluation.jury.log_files.MOST_LOGS", 0)
     assert "the limit is 0" in error()

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from icuas26_evaluation.cli.main import main
-from icuas26_evaluation.ranking.log_folder import read_folder
+from icuas26_evaluation.jury.log_files import read_folder
 from icuas26_evaluation.ranking.standings import rank_folder
 from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.record.evidence import Evidence
@@ -30,9 +30,16 @@ def add(template, tmp_path):
 
     def add(name, team, points, *, void=False, finished=True, settings=(), measured=(), **run):
         arena = replace(template.header.arena, target_ids=tuple(range(10)))
-        header = replace(template.header, team=team, arena=arena, settings=template.header.settings | dict(settings))
+        header = replace(
+            template.header,
+            team=team,
+            arena=arena,
+            settings=template.header.settings | dict(settings),
+        )
         events = [
-            Kind.TARGET_FOUND.event(1.0, Evidence(), aruco_id=each, position=[0.0] * 3, distance=0.0)
+            Kind.TARGET_FOUND.event(
+                1.0, Evidence(), aruco_id=each, position=[0.0] * 3, distance=0.0
+            )
             for each in range(points // 4)
         ]
         events += [Kind.COLLISION.event(2.0, Evidence(), agents=["cf_1"])] * void
@@ -40,7 +47,9 @@ def add(template, tmp_path):
         header = replace(header, **{"flight": name, "started_at": None} | run)
         path = tmp_path / f"{name}.json"
         path.parent.mkdir(exist_ok=True)
-        path.write_text(run_json(conclude(header, events, replace(template.summary, **dict(measured)))))
+        path.write_text(
+            run_json(conclude(header, events, replace(template.summary, **dict(measured))))
+        )
         path.with_suffix(".txt").write_text("".join(f"{event.line}\n" for event in events))
         return path
 
@@ -59,7 +68,9 @@ def overall(folder):
 def marks(folder):
     """By team, without the count of what was not checked."""
     entries = rank_folder(folder).scenarios[0].entries
-    return {each.team: [mark for mark in each.marks if "not checked" not in mark] for each in entries}
+    return {
+        each.team: [mark for mark in each.marks if "not checked" not in mark] for each in entries
+    }
 
 
 def run_rank(folder, capsys, *words):
@@ -78,12 +89,18 @@ def test_the_best_valid_runs_are_averaged_and_ties_share_a_rank(add, tmp_path, c
             add(f"{team}/{number}", team, points, finished=team != "C")
     add("A/crash", "A", 40, void=True)
     add("D", "D", 40, void=True)
-    assert standings(tmp_path) == [[(1, "C", 36), (2, "A", 16), (2, "B", 16), (4, "E", 8), (None, "D", None)]]
+    assert standings(tmp_path) == [
+        [(1, "C", 36), (2, "A", 16), (2, "B", 16), (4, "E", 8), (None, "D", None)]
+    ]
     printed = run_rank(tmp_path, capsys).out
     for text in ("unofficial", "1 of 3 valid runs", "void: crash at 2.00 s", "counts; unfinished"):
         assert text in printed
     rows = csv_rows(tmp_path)
-    assert [(row["unofficial_score"], row["counted"], row["void_reasons"]) for row in rows if row["team"] == "A"] == [
+    assert [
+        (row["unofficial_score"], row["counted"], row["void_reasons"])
+        for row in rows
+        if row["team"] == "A"
+    ] == [
         ("20.0", "yes", ""),
         ("16.0", "yes", ""),
         ("12.0", "yes", ""),
@@ -92,7 +109,9 @@ def test_the_best_valid_runs_are_averaged_and_ties_share_a_rank(add, tmp_path, c
     ]
 
 
-def test_the_overall_ranking_sums_the_averages_with_nothing_for_a_missing_scenario(add, tmp_path, capsys):
+def test_the_overall_ranking_sums_the_averages_with_nothing_for_a_missing_scenario(
+    add, tmp_path, capsys
+):
     for name, points in {"A1": 40, "B1": 20, "B2": 28, "C1": 16}.items():
         add(name, name[0], points)
     for name, points in {"A3": 40, "b3": 20, "C3": 24, "D3": 40}.items():
@@ -101,7 +120,9 @@ def test_the_overall_ranking_sums_the_averages_with_nothing_for_a_missing_scenar
     document = json.loads(run_rank(tmp_path, capsys, "--json").out)
     assert [table["comm_range"] for table in document["scenarios"]] == [3, 70]
     assert document["overall"][1] == {"team": "A", "rank": 2, "total": 40, "averages": [None, 40]}
-    assert {(row["team"], row["overall_rank"], row["overall_total"]) for row in csv_rows(tmp_path)} == {
+    assert {
+        (row["team"], row["overall_rank"], row["overall_total"]) for row in csv_rows(tmp_path)
+    } == {
         ("B", "1", "44.0"),
         ("A", "2", "40.0"),
         ("C", "2", "40.0"),
@@ -124,7 +145,10 @@ def test_mission_time_counts_against_the_scenarios_longest_valid_run(tmp_path):
     hover(tmp_path, "wreck", 100, crash=True)
     hover(tmp_path, "elsewhere", 90, comm_range=5.0)
     expected = 30 * short / 60 + 30 * short / long
-    assert standings(tmp_path)[0][:2] == [(1, "long", 60), (2, "short", pytest.approx(expected, abs=0.011))]
+    assert standings(tmp_path)[0][:2] == [
+        (1, "long", 60),
+        (2, "short", pytest.approx(expected, abs=0.011)),
+    ]
 
 
 def test_new_weights_need_no_judging_again(add, tmp_path):
@@ -132,8 +156,12 @@ def test_new_weights_need_no_judging_again(add, tmp_path):
     flown = hover(tmp_path, "flies", 8)
     assert [team for _, team, _ in overall(tmp_path)] == ["finds", "flies"]
     weights = tmp_path / "weights.yaml"
-    weights.write_text("target_points: 10\nconnectivity_points: 0\nmission_time_points: 40\nreference_time: 20\n")
-    assert standings(tmp_path, str(weights)) == [[(1, "flies", pytest.approx(2 * flown)), (2, "finds", 10)]]
+    weights.write_text(
+        "target_points: 10\nconnectivity_points: 0\nmission_time_points: 40\nreference_time: 20\n"
+    )
+    assert standings(tmp_path, str(weights)) == [
+        [(1, "flies", pytest.approx(2 * flown)), (2, "finds", 10)]
+    ]
 
 
 def test_the_scoring_file_that_the_runs_were_judged_with_is_read_afresh(add, tmp_path):
@@ -149,7 +177,10 @@ def test_an_old_scoring_file_gets_the_new_keys_named(add, tmp_path, command):
     add("a", "A", 40)
     (tmp_path / "old.yaml").write_text("target_found: 10.0\nfully_connected: 20.0\nbest_runs: 3\n")
     message = command("rank", tmp_path, "--scoring", tmp_path / "old.yaml", status=2)
-    assert all(key in message for key in ("old.yaml", "connectivity_points", "target_points", "infraction_factor"))
+    assert all(
+        key in message
+        for key in ("old.yaml", "connectivity_points", "target_points", "infraction_factor")
+    )
 
 
 def test_a_false_start_is_listed_but_does_not_count(tmp_path, capsys):
@@ -160,27 +191,38 @@ def test_a_false_start_is_listed_but_does_not_count(tmp_path, capsys):
     assert "no start" in run_rank(tmp_path, capsys).out
 
 
-def test_a_run_under_review_is_listed_for_the_jury_and_counts_only_once_upheld(add, tmp_path, command):
+def test_a_run_under_review_is_listed_for_the_jury_and_counts_only_once_upheld(
+    add, tmp_path, command
+):
     add("a", "A", 20)
     log = add("b", "B", 40, finished=False, measured={"in_air": ("cf_1",)})
     printed, page = command("rank", tmp_path), (tmp_path / "leaderboard.html").read_text()
     assert "PROVISIONAL" in printed
     assert f"B, {log}\n    Under review." in printed
     assert ">Provisional<" in page
-    assert (overall(tmp_path), csv_rows(tmp_path)[0]["provisional"]) == ([(1, "A", 20), (None, "B", 0)], "yes")
+    assert (overall(tmp_path), csv_rows(tmp_path)[0]["provisional"]) == (
+        [(1, "A", 20), (None, "B", 0)],
+        "yes",
+    )
     command("rule", log, "valid", "--reason", "It landed")
-    assert "provisional" not in (command("rank", tmp_path) + (tmp_path / "leaderboard.html").read_text()).lower()
+    assert (
+        "provisional"
+        not in (command("rank", tmp_path) + (tmp_path / "leaderboard.html").read_text()).lower()
+    )
     assert overall(tmp_path) == [(1, "B", 40), (2, "A", 20)]
 
 
 def test_neither_void_runs_nor_copies_nor_the_files_names_change_a_standing(add, tmp_path):
     chance = random.Random(0)
     runs = [
-        ("ABCDE"[number % 5], 4 * chance.randrange(8), {"comm_range": chance.choice([3, 70])}) for number in range(20)
+        ("ABCDE"[number % 5], 4 * chance.randrange(8), {"comm_range": chance.choice([3, 70])})
+        for number in range(20)
     ]
     for number, (team, points, settings) in enumerate(runs):
         add(f"one/{number}", team, points, settings=settings)
-    for name, (number, (team, points, settings)) in enumerate(chance.sample(list(enumerate(runs)) * 2, 40)):
+    for name, (number, (team, points, settings)) in enumerate(
+        chance.sample(list(enumerate(runs)) * 2, 40)
+    ):
         add(f"two/{name}", team, points, settings=settings, flight=str(number))
         add(f"two/void{name}", chance.choice("ABCDE"), 40, settings=settings, void=True)
     assert overall(tmp_path / "two") == overall(tmp_path / "one")
@@ -192,10 +234,16 @@ def test_neither_void_runs_nor_copies_nor_the_files_names_change_a_standing(add,
         ({"settings": {"comm_range": 3.0}}, "comm_range: 3.0", "yard, 1 UAV, range 3 m"),
         ({"world": "other"}, "world: other", "other, 1 UAV, range 70 m"),
         ({"mode": "hardware"}, "mode: hardware", "yard, hardware, 1 UAV, range 70 m"),
-        ({"world_files": {"map": FileHash("a.bt", "0123456789")}}, "map file: 01234567", "m, map file: 01234567"),
+        (
+            {"world_files": {"map": FileHash("a.bt", "0123456789")}},
+            "map file: 01234567",
+            "m, map file: 01234567",
+        ),
     ],
 )
-def test_another_scenario_gets_a_table_that_says_what_differs(other, difference, title, add, tmp_path, capsys):
+def test_another_scenario_gets_a_table_that_says_what_differs(
+    other, difference, title, add, tmp_path, capsys
+):
     add("a", "A", 8, **other)
     add("b", "A", 20)
     add("c", "B", 32, settings={"results_dir": "elsewhere", "comm_range": 70})
@@ -287,11 +335,20 @@ def test_files_that_cannot_be_ranked_and_stale_verdicts_are_named(add, tmp_path,
     (tmp_path / "broken.JSON").write_bytes(b"\xff")
     (tmp_path / "log_lonely.txt").write_text("# all struck")
     warnings, page = run_rank(tmp_path, capsys).err, (tmp_path / "leaderboard.html").read_text()
-    for text in ("package.json: not a log", "broken.JSON: not UTF-8", "log_lonely.txt: has no JSON", "a.txt differs"):
+    for text in (
+        "package.json: not a log",
+        "broken.JSON: not UTF-8",
+        "log_lonely.txt: has no JSON",
+        "a.txt differs",
+    ):
         assert text in warnings
         assert text in page
     (row,) = csv_rows(tmp_path)
-    assert (row["status"], row["marks"].split("; ")[-1], row["provisional"]) == ("void", "text log not synced", "yes")
+    assert (row["status"], row["marks"].split("; ")[-1], row["provisional"]) == (
+        "void",
+        "text log not synced",
+        "yes",
+    )
 
 
 def test_the_table_needs_none_of_the_heavy_libraries(add, tmp_path):

@@ -32,7 +32,10 @@ class Plan:
 
 def plan_of(seed):
     chance = random.Random(seed)
-    sorties, errors = (chance.randint(1, 45), chance.randint(0, 9)), (chance.uniform(0, 0.3), chance.uniform(0, 3))
+    sorties, errors = (
+        (chance.randint(1, 45), chance.randint(0, 9)),
+        (chance.uniform(0, 0.3), chance.uniform(0, 3)),
+    )
     return Plan(seed % 3 > 0, sorties, chance.choice([0, 2, 7]), errors)
 
 
@@ -82,7 +85,9 @@ def test_waiting_in_the_base_never_raises_a_score(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_withholding_a_find_never_raises_a_score_however_far_off_it_is(seed):
     plan = plan_of(seed)
-    for both, best_only in scores(flown(plan).run, flown(replace(plan, errors=(plan.errors[0], None))).run):
+    for both, best_only in scores(
+        flown(plan).run, flown(replace(plan, errors=(plan.errors[0], None))).run
+    ):
         assert both - best_only == pytest.approx(20 * exp(-2 * plan.errors[1]), abs=0.04)
         assert best_only <= both
 
@@ -104,7 +109,9 @@ def at_speed(flight, factor):
     for number in range(max(claims) + 1):
         while rows and rows[-1][0] / factor <= number / 5 + 1e-6:
             time, kind, agent, x, y, *rest = rows.pop()
-            slow.samples.append((time / factor, kind, agent, x, 100 + time if kind == BATTERY else y, *rest))
+            slow.samples.append(
+                (time / factor, kind, agent, x, 100 + time if kind == BATTERY else y, *rest)
+            )
         for report in claims[number].reports if number in claims else ():
             slow.report(*report)
         if number in claims and claims[number].mission_done:

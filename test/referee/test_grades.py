@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from icuas26_evaluation import load_run
-from icuas26_evaluation.jury.corrections import sync
+from icuas26_evaluation.jury.sync import sync
 from support.flights import WALL, airborne, tilted, yard
 from support.paths import REPO
 from support.shapes import mesh_of

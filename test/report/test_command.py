@@ -4,7 +4,7 @@ import random
 import pytest
 
 from icuas26_evaluation.cli.main import main
-from icuas26_evaluation.jury.corrections import sync
+from icuas26_evaluation.jury.sync import sync
 from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.report.writing import ReportOrder, write_reports
 from support.commands import icuas26_eval
@@ -60,7 +60,9 @@ def test_a_recording_that_goes_on_after_the_log_still_plays(log, capsys):
         (lambda path: path.write_bytes(path.read_bytes()[::-1]), "does not match the log's hash"),
     ],
 )
-def test_without_the_right_recording_there_is_no_replay_and_the_page_says_why(spoil, why, log, capsys):
+def test_without_the_right_recording_there_is_no_replay_and_the_page_says_why(
+    spoil, why, log, capsys
+):
     spoil(log.with_suffix(".mcap"))
     status, error = report(capsys, log)
     page = log.with_suffix(".html").read_text().replace("&#39;", "'")
@@ -72,9 +74,13 @@ def test_without_the_right_recording_there_is_no_replay_and_the_page_says_why(sp
 
 
 def test_a_report_loads_neither_the_referee_nor_the_world(log):
-    imported = icuas26_eval("report", log, variables={"PYTHONPROFILEIMPORTTIME": "1"}, fresh=True).stderr
+    imported = icuas26_eval(
+        "report", log, variables={"PYTHONPROFILEIMPORTTIME": "1"}, fresh=True
+    ).stderr
     assert "jinja2" in imported
-    assert [name for name in ("numba", "scipy", "networkx", "trimesh", "referee.logger") if name in imported] == []
+    assert [
+        name for name in ("numba", "networkx", "trimesh", "referee.logger") if name in imported
+    ] == []
 
 
 def test_a_log_of_format_1_gets_its_replay(tmp_path, capsys):
@@ -87,7 +93,10 @@ def test_a_log_of_format_1_gets_its_replay(tmp_path, capsys):
 
 def test_many_reports_are_written_once_and_one_failure_stays_alone(log):
     run, jurys = load_run(log), log.with_name("jury.html")
-    orders = [ReportOrder(log, run, jurys, reveal=True), ReportOrder(log, run, log.with_suffix(".txt"))]
+    orders = [
+        ReportOrder(log, run, jurys, reveal=True),
+        ReportOrder(log, run, log.with_suffix(".txt")),
+    ]
     written, failed, *others = write_reports(
         [*orders, *(ReportOrder(log, run, log.with_name(f"{n}.html")) for n in range(6))]
     )
@@ -111,7 +120,9 @@ def test_an_edit_that_is_not_synced_is_pointed_out_until_it_is(log, capsys):
     lines = text.read_text().splitlines()
     text.write_bytes("\r\n\r\n".join(["# checked", *lines]).encode("utf-8-sig"))
     assert report(capsys, log) == (0, "")
-    text.write_text("\n".join(line for line in lines if "collided" not in line and "battery" not in line))
+    text.write_text(
+        "\n".join(line for line in lines if "collided" not in line and "battery" not in line)
+    )
     before = log.read_bytes()
     assert "the run would then be valid" in report(capsys, log)[1]
     assert "differs from the JSON log" in log.with_suffix(".html").read_text()
@@ -142,7 +153,13 @@ def test_one_bad_file_does_not_stop_the_rest(log, capsys):
 
 
 def places(value):
-    for key in value if isinstance(value, dict) else range(min(len(value), 8)) if isinstance(value, list) else ():
+    for key in (
+        value
+        if isinstance(value, dict)
+        else range(min(len(value), 8))
+        if isinstance(value, list)
+        else ()
+    ):
         yield value, key
         yield from places(value[key])
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from icuas26_evaluation.cli.main import main
-from icuas26_evaluation.jury.corrections import sync
+from icuas26_evaluation.jury.sync import sync
 from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.report.writing import write_report
 from support.browser import NO_WEBGL, PHONE

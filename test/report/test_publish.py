@@ -11,17 +11,31 @@ def publish(capsys, folder, site):
 
 
 def test_any_name_gets_a_folder_of_its_own_inside_the_site(tmp_path, capsys):
-    teams = ["a_b", "A/B", "../a b", "<img src=x>", "\N{GREEK CAPITAL LETTER OMEGA}mega", "...", "\udcff"]
+    teams = [
+        "a_b",
+        "A/B",
+        "../a b",
+        "<img src=x>",
+        "\N{GREEK CAPITAL LETTER OMEGA}mega",
+        "...",
+        "\udcff",
+    ]
     for number, team in enumerate(teams):
-        mission(team, 1.0 + number, record=False).write_logs(tmp_path / "results" / str(number), str(number))
+        mission(team, 1.0 + number, record=False).write_logs(
+            tmp_path / "results" / str(number), str(number)
+        )
     assert publish(capsys, tmp_path / "results", tmp_path / "site")[0] == 0
     folders = {each.name: each for each in (tmp_path / "site/teams").iterdir()}
     assert len({name.casefold() for name in folders}) == len(teams)
     assert "a_b" in page_words(folders["a_b"] / "index.html")
     assert all(
-        sorted(path.name for path in each.iterdir()) == ["index.html", "run-1.html"] for each in folders.values()
+        sorted(path.name for path in each.iterdir()) == ["index.html", "run-1.html"]
+        for each in folders.values()
     )
-    assert not any("<img" in page.read_text().partition("<script")[0] for page in (tmp_path / "site").rglob("*.html"))
+    assert not any(
+        "<img" in page.read_text().partition("<script")[0]
+        for page in (tmp_path / "site").rglob("*.html")
+    )
 
 
 def test_publishing_again_removes_only_our_own_stale_pages(log, tmp_path, capsys):
@@ -42,8 +56,12 @@ def test_publishing_again_removes_only_our_own_stale_pages(log, tmp_path, capsys
     }
 
 
-@pytest.mark.parametrize("place", ["the logs", "above the logs", "a jury's copy", "another index", "a file"])
-def test_a_site_that_holds_other_things_is_refused_and_nothing_is_written(place, log, tmp_path, capsys):
+@pytest.mark.parametrize(
+    "place", ["the logs", "above the logs", "a jury's copy", "another index", "a file"]
+)
+def test_a_site_that_holds_other_things_is_refused_and_nothing_is_written(
+    place, log, tmp_path, capsys
+):
     site = {"the logs": log.parent, "above the logs": tmp_path}.get(place, tmp_path / "site")
     if place == "a jury's copy":
         main(["report", str(log), "--reveal", "--out", str(site / "jury.html")])

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from icuas26_evaluation.jury.corrections import sync
+from icuas26_evaluation.jury.sync import sync
 from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.report.run.secrecy import without_seed
 from icuas26_evaluation.report.run.silhouette import without_shelves

@@ -8,14 +8,13 @@ from math import cos, radians, sin
 
 from icuas26_evaluation.common.codec import encode
 from icuas26_evaluation.edges.samples import (
-    BATTERY,
-    IMAGE,
     NO_ORIENTATION,
-    POSE,
     Batch,
     Report,
     Tick,
-    sample,
+    battery_sample,
+    image_sample,
+    pose_sample,
     sample_array,
 )
 from icuas26_evaluation.judging.header import run_header
@@ -41,18 +40,27 @@ MARKERS = {3: (4.0, 0.0, 1.0), 7: (4.5, 1.0, 2.0), 15: (-5.15, 0.0, 1.5), 25: (4
 def yard():
     """A 20 m square with the base in the middle, a wall to the east and a pad to the west."""
     return World(
-        "yard", Rectangle(-1, -1, 1, 1), (PAD,), MARKERS, Rectangle(-10, -10, 10, 10), voxels_of([FLOOR, WALL])
+        "yard",
+        Rectangle(-1, -1, 1, 1),
+        (PAD,),
+        MARKERS,
+        Rectangle(-10, -10, 10, 10),
+        voxels_of([FLOOR, WALL]),
     )
 
 
 class Flight(Script):
-    """In the yard, or in the `World` given as `arena`, or in the world that the setting `world` names."""
+    """In the yard, in the `World` given as `arena`, or in the one that `world` names."""
 
     def __init__(self, uavs=1, arena=None, **settings):
         self.settings = Settings(num_robots=uavs, **settings)
         super().__init__(self.settings.uavs, self.settings.hardware)
-        self.files = find_world_files(self.settings) if self.settings.world else WorldFiles("yard", {})
-        self.world = load_world(self.files, self.settings) if self.settings.world else arena or yard()
+        self.files = (
+            find_world_files(self.settings) if self.settings.world else WorldFiles("yard", {})
+        )
+        self.world = (
+            load_world(self.files, self.settings) if self.settings.world else arena or yard()
+        )
         self.replay = Replay(self.world, self.settings)
         self.logger = self.replay.logger
         self.events, self.ticks, self.samples = [], [], []
@@ -101,13 +109,13 @@ class Flight(Script):
     def emit(self):
         for index, name in enumerate([*self.uavs, "AGV"]):
             if name in self.at and name not in self.silent:
-                self.samples.append(sample(self.now, POSE, index, self.at[name], self.turn.get(name, NO_ORIENTATION)))
+                turn = self.turn.get(name, NO_ORIENTATION)
+                self.samples.append(pose_sample(self.now, index, self.at[name], turn))
             if name in self.battery:
-                self.samples.append(
-                    sample(self.now, BATTERY, index, (self.battery[name], 0.0, self.status_bits.get(name, 0)))
-                )
+                bits = self.status_bits.get(name, 0)
+                self.samples.append(battery_sample(self.now, index, self.battery[name], 0.0, bits))
             if name in self.cameras:
-                self.samples.append(sample(self.now, IMAGE, index))
+                self.samples.append(image_sample(self.now, index))
         if self._steps % 2 == 0:
             self.tick()
         self._steps += 1
@@ -131,9 +139,12 @@ class Flight(Script):
         return encode(self.run.verdict)
 
     def write_logs(self, folder, flight="0" * 32, started_at=None):
-        """The run's three files. Gives the text log's path. Only a named world makes a recording that opens."""
+        """Gives the text log's path. Only a named world makes a recording that opens."""
         before = set(folder.glob("*.txt"))
-        settings, replay = replace(self.settings, results_dir=str(folder)), Replay(self.world, self.settings)
+        settings, replay = (
+            replace(self.settings, results_dir=str(folder)),
+            Replay(self.world, self.settings),
+        )
         output = RunFiles(self._header(flight, started_at), settings, self.files, replay.logger)
         for number, tick in enumerate(self.ticks):
             output.add(tick, replay.step(tick))
@@ -154,9 +165,11 @@ class Flight(Script):
 
 
 def start_of(flight):
-    """Flights with different ids are flown at different times, or they could be one flight with two referees."""
+    """Flights with different ids are flown at different times, or they could be one flight."""
     minutes = zlib.crc32(flight.strip("0").encode()) % 500_000
-    return (datetime.fromisoformat("2026-06-15T10:00:00+00:00") + timedelta(minutes=minutes)).isoformat()
+    return (
+        datetime.fromisoformat("2026-06-15T10:00:00+00:00") + timedelta(minutes=minutes)
+    ).isoformat()
 
 
 def tilted(degrees, axis=0):
@@ -177,9 +190,11 @@ def airborne(uavs=1, height=1.0, **settings):
 
 
 def eventful_flight(**settings):
-    """Two UAVs in our own world: an outage, each kind of marker, a low battery, a glitch crash, and M2."""
+    """Two UAVs in our own world: an outage, all kinds of marker, T1, a glitch crash, and M2."""
     flight = Flight(2, **{"world": "pillars_1", "comm_range": 4.0} | settings)
-    markers = {flight.settings.marker_type(each): each for each in sorted(flight.world.markers)}
+    markers = {
+        flight.settings.marker_type(marker): marker for marker in sorted(flight.world.markers)
+    }
     flight.at["AGV"] = (1.0, 0.0, 0.5)
     flight.wait(0.6)
     flight.climb(1.0)
@@ -200,7 +215,7 @@ def eventful_flight(**settings):
 
 
 def demo_flight(**settings):
-    """The demo's script, without its nodes. cf_5 lands on a pad, and the AGV outruns its relay once."""
+    """The demo's script. cf_5 lands on a pad, and the AGV outruns its relay once."""
     plan, flight = DemoPlan(), Flight(5, **{"world": "pillars_1", "comm_range": 6.0} | settings)
     while (now := flight.now) < DURATION:
         flight.at |= dict(zip([*flight.uavs, "AGV"], [*plan.uavs(now), plan.agv(now)], strict=True))

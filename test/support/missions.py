@@ -17,7 +17,10 @@ class NoisyFlight(Flight):
 
     def emit(self):
         true = dict(self.at)
-        self.at |= {name: tuple(each + self._chance.gauss(0, 0.001) for each in true[name]) for name in self.uavs}
+        self.at |= {
+            name: tuple(each + self._chance.gauss(0, 0.001) for each in true[name])
+            for name in self.uavs
+        }
         super().emit()
         self.at = true
 
@@ -29,7 +32,11 @@ def mission(team="A", hover=6.0, *, noise=None, finds=1, ending="home", **settin
     flight.at["AGV"] = (1.0, 0.0, 0.5)
     flight.wait(0.6)
     flight.climb(2.0)
-    targets = [each for each in sorted(flight.world.markers) if flight.settings.marker_type(each) == "target"]
+    targets = [
+        each
+        for each in sorted(flight.world.markers)
+        if flight.settings.marker_type(each) == "target"
+    ]
     for marker in targets[:finds]:
         flight.report(marker, flight.world.markers[marker])
     flight.wait(hover)
@@ -45,12 +52,15 @@ def mission(team="A", hover=6.0, *, noise=None, finds=1, ending="home", **settin
 def overheard(flight, start=0.0, end=1e9, loss=0.0, **settings):
     """The flight as another referee judges it, which listens from `start` to `end` and loses some poses."""
     other = Flight(
-        flight.settings.num_robots, **{"team_name": flight.settings.team_name, "world": "pillars_1"} | settings
+        flight.settings.num_robots,
+        **{"team_name": flight.settings.team_name, "world": "pillars_1"} | settings,
     )
     chance = random.Random(0)
     for tick in (tick for tick in flight.ticks if start <= tick.time <= end):
         samples = tick.batch.samples[[chance.random() >= loss for _ in tick.batch.samples]]
-        other.ticks.append(replace(tick, batch=replace(tick.batch, samples=samples, fresh=not other.ticks)))
+        other.ticks.append(
+            replace(tick, batch=replace(tick.batch, samples=samples, fresh=not other.ticks))
+        )
     return other
 
 
@@ -61,7 +71,11 @@ def write_bag_of(flight, folder, start=0.0):
         for time, kind, agent, *values in tick.batch.samples.tolist():
             name = (*flight.uavs, "AGV")[int(agent)]
             if kind == POSE:
-                messages.append(bags.agv(time, values[:3]) if name == "AGV" else bags.pose(time, name, values[:3]))
+                messages.append(
+                    bags.agv(time, values[:3])
+                    if name == "AGV"
+                    else bags.pose(time, name, values[:3])
+                )
             elif kind == BATTERY:
                 messages.append(bags.battery(time, name, values[0]))
         messages += [bags.report(tick.time, *report) for report in tick.reports]

@@ -48,9 +48,6 @@ class CollisionRules(NamedTuple):
     """The codes for clear, near miss and crash, in rising order."""
 
 
-Rules = CollisionRules  # SHIM
-
-
 @subroutine
 def _lifted(point: Point, lowest: float) -> Point:
     return point[0], point[1], max(point[2], lowest)

@@ -11,6 +11,7 @@ from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.files import MEGABYTE, writing
 from icuas26_evaluation.nodes.check.rows import CheckRow
 from icuas26_evaluation.nodes.safety.radio import check_radio_settings
+from icuas26_evaluation.ranking.plan import plan_warnings
 from icuas26_evaluation.ranking.scoring_file import read_scoring
 from icuas26_evaluation.referee.replay import Replay
 from icuas26_evaluation.settings import Settings
@@ -43,6 +44,7 @@ def check_world(settings: Settings) -> tuple[list[CheckRow], WorldFiles | None]:
 
 def check_others(settings: Settings, results: Path) -> list[CheckRow]:
     rows = [_attempt("scoring", _scoring, settings), _attempt("results", _room_in, results)]
+    rows += [CheckRow("plan", ("not met",), why) for why in plan_warnings(settings, results)]
     if settings.hardware and settings.voltage_source == "radio":
         rows.append(_attempt("radio", _radio, settings))
     return rows

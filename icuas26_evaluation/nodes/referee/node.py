@@ -25,6 +25,7 @@ from icuas26_evaluation.nodes.roll_call import answer_roll_call, take_roll_call
 from icuas26_evaluation.nodes.runtime import Runtime, run_node, say
 from icuas26_evaluation.nodes.safety_link import SafetyLink
 from icuas26_evaluation.nodes.world_loader import load_world_in_child
+from icuas26_evaluation.ranking.plan import plan_warnings
 from icuas26_evaluation.ranking.scoring_file import read_scoring
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.header import Origin
@@ -72,6 +73,8 @@ class EvalNode:
         self._disk_error: OSError | None = None
         runtime.every(1 / settings.eval_rate, self._on_timer)
         say(printable(f"Judging team {settings.team_name} in {world.name}, mode {settings.mode}."))
+        for warning in plan_warnings(settings, self._files.folder):
+            say(f"WARNING: {warning}. It will wait for the jury.")
         for note in world.notes:
             say(printable(note))
 

@@ -17,9 +17,8 @@ from pathlib import Path
 from icuas26_evaluation.batch import Cause, Done, Failed, Job, run_batch
 from icuas26_evaluation.batch.digests import digest_of, digest_of_files, digest_of_our_code
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.common.files import replace_file, writing
+from icuas26_evaluation.common.files import prepare_folder, replace_file, writing
 from icuas26_evaluation.common.text import printable
-from icuas26_evaluation.judging.naming import prepare_folder
 from icuas26_evaluation.practice.algorithms import BUILT_IN
 from icuas26_evaluation.practice.bench.job import PlayedFiles, play_job, try_import
 from icuas26_evaluation.practice.bench.plan import PlannedRun

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeVar
 from icuas26_evaluation.common.codec import StrEnum
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.text import printable, shortlist
-from icuas26_evaluation.jury.matching import team_key
+from icuas26_evaluation.jury.teams import team_key
 from icuas26_evaluation.practice.compare import intervals
 from icuas26_evaluation.practice.compare.gathering import Gathered
 from icuas26_evaluation.practice.compare.intervals import Estimate
@@ -166,7 +166,6 @@ def _seed_means(metric: Metric, trials: Iterable[Trial]) -> list[float]:
 
 
 def _choose_baseline(trials: Sequence[Trial], wanted: str | None) -> str:
-    trials = [Trial(**vars(t) | {"name": t.name or t.contender.partition(" (")[0]}) for t in trials]  # type: ignore[arg-type] # fmt: skip # SHIM
     if wanted is None:
         return next((run for run in trials if run.name == _USUAL_BASELINE), trials[0]).contender
     names = list(_by_contender(trials))
@@ -260,7 +259,6 @@ def _unusual_runs(by_contender: dict[str, list[Trial]]) -> Iterator[str]:
                 example = f"{typical.path}: {typical.why}"
                 yield f"{contender} has {len(alike)} {of_all} {consequence}. {example}"
         marks = Counter(mark for trial in trials for mark in trial.unfair_marks)
-        marks = marks or Counter(m.partition(" (")[0] for t in trials for m in t.marks if m.startswith(("no AGV", "different AGV", "slow simulator", "judged with", "cut short")))  # fmt: skip # noqa # SHIM
         for mark, count in marks.items():
             yield f"{contender} has {count} {of_all} marked '{mark}', which count all the same."
 

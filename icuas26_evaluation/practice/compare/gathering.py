@@ -1,20 +1,19 @@
 """From folders to trials: whose each run is, which world it was in, and its score on one scale."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from icuas26_evaluation.jury.matching import team_key
-from icuas26_evaluation.practice.compare.reading import FoundRun, Reading
-from icuas26_evaluation.practice.compare.trial import Trial, setup_of
-from icuas26_evaluation.ranking.marks import TableBaseline
-from icuas26_evaluation.ranking.scenario import FlownScenario
-from icuas26_evaluation.ranking.scoring_file import read_scoring
-from icuas26_evaluation.ranking.standings import usual_scoring
+from icuas26_evaluation.jury.ledger_file import absolute
+from icuas26_evaluation.jury.teams import team_key
+from icuas26_evaluation.practice.compare.reading import FoundRun, RunFinder
+from icuas26_evaluation.practice.compare.trial import Setup, Trial, TrialStatus, setup_of
+from icuas26_evaluation.ranking.marks import Mark, TableBaseline
+from icuas26_evaluation.ranking.scenario import Scenarios
+from icuas26_evaluation.ranking.scoring_file import read_scoring, usual_scoring
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.run import Run, rescored
 from icuas26_evaluation.record.score import ONE_BATTERY
@@ -31,7 +30,12 @@ class Gathered:
     warnings: list[str]
 
 
-class _Identity(NamedTuple):
+class _Task(NamedTuple):
+    setup: Setup
+    world: str
+
+
+class _Contender(NamedTuple):
     """Runs that differ in any of these are never averaged."""
 
     name: str
@@ -44,114 +48,131 @@ class _Identity(NamedTuple):
 def gather(roots: Sequence[Path], scoring_file: str = "", *, by_folder: bool = False) -> Gathered:
     """Raises InputError for a folder with no run, and for weights that cannot be used."""
     named = read_scoring(scoring_file) if scoring_file else None
-    reading = Reading()
+    finder = RunFinder()
     for root in roots:
-        reading.add(root)
-    finds = reading.finds()
-    scoring = named or usual_scoring([(str(find.path), find.header) for find in finds])[0]
-    valid = [find.run.summary.mission.mission_time for find in finds if find.run and find.status == "valid"]
-    reference = scoring.reference_time or max(valid, default=0.0) or ONE_BATTERY
+        finder.add(root)
+    runs = finder.runs
+    scoring = named or usual_scoring([(str(found.path), found.header) for found in runs])[0]
+    valid = [found.run for found in runs if found.run and found.status is TrialStatus.VALID]
+    longest = max((run.summary.mission.mission_time for run in valid), default=0.0)
+    reference = scoring.reference_time or longest or ONE_BATTERY
+    tasks, folders = _tasks([found.header for found in runs]), _folder_names(roots)
+    contenders = _contenders(runs, tasks, folders, by_folder=by_folder)
+    labels = _labels(contenders, [folders[found.root] for found in runs])
+    described = zip(runs, tasks, contenders, _marks(runs, tasks), strict=True)
     trials = [
         Trial(
-            "",
-            setup_of(find.header),
-            world,
-            find.header.practice.seed if find.header.practice else None,
-            find.status,
-            find.why,
-            find.path,
-            rescored(find.run, scoring, reference).summary if find.run else None,
-            find.battery,
+            contender=labels[contender],
+            setup=task.setup,
+            world=task.world,
+            seed=_seed(found.header),
+            status=found.status,
+            why=found.why,
+            path=found.path,
+            summary=rescored(found.run, scoring, reference).summary if found.run else None,
+            battery=found.battery,
+            marks=[mark.text for mark in marks],
+            unfair_marks=[mark.unfair for mark in marks if mark.unfair],
+            name=contender.name,
         )
-        for find, world in zip(finds, _worlds([find.header for find in finds]), strict=True)
+        for found, task, contender, marks in described
     ]
-    names = _contenders(finds, trials, _folder_names(roots), by_folder=by_folder)
-    named_and_marked = zip(trials, names, _marks(finds, trials), strict=True)
-    trials = [replace(trial, contender=name, marks=marks) for trial, name, marks in named_and_marked]
     most_points = scoring.connectivity_points + scoring.mission_time_points + scoring.target_points
-    return Gathered(trials, reference, most_points, [*reading.warnings, *_mixtures(finds, names)])
+    return Gathered(trials, reference, most_points, [*finder.warnings, *_mixtures(runs, trials)])
 
 
-def _worlds(headers: Sequence[Header]) -> list[str]:
-    """A generated arena follows from its name, and a ticket does not know its files."""
-    files = [
-        () if header.practice and re.fullmatch(r"generated_\d+", header.world) else FlownScenario.of(header).files
-        for header in headers
-    ]
+def _seed(header: Header) -> int | None:
+    return header.practice.seed if header.practice else None
+
+
+def _tasks(headers: Sequence[Header]) -> list[_Task]:
+    """A generated arena follows from its name, and a run that has no log knows no files."""
+    scenarios = Scenarios(headers)
     editions: dict[str, dict[tuple[str, ...], int]] = defaultdict(dict)
-    for header, each in zip(headers, files, strict=True):
-        editions[header.world].setdefault(each, len(editions[header.world]) + 1)
-    return [
-        f"{header.world} (files {editions[header.world][each]})" if len(editions[header.world]) > 1 else header.world
-        for header, each in zip(headers, files, strict=True)
-    ]
+    numbers = []
+    for header in headers:
+        is_generated = header.practice and re.fullmatch(r"generated_\d+", header.world)
+        files, known = () if is_generated else scenarios.of(header).files, editions[header.world]
+        numbers.append(known.setdefault(files, len(known) + 1))
+    tasks = []
+    for header, number in zip(headers, numbers, strict=True):
+        edition = f" (files {number})" if len(editions[header.world]) > 1 else ""
+        tasks.append(_Task(setup_of(header), header.world + edition))
+    return tasks
 
 
-def _marks(finds: Sequence[FoundRun], trials: Sequence[Trial]) -> Iterator[list[str]]:
+def _marks(runs: Sequence[FoundRun], tasks: Sequence[_Task]) -> Iterator[list[Mark]]:
     """What sets each run apart from the others at its task."""
-    tasks = [(trial.setup, trial.world) for trial in trials]
-    runs: dict[object, list[Run]] = defaultdict(list)
-    for task, find in zip(tasks, finds, strict=True):
-        if find.run:
-            runs[task].append(find.run)
-    norms = {task: TableBaseline(each) for task, each in runs.items()}
-    return (norms[task].marks(find.run) if find.run else [] for task, find in zip(tasks, finds, strict=True))
+    flown: dict[_Task, list[Run]] = defaultdict(list)
+    for found, task in zip(runs, tasks, strict=True):
+        flown[task] += [found.run] if found.run else []
+    baselines = {task: TableBaseline(task_runs) for task, task_runs in flown.items()}
+    for found, task in zip(runs, tasks, strict=True):
+        yield baselines[task].marks(found.run) if found.run else []
 
 
 def _folder_names(roots: Sequence[Path]) -> dict[Path, str]:
-    names = {root: Path(os.path.normpath(root.absolute())).name for root in roots}
+    names = {root: absolute(root).name for root in roots}
     counts = Counter(names.values())
     return {root: name if counts[name] == 1 else str(root) for root, name in names.items()}
 
 
 def _contenders(
-    finds: Sequence[FoundRun], trials: Sequence[Trial], folders: dict[Path, str], *, by_folder: bool
-) -> list[str]:
-    """A name that has met one task in two folders, or has other code there, is a contender in each."""
+    runs: Sequence[FoundRun], tasks: Sequence[_Task], folders: dict[Path, str], *, by_folder: bool
+) -> list[_Contender]:
+    """A name that has met one task in two folders, or has other code there, is one in each."""
     spellings: dict[str, str] = {}
-    identities = []
-    for find in finds:
-        header = find.header
-        team = header.team if header.practice else spellings.setdefault(team_key(header.team), header.team)
-        venue = "practice" if header.practice else "hardware" if header.hardware else "simulator"
-        what_if, version = bool(find.run and find.run.what_if), find.ticket.version if find.ticket else ""
-        identities.append(_Identity(folders[find.root] if by_folder else team, venue, what_if, version))
-
-    places: dict[tuple[object, ...], set[Path]] = defaultdict(set)
-    for identity, find, trial in zip(identities, finds, trials, strict=True):
-        places[identity, trial.setup, trial.world, trial.seed].add(find.root)
-    repeated = {task[0] for task, roots in places.items() if len(roots) > 1}
-    homes: dict[_Identity, set[str]] = defaultdict(set)
-    for index, find in enumerate(finds):
-        if identities[index] in repeated:
-            identities[index] = identities[index]._replace(folder=folders[find.root])
-        homes[identities[index]].add(folders[find.root])
-    namesakes: dict[str, list[_Identity]] = defaultdict(list)
-    for identity in homes:
-        namesakes[identity.name].append(identity)
-    labels = {identity: _label(identity, namesakes[identity.name], homes) for identity in homes}
-    return [labels[identity] for identity in identities]
+    contenders = []
+    met_in: dict[tuple[_Contender, _Task, int | None], set[Path]] = defaultdict(set)
+    for found, task in zip(runs, tasks, strict=True):
+        header = found.header
+        team, venue = header.team, "practice"
+        if not header.practice:
+            team = spellings.setdefault(team_key(team), team)
+            venue = "hardware" if header.hardware else "simulator"
+        what_if = bool(found.run and found.run.what_if)
+        version = found.episode.version if found.episode else ""
+        contenders.append(
+            _Contender(folders[found.root] if by_folder else team, venue, what_if, version)
+        )
+        met_in[contenders[-1], task, _seed(header)].add(found.root)
+    repeated = {contender for (contender, _, _), roots in met_in.items() if len(roots) > 1}
+    return [
+        contender._replace(folder=folders[found.root]) if contender in repeated else contender
+        for contender, found in zip(contenders, runs, strict=True)
+    ]
 
 
-def _label(identity: _Identity, namesakes: list[_Identity], homes: dict[_Identity, set[str]]) -> str:
+def _labels(contenders: Sequence[_Contender], folders: Sequence[str]) -> dict[_Contender, str]:
     """The name, and as much more as it takes to tell it from the others."""
-    marks = [identity.venue] * any(each.venue != identity.venue for each in namesakes) + ["what-if"] * identity.what_if
-    alike = [each for each in namesakes if each != identity and each[:3] == identity[:3]]
-    if any(homes[each] != homes[identity] for each in alike):
-        marks += sorted(homes[identity])
-    if any(homes[each] == homes[identity] for each in alike):
-        marks.append(f"code {identity.version[:6] or 'unknown'}")
-    return f"{identity.name} ({', '.join(marks)})" if marks else identity.name
+    homes: dict[_Contender, set[str]] = defaultdict(set)
+    for contender, folder in zip(contenders, folders, strict=True):
+        homes[contender].add(folder)
+    labels = {}
+    for one, home in homes.items():
+        namesakes = [other for other in homes if other.name == one.name and other != one]
+        alike = [o for o in namesakes if (o.venue, o.what_if) == (one.venue, one.what_if)]
+        details = {
+            one.venue: any(other.venue != one.venue for other in namesakes),
+            "what-if": one.what_if,
+            ", ".join(sorted(home)): any(homes[other] != home for other in alike),
+            f"code {one.version[:6] or 'unknown'}": any(homes[other] == home for other in alike),
+        }
+        needed = ", ".join(detail for detail, is_needed in details.items() if is_needed)
+        labels[one] = f"{one.name} ({needed})" if needed else one.name
+    return labels
 
 
-def _mixtures(finds: Sequence[FoundRun], names: Sequence[str]) -> Iterator[str]:
+def _mixtures(runs: Sequence[FoundRun], trials: Sequence[Trial]) -> Iterator[str]:
     """What differs among runs that are compared all the same."""
-    if len(releases := sorted({find.header.version for find in finds if find.run})) > 1:
-        yield f"Releases {' and '.join(releases)} judged these runs, by rules that may differ. Judge them all again."
+    if len(releases := sorted({found.header.version for found in runs if found.run})) > 1:
+        judged = f"Releases {' and '.join(releases)} judged these runs"
+        yield f"{judged}, by rules that may differ. Judge them all again."
     contents: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for find, name in zip(finds, names, strict=True):
-        for path, digest in find.ticket.data.items() if find.ticket else ():
-            contents[name, path].add(digest)
+    for found, trial in zip(runs, trials, strict=True):
+        for path, digest in found.episode.data.items() if found.episode else ():
+            contents[trial.contender, path].add(digest)
     for (name, path), digests in contents.items():
         if len(digests) > 1:
-            yield f"The runs of {name} read {len(digests)} versions of {path}. Run each of its sweeps again."
+            read = f"The runs of {name} read {len(digests)} versions of {path}"
+            yield f"{read}. Run each of its sweeps again."

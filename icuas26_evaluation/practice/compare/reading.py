@@ -1,4 +1,4 @@
-"""The flights and the tickets in some folders, each once."""
+"""The flights and the planned runs in some folders, each once."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -7,107 +7,99 @@ from pathlib import Path
 import numpy as np
 
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.practice.bench.ticket import TICKET, State, Ticket, read_ticket
-from icuas26_evaluation.practice.compare.trial import Curve
-from icuas26_evaluation.ranking.flights import DISAGREEMENT, find_flights
-from icuas26_evaluation.ranking.log_folder import Log, read_folder
-from icuas26_evaluation.ranking.tables import Entry
+from icuas26_evaluation.jury.conditions import conditions
+from icuas26_evaluation.jury.log_files import Log
+from icuas26_evaluation.practice.compare.trial import LowestBattery, TrialStatus
+from icuas26_evaluation.ranking.flights import find_flights
+from icuas26_evaluation.ranking.questions import questions_on_files, questions_on_flight
+from icuas26_evaluation.ranking.reading import Results, read_results
+from icuas26_evaluation.ranking.tables import in_brief, reasons_of, status_of
 from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.measured import Timeline
 from icuas26_evaluation.record.run import Run
+from icuas26_evaluation.record.run_status import RunStatus
+
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
 class FoundRun:
-    """A log that counts for its flight, or a ticket that has no log."""
+    """A log that counts for its flight, or a planned run that has no log."""
 
     root: Path
     """The folder that was given."""
     path: Path
     header: Header
-    status: str
+    status: TrialStatus
     why: str
+    episode: RunStatus | None
+    """What `bench` noted of it."""
     run: Run | None = None
-    battery: Curve | None = None
-    ticket: Ticket | None = None
+    battery: LowestBattery | None = None
 
 
 @dataclass
-class Reading:
-    """Call `add` for each folder, then `finds`."""
+class RunFinder:
+    """Call `add` for each folder. Each has the rulings of its own ledger."""
 
+    runs: list[FoundRun] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    _logs: dict[Path, Log] = field(default_factory=dict)
-    _tickets: dict[Path, Ticket] = field(default_factory=dict)
-    _roots: dict[Path, Path] = field(default_factory=dict)
-    """Of each log, and of each ticket's folder."""
-    _curves: dict[Path, Curve | None] = field(default_factory=dict)
-    _seen: set[Path] = field(default_factory=set)
+    _batteries: dict[Path, LowestBattery | None] = field(default_factory=dict)
+    _seen: set[object] = field(default_factory=set)
 
     def add(self, root: Path) -> None:
-        """Raises InputError if the folder holds no run, or a ticket that cannot be read."""
-        folder = read_folder(root, self._without_timeline)
-        tickets = [path for path in folder.files if path.name == TICKET]
-        if not (folder.logs or tickets):
-            raise InputError("\n  ".join([f"{root}: holds no JSON log to compare", *folder.left_out[:10]]))
-        self.warnings += [f"Not compared, in {root}: {each}" for each in folder.left_out]
-        for path in filter(self._is_new, tickets):
-            self._tickets[path.parent], self._roots[path.parent] = read_ticket(path.parent), root
-        for log in folder.logs:
-            if self._is_new(log.path) and not self._is_outdated(log):
-                self._logs[log.path], self._roots[log.path] = replace(log, name=str(log.path)), root
+        """Raises InputError if the folder holds no run."""
+        results = read_results(root, save=False, trim=self._without_timeline)
+        if not (results.logs or results.episodes):
+            lines = [f"{root}: holds no JSON log to compare", *results.left_out[:_MOST_NAMED]]
+            raise InputError("\n  ".join(lines))
+        self.warnings += [f"Not compared, in {root}: {why}" for why in results.left_out]
+        found = [*self._flown(results), *self._without_log(results)]
+        self.runs += sorted(found, key=lambda run: run.path)
 
-    def finds(self) -> list[FoundRun]:
-        """In the order of the folders."""
-        roots = list(dict.fromkeys(self._roots.values()))
-        return sorted([*self._flown(), *self._without_log()], key=lambda find: (roots.index(find.root), find.path))
-
-    def _flown(self) -> Iterator[FoundRun]:
-        self.warnings += [f"{log.name}: {log.unsynced}" for log in self._logs.values() if log.unsynced]
-        planned = {
-            log.run.header.flight: ticket
-            for path, log in self._logs.items()
-            if (ticket := self._tickets.get(path.parent)) and ticket.log == path.name
+    def _flown(self, results: Results) -> Iterator[FoundRun]:
+        root, flights = results.folder, find_flights(results)
+        questions = list(questions_on_files(results, flights))
+        episodes = {
+            log.run.header.flight: episode
+            for log in results.logs
+            if (episode := results.episodes.get(log.path.parent)) and episode.log == log.path.name
         }
-        for flight in find_flights(list(self._logs.values())):
-            self.warnings += [note for note in flight.notes if DISAGREEMENT in note]
-            self.warnings += [f"{flight.log.name}: {doubt}" for doubt in flight.doubts if flight.log]
-            for log in filter(None, [flight.log, *flight.what_ifs]):
-                run, ticket = log.run, planned.get(log.run.header.flight)
-                entry = Entry(log.path, log.name, run.header.team, run, counted=True, marks=[])
-                root, battery = self._roots[log.path], self._curves[log.path]
-                yield FoundRun(root, log.path, run.header, entry.status, entry.why, run, battery, ticket)
+        for found in flights:
+            self.warnings += found.disagreements
+            questions += questions_on_flight(found, results.ledger)
+            for log in filter(None, [found.counted, *found.what_ifs]):
+                run, header = log.run, log.run.header
+                task = repr(conditions(header))
+                if self._is_new({(capture, task) for capture in found.flight.shifts}):
+                    status, why = TrialStatus(status_of(log)), in_brief(reasons_of(log))
+                    episode, battery = episodes.get(header.flight), self._batteries[log.path]
+                    yield FoundRun(root, log.path, header, status, why, episode, run, battery)
+        self.warnings += [f"{root / question.log}: {question.text}" for question in questions]
 
-    def _without_log(self) -> Iterator[FoundRun]:
-        for folder, ticket in self._tickets.items():
-            if ticket.state is not State.PLAYED:
-                yield FoundRun(
-                    self._roots[folder], folder, ticket.header, ticket.state.value, ticket.why, ticket=ticket
-                )
-            elif folder / str(ticket.log) not in self._logs:
-                why = "its log is gone or cannot be read"
-                yield FoundRun(self._roots[folder], folder, ticket.header, "missing", why, ticket=ticket)
+    def _without_log(self, results: Results) -> Iterator[FoundRun]:
+        for folder, episode in results.unplayed.items():
+            if self._is_new({folder.resolve()}):
+                status = TrialStatus(episode.state)
+                yield FoundRun(results.folder, folder, episode.header, status, episode.why, episode)
 
-    def _is_new(self, path: Path) -> bool:
-        real = path.resolve()
-        is_new = real not in self._seen
-        self._seen.add(real)
+    def _is_new(self, names: set[object]) -> bool:
+        """Folders may overlap, or hold copies of one flight."""
+        is_new = self._seen.isdisjoint(names)
+        self._seen |= names
         return is_new
-
-    def _is_outdated(self, log: Log) -> bool:
-        ticket = self._tickets.get(log.path.parent)
-        return ticket is not None and log.path.name in ticket.files and log.path.name != ticket.log
 
     def _without_timeline(self, log: Log) -> Log:
         """It is most of a log's memory."""
-        self._curves[log.path] = _lowest_battery(log.run.summary.timeline)
-        return replace(log, run=replace(log.run, summary=replace(log.run.summary, timeline=None)))
+        summary = log.run.summary
+        self._batteries[log.path] = _lowest_battery(summary.timeline)
+        return replace(log, run=replace(log.run, summary=replace(summary, timeline=None)))
 
 
-def _lowest_battery(timeline: Timeline | None) -> Curve | None:
+def _lowest_battery(timeline: Timeline | None) -> LowestBattery | None:
     series = list(timeline.battery.values()) if timeline else []
     if not (timeline and timeline.step > 0 and series):
         return None
     length = min(map(len, series))
-    levels = np.fmin.reduce(np.array([each[:length] for each in series], dtype=float))
-    return Curve(timeline.step, levels) if np.isfinite(levels).any() else None
+    levels = np.fmin.reduce(np.array([uav[:length] for uav in series], dtype=float))
+    return LowestBattery(timeline.step, levels) if np.isfinite(levels).any() else None

@@ -51,9 +51,6 @@ class LowestBattery:
         return np.asarray(np.arange(len(self.levels)) * self.step)
 
 
-Curve = LowestBattery  # SHIM
-
-
 @dataclass(frozen=True)
 class Trial:
     """One flight, or one that was planned."""

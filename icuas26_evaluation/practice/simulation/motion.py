@@ -64,9 +64,6 @@ class StretchedMesh(NamedTuple):
     """Always empty: `nearest_triangle` needs it, and a kernel cannot allocate it."""
 
 
-Walls = StretchedMesh  # SHIM
-
-
 def stretched_mesh(triangles: Floats) -> StretchedMesh:
     tree = build_tree(triangles * (1, 1, STRETCH), np.zeros(len(triangles), bool))
     return StretchedMesh(tree, np.empty((0, 6)))

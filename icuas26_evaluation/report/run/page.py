@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
 
-from icuas26_evaluation.jury.unsynced import unsynced_warning
+from icuas26_evaluation.jury.log_copies import unsynced_warning
 from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.jury_text import jury_lines
 from icuas26_evaluation.record.run import Run

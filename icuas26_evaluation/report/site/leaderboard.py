@@ -1,30 +1,80 @@
-"""The organiser's leaderboard page."""
+"""The organiser's leaderboard page, and the reports that it links to."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
-from urllib.parse import quote
 
-from icuas26_evaluation.common.files import write_own_file
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import reading, starts_with, write_own_file, writing
 from icuas26_evaluation.ranking.standings import Standings
-from icuas26_evaluation.ranking.terminal_form import HOW_TO_RULE
+from icuas26_evaluation.ranking.tables import RankedStatus
+from icuas26_evaluation.ranking.terminal_form import HOW_TO_RULE, remark_on
+from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.report import pages
+from icuas26_evaluation.report.writing import (
+    FINGERPRINT,
+    OPENING,
+    ReportOrder,
+    Written,
+    write_reports,
+)
 
 _OPENING = pages.opening("leaderboard")
+_WITHDRAWN = b"""<!-- from nothing -->
+<meta charset="utf-8"><title>Report withdrawn</title>
+<p>This report of release 1.0.0 showed where the markers are. Run icuas26-eval report on its log.
+"""
 
 
 def write_leaderboard(path: Path, standings: Standings, unreported: Mapping[Path, str]) -> None:
-    """A run links to the report beside its log, unless `unreported` says why it has none.
-
-    The links are relative, so the folder can be moved.
-    """
-    here = path.parent.resolve()
+    """A run links to the report beside its log, unless `unreported` says why it has none."""
     links = {
-        entry.name: quote(os.fsencode(os.path.relpath(entry.path.with_suffix(".html").resolve(), here)))
+        entry.name: pages.link(path, entry.path.with_suffix(".html"))
         for table in standings.tables
         for entry in table.entries
-        if entry.path not in unreported
+        if entry.path not in unreported and entry.status is not RankedStatus.LOST
     }
-    problems = [*standings.problems, *unreported.values()]
-    page = pages.render("leaderboard.html", standings=standings, problems=problems, links=links, how=HOW_TO_RULE)
+    page = pages.render(
+        "leaderboard.html",
+        standings=standings,
+        problems=[*standings.problems, *unreported.values()],
+        links=links,
+        how=HOW_TO_RULE,
+        remark_on=remark_on,
+    )
     write_own_file(path, _OPENING + page, _OPENING)
+
+
+def write_linked_reports(standings: Standings, page: Path, *, reveal: bool) -> dict[Path, str]:
+    """Also renews the reports of logs that do not count. Gives why a log has no report."""
+    files = set(standings.results.files)
+    runs: dict[Path, Run] = {
+        log.path: log.run
+        for log in standings.results.logs
+        if log.path.with_suffix(".html") in files
+    }
+    for table in standings.tables:
+        runs |= {e.path: e.run for e in table.entries if e.status is not RankedStatus.LOST}
+    orders = [
+        ReportOrder(log, run, log.with_suffix(".html"), reveal, page) for log, run in runs.items()
+    ]
+    failures = {}
+    for order, result in zip(orders, write_reports(orders), strict=True):
+        if not isinstance(result, Written):
+            stem = order.log.with_suffix("")
+            failures[order.log] = f"No report: {result.message.replace(str(stem), stem.name)}"
+    for path in sorted(path for path in files if path.suffix == ".html"):
+        try:
+            _withdraw_if_revealing(path)
+        except InputError as error:  # noqa: PERF203
+            failures[path] = str(error)
+    return failures
+
+
+def _withdraw_if_revealing(path: Path) -> None:
+    """A report of 1.0.0 that could not be made anew. It may be all that is left, so it is kept."""
+    with reading(path):
+        is_old = starts_with(path, OPENING) and not starts_with(path, OPENING + FINGERPRINT)
+    if is_old:
+        with writing(path):
+            path.rename(path.with_suffix(".html.secret"))
+            path.write_bytes(OPENING + _WITHDRAWN)

@@ -1,25 +1,38 @@
-"""The published site: a leaderboard of the teams' figures, and for each team a folder with its own runs alone."""
+"""The published site: the standings, and for each team a folder with its own runs alone.
 
+While a scenario can still be flown, a rival's replay or an exact score would give its targets
+away. So a team's folder has a name that cannot be guessed, nothing links to it, and until the
+scenario is closed the pages show ranks but no points for targets.
+"""
+
+import hmac
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from icuas26_evaluation.batch.jobs import Failed
+from icuas26_evaluation.batch import Failed
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.common.files import safe_name, starts_with, unused_names, write_own_file
-from icuas26_evaluation.ranking.scenario import FlownScenario
+from icuas26_evaluation.common.files import reading, safe_name, starts_with, write_own_file, writing
+from icuas26_evaluation.jury.ledger_file import LEDGER
+from icuas26_evaluation.jury.results_folder import open_results
+from icuas26_evaluation.jury.teams import team_key
+from icuas26_evaluation.ranking.plan import PLAN
 from icuas26_evaluation.ranking.standings import OverallPlace, Standings
-from icuas26_evaluation.ranking.tables import Entry
+from icuas26_evaluation.ranking.tables import Entry, RankedStatus, RankingTable
+from icuas26_evaluation.record.run import Run, rescored
 from icuas26_evaluation.report import pages
 from icuas26_evaluation.report.run.secrecy import without_seed
 from icuas26_evaluation.report.run.verdict_words import VerdictWords, verdict_words
 from icuas26_evaluation.report.writing import OPENING, ReportOrder, write_reports
 
-_INDEX_OPENING = pages.opening("public page")
-_ORGANISERS_FILES = ("*.mcap", "*.db3", "log_*", "leaderboard.csv")
+_PAGE_OPENING = pages.opening("public page")
+_ORGANISERS_FILES = ("*.mcap", "*.db3", "log_*", "leaderboard.csv", LEDGER, PLAN)
+_TOKEN_DIGITS = 24
+_NO_LISTING = b'<meta charset="utf-8"><title>Teams</title><a href="../index.html">Leaderboard</a>\n'
+_WITHHELD = "The points for targets are left out here until the scenario is closed."
 
 
 @dataclass(frozen=True)
@@ -27,136 +40,181 @@ class Published:
     """What `publish` did."""
 
     index: Path
-    teams: int
+    team_pages: dict[str, Path]
     reports: int
     warnings: list[str]
 
 
 @dataclass(frozen=True)
-class _Row:
+class _PublicScenario:
+    title: str
+    rule: str
+    shows_scores: bool
+
+
+@dataclass(frozen=True)
+class _PublicPlace:
+    """A team in the public standings. A figure that must stay secret is None."""
+
+    team: str
+    rank: int | None
+    total: float | None
+    results: list[str]
+    """In each scenario, its figure or else its rank."""
+    remarks: list[str]
+
+
+@dataclass(frozen=True)
+class _PublicRun:
     """One run on its team's page."""
 
     number: int
     scenario: int
-    started_at: str
-    words: VerdictWords
-    score: float
-    counted: bool
-    why: str
-    marks: list[str]
-    link: str | None
+    entry: Entry
+    run: Run
+    """The entry's, less what the team may not see yet."""
+    report: Path
+
+    @property
+    def words(self) -> VerdictWords:
+        return verdict_words(self.run)
 
 
-def publish(standings: Standings, site: Path) -> Published:
+def publish(standings: Standings, site: Path, *, is_open: bool) -> Published:
     """What-ifs are left out. Pages of an earlier publishing that no longer belong are removed."""
     _refuse_organisers_files(site)
-    index, folders = site / "index.html", _folders(site, standings.overall)
-    scenario_of = {entry.path: number for number, table in enumerate(standings.scenarios) for entry in table.entries}
-    by_team: dict[str, list[Entry]] = defaultdict(list)
-    for entry in sorted((each for table in standings.scenarios for each in table.entries), key=_as_flown):
-        by_team[entry.team].append(entry)
-    orders = [
-        ReportOrder(entry.path, entry.run, folders[team] / f"run-{number}.html", leaderboard=index)
-        for team, entries in by_team.items()
-        for number, entry in enumerate(entries, start=1)
-    ]
-    places = [place for place in standings.overall if place.team in by_team]
-    shared = {
-        "scenarios": [_title(table.scenario) for table in standings.scenarios],
-        "provisional": standings.provisional,
-    }
-    links = {place.team: pages.link(index, folders[place.team] / "index.html") for place in places}
-    rules = [table.rule for table in standings.scenarios]
-    _write(index, pages.render("standings.html", places=places, links=links, rules=rules, **shared))
+    index, secret = site / "index.html", _secret_of(standings.results.folder)
+    scenarios = [_public_scenario(table, is_open=is_open) for table in standings.scenarios]
+    places = [_public_place(place, standings, scenarios) for place in standings.overall]
+    homes = {place.team: _team_folder(site, place.team, secret) / "index.html" for place in places}
+    shared = {"places": places, "scenarios": scenarios, "provisional": standings.provisional}
+    links = {team: pages.link(index, home) for team, home in homes.items() if is_open}
+    _write(index, pages.render("standings.html", links=links, **shared))
+    _write(site / "teams/index.html", _NO_LISTING)  # or a web server would list the folders
 
-    reports, warnings = {}, []
+    runs = _public_runs(standings, scenarios, homes)
+    orders = [
+        ReportOrder(run.entry.path, run.run, run.report, leaderboard=homes[team])
+        for team, own in runs.items()
+        for run in own
+        if run.entry.status is not RankedStatus.LOST
+    ]
+    reports, warnings = set(), []
     for order, result in zip(orders, write_reports(orders), strict=True):
         if isinstance(result, Failed):
             warnings.append(f"{order.log}: no report: {result.message}")
         else:
-            reports[order.log] = result.path
-            warnings += [f"{order.log}: {each}" for each in result.warnings]
-    team_pages = [folders[place.team] / "index.html" for place in places]
-    for place, path in zip(places, team_pages, strict=True):
-        rows = [
-            _row(number, entry, scenario_of[entry.path], reports.get(entry.path))
-            for number, entry in enumerate(by_team[place.team], start=1)
-        ]
-        _write(path, pages.render("team.html", place=place, rows=rows, **shared))
-    _remove_stale(site, {*team_pages, *reports.values()})
-    return Published(index, len(places), len(reports), warnings)
+            reports.add(result.path)
+            warnings += [f"{order.log}: {warning}" for warning in result.warnings]
+    for place in places:
+        penalties = [penalty for penalty in standings.penalties if penalty.team == place.team]
+        own = {"place": place, "runs": runs[place.team], "penalties": penalties}
+        page = pages.render("team.html", reports=reports, links={}, **own, **shared)
+        _write(homes[place.team], page)
+    _remove_stale(site, {*homes.values(), *reports})
+    return Published(index, homes, len(reports), warnings)
+
+
+def _secret_of(folder: Path) -> str:
+    with open_results(folder) as results:
+        results.start()
+        return results.save().secret
+
+
+def _team_folder(site: Path, team: str, secret: str) -> Path:
+    key = team_key(team).encode(errors="backslashreplace")
+    token = hmac.new(secret.encode(), key, "sha256").hexdigest()[:_TOKEN_DIGITS]
+    earlier = (site / "teams").glob(f"*-{token}")  # under another spelling of the name
+    return next(earlier, site / "teams" / f"{safe_name(team)}-{token}")
+
+
+def _public_scenario(table: RankingTable, *, is_open: bool) -> _PublicScenario:
+    """Without the hashes that tell two worlds of one name apart: they would confirm a seed."""
+    title = without_seed(table.name or table.scenario.title())
+    return _PublicScenario(title, table.rule, shows_scores=is_open or table.closed)
+
+
+def _public_place(
+    place: OverallPlace, standings: Standings, scenarios: list[_PublicScenario]
+) -> _PublicPlace:
+    results = []
+    for table, scenario in zip(standings.scenarios, scenarios, strict=True):
+        row = next((row for row in table.standings if row.team == place.team), None)
+        if row is None or row.average is None:
+            results.append("\N{EN DASH}")
+        else:
+            results.append(f"{row.average:.2f}" if scenario.shows_scores else f"rank {row.rank}")
+    penalties = [penalty for penalty in standings.penalties if penalty.team == place.team]
+    to_fly = sum(owed.runs for owed in standings.to_fly if owed.team == place.team)
+    is_out = any(penalty.disqualified for penalty in penalties)
+    remarks = {
+        "disqualified" if is_out else "penalised": penalties,
+        "no valid run": not (place.rank or is_out or to_fly),
+        f"{to_fly} yet to fly": to_fly,
+    }
+    total = place.total if all(scenario.shows_scores for scenario in scenarios) else None
+    shown = [remark for remark, applies in remarks.items() if applies]
+    return _PublicPlace(place.team, place.rank, total, results, shown)
+
+
+def _public_runs(
+    standings: Standings, scenarios: list[_PublicScenario], homes: dict[str, Path]
+) -> dict[str, list[_PublicRun]]:
+    """Numbered as flown, so that a later run changes no earlier report's address."""
+    entries = [
+        (entry, scenario)
+        for scenario, table in enumerate(standings.scenarios)
+        for entry in table.entries
+    ]
+    entries.sort(key=lambda pair: (pair[0].run.header.started_at or "", pair[0].name))
+    runs: dict[str, list[_PublicRun]] = defaultdict(list)
+    for entry, scenario in entries:
+        run = entry.run if scenarios[scenario].shows_scores else _without_target_points(entry.run)
+        number = len(runs[entry.team]) + 1
+        report = homes[entry.team].with_name(f"run-{number}.html")
+        runs[entry.team].append(_PublicRun(number, scenario, entry, run, report))
+    return runs
+
+
+def _without_target_points(run: Run) -> Run:
+    """A team knows its own reports, so a few exact scores would locate a target to millimetres."""
+    scoring = replace(run.header.scoring, target_points=0.0)
+    run = rescored(run, scoring, run.summary.score.reference_time)
+    return replace(run, verdict=replace(run.verdict, notes=(*run.verdict.notes, _WITHHELD)))
 
 
 def _refuse_organisers_files(site: Path) -> None:
     """Whoever uploads the site uploads all that is in it."""
     for folder, subfolders, names in os.walk(site):
-        subfolders[:] = [each for each in subfolders if not each.startswith(".")]
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
         for path in (Path(folder, name) for name in names):
             if any(map(path.match, _ORGANISERS_FILES)) or _is_private_page(path, site):
-                raise InputError(
-                    f"{site}: holds {path.relative_to(site)}, which must stay private; give --out a folder of its own"
-                )
+                found = f"holds {path.relative_to(site)}, which must stay private"
+                raise InputError(f"{site}: {found}; give --out a folder of its own")
 
 
 def _is_private_page(path: Path, site: Path) -> bool:
-    """A report in a team's folder is replaced or removed, so only one elsewhere could be a jury's copy."""
-    in_teams = path.parent.parent == site / "teams"
-    return path.suffix == ".html" and _opens_with(path, [pages.opening("leaderboard"), *[OPENING] * (not in_teams)])
+    """A report in a team's folder is replaced or removed. One elsewhere may be a jury's copy."""
+    private = [pages.opening("leaderboard")]
+    if path.parent.parent != site / "teams":
+        private.append(OPENING)
+    return path.suffix == ".html" and _opens_with(path, private)
 
 
 def _opens_with(path: Path, openings: Iterable[bytes]) -> bool:
-    try:
-        return any(starts_with(path, each) for each in openings)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
-
-
-def _folders(site: Path, places: Iterable[OverallPlace]) -> dict[str, Path]:
-    """Names that differ in letter case alone would be one folder on many disks."""
-    folders, taken = {}, set()
-    for team in sorted((place.team for place in places), key=lambda name: (safe_name(name) != name, name)):
-        name = next(each for each in unused_names(safe_name(team), "_") if each.casefold() not in taken)
-        taken.add(name.casefold())
-        folders[team] = site / "teams" / name
-    return folders
-
-
-def _as_flown(entry: Entry) -> tuple[str, str]:
-    """So that a later run changes no earlier report's address."""
-    return entry.run.header.started_at or "", entry.name
-
-
-def _title(scenario: FlownScenario) -> str:
-    """Without the hashes that tell two worlds of one name apart: they would confirm a guessed seed."""
-    return without_seed(scenario.title([]))
-
-
-def _row(number: int, entry: Entry, scenario: int, report: Path | None) -> _Row:
-    run = entry.run
-    marks = ["judged with other settings" if each.startswith("judged with") else each for each in entry.marks]
-    started_at, link = run.header.dated[:16].replace("T", " "), report.name if report else None
-    return _Row(number, scenario, started_at, verdict_words(run), entry.score, entry.counted, entry.why, marks, link)
+    with reading(path):
+        return any(starts_with(path, opening) for opening in openings)
 
 
 def _write(path: Path, page: bytes) -> None:
-    write_own_file(path, _INDEX_OPENING + page, _INDEX_OPENING)
+    write_own_file(path, _PAGE_OPENING + page, _PAGE_OPENING)
 
 
 def _remove_stale(site: Path, current: set[Path]) -> None:
     """A run whose team was corrected must not stay in the other team's folder."""
-    for path in _stale_pages(site, current):
-        try:
-            path.unlink()
-        except OSError as error:
-            raise InputError(f"{path}: is out of date, and cannot be removed: {error.strerror}") from error
-        with suppress(OSError):  # the folder holds more
-            path.parent.rmdir()
-
-
-def _stale_pages(site: Path, current: set[Path]) -> Iterator[Path]:
-    for path in sorted((site / "teams").glob("*/*.html")):
-        is_current = path in current or any(
-            path.samefile(each) for each in current if str(each).casefold() == str(path).casefold()
-        )
-        if not is_current and _opens_with(path, [OPENING, _INDEX_OPENING]):
-            yield path
+    for path in sorted(set((site / "teams").glob("*/*.html")) - current):
+        if _opens_with(path, [OPENING, _PAGE_OPENING]):
+            with writing(path):
+                path.unlink()
+            with suppress(OSError):  # the folder holds more
+                path.parent.rmdir()

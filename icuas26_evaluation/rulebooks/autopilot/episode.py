@@ -22,7 +22,7 @@ from icuas26_evaluation.rulebooks.autopilot.clearance import (
     NearestPass,
     ObstacleGroup,
 )
-from icuas26_evaluation.rulebooks.autopilot.flight import STEP, Flight
+from icuas26_evaluation.rulebooks.autopilot.flight import STEP, FlownPath
 from icuas26_evaluation.rulebooks.autopilot.scoring import (
     CLEARANCE_CAP,
     PAD_RADIUS,
@@ -51,14 +51,14 @@ _ROUNDING = 1e-6
 class JudgedEpisode:
     """A flight up to the step that ended it."""
 
-    flight: Flight
+    flight: FlownPath
     outcome: EpisodeEnd
     last_step: int
     closest: NearestPass | None
     """None if nothing came within the cap."""
 
 
-def judge_flight(flight: Flight) -> JudgedEpisode:
+def judge_flight(flight: FlownPath) -> JudgedEpisode:
     """Applies the simulator's rules to recorded poses."""
     stepped = flight.times > 0  # the simulator judges nothing before its first step
     if not stepped.any():
@@ -87,7 +87,7 @@ def _first(steps: Bools) -> int | None:
     return int(steps.argmax()) if steps.any() else None
 
 
-def _coasting(flight: Flight) -> Bools:
+def _coasting(flight: FlownPath) -> Bools:
     """The steps through which the drone moved on undisturbed.
 
     The simulator looks for contacts before it moves the drone, so it detects a contact on such a
@@ -101,14 +101,14 @@ def _coasting(flight: Flight) -> Bools:
     return coasting
 
 
-def _detected(touching: Bools, flight: Flight) -> Bools:
+def _detected(touching: Bools, flight: FlownPath) -> Bools:
     """The steps at which the simulator detects these contacts."""
     late = touching & ~np.append(False, touching[:-1]) & _coasting(flight)
     return np.asarray((touching & ~late) | np.append(False, late[:-1]))
 
 
 def _obstacle_groups(
-    flight: Flight, path: HullPath, near: list[SceneObstacle]
+    flight: FlownPath, path: HullPath, near: list[SceneObstacle]
 ) -> Iterator[tuple[ObstacleGroup, Bools]]:
     """The obstacles, grouped by the steps at which they do not count toward the clearance."""
     too_large = f"{flight.scene.source}: over the limit of"
@@ -129,13 +129,13 @@ def _obstacle_groups(
             yield ObstacleGroup(path, faces, owners, names), exempt
 
 
-def _inside(near: list[SceneObstacle], flight: Flight, step: int) -> NearestPass | None:
+def _inside(near: list[SceneObstacle], flight: FlownPath, step: int) -> NearestPass | None:
     point = flight.positions[step]
     name = next((obstacle.name for obstacle in near if obstacle.contains(point)), None)
     return None if name is None else NearestPass(step, 0.0, point, name)
 
 
-def _ground_contact(flight: Flight, path: HullPath, stepped: Bools) -> NearestPass | None:
+def _ground_contact(flight: FlownPath, path: HullPath, stepped: Bools) -> NearestPass | None:
     over_ground = np.abs(flight.positions[:, :2]).max(axis=1) < flight.scene.ground_half_width
     step = _first(
         stepped & over_ground & (flight.positions[:, 2] - path.half_heights() < _GROUND_CONTACT)
@@ -145,7 +145,7 @@ def _ground_contact(flight: Flight, path: HullPath, stepped: Bools) -> NearestPa
     return NearestPass(step, 0.0, flight.positions[step] * (1, 1, 0), "the ground")
 
 
-def _landed(flight: Flight, path: HullPath, stepped: Bools) -> Bools:
+def _landed(flight: FlownPath, path: HullPath, stepped: Bools) -> Bools:
     offset = flight.positions - flight.pads
     horizontal, above = np.hypot(offset[:, 0], offset[:, 1]), offset[:, 2]
     on_top = stepped & (horizontal <= PAD_RADIUS) & (above >= _ON_PAD[0]) & (above <= _ON_PAD[1])
@@ -170,7 +170,7 @@ def _landed(flight: Flight, path: HullPath, stepped: Bools) -> Bools:
 
 
 def _closest(
-    flight: Flight, groups: list[tuple[ObstacleGroup, Bools]], last_step: int
+    flight: FlownPath, groups: list[tuple[ObstacleGroup, Bools]], last_step: int
 ) -> NearestPass | None:
     travelled = np.linalg.norm(flight.positions - flight.positions[0], axis=1)
     counted = np.logical_or.accumulate(travelled >= safe_distance(flight.scene.environment))
@@ -182,7 +182,7 @@ def _closest(
 
 
 def _group_by_exemption(
-    flight: Flight, obstacles: list[SceneObstacle]
+    flight: FlownPath, obstacles: list[SceneObstacle]
 ) -> Iterator[tuple[Bools, list[SceneObstacle]]]:
     """A thin floor under a low pad does not count during the final descent."""
     safe = safe_distance(flight.scene.environment)

@@ -24,7 +24,7 @@ _MAX_PAD_DRIFT = 0.05
 
 
 @dataclass(frozen=True)
-class Flight:
+class FlownPath:
     """One row for each step."""
 
     scene: FlightScene
@@ -37,7 +37,7 @@ class Flight:
     notes: list[str]
 
 
-def read_flight(path: Path) -> Flight:
+def read_flight(path: Path) -> FlownPath:
     """Its scene is the JSON file of the same name."""
     table = parse_table(read_bytes(path, MAX_FLIGHT_BYTES), path, COLUMNS, PAD_COLUMNS)
     _check_rows(table, path)
@@ -63,7 +63,7 @@ def read_flight(path: Path) -> Flight:
         )
         rows = _fill_gaps(rows, scene.horizon)
     angles = (rows[:, 4:7] + np.pi) % (2 * np.pi) - np.pi
-    return Flight(scene, rows[:, 0], rows[:, 1:4], angles, rows[:, 7:10], rows[:, 10:], notes)
+    return FlownPath(scene, rows[:, 0], rows[:, 1:4], angles, rows[:, 7:10], rows[:, 10:], notes)
 
 
 def _check_rows(table: Table, path: Path) -> None:

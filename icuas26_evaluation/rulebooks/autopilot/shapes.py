@@ -10,8 +10,8 @@ from scipy.spatial import ConvexHull
 
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.common.files import read_bytes
-from icuas26_evaluation.world.maps.limits import MAX_MESH_BYTES
 from icuas26_evaluation.world.maps.mesh_file import parse_mesh
+from icuas26_evaluation.world.world_file import MAX_MESH_BYTES
 
 _CYLINDER_SIDES = 256  # within 0.1 mm of the true surface for each metre of radius
 

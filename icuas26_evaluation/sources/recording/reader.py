@@ -19,6 +19,7 @@ from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.edges.samples import Tick
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.header import Header, Origin
+from icuas26_evaluation.record.upgrade import upgraded_header
 from icuas26_evaluation.settings.layers import stored
 from icuas26_evaluation.sources.mcap_stream import McapStream, MessageRun, is_mcap
 from icuas26_evaluation.sources.recording import layout, upgrade
@@ -61,7 +62,8 @@ class Recording:
             raise InputError(f"{path}: {cause}")
         self._is_old = version == upgrade.OLD_FORMAT
         try:
-            self.header = header = decode(Header, json.loads(first.metadata["run"]), "run")
+            document = json.loads(first.metadata["run"])
+            self.header = header = upgraded_header(decode(Header, document, "run"))
             self.settings = stored(header.settings, path)
             self.origin = Origin(
                 source=path.name,
@@ -69,7 +71,7 @@ class Recording:
                 started_at=datetime.fromisoformat(str(header.started_at)).isoformat(),
                 choices=header.choices,
                 practice=header.practice,
-                flight_file=header.source_file,
+                flight_file=header.flight_file,
             )
             self.world_files = self._embedded_world()
         except (*_BAD_CONTENT, *_BAD_BYTES) as error:

@@ -56,9 +56,6 @@ class BenchRequest:
     scheduler: str | None
 
 
-BenchOrder = BenchRequest  # SHIM
-
-
 @dataclass(frozen=True)
 class BenchReport:
     """The flights' scores, with the worst first in `worst`."""
