@@ -36,7 +36,7 @@ def module_of(path):
 
 @cache
 def imports():
-    """From each of our modules to what it imports, also inside functions. Another package is one node."""
+    """From our modules to what they import, also in functions. Another package is one node."""
     paths = {module_of(path): path for path in PACKAGE.rglob("*.py")}
     graph = nx.DiGraph()
     graph.add_nodes_from(paths)

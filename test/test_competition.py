@@ -1,4 +1,4 @@
-"""A small competition in a secret arena, from the first run to the published results, by the commands alone."""
+"""A small competition in a secret arena, from the first run to the site, by the commands."""
 
 import json
 import re
@@ -14,6 +14,12 @@ from support.pages import everything_in, page_data, page_words, secrets_in
 
 SEED = 730918254
 TEAMS = "Aeras", "Borea", "Cirrus", "Dormant"
+PLAN = """
+teams: [Aeras, Borea, Cirrus, Dormant]
+scenarios:
+  - {{world: {world}, num_robots: 1, runs: 2, closed: true}}
+  - {{world: {world}, num_robots: 1, runs: 1, closed: true, comm_range: 5}}
+"""
 
 
 def command(*words):
@@ -34,8 +40,8 @@ def test_a_competition_from_the_first_run_to_the_published_results(tmp_path):
         overwrite=False,
     )
     arena = {"world": f"pillars_{SEED}", "competition_dir": str(package)}
-    parked = Flight(team_name="Dormant", start_timeout=30.0, **arena)
-    parked.wait(31.0)
+    parked = Flight(team_name="Dormant", **arena)
+    parked.wait(3.0)
     flights = {
         "aeras": mission("Aeras", 12.0, noise=1, finds=3, **arena),
         "aeras_short_range": mission("Aeras", 6.0, noise=2, comm_range=5.0, **arena),
@@ -48,20 +54,20 @@ def test_a_competition_from_the_first_run_to_the_published_results(tmp_path):
     }
     logs = {
         name: each.write_logs(
-            results / name, name, BAG_EPOCH if name == "aeras" else "2026-06-15T10:00:00+00:00"
+            results, name, BAG_EPOCH if name == "aeras" else "2026-06-15T10:00:00+00:00"
         ).with_suffix(".json")
         for name, each in flights.items()
     }
     world = parked.world
 
-    # A bag of a flight adds no run, a parked swarm has no place, and a run that was stopped awaits the jury.
+    # A bag adds no run, a parked swarm has no place, and a stopped run awaits the jury.
     bag = write_bag_of(flights["aeras"], tmp_path / "bag")
     settings = "--competition", package, "--world", arena["world"], "--set", "team_name=Aeras"
     command("judge", bag, *settings, "--out", results / "from_bag")
     assert order_in(results) == [("Aeras", 1), ("Cirrus", 2), ("Borea", 3), ("Dormant", None)]
     assert "provisional" in command("publish", results, "--out", site)
     assert "Provisional" in page_words(site / "index.html")
-    assert len(list((site / "teams/Aeras").glob("run-*"))) == 3
+    assert len(list(site.glob("teams/Aeras-*/run-*"))) == 3
 
     # The jury strikes a false crash, adds a missed one, and rules on three runs.
     struck, added = (logs[name].with_suffix(".txt") for name in ("cirrus_false_crash", "cirrus"))
@@ -81,7 +87,7 @@ def test_a_competition_from_the_first_run_to_the_published_results(tmp_path):
     final = order_in(results)
     assert final == [("Borea", 1), ("Aeras", 2), ("Cirrus", 3), ("Dormant", None)]
 
-    # Judged again under another rule, the crashed run keeps its added crash, and the what-if changes no place.
+    # Judged under another rule, the run keeps its added crash, and the what-if changes no place.
     command(
         "judge",
         logs["cirrus"].with_suffix(".mcap"),
@@ -97,12 +103,16 @@ def test_a_competition_from_the_first_run_to_the_published_results(tmp_path):
         what_if.with_suffix(".html")
     )
 
+    # Cirrus and Dormant never flew the short range. Closing both scenarios settles that.
+    assert "provisional" in command("publish", results, "--out", site)
+    (results / "contest.yaml").write_text(PLAN.format(world=arena["world"]))
+    final = order_in(results)
     command("publish", results, "--out", site)
     assert "Provisional" not in page_words(site / "index.html")
     assert re.findall("|".join(TEAMS), page_words(site / "index.html")) == [
         team for team, _ in final
     ]
-    reports = {team: sorted((site / "teams" / team).glob("run-*.html")) for team in TEAMS}
+    reports = {team: sorted(site.glob(f"teams/{team}-*/run-*.html")) for team in TEAMS}
     assert {team: len(each) for team, each in reports.items()} == {
         "Aeras": 2,
         "Borea": 3,
@@ -125,10 +135,10 @@ def test_a_competition_from_the_first_run_to_the_published_results(tmp_path):
         for each in (run.header.recording, *run.header.world_files.values())
     }
     files = [path for path in site.rglob("*") if path.is_file()]
-    assert len(files) == 1 + len(TEAMS) + 8
+    assert len(files) == 2 + len(TEAMS) + 8
     for path in files:
         text = everything_in(path)[0] + str(path.relative_to(site))
-        others = set(TEAMS) - {path.parent.name} if path.parent != site else ["run-1", "Late to"]
+        others = [] if path.name == "index.html" else set(TEAMS) - {path.parent.name[:-25]}
         forbidden = [str(SEED), "from GT", "log_", str(tmp_path), *hashes, *others]
         assert ([each for each in forbidden if each in text], secrets_in(path, world)) == (
             [],

@@ -1,4 +1,4 @@
-"""Files of each released format must open, whole, in every later release. Never regenerate these samples."""
+"""Files of each released format open, whole, in every later release. Never regenerate them."""
 
 import json
 import re

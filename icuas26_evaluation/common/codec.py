@@ -11,6 +11,9 @@ from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 T = TypeVar("T")
 LARGEST_NUMBER = 1e19
 """A log's numbers stay below this: above any 64-bit id, and far from where arithmetic overflows."""
+_SCALARS = frozenset({str, int, float, bool, NoneType})
+_NUMBERS = frozenset({int, float, NoneType})
+_ABSENT = None, ()
 
 
 class StrEnum(str, Enum):
@@ -41,21 +44,23 @@ class MalformedError(ValueError):
 
 def encode(value: Any) -> Any:
     """A record as plain lists, dicts and values."""
+    if isinstance(value, (tuple, list)):
+        return [item if type(item) in _SCALARS else encode(item) for item in value]
     if value is None or isinstance(value, (int, float, str)):
         return value.value if isinstance(value, Enum) else value
-    if isinstance(value, (tuple, list)):
-        return [encode(item) for item in value]
-    if isinstance(value, dict):
-        return {key: encode(item) for key, item in value.items()}
-    items = [(field.name, getattr(value, field.name)) for field in fields(value)]
-    if isinstance(value, Sparse):
-        nulls = value.nulls()
-        items = [(name, item) for name, item in items if not _is_absent(item) or name in nulls]
-    return {name: encode(item) for name, item in items}
+    if not isinstance(value, dict):
+        nulls = value.nulls() if isinstance(value, Sparse) else None
+        value = {name: getattr(value, name) for name in _field_names(cast(Any, type(value)))}
+        if nulls is not None:
+            value = {
+                key: item for key, item in value.items() if item not in _ABSENT or key in nulls
+            }
+    return {key: item if type(item) in _SCALARS else encode(item) for key, item in value.items()}
 
 
-def _is_absent(item: object) -> bool:
-    return item is None or (isinstance(item, tuple) and not item)
+@cache
+def _field_names(kind: Any) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind))
 
 
 def decode(kind: type[T], data: object, where: str) -> T:
@@ -73,7 +78,7 @@ def rounded(value: T) -> T:
     elif isinstance(value, dict):
         result = {key: rounded(item) for key, item in value.items()}
     elif is_dataclass(value) and not isinstance(value, type):
-        names = [field.name for field in fields(value)]
+        names = _field_names(type(value))
         result = replace(value, **{name: rounded(getattr(value, name)) for name in names})
     return cast(T, result)
 
@@ -90,9 +95,12 @@ def _decoder(kind: Any) -> _Decoder:
         choices = [_decoder(choice) for choice in arguments if choice is not NoneType]
         return partial(_either, choices, NoneType in arguments)
     if origin is tuple:
-        return partial(_tuple, _decoder(arguments[0]), None if ... in arguments else len(arguments))
+        length = None if ... in arguments else len(arguments)
+        return partial(_tuple, _decoder(arguments[0]), _as_is(arguments[0]) & _NUMBERS, length)
+    if origin is list:
+        return lambda data: list(_tuple(_decoder(arguments[0]), frozenset(), None, data))
     if origin is dict:
-        return partial(_dict, _decoder(arguments[1]))
+        return partial(_dict, _decoder(arguments[1]), _as_is(arguments[1]))
     if issubclass(kind, Variants):
         return lambda data: _record_decoder(kind.variant_with(_expect(dict, data)))(data)
     if is_dataclass(kind):
@@ -100,13 +108,33 @@ def _decoder(kind: Any) -> _Decoder:
     return partial(_member, kind) if issubclass(kind, Enum) else partial(_expect, kind)
 
 
+def _as_is(kind: Any) -> frozenset[object]:
+    """The types of JSON value that need no decoding. Most of a log is such values."""
+    kinds = set(get_args(kind)) if get_origin(kind) is UnionType else {kind}
+    return _SCALARS & (kinds | {int} if float in kinds else kinds)
+
+
 @cache
 def _record_decoder(kind: Any) -> _Decoder:
-    decoders = {name: _decoder(hint) for name, hint in get_type_hints(kind).items()}
+    hints = get_type_hints(kind)
+    decoders = {name: _decoder(hint) for name, hint in hints.items()}
+    as_is = {name: _as_is(hint) for name, hint in hints.items()}
     required = {
         field.name for field in fields(kind) if field.default is field.default_factory is MISSING
     }
-    return partial(_record, kind, decoders, required)
+
+    def decode_record(data: Any) -> Any:
+        if not required <= _expect(dict, data).keys():
+            raise MalformedError(f": lacks {', '.join(sorted(required - data.keys()))}")
+        values = {name: data[name] for name in data if name in decoders}
+        for name, item in values.items():
+            found = type(item)
+            is_huge = (found is float or found is int) and not abs(item) < LARGEST_NUMBER
+            if is_huge or found not in as_is[name]:
+                values[name] = _at(name, decoders[name], item)
+        return kind(**values)
+
+    return decode_record
 
 
 def _expect(kind: type, data: Any) -> Any:
@@ -134,21 +162,19 @@ def _either(choices: list[_Decoder], optional: bool, data: object) -> Any:
         return _either(choices[1:], optional, data)
 
 
-def _tuple(inner: _Decoder, length: int | None, data: Any) -> tuple[Any, ...]:
+def _tuple(inner: _Decoder, numbers: frozenset[object], length: int | None, data: Any) -> Any:
     if length not in (len(_expect(list, data)), None):
         raise MalformedError(f": expected {length} values, found {len(data)}")
+    if numbers.issuperset(map(type, data)) and sum(map(abs, filter(None, data))) < LARGEST_NUMBER:
+        return tuple(data)
     return tuple([_at(index, inner, item) for index, item in enumerate(data)])
 
 
-def _dict(inner: _Decoder, data: Any) -> dict[str, object]:
-    return {key: _at(key, inner, item) for key, item in _expect(dict, data).items()}
-
-
-def _record(kind: Any, decoders: dict[str, _Decoder], required: set[str], data: Any) -> Any:
-    if missing := required - _expect(dict, data).keys():
-        raise MalformedError(f": lacks {', '.join(sorted(missing))}")
-    known = (name for name in data if name in decoders)
-    return kind(**{name: _at(name, decoders[name], data[name]) for name in known})
+def _dict(inner: _Decoder, as_is: frozenset[object], data: Any) -> dict[str, object]:
+    return {
+        key: item if type(item) in as_is else _at(key, inner, item)
+        for key, item in _expect(dict, data).items()
+    }
 
 
 def _at(step: object, decoder: _Decoder, data: object) -> Any:

@@ -10,7 +10,7 @@ from icuas26_evaluation.jury.ledger import Ledger
 from icuas26_evaluation.jury.teams import is_named, team_key
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.evidence import Grade
-from icuas26_evaluation.record.header import Header
+from icuas26_evaluation.record.header import Header, SettingValues
 from icuas26_evaluation.record.jury import Decision, InactiveCorrection, Jury, Ruling, Withdrawal
 from icuas26_evaluation.record.run import Run, conclude, in_order
 
@@ -88,7 +88,7 @@ def _flown_by(header: Header, logs: list[Entered]) -> str | None:
     return first.team if knows_better else None
 
 
-def _flown_with(header: Header, logs: list[Entered]) -> dict[str, object] | None:
+def _flown_with(header: Header, logs: list[Entered]) -> SettingValues | None:
     flown = next((log.conditions for log in logs if log.conditions), None)
     return flown if flown and bool(header.changes_from(flown)) != bool(header.what_if) else None
 

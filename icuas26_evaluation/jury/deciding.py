@@ -1,6 +1,7 @@
 """The jury's decisions, as `icuas26-eval rule` enters them in the ledger."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import combinations
@@ -23,7 +24,6 @@ from icuas26_evaluation.jury.ledger_file import LEDGER
 from icuas26_evaluation.jury.log_files import Log, is_being_written
 from icuas26_evaluation.jury.matching import shared_poses, start_offset
 from icuas26_evaluation.jury.results_folder import ResultsFolder
-from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.jury import (
     TIME_FORMAT,
     Decision,
@@ -71,7 +71,7 @@ class JurySession:
             raise InputError(f"{path}: give the JSON log, {path.with_suffix('.json').name}")
         if is_being_written(path):
             raise InputError(f"{path}: the run is still being judged; rule when it has ended")
-        log = Log(path, load_run(path))
+        log = Log(path, self._results.read(path))
         if self._motion.outcome is Outcome.VALID and not log.run.whole:
             raise InputError(f"{path}: is cut short; judge its recording again, and uphold that")
         self._results.enter(log)
@@ -93,7 +93,10 @@ class JurySession:
     def rule_on_lost_log(self, path: Path) -> bool:
         """Whether the ledger knew a log at this path that can no longer be read."""
         entered = self._ledger.at_path.get(self._results.name_of(path))
-        if entered is None or self._results.load(entered) or _opens(path):
+        with suppress(InputError):
+            self._results.read(path)
+            return False
+        if entered is None:
             return False
         if self._motion.outcome is not Outcome.ANNUL and self._motion.decides:
             remedy = "judge its recording again, or annul the run"
@@ -164,13 +167,6 @@ class JurySession:
             now = later.strftime(TIME_FORMAT)
         self._last_time = now
         return now
-
-
-def _opens(path: Path) -> bool:
-    try:
-        return bool(load_run(path))
-    except InputError:
-        return False
 
 
 def _decision(motion: Motion, made_at: str, run: Run | None) -> Decision:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from icuas26_evaluation.common.codec import StrEnum
+from icuas26_evaluation.record.header import SettingValues
 from icuas26_evaluation.record.jury import Decision, Ruling, Withdrawal
 
 TEAMS = "teams"
@@ -42,7 +43,7 @@ class Entered:
     judging: str
     flight: str | None
     team: str
-    conditions: dict[str, object] | None
+    conditions: SettingValues | None
     """None for a log that knows that it is a what-if."""
     generation: int
     """See `flights.generation`."""

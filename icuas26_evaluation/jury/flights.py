@@ -104,7 +104,7 @@ class Flights:
                 joins[match.other].add(match.capture)
         for capture, others in joins.items():
             flight, is_file = self.of(capture), logs[capture][0].generation >= _FROM_A_FILE
-            if len(flight.shifts) > 1:
+            if len(flight.shifts) > 1 or flight.is_split:
                 continue  # the jury has placed it
             whole = sorted(other for other in others if not self.of(other).is_split)
             for one, other in combinations(whole, 2):

@@ -192,29 +192,29 @@ def _events_match(run: Run, other: Run, shift: float) -> bool:
 
 def _has_calls_of(run: Run, other: Run, shift: float) -> bool:
     ours, end = _call_times(run), run.summary.measured_until - _SAME_CALL
-    for (code, subject), times in _call_times(other).items():
+    for (kind, subject), times in _call_times(other).items():
         # Which updates of a report are logged, and when, depends on the ticks.
-        tolerance = inf if code.startswith("A") else _SAME_CALL
+        tolerance = inf if kind.type == "aruco" else _SAME_CALL
         for time in times:
             is_covered = time > _IN_STEP and _IN_STEP < time + shift < end
-            offsets = (abs(time + shift - own) for own in ours.get((code, subject), ()))
+            offsets = (abs(time + shift - own) for own in ours.get((kind, subject), ()))
             if is_covered and not any(offset <= tolerance for offset in offsets):
                 return False
     return True
 
 
-def _call_times(run: Run, skipping: tuple[str, ...] = ()) -> dict[tuple[str, object], list[float]]:
-    """By code and UAV or message, with only the last report of each marker.
+def _call_times(run: Run, skipping: tuple[str, ...] = ()) -> dict[tuple[Kind, object], list[float]]:
+    """By kind and UAV or message, with only the last report of each marker.
 
     A tick's edge can split one call in two, and warnings depend on the listener.
     """
     calls = [call for call in run.machine_calls if call.type not in ("warning", *skipping)]
     last_reports = {call.aruco_id: call for call in calls}
-    times: dict[tuple[str, object], list[float]] = defaultdict(list)
+    times: dict[tuple[Kind, object], list[float]] = defaultdict(list)
     for call in calls:
         if call.aruco_id is None or call is last_reports[call.aruco_id]:
             for subject in call.agents or (call.message,):
-                times[call.code, subject].append(call.timestamp)
+                times[call.kind, subject].append(call.timestamp)
     return times
 
 

@@ -8,7 +8,7 @@ import os
 import secrets
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -178,13 +178,19 @@ class ResultsFolder:
         for answer in matches:
             self.add(answer)
 
+    def read(self, path: Path) -> Run:
+        """The run in a log, as this command first found it."""
+        if (name := self.name_of(path)) not in self._runs:
+            self._runs[name] = load_run(path)
+        return self._runs[name]
+
     def load(self, entered: Entered) -> Run | None:
         """None if that log is no longer where it was."""
-        if entered.path not in self._runs:
-            with suppress(InputError):
-                self._runs[entered.path] = load_run(self.root / entered.path)
-        run = self._runs.get(entered.path)
-        return run if run and run.header.judging == entered.judging else None
+        try:
+            run = self.read(self.root / entered.path)
+        except InputError:
+            return None
+        return run if run.header.judging == entered.judging else None
 
     def save(self) -> Opened:
         """Append what was added. The first call makes the ledger. Gives its first line."""

@@ -1,7 +1,7 @@
 """`contest.yaml`: the teams, the scenarios and the scoring that an organiser has declared."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from icuas26_evaluation.jury.ledger_file import find_root
 from icuas26_evaluation.jury.teams import team_key
 from icuas26_evaluation.ranking.scenario import FlownScenario
 from icuas26_evaluation.ranking.scoring_file import parse_scoring
-from icuas26_evaluation.record.header import SettingChange
+from icuas26_evaluation.record.header import SettingChange, SettingValues
 from icuas26_evaluation.record.score import Scoring
 from icuas26_evaluation.settings.layers import combine, from_mapping
 from icuas26_evaluation.settings.schema import Settings
@@ -47,7 +47,7 @@ class PlannedScenario:
     def title(self) -> str:
         return self.name or self.scenario.title()
 
-    def changes_in(self, flown: Mapping[str, object]) -> list[SettingChange]:
+    def changes_in(self, flown: SettingValues) -> list[SettingChange]:
         """How a run's settings depart from it. One that the run does not state agrees."""
         planned = self.settings.effective()
         return [
@@ -70,7 +70,7 @@ class Plan:
     def teams(self) -> list[str]:
         return list(dict.fromkeys(self.names.values()))
 
-    def nearest(self, flown: Mapping[str, object]) -> PlannedScenario:
+    def nearest(self, flown: SettingValues) -> PlannedScenario:
         """The scenario that a run with these settings was most likely meant for."""
 
         def distance(scenario: PlannedScenario) -> tuple[int, int]:
@@ -79,7 +79,7 @@ class Plan:
 
         return min(self.scenarios, key=distance)
 
-    def objections(self, team: str, flown: Mapping[str, object]) -> Iterator[str]:
+    def objections(self, team: str, flown: SettingValues) -> Iterator[str]:
         """Why a run of this team with these settings is outside the plan."""
         if team_key(team) not in self.names:
             yield f"the plan has no team {team!r}, only {shortlist(self.teams)}"

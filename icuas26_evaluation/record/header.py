@@ -5,9 +5,14 @@ import json
 import re
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from typing import TypeAlias
 
 from icuas26_evaluation.common.codec import Sparse, encode
 from icuas26_evaluation.record.score import Scoring
+
+SettingValue: TypeAlias = str | bool | float | list[str | float] | None
+SettingValues: TypeAlias = dict[str, SettingValue]
+"""By name, as the judging release knew them. `settings.layers.stored` makes them `Settings`."""
 
 
 @dataclass(frozen=True)
@@ -15,8 +20,8 @@ class SettingChange:
     """A setting or a world file that a judging does not share with the one that counts."""
 
     name: str
-    flown: object
-    judged: object
+    flown: SettingValue
+    judged: SettingValue
 
     def __str__(self) -> str:
         return f"{self.name} {_shown(self.judged)} in place of {_shown(self.flown)}"
@@ -33,7 +38,7 @@ class Practice:
     """How an episode of the practice simulator was played."""
 
     seed: int | None
-    settings: dict[str, object]
+    settings: SettingValues
     """The simulator's own, by name."""
 
 
@@ -103,8 +108,7 @@ class Header(Sparse):
     source: str
     flight: str | None = None
     started_at: str | None = None
-    settings: dict[str, object] = field(default_factory=dict)
-    """By name, as the judging release knew them. `settings.layers.stored` gives `Settings`."""
+    settings: SettingValues = field(default_factory=dict)
     world_files: dict[str, FileHash] = field(default_factory=dict)
     recording: RecordingHash | None = None
     arena: Arena | None = None
@@ -159,12 +163,12 @@ class Header(Sparse):
         return self.entered_as or self.team
 
     @property
-    def settings_and_hashes(self) -> dict[str, object]:
+    def settings_and_hashes(self) -> SettingValues:
         """The settings, the world's name, and its layout or else the hashes of its files."""
         files = {f"{role} file": file.sha256[:12] for role, file in self.world_files.items()}
         return {**self.settings, "world": self.world, "mode": self.mode, **(self.layout or files)}
 
-    def changes_from(self, conditions: dict[str, object]) -> tuple[SettingChange, ...]:
+    def changes_from(self, conditions: SettingValues) -> tuple[SettingChange, ...]:
         """`conditions` are some of another log's `settings_and_hashes`. One unknown here agrees."""
         own = self.settings_and_hashes
         return tuple(

@@ -12,6 +12,7 @@ from icuas26_evaluation.common.codec import MalformedError, StrEnum
 from icuas26_evaluation.record.breaches import Reason
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.evidence import Change
+from icuas26_evaluation.record.header import SettingValues
 
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%S.%fZ"
 """When a ruling was made, in UTC. Such texts sort as their times do."""
@@ -74,7 +75,7 @@ class Decision:
     """The voiding calls that the jury had before it when it upheld the run."""
     deduction: float = 0.0
     team: str | None = None
-    adopts: dict[str, object] | None = None
+    adopts: SettingValues | None = None
     """The conditions under which the flight counts, whatever it was flown with."""
     withdrawal: Withdrawal | None = None
     judging: str | None = None
@@ -123,7 +124,7 @@ class Jury:
     """Corrections that were undone."""
     flown_by: str | None = None
     """The flight's team, where this log was judged under another name."""
-    flown_with: dict[str, object] | None = None
+    flown_with: SettingValues | None = None
     """The flight's conditions, where this log cannot tell by itself whether it is a what-if."""
 
     @property

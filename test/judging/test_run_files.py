@@ -57,7 +57,7 @@ def test_a_stale_log_is_marked_or_set_aside_and_mended_when_there_is_room(
     )
 
     home_and_then_crashed.close()
-    assert [load_run(each).verdict.status for each in path.parent.glob("*.json*")] == ["void"]
+    assert [load_run(each).verdict.status for each in path.parent.glob("log_*.json*")] == ["void"]
 
 
 def test_a_disk_that_stays_full_is_an_error(home_and_then_crashed, monkeypatch, tmp_path):

@@ -171,6 +171,7 @@ def test_a_log_saved_another_way_is_untouched(text_log, form):
         ("3.0: cf_1 blew up", "none of the referee's messages"),
         (CRASH, "expected seconds"),
         (f"1:23: {CRASH}", "expected seconds"),
+        ("4: Target marker ID 2 found at [1, 1, 1]. Distance from GT: 1e19.", ""),
         (f"-4: {CRASH}", "no time in the run"),
         (f"1,234: {CRASH}", "ambiguous"),
         (f"4: {CRASH.replace('cf_1', 'cf_9')}", "no UAV cf_9"),
@@ -197,7 +198,8 @@ def test_another_encoding_is_a_clear_error(text_log, encoding):
 def test_a_text_log_of_the_original_package_gets_a_json_log(tmp_path):
     text_log = tmp_path / "log_aeras_icuas26_1_5_70.0.txt"
     text_log.write_text(
-        "0.23: UAVs ['cf_1'] left the base.\n0.23: UAVs ['cf_1'] landed outside the charging area.\n"
+        "0.23: UAVs ['cf_1'] left the base.\n"
+        "0.23: UAVs ['cf_1'] landed outside the charging area.\n"
     )
     log = sync(text_log).run
     assert ([event.code for event in log.events], log.rulings, log.verdict.valid) == (

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from datetime import datetime, timedelta
 from itertools import combinations
 
 import pytest
@@ -10,12 +9,8 @@ import pytest
 from icuas26_evaluation import judge
 from icuas26_evaluation.jury.matching import match, shared_poses
 from icuas26_evaluation.ranking.standings import rank_folder
-from support.missions import BAG_EPOCH, mission, overheard, write_bag_of
+from support.missions import later, mission, overheard, write_bag_of
 from support.paths import REAL_DATA, REPO, needs_real_data
-
-
-def later(seconds):
-    return (datetime.fromisoformat(BAG_EPOCH) + timedelta(seconds=seconds)).isoformat()
 
 
 def ranked(folder):
@@ -74,7 +69,7 @@ def test_the_halves_of_a_restarted_referee_give_way_to_the_bag_and_its_crash(tmp
     flight = mission(hover=30, noise=1, ending="crash")
     logged(overheard(flight, end=12), tmp_path, "before")
     logged(overheard(flight, start=16, end=30), tmp_path, "after", 16)
-    assert ranked(tmp_path) == [("after.json", "review"), ("before.json", "review")]
+    assert ranked(tmp_path) == [("after.json", "review")]
     command(
         "judge",
         write_bag_of(flight, tmp_path / "bag"),
@@ -114,7 +109,7 @@ def test_two_flights_stay_two_however_alike(first, second, started, tmp_path):
 @pytest.mark.slow
 @needs_real_data
 def test_no_two_of_the_simulators_flights_are_taken_for_one():
-    """Many were commanded along the same path. Only a `jit_` one repeats another's physics, in lock-step."""
+    """Many were commanded along one path. Only a `jit_` one repeats another's physics."""
     tables = [
         path
         for path in sorted((REAL_DATA / "gazebo").glob("*.csv"))
@@ -159,9 +154,7 @@ def test_referees_that_name_different_teams_leave_it_to_the_jury(tmp_path, comma
     assert ([each.team for each in standings.overall], standings.provisional) == (["B"], False)
 
 
-def test_where_one_referee_saw_a_crash_and_one_did_not_it_stands_until_the_jury_rules(
-    tmp_path, command
-):
+def test_a_crash_that_only_one_referee_saw_stands_until_the_jury_rules(tmp_path, command):
     flight = mission(noise=1)
     seeing = overheard(flight)
     for tick in seeing.ticks[20:25]:
@@ -201,9 +194,7 @@ def test_a_format_1_log_is_known_by_its_calls(tmp_path):
     assert [name for name, _ in ranked(tmp_path)] == ["beside.json", "next.json", "old.json"]
 
 
-def test_a_format_1_flight_that_is_judged_again_ranks_by_todays_rules_with_its_corrections(
-    tmp_path, command
-):
+def test_a_format_1_flight_that_is_judged_again_keeps_its_corrections(tmp_path, command):
     folder = shutil.copytree(REPO / "test" / "samples" / "format_1", tmp_path / "results")
     (old,) = rank_folder(folder).scenarios[0].entries
     assert (old.status, old.why[:25], len(old.run.rulings)) == (
@@ -212,7 +203,7 @@ def test_a_format_1_flight_that_is_judged_again_ranks_by_todays_rules_with_its_c
         1,
     )
     assert 0 < old.score <= 100
-    assert "corrected.json is a copy" in command(
+    assert "Carried over 1 ruling" in command(
         "judge", next(folder.glob("*.mcap")), "--out", folder / "judged"
     )
     (new,) = rank_folder(folder).scenarios[0].entries
@@ -235,7 +226,7 @@ def test_a_what_if_is_marked_and_wins_no_place_until_it_is_adopted(tmp_path, com
     standings = rank_folder(tmp_path)
     ((standing,),) = (table.standings for table in standings.what_ifs)
     assert (standings.overall, standings.provisional) == (before, False)
-    assert (standing.rank, standing.entries[0].counted, standing.entries[0].marks[0]) == (
+    assert (standing.rank, standing.entries[0].counted, standing.entries[0].marks[0].text) == (
         None,
         False,
         "what-if",

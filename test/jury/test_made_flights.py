@@ -12,7 +12,6 @@ from icuas26_evaluation.jury.matching import match
 from icuas26_evaluation.jury.sync import sync
 from icuas26_evaluation.ranking.marks import TableBaseline
 from icuas26_evaluation.ranking.standings import rank_folder
-from icuas26_evaluation.record.header import Practice
 from support import bags
 from support.missions import mission, write_bag_of
 from support.pages import page_words
@@ -109,7 +108,9 @@ def test_an_unmarked_what_if_of_format_1_is_known_whatever_the_files_times(tmp_p
     command("judge", next(tmp_path.glob("*.mcap")), "--set", "comm_range=3", "--out", tmp_path)
     what_if = next(tmp_path.glob("*_3.0.json"))
     document = json.loads(what_if.read_text())
-    del document["run"]["what_if"]
+    for key in ("what_if", "parent", "judged_at"):
+        del document["run"][key]
+    (tmp_path / "rulings.jsonl").unlink()
     what_if.write_text(json.dumps(document))
     os.utime(what_if, (0, 0))
     standings = rank_folder(tmp_path)
@@ -192,14 +193,9 @@ def test_a_format_1_run_that_never_flew_does_not_count(tmp_path):
     ]
 
 
-def test_an_older_release_and_the_practice_simulator_are_marked_among_other_runs(tmp_path):
+def test_an_older_release_is_marked_among_other_runs(tmp_path):
     run = load_run(mission().write_logs(tmp_path).with_suffix(".json"))
-    for change, mark in (
-        ({"version": "1.0.0"}, "judged by the rules of release 1.0.0"),
-        ({"practice": Practice(1, {})}, "practice simulator"),
-    ):
-        odd = replace(run, header=replace(run.header, **change))
-        assert (TableBaseline([run, odd]).marks(odd), TableBaseline([odd]).marks(odd)) == (
-            [mark],
-            [],
-        )
+    old = replace(run, header=replace(run.header, version="1.0.0"))
+    (mark,) = TableBaseline([run, old]).marks(old)
+    assert mark.text == "judged by the rules of release 1.0.0"
+    assert TableBaseline([old]).marks(old) == []

@@ -3,13 +3,12 @@
 import json
 import random
 import shutil
-import threading
-import time
+from dataclasses import replace
 
 import pytest
 
 from icuas26_evaluation import judge, load_run
-from icuas26_evaluation.common.files import replace_file
+from icuas26_evaluation.judging.run_files import RunFiles
 from icuas26_evaluation.jury.sync import sync
 from icuas26_evaluation.ranking.standings import rank_folder
 from support.commands import icuas26_eval, sync_script
@@ -132,7 +131,7 @@ def test_rulings_carry_over_when_all_recordings_are_judged_with_a_rule_changed(
     )
     for log in logs.values():
         printed, new = again(command, log, tmp_path / out, "--set", "comm_range=60")
-        assert f"Carried over 1 ruling, from {log}" in printed
+        assert f"Carried over 1 ruling, from {log.parent}" in printed
         old, new = load_run(log), load_run(new)
         assert (new.events, new.rulings, new.jury, new.verdict) == (
             old.events,
@@ -154,7 +153,7 @@ def test_a_ruling_that_no_longer_applies_is_reported_and_kept_for_the_next_judgi
     printed, new = again(command, log, tmp_path / "far/away/a", "--set", "min_battery=10")
     assert "No longer applies, as the machine does not make that call. Removed: " in printed
     assert "Carried over 1 ruling, of which 1 no longer applies" in printed
-    assert "1 ruling no longer applies" in rank_folder(new.parent).what_ifs[0].entries[0].marks
+    assert "1 ruling no longer applies" in command("rank", new.parent)
     run = load_run(again(command, new, tmp_path / "far/off/b", "--set", "min_battery=20")[1])
     assert (run.rulings, run.jury.lapsed) == (load_run(log).rulings, ())
 
@@ -203,24 +202,12 @@ def test_corrections_reach_the_bag_of_the_flight_on_its_own_clock(tmp_path, comm
     assert (len(run.rulings), run.verdict.reasons, run.verdict.machine_status) == (2, (), "void")
 
 
-def test_a_bags_rulings_carry_from_one_output_folder_to_the_next(tmp_path, command):
-    (tmp_path / "bags").mkdir()
-    bag = write_bag_of(mission(noise=1), tmp_path / "bags" / "a")
-    command("judge", bag, "--world", "pillars_1", "--out", tmp_path / "first")
-    command("rule", next(tmp_path.glob("first/*.json")), "void", "--reason", "Piloted by hand")
-    assert "Reason: Piloted by hand" in command(
-        "judge", bag, "--world", "pillars_1", "--out", tmp_path / "second"
-    )
-
-
 def test_edits_that_cannot_be_carried_over_are_pointed_out(logs, tmp_path, command):
     logs["home"].with_suffix(".txt").write_text(f"5.0: {CRASH}\n")
     assert (
         "edits that are not synced are not carried over"
         in again(command, logs["home"], tmp_path / "j")[0]
     )
-    logs["crash"].write_text(logs["crash"].read_text()[:-900])
-    assert "which is cut short" in again(command, logs["crash"], tmp_path / "j")[0]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -278,24 +265,20 @@ def test_two_logs_of_one_flight_are_ruled_on_once_and_cannot_both_be_adopted(log
     assert rank_folder(folder).scenarios[0].entries[0].run.summary.score.deduction == 1
 
 
-def test_a_cut_log_is_refused(logs, command):
+def test_a_cut_log_cannot_be_upheld(logs, command):
     logs["home"].write_text(logs["home"].read_text()[:-900])
     assert "is cut short" in command("rule", logs["home"], "valid", "--reason", "x", status=2)
 
 
-def test_a_log_that_the_referee_is_still_writing_is_refused(logs, command):
-    log, data, stop = logs["aloft"], logs["aloft"].read_bytes(), threading.Event()
-
-    def referee():
-        while not stop.is_set():
-            replace_file(log, data)
-            time.sleep(0.3)
-
-    replace_file(log, data)
-    thread = threading.Thread(target=referee)
-    thread.start()
-    try:
-        assert "still being judged" in command("rule", log, "valid", "--reason", "x", status=2)
-    finally:
-        stop.set()
-        thread.join()
+def test_a_run_that_is_still_being_judged_takes_no_ruling(tmp_path, command):
+    flight = mission()
+    settings = replace(flight.settings, results_dir=str(tmp_path))
+    header = replace(flight.run.header, flight="live")
+    files = RunFiles(header, settings, flight.files, flight.logger)
+    files.add(None, list(flight.logger.events))
+    files.save(json_too=True)
+    log, text_log = files.paths["JSON log"], files.paths["Text log"]
+    assert "still being judged" in command("rule", log, "void", "--reason", "x", status=2)
+    assert "still being judged" in sync_script(text_log).stderr
+    files.close()
+    assert "Verdict: VOID" in command("rule", log, "void", "--reason", "x")

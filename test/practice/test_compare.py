@@ -33,7 +33,7 @@ SAMPLE = REPO / "test/samples/format_1/log_sample_pillars_1_5_70.0.json"
 
 @pytest.fixture(scope="module")
 def write(tmp_path_factory):
-    """Writes the log of a run that lasts `seconds`, and is connected for the first `share` of them."""
+    """Writes the log of a run that lasts `seconds`, and is connected for their first `share`."""
 
     @cache
     def flown(ending):
@@ -116,6 +116,10 @@ def shares(count, seed):
     return np.random.default_rng(seed).integers(30, 70, count) / 100
 
 
+def paired_interval(differences):
+    return stats.t.interval(0.95, len(differences) - 1, differences.mean(), stats.sem(differences))
+
+
 def test_in_one_world_seeds_are_paired(write, compare, tmp_path):
     ours, theirs = shares(7, 1), shares(6, 2)
     for team, values in (("mine", ours), ("relay", theirs)):
@@ -128,7 +132,7 @@ def test_in_one_world_seeds_are_paired(write, compare, tmp_path):
     assert mine["connected_share"] == pytest.approx(ours.mean(), abs=1e-4)
     assert interval(mine) == stats.t.interval(0.95, 6, ours.mean(), stats.sem(ours))
     assert (difference["n"], difference["unit"]) == (6, "seed")
-    assert interval(difference) == tuple(stats.ttest_rel(ours[:6], theirs).confidence_interval())
+    assert interval(difference) == paired_interval(ours[:6] - theirs)
 
 
 def test_with_several_worlds_each_counts_once(write, compare, tmp_path):
@@ -139,9 +143,7 @@ def test_with_several_worlds_each_counts_once(write, compare, tmp_path):
     result = compare(tmp_path / "mine", tmp_path / "relay")
     mine, (difference,) = result["means"][1], result["differences"]
     assert interval(mine) == stats.t.interval(0.95, 4, ours.mean(), stats.sem(ours.mean(axis=1)))
-    assert interval(difference) == tuple(
-        stats.ttest_rel(ours[:4].mean(axis=1), theirs.mean(axis=1)).confidence_interval()
-    )
+    assert interval(difference) == paired_interval((ours[:4] - theirs).mean(axis=1))
     assert [each[:28] for each in result["warnings"]] == ["Not all flew the same worlds"]
 
 

@@ -150,3 +150,21 @@ def test_a_swarm_that_never_flies_scores_nothing():
     parked.at["AGV"] = (0, 3, 0.5)
     parked.wait(31)
     assert (parked.run.verdict.status, parked.run.summary.score.total) == ("no_start", 0)
+
+
+def test_bobbing_in_the_base_while_connected_earns_only_that_share():
+    flight = Flight(comm_range=7.0)
+    flight.at["AGV"] = (0, 3, 0.5)
+    flight.wait(0.6)
+    for _ in range(8):
+        flight.climb(0.4)
+        flight.wait(8.0)
+        flight.land()
+        flight.fly(9.0, AGV=(0, 9.5, 0.5))
+        flight.wait(25.0)
+        flight.fly(9.0, AGV=(0, 3, 0.5))
+    summary = flight.run.summary
+    assert summary.mission.connected_time == summary.mission.time_out > 60
+    assert summary.connectivity.connected_share < 0.35
+    share = summary.score.items[0].quantity
+    assert share == pytest.approx(summary.connectivity.connected_share, abs=0.04)

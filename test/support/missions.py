@@ -2,10 +2,13 @@
 
 import random
 from dataclasses import replace
+from datetime import datetime, timedelta
 
 from icuas26_evaluation.edges.samples import BATTERY, POSE
 from support import bags
 from support.flights import Flight
+
+BAG_EPOCH = "2026-05-28T20:26:40+00:00"
 
 
 class NoisyFlight(Flight):
@@ -50,7 +53,7 @@ def mission(team="A", hover=6.0, *, noise=None, finds=1, ending="home", **settin
 
 
 def overheard(flight, start=0.0, end=1e9, loss=0.0, **settings):
-    """The flight as another referee judges it, which listens from `start` to `end` and loses some poses."""
+    """The flight as a referee hears it that listens from `start` to `end`, and loses poses."""
     other = Flight(
         flight.settings.num_robots,
         **{"team_name": flight.settings.team_name, "world": "pillars_1"} | settings,
@@ -64,23 +67,27 @@ def overheard(flight, start=0.0, end=1e9, loss=0.0, **settings):
     return other
 
 
-def write_bag_of(flight, folder, start=0.0):
-    """What `ros2 bag record` holds of the flight from `start` on. The flight began at `BAG_EPOCH`."""
+def messages_of(flight, delay=0.0):
+    """What `ros2 bag record` hears of a flight that began `delay` seconds after `BAG_EPOCH`."""
     messages = []
     for tick in flight.ticks:
-        for time, kind, agent, *values in tick.batch.samples.tolist():
-            name = (*flight.uavs, "AGV")[int(agent)]
-            if kind == POSE:
-                messages.append(
-                    bags.agv(time, values[:3])
-                    if name == "AGV"
-                    else bags.pose(time, name, values[:3])
-                )
-            elif kind == BATTERY:
+        for arrival, kind, agent, *values in tick.batch.samples.tolist():
+            name, time = (*flight.uavs, "AGV")[int(agent)], arrival + delay
+            if kind == BATTERY:
                 messages.append(bags.battery(time, name, values[0]))
-        messages += [bags.report(tick.time, *report) for report in tick.reports]
-        messages += [bags.mission_done(tick.time)] * tick.mission_done
-    return bags.write_bag(folder, [each for each in messages if each.time >= start])
+            elif name == "AGV":
+                messages.append(bags.agv(time, values[:3]))
+            elif kind == POSE:
+                messages.append(bags.pose(time, name, values[:3]))
+        messages += [bags.report(tick.time + delay, *report) for report in tick.reports]
+        messages += [bags.mission_done(tick.time + delay)] * tick.mission_done
+    return messages
 
 
-BAG_EPOCH = "2026-05-28T20:26:40+00:00"
+def write_bag_of(flight, folder, start=0.0):
+    """The flight's bag from `start` on."""
+    return bags.write_bag(folder, [sent for sent in messages_of(flight) if sent.time >= start])
+
+
+def later(seconds):
+    return (datetime.fromisoformat(BAG_EPOCH) + timedelta(seconds=seconds)).isoformat()
