@@ -1,10 +1,9 @@
 """The file from which a batch resumes: a header, then one line of JSON for each job done."""
 
-import fcntl
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Generic
@@ -47,7 +46,7 @@ class _JournalEntry:
 
 
 class OpenJournal(Generic[Value]):
-    """A journal while its batch runs."""
+    """A journal while its batch runs, in a file that the caller has locked."""
 
     def __init__(self, journal: Journal[Value], file: BinaryIO, jobs: Sequence[Job[Value]]) -> None:
         self._journal, self._file = journal, file
@@ -93,21 +92,3 @@ class OpenJournal(Generic[Value]):
             while data:
                 data = data[self._file.write(data) :]
             os.fsync(self._file.fileno())
-
-
-@contextmanager
-def open_journal(
-    journal: Journal[Value], jobs: Sequence[Job[Value]]
-) -> Iterator[OpenJournal[Value]]:
-    """Only one batch at a time may have it open."""
-    with writing(journal.path):
-        journal.path.parent.mkdir(parents=True, exist_ok=True)
-        file = journal.path.open("a+b", buffering=0)
-    with file:
-        with writing(journal.path):
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                cause = "another command is using it; wait for that, or use another folder"
-                raise InputError(f"{journal.path}: {cause}") from None
-        yield OpenJournal(journal, file, jobs)

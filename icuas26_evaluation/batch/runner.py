@@ -10,10 +10,11 @@ from typing import Any
 
 from icuas26_evaluation.batch.executors import Backend, cluster_backend, local_backend
 from icuas26_evaluation.batch.jobs import Cause, Done, Failed, Job, Value
-from icuas26_evaluation.batch.journal import Journal, open_journal
+from icuas26_evaluation.batch.journal import Journal, OpenJournal
 from icuas26_evaluation.batch.progress import ProgressLines, showing_progress
 from icuas26_evaluation.batch.worker import Reply, SerializedJob
 from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import locked
 
 _UPDATE_INTERVAL = 0.2
 _MAX_TIME_LIMIT = 365 * 24 * 3600
@@ -47,7 +48,7 @@ def run_batch(
         )
 
     with ExitStack() as stack:
-        opened = stack.enter_context(open_journal(journal, jobs)) if journal else None
+        opened = journal and OpenJournal(journal, stack.enter_context(locked(journal.path)), jobs)
         resumed = opened.resume() if opened else {}
         progress = stack.enter_context(showing_progress(title, len(jobs), len(resumed)))
         if scheduler is None:

@@ -1,5 +1,6 @@
 """Reading and writing users' files, with one message for whatever goes wrong."""
 
+import fcntl
 import os
 import re
 import tempfile
@@ -7,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from itertools import count
 from pathlib import Path
+from typing import BinaryIO
 
 from icuas26_evaluation.common.errors import InputError
 
@@ -30,6 +32,22 @@ def _explained(path: object, action: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"{path}: cannot be {action}: {error.strerror}") from error
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[BinaryIO]:
+    """The file, unbuffered and open to read and append. No other command can lock it meanwhile."""
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = path.open("a+b", buffering=0)
+    with file:
+        with writing(path):
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                cause = "another command is using it; wait for that, or use another folder"
+                raise InputError(f"{path}: {cause}") from None
+        yield file
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
