@@ -56,14 +56,14 @@ def _add_suite(parser: ArgumentParser) -> None:
         "folders", nargs="+", type=Path, metavar="DIR", help="each generator's tests and logs"
     )
     parser.add_argument(
-        "--year", type=int, choices=rules.EDITIONS, help="one year's scheme (default: both)"
+        "--year", choices=rules.EDITIONS, help="one scheme (default: 2024 and 2025)"
     )
     parser.add_argument(
         "--similar-below",
         type=number_between(0, 1e6),
         default=rules.DEFAULT_SIMILAR_BELOW,
         metavar="DTW",
-        help="2024: the DTW distance below which two tests are similar "
+        help="2024 and spec: the DTW distance below which two tests are similar "
         "(default: %(default)g, unofficial)",
     )
     _add_aerialist(parser)
@@ -150,9 +150,8 @@ def _add_validity(parser: ArgumentParser) -> None:
     _add_mission(parser)
     parser.add_argument(
         "--year",
-        type=int,
         choices=rules.EDITIONS,
-        default=rules.LATEST.year,
+        default=str(rules.LATEST.name),
         help="whose rules (default: %(default)s)",
     )
 

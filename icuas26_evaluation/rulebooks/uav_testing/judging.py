@@ -17,7 +17,11 @@ from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.rulebooks.uav_testing.obstacle import Layout, Obstacle
 from icuas26_evaluation.rulebooks.uav_testing.rules import points_at, verdict_at
-from icuas26_evaluation.rulebooks.uav_testing.trajectory import Trajectory, read_trajectory
+from icuas26_evaluation.rulebooks.uav_testing.trajectory import (
+    UNFINISHED,
+    Trajectory,
+    read_trajectory,
+)
 
 _HALF_VEHICLE_WIDTH = 0.125
 _MIN_FLIGHT = 1.0  # metres from the start
@@ -47,7 +51,7 @@ class ClosestApproach:
 
 
 def judge_log(layout: Layout, log: Path, aerialist: str) -> ClosestApproach:
-    """A failure that the log shows stands. A pass needs a flight, and a position for all of it."""
+    """A failure that the log shows stands. A pass needs positions up to the mission's end."""
     trajectory = read_trajectory(log)
     approach = judge_run(layout, trajectory, aerialist)
     if approach.points:
@@ -58,6 +62,8 @@ def judge_log(layout: Layout, log: Path, aerialist: str) -> ClosestApproach:
         raise InputError(
             f"{log}: holds no flight: the position stays within {_MIN_FLIGHT:g} m of the start"
         )
+    if not trajectory.finished:
+        raise InputError(f"{log}: cannot show a pass: {UNFINISHED}; fly the test again")
     return approach
 
 

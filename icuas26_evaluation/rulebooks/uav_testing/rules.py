@@ -31,15 +31,23 @@ def verdict_at(distance: float) -> str:
 
 @dataclass(frozen=True)
 class Edition:
-    """What differs between the years."""
+    """What differs between the years, and in the scheme that the competition's call describes."""
 
-    year: int
+    name: int | str
     max_obstacles: int
     runs: int
+    tests_judged: int | None
+    """None if every test is judged."""
+    dtw_penalty: bool
+    """Whether similar flights cut the score. Otherwise diversity is ranked on its own."""
 
 
-EDITIONS = {2024: Edition(2024, 4, 5), 2025: Edition(2025, 3, 3)}
-LATEST = EDITIONS[2025]
+EDITIONS = {
+    "2024": Edition(2024, max_obstacles=4, runs=5, tests_judged=TESTS_JUDGED, dtw_penalty=True),
+    "2025": Edition(2025, max_obstacles=3, runs=3, tests_judged=TESTS_JUDGED, dtw_penalty=False),
+    "spec": Edition("spec", max_obstacles=3, runs=5, tests_judged=None, dtw_penalty=True),
+}
+LATEST = EDITIONS["2025"]
 
 AERIALIST_VERSIONS = ("1.0", "later")
 DEFAULT_SIMILAR_BELOW = 50.0

@@ -1,7 +1,8 @@
 """The score of a suite of tests, and the ranking of generators, under each year's scheme.
 
 In 2024 a suite scores the sum of its judged tests, plus half their mean for each test that was not
-judged. That is cut by the share of tests that fly like an earlier one.
+judged. That is cut by the share of tests that fly like an earlier one. The spec's scheme is the
+same, with every test judged.
 
 In 2025 generators are ranked twice, by the sum of their test scores and by how little their tests'
 footprints overlap. The two ranks are weighted 3 to 1, and the lowest sum wins.

@@ -11,6 +11,7 @@ from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.rulebooks.uav_testing.ulog import TOPIC, LoggedPositions, read_positions
 
 MAX_MINUTES = 30
+UNFINISHED = "the log does not show the mission flown to its end and the landing"
 _BIN_MICROSECONDS = 500_000
 _BRIDGED_MICROSECONDS = 2_000_000  # a straight line stands in for this much
 _GROUND_DRIFT = 2.0  # metres by which a landed drone's estimate may wander
@@ -38,6 +39,8 @@ class Trajectory:
     minutes: float
     notes: tuple[str, ...] = ()
     dropouts: tuple[LogDropout, ...] = ()
+    finished: bool = True
+    """Whether the positions go on to the landing that ends the mission."""
 
 
 def read_trajectory(path: Path) -> Trajectory:
@@ -65,8 +68,9 @@ def read_trajectory(path: Path) -> Trajectory:
             f"{path}: the drone takes off before it has a position ({dropouts[0].cause}), "
             "so its path cannot be placed among the obstacles"
         )
-    notes = (*_notes(logged, trajectory), *map(str, dropouts))
-    return replace(trajectory, minutes=minutes, notes=notes, dropouts=dropouts)
+    finished = logged.end is not None and logged.end - stamps[-1] <= _BRIDGED_MICROSECONDS
+    trajectory = replace(trajectory, minutes=minutes, dropouts=dropouts, finished=bool(finished))
+    return replace(trajectory, notes=tuple(_notes(logged, trajectory)))
 
 
 def thin(microseconds: Floats, points: Floats) -> Trajectory:
@@ -103,5 +107,7 @@ def _notes(logged: LoggedPositions, trajectory: Trajectory) -> Iterator[str]:
     if left_out := np.count_nonzero(~logged.usable):
         yield f"{left_out} of {len(logged.faults)} samples hold no position and were left out"
     if logged.cut_short:
-        cause = f"the log is cut short after {trajectory.minutes * 60:.1f} s"
-        yield f"{cause}, so its distance and minutes are of that part only"
+        yield f"the log is cut short after {trajectory.minutes * 60:.1f} s"
+    if not trajectory.finished:
+        yield f"{UNFINISHED}, so its distance and minutes are of a part only"
+    yield from map(str, trajectory.dropouts)

@@ -1,7 +1,8 @@
-"""The positions in a PX4 log, as they were logged."""
+"""The positions in a PX4 log, as they were logged, and whether it shows the mission's end."""
 
 import io
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,8 @@ from icuas26_evaluation.rulebooks.fields import MAX_MAGNITUDE
 
 MAX_LOG_BYTES = 512 * MEGABYTE
 TOPIC = "vehicle_local_position"
+_MISSION, _LANDED = "mission_result", "vehicle_land_detected"
+_TOUCHDOWN_HEIGHT = 0.5  # metres from the start's height
 _FIELDS = ("timestamp", "x", "y", "z")
 _VALID_FLAGS = ("xy_valid", "z_valid")
 _FILE_HEADER_BYTES = 16
@@ -36,16 +39,20 @@ class LoggedPositions:
     """For a message: why each sample that is not usable holds no position."""
     damaged: bool
     cut_short: bool
+    end: float | None
+    """The microsecond of the landing that ends the mission, if the log shows one."""
 
 
 def read_positions(path: Path) -> LoggedPositions:
-    """Reads the topic's first instance."""
+    """Reads each topic's first instance."""
     data = read_bytes(path, MAX_LOG_BYTES)
     log = _parse(data, path)
-    if not log.data_list:
+    instances = sorted(log.data_list, key=lambda instance: -instance.multi_id)
+    topics = {instance.name: instance.data for instance in instances}
+    if TOPIC not in topics:
         raise InputError(f"{path}: has no positions: {TOPIC} was not logged")
 
-    columns = min(log.data_list, key=lambda instance: instance.multi_id).data
+    columns = topics[TOPIC]
     for name in _FIELDS:
         if name not in columns:
             raise InputError(f"{path}: has no positions: {TOPIC} has no field {name}")
@@ -61,7 +68,27 @@ def read_positions(path: Path) -> LoggedPositions:
 
     damaged = bool(log.file_corruption)
     cut_short = not damaged and _stops_inside_a_message(data)
-    return LoggedPositions(samples[:, 0], points, usable, faults, damaged, cut_short)
+    end = _landing(topics.get(_LANDED, {}), samples[usable], cut_short)
+    if not _flew_last_item(topics.get(_MISSION, {})):
+        end = None
+    return LoggedPositions(samples[:, 0], points, usable, faults, damaged, cut_short, end)
+
+
+def _landing(detector: Mapping[str, Floats], samples: Floats, cut_short: bool) -> float | None:
+    """When the drone landed for good. A log with no land detector must end at its first height."""
+    if {"timestamp", "landed"} <= detector.keys():
+        landings = detector["timestamp"][1:][np.diff(detector["landed"].astype(int)) > 0]
+        return float(landings[-1]) if len(landings) and detector["landed"][-1] else None
+    if cut_short or not len(samples) or abs(samples[-1, 3] - samples[0, 3]) > _TOUCHDOWN_HEIGHT:
+        return None
+    return float(samples[-1, 0])
+
+
+def _flew_last_item(result: Mapping[str, Floats]) -> bool:
+    """True with no mission. `finished` is not enough: PX4 also sets it after an ordered landing."""
+    if not result or not np.any(total := result.get("seq_total", 1)):
+        return True
+    return bool(np.any(result.get("finished", 0) * (result.get("seq_reached", 0) + 1 >= total)))
 
 
 def _parse(data: bytes, path: Path) -> ULog:
@@ -69,7 +96,7 @@ def _parse(data: bytes, path: Path) -> ULog:
         raise InputError(f"{path}: not a PX4 log: it does not start as a ULog file does")
     try:
         with redirect_stdout(io.StringIO()):  # pyulog prints its warnings, which would spoil --json
-            return ULog(_LoopGuard(data), [TOPIC])
+            return ULog(_LoopGuard(data), [TOPIC, _MISSION, _LANDED])
     except Exception as error:  # pyulog raises whatever a damaged file leads it to
         raise InputError(f"{path}: the log is damaged and cannot be read") from error
 

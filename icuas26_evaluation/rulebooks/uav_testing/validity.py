@@ -59,7 +59,7 @@ def broken_rules(layout: Layout, edition: rules.Edition) -> Iterator[BrokenRule]
     if not layout:
         yield BrokenRule("no_obstacles", "the test places no obstacle")
     if len(layout) > edition.max_obstacles:
-        limit = f"the {edition.year} rules allow a count of {edition.max_obstacles}"
+        limit = f"the {edition.name} rules allow a count of {edition.max_obstacles}"
         yield BrokenRule("too_many", f"{len(layout)} obstacles; {limit}")
     for number, obstacle in enumerate(layout, 1):
         yield from _broken_by_one(obstacle, f"obstacle {number}")

@@ -36,6 +36,7 @@ class Files:
                 for axis in np.array(corners).T
             ]
         ).T
+        points[-1, 2] = points[0, 2]  # it lands
         return self.write(
             name, encode_log(7e6 + np.arange(len(shares)) * 1e5, points + np.array([3, -4, 5]))
         )

@@ -28,12 +28,13 @@ CAUSES = {
 }
 
 
+def message(kind, body):
+    return struct.pack("<H", len(body)) + kind + body
+
+
 @pytest.fixture
 def log(files):
     def write(fault, start, end, flight=FLIGHT, name="run.ulg"):
-        def message(kind, body):
-            return struct.pack("<H", len(body)) + kind + body
-
         fields = b"uint64_t timestamp;float x;float y;float z;bool xy_valid;bool z_valid;"
         data = (
             b"ULog\x01\x12\x35\x01" + bytes(8) + message(b"F", b"vehicle_local_position:" + fields)
@@ -101,3 +102,47 @@ def test_a_suite_is_held_to_the_same(cli, files, log):
     files.test(FAR, name="tool/a.yaml")
     log("xy_valid", 25, 70, name="tool/a.ulg")
     assert "xy_valid" in cli.error("uav-testing", "suite", files.folder / "tool")
+
+
+@pytest.mark.parametrize("start", [15, 21, 45, 64])
+@pytest.mark.parametrize("bytes_lost", [0, 7])
+def test_a_log_that_stops_in_the_air_is_no_pass(cli, files, log, start, bytes_lost):
+    path = log("gone", start, 70)
+    path.write_bytes(path.read_bytes()[: -bytes_lost or None])
+    assert "flown to its end" in cli.error("uav-testing", "judge", files.test(FAR), path)
+
+
+def test_a_failure_in_an_unfinished_log_stands(cli, files, log):
+    run = judged(cli, files.test(NEAR), log("gone", 30, 70))
+    assert run["verdict"] == "soft fail"
+    assert "of a part only" in run["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("finished", "reached", "items", "landed_at", "passes"),
+    [
+        (True, 2, 3, 66, True),
+        (False, -1, 0, 66, True),  # flown with no mission
+        (False, 1, 3, 66, False),  # aborted
+        (True, 1, 3, 66, False),  # aborted by an order to land
+        (True, 2, 3, None, False),  # still on its way home
+        (True, 2, 3, 90, False),  # the positions stop early
+    ],
+)
+def test_px4_says_whether_the_mission_ended(
+    cli, files, log, finished, reached, items, landed_at, passes
+):
+    path = log(None, 0, 0)
+    result = b"mission_result:uint64_t timestamp;int32_t seq_reached;uint16_t seq_total;"
+    formats = message(b"F", result + b"bool finished;")
+    formats += message(b"F", b"vehicle_land_detected:uint64_t timestamp;bool landed;")
+    data = message(b"A", b"\0\1\0mission_result") + message(b"A", b"\0\2\0vehicle_land_detected")
+    data += message(b"D", struct.pack("<HQiH?", 1, 60 * 10**6, reached, items, finished))
+    data += message(b"D", struct.pack("<HQ?", 2, 6 * 10**6, False))
+    if landed_at:
+        data += message(b"D", struct.pack("<HQ?", 2, landed_at * 10**6, True))
+    path.write_bytes(path.read_bytes()[:16] + formats + path.read_bytes()[16:] + data)
+    if passes:
+        assert judged(cli, files.test(FAR), path)["verdict"] == "pass"
+    else:
+        assert "flown to its end" in cli.error("uav-testing", "judge", files.test(FAR), path)

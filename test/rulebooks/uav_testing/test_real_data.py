@@ -88,3 +88,19 @@ def test_every_footprint_similarity():
         assert footprint_similarity(layout(row["a"]), layout(row["b"])) == pytest.approx(
             float(row["iou"]), abs=1e-9
         )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["m0.ulg", "m1.ulg", "mission1.ulg"])
+def test_a_real_log_passes_only_if_it_shows_the_end(cli, files, name):
+    far, whole = files.test((2, 2, 15, 28, 12, 0, 0)), FOLDER / "logs" / name
+    (run,) = cli.json("uav-testing", "judge", far, whole)["runs"]
+    assert (run["verdict"], run["notes"]) == ("pass", [])
+    data, end = whole.read_bytes(), 16
+    for share in (0.3, 0.9):
+        while end < share * len(data):
+            end += 3 + int.from_bytes(data[end : end + 2], "little")
+        for size in (end, end + 1):
+            cut = files.write("cut.ulg", data[:size])
+            message = cli.error("uav-testing", "judge", far, cut)
+            assert "flown to its end" in message or "holds no flight" in message

@@ -124,3 +124,18 @@ def test_warping_agrees_with_listing_every_alignment(seed):
         soft_cost(average) < soft_cost(average + random.normal(0, 0.5, average.shape))
         for _ in range(10)
     )
+
+
+def test_the_specs_scheme_judges_every_test_with_three_boxes_five_runs_and_dtw(cli, files):
+    for number in range(21):
+        files.test(crash(12 + number), name=f"tool/test_{number}.yaml")
+        files.log(f"tool/test_{number}.ulg", seconds=6)
+    four = files.test(*map(crash, (12, 16, 20, 24)), name="tool/test_21.yaml")
+    options = files.folder / "tool", "--year", "spec"
+    (report,) = cli.json("uav-testing", "suite", *options)["spec"]["suites"]
+    assert report["score"] == pytest.approx(21 * 500 * (1 - 20 / 22))
+    text = cli.text("uav-testing", "suite", *options)
+    assert "test_21.yaml is invalid (too_many)" in text
+    assert "each test 5 times" in text
+    assert not cli.json("uav-testing", "check", four, "--year", "spec")["tests"][0]["valid"]
+    assert not cli.json("uav-testing", "judge", four, files.log(), "--year", "spec")["valid"]

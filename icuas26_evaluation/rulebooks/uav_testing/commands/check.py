@@ -15,18 +15,19 @@ from icuas26_evaluation.rulebooks.uav_testing.validity import Validity, check_la
 def run(arguments: Namespace) -> int:
     """Checks every test, and goes on after one that cannot be read."""
     tests, mission = tests_and_mission(arguments)
+    edition = EDITIONS[arguments.year]
     checked, errors = [], []
     for path in tests:
         try:
             case = read_case(path)
-            checked.append((case, check_case(case, EDITIONS[arguments.year], mission)))
+            checked.append((case, check_case(case, edition, mission)))
         except InputError as error:  # noqa: PERF203
             report_error(error)
             errors.append(str(error))
 
     if arguments.json:
         reports = [_json(case, validity) for case, validity in checked]
-        print(strict_json({"year": arguments.year, "tests": reports, "errors": errors}))
+        print(strict_json({"year": edition.name, "tests": reports, "errors": errors}))
     elif checked:
         print("\n".join(_text(case, validity) for case, validity in checked))
         if len(tests) > 1:

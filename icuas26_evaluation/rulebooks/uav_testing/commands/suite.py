@@ -14,7 +14,7 @@ from icuas26_evaluation.rulebooks.output import counted, strict_json
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
 from icuas26_evaluation.rulebooks.uav_testing.commands.check import check_case
 from icuas26_evaluation.rulebooks.uav_testing.judging import judge_log
-from icuas26_evaluation.rulebooks.uav_testing.rules import EDITIONS, TESTS_JUDGED, Edition
+from icuas26_evaluation.rulebooks.uav_testing.rules import EDITIONS, Edition
 from icuas26_evaluation.rulebooks.uav_testing.submission import Submission, read_submissions
 from icuas26_evaluation.rulebooks.uav_testing.suite import (
     JudgedTest,
@@ -29,10 +29,8 @@ from icuas26_evaluation.rulebooks.uav_testing.suite import (
 )
 
 _Score = TypeVar("_Score", Suite2024, Suite2025)
-_FIGURES = {
-    2024: ("test_sum", "rest_score", "similarity_penalty", "score"),
-    2025: ("failure", "diversity"),
-}
+_PENALTY_FIGURES = "test_sum", "rest_score", "similarity_penalty", "score"
+_RANKED_FIGURES = "failure", "diversity"
 
 
 @dataclass(frozen=True)
@@ -46,27 +44,29 @@ class _JudgedSuite:
 
 @dataclass(frozen=True)
 class _Scheme:
-    year: int
+    edition: Edition
     ranking: Sequence[Standing2024 | Standing2025]
     suites: Sequence[tuple[_JudgedSuite, Suite2024 | Suite2025]]
 
 
 def run(arguments: Namespace) -> int:
-    """Scores and ranks the generators, under one year's scheme or both."""
+    """Scores and ranks the generators, under one scheme or both years'."""
     generators = _read_generators(arguments.folders)
     judge = _SuiteJudge(arguments.aerialist)
     schemes = []
-    for year in [arguments.year] if arguments.year else EDITIONS:
+    for year in [arguments.year] if arguments.year else ("2024", "2025"):
         suites = [
             judge.suite(generator, study, submission, EDITIONS[year])
             for generator, studies in generators.items()
             for study, submission in studies.items()
         ]
-        schemes.append(_score_and_rank(year, suites, arguments.similar_below))
+        schemes.append(_score_and_rank(EDITIONS[year], suites, arguments.similar_below))
 
     if arguments.json:
         options = {"aerialist": arguments.aerialist, "similar_below": arguments.similar_below}
-        print(strict_json(options | {str(scheme.year): _json(scheme) for scheme in schemes}))
+        print(
+            strict_json(options | {str(scheme.edition.name): _json(scheme) for scheme in schemes})
+        )
     else:
         print("\n\n".join(_text(scheme, arguments.similar_below) for scheme in schemes))
     return 0
@@ -123,9 +123,9 @@ class _SuiteJudge:
 def _pick(submission: Submission, edition: Edition) -> list[Path]:
     """In 2024 the organisers drew the tests at random, so those that were flown are the draw."""
     tests = list(submission.logs)
-    if edition.year == 2024:
+    if edition == EDITIONS["2024"]:
         tests.sort(key=lambda test: not submission.logs[test])
-    return tests[:TESTS_JUDGED]
+    return tests[: edition.tests_judged]
 
 
 def _notes(tests: list[JudgedTest], submission: Submission, edition: Edition) -> list[str]:
@@ -149,12 +149,12 @@ def _notes(tests: list[JudgedTest], submission: Submission, edition: Edition) ->
     return notes + [f"{log} belongs to no test and was not judged" for log in submission.stray_logs]
 
 
-def _score_and_rank(year: int, suites: list[_JudgedSuite], similar_below: float) -> _Scheme:
-    if year == 2024:
+def _score_and_rank(edition: Edition, suites: list[_JudgedSuite], similar_below: float) -> _Scheme:
+    if edition.dtw_penalty:
         old = [(suite, score_2024(suite.tests, suite.submitted, similar_below)) for suite in suites]
-        return _Scheme(year, rank_2024(_by_generator(old)), old)
+        return _Scheme(edition, rank_2024(_by_generator(old)), old)
     new = [(suite, score_2025(suite.tests)) for suite in suites]
-    return _Scheme(year, rank_2025(_by_generator(new)), new)
+    return _Scheme(edition, rank_2025(_by_generator(new)), new)
 
 
 def _by_generator(scored: list[tuple[_JudgedSuite, _Score]]) -> dict[str, dict[str, _Score]]:
@@ -186,16 +186,16 @@ def _test_json(test: JudgedTest) -> object:
 
 
 def _text(scheme: _Scheme, similar_below: float) -> str:
-    if scheme.year == 2024:
+    if scheme.edition.dtw_penalty:
         limit = f"similar below a DTW distance of {similar_below:g}"
-        heading = f"2024 scheme ({limit}, which is not official)"
+        heading = f"{scheme.edition.name} scheme ({limit}, which is not official)"
     else:
         heading = "2025 scheme (the lowest weighted ranks win)"
     columns = [field.name for field in fields(scheme.ranking[0])]
     ranking = _table(columns, [astuple(standing) for standing in scheme.ranking])
 
     names = ["generator", "case_study"] if scheme.suites[0][0].case_study else ["generator"]
-    figures = _FIGURES[scheme.year]
+    figures = _PENALTY_FIGURES if scheme.edition.dtw_penalty else _RANKED_FIGURES
     rows, notes = [], []
     for suite, score in scheme.suites:
         name = (suite.generator, suite.case_study)[: len(names)]
