@@ -51,10 +51,11 @@ def run_batch(
         opened = journal and OpenJournal(journal, stack.enter_context(locked(journal.path)), jobs)
         resumed = opened.resume() if opened else {}
         progress = stack.enter_context(showing_progress(title, len(jobs), len(resumed)))
-        if scheduler is None:
-            backend = stack.enter_context(local_backend(workers, progress.set_share))
-        else:
-            backend = stack.enter_context(cluster_backend(scheduler, progress.set_share))
+        backend = stack.enter_context(
+            local_backend(workers, progress.set_share)
+            if scheduler is None
+            else cluster_backend(scheduler, progress.set_share)
+        )
 
         pending = [job for job in jobs if job.key not in resumed]
         on_start([job.key for job in pending])

@@ -39,9 +39,7 @@ def find_route(layout: Layout, waypoints: Floats) -> Route:
     unsafe = covered.buffer(SAFE_DISTANCE, quad_segs=8)
     nodes = np.vstack([waypoints, np.unique(shapely.get_coordinates(unsafe), axis=0)])
     legs = np.arange(len(waypoints) - 1)
-    lengths = dijkstra(_visible_lengths(nodes, unsafe), directed=False, indices=legs)[
-        legs, legs + 1
-    ]
+    lengths = dijkstra(_visible_lengths(nodes, unsafe), directed=False, indices=legs).diagonal(1)
     if np.isinf(lengths).any():
         leg = int(np.isinf(lengths).argmax())
         ends = f"{_name(waypoints, leg)} to {_name(waypoints, leg + 1)}"

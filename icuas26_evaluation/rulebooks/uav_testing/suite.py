@@ -117,9 +117,8 @@ def score_2025(tests: Sequence[JudgedTest]) -> Suite2025:
     kept: list[JudgedTest] = []
     duplicates = {}
     valid = [test for test in tests if not test.broken_rules]
-    for test in sorted(
-        valid, key=lambda test: not test.runs
-    ):  # of two duplicates, keep one that was flown
+    # Of two duplicates, keep one that was flown.
+    for test in sorted(valid, key=lambda test: not test.runs):
         for other in kept:
             if footprint_similarity(test.layout, other.layout) >= _IDENTICAL:
                 duplicates[test.name] = other.name

@@ -21,9 +21,7 @@ from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import (
     study_of,
 )
 from icuas26_evaluation.rulebooks.uav_testing.forecasting.forecast import mission_to_fly
-from icuas26_evaluation.rulebooks.uav_testing.generation.candidates import (
-    best_by_forecast,
-)
+from icuas26_evaluation.rulebooks.uav_testing.generation.candidates import best_by_forecast
 from icuas26_evaluation.rulebooks.uav_testing.generation.generated import (
     LOG,
     OUTPUT,

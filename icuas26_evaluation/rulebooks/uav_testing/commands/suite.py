@@ -104,9 +104,8 @@ class _SuiteJudge:
 
     def _test(self, path: Path, logs: list[Path], edition: Edition) -> JudgedTest:
         case = self._case(path)
-        broken = list(
-            dict.fromkeys(violation.rule for violation in check_case(case, edition).violations)
-        )
+        violations = check_case(case, edition).violations
+        broken = list(dict.fromkeys(violation.rule for violation in violations))
         runs = [] if broken else [self._approach(path, log) for log in logs]
         return JudgedTest(path.name, case.obstacles, broken, runs)
 
@@ -129,9 +128,10 @@ def _pick(submission: Submission, edition: Edition) -> list[Path]:
 
 
 def _notes(tests: list[JudgedTest], submission: Submission, edition: Edition) -> list[str]:
-    invalid = [test for test in tests if test.broken_rules]
     notes = [
-        f"{test.name} is invalid ({', '.join(test.broken_rules)}) and scores 0" for test in invalid
+        f"{test.name} is invalid ({', '.join(test.broken_rules)}) and scores 0"
+        for test in tests
+        if test.broken_rules
     ]
     if unflown := [test.name for test in tests if not test.runs and not test.broken_rules]:
         notes.append(
