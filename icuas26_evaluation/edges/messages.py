@@ -89,8 +89,8 @@ def usable(x: float, y: float = 0.0, z: float = 0.0) -> bool:
 
 
 def is_reading(value: float, hardware: bool) -> bool:
-    """A Crazyflie reports 0 V until it has measured its battery; a simulated 0% is a real level."""
-    return (0.0 if hardware else _SMALLEST_VALUE) < value < LARGEST_VALUE
+    """For "unknown", a Crazyflie reports 0 V and a ROS driver a negative percentage."""
+    return (value > 0 if hardware else value >= 0) and value < LARGEST_VALUE
 
 
 def level_of(reading: float) -> float:

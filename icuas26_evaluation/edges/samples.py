@@ -27,7 +27,8 @@ class SampleKind(IntEnum):
     CLOCK = 3
     """A message of `/clock`, in simulation. The agent is 0."""
     STRANGER = 4
-    """A pose of a UAV that the settings leave out. The agent is the number in its name."""
+    """A pose of a UAV that the settings leave out. The agent is the number in its name, or is
+    negative if the name has none."""
 
 
 class Column:
@@ -61,6 +62,8 @@ class Notice(IntEnum):
     """A report or `mission_done` from before the referee started was dropped. Once in a run."""
     RECALL_RAISED = 1
     RECALL_CLEARED = 2
+    SLOW_FALL = 3
+    """A table shows a drop that is shaped like a free fall, but slower than gravity."""
 
 
 POSE, BATTERY, IMAGE, CLOCK, STRANGER = SampleKind

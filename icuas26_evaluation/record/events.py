@@ -131,6 +131,9 @@ class Kind(Enum):
     NO_ANSWER = "W1", "Referee: Edge evaluator not answering, judging paused ({seconds:.1f}s)"
     GAP = "W1", "Referee: Gap in judging ({seconds:.1f}s)"
     STRANGER = "W1", "Referee: UAV number {count:d} is flying, but the settings leave it out"
+    UNNUMBERED_STRANGER = (
+        "W1", "Referee: A UAV with another name is flying, but the settings leave it out",
+    )  # fmt: skip
     STALE_MESSAGE = "W1", "Referee: Reports or mission_done from an earlier run ignored"
     RECALL_RAISED = "W1", "Safety officer: Recall raised"
     RECALL_CLEARED = "W1", "Safety officer: Recall cleared"

@@ -37,6 +37,25 @@ class ReviewReason(Enum):
     STRANGER_FLEW = (
         "UAV number {number} flew, but the settings leave it out, so its flight was not judged."
     )
+    UNNUMBERED_STRANGER_FLEW = "A UAV that is not in uav_names flew, so its flight was not judged."
+
+    # referee/uav/landing.py
+    MAY_HAVE_LANDED = (
+        "{agent} stayed {height:.2f} m above the floor outside the base, "
+        "and its poses do not show whether it stood or hovered."
+    )
+
+    # referee/uav/falls.py
+    FAST_NEAR_FLOOR = (
+        "{agent} came down at {speed:.1f} m/s to just above the floor and stayed there, "
+        "so it may have fallen."
+    )
+
+    # referee/logger.py, on a table's notice
+    SLOW_FALL = (
+        "A UAV dropped as in free fall, but slower than gravity, so the table's t may be a slow "
+        "simulator's wall clock and the drop a crash. Add a column sim_time."
+    )
 
     # referee/coverage/gaps.py
     NOTHING_JUDGED = "Nothing was judged for {seconds:.1f} s, long enough to hide a flight."

@@ -87,7 +87,9 @@ def _unchecked_in_world(header: Header) -> Iterator[str]:
     arena, settings = header.arena, header.settings
     if not arena:
         return
-    if not (arena.has_map or arena.has_mesh):
+    if settings.get("collision_method") == "proximity" and settings.get("collision_radius") == 0:
+        yield "Collisions: all collision calls (X1, X2, X3 and touches) are turned off."
+    elif not (arena.has_map or arena.has_mesh):
         yield "Obstacles: the world has no map."
     elif settings.get("collision_method") == "glitch" or settings.get("collision_radius") == 0:
         yield "Obstacles: the proximity check is turned off."

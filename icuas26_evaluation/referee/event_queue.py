@@ -87,6 +87,6 @@ class EventQueue:
         return self._uavs.index(str(finding.agent))
 
 
-def _agents(kind: Kind, findings: list[Finding]) -> list[int] | list[str]:
+def _agents(kind: Kind, findings: list[Finding]) -> list[int | str]:
     names = [str(finding.agent) for finding in findings]
-    return [uav_number(name) for name in names] if kind is Kind.LOW_BATTERY else names
+    return [uav_number(name) if kind is Kind.LOW_BATTERY else name for name in names]

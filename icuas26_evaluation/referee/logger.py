@@ -15,6 +15,7 @@ from icuas26_evaluation.edges.thinning import Thinning
 from icuas26_evaluation.record.events import Event, Kind
 from icuas26_evaluation.record.evidence import Finding
 from icuas26_evaluation.record.measured import Measured
+from icuas26_evaluation.record.review import ReviewReason
 from icuas26_evaluation.referee.coverage.gaps import GapRule
 from icuas26_evaluation.referee.event_queue import EventQueue
 from icuas26_evaluation.referee.fleet import Fleet
@@ -109,7 +110,10 @@ class Logger:
     def _take_claims(self, tick: Tick) -> None:
         time = self._timer.time
         for notice in tick.notices:
-            self._queue.add(_NOTICES[notice], Finding(time))
+            if notice is Notice.SLOW_FALL:
+                self._measurements.blind_spots.append(ReviewReason.SLOW_FALL.at(time))
+            else:
+                self._queue.add(_NOTICES[notice], Finding(time))
         self._markers.judge(time, tick.reports)
         if tick.mission_done and self._endings.mission_done_at is None:
             self._endings.mission_done_at = time

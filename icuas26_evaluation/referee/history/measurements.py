@@ -7,7 +7,7 @@ from math import inf
 from icuas26_evaluation.common.codec import rounded
 from icuas26_evaluation.edges.samples import Batch
 from icuas26_evaluation.record.evidence import Finding
-from icuas26_evaluation.record.measured import Measured
+from icuas26_evaluation.record.measured import BlindSpot, Measured
 from icuas26_evaluation.record.spans import Switch
 from icuas26_evaluation.referee.coverage.gaps import GapRule
 from icuas26_evaluation.referee.fleet import Fleet
@@ -23,6 +23,8 @@ from icuas26_evaluation.settings import Settings
 
 class Measurements:
     def __init__(self, settings: Settings, fleet: Fleet) -> None:
+        self.blind_spots: list[BlindSpot] = []
+        """Those that belong to no rule."""
         self._fleet = fleet
         self._timeline = TimelineBuilder(settings.uavs, 1 / settings.eval_rate)
         self._trace, self._agv_route = TraceBuilder(settings.num_robots), AgvRouteBuilder()
@@ -58,6 +60,7 @@ class Measurements:
             agv.blind_spot,
             endings.blind_spot,
             *self._fleet.strangers.blind_spots,
+            *self.blind_spots,
             *gaps.blind_spots(time),
         ]
         unseen = sorted(filter(None, blind_spots), key=lambda spot: spot.timestamp)
