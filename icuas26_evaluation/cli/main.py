@@ -46,7 +46,10 @@ def main(argv: Sequence[str] | None = None) -> int:
                 module = importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
                 module.add_arguments(subparser)
                 subparser.set_defaults(run=module.run)
-        arguments = parser.parse_args(words)
+        if words[:1] == ["rule"]:  # its verdict may follow the options
+            arguments = subparsers.choices["rule"].parse_intermixed_args(words[1:])
+        else:
+            arguments = parser.parse_args(words)
         return int(arguments.run(arguments))
     except InputError as error:
         return report_error(error)

@@ -17,7 +17,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from icuas26_evaluation.jury.ledger_file import absolute
     from icuas26_evaluation.jury.results_folder import open_results
     from icuas26_evaluation.ranking.plan import PLAN
     from icuas26_evaluation.ranking.plan_draft import draft_from_runs, draft_from_settings
@@ -33,11 +32,14 @@ def run(arguments: argparse.Namespace) -> int:
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
     with open_results(folder) as results:
-        if results.root != absolute(folder):
-            raise InputError(f"{folder}: is part of the results folder {results.root}; plan that")
-        results.scan(folder)
+        results.start()
         results.save()
-        has_runs = any(log.conditions for log in results.ledger.at_path.values())
+        contents = results.scan(folder)
+        for ledger in contents.ledgers:
+            if results.name_of(ledger.parent) in results.ledger.included:
+                results.merge(ledger)
+                print(printable(f"{ledger.parent} is now part of this results folder."))
+    has_runs = any(not log.run.header.practice for log in contents.logs)
     standings = rank_folder(folder, arguments.scoring) if has_runs else None
     if standings and standings.scenarios:
         draft = draft_from_runs(standings)

@@ -97,10 +97,15 @@ def _rule_on_runs(paths: list[Path], motion: Motion) -> None:
         for results, lost, logs, first_logs in ruled:
             results.save()
             for path in lost:
-                _say(f"Entered in {results.file.path}: the ruling on the lost log {path}")
+                _say(f"Ruled on the lost log {path}")
             for path in {log.path for log in logs} - {log.path for log in first_logs}:
                 _say(f"{path} is the same flight as another of these logs, and is ruled on once")
             _update(results, first_logs)
+            _say(f"Ledger: {results.file.path}")
+            if (outer := find_root(results.root.parent)) and outer != results.root:
+                warn(
+                    f"{results.root} has a ledger of its own; `rank {outer}` says if it holds there"
+                )
 
 
 def _rule_on_team(folder: Path, motion: Motion) -> None:
@@ -133,12 +138,12 @@ def _split(paths: list[Path], motion: Motion, cuts: list[float]) -> None:
     with open_results(paths[0].parent) as results:
         session = JurySession(results, motion)
         log = session.open_log(paths[0])
-        parts = judge_in_parts(log, cuts)
         session.split(log)
+        parts = judge_in_parts(log, cuts)
         results.save()
     for part in (part.filed() for part in parts):
         print(summary_text(part.run, part.paths), *part.remarks, "", sep="\n")
-    _say(f"These parts count in place of {log.path}. Give --team to any that has no team.")
+    _say(f"These parts count in place of {log.path}. Check the team of each.")
 
 
 def _answer_offers(paths: list[Path], motion: Motion, *, accept: bool) -> None:

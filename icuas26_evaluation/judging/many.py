@@ -18,7 +18,7 @@ from icuas26_evaluation.sources.folders import requests_for
 from icuas26_evaluation.sources.request import Request
 
 _TITLE = "Judging"
-_OF_THE_WHOLE_FILE = ("team_name", "uav_names", "num_robots")
+_OF_THE_WHOLE_FILE = ("uav_names", "num_robots")
 
 
 def judge_files(paths: Sequence[Path], request: Request) -> Iterator[JudgedFile | InputError]:
@@ -45,7 +45,7 @@ def judge_files(paths: Sequence[Path], request: Request) -> Iterator[JudgedFile 
 
 
 def judge_in_parts(log: Log, cuts: Sequence[float]) -> list[JudgedFile]:
-    """The log's bag or table, cut at these seconds. The parts have no team, and are not filed."""
+    """The log's bag or table, cut at these seconds. The parts are not filed yet."""
     header = log.run.header
     if header.flight_file is None:
         raise InputError(f"{log.path}: only the log of a bag or a table can be split")

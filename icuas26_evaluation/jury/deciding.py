@@ -98,8 +98,8 @@ class JurySession:
             return False
         if entered is None:
             return False
-        if self._motion.outcome is not Outcome.ANNUL and self._motion.decides:
-            remedy = "judge its recording again, or annul the run"
+        if self._motion.outcome in (None, Outcome.VALID) and self._motion.decides:
+            remedy = "judge its recording again, or void or annul the run"
             raise InputError(f"{path}: is lost or damaged; {remedy}")
         self._rule(entered.capture, None, path)
         return True
@@ -124,6 +124,12 @@ class JurySession:
             self._results.add(Linked(*captures, one_flight, shift, made_at, self._motion.reason))
 
     def split(self, log: Log) -> None:
+        """No one can tell which part an earlier ruling was meant for, so none may stand."""
+        run, flight = apply(log.run, self._ledger), self._ledger.flight_of(log.run.header.capture)
+        if flight.is_split:
+            raise InputError(f"{log.path}: is split already; split one of its parts further")
+        if self._ledger.rulings[run.header.capture] and (run.jury.standing or run.rulings):
+            raise InputError(f"{log.path}: withdraw its rulings first, and give them to its parts")
         self._results.add(Split(log.run.header.capture, self._time(), self._motion.reason))
 
     def answer_offers(self, paths: Sequence[Path], *, accept: bool) -> tuple[int, list[Log]]:
@@ -138,14 +144,15 @@ class JurySession:
                 results.take(rulings if accept else ())
                 count += len(rulings)
                 if accept and path.name == LEDGER:
-                    results.include(path)
+                    results.merge(path)
         if not count:
             raise InputError(f"{paths[0]}: brought no rulings that wait for the jury")
         return count, [logs[name] for name in map(results.name_of, paths) if name in logs]
 
     def _rule(self, capture: str, run: Run | None, path: Path) -> None:
         motion = self._motion
-        earlier = decisions_in(self._ledger.rulings_on(self._ledger.flight_of(capture)))
+        entries = self._ledger.rulings_on(self._ledger.flight_of(capture))
+        earlier = decisions_in(entries)
         made_at = self._time(after=earlier[-1].made_at if earlier else "")
         if motion.withdraw:
             standing = {n: old for n, old in enumerate(earlier, start=1) if not old.withdrawal}
@@ -154,8 +161,9 @@ class JurySession:
                     f"{path}: has no ruling {motion.withdraw} to withdraw; "
                     f"those that stand: {', '.join(map(str, standing)) or 'none'}"
                 )
-            withdrawal = Withdrawal(made_at, motion.reason)
-            self._results.add(Withdrawn(capture, standing[motion.withdraw].made_at, withdrawal))
+            # It goes with the decision's own capture, in case the flight is separated later.
+            old = next(entry for entry in entries if entry.id == standing[motion.withdraw].made_at)
+            self._results.add(Withdrawn(old.capture, old.id, Withdrawal(made_at, motion.reason)))
         if motion.outcome or motion.deduction or (run and motion.decides):
             self._results.add(Decided(capture, _decision(motion, made_at, run)))
 

@@ -28,7 +28,7 @@ class Opened:
 
 @dataclass(frozen=True)
 class Included:
-    """A results folder inside this one, whose rulings hold here too."""
+    """A results folder that was inside this one before it had a ledger. Its rulings hold here."""
 
     folder: str
 
@@ -51,8 +51,8 @@ class Entered:
     """Whether it was put here later, as opposed to being judged here."""
     void: bool
     """By the machine's own verdict."""
-    seconds: float
-    """How much it covers, which grows while the run goes on."""
+    calls: str
+    """A digest of the machine's calls and of how much it covers. No ruling changes it."""
     digests: tuple[int, ...]
     """Of its trace's poses."""
     poses_suffice: bool

@@ -55,6 +55,8 @@ class LedgerFile:
         for number, line in enumerate(data.splitlines(), start=1):
             if line.strip():
                 self._read(number, line)
+        if self.cut_line and not self.entries and not data.startswith(b"{"):
+            raise InputError(f"{self.path}: is no ledger; restore it from a copy")
 
     def append(self, entries: Sequence[LedgerEntry]) -> None:
         """They are on the disk when this returns."""

@@ -4,6 +4,7 @@ Rulings get into a ledger in three ways. The jury makes them. A folder that has 
 brings those in its logs, once. Any others are offered, and wait for the jury's answer.
 """
 
+import hashlib
 import os
 import secrets
 from collections import defaultdict
@@ -14,6 +15,7 @@ from itertools import islice
 from pathlib import Path
 
 from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import unused_names, writing
 from icuas26_evaluation.jury.apply import apply, rulings_in
 from icuas26_evaluation.jury.conditions import conditions
 from icuas26_evaluation.jury.entries import (
@@ -29,6 +31,7 @@ from icuas26_evaluation.jury.flights import generation
 from icuas26_evaluation.jury.ledger import Ledger
 from icuas26_evaluation.jury.ledger_file import (
     FORMAT,
+    LEDGER,
     LedgerFile,
     absolute,
     find_root,
@@ -109,10 +112,13 @@ class ResultsFolder:
                     waiting[offer.path].append(ruling)
         return waiting
 
-    def include(self, ledger_file: Path) -> None:
-        """From now on, the rulings of this results folder inside ours hold here too."""
-        self.add(Included(self.name_of(ledger_file.parent)))
+    def merge(self, ledger_file: Path) -> None:
+        """Make a results folder inside ours a plain subfolder. Its ledger is kept, renamed."""
         self.take(rulings_of_folder(ledger_file.parent))
+        self.save()
+        names = (ledger_file.with_name(name) for name in unused_names(f"{LEDGER}.merged", ""))
+        with writing(ledger_file):
+            ledger_file.rename(next(path for path in names if not path.exists()))
 
     def scan(self, folder: Path, trim: Callable[[Log], Log] = lambda log: log) -> FolderContents:
         """Read and enter every log under `folder`, which is the root or lies in it."""
@@ -121,7 +127,8 @@ class ResultsFolder:
             if self.name_of(path.parent) in (".", *self.ledger.included):
                 continue
             if self.is_new and self._imports_all:
-                self.include(path)
+                self.add(Included(self.name_of(path.parent)))
+                self.take(rulings_of_folder(path.parent))
             else:
                 self.offer(path, rulings_of_folder(path.parent))
         self._runs |= {self.name_of(log.path): log.run for log in contents.logs}
@@ -150,12 +157,11 @@ class ResultsFolder:
                 self.offer(log.path, rulings)
         if header.practice:
             return  # an episode has one referee, and `bench` replaces its logs at will
-        name, seconds = self.name_of(log.path), run.summary.measured_until
+        name, calls = self.name_of(log.path), _digest_of_calls(run)
         self._runs[name] = run
-        copies = [old for old in self.ledger.logs[header.capture] if old.judging == header.judging]
-        last = self.ledger.at_path.get(name)
-        is_current = last in copies and last is not None and last.seconds >= seconds
-        if last and is_current and last.is_matched:
+        logs, last = self.ledger.logs[header.capture], self.ledger.at_path.get(name)
+        copies = [old for old in logs if (old.judging, old.calls) == (header.judging, calls)]
+        if last and last.is_matched and last in copies:
             return
         entered = Entered(
             path=name,
@@ -167,12 +173,12 @@ class ResultsFolder:
             generation=generation(header),
             arrived=not (judged_here or self.is_new or any(not old.arrived for old in copies)),
             void=run.verdict.machine_status is Status.VOID,
-            seconds=seconds,
+            calls=calls,
             digests=run.summary.trace.digests if run.summary.trace else (),
             poses_suffice=poses_suffice(run),
         )
         matches, is_matched = self._find_matches(entered, run)
-        if is_matched or not is_current:
+        if is_matched or last not in copies:
             self.add(replace(entered, is_matched=is_matched))
             self._add_to_index(entered)
         for answer in matches:
@@ -225,6 +231,12 @@ class ResultsFolder:
             is_complete = is_complete and bool(others)
             matches += islice(filter(None, (match(other, run) for other in others)), 1)
         return matches, is_complete
+
+
+def _digest_of_calls(run: Run) -> str:
+    calls = sorted(f"{call.line} {call.evidence.grade}" for call in run.machine_calls)
+    measured = run.summary.measured_until, len(run.summary.unlogged_touches)
+    return hashlib.sha256(ascii((calls, measured)).encode()).hexdigest()[:16]
 
 
 def rulings_of_folder(root: Path) -> list[JuryEntry]:

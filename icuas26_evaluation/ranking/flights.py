@@ -99,8 +99,8 @@ _COVERS = "it covers more of the flight"
 _AMONG_JUDGINGS = (
     _WHOLE,
     _ADOPTED,
-    _Preference(_COVERS, lambda log: log.run.summary.measured_until, _LIVE_LAG),
     _JUDGED_HERE,
+    _Preference(_COVERS, lambda log: log.run.summary.measured_until, _LIVE_LAG),
     _Preference("a newer release judged it", _release_number),
     _LIVE,
     _Preference(_COVERS, lambda log: log.run.summary.measured_until),

@@ -7,6 +7,7 @@ from itertools import product
 from statistics import median_low
 
 from icuas26_evaluation.jury.conditions import conditions
+from icuas26_evaluation.record.header import SettingValue
 from icuas26_evaluation.record.jury_text import lapse_lines
 from icuas26_evaluation.record.measured import AgvRoute
 from icuas26_evaluation.record.run import Run
@@ -33,7 +34,7 @@ class TableBaseline:
     """How most runs of a table were flown and judged."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
-        values: dict[str, list[object]] = defaultdict(list)
+        values: dict[str, list[SettingValue]] = defaultdict(list)
         for run in runs:
             for name, value in conditions(run.header).items():
                 values[name].append(value)
@@ -101,7 +102,7 @@ class TableBaseline:
             yield Mark("cut short", "cut short")
 
 
-def _commonest(values: list[object]) -> object:
+def _commonest(values: list[SettingValue]) -> SettingValue:
     counts = Counter(map(repr, values))
     return max(values, key=lambda value: counts[repr(value)])
 

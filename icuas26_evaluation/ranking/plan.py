@@ -10,7 +10,7 @@ from icuas26_evaluation.common.text import printable, shortlist
 from icuas26_evaluation.common.values import as_flag, as_number, as_text
 from icuas26_evaluation.common.yaml_file import Yaml, read_yaml
 from icuas26_evaluation.jury.conditions import DEFAULTS
-from icuas26_evaluation.jury.ledger_file import find_root
+from icuas26_evaluation.jury.ledger_file import absolute
 from icuas26_evaluation.jury.teams import team_key
 from icuas26_evaluation.ranking.scenario import FlownScenario
 from icuas26_evaluation.ranking.scoring_file import parse_scoring
@@ -88,10 +88,12 @@ class Plan:
             yield f"it has {'; '.join(map(str, changes))} for {scenario.title}"
 
 
-def read_plan(root: Path) -> Plan | None:
-    """The plan of this results folder, if it has one."""
-    path = root / PLAN
+def read_plan(folder: Path) -> Plan | None:
+    """The plan in this folder, if it has one."""
+    path = folder / PLAN
     if not os.path.lexists(path):
+        if os.path.lexists(misnamed := path.with_suffix(".yml")):
+            raise InputError(f"{misnamed}: must be named {PLAN}")
         return None
     try:
         keys = _mapping(read_yaml(path), "the plan", ("teams", "scenarios", "scoring"))
@@ -107,7 +109,8 @@ def read_plan(root: Path) -> Plan | None:
 
 def plan_warnings(settings: Settings, results_dir: Path) -> list[str]:
     """Before a flight: why it would have to wait for the jury. A bad plan stops no flight."""
-    root = find_root(results_dir) or results_dir
+    folders = absolute(results_dir), *absolute(results_dir).parents
+    root = next((up for up in folders if os.path.lexists(up / PLAN)), results_dir)
     try:
         plan = read_plan(root)
     except InputError as error:

@@ -1,17 +1,15 @@
 """The jury's list: all that must be settled before the standings are final."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from icuas26_evaluation.jury.apply import decisions_in
 from icuas26_evaluation.jury.conditions import conditions
-from icuas26_evaluation.jury.entries import Doubt, Entered
+from icuas26_evaluation.jury.entries import Doubt
 from icuas26_evaluation.jury.flights import generation
 from icuas26_evaluation.jury.ledger import Ledger
 from icuas26_evaluation.jury.teams import teams_differ
 from icuas26_evaluation.ranking.flights import FlightLogs
 from icuas26_evaluation.ranking.reading import Results, RuledLog
-from icuas26_evaluation.record.jury import Jury, Outcome
 from icuas26_evaluation.record.verdict import Status
 
 
@@ -26,10 +24,8 @@ class Question:
     text: str
 
 
-def questions_on_files(results: Results, flights: Sequence[FlightLogs]) -> Iterator[Question]:
+def questions_on_files(results: Results) -> Iterator[Question]:
     """Logs that are lost or edited, and rulings that came from elsewhere."""
-    if results.is_whole:
-        yield from _lost_logs(results.ledger, flights)
     for name, why in results.unknown_losses.items():
         yield Question("", name, f"A log is lost ({why}). If it is no run, move its files away.")
     for name, rulings in results.offers.items():
@@ -39,6 +35,12 @@ def questions_on_files(results: Results, flights: Sequence[FlightLogs]) -> Itera
     for log in results.logs:
         if log.unsynced:
             yield _about(log, "Its text log was edited. Sync it, or undo the edit.")
+
+
+def question_on_lost(log: RuledLog) -> Question:
+    return _about(
+        log, "Its log is lost or damaged. Judge its recording again, or void or annul it."
+    )
 
 
 def questions_on_flight(found: FlightLogs, ledger: Ledger) -> Iterator[Question]:
@@ -58,6 +60,8 @@ def questions_on_flight(found: FlightLogs, ledger: Ledger) -> Iterator[Question]
     elif not log.run.whole:
         yield _about(log, "Its JSON log is cut short. Judge its recording again.")
     texts = [*_conflicts(found), *_doubts(found, log, ledger)]
+    if verdict.valid and not verdict.ruled:
+        texts += _lost_verdicts(log, found, ledger)
     yield from (_about(log, text) for text in dict.fromkeys(texts))
 
 
@@ -118,25 +122,12 @@ def _conflicts(found: FlightLogs) -> Iterator[str]:
             yield f"It is void, but {log.name} of the same flight is valid. Rule on this log."
 
 
-def _lost_logs(ledger: Ledger, flights: Sequence[FlightLogs]) -> Iterator[Question]:
-    """Losing a log must not take a run out of the standings, nor a crash out of a run."""
-    present = {found.flight: found for found in flights}
-    for flight in dict.fromkeys(ledger.flight_of(capture) for capture in list(ledger.logs)):
-        jury = Jury(decisions_in(ledger.rulings_on(flight)))
-        outcome = jury.on_status.outcome if jury.on_status else None
-        logs = [log for log in ledger.logs_of(flight) if log.conditions]
-        if not logs or outcome is Outcome.ANNUL or flight.spans or flight.is_split:
-            continue
-        found = present.get(flight)
-        if found is None or found.counted is None:
-            text = "Its log is lost or damaged. Judge its recording again, or annul it."
-            yield Question(jury.team or logs[0].team, logs[0].path, text)
-        elif found.counted.run.verdict.valid and not outcome:
-            for log in _lost_crashes(logs, found)[:1]:
-                text = f"{log.path} found this flight void, and is lost. Restore it, or rule."
-                yield _about(found.counted, text)
-
-
-def _lost_crashes(logs: list[Entered], found: FlightLogs) -> list[Entered]:
+def _lost_verdicts(counted: RuledLog, found: FlightLogs, ledger: Ledger) -> Iterator[str]:
+    """Replacing or losing one log of a flight must not take a crash out of it."""
+    own = [log for log in ledger.logs_of(found.flight) if log.conditions and not log.arrived]
     captures = {log.run.header.capture for log in found.logs}
-    return [log for log in logs if log.void and log.capture not in captures]
+    if counted.arrived and any(log.judging == counted.run.header.judging for log in own):
+        yield "It differs from the log that was judged here. Judge its recording again, or rule."
+    for log in own:
+        if log.void and (counted.arrived or log.capture not in captures):
+            yield f"{log.path} found this flight void. Restore that log, or rule."

@@ -11,7 +11,7 @@ from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.jury.apply import apply
 from icuas26_evaluation.jury.entries import JuryEntry
 from icuas26_evaluation.jury.ledger import Ledger
-from icuas26_evaluation.jury.ledger_file import LEDGER, absolute, find_root
+from icuas26_evaluation.jury.ledger_file import LEDGER, find_root
 from icuas26_evaluation.jury.log_copies import unsynced_warning
 from icuas26_evaluation.jury.log_files import FolderContents, Log
 from icuas26_evaluation.jury.results_folder import open_results
@@ -34,7 +34,7 @@ class RuledLog:
     arrived: bool = False
     """Whether it was put in the folder, as opposed to being judged there."""
     lost: str = ""
-    """For an episode that left no log, why. `run` then stands in for it."""
+    """For a run that has no log, why. `run` then stands in for it."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ class Results:
     """What `rank`, `publish` and `compare` read."""
 
     folder: Path
-    is_whole: bool
-    """False for a part of a larger results folder."""
+    root: Path
+    """The results folder that it is, or is in."""
     ledger: Ledger
     logs: list[RuledLog]
     offers: dict[str, list[JuryEntry]]
@@ -67,7 +67,8 @@ def read_results(
         raise InputError(f"{folder}: not a folder")
     with open_results(folder) as results:
         contents = results.scan(folder, trim)
-        if save and (not results.is_new or any(map(_needs_a_ledger, contents.logs))):
+        loose = [log for log in contents.logs if results.is_new and _needs_a_ledger(log)]
+        if save and (loose or not results.is_new):
             with suppress(InputError):  # a read-only folder gives the same answers each time
                 results.save()
         ledger, episodes = results.ledger, read_statuses(contents.files)
@@ -91,12 +92,22 @@ def read_results(
     losses = {name(path): why for path, why in lost.items() if not _is_judged(path, contents)}
     left_out = [f"{name(path)}: {why}" for path, why in _unreadable(contents)]
     left_out += [why for file, why in losses.items() if not (folder / file).exists()]
+    if any(log.run.header.judged_at for log in loose):
+        left_out.append(f"{LEDGER}: was missing; any rulings on teams, joins and splits are lost")
     if results.file.cut_line:
         left_out.append(f"{LEDGER}: its last line was cut short, and is passed over")
     unplayed = runs_without_log(episodes, {log.path for log in logs})
-    is_whole = results.root == absolute(folder)
     return Results(
-        folder, is_whole, ledger, logs, offers, losses, left_out, episodes, unplayed, contents.files
+        folder,
+        results.root,
+        ledger,
+        logs,
+        offers,
+        losses,
+        left_out,
+        episodes,
+        unplayed,
+        contents.files,
     )
 
 

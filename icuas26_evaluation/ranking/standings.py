@@ -8,11 +8,18 @@ from pathlib import Path
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.text import printable, shortlist
 from icuas26_evaluation.jury.deciding import team_decisions
+from icuas26_evaluation.jury.ledger_file import absolute
 from icuas26_evaluation.jury.teams import team_key
 from icuas26_evaluation.ranking.flights import FlightLogs, find_flights
+from icuas26_evaluation.ranking.lost import lost_episodes, lost_flights
 from icuas26_evaluation.ranking.placing import Placing, place_runs
 from icuas26_evaluation.ranking.plan import PLAN, Plan, read_plan
-from icuas26_evaluation.ranking.questions import Question, questions_on_files, questions_on_flight
+from icuas26_evaluation.ranking.questions import (
+    Question,
+    question_on_lost,
+    questions_on_files,
+    questions_on_flight,
+)
 from icuas26_evaluation.ranking.reading import Results, RuledLog, read_results
 from icuas26_evaluation.ranking.scenario import FlownScenario, Scenarios
 from icuas26_evaluation.ranking.scoring_file import read_scoring, usual_scoring
@@ -25,11 +32,7 @@ from icuas26_evaluation.ranking.tables import (
 )
 from icuas26_evaluation.record.jury import Outcome
 from icuas26_evaluation.record.jury_text import lapse_lines
-from icuas26_evaluation.record.measured import Measured
-from icuas26_evaluation.record.run import conclude
-from icuas26_evaluation.record.run_status import PlayState
 from icuas26_evaluation.record.score import Scoring
-from icuas26_evaluation.record.verdict import Status
 
 _MOST_NAMED = 10
 
@@ -121,14 +124,14 @@ def rank_folder(folder: Path, scoring_file: str = "") -> Standings:
     """Changes no log. Raises InputError if there is nothing to rank, or the rules are unusable."""
     named = read_scoring(scoring_file) if scoring_file else None
     results = read_results(folder, save=True)
-    plan = read_plan(folder) if results.is_whole else None
-    results, episodes_left_out = _of_one_kind(results, plan)
+    plan = read_plan(folder)
+    real = [log for log in results.logs if not log.run.header.practice]
+    is_real = bool(real or plan or any(results.ledger.logs.values()))
+    episodes = len(results.logs) - len(real) if is_real else 0
+    results = replace(results, logs=real) if is_real else results
     flights = find_flights(results)
-    questions = [
-        *(asked for found in flights for asked in questions_on_flight(found, results.ledger)),
-        *questions_on_files(results, flights),
-    ]
-    if not (results.logs or plan or any(question.team for question in questions)):
+    lost = list(lost_flights(results, flights) if is_real else lost_episodes(results))
+    if not (results.logs or lost or plan):
         lines = [f"{folder}: holds no JSON log to rank", *results.left_out[:_MOST_NAMED]]
         raise InputError("\n  ".join(map(printable, lines)))
 
@@ -138,13 +141,17 @@ def rank_folder(folder: Path, scoring_file: str = "") -> Standings:
         scoring, source = named, Path(scoring_file).name
     elif plan and plan.scoring:
         scoring, source = plan.scoring, PLAN
+    notes = list(_notes(flights, counted, scoring, episodes))
+    counted += lost
     names = _TeamNames(plan, [*counted, *(log for found in flights for log in found.what_ifs)])
     scenarios = Scenarios(log.run.header for log in (*counted, *results.logs))
     placing = place_runs(plan, counted, scenarios) if plan else Placing(outside=counted)
     flown = _by_scenario(placing.outside, scenarios)
     planned = plan.scenarios if plan else ()
     known = [*flown, *(scenario.scenario for scenario in planned)]
-    maker = TableMaker(scoring, names.shown, known, plan.teams if plan else ())
+    penalties = _penalties(results, names)
+    disqualified = {penalty.team for penalty in penalties if penalty.disqualified}
+    maker = TableMaker(scoring, names.shown, known, plan.teams if plan else (), disqualified)
     kind = TableKind.UNPLANNED if plan else TableKind.SCENARIO
     tables = _busiest_first(maker.table(kind, key, logs) for key, logs in flown.items())
     unplanned = tables if plan else []
@@ -155,12 +162,15 @@ def rank_folder(folder: Path, scoring_file: str = "") -> Standings:
         ]
     what_ifs = _what_ifs(flights, scenarios, maker)
 
-    questions += placing.questions if plan else _unequal_scenarios(tables)
-    questions = [replace(asked, team=names.shown(asked.team)) for asked in questions]
-    penalties = _penalties(results, names)
+    is_whole = results.root == absolute(folder)
     teams = [row.team for table in (*tables, *unplanned, *what_ifs) for row in table.standings]
-    teams += [question.team for question in questions if question.team]
-    notes = [*names.notes, *episodes_left_out, *_notes(flights, counted, scoring)]
+    questions = [
+        *(asked for found in flights for asked in questions_on_flight(found, results.ledger)),
+        *(question_on_lost(log) for log in lost if is_real and not log.run.verdict.ruled),
+        *questions_on_files(results),
+        *(placing.questions if plan else _unequal_scenarios(tables)),
+        *(_stray(penalty) for penalty in penalties if is_whole and penalty.team not in teams),
+    ]
     problems = [f"Not ranked: {sentence}" for sentence in results.left_out]
     problems += [f"{log.name}: {log.unsynced}" for log in results.logs if log.unsynced]
     return Standings(
@@ -169,8 +179,8 @@ def rank_folder(folder: Path, scoring_file: str = "") -> Standings:
         unplanned=unplanned,
         what_ifs=what_ifs,
         penalties=penalties,
-        questions=questions,
-        notes=notes,
+        questions=[replace(asked, team=names.shown(asked.team)) for asked in questions],
+        notes=[*names.notes, *notes],
         problems=problems,
         scoring=scoring,
         scoring_source=source,
@@ -198,29 +208,6 @@ class _TeamNames:
 
     def shown(self, spelling: str) -> str:
         return self._names.get(team_key(spelling), spelling)
-
-
-def _of_one_kind(results: Results, plan: Plan | None) -> tuple[Results, list[str]]:
-    """The real runs or, in a folder that never had any, the practice episodes; and a note."""
-    real = [log for log in results.logs if not log.run.header.practice]
-    if real or plan or any(results.ledger.logs.values()):
-        count = len(results.logs) - len(real)
-        note = f"{count} practice episode(s) are left out: they are not ranked with real runs."
-        return replace(results, logs=real), [note] if count else []
-    played_in = {log.run.header.world: log.run.header for log in results.logs}
-    lost = []
-    for folder, episode in results.unplayed.items():
-        if episode.state is not PlayState.NOT_PLAYED:
-            # Its world may have been generated only in the process that was lost.
-            arena = played_in.get(episode.header.world, episode.header)
-            name = str(folder.relative_to(results.folder))
-            header = replace(
-                episode.header, flight=name, world_files=arena.world_files, layout=arena.layout
-            )
-            run = conclude(header, (), Measured())
-            run = replace(run, verdict=replace(run.verdict, status=Status.VOID, valid=False))
-            lost.append(RuledLog(folder, name, run, lost=episode.why or "it left no log"))
-    return replace(results, logs=[*results.logs, *lost]), []
 
 
 def _by_scenario(
@@ -283,6 +270,11 @@ def _penalties(results: Results, names: _TeamNames) -> list[Penalty]:
     ]
 
 
+def _stray(penalty: Penalty) -> Question:
+    remedy = "Give it to the team's present name, and withdraw this one."
+    return Question("", "", f"{penalty} No run has that team any more. {remedy}")
+
+
 def _overall(
     tables: Sequence[RankingTable], teams: Iterable[str], penalties: Sequence[Penalty]
 ) -> list[OverallPlace]:
@@ -304,7 +296,11 @@ def _overall(
     ]
 
 
-def _notes(flights: list[FlightLogs], counted: list[RuledLog], scoring: Scoring) -> Iterator[str]:
+def _notes(
+    flights: list[FlightLogs], counted: list[RuledLog], scoring: Scoring, episodes: int
+) -> Iterator[str]:
+    if episodes:
+        yield f"{episodes} practice episode(s) are left out: they are not ranked with real runs."
     for log in counted:
         yield from (f"{log.name}: {line}" for line in lapse_lines(log.run))
     if names := [f.what_ifs[0].name for f in flights if f.what_ifs and not f.counted]:

@@ -6,7 +6,7 @@ the average of its places.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
@@ -145,6 +145,7 @@ class TableMaker:
     """From any spelling of a team to the one that is shown."""
     scenarios: Sequence[FlownScenario]
     planned_teams: Sequence[str]
+    disqualified: Container[str]
 
     def table(
         self,
@@ -165,7 +166,8 @@ class TableMaker:
             entry = self._entry(log, longest, baseline)
             teams[entry.team].append(entry)
         standings = [self._standing(kind, team, teams[team], planned) for team in teams]
-        averages = {row.team: row.average for row in standings if row.average is not None}
+        eligible = (row for row in standings if row.team not in self.disqualified)
+        averages = {row.team: row.average for row in eligible if row.average is not None}
         ranks = ranks_of(averages) if kind is TableKind.SCENARIO else {}
         standings.sort(key=lambda row: (-averages.get(row.team, -1.0), team_key(row.team)))
         what_if = list(map(str, logs[0].run.what_if)) if kind is TableKind.WHAT_IF else []

@@ -80,6 +80,23 @@ def test_the_latest_word_of_the_jury_holds_and_rulings_follow_their_own_log(tmp_
     command("rule", *logs, "--separate", *WHY)
     assert runs(tmp_path) == ([("A", "valid"), ("A", "void")], False)
     assert load_run(logs[1]).verdict.valid
+    command("rule", *logs, "--join", *WHY)
+    command("rule", logs[1], "--withdraw", 1, *WHY)
+    command("rule", *logs, "--separate", *WHY)
+    assert runs(tmp_path) == ([("A", "valid")] * 2, False)
+
+
+def test_the_parts_of_a_split_keep_the_team_and_drop_no_ruling(tmp_path, command):
+    first, second = never_done("A", 1), never_done("A", 2)
+    bag = bags.write_bag(tmp_path / "bag", [*messages_of(first), *messages_of(second, 12)])
+    command("judge", bag, *WORLD, "--set", "team_name=A", "--out", tmp_path / "results")
+    (log,) = tmp_path.glob("results/*.json")
+    command("rule", log, "void", *WHY)
+    assert "withdraw its rulings first" in command("rule", log, "--split", 12, *WHY, status=2)
+    command("rule", log, "--withdraw", 1, *WHY)
+    command("rule", log, "--split", 12, *WHY)
+    assert runs(log.parent) == ([("A", "valid")] * 2, False)
+    assert "split already" in command("rule", log, "--split", 12, *WHY, status=2)
 
 
 @pytest.mark.parametrize("noise", [None, 1])

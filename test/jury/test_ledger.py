@@ -159,15 +159,6 @@ def test_a_lost_log_keeps_its_team_and_its_rulings(fate, results, tmp_path, comm
     assert ranks(results) == ({"B": 1, "A": None}, False)
 
 
-def test_a_run_whose_files_are_gone_for_good_can_be_annulled(results, command):
-    log = log_of(results, "A")
-    for path in results.glob(f"{log.stem}.*"):
-        path.unlink()
-    assert "annul the run" in command("rule", log, "valid", *WHY, status=2)
-    command("rule", log, "annul", *WHY)
-    assert ranks(results) == ({"B": 1}, False)
-
-
 def test_a_recording_that_the_ledger_never_saw_waits_to_be_judged(results, tmp_path, command):
     recording = mission("C", noise=7).write_logs(tmp_path / "elsewhere", "C").with_suffix(".mcap")
     shutil.copy(recording, results / "found.mcap")
@@ -278,3 +269,73 @@ def test_a_text_log_alone_gets_its_team_from_its_name(name, team, world, tmp_pat
     (tmp_path / f"{name}.txt").write_text(CRASH)
     header = sync(tmp_path / f"{name}.txt").run.header
     assert (header.team, header.world) == (team, world)
+
+
+@pytest.mark.parametrize("folder", [".", "day1"])
+@pytest.mark.parametrize(("outcome", "share"), [("void", 0.5), ("annul", 1)])
+def test_a_run_whose_files_are_gone_holds_its_place_until_it_is_annulled(
+    folder, outcome, share, results, command
+):
+    day = results / folder
+    mission("C", noise=7, finds=3).write_logs(day, "good")
+    alone = next(place.total for place in rank_folder(day).overall if place.team == "C")
+    log = mission("C", noise=8, ending="crash").write_logs(day, "bad").with_suffix(".json")
+    for path in day.glob(f"{log.stem}.*"):
+        path.unlink()
+
+    def figure():
+        standings = rank_folder(day)
+        total = next(place.total for place in standings.overall if place.team == "C")
+        return pytest.approx(total / alone, abs=0.001), standings.provisional
+
+    assert figure() == (0.5, True)
+    assert "annul the run" in command("rule", log, "valid", *WHY, status=2)
+    command("rule", log, outcome, *WHY)
+    assert figure() == (share, False)
+
+
+@pytest.mark.parametrize("place", ["a/copy.json", "in place"])
+def test_a_log_with_its_crash_edited_out_wins_nothing(place, results):
+    log = mission("C", noise=7, finds=5, ending="crash").write_logs(results, "C")
+    document = json.loads(log.with_suffix(".json").read_text())
+    document["events"] = [event for event in document["events"] if event["code"] != "X2"]
+    document["summary"]["in_air"] = []
+    forged = log.with_suffix(".json") if place == "in place" else results / place
+    forged.parent.mkdir(exist_ok=True)
+    forged.write_text(json.dumps(document))
+    log.unlink()
+    assert load_run(forged).verdict.valid
+    places, provisional = ranks(results)
+    assert provisional if place == "in place" else (places["C"], provisional) == (None, False)
+
+
+def test_an_accepted_ledger_cannot_be_sent_again_with_more(results, judge_bag, tmp_path, command):
+    theirs = judge_bag(tmp_path / "theirs")
+    command("rule", theirs, "--deduct", 1, *WHY)
+    inside = shutil.copytree(theirs.parent, results / "theirs")
+    command("rule", inside / "rulings.jsonl", "--accept", *WHY)
+    command("rule", inside / theirs.name, "void", *WHY)
+    command("rule", theirs, "valid", "--reason", "We say so")
+    shutil.copytree(theirs.parent, inside, dirs_exist_ok=True)
+    assert ranks(results) == ({"A": 1, "B": 2, "C": None}, True)
+
+
+def test_a_plan_makes_one_results_folder_of_several(results, judge_bag, command):
+    log = judge_bag(results.parent / "day2")
+    command("rule", log, "void", *WHY)
+    command("plan", results.parent)
+    command("rule", judge_bag(results.parent / "again"), "valid", *WHY)
+    assert judge(log.with_suffix(".mcap")).verdict.valid
+    assert ranks(results.parent) == ({"C": 1, "A": 2, "B": 3}, False)
+
+
+def test_a_penalty_is_never_lost_in_silence(results, command):
+    command("rule", results, "--team", "A", "void", *WHY)
+    assert [row.rank for row in rank_folder(results).scenarios[0].standings] == [1, None]
+    command("rule", log_of(results, "A"), "--team", "Aeras", *WHY)
+    assert "No run has that team any more" in rank_folder(results).questions[0].text
+    ledger = results / "rulings.jsonl"
+    ledger.write_bytes(bytes(len(ledger.read_bytes())))
+    assert "is no ledger" in command("rank", results, status=2)
+    ledger.unlink()
+    assert "rulings.jsonl: was missing" in command("rank", results)

@@ -166,6 +166,8 @@ def test_no_figure_depends_on_a_targets_error_until_the_scenario_is_closed(
     plan = contest / "contest.yaml"
     plan.write_text(plan.read_text().replace("closed: false", "closed: true"))
     assert figures() >= secret
+    plan.write_text(plan.read_text().replace("scenarios:\n", "scenarios:\n  - world: pillars_1\n"))
+    assert figures().isdisjoint(secret)
 
 
 def test_rank_leaves_no_report_of_the_first_release(contest, command):

@@ -59,7 +59,7 @@ class RunFinder:
 
     def _flown(self, results: Results) -> Iterator[FoundRun]:
         root, flights = results.folder, find_flights(results)
-        questions = list(questions_on_files(results, flights))
+        questions = list(questions_on_files(results))
         episodes = {
             log.run.header.flight: episode
             for log in results.logs

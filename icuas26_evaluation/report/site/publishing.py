@@ -1,14 +1,14 @@
 """The published site: the standings, and for each team a folder with its own runs alone.
 
 While a scenario can still be flown, a rival's replay or an exact score would give its targets
-away. So a team's folder has a name that cannot be guessed, nothing links to it, and until the
-scenario is closed the pages show ranks but no points for targets.
+away. So a team's folder has a name that cannot be guessed, nothing links to it, and until every
+scenario in a world is closed the pages show ranks but no points for its targets.
 """
 
 import hmac
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -84,7 +84,10 @@ def publish(standings: Standings, site: Path, *, is_open: bool) -> Published:
     """What-ifs are left out. Pages of an earlier publishing that no longer belong are removed."""
     _refuse_organisers_files(site)
     index, secret = site / "index.html", _secret_of(standings.results.folder)
-    scenarios = [_public_scenario(table, is_open=is_open) for table in standings.scenarios]
+    flyable = {table.scenario.world for table in standings.scenarios if not table.closed}
+    scenarios = [
+        _public_scenario(table, () if is_open else flyable) for table in standings.scenarios
+    ]
     places = [_public_place(place, standings, scenarios) for place in standings.overall]
     homes = {place.team: _team_folder(site, place.team, secret) / "index.html" for place in places}
     shared = {"places": places, "scenarios": scenarios, "provisional": standings.provisional}
@@ -128,10 +131,10 @@ def _team_folder(site: Path, team: str, secret: str) -> Path:
     return next(earlier, site / "teams" / f"{safe_name(team)}-{token}")
 
 
-def _public_scenario(table: RankingTable, *, is_open: bool) -> _PublicScenario:
+def _public_scenario(table: RankingTable, secret_worlds: Container[str]) -> _PublicScenario:
     """Without the hashes that tell two worlds of one name apart: they would confirm a seed."""
     title = without_seed(table.name or table.scenario.title())
-    return _PublicScenario(title, table.rule, shows_scores=is_open or table.closed)
+    return _PublicScenario(title, table.rule, table.scenario.world not in secret_worlds)
 
 
 def _public_place(
@@ -140,7 +143,7 @@ def _public_place(
     results = []
     for table, scenario in zip(standings.scenarios, scenarios, strict=True):
         row = next((row for row in table.standings if row.team == place.team), None)
-        if row is None or row.average is None:
+        if row is None or row.rank is None:
             results.append("\N{EN DASH}")
         else:
             results.append(f"{row.average:.2f}" if scenario.shows_scores else f"rank {row.rank}")
