@@ -9,7 +9,7 @@ import csv
 import io
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -95,17 +95,21 @@ def parse_table(
     text: Sequence[str] = (),
     sparse: Sequence[str] = (),
     first_of: Sequence[str] = (),
+    aliases: Mapping[str, str] | None = None,
     needs_header: bool = True,
 ) -> Table:
     """Cells are finite numbers, except in `text` columns. A gap in a `sparse` column is NaN.
 
     `first_of` are optional names for one thing, and only the first that the table has is read.
+    `aliases` give a column that the table lacks by another name, the likeliest first.
     """
     decode_text(data, source)
     try:
         _check_length(data)
         head = list(islice(_lines(data), MAX_TITLE_LINES))
-        separator, above, header = _find_header(head, required, optional, needs_header)
+        separator, above, header = _find_header(
+            head, required, optional, aliases or {}, needs_header
+        )
         data = _without_repeats(data, head[above - 1] if above and needs_header else "")
         unread = [name for name in first_of if _key(name) in header][1:]
         wanted = [name for name in (*required, *optional) if name not in unread]
@@ -188,7 +192,11 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _find_header(
-    head: list[str], required: Sequence[str], optional: Sequence[str], needed: bool
+    head: list[str],
+    required: Sequence[str],
+    optional: Sequence[str],
+    aliases: Mapping[str, str],
+    needed: bool,
 ) -> tuple[str, int, tuple[str, ...]]:
     """The separator, the number of lines above the first row, and the columns' keys.
 
@@ -200,6 +208,9 @@ def _find_header(
     for (number, line), separator in product(filled, _SEPARATORS):
         cells = _split(line.lstrip("#%").lstrip(" "), separator)  # numpy writes `# t x y z`
         keys = [key if key in known else key.removesuffix("rad") for key in map(_key, cells)]
+        for alias, name in aliases.items():
+            if _key(alias) in keys and _key(name) not in keys:
+                keys[keys.index(_key(alias))] = _key(name)
         if lacking := [name for name in required if _key(name) not in keys]:
             missing = min(missing, lacking, key=len)
         elif separator != " " or set(keys) <= set(known) or _fits(keys, head[number:]):

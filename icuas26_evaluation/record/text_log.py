@@ -43,11 +43,9 @@ class Names:
     def node(self, typed: str) -> str:
         return {"agv": "AGV", "base": "base"}.get(typed.lower()) or self.uav(typed)
 
-    def number(self, typed: str) -> int:
-        digits = re.search(r"\d+$", self.uav(typed))
-        if not digits:
-            raise ValueError(f"{typed} is no UAV's number")
-        return _integer(digits[0])
+    def number(self, typed: str) -> int | str:
+        name = self.uav(typed)
+        return _integer(digits[0]) if (digits := re.search(r"\d+$", name)) else name
 
 
 def _folded(name: str) -> str:

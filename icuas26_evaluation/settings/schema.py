@@ -15,7 +15,8 @@ HARDWARE_MIN_BATTERY = 3.1
 FULL_VOLTAGE = 4.2
 _LOWEST_VOLTAGE = 2.0
 _LOWEST_PERCENT = 5.0
-UAV_NAME = re.compile(r"[A-Za-z]\w{0,40}?\d{1,9}", re.ASCII)
+UAV_NAME = re.compile(r"(?!(?i:agv|base)$)[A-Za-z]\w{0,49}", re.ASCII)
+_FINAL_NUMBER = re.compile(r"\d{1,9}$", re.ASCII)
 _ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
 
@@ -214,7 +215,7 @@ class Settings:
             raise SettingsConflictError(message, "uav_names", "num_robots")
         for uav in self.uav_names:
             if not UAV_NAME.fullmatch(uav):
-                rule = "must start with a letter and end in a number, like cf_1"
+                rule = "must start with a letter, like cf_1, and be neither AGV nor base"
                 _refuse("uav_names", f"{uav!r} {rule}")
         if len(set(map(uav_number, self.uavs))) != self.num_robots:
             cause = "two names end in the same number, which T1 uses to tell UAVs apart"
@@ -237,9 +238,9 @@ def _refuse(name: str, cause: str) -> NoReturn:
     raise SettingsConflictError(f"{name}: {cause}", name)
 
 
-def uav_number(name: str) -> int:
-    """1 for `cf_1`, 231 for `cf231`."""
-    return int(name[len(name.rstrip("0123456789")) :])
+def uav_number(name: str) -> int | str:
+    """1 for `cf_1`, 231 for `cf231`. A name with no number stands for itself."""
+    return int(number[0]) if (number := _FINAL_NUMBER.search(name)) else name
 
 
 def topic_of(template: str, uav: str = "") -> str:

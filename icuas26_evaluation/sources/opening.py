@@ -20,7 +20,7 @@ from icuas26_evaluation.record.header import FlightFile, Origin
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.layers import Resolved, from_mapping, resolve
 from icuas26_evaluation.sources.bags.bag import Bag
-from icuas26_evaluation.sources.bags.files import is_bag_folder
+from icuas26_evaluation.sources.bags.files import is_bag
 from icuas26_evaluation.sources.recording.reader import is_recording
 from icuas26_evaluation.sources.recording.source import RecordingSource
 from icuas26_evaluation.sources.request import Request, Window
@@ -53,7 +53,7 @@ class PoseFileKind(NamedTuple):
 POSE_FILE_KINDS = (
     PoseFileKind(read_table, TABLE_SUFFIXES, claims=is_table, is_flight=has_pose_columns),
     # Last, because a bag may have any name.
-    PoseFileKind(Bag, (".db3", ".mcap"), claims=lambda path: True, is_flight=is_bag_folder),
+    PoseFileKind(Bag, (".db3", ".mcap", ".bag"), claims=lambda path: True, is_flight=is_bag),
 )
 
 

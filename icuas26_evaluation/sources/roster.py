@@ -1,13 +1,16 @@
 """Which names are UAVs, which of them are judged, and which agent each one is.
 
 The live nodes, `check`, bags and tables all ask here. The judged UAVs are the agents from 0, in
-the order of the settings. A stranger is a UAV that flies although the settings leave it out: a
-Crazyflie, or something named like a judged UAV. Anything else with a pose is ignored.
+the order of the settings. A stranger is a UAV that flies although the settings leave it out:
+something that is named like a drone or like a judged UAV, or that has a pose topic as they do.
+Anything else with a pose is ignored.
 """
 
 import re
+import zlib
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from math import inf
 from string import digits
 from typing import NamedTuple
 
@@ -17,8 +20,9 @@ from icuas26_evaluation.edges.samples import POSE, STRANGER, SampleKind
 from icuas26_evaluation.settings.schema import MAX_UAVS, UAV_NAME, uav_number
 
 CRAZYFLIE = re.compile(r"(cf|crazyflie)_?\d{1,9}", re.ASCII | re.IGNORECASE)
-DRONE = re.compile(r"(cf|crazyflie|uav|drone|quad)[a-z_]{0,20}\d{1,9}", re.ASCII | re.IGNORECASE)
+DRONE = re.compile(r"(cf|crazyflie|uav|drone|quad)[a-z_]{0,20}\d{0,9}", re.ASCII | re.IGNORECASE)
 _FIXED_FRAME = re.compile(r"world|map|odom", re.IGNORECASE)
+_NO_VEHICLE = re.compile(r"[au]gv|aruco|marker|target|goal|setpoint", re.IGNORECASE)
 
 
 class PoseOwner(NamedTuple):
@@ -36,28 +40,44 @@ class Roster:
         self._prefixes = {uav.rstrip(digits) for uav in uavs}
         self._numbers = set(map(uav_number, uavs))
 
-    def identify(self, name: str) -> PoseOwner | None:
-        """Whose poses those of this name are. None if they are no UAV's."""
+    def identify(self, name: str, *, own_topic: bool = False) -> PoseOwner | None:
+        """Whose poses those of this name are. None if they are no UAV's.
+
+        A stranger's agent is its number, or else a negative one that stands for its name.
+        """
         if name in self._agents:
             return PoseOwner(POSE, self._agents[name])
-        return PoseOwner(STRANGER, uav_number(name)) if self.is_stranger(name) else None
+        if self.is_stranger(name) and isinstance(number := uav_number(name), int):
+            return PoseOwner(STRANGER, number)
+        if self.is_stranger(name) or (own_topic and may_be_uav(name)):
+            return PoseOwner(STRANGER, ~zlib.crc32(name.encode()))
+        return None
 
     def is_stranger(self, name: str) -> bool:
-        """Whether this is a UAV that is not judged."""
-        if name in self._agents or not UAV_NAME.fullmatch(name):
-            return False
-        return bool(CRAZYFLIE.fullmatch(name)) or name.rstrip(digits) in self._prefixes
+        """Whether its name shows that this is a UAV that is not judged."""
+        is_named_so = DRONE.fullmatch(name) or name.rstrip(digits) in self._prefixes
+        return bool(is_named_so) and name not in self._agents
 
-    def is_further_uav(self, name: str) -> bool:
-        """A stranger with a new number. One UAV may be cf_1 in topics and cf1 in motion capture."""
-        return self.is_stranger(name) and uav_number(name) not in self._numbers
+    def has_number_of(self, name: str) -> bool:
+        """One UAV may be cf_1 in topics and cf1 in motion capture."""
+        return uav_number(name) in self._numbers
+
+
+def may_be_uav(name: str) -> bool:
+    """Whether the name is well formed, and not that of a marker, a goal or a ground vehicle."""
+    return bool(UAV_NAME.fullmatch(name)) and not _NO_VEHICLE.match(name)
 
 
 def ordered_uavs(names: Sequence[str], source: object) -> tuple[str, ...]:
     """The UAVs that were found in a file, in the order of their numbers."""
     if len(names) > MAX_UAVS:
         raise InputError(f"{source}: has {len(names)} UAVs, over the limit of {MAX_UAVS}")
-    return tuple(sorted(names, key=lambda name: (uav_number(name), name)))
+    return tuple(sorted(names, key=_sort_key))
+
+
+def _sort_key(name: str) -> tuple[float, str]:
+    number = uav_number(name)
+    return number if isinstance(number, int) else inf, name
 
 
 def fit_to_request(
@@ -83,13 +103,18 @@ def not_judged_notes(names: Iterable[str]) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def body_name(frame: str) -> str:
-    """`cf7` for the frames `cf7`, `vicon/cf7` and `cf7/base_link`; empty for `cf7/odom`."""
+def body_name(frame: str, known: tuple[str, ...] = ()) -> str:
+    """`cf7` for the frames `cf7`, `vicon/cf7` and `cf7/base_link`; empty for `cf7/odom`.
+
+    Most frames are no bodies, so a name must be `known`, a drone's, or end in a number.
+    """
     name = frame.removesuffix("/base_link").removesuffix("_base_link").rpartition("/")[2]
-    return name if UAV_NAME.fullmatch(name) and not _FIXED_FRAME.match(name) else ""
+    is_numbered = UAV_NAME.fullmatch(name) and name[-1].isdigit() and not _FIXED_FRAME.match(name)
+    return name if is_numbered or name in known or DRONE.fullmatch(name) else ""
 
 
 def owner_of_topic(topic: str) -> str:
-    """`cf7` for `/cf7/odom` and `/lab2/cf7/odometry`. Empty if no part could be a UAV's name."""
-    parts = [part for part in topic.split("/") if body_name(part)]
-    return next(filter(DRONE.fullmatch, parts), parts[0] if parts else "")
+    """`cf7` for `/cf7/odom` and `/lab2/cf7/odometry`, `tello` for `/tello/odom`, else `robot`."""
+    parts = topic.split("/")[1:]
+    likeliest_first = [*filter(DRONE.fullmatch, parts), *filter(body_name, parts), *parts[:-1]]
+    return next(iter(likeliest_first), "robot")

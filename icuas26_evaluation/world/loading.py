@@ -1,7 +1,10 @@
 """A World from its files' bytes alone, so that a recording is judged alike on any machine."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
+import numpy as np
+
+from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.bounds import default_bounds
@@ -16,9 +19,9 @@ from icuas26_evaluation.world.maps.obstacles import with_mapped_obstacles, with_
 from icuas26_evaluation.world.maps.octomap_file import parse_map
 from icuas26_evaluation.world.markers import MAX_MARKERS, Marker, parse_marker_csv
 from icuas26_evaluation.world.model import Rectangle, World
-from icuas26_evaluation.world.packages import EMPTY
+from icuas26_evaluation.world.packages import EMPTY_WORLDS
 from icuas26_evaluation.world.problems import LoadProblems
-from icuas26_evaluation.world.sdf.bodies import bodies_of
+from icuas26_evaluation.world.sdf.bodies import bodies_of, with_endless_planes
 from icuas26_evaluation.world.sdf.layout import SdfLayout, read_layout
 from icuas26_evaluation.world.sdf.markers import markers_of
 from icuas26_evaluation.world.sdf.mistakes import check_mistakes
@@ -74,8 +77,10 @@ def _with_obstacles(
     if file := files.files.get("map"):
         voxels = parse_map(file.data, file.path)
         world = replace(world, bounds=world.bounds or default_bounds(voxels, world, problems))
+        bodies = with_endless_planes(bodies, _corners(world))
         return with_mapped_obstacles(world, voxels, file.path, bodies, lowest, problems)
 
+    bodies = with_endless_planes(bodies, _corners(world))
     world = with_voxelised_obstacles(world, bodies, lowest, problems)
     if world.voxels is None:
         _check_open_space(files, problems)
@@ -85,6 +90,12 @@ def _with_obstacles(
     return world
 
 
+def _corners(world: World) -> Floats:
+    """Of the base and the bounds, on the floor."""
+    areas = [world.base, world.bounds or world.base]
+    return np.column_stack([np.reshape([astuple(area) for area in areas], (4, 2)), np.zeros(4)])
+
+
 def _base(files: WorldFiles, charging: Charging, settings: Settings) -> Rectangle:
     if settings.charging_area:
         return Rectangle(*settings.charging_area)
@@ -92,7 +103,7 @@ def _base(files: WorldFiles, charging: Charging, settings: Settings) -> Rectangl
         return charging.base
     if "charging" in files.files:
         raise InputError(f"{files.files['charging'].path}: has no charging_area")
-    if files.name == EMPTY:
+    if files.name in EMPTY_WORLDS:
         return EMPTY_BASE
     raise InputError(
         f"world {files.name}: there is no config/charging_{files.name}.yaml, "
@@ -111,7 +122,7 @@ def _markers(files: WorldFiles, layout: SdfLayout, problems: LoadProblems) -> di
 
 
 def _check_open_space(files: WorldFiles, problems: LoadProblems) -> None:
-    if files.name == EMPTY:
+    if files.name in EMPTY_WORLDS:
         return
     if "sdf" not in files.files:
         raise InputError(

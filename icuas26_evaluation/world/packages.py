@@ -7,8 +7,8 @@ from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.shipped import shipped_dir
 
 COMPETITION = "icuas26_competition"
-EMPTY = "empty"
-"""The world that needs no files."""
+EMPTY_WORLDS = ("empty", "NONE")
+"""The worlds that need no files. The organisers' own logs name the second."""
 SDF_ENDINGS = ("_world.sdf", ".sdf", ".world")
 # scripts/env/workspace.sh looks for the same layout.
 _SOURCE_LAYOUT = ("package.xml", "config", "worlds", "startup/*_setup.sh")
@@ -36,12 +36,12 @@ def search_packages(competition_dir: str) -> list[Path]:
 
 def package_of(world: str, packages: list[Path]) -> Path:
     """The first of the packages that has a world of this name."""
-    known = {EMPTY}
+    known = {EMPTY_WORLDS[0]}
     for package in packages:
         if world in (names := _world_names(package)):
             return package
         known |= names
-    if world == EMPTY:
+    if world in EMPTY_WORLDS:
         return packages[0]
     cause = f"there is no world {world[:60]!r}"
     if not world:

@@ -13,11 +13,15 @@ from icuas26_evaluation.referee.event_queue import EventQueue
 from icuas26_evaluation.settings import Settings
 
 _MOVED = 0.5
+_AIRBORNE = GROUND_HEIGHT + REST_RADIUS
 _MOST_STRANGERS = 20
 
 
 class StrangerRule:
-    """It flies if it is above the ground. A real spare may lie on a table, so it must move too."""
+    """It flies if it is above the ground. A real spare may lie on a table, so it must move too.
+
+    One with a negative number may be no drone at all, so it must climb or descend.
+    """
 
     def __init__(self, settings: Settings, queue: EventQueue) -> None:
         self.blind_spots: list[BlindSpot] = []
@@ -29,8 +33,12 @@ class StrangerRule:
     def take_pose(self, time: float, number: int, pose: Point) -> None:
         if number in self._flying or not usable(*pose) or len(self._flying) >= _MOST_STRANGERS:
             return
-        moved = dist(self._first_poses.setdefault(number, pose), pose) > _MOVED
-        if pose[2] > GROUND_HEIGHT + REST_RADIUS and (moved or not self._hardware):
+        first = self._first_poses.setdefault(number, pose)
+        if number < 0:
+            flies = abs(pose[2] - first[2]) > _AIRBORNE
+        else:
+            flies = pose[2] > _AIRBORNE and (dist(first, pose) > _MOVED or not self._hardware)
+        if flies:
             self._flying.add(number)
             self._queue.add(Kind.STRANGER, Finding(time, position=pose), count=number)
             self.blind_spots.append(ReviewReason.STRANGER_FLEW.at(time, number=number))

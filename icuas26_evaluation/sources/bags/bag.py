@@ -12,13 +12,14 @@ import numpy as np
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.text import shortlist
+from icuas26_evaluation.edges.messages import LARGEST_VALUE
 from icuas26_evaluation.edges.samples import POSE
-from icuas26_evaluation.settings.schema import Settings, topic_of
+from icuas26_evaluation.settings.schema import MAX_UAVS, Settings, topic_of
 from icuas26_evaluation.sources.bags.decoding import DELAY
 from icuas26_evaluation.sources.bags.files import find_files
 from icuas26_evaluation.sources.bags.ordering import OrderedRows, Spool
 from icuas26_evaluation.sources.bags.storage import NotABagError, StorageFile
-from icuas26_evaluation.sources.bags.topics import BagTopic, TopicIndex
+from icuas26_evaluation.sources.bags.topics import READ_AS, BagTopic, TopicIndex
 from icuas26_evaluation.sources.bags.uavs import find_uavs
 from icuas26_evaluation.sources.request import Window, empty_window_error
 from icuas26_evaluation.sources.ros.topics import (
@@ -31,9 +32,10 @@ from icuas26_evaluation.sources.ros.topics import (
     UAV_POSES,
     run_topics,
 )
-from icuas26_evaluation.sources.roster import Roster
+from icuas26_evaluation.sources.roster import Roster, body_name, owner_of_topic
 from icuas26_evaluation.sources.source import HeardFlight, PoseFile
 from icuas26_evaluation.sources.ticker import IGNORE, NonSample, Rows, TopicRoute
+from icuas26_evaluation.sources.units import Track, check_positions
 
 _MODE_BY_BATTERY_ROLE = {BATTERIES: "sim", STATUSES: "hardware"}
 _DISCOVERY_TIME = 5.0  # s within which the recorder meets the publishers that were there before it
@@ -64,6 +66,8 @@ class Bag(PoseFile):
             raise self._no_poses_error(path, settings)
         self.started_at, self.row_count, self.part = rows.started_at, rows.length, rows.part
         self.suggested_mode = self._mode_of_batteries()
+        if not self.suggested_mode:
+            self._check_units(path)
         self.heard_flights = self._heard_flights()
         self.choices += self._found.choices()
         self._add_notes()
@@ -123,14 +127,47 @@ class Bag(PoseFile):
         ]
         framed = [topic for topic in self._topics if topic.has_framed_poses]
         if bodies := sorted({topic.uav[:60] for topic in framed if topic.uav and topic.heard}):
-            sentences.append(
-                f"It has poses of {shortlist(bodies)}; "
-                "a UAV's name must end in a number, and be in uav_names if set."
-            )
+            sentences.append(f"It has poses of {shortlist(bodies)}; uav_names chooses the UAVs.")
         elif framed:
-            examples = "/cf1/odom, cf1 and cf1/base_link"
-            sentences.append(f"No topic or child frame there names a UAV, as {examples} do.")
+            sentences.append("To read a child frame as a UAV, give its name in uav_names.")
+        templates = {
+            _pose_template(topic.name): None
+            for topic in recorded
+            if READ_AS.get(topic.message_type, topic.message_type) == UAV_POSES.message_type
+            and not topic.usable
+        }
+        if options := shortlist([f"--set 'pose_topic={template}'" for template in templates]):
+            sentences.append(f"To read the topics that look like poses, give one of: {options}.")
         return InputError(" ".join(sentences))
+
+    def _check_units(self, path: Path) -> None:
+        """A bag with batteries is not checked: it comes from a stack whose units are known."""
+        uav_of = np.full(len(self._topics) + 2, -1)
+        for topic in self._topics:
+            if topic.uav in self.uavs and self._has_poses_of(topic, topic.uav):
+                uav_of[topic.number] = self.uavs.index(topic.uav)
+        thinned = []
+        for rows in self._rows():
+            uavs = uav_of[rows["topic"]]
+            tenths = np.floor(rows["time"] * 10) * (MAX_UAVS + 1) + uavs
+            kept = np.unique(tenths, return_index=True)[1]
+            thinned.append(
+                np.column_stack([uavs[kept], rows["time"][kept], rows["values"][kept, :3]])
+            )
+        poses = np.concatenate(thinned)
+        poses = poses[(np.abs(poses[:, 2:]) < LARGEST_VALUE).all(axis=1)]
+        tracks = (poses[poses[:, 0] == uav] for uav in range(len(self.uavs)))
+        try:
+            check_positions([Track(track[:, 1], track[:, 2:]) for track in tracks])
+        except ValueError as error:
+            raise InputError(f"{path}: {error}") from error
+
+    def _has_poses_of(self, topic: BagTopic, uav: str) -> bool:
+        """Poses that came before their frame's transform count only if that one is static."""
+        frames = self._topics.frames
+        if topic.role is UAV_POSES and topic.uav == uav:
+            return not frames.has_parent(topic.frame) or frames.is_fixed(topic.frame)
+        return topic is self._found.poses.get(uav)
 
     def _routes(self, settings: Settings) -> Iterator[TopicRoute]:
         """For undecodable messages, for each topic, and last for stale messages."""
@@ -145,23 +182,37 @@ class Bag(PoseFile):
         flying = {*self.uavs, *self._found.strangers, *settings.uavs}
         yield IGNORE
         for topic in self._topics:
-            is_best_pose = topic.role is UAV_POSES or topic is self._found.poses.get(topic.uav)
+            owner = roster.identify(topic.uav, own_topic=True) if topic.uav in flying else None
             if topic.role is None or not topic.usable:
                 yield IGNORE
             elif (topic.name, topic.role) in by_name:
                 yield by_name[topic.name, topic.role]
-            elif is_best_pose and topic.uav in flying and (owner := roster.identify(topic.uav)):
+            elif owner and self._has_poses_of(topic, topic.uav):
                 yield TopicRoute(*owner)
             else:
                 yield IGNORE
         yield TopicRoute(NonSample.STALE)
 
     def _rows(self) -> Iterator[Rows]:
-        start = self._ordered.start
+        start, frames = self._ordered.start, self._topics.frames
+        pose_topics = (topic for topic in self._topics if topic.role is UAV_POSES)
+        unplaced = [topic for topic in pose_topics if frames.has_parent(topic.frame)]
         for rows in self._ordered:
+            for topic in unplaced:
+                early = rows["topic"] == topic.number
+                placed = frames.in_world(topic.uav, topic.frame, tuple(rows["values"][early].T))
+                rows["values"][early] = np.column_stack(placed.values)
             if rows["time"][0] - start <= _DISCOVERY_TIME:
                 rows["topic"][_stale_rows(rows, self._topics, start)] = len(self._topics) + 1
             yield rows
+
+
+def _pose_template(topic: str) -> str:
+    """The `pose_topic` that reads this topic, and those of the other UAVs."""
+    owner = owner_of_topic(topic)
+    if not body_name(owner) and topic.count("/") > 2:
+        owner = topic.split("/")[-2]
+    return "/".join("{uav}" if part == owner else part for part in topic.split("/"))
 
 
 def _stale_rows(rows: Rows, topics: TopicIndex, start: float) -> list[int]:

@@ -15,8 +15,14 @@ from icuas26_evaluation.sources.bags.messages import MessageBlock
 from icuas26_evaluation.sources.bags.storage import ZSTD_MAGIC
 from icuas26_evaluation.sources.bags.topics import UNDECODABLE, BagTopic, TopicIndex
 from icuas26_evaluation.sources.ros import wire
-from icuas26_evaluation.sources.ros.frames import TREE_ROLES
-from icuas26_evaluation.sources.ros.topics import FLIGHT_ID, MISSION_DONE, Role
+from icuas26_evaluation.sources.ros.frames import TREE_ROLES, WORLD
+from icuas26_evaluation.sources.ros.topics import (
+    FLIGHT_ID,
+    FRAMED_POSES,
+    MISSION_DONE,
+    UAV_POSES,
+    Role,
+)
 from icuas26_evaluation.sources.ticker import ROW, Rows
 
 DELAY = 3
@@ -55,7 +61,13 @@ def decode(messages: MessageBlock, topics: TopicIndex, origin: int) -> Rows:
     framed: list[_FramedMessages] = []
     with np.errstate(all="ignore"):  # a message may hold any bits
         for topic, role, indices in _by_topic_and_size(messages, topics):
-            if role.read:
+            if role is UAV_POSES:
+                for alike, transforms in _read(wire.framed_pose, messages, indices, rows):
+                    if transforms[0].parent in (WORLD, ""):
+                        rows["values"][alike] = _side_by_side(transforms[0].pose, len(alike))
+                    else:
+                        framed.append(_FramedMessages(topic, FRAMED_POSES, alike, transforms))
+            elif role.read:
                 for alike, values in _read(role.read, messages, indices, rows):
                     rows["values"][alike] = _side_by_side(values, len(alike))
             elif role.read_frames:

@@ -35,8 +35,10 @@ def find_files(path: Path, notes: list[str]) -> list[Path]:
     return [path]
 
 
-def is_bag_folder(path: Path) -> bool:
-    """A folder of our own recordings, such as `judged`, is none."""
+def is_bag(path: Path) -> bool:
+    """A ROS 1 file or a rosbag2 folder. One of our own recordings, such as `judged`, is none."""
+    if path.suffix.lower() == ".bag" and path.is_file():
+        return True
     files = storage_files(path).values() if path.is_dir() else ()
     return bool(files) and not any(map(is_recording, files))
 

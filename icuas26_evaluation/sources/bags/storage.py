@@ -1,4 +1,4 @@
-"""The messages of one db3 or MCAP file, in the order written, as far as it can be read."""
+"""The messages of one db3, MCAP or ROS 1 file, in the order written, as far as it can be read."""
 
 import shutil
 import sqlite3
@@ -22,6 +22,7 @@ from icuas26_evaluation.sources.bags.topics import TopicIndex
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _SQLITE_MAGIC = b"SQLite format 3\0"
+_ROS1_MAGIC = b"#ROSBAG V"
 _SQLITE_LOGS = ("-wal", "-journal")
 # An error's message may quote bytes of a spoilt schema.
 _SQLITE_ERRORS = (sqlite3.DatabaseError, UnicodeDecodeError)
@@ -50,11 +51,15 @@ class StorageFile:
                 yield from self._mcap(source)
             elif _SQLITE_MAGIC.startswith(start):
                 yield from self._db3(self._with_logs_applied(source, copy))
+            elif start.startswith(_ROS1_MAGIC):
+                from icuas26_evaluation.sources.bags.ros1 import read_ros1  # slow to import
+
+                yield from read_ros1(source, self._topics)
             else:
                 raise self._not_a_bag()
 
     def _not_a_bag(self) -> NotABagError:
-        kinds = "an MCAP file, a rosbag2 db3 file nor a CSV table"
+        kinds = "an MCAP file, a rosbag2 db3 file, a ROS 1 bag nor a CSV table"
         return NotABagError(f"{self._path}: not a recording: neither {kinds}")
 
     def _note(self, text: str) -> None:

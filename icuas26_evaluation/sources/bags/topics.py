@@ -13,8 +13,10 @@ from icuas26_evaluation.sources.ros.topics import (
     FLIGHT_ID_TOPIC,
     FRAMED_ROLES,
     IMAGES,
+    ODOMETRY,
     RUN_ROLES,
     STATIC_TRANSFORMS,
+    UAV_POSES,
     UAV_ROLES,
     Role,
     topic_pattern,
@@ -24,6 +26,11 @@ from icuas26_evaluation.sources.ticker import Rows
 
 UNDECODABLE = 0
 """The topic number of a message that shows only that the recorder was alive."""
+READ_AS = {
+    "geometry_msgs/msg/PoseWithCovarianceStamped": UAV_POSES.message_type,
+    "geometry_msgs/msg/TransformStamped": ODOMETRY.message_type,
+}
+"""Types that begin with the same fields as one that we read."""
 _MOST_FLIGHTS = 100
 _FLIGHT_ID = re.compile(r"[0-9a-f]{32}")
 _DURABILITY = re.compile(r"durability: *(\w+)")
@@ -48,7 +55,7 @@ class BagTopic:
     """Whether a setting names it. Poses with frames are also known by their type alone."""
     uav: str = ""
     owner: str = ""
-    """Of a topic with frames, the UAV in its name."""
+    """Of a topic with poses, the UAV in its name."""
     frame: str = WORLD
     latched: bool | None = None
     """Whether a publisher was transient local. None if the bag does not say."""
@@ -78,7 +85,8 @@ class TopicIndex:
     """The topics of all of a bag's files, numbered from 1 as they appear."""
 
     def __init__(self, settings: Settings) -> None:
-        self.frames = FrameTree()
+        self.frames = FrameTree(settings.uav_names)
+        self._only_uav = settings.uav_names[0] if len(settings.uav_names) == 1 else ""
         self.flights: dict[str, BagTopic] = {}
         """The subtopic of each flight's id."""
         # The first that fits wins, since /AGV/pose also fits /{uav}/pose.
@@ -153,14 +161,18 @@ class TopicIndex:
         return self._numbered[-1]
 
     def _find_role(self, topic: BagTopic) -> None:
+        message_type = READ_AS.get(topic.message_type, topic.message_type)
         for role, pattern in self._patterns.items():
             if match := pattern.fullmatch(topic.name):
                 topic.role, topic.asked_for = role, True
                 topic.uav = match.groupdict().get("uav", "")
+                if role is UAV_POSES and message_type == role.message_type:
+                    topic.uav = topic.uav or self._only_uav or owner_of_topic(topic.name)
+                topic.owner = topic.uav
                 has_owner = bool(topic.uav) or role not in UAV_ROLES
-                topic.usable = has_owner and topic.message_type in ("", role.message_type)
+                topic.usable = has_owner and message_type in ("", role.message_type)
                 break
-        framed = FRAMED_ROLES.get(topic.message_type)
+        framed = FRAMED_ROLES.get(message_type)
         if framed and (topic.role is None or topic.role.setting == framed.setting):
             topic.owner = topic.uav or owner_of_topic(topic.name)
             topic.role = STATIC_TRANSFORMS if topic.name.endswith("/tf_static") else framed

@@ -1,8 +1,8 @@
 """Who flew in a bag, and which topic has each one's poses.
 
 Unless the user names the UAVs, they are the bodies on the pose topic of the settings, or else those
-with a pose anywhere. One that is named like them joins them if it has a battery or odometry. If
-only motion capture or /tf shows it, it may be someone else's drone, and is a stranger.
+with a pose anywhere. Another drone joins them if it has a battery or odometry, or if its poses come
+as theirs do. Otherwise it may be someone else's, and is a stranger.
 """
 
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from icuas26_evaluation.common.text import shortlist
-from icuas26_evaluation.settings.schema import MAX_UAVS, UAV_NAME, uav_number
+from icuas26_evaluation.settings.schema import MAX_UAVS, uav_number
 from icuas26_evaluation.sources.bags.topics import BagTopic, TopicIndex
 from icuas26_evaluation.sources.ros.frames import WORLD
 from icuas26_evaluation.sources.ros.topics import (
@@ -25,6 +25,8 @@ from icuas26_evaluation.sources.roster import (
     CRAZYFLIE,
     DRONE,
     Roster,
+    body_name,
+    may_be_uav,
     not_judged_notes,
     ordered_uavs,
 )
@@ -72,19 +74,26 @@ class BagUavs:
 def find_uavs(topics: TopicIndex, chosen: tuple[str, ...], path: Path) -> BagUavs:
     """`chosen` are the UAVs that the user named, if any."""
     poses = _best_pose_topics(topics)
-    if chosen:
-        with_own_topic = (name for name, topic in poses.items() if topic.role is UAV_POSES)
-        return BagUavs(chosen, tuple(filter(Roster(chosen).is_further_uav, with_own_topic)), poses)
-    uavs, strangers = _first_uavs(poses), []
+    uavs = list(chosen) or _first_uavs(poses)
     batteries = (topic for topic in topics if topic.role in (BATTERIES, STATUSES))
     with_battery = [topic.uav for topic in batteries if topic.heard]
-    for name in (*with_battery, *poses):
-        if 0 < len(uavs) <= MAX_UAVS and Roster(uavs).is_further_uav(name):
-            if name in with_battery or poses[name].role is ODOMETRY:
-                uavs.append(name)
-            else:
-                strangers.append(name)
-    return BagUavs(ordered_uavs(uavs, path), tuple(strangers), poses)
+    strangers = []
+    for name in dict.fromkeys((*with_battery, *poses)) if 0 < len(uavs) <= MAX_UAVS else ():
+        roster, role = Roster(uavs), poses[name].role if name in poses else None
+        own_topic = role is UAV_POSES
+        is_alias = roster.has_number_of(name) and (CRAZYFLIE.fullmatch(name) or not own_topic)
+        if name in uavs or is_alias or not roster.identify(name, own_topic=own_topic):
+            continue
+        # Odometry with no number may be a second view of a judged UAV.
+        has_odometry = role is ODOMETRY and name[-1].isdigit()
+        beside_them = DRONE.fullmatch(name) and role is not TRANSFORMS
+        beside_them = beside_them and uavs[0] in poses and role is poses[uavs[0]].role
+        joins = name in with_battery or has_odometry or beside_them
+        if joins and not chosen and not roster.has_number_of(name) and len(uavs) <= MAX_UAVS:
+            uavs.append(name)
+        elif own_topic or not chosen:
+            strangers.append(name)
+    return BagUavs(chosen or ordered_uavs(uavs, path), tuple(strangers), poses)
 
 
 def _best_pose_topics(topics: TopicIndex) -> dict[str, BagTopic]:
@@ -116,10 +125,9 @@ def _first_uavs(poses: dict[str, BagTopic]) -> list[str]:
 
 
 def _uavs_among(names: list[str], poses: dict[str, BagTopic]) -> list[str]:
-    """Beside Crazyflies, anything else with a pose is a marker or a ground robot."""
-    have_own_topics = all(poses[name].role is UAV_POSES for name in names)
-    for pattern in (CRAZYFLIE, UAV_NAME) if have_own_topics else (CRAZYFLIE, DRONE, UAV_NAME):
-        if uavs := list(filter(pattern.fullmatch, names)):
+    """Those with the likeliest kind of name. The rest may be markers or ground robots."""
+    for is_uav in (CRAZYFLIE.fullmatch, DRONE.fullmatch, body_name, may_be_uav):
+        if uavs := [name for name in names if may_be_uav(name) and is_uav(name)]:
             best_role = {uav_number(name): poses[name].role for name in reversed(uavs)}
             return [name for name in uavs if poses[name].role is best_role[uav_number(name)]]
     return []

@@ -128,6 +128,6 @@ def check_samples(ticks: list[Tick], uavs: int) -> None:
     kinds, agents = samples[:, Column.KIND], samples[:, Column.AGENT]
     known_kind = (kinds >= 0) & (kinds < len(SampleKind))
     is_stranger = (kinds == STRANGER) & np.isfinite(agents)
-    known_agent = (agents >= 0) & ((agents < uavs + (kinds == POSE)) | is_stranger)
+    known_agent = ((agents >= 0) & (agents < uavs + (kinds == POSE))) | is_stranger
     if not (np.isfinite(samples[:, Column.ARRIVAL]) & known_kind & known_agent).all():
         raise ValueError("a tick is malformed")

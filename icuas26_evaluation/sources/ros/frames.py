@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icuas26_evaluation.edges.samples import Values
+from icuas26_evaluation.edges.samples import NO_VALUES, Values
 from icuas26_evaluation.sources.ros.topics import (
+    FRAMED_POSES,
     NAMED_POSES,
     ODOMETRY,
     STATIC_TRANSFORMS,
@@ -35,9 +36,11 @@ class NamedPose(NamedTuple):
 
 
 class FrameTree:
-    """The latest transform of each frame to its parent."""
+    """The latest transform of each frame to its parent. `uavs` are bodies whatever their names."""
 
-    def __init__(self) -> None:
+    def __init__(self, uavs: tuple[str, ...] = ()) -> None:
+        self._uavs = uavs
+        self._moving: set[str] = set()
         self._parents: dict[str, tuple[str, Values]] = {}
 
     def read(self, role: Role, data: bytes, owner: str = "") -> list[NamedPose]:
@@ -46,6 +49,8 @@ class FrameTree:
         if role in TREE_ROLES:
             for parent, child, values in transforms:
                 self._parents[child] = parent, values
+        if role is TRANSFORMS:
+            self._moving.update(child for _, child, _ in transforms)
         return self.bodies(role, transforms, owner)
 
     def bodies(self, role: Role, transforms: list[Transform], owner: str) -> list[NamedPose]:
@@ -54,14 +59,15 @@ class FrameTree:
             return []
         poses = []
         for parent, child, values in transforms:
-            name = child if role is NAMED_POSES else body_name(child)
-            if role is ODOMETRY and owner:
+            name = child if role is NAMED_POSES else body_name(child, self._uavs)
+            of_one_uav = role in (ODOMETRY, FRAMED_POSES)
+            if of_one_uav and (body_name(owner, self._uavs) or not name):
                 name = owner
             if not name or (role is TRANSFORMS and self._is_part(name, parent)):
                 continue
             # Crazyswarm2 gives odometry in the world's frame, but names the UAV's own frame.
-            mislabelled = role is ODOMETRY and body_name(parent) == name
-            poses.append(self._in_world(name, WORLD if mislabelled else parent, values))
+            mislabelled = of_one_uav and body_name(parent, (name,)) == name
+            poses.append(self.in_world(name, WORLD if mislabelled else parent, values))
         return poses
 
     def changed_by(self, transforms: list[Transform]) -> Iterator[str]:
@@ -75,13 +81,17 @@ class FrameTree:
         """Whether a pose in this frame would now be taken further."""
         return frame != WORLD and frame in self._parents
 
+    def is_fixed(self, frame: str) -> bool:
+        """Whether only static transforms, which hold for all time, lie above this frame."""
+        return self._moving.isdisjoint(self.in_world("", frame, NO_VALUES).through)
+
     def _is_part(self, name: str, frame: str) -> bool:
         """What hangs from a body is its rotor, its camera or a marker that it sees.
 
         A Crazyflie is no part, and nor is a drone that hangs from a frame such as `arena_1`.
         """
         for _ in range(_DEEPEST):
-            if carrier := body_name(frame):
+            if carrier := body_name(frame, self._uavs):
                 is_lone_drone = DRONE.fullmatch(name) and not DRONE.fullmatch(carrier)
                 return carrier == name or not (CRAZYFLIE.fullmatch(name) or is_lone_drone)
             if not self.has_parent(frame):
@@ -89,7 +99,8 @@ class FrameTree:
             frame = self._parents[frame][0]
         return False
 
-    def _in_world(self, name: str, frame: str, values: Values) -> NamedPose:
+    def in_world(self, name: str, frame: str, values: Values) -> NamedPose:
+        """A pose that is given in `frame`, by the tree as it stands. The values may be columns."""
         through: tuple[str, ...] = ()
         while frame != WORLD and len(through) < _DEEPEST:
             through += (frame,)

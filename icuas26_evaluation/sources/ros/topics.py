@@ -27,6 +27,8 @@ class Role:
 
 
 UAV_POSES = Role("pose_topic", "geometry_msgs/msg/PoseStamped", POSE, wire.pose)
+FRAMED_POSES = Role("pose_topic", UAV_POSES.message_type, POSE, read_frames=wire.framed_pose)
+"""How a bag's `UAV_POSES` are read if they are not in the world's frame."""
 ODOMETRY = Role("pose_topic", "nav_msgs/msg/Odometry", POSE, read_frames=wire.odometry)
 _NAMED_POSE_ARRAY = "motion_capture_tracking_interfaces/msg/NamedPoseArray"
 NAMED_POSES = Role("pose_topic", _NAMED_POSE_ARRAY, POSE, read_frames=wire.named_poses)

@@ -112,6 +112,11 @@ def pose(data: Data) -> Values:
     return _numbers(_POSE[little], data, _after_header(data, little, 8))
 
 
+def framed_pose(data: Data) -> list[Transform]:
+    """geometry_msgs/PoseStamped with its frame. It names no body."""
+    return [Transform(_frame(data, _is_little(data), 8)[0], "", pose(data))]
+
+
 def odometry(data: Data) -> list[Transform]:
     """nav_msgs/Odometry."""
     little = _is_little(data)

@@ -5,7 +5,6 @@ Each function raises ValueError with a message for the user.
 
 import re
 from contextlib import suppress
-from itertools import chain
 from math import tau
 
 import numpy as np
@@ -18,18 +17,38 @@ from icuas26_evaluation.edges.samples import AGV
 from icuas26_evaluation.settings.schema import FULL_VOLTAGE
 
 POSITION = ("x", "y", "z")
-TIME_NAMES = (
-    "t",
-    "time",
-    "timestamp",
-    "stamp",
-    "t_s",
-    "time_s",
-    "t_sec",
-    "time_sec",
-    "seconds",
-    "sim_time",
+_CLOCKS = ("t", "time", "timestamp", "stamp")
+_TIME_UNITS = {"": 1, "_s": 1, "_sec": 1, "_ms": 1e3, "_us": 1e6, "_ns": 1e9}
+_TICKS_A_SECOND = {
+    **{clock + unit: ticks for unit, ticks in _TIME_UNITS.items() for clock in _CLOCKS},
+    "seconds": 1,
+    "sim_time": 1,
+}
+TIME_NAMES = tuple(_TICKS_A_SECOND)
+_POSITION_FORMS = (
+    "p{}",
+    "pos_{}",
+    "position_{}",
+    "{}_pos",
+    "pose.position.{}",
+    "field.pose.position.{}",
+    "stateEstimate.{}",
+    "p_RS_R_{}",
+    "t{}",
 )
+_QUATERNION_FORMS = (
+    "quat_{}",
+    "orientation_{}",
+    "pose.orientation.{}",
+    "field.pose.orientation.{}",
+    "stateEstimate.q{}",
+    "q_RS_{}",
+)
+ALIASES = {
+    **{form.format(axis): axis for form in _POSITION_FORMS for axis in "xyz"},
+    **{form.format(axis): f"q{axis}" for form in _QUATERNION_FORMS for axis in "xyzw"},
+}
+"""As people, `rostopic echo -p`, cflib, EuRoC and TUM name the columns."""
 AGENT_NAMES = (
     "agent",
     "agent_id",
@@ -39,10 +58,12 @@ AGENT_NAMES = (
     "drone_id",
     "robot",
     "robot_id",
+    "vehicle",
+    "vehicle_id",
     "name",
     "id",
 )
-_QUATERNIONS = [tuple(stem + axis for axis in "xyzw") for stem in ("q", "quat_", "orientation_")]
+QUATERNION = ("qx", "qy", "qz", "qw")
 _ANGLES = ("roll", "pitch", "yaw")
 _ANGLE_UNITS = ("_deg", "_degrees", "_rad", "_radians", "")
 _PERCENT_NAMES = ("battery_percent", "battery_percentage", "battery_pct", "percentage")
@@ -51,7 +72,7 @@ _BATTERY_NAMES = ("battery", "battery_level", *_PERCENT_NAMES, *_VOLT_NAMES)
 _LIKE_ORIENTATION = re.compile(r"quat|orient|euler|roll|pitch|^rot|^[qr][xyzw0-4]$|^w$")
 _LIKE_BATTERY = re.compile(r"batt|^v?bat|volt|^soc|^charge")
 EXTRAS = (
-    *chain(*_QUATERNIONS),
+    *QUATERNION,
     *(angle + unit for angle in _ANGLES for unit in _ANGLE_UNITS),
     *_BATTERY_NAMES,
     "sim_time",
@@ -60,6 +81,8 @@ EXTRAS = (
 
 _FULL_TURN = tau + 0.01
 _ON_ITS_SIDE = 1.5  # rad
+_STEEP = 0.7  # rad; a drone neither parks nor cruises at such a tilt
+_NANOSECOND_DATES = 1e18, 4e18
 _UNCLEAR_ANGLES = (
     "cannot tell the angles' unit; "
     "name the columns roll_deg, pitch_deg, yaw_deg, or end them in _rad"
@@ -68,19 +91,24 @@ _HIGHEST_VOLTAGE = FULL_VOLTAGE + 0.3
 
 
 def times(table: Table) -> Floats:
-    """Each row's seconds."""
+    """Each row's seconds. EuRoC and ROS give a date in nanoseconds without saying so."""
     for name in TIME_NAMES:
         if name in table.columns:
             table.check_filled(name)
-            return table.columns[name]
-    raise ValueError("needs the columns t, agent, x, y, z, with t in seconds; no t found")
+            values = table.columns[name]
+            is_date = _NANOSECOND_DATES[0] < values[0] < _NANOSECOND_DATES[1]
+            return values / (1e9 if is_date else _TICKS_A_SECOND[name])
+    raise ValueError("needs the columns t, x, y, z, with t in seconds; no t found")
 
 
-def agents(table: Table) -> tuple[list[str], Ints]:
-    """The agents' names, and each row's index into them. `CF-1` is cf_1, and so is a bare 1."""
+def agents(table: Table, only_uav: str) -> tuple[list[str], Ints]:
+    """The agents' names, and each row's index into them. `CF-1` is cf_1, and so is a bare 1.
+
+    A table that names no agent is of `only_uav`.
+    """
     typed = next((table.texts[name] for name in AGENT_NAMES if name in table.texts), None)
     if typed is None:
-        raise ValueError("needs the columns t, agent, x, y, z; no agent found")
+        return [only_uav], np.zeros(len(table.lines), dtype=int)
     if "" in typed:
         raise ValueError(f"line {table.lines[typed.index('')]}: the agent is missing")
     indices: dict[str, int] = {}
@@ -105,9 +133,12 @@ def positions(table: Table) -> Floats:
 
 def orientations(table: Table, agents: Ints, notes: list[str], choices: list[str]) -> Floats:
     """Quaternions, shape (n, 4). NaN where a row has none, or only a yaw."""
-    for quaternion in _QUATERNIONS:
-        if not table.columns.keys().isdisjoint(quaternion):
-            return _together(table, quaternion)
+    if not table.columns.keys().isdisjoint(QUATERNION):
+        quaternions = _together(table, QUATERNION)
+        if table.texts or not _is_of_a_sensor(quaternions):
+            return quaternions
+        notes.append("The orientation is not upright, as a camera's is, so flips were not checked.")
+        return np.full_like(quaternions, np.nan)
     names = [_angle_column(table, angle) for angle in _ANGLES]
     if table.columns.keys().isdisjoint(names[:2]):
         advice = "the orientation, use the names qx, qy, qz, qw or roll, pitch, yaw"
@@ -119,7 +150,7 @@ def orientations(table: Table, agents: Ints, notes: list[str], choices: list[str
     if unitless.any() and _are_degrees(np.nanmax(np.abs(angles), axis=0) * unitless):
         choices.append("The angles go past a full turn in radians, so they were read as degrees.")
         in_degrees |= unitless
-    elif unitless[:2].all() and _rights_itself(angles, agents, times(table)):
+    elif unitless[:2].all() and _tilts_impossibly(angles, agents, table):
         raise ValueError(_UNCLEAR_ANGLES)
     return _quaternions(np.where(in_degrees, np.radians(angles), angles))
 
@@ -145,20 +176,34 @@ def _are_degrees(largest: Floats) -> bool:
     return bool(largest.max() > _FULL_TURN)
 
 
-def _rights_itself(radians: Floats, agents: Ints, seconds: Floats) -> bool:
-    """Whether an agent turns over and yet ends upright, as if 2 degrees were read as radians."""
+def _tilts_impossibly(radians: Floats, agents: Ints, table: Table) -> bool:
+    """Whether an agent starts or flies on its side, or turns over and yet ends upright.
+
+    A trim of 2 degrees does so, if it is read as radians.
+    """
     known = np.flatnonzero(~np.isnan(radians[:, 0]))
-    known = known[np.argsort(seconds[known], kind="stable")]
-    turned_over = np.cos(radians[known, :2]).prod(axis=1) < 0
-    ends_so = np.zeros(agents.max() + 1, dtype=bool)
-    ends_so[agents[known]] = turned_over  # of each agent, the last row counts
-    return not ends_so[agents[known][turned_over]].all()
+    known = known[np.argsort(times(table)[known], kind="stable")]
+    for agent in np.unique(agents[known]):
+        rows = known[agents[known] == agent]
+        upright, heights = np.cos(radians[rows, :2]).prod(axis=1), table.columns["z"][rows]
+        steep = upright < np.cos(_STEEP)
+        aloft = steep[heights > max(heights[0], heights[-1]) + 0.2]
+        if steep[0] or 2 * aloft.sum() > len(aloft) or upright.min() < 0 <= upright[-1]:
+            return True
+    return False
+
+
+def _is_of_a_sensor(quaternions: Floats) -> bool:
+    """TUM and EuRoC give the axes of a camera or an IMU, whose z is not up even at the start."""
+    steep = 1 - 2 * (quaternions[:, :2] ** 2).sum(axis=1) < np.cos(_STEEP)
+    return bool(steep[0] and steep.mean() > 0.5)
 
 
 def batteries(table: Table, of_uav: Bools, notes: list[str]) -> tuple[Floats, str | None]:
     """Each row's level or NaN, and the mode that has its unit: percent in sim, else volts."""
     name = next((name for name in _BATTERY_NAMES if name in table.columns), "")
     levels = np.where(of_uav, table.columns.get(name, np.nan), np.nan)
+    levels[levels < 0] = np.nan  # a driver's way to say that it does not know
     if np.isnan(levels).all():
         advice = "the battery's level, use the name battery"
         notes += _unread_columns_note(table, _LIKE_BATTERY, advice)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,52 +20,76 @@ from icuas26_evaluation.edges.samples import (
     CLOCK,
     NO_VALUES,
     POSE,
-    STRANGER,
+    Notice,
     Tick,
 )
-from icuas26_evaluation.settings.schema import UAV_NAME, Settings, uav_number
+from icuas26_evaluation.settings.schema import UAV_NAME, Settings
 from icuas26_evaluation.sources.request import Window, empty_window_error, in_window
-from icuas26_evaluation.sources.roster import Roster, not_judged_notes, ordered_uavs
+from icuas26_evaluation.sources.roster import Roster, body_name, not_judged_notes, ordered_uavs
 from icuas26_evaluation.sources.source import PoseFile
 from icuas26_evaluation.sources.tables import columns
 from icuas26_evaluation.sources.ticker import IGNORE, ROW, Rows, TopicRoute
+from icuas26_evaluation.sources.units import Track, check_units, slow_fall_times
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".tum")
 MAX_TABLE_BYTES = 256 * MEGABYTE
-_LONGEST_PERIOD = 5.0  # s between poses; a table with more has its time in another unit
 _FARTHEST_TWIN = 0.5  # m between two rows of one UAV and one time, as when the times are rounded
+_SMALLEST_JUMP = 0.1  # m, well above the noise of a pose in metres
 _EARLIEST_DATE, _LATEST_DATE = 1e9, 4e9  # times in this range are seconds since 1970
 _BLOCK = 8192
 _SNIFFED_BYTES = 16384
+_TUM_COLUMNS = ("t", *columns.POSITION, *columns.QUATERNION)
+_TUM_START = re.compile(r"(#.*\n|\s)*([-+.\deE]+[ \t]+){7}[-+.\deE]+[ \t]*[\r\n]")
+_UNCHECKED_CLOCK = (
+    "The clock could not be checked: t was taken for physical time. "
+    "If it is the wall clock of a slow simulator, add a column sim_time."
+)
 
 
 def is_table(path: Path) -> bool:
     """By its name. A text file of another name must also name the columns."""
-    return (path.suffix.lower() in (".csv", ".tsv") and path.is_file()) or has_pose_columns(path)
+    return (path.suffix.lower() in (".csv", ".tsv", ".tum") and path.is_file()) or has_pose_columns(
+        path
+    )
 
 
 def has_pose_columns(path: Path) -> bool:
-    """Whether a text file names a time, x, y and z at its start."""
+    """Whether a text file names a time and a position at its start, or is a TUM trajectory."""
     with suppress(OSError):
         if path.suffix.lower() in TABLE_SUFFIXES and path.is_file():
-            with path.open(errors="ignore") as file:
-                start = file.read(_SNIFFED_BYTES).lower().replace("\0", "")
-            words = set(re.findall(r"\w+", start))
-            return words >= set(columns.POSITION) and not words.isdisjoint(columns.TIME_NAMES)
+            with path.open(encoding="utf-8-sig", errors="ignore") as file:
+                start = file.read(_SNIFFED_BYTES).replace("\0", "")
+            return _names_columns(start) or bool(_TUM_START.match(start))
     return False
 
 
+def _names_columns(start: str) -> bool:
+    words = set(re.findall(r"\w+", start.lower()))
+    words |= {name for alias, name in columns.ALIASES.items() if alias.lower() in words}
+    return words >= set(columns.POSITION) and not words.isdisjoint(columns.TIME_NAMES)
+
+
 def read_table(path: Path, settings: Settings, window: Window | None) -> "PoseTable":
-    """A text file with a header that names its columns."""
-    table = parse_table(
-        read_bytes(path, MAX_TABLE_BYTES),
-        path,
-        required=columns.POSITION,
-        optional=(*columns.TIME_NAMES, *columns.AGENT_NAMES, *columns.EXTRAS),
-        text=columns.AGENT_NAMES,
-        sparse=(*columns.POSITION, *columns.EXTRAS),
-        first_of=columns.TIME_NAMES[:-1],  # sim_time is also read beside another time
-    )
+    """A text file with a header that names its columns, or a TUM trajectory, which needs none."""
+    data = read_bytes(path, MAX_TABLE_BYTES)
+    start = data[:_SNIFFED_BYTES].decode("utf-8-sig", errors="ignore")
+    if _TUM_START.match(start) and not _names_columns(start):
+        table = parse_table(data, path, _TUM_COLUMNS, needs_header=False)
+        norms = np.linalg.norm([table.columns[name] for name in columns.QUATERNION], axis=0)
+        if abs(np.median(norms) - 1) > 0.01:
+            cause = f"its values are not TUM's {' '.join(_TUM_COLUMNS)}"
+            raise InputError(f"{path}: {cause}; add a header that names the columns")
+    else:
+        table = parse_table(
+            data,
+            path,
+            required=columns.POSITION,
+            optional=(*columns.TIME_NAMES, *columns.AGENT_NAMES, *columns.EXTRAS),
+            text=columns.AGENT_NAMES,
+            sparse=(*columns.POSITION, *columns.EXTRAS),
+            first_of=columns.TIME_NAMES[:-1],  # sim_time is also read beside another time
+            aliases=columns.ALIASES,
+        )
     return PoseTable(path, table, settings, window)
 
 
@@ -99,7 +124,7 @@ class PoseTable(PoseFile):
 
     def _read(self, table: Table, chosen: tuple[str, ...]) -> None:
         times = columns.times(table)
-        names, self._agents = columns.agents(table)
+        names, self._agents = columns.agents(table, chosen[0] if len(chosen) == 1 else "cf_1")
         as_chosen = {name.lower(): name for name in chosen}
         self._names = [as_chosen.get(name, name) for name in names]
         self.uavs = chosen or ordered_uavs(_uav_names(self._names), self.files[0])
@@ -117,8 +142,14 @@ class PoseTable(PoseFile):
         if not posed.any():
             wanted = shortlist(chosen) or "a UAV"
             raise ValueError(f"has no pose of {wanted}; its agents are {shortlist(names)}")
-        _check_seconds(times[posed & (self._agents == self._agents[posed][0])])
         _check_one_flight(table, times, self._agents, positions, np.flatnonzero(posed))
+        in_order = np.flatnonzero(posed)[np.argsort(times[posed], kind="stable")]
+        by_uav = in_order[np.argsort(self._agents[in_order], kind="stable")]
+        tracks = np.split(by_uav, np.flatnonzero(np.diff(self._agents[by_uav])) + 1)
+        self._tracks = [Track(times[rows] - times.min(), positions[rows]) for rows in tracks]
+        check_units(self._tracks)
+        if not table.texts:
+            _check_one_uav(positions[in_order])
         start = float(times.min())
         self.started_at = start if _EARLIEST_DATE < start < _LATEST_DATE else 0.0
         self._times = times - start
@@ -131,18 +162,21 @@ class PoseTable(PoseFile):
             unit = "percent" if settings.hardware else "volts"
             cause = f"its batteries are in {unit}, which needs mode {self.suggested_mode}"
             raise InputError(f"{self.files[0]}: {cause}")
-        return super().ticks(settings)
+        ticks = super().ticks(settings)
+        if settings.hardware or settings.clock == "wall" or not np.isnan(self._clock).all():
+            return ticks
+        self._notes.append(_UNCHECKED_CLOCK)
+        falls = [time for track in self._tracks for time in slow_fall_times(track)]
+        return _with_slow_fall(ticks, min(falls)) if falls else ticks
 
     def _routes(self, settings: Settings) -> Iterator[TopicRoute]:
         """For each agent, where its poses, its batteries and its readings of the clock go."""
         roster = Roster(settings.uavs)
         for name in self._names:
+            owner = roster.identify(name, own_topic=True)
+            pose = TopicRoute(*owner) if owner else IGNORE
             if name == AGV:
                 pose = TopicRoute(POSE, settings.num_robots)
-            elif owner := roster.identify(name):
-                pose = TopicRoute(*owner)
-            else:  # in a table, a UAV may be named unlike the judged ones
-                pose = TopicRoute(STRANGER, uav_number(name)) if name in self.uavs else IGNORE
             yield pose
             yield TopicRoute(BATTERY, pose.agent) if pose.kind is POSE else IGNORE
             yield IGNORE if settings.hardware else TopicRoute(CLOCK)
@@ -162,14 +196,24 @@ class PoseTable(PoseFile):
                 yield rows.take(present)
 
 
+def _with_slow_fall(ticks: Iterator[Tick], time: float) -> Iterator[Tick]:
+    """A notice, so that a recording of the table keeps the doubt."""
+    for tick in ticks:
+        is_due = tick.time >= time
+        yield replace(tick, notices=(Notice.SLOW_FALL,)) if is_due else tick
+        if is_due:
+            yield from ticks
+
+
 def _uav_names(agents: list[str]) -> list[str]:
     uavs = [name for name in agents if name not in (AGV, BASE)]
     if odd := [name[:60] for name in uavs if not UAV_NAME.fullmatch(name)]:
         raise ValueError(
-            f"the agent {odd[0]!r} is neither AGV nor a name that ends in a number, like cf_1; "
+            f"the agent {odd[0]!r} is neither AGV nor a name like cf_1; "
             "rename it, or leave it out with uav_names"
         )
-    return uavs
+    # Beside drones, an agent such as `beacon` may be anything, and is a stranger if it flies.
+    return list(filter(body_name, uavs)) or uavs
 
 
 def _check_one_flight(
@@ -186,8 +230,9 @@ def _check_one_flight(
         raise ValueError(f"{lines} put one UAV in two places at one time; {advice}")
 
 
-def _check_seconds(times: Floats) -> None:
-    steps = np.diff(np.unique(times))
-    if len(steps) and (period := np.median(steps)) >= _LONGEST_PERIOD:
-        rule = "must be in seconds and step by less than 5"
-        raise ValueError(f"its poses are {period:g} apart in t, which {rule}")
+def _check_one_uav(positions: Floats) -> None:
+    """The rows of several UAVs, taken for one's, go to and fro."""
+    steps = np.diff(positions, axis=0)
+    reversals = (steps[1:] * steps[:-1]).sum(axis=1) < -(_SMALLEST_JUMP**2)
+    if 2 * reversals.sum() > len(positions):
+        raise ValueError("its rows jump between several UAVs; name them in a column agent")

@@ -1,8 +1,9 @@
 """The static collision shapes of a world as triangles, placed as Gazebo places them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -19,6 +20,7 @@ _FACET_ERRORS = (0.002, 0.01, 0.05)
 """How far, in metres, the facets of a round shape may lie inside it. The first that keeps
 the triangles within their limit is used."""
 _MIN_SIDES, _MAX_SIDES = 16, 128
+_LEAST_REACH = 10.0  # m that a plane reaches up, and to each side of the arena's centre
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class Body:
     arena_mesh: str
     """The mesh's path if the map may have been made from it, else empty."""
     named_like_world: bool
+    is_plane: bool
 
 
 def bodies_of(layout: SdfLayout, floor: float, problems: LoadProblems) -> list[Body]:
@@ -45,6 +48,32 @@ def bodies_of(layout: SdfLayout, floor: float, problems: LoadProblems) -> list[B
     if names := [model.name for model in layout.movable]:
         problems.note(f"Not static, and so no obstacles: {shortlist(names)}.")
     return bodies
+
+
+def with_endless_planes(bodies: list[Body], places: Floats) -> list[Body]:
+    """Gazebo ignores a collision plane's size, so each must span all bodies and these places."""
+    if not any(body.is_plane for body in bodies):
+        return bodies
+    points = np.vstack([places, *(body.triangles.reshape(-1, 3) for body in bodies)])
+    centre = (points.min(axis=0) + points.max(axis=0)) / 2 * (1, 1, 0)
+    points = np.vstack([points, centre + np.multiply([(-1, -1, 0), (1, 1, 1)], _LEAST_REACH)])
+    box = np.array(list(product(*zip(points.min(axis=0), points.max(axis=0), strict=True))))
+    return [
+        replace(body, triangles=_spanning(body.triangles, box)) if body.is_plane else body
+        for body in bodies
+    ]
+
+
+def _spanning(sheet: Floats, points: Floats) -> Floats:
+    """The rectangle in the sheet's plane that covers the points' projections."""
+    axes = np.diff(sheet[0], axis=0)
+    axes /= np.linalg.norm(axes, axis=1, keepdims=True)
+    along = (points - sheet[0, 0]) @ axes.T
+    (left, low), (right, high) = along.min(axis=0), along.max(axis=0)
+    corners = (
+        sheet[0, 0] + np.array([(left, low), (right, low), (right, high), (left, high)]) @ axes
+    )
+    return np.asarray(corners[[[0, 1, 2], [0, 2, 3]], :])
 
 
 def _bodies_within_limit(layout: SdfLayout, floor: float, problems: LoadProblems) -> list[Body]:
@@ -81,10 +110,11 @@ def _bodies(
         except WorldFileError as error:
             problems.unusable_obstacle(error)
             continue
-        is_ground = shape.geometry.element.tag == "plane" and triangles[:, :, 2].max() <= floor
+        is_plane, heights = shape.geometry.element.tag == "plane", triangles[:, :, 2]
+        is_ground = is_plane and heights.max() <= floor and np.ptp(heights) < 0.1
         if len(triangles) and not is_ground:
             arena_mesh = shape.mesh_file.path if shape.mesh_file and shape.of_arena else ""
-            yield Body(triangles, arena_mesh, shape.named_like_world)
+            yield Body(triangles, arena_mesh, shape.named_like_world, is_plane)
 
 
 def _placed(shape: StaticCollision, meshes: dict[WorldFile, Floats], facet_error: float) -> Floats:
@@ -167,9 +197,9 @@ def _unit_shape(kind: str, sides: int) -> Floats:
 
 
 def _plane(geometry: SdfElement) -> Floats:
-    """A sheet of the plane's size."""
+    """A sheet of the size that the plane is drawn at. `with_endless_planes` extends it."""
     normal = _values(geometry, "normal", (0, 0, 1))
-    size = np.append(_values(geometry, "size", (1, 1)), 0)
+    size = np.append(np.maximum(_values(geometry, "size", (1, 1)), 1), 0)
     corners = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * size / 2
     if normal[:2].any():
         from trimesh.geometry import align_vectors

@@ -19,6 +19,8 @@ _SEARCH_PATHS = (
     "SDF_PATH",
     "GAZEBO_MODEL_PATH",
 )
+_GARDEN_SDFORMAT = [1, 10]
+"""The newest version that the competition's Gazebo reads. It skips newer ones."""
 _SDF_ENTRY = re.compile(rb"<!--|-->|<sdf\b[^<]*</sdf>")
 
 
@@ -103,16 +105,17 @@ def _candidates(uri: SdfUri, worlds: Path) -> Iterator[Path]:
 
 
 def _sdf_in(folder: Path) -> Path:
-    """The file that the model's `model.config` lists for the newest SDFormat, else `model.sdf`."""
+    """The file in `model.config` of the newest SDFormat that Gazebo reads, else `model.sdf`."""
     config = folder / "model.config"
     if not os.path.isfile(config):  # noqa: PTH113 - Path.is_file raises for a name that is too long
         return folder / "model.sdf"
     # The rest of the file, with its authors' names and addresses, is often no XML.
     listing = b"".join(_SDF_ENTRY.findall(read_bytes(config, MAX_XML_BYTES)))
     entries = parse_xml(b"<model>%s</model>" % listing, config).findall("sdf")
-    names = [(entry.text or "").strip() for entry in sorted(entries, key=_version, reverse=True)]
+    readable = [entry for entry in entries if _version(entry) <= _GARDEN_SDFORMAT] or entries[:1]
+    names = [(entry.text or "").strip() for entry in sorted(readable, key=_version, reverse=True)]
     return first_present(folder / name for name in names if name) or folder / "model.sdf"
 
 
-def _version(entry: Element) -> list[str]:
-    return [number.zfill(4) for number in entry.get("version", "").split(".")]
+def _version(entry: Element) -> list[int]:
+    return [int(number) for number in re.findall(r"\d{1,9}", entry.get("version", ""))[:2]]
