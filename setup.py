@@ -18,6 +18,8 @@ SWARM = [
     "transforms3d",
 ]
 CLUSTER = ["distributed>=2023.1"]
+# Not in `all`: it would hide the container's own OpenCV, which cv_bridge is compiled against.
+CAMERA = ["opencv-contrib-python-headless>=4.5.4"]
 # The simulator's fork is 0.1.24. cflib needs numpy 2 from 0.1.28 on, and numpy 1 before that.
 RADIO = [
     "cflib>=0.1.24,<0.1.28; python_version < '3.13'",
@@ -79,10 +81,17 @@ setup(
     extras_require={
         "rulebooks": RULEBOOKS,
         "radio": RADIO,
+        "camera": CAMERA,
         "cluster": CLUSTER,
         "swarm": SWARM,
         "all": RULEBOOKS + CLUSTER,
-        "test": ["playwright", "pybullet; python_version < '3.12'", "pytest", "pytest-xdist"],
+        "test": [
+            *CAMERA,
+            "playwright",
+            "pybullet; python_version < '3.12'",
+            "pytest",
+            "pytest-xdist",
+        ],
     },
     entry_points={
         "console_scripts": [
@@ -90,6 +99,8 @@ setup(
             f"eval_node = {NAME}.nodes.referee.node:main",
             f"hardware_safety_node = {NAME}.nodes.safety.node:main",
             f"icuas26-eval = {NAME}.cli.main:main",
+            f"pilot_node = {NAME}.nodes.practice.pilot_node:main",
+            f"practice_node = {NAME}.nodes.practice.simulator_node:main",
         ]
     },
     zip_safe=False,

@@ -63,7 +63,7 @@ install_libraries() {
 }
 
 build_interfaces() {
-    local folder=$1 name=$2 tools=()
+    local folder=$1 name=$2 tools=() options=(-DBUILD_TESTING=OFF)
     local log=$home/$name.log
     echo "Building $name."
     command -v c++ >/dev/null ||
@@ -71,10 +71,11 @@ build_interfaces() {
     rm -rf "$home/build/$name" "$home/install/$name"
     if [[ ! $sourced_ros ]]; then
         tools=("PATH=$venv/bin:$PATH" "AMENT_PREFIX_PATH=$venv" "CMAKE_PREFIX_PATH=$venv")
+        options+=(-DPYTHON_ONLY=ON)
     fi
     env "${tools[@]}" colcon --log-base /dev/null build --base-paths "$folder" --merge-install \
         --build-base "$home/build/$name" --install-base "$home/install/$name" \
-        --cmake-args -DBUILD_TESTING=OFF &>"$log" || { cat "$log" && fail "$name did not build"; }
+        --cmake-args "${options[@]}" &>"$log" || { cat "$log" && fail "$name did not build"; }
 }
 
 # The interface packages build side by side, since most of a build is CMake on one core.
@@ -86,11 +87,13 @@ prepare() {
     step interfaces "$(digest "$root/interfaces")" \
         build_interfaces "$root/interfaces" icuas26_evaluation_interfaces &
     builds+=($!)
-    for name in icuas25_msgs crazyflie_interfaces motion_capture_tracking_interfaces tf2_msgs; do
+    for name in crazyflie_interfaces icuas25_msgs motion_capture_tracking_interfaces octomap_msgs \
+        ros2_aruco_interfaces tf2_msgs; do
         if [[ $sourced_ros ]] && python3 -c "import $name" 2>/dev/null; then
             rm -rf "$home/install/$name" "$home/$name.done" # never shadow the real package
         else
-            step "$name" "$(digest "$specs/$name")" build_interfaces "$specs/$name" "$name" &
+            step "$name" "$(digest "$specs/$name" "$specs/stand_in.cmake")" \
+                build_interfaces "$specs/$name" "$name" &
             builds+=($!)
         fi
     done

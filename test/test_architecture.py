@@ -23,7 +23,8 @@ ROWS = [
     {"sources"},
     {"judging"},
     {"report"},
-    {"nodes", "practice", "rulebooks"},
+    {"practice", "rulebooks"},
+    {"nodes"},
     {"cli"},
 ]
 ROS = ("rclpy", "rcl_interfaces", "_msgs", "_srvs", "_interfaces")

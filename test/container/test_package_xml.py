@@ -16,6 +16,7 @@ KNOWN_TO_ROSDEP = [
     "launch",
     "launch_ros",
     "nav_msgs",
+    "octomap_msgs",
     "rcl_interfaces",
     "rclpy",
     "ros2launch",
@@ -33,6 +34,7 @@ KNOWN_TO_ROSDEP = [
     "python3-networkx",
     "python3-numba",
     "python3-numpy",
+    "python3-opencv",
     "python3-psutil",
     "python3-pytest",
     "python3-rich",
@@ -41,7 +43,7 @@ KNOWN_TO_ROSDEP = [
     "python3-shapely",
     "python3-yaml",
 ]
-IN_BOTH_HOSTS_WORKSPACES = ["icuas25_msgs", "icuas26_evaluation_interfaces"]
+IN_BOTH_HOSTS_WORKSPACES = ["icuas25_msgs", "icuas26_evaluation_interfaces", "ros2_aruco_interfaces"]
 
 
 def keys_of(folder):

@@ -17,7 +17,14 @@ from support.forks import fork
 
 PATIENCE = 90.0
 _ONLY_THE_FIRST_SAYS = "Compiling the geometry"
-_OURS = ("edge_evaluator_node", "eval_node", "hardware_safety_node", "icuas26-eval")
+_OURS = (
+    "edge_evaluator_node",
+    "eval_node",
+    "hardware_safety_node",
+    "icuas26-eval",
+    "pilot_node",
+    "practice_node",
+)
 
 # A fork server of our own, since the shared one must hold nothing of the package.
 _SERVER = forkserver.ForkServer()

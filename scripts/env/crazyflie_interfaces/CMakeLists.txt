@@ -1,9 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
 project(crazyflie_interfaces)
 
-find_package(ament_cmake REQUIRED)
-find_package(rosidl_default_generators REQUIRED)
-find_package(std_msgs REQUIRED)
-
-rosidl_generate_interfaces(${PROJECT_NAME} msg/Status.msg DEPENDENCIES std_msgs)
-ament_package()
+set(DEPENDS builtin_interfaces geometry_msgs std_msgs)
+include(../stand_in.cmake)

@@ -1,9 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
 project(icuas25_msgs)
 
-find_package(ament_cmake REQUIRED)
-find_package(rosidl_default_generators REQUIRED)
-find_package(geometry_msgs REQUIRED)
-
-rosidl_generate_interfaces(${PROJECT_NAME} msg/TargetInfo.msg DEPENDENCIES geometry_msgs)
-ament_package()
+set(DEPENDS geometry_msgs)
+include(../stand_in.cmake)

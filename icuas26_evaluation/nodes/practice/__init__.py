@@ -1,0 +1,1 @@
+"""The nodes that teams practise with: the simulator, and a pilot for an `Algorithm`."""

@@ -1,0 +1,3 @@
+std_msgs/Header header
+uint32 timestamp
+float32[] values

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(ros2_aruco_interfaces)
+
+set(DEPENDS geometry_msgs std_msgs)
+include(../stand_in.cmake)

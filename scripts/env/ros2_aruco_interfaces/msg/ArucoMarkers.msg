@@ -1,0 +1,3 @@
+std_msgs/Header header
+int64[] marker_ids
+geometry_msgs/Pose[] poses
