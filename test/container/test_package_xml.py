@@ -43,7 +43,11 @@ KNOWN_TO_ROSDEP = [
     "python3-shapely",
     "python3-yaml",
 ]
-IN_BOTH_HOSTS_WORKSPACES = ["icuas25_msgs", "icuas26_evaluation_interfaces", "ros2_aruco_interfaces"]
+IN_BOTH_HOSTS_WORKSPACES = [
+    "icuas25_msgs",
+    "icuas26_evaluation_interfaces",
+    "ros2_aruco_interfaces",
+]
 
 
 def keys_of(folder):
