@@ -18,7 +18,7 @@ from icuas26_evaluation.world.generation.generator import (  # noqa: E402
     MIN_SIZE,
     generate_arena,
 )
-from icuas26_evaluation.world.packages import EMPTY  # noqa: E402
+from icuas26_evaluation.world.packages import EMPTY_WORLDS  # noqa: E402
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -55,9 +55,9 @@ def generate(arguments: argparse.Namespace) -> None:
     name = (arguments.name or f"pillars_{number}").removesuffix("_world")
     if seed < 0:
         raise InputError("--seed must not be negative")
-    if not re.fullmatch(r"[A-Za-z]\w{0,99}", name, re.ASCII) or name == EMPTY:
+    if not re.fullmatch(r"[A-Za-z]\w{0,99}", name, re.ASCII) or name in EMPTY_WORLDS:
         raise InputError(
-            f"--name {name}: use a letter, then letters, digits and _; and `{EMPTY}` is taken"
+            f"--name {name}: use a letter, then letters, digits and _; `empty` and `NONE` are taken"
         )
     if arguments.size % 2 or not MIN_SIZE <= arguments.size <= MAX_SIZE:
         raise InputError(f"--size must be an even number from {MIN_SIZE} to {MAX_SIZE}")

@@ -20,7 +20,7 @@ _SPARSE_PERIOD = 0.3
 _CREEPING = 0.02  # m/s, which is 20 m/s if the times are milliseconds
 _CRASHING_DROP = 0.45  # m, which ends at 3 m/s
 _SLOW_GRAVITY = 0.75 * 9.81
-_MISFIT = 0.05  # of the drop
+_MISFIT = 0.02  # of the drop
 
 
 class Track(NamedTuple):
@@ -31,7 +31,7 @@ class Track(NamedTuple):
 
     def heights(self) -> Floats:
         """The first in each half second that has one."""
-        return self.positions[np.unique(self.times // _STEP, return_index=True)[1], 2]
+        return self.positions[:, 2].take(np.unique(self.times // _STEP, return_index=True)[1])
 
 
 def check_units(tracks: Sequence[Track]) -> None:
@@ -62,7 +62,7 @@ def check_positions(tracks: Sequence[Track]) -> None:
 def slow_fall_times(track: Track) -> Iterator[float]:
     """When drops end that would be crashes if the clock was a slow simulator's.
 
-    A landing slows down before the end. A free fall speeds up evenly from rest until it is stopped,
+    A landing slows down before the end. A free fall speeds up evenly until it is stopped,
     and keeps that shape on any clock: only its acceleration shrinks, by the square of the rate.
     """
     times, heights = track.times, track.positions[:, 2]
@@ -71,18 +71,18 @@ def slow_fall_times(track: Track) -> Iterator[float]:
     deep = heights[tops] - heights[bottoms] > _CRASHING_DROP
     for top, bottom in zip(tops[deep], bottoms[deep], strict=True):
         drop = heights[top] - max(heights[bottom], 0.0)
-        fallen = heights[top] - heights[top:bottom]
-        in_air = (fallen > 0.05 * drop) & (fallen < 0.9 * drop)
-        seconds = times[top:bottom][in_air] - times[top]
+        left = heights[top:bottom] - heights[top] + drop
+        # Only its lower part, since it may have begun during an orderly descent.
+        low = (left > 0.03 * drop) & (left < 0.7 * drop)
+        seconds = times[top:bottom][low] - times[bottom]
         if len(np.unique(seconds)) < 3:
             continue
-        # From rest, the root of the distance grows evenly.
-        rate, offset = np.polyfit(seconds, np.sqrt(fallen[in_air]), 1)
-        later = times[top : bottom + 1] - times[top]
-        free_fall = np.clip(rate * later + offset, 0, np.sqrt(drop)) ** 2
-        misfit = np.minimum(heights[top] - heights[top : bottom + 1], drop) - free_fall
-        if np.abs(misfit).max() < _MISFIT * drop and 2 * rate**2 < _SLOW_GRAVITY:
-            yield float(times[bottom])
+        fit = np.polyfit(seconds, left[low], 2)
+        gravity, misfit = -2 * fit[0], np.abs(np.polyval(fit, seconds) - left[low]).max()
+        if 0 < gravity < _SLOW_GRAVITY and misfit < _MISFIT * drop:
+            from_rest = fit[2] + fit[1] ** 2 / (2 * gravity)  # the top of the parabola
+            if _CRASHING_DROP < from_rest < 1.5 * drop:
+                yield float(times[bottom])
 
 
 def _period(track: Track) -> float:

@@ -92,8 +92,8 @@ def _with_obstacles(
 
 def _corners(world: World) -> Floats:
     """Of the base and the bounds, on the floor."""
-    areas = [world.base, world.bounds or world.base]
-    return np.column_stack([np.reshape([astuple(area) for area in areas], (4, 2)), np.zeros(4)])
+    areas = map(astuple, (world.base, world.bounds or world.base))
+    return np.array([(*corner, 0.0) for area in areas for corner in (area[:2], area[2:])])
 
 
 def _base(files: WorldFiles, charging: Charging, settings: Settings) -> Rectangle:
