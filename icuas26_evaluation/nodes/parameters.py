@@ -43,11 +43,15 @@ def split_arguments(words: list[str]) -> tuple[list[str], dict[str, str]]:
     return for_ros, ours
 
 
-def read_settings(node: Node, arguments: Mapping[str, str]) -> Settings:
+def given_parameters(node: Node, arguments: Mapping[str, str]) -> dict[str, object]:
     """`arguments` are ours from `split_arguments`, and win over the node's ROS parameters."""
     # rclpy's public way to the overrides is to declare them, which would publish the secret ones.
     values = {name: parameter.value for name, parameter in node._parameter_overrides.items()}
-    values.update(arguments)
+    return values | dict(arguments)
+
+
+def read_settings(values: dict[str, object]) -> Settings:
+    """`values` are from `given_parameters`."""
     params_file = values.pop("params_file", "")
     given = [
         RawSetting(name, value, "ROS parameter")

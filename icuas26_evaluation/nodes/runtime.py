@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 
 import psutil
@@ -15,7 +15,12 @@ from rclpy.node import Node
 
 from icuas26_evaluation.common.errors import InputError, report_error
 from icuas26_evaluation.nodes.launch_plan import LAUNCH_PID
-from icuas26_evaluation.nodes.parameters import declare_settings, read_settings, split_arguments
+from icuas26_evaluation.nodes.parameters import (
+    declare_settings,
+    given_parameters,
+    read_settings,
+    split_arguments,
+)
 from icuas26_evaluation.nodes.ros_context import ros_node
 from icuas26_evaluation.settings import Settings
 
@@ -26,9 +31,13 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 class Runtime:
     """A started node. ROS stays up after a stop signal, so that its last messages still go out."""
 
-    def __init__(self, node: Node, settings: Settings, signals: list[int]) -> None:
+    def __init__(
+        self, node: Node, settings: Settings, own: dict[str, object], signals: list[int]
+    ) -> None:
         self.node = node
         self.settings = settings
+        self.own = own
+        """The parameters that only this node takes, as they were given."""
         self.launch_pid = int(os.environ.get(LAUNCH_PID) or 0)
         """The process of `launch.py`; 0 if that did not start this node."""
         self._signals = signals
@@ -69,8 +78,8 @@ class Runtime:
         self._signals.append(signal.SIGTERM)
 
 
-def run_node(name: str, body: Callable[[Runtime], None]) -> int:
-    """Start a node, run its body, and give the exit status."""
+def run_node(name: str, body: Callable[[Runtime], None], own_names: Collection[str] = ()) -> int:
+    """Start a node, run its body, and give the exit status. `own_names` go to `Runtime.own`."""
     signals: list[int] = []
     for number in _STOP_SIGNALS:
         if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # nohup
@@ -78,9 +87,11 @@ def run_node(name: str, body: Callable[[Runtime], None]) -> int:
     try:
         for_ros, ours = split_arguments(sys.argv)
         with ros_node(name, for_ros) as node:
-            settings = read_settings(node, ours)
+            given = given_parameters(node, ours)
+            own = {name: given.pop(name) for name in own_names if name in given}
+            settings = read_settings(given)
             declare_settings(node, settings)
-            body(Runtime(node, settings, signals))
+            body(Runtime(node, settings, own, signals))
     except InputError as error:
         return report_error(error)
     finally:

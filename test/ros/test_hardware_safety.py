@@ -13,7 +13,7 @@ from std_srvs.srv import SetBool
 from visualization_msgs.msg import MarkerArray
 
 from icuas26_evaluation.nodes.launch_plan import plan_launch
-from icuas26_evaluation.nodes.parameters import read_settings, split_arguments
+from icuas26_evaluation.nodes.parameters import given_parameters, read_settings, split_arguments
 from support.fake_crazyflie import FakeCrazyflie
 from support.live import LiveFlight, matched
 
@@ -212,6 +212,6 @@ def test_launch_arguments_reach_a_node_as_text(ros):
     for name in ("007", "NO", "1e3", "a: [b] #c", '"Les" d\'\u010cakovec\\ \U0001f681', "x:=y"):
         plan = plan_launch({"team_name": name, "bounds": "[0, 1.5, 2, 3]"}, {})
         for_ros, ours = split_arguments(plan.node_arguments)
-        settings = read_settings(ros.node, ours)
+        settings = read_settings(given_parameters(ros.node, ours))
         assert for_ros == ["--ros-args"]
         assert (settings.team_name, settings.bounds) == (name, (0.0, 1.5, 2.0, 3.0))
