@@ -165,7 +165,7 @@ class JurySession:
             old = next(entry for entry in entries if entry.id == standing[motion.withdraw].made_at)
             self._results.add(Withdrawn(old.capture, old.id, Withdrawal(made_at, motion.reason)))
         if motion.outcome or motion.deduction or (run and motion.decides):
-            self._results.add(Decided(capture, _decision(motion, made_at, run)))
+            self._results.add(Decided(capture, _decision(motion, made_at, run), run is None))
 
     def _time(self, after: str = "") -> str:
         """A ruling's time is its id, and the later one wins even if this clock is behind."""

@@ -113,6 +113,8 @@ class Decided:
 
     capture: str
     decision: Decision
+    without_log: bool = False
+    """Whether the jury knew that there was no log to rule on."""
 
     @property
     def id(self) -> str:

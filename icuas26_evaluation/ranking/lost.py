@@ -6,6 +6,7 @@ from pathlib import Path
 
 from icuas26_evaluation import __version__
 from icuas26_evaluation.jury.apply import decisions_in
+from icuas26_evaluation.jury.entries import Decided
 from icuas26_evaluation.jury.ledger_file import absolute
 from icuas26_evaluation.ranking.flights import FlightLogs
 from icuas26_evaluation.ranking.reading import Results, RuledLog
@@ -42,11 +43,14 @@ def lost_flights(results: Results, flights: Sequence[FlightLogs]) -> Iterator[Ru
             "",
             settings=flown,
         )
-        jury = Jury(decisions_in(ledger.rulings_on(flight)))
+        rulings = ledger.rulings_on(flight)
+        jury = Jury(decisions_in(rulings))
+        knowing = [r.id for r in rulings if isinstance(r, Decided) and r.without_log]
         path = results.folder / inside[0].relative_to(folder)
         stand_in = _stand_in(results, path, header, "its log is lost or damaged", jury)
         if not stand_in.run.verdict.annulled:
-            yield stand_in
+            is_settled = any(decision.made_at in knowing for decision in jury.standing)
+            yield replace(stand_in, awaits_jury=not is_settled)
 
 
 def lost_episodes(results: Results) -> Iterator[RuledLog]:

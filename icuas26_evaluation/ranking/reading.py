@@ -35,6 +35,8 @@ class RuledLog:
     """Whether it was put in the folder, as opposed to being judged there."""
     lost: str = ""
     """For a run that has no log, why. `run` then stands in for it."""
+    awaits_jury: bool = False
+    """Whether the jury has yet to rule on that loss."""
 
 
 @dataclass(frozen=True)

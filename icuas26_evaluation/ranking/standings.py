@@ -166,7 +166,7 @@ def rank_folder(folder: Path, scoring_file: str = "") -> Standings:
     teams = [row.team for table in (*tables, *unplanned, *what_ifs) for row in table.standings]
     questions = [
         *(asked for found in flights for asked in questions_on_flight(found, results.ledger)),
-        *(question_on_lost(log) for log in lost if is_real and not log.run.verdict.ruled),
+        *(question_on_lost(log) for log in lost if log.awaits_jury),
         *questions_on_files(results),
         *(placing.questions if plan else _unequal_scenarios(tables)),
         *(_stray(penalty) for penalty in penalties if is_whole and penalty.team not in teams),
