@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from icuas26_evaluation.cli.options import add_json, add_workers, number_between
-from icuas26_evaluation.common.errors import BAD_INPUT, InputError, report_error
+from icuas26_evaluation.common.errors import BAD_INPUT, InputError, report_error, warn
 from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.practice.bench.grid import MOST_RUNS, SweepGrid, swept_values
 from icuas26_evaluation.settings.layers import RawSetting, from_assignments, from_file
@@ -110,11 +110,10 @@ def run(arguments: Namespace) -> int:
     else:
         print(results_text(results))
         print(printable(f"Next: icuas26-eval compare {shlex.quote(str(out))}"), flush=True)
-    for line in lost_run_warnings(results):
-        print(f"warning: {line}", file=sys.stderr)
+    warn(*lost_run_warnings(results))
     refusals = [result.why for result in results if result.status is PlayState.NOT_PLAYED]
     for why in dict.fromkeys(refusals):
-        report_error(InputError(why))
+        report_error(why)
     return BAD_INPUT if refusals else 0
 
 

@@ -1,12 +1,11 @@
 """`icuas26-eval compare`: folders of runs to means, paired differences, CSV files and plots."""
 
 import os
-import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from icuas26_evaluation.cli.options import add_json, add_scoring
-from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.errors import InputError, warn
 from icuas26_evaluation.common.text import printable
 
 
@@ -62,6 +61,5 @@ def run(arguments: Namespace) -> int:
     else:
         print(*comparison_lines(comparison), sep="\n")
         print(printable(f"In {out}: {', '.join(path.name for path in files)}"), flush=True)
-    for warning in [*comparison.warnings, *not_drawn]:
-        print(printable(f"warning: {warning}"), file=sys.stderr)
+    warn(*comparison.warnings, *not_drawn)
     return 0

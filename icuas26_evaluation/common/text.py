@@ -27,6 +27,11 @@ def parse_number(text: str, *, comma_is_decimal: bool = False) -> float:
     return number
 
 
+def counted(count: int, noun: str) -> str:
+    """Such as "1 run", "2 runs" or "2 boxes"."""
+    return f"{count} {noun}" + ("" if count == 1 else "es" if noun.endswith("x") else "s")
+
+
 def shortlist(names: Sequence[str], limit: int = 8) -> str:
     """The first few names, for a message, and how many more there are."""
     shown = ", ".join(name[:_LONGEST_NAME] for name in names[:limit])

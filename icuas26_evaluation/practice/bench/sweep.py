@@ -4,20 +4,20 @@ A run resumes, which means that it is not played again, if its status file says 
 with the same inputs, and all its files are still there.
 """
 
-import fcntl
 import json
 import signal
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
+from typing import BinaryIO
 
 from icuas26_evaluation.batch import Cause, Done, Failed, Job, run_batch
 from icuas26_evaluation.batch.digests import digest_of, digest_of_files, digest_of_our_code
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.common.files import prepare_folder, replace_file, writing
+from icuas26_evaluation.common.files import locked, prepare_folder, replace_file, writing
 from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.practice.algorithms import BUILT_IN
 from icuas26_evaluation.practice.bench.job import PlayedFiles, play_job, try_import
@@ -81,7 +81,8 @@ class Sweep:
         """
         self._try_imports()
         prepare_folder(str(self.out))
-        with _locked(self.out / _LOCK_FILE) as folder_id:
+        with locked(self.out / _LOCK_FILE) as lock:
+            folder_id = _folder_id(lock)
             planned = {key: _planned_status(run, folder_id) for key, run in self.runs.items()}
             results = dict(self._resumed(planned))
             jobs = [
@@ -105,11 +106,11 @@ class Sweep:
     def _try_imports(self) -> None:
         """In a worker, where a module that prints, hangs or exits as it loads does no harm."""
         codes = {run.code.name: run.code for run in self.runs.values()}
-        own_names = [name for name in codes if name not in BUILT_IN]
-        if not own_names:
+        jobs = [Job(key, partial(try_import, codes[key])) for key in codes if key not in BUILT_IN]
+        if not jobs:
             return
         outcomes = run_batch(
-            [Job(name, partial(try_import, codes[name])) for name in own_names],
+            jobs,
             title="Importing",
             workers=1,
             time_limit=min(self.run_limit, max(_IMPORT_SECONDS, self.step_limit)),
@@ -224,20 +225,10 @@ def _planned_status(run: PlannedRun, folder_id: bytes) -> RunStatus:
     return RunStatus(PlayState.NOT_PLAYED, why, run.code.version, header, inputs=inputs)
 
 
-@contextmanager
-def _locked(path: Path) -> Iterator[bytes]:
-    """Keep other sweeps out of the folder, and give the folder's id, which the lock file holds.
-
-    The id is among each run's inputs, so a user who deletes this file starts afresh.
-    """
-    with writing(path), path.open("a+b") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(
-                f"{path}: another command is using it; wait for that, or use another folder"
-            ) from None
-        if file.tell() == 0:
-            file.write(json.dumps({"id": uuid.uuid4().hex}).encode())
-        file.seek(0)
-        yield file.readline()
+def _folder_id(lock: BinaryIO) -> bytes:
+    """The lock file holds it. It is among each run's inputs, so deleting the file starts afresh."""
+    with writing(lock.name):
+        if lock.tell() == 0:
+            lock.write(json.dumps({"id": uuid.uuid4().hex}).encode())
+        lock.seek(0)
+        return lock.readline()

@@ -1,10 +1,11 @@
 """A sweep's results as the terminal shows them."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from icuas26_evaluation.common.grouping import grouped
 from icuas26_evaluation.common.terminal import styled, table_text
-from icuas26_evaluation.common.text import printable
+from icuas26_evaluation.common.text import counted
 from icuas26_evaluation.practice.bench.sweep import BenchResult
 from icuas26_evaluation.practice.settings import DEFAULTS, setting_text
 from icuas26_evaluation.record.run_status import PlayState
@@ -18,11 +19,9 @@ _STYLES: dict[Status | PlayState, str] = {Status.VALID: "green", Status.REVIEW: 
 
 def results_text(results: Sequence[BenchResult]) -> str:
     """The runs, if they fit a screen or two, and how many of each algorithm's ended how."""
-    statuses: dict[str, Counter[str]] = defaultdict(Counter)
-    for result in results:
-        statuses[result.algorithm][result.status.replace("_", " ")] += 1
     lines = [_table(results), ""] if len(results) <= _MOST_ROWS else []
-    for algorithm, counts in statuses.items():
+    for algorithm, own in grouped(results, lambda result: result.algorithm).items():
+        counts = Counter(result.status.replace("_", " ") for result in own)
         totals = ", ".join(f"{count} {status}" for status, count in counts.most_common())
         lines.append(f"{algorithm}: {totals}")
     return "\n".join(lines)
@@ -30,14 +29,12 @@ def results_text(results: Sequence[BenchResult]) -> str:
 
 def lost_run_warnings(results: Sequence[BenchResult]) -> Iterator[str]:
     """A line for each of the commonest causes, with where to read more."""
-    by_cause: dict[tuple[str, str], list[BenchResult]] = defaultdict(list)
-    for result in results:
-        if result.status is PlayState.LOST:
-            by_cause[result.algorithm, result.why].append(result)
-    for first, *others in sorted(by_cause.values(), key=len, reverse=True)[:_MOST_CAUSES]:
-        runs = f"{1 + len(others)} runs" if others else "1 run"
+    lost = [result for result in results if result.status is PlayState.LOST]
+    by_cause = grouped(lost, lambda result: (result.algorithm, result.why))
+    for alike in sorted(by_cause.values(), key=len, reverse=True)[:_MOST_CAUSES]:
+        first = alike[0]
         see = f"; see {first.output}" if first.output else ""
-        yield printable(f"{first.algorithm} lost {runs}: {first.why}{see}")
+        yield f"{first.algorithm} lost {counted(len(alike), 'run')}: {first.why}{see}"
     if len(by_cause) > _MOST_CAUSES:
         yield f"Runs were lost to {len(by_cause) - _MOST_CAUSES} more causes; --json has them all."
 

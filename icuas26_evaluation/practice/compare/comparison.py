@@ -6,13 +6,14 @@ is. A difference from the baseline pairs those values where both flew.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from icuas26_evaluation.common.codec import StrEnum
 from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.grouping import grouped
 from icuas26_evaluation.common.text import printable, shortlist
 from icuas26_evaluation.jury.teams import team_key
 from icuas26_evaluation.practice.compare import intervals
@@ -29,8 +30,6 @@ from icuas26_evaluation.practice.compare.trial import (
     varied,
 )
 
-_Item = TypeVar("_Item")
-_Key = TypeVar("_Key", bound=Hashable)
 _USUAL_BASELINE = "relay"
 _CONSEQUENCES = {
     TrialStatus.LOST: "lost, which count as zero in every figure",
@@ -122,11 +121,6 @@ def compare(gathered: Gathered, baseline: str | None = None) -> Comparison:
         for runs in _by_contender(by_setup[setup]).values()
     ]
     differences = list(_differences(means, baseline))
-    warnings = [
-        *gathered.warnings,
-        *_unusual_runs(by_contender),
-        *_unequal_tasks(means, differences, contenders),
-    ]
     return Comparison(
         trials=trials,
         baseline=baseline,
@@ -135,16 +129,12 @@ def compare(gathered: Gathered, baseline: str | None = None) -> Comparison:
         means=means,
         differences=differences,
         reference_time=gathered.reference_time,
-        warnings=warnings,
+        warnings=[
+            *gathered.warnings,
+            *_unusual_runs(by_contender),
+            *_unequal_tasks(means, differences, contenders),
+        ],
     )
-
-
-def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
-    """In the order of first appearance."""
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
 
 
 def _by_contender(trials: Iterable[Trial]) -> dict[str, list[Trial]]:
@@ -258,7 +248,7 @@ def _unusual_runs(by_contender: dict[str, list[Trial]]) -> Iterator[str]:
                 typical = max(grouped(alike, lambda trial: trial.why).values(), key=len)[0]
                 example = f"{typical.path}: {typical.why}"
                 yield f"{contender} has {len(alike)} {of_all} {consequence}. {example}"
-        marks = Counter(mark for trial in trials for mark in trial.unfair_marks)
+        marks = Counter(mark.unfair for trial in trials for mark in trial.marks if mark.unfair)
         for mark, count in marks.items():
             yield f"{contender} has {count} {of_all} marked '{mark}', which count all the same."
 

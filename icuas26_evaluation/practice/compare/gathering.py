@@ -3,19 +3,20 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from icuas26_evaluation.common.grouping import grouped
 from icuas26_evaluation.jury.ledger_file import absolute
 from icuas26_evaluation.jury.teams import team_key
-from icuas26_evaluation.practice.compare.reading import FoundRun, RunFinder
-from icuas26_evaluation.practice.compare.trial import Setup, Trial, TrialStatus, setup_of
-from icuas26_evaluation.ranking.marks import Mark, TableBaseline
+from icuas26_evaluation.practice.compare.reading import RunFinder
+from icuas26_evaluation.practice.compare.trial import FoundRun, Setup, Trial, TrialStatus, setup_of
+from icuas26_evaluation.ranking.marks import TableBaseline
 from icuas26_evaluation.ranking.scenario import Scenarios
 from icuas26_evaluation.ranking.scoring_file import read_scoring, usual_scoring
 from icuas26_evaluation.record.header import Header
-from icuas26_evaluation.record.run import Run, rescored
+from icuas26_evaluation.record.run import rescored
 from icuas26_evaluation.record.score import ONE_BATTERY
 
 
@@ -59,30 +60,23 @@ def gather(roots: Sequence[Path], scoring_file: str = "", *, by_folder: bool = F
     tasks, folders = _tasks([found.header for found in runs]), _folder_names(roots)
     contenders = _contenders(runs, tasks, folders, by_folder=by_folder)
     labels = _labels(contenders, [folders[found.root] for found in runs])
-    described = zip(runs, tasks, contenders, _marks(runs, tasks), strict=True)
+    baselines = {
+        task: TableBaseline([found.run for _, found in alike if found.run])
+        for task, alike in grouped(zip(tasks, runs, strict=True), lambda pair: pair[0]).items()
+    }
     trials = [
         Trial(
+            **vars(replace(found, run=found.run and rescored(found.run, scoring, reference))),
+            name=contender.name,
             contender=labels[contender],
             setup=task.setup,
             world=task.world,
-            seed=_seed(found.header),
-            status=found.status,
-            why=found.why,
-            path=found.path,
-            summary=rescored(found.run, scoring, reference).summary if found.run else None,
-            battery=found.battery,
-            marks=[mark.text for mark in marks],
-            unfair_marks=[mark.unfair for mark in marks if mark.unfair],
-            name=contender.name,
+            marks=baselines[task].marks(found.run) if found.run else [],
         )
-        for found, task, contender, marks in described
+        for found, task, contender in zip(runs, tasks, contenders, strict=True)
     ]
     most_points = scoring.connectivity_points + scoring.mission_time_points + scoring.target_points
-    return Gathered(trials, reference, most_points, [*finder.warnings, *_mixtures(runs, trials)])
-
-
-def _seed(header: Header) -> int | None:
-    return header.practice.seed if header.practice else None
+    return Gathered(trials, reference, most_points, [*finder.warnings, *_mixtures(trials)])
 
 
 def _tasks(headers: Sequence[Header]) -> list[_Task]:
@@ -99,16 +93,6 @@ def _tasks(headers: Sequence[Header]) -> list[_Task]:
         edition = f" (files {number})" if len(editions[header.world]) > 1 else ""
         tasks.append(_Task(setup_of(header), header.world + edition))
     return tasks
-
-
-def _marks(runs: Sequence[FoundRun], tasks: Sequence[_Task]) -> Iterator[list[Mark]]:
-    """What sets each run apart from the others at its task."""
-    flown: dict[_Task, list[Run]] = defaultdict(list)
-    for found, task in zip(runs, tasks, strict=True):
-        flown[task] += [found.run] if found.run else []
-    baselines = {task: TableBaseline(task_runs) for task, task_runs in flown.items()}
-    for found, task in zip(runs, tasks, strict=True):
-        yield baselines[task].marks(found.run) if found.run else []
 
 
 def _folder_names(roots: Sequence[Path]) -> dict[Path, str]:
@@ -135,7 +119,7 @@ def _contenders(
         contenders.append(
             _Contender(folders[found.root] if by_folder else team, venue, what_if, version)
         )
-        met_in[contenders[-1], task, _seed(header)].add(found.root)
+        met_in[contenders[-1], task, found.seed].add(found.root)
     repeated = {contender for (contender, _, _), roots in met_in.items() if len(roots) > 1}
     return [
         contender._replace(folder=folders[found.root]) if contender in repeated else contender
@@ -163,14 +147,14 @@ def _labels(contenders: Sequence[_Contender], folders: Sequence[str]) -> dict[_C
     return labels
 
 
-def _mixtures(runs: Sequence[FoundRun], trials: Sequence[Trial]) -> Iterator[str]:
+def _mixtures(trials: Sequence[Trial]) -> Iterator[str]:
     """What differs among runs that are compared all the same."""
-    if len(releases := sorted({found.header.version for found in runs if found.run})) > 1:
+    if len(releases := sorted({trial.header.version for trial in trials if trial.run})) > 1:
         judged = f"Releases {' and '.join(releases)} judged these runs"
         yield f"{judged}, by rules that may differ. Judge them all again."
     contents: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for found, trial in zip(runs, trials, strict=True):
-        for path, digest in found.episode.data.items() if found.episode else ():
+    for trial in trials:
+        for path, digest in trial.episode.data.items() if trial.episode else ():
             contents[trial.contender, path].add(digest)
     for (name, path), digests in contents.items():
         if len(digests) > 1:

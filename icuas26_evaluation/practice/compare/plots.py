@@ -21,8 +21,9 @@ from matplotlib.text import Text
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.files import MEGABYTE, read_bytes, write_own_file
+from icuas26_evaluation.common.grouping import grouped
 from icuas26_evaluation.common.text import printable
-from icuas26_evaluation.practice.compare.comparison import Comparison, Mean, grouped
+from icuas26_evaluation.practice.compare.comparison import Comparison, Mean
 from icuas26_evaluation.practice.compare.trial import (
     CONNECTED,
     MISSION_TIME,

@@ -9,33 +9,14 @@ import numpy as np
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.jury.conditions import conditions
 from icuas26_evaluation.jury.log_files import Log
-from icuas26_evaluation.practice.compare.trial import LowestBattery, TrialStatus
+from icuas26_evaluation.practice.compare.trial import FoundRun, LowestBattery, TrialStatus
 from icuas26_evaluation.ranking.flights import find_flights
 from icuas26_evaluation.ranking.questions import questions_on_files, questions_on_flight
 from icuas26_evaluation.ranking.reading import Results, read_results
 from icuas26_evaluation.ranking.tables import in_brief, reasons_of, status_of
-from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.measured import Timeline
-from icuas26_evaluation.record.run import Run
-from icuas26_evaluation.record.run_status import RunStatus
 
 _MOST_NAMED = 10
-
-
-@dataclass(frozen=True)
-class FoundRun:
-    """A log that counts for its flight, or a planned run that has no log."""
-
-    root: Path
-    """The folder that was given."""
-    path: Path
-    header: Header
-    status: TrialStatus
-    why: str
-    episode: RunStatus | None
-    """What `bench` noted of it."""
-    run: Run | None = None
-    battery: LowestBattery | None = None
 
 
 @dataclass

@@ -67,10 +67,10 @@ def _run(comparison: Comparison, trial: Trial) -> Row:
         **_settings(comparison, trial.setup),
         "counted": trial.counts,
         **{metric.name: metric.of(trial) if trial.counts else None for metric in _RUN_METRICS},
-        "duration": trial.summary.duration if trial.summary else None,
+        "duration": trial.run.summary.duration if trial.run else None,
         "reference_time": comparison.reference_time,
         "why": trial.why,
-        "marks": "; ".join(trial.marks),
+        "marks": "; ".join(mark.text for mark in trial.marks),
         "log": str(trial.path),
     }
 

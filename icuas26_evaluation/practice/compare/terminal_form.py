@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
+from icuas26_evaluation.common.grouping import grouped
 from icuas26_evaluation.common.terminal import styled, table_text
-from icuas26_evaluation.common.text import printable
+from icuas26_evaluation.common.text import counted, printable
 from icuas26_evaluation.practice.compare.comparison import (
     Comparison,
     Difference,
     Mean,
     SamplingUnit,
-    grouped,
 )
 from icuas26_evaluation.practice.compare.intervals import Estimate
 from icuas26_evaluation.practice.compare.trial import METRICS, Metric, TrialStatus
@@ -49,7 +49,7 @@ def _block(
         rows += _rows(mean.contender, _basis_of_mean(mean), mean.estimates, signed=False)
     for difference in differences:
         kind = "unpaired" if difference.unit is SamplingUnit.RUN else "paired"
-        basis = _counted(difference.count, f"{kind} {difference.unit}")
+        basis = counted(difference.count, f"{kind} {difference.unit}")
         name = f"{difference.contender} - {baseline}"
         rows += _rows(name, basis, difference.estimates, signed=True)
     titles = [metric.title for metric in METRICS]
@@ -57,7 +57,7 @@ def _block(
 
 
 def _basis_of_mean(mean: Mean) -> str:
-    parts = [_counted(len(mean.trials), "run")]
+    parts = [counted(len(mean.trials), "run")]
     if mean.unit is SamplingUnit.WORLD:
         parts.append(f"{mean.count} worlds")
     statuses = Counter(trial.status for trial in mean.trials if trial.status != TrialStatus.VALID)
@@ -65,10 +65,6 @@ def _basis_of_mean(mean: Mean) -> str:
     if mean.left_out:
         parts.append(f"{mean.left_out} left out")
     return ", ".join(parts)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _rows(

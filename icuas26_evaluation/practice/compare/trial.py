@@ -11,7 +11,10 @@ import numpy as np
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.common.codec import StrEnum
 from icuas26_evaluation.practice.settings import ALL_PARAMETERS, DEFAULTS
+from icuas26_evaluation.ranking.marks import Mark
 from icuas26_evaluation.record.header import Header
+from icuas26_evaluation.record.run import Run
+from icuas26_evaluation.record.run_status import RunStatus
 from icuas26_evaluation.record.summary import Summary
 from icuas26_evaluation.settings.schema import SIM_MIN_BATTERY
 
@@ -52,28 +55,39 @@ class LowestBattery:
 
 
 @dataclass(frozen=True)
-class Trial:
-    """One flight, or one that was planned."""
+class FoundRun:
+    """A log that counts for its flight, or a planned run that has no log."""
 
+    root: Path
+    """The folder that was given."""
+    path: Path
+    """The log, or the folder that should hold one."""
+    header: Header
+    status: TrialStatus
+    why: str
+    episode: RunStatus | None
+    """What `bench` noted of it."""
+    run: Run | None = None
+    battery: LowestBattery | None = None
+
+    @property
+    def seed(self) -> int | None:
+        return self.header.practice.seed if self.header.practice else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial(FoundRun):
+    """A run among the others of a comparison. It has the comparison's score."""
+
+    name: str
+    """The team's, the algorithm's or the folder's."""
     contender: str
     """The name, with what tells it from others of that name."""
     setup: Setup
     world: str
     """Its name, and its files where two worlds share a name."""
-    seed: int | None
-    status: TrialStatus
-    why: str
-    path: Path
-    """The log, or the folder that should hold one."""
-    summary: Summary | None = None
-    """With the comparison's score."""
-    battery: LowestBattery | None = None
-    marks: Sequence[str] = ()
+    marks: Sequence[Mark]
     """As in a ranking."""
-    unfair_marks: Sequence[str] = ()
-    """Those of the marks, without their figures, that say that it had other conditions."""
-    name: str = ""
-    """The team's, the algorithm's or the folder's."""
 
     @property
     def counts(self) -> bool:
@@ -93,11 +107,11 @@ class Metric:
 
     def of(self, trial: Trial) -> float:
         """A run that never starts gets 0, or a swarm that stays home would be the best linked."""
-        if trial.summary is None or trial.status == TrialStatus.NO_START:
+        if trial.run is None or trial.status == TrialStatus.NO_START:
             return 0.0
         if self.only_if_valid and trial.status != TrialStatus.VALID:
             return 0.0
-        return self.measure(trial.summary)
+        return self.measure(trial.run.summary)
 
 
 VALID = Metric("valid_share", "Valid", 1.0, ".0%", lambda _: 1.0, only_if_valid=True)
