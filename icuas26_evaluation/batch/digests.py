@@ -7,9 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from icuas26_evaluation.common.files import reading
-
-_CHUNK = 1 << 20
+from icuas26_evaluation.common.files import sha256_of
 
 
 class _CanonicalPickler(pickle.Pickler):
@@ -39,7 +37,7 @@ def digest_of_files(paths: Iterable[Path]) -> str:
             if not file.is_dir() and not any(
                 part.startswith((".", "__pycache__")) for part in parts
             ):
-                contents.append((parts, _digest_of_file(file)))
+                contents.append((parts, sha256_of(file)))
     return digest_of(contents)
 
 
@@ -47,11 +45,3 @@ def digest_of_files(paths: Iterable[Path]) -> str:
 def digest_of_our_code() -> str:
     """Of this package's source, since another version may judge differently."""
     return digest_of_files(sorted(Path(__file__).parents[1].rglob("*.py")))
-
-
-def _digest_of_file(path: Path) -> str:
-    digest = hashlib.sha256()
-    with reading(path), path.open("rb") as file:
-        while chunk := file.read(_CHUNK):
-            digest.update(chunk)
-    return digest.hexdigest()

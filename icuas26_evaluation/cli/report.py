@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
         try:
             written = write_report(log, out, reveal=arguments.reveal)
         except InputError as error:
-            status = report_error(InputError(printable(error)))
+            status = report_error(printable(error))
             continue
         warn(*(f"{log}: {warning}" for warning in written.warnings))
         print(printable(f"Report: {written.path}"), flush=True)

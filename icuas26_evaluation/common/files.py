@@ -1,8 +1,10 @@
 """Reading and writing users' files, with one message for whatever goes wrong."""
 
 import fcntl
+import hashlib
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -58,6 +60,16 @@ def read_bytes(path: Path, limit: int) -> bytes:
     if max(size, len(data)) > limit:
         raise InputError(f"{path}: larger than the limit of {limit / MEGABYTE:g} MB")
     return data
+
+
+def sha256_of(path: Path, length: int = sys.maxsize) -> str:
+    """Of the file, or of its first `length` bytes."""
+    digest = hashlib.sha256()
+    with reading(path), path.open("rb") as file:
+        while length > 0 and (block := file.read(min(length, MEGABYTE))):
+            digest.update(block)
+            length -= len(block)
+    return digest.hexdigest()
 
 
 def decode_text(data: bytes, source: object) -> str:

@@ -40,11 +40,6 @@ def amount(value: float, unit: str, threshold: float | None = None) -> str:
     return f"{value:.{decimals}f} {unit}".rstrip()
 
 
-def counted(count: int, noun: str) -> str:
-    """`1 outage`, `2 outages`."""
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
-
-
 def headline(event: Event) -> str:
     """What happened in a call that voids a run, in a few words."""
     named = [agent if isinstance(agent, str) else f"UAV {agent}" for agent in event.agents]

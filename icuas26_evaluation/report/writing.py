@@ -10,7 +10,7 @@ from pathlib import Path
 from icuas26_evaluation import __version__
 from icuas26_evaluation.batch import Cause, Done, Failed, Job, run_batch
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.common.files import reading, starts_with, write_own_file
+from icuas26_evaluation.common.files import reading, sha256_of, starts_with, write_own_file
 from icuas26_evaluation.jury.log_files import Log
 from icuas26_evaluation.jury.results_folder import ruled_run
 from icuas26_evaluation.record.json_log import load_run
@@ -78,20 +78,20 @@ def _write(order: ReportOrder, *, keep_current: bool) -> Written:
         head = OPENING + FINGERPRINT + f"{_fingerprint(order, link)} -->\n".encode()
         if keep_current and starts_with(order.out, head):
             return Written(order.out, [])
-        page = report_page(order.log, order.run, reveal=order.reveal, leaderboard_link=link)
-    write_own_file(order.out, head + page.html, OPENING)
-    return Written(order.out, page.warnings)
+        html, warnings = report_page(
+            order.log, order.run, reveal=order.reveal, leaderboard_link=link
+        )
+    write_own_file(order.out, head + html, OPENING)
+    return Written(order.out, warnings)
 
 
 def _fingerprint(order: ReportOrder, link: str | None) -> str:
-    from icuas26_evaluation.report.run.replay_frames import recording_beside, sha256_of
+    from icuas26_evaluation.report.run.replay_frames import recording_beside
 
     digests = []
     for file in (order.log.with_suffix(".txt"), recording_beside(order.log, order.run)):
         try:
-            digests.append(
-                sha256_of(file, file.stat().st_size) if file and file.is_file() else "none"
-            )
+            digests.append(sha256_of(file) if file and file.is_file() else "none")
         except InputError:  # noqa: PERF203
             digests.append("unreadable")
     inputs = __version__, order.run, order.log.name, order.reveal, link, digests

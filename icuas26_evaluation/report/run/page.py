@@ -67,16 +67,10 @@ class _PageData:
     replay: ReplayData | None
 
 
-@dataclass(frozen=True)
-class Page:
-    """A report, and what the person who asked for it should be told."""
-
-    html: bytes
-    warnings: list[str]
-
-
-def report_page(log: Path, run: Run, *, reveal: bool, leaderboard_link: str | None) -> Page:
-    """Without `reveal`, the page holds no secret."""
+def report_page(
+    log: Path, run: Run, *, reveal: bool, leaderboard_link: str | None
+) -> tuple[bytes, list[str]]:
+    """The page, and warnings for whoever asked for it. Without `reveal`, it holds no secret."""
     settings, what_if = stored(run.header.settings, log), run.what_if
     # The run may hold corrections from the flight's other logs, which this text log rightly lacks.
     unsynced = unsynced_warning(log, run) and unsynced_warning(log, load_run(log))
@@ -136,7 +130,7 @@ def report_page(log: Path, run: Run, *, reveal: bool, leaderboard_link: str | No
         data=data,
         packed_data=pages.packed(as_json.encode()),
     )
-    return Page(html, warnings)
+    return html, warnings
 
 
 def _fields(record: object) -> dict[str, object]:

@@ -1,11 +1,10 @@
 """What a log's recording adds to it: the scenery, and where everything was at each tick."""
 
-import hashlib
 from dataclasses import dataclass, fields
 from pathlib import Path
 
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.common.files import MEGABYTE, reading
+from icuas26_evaluation.common.files import sha256_of
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.sources.recording.frames import Frames
 from icuas26_evaluation.sources.recording.reader import Recording
@@ -46,16 +45,6 @@ def recording_beside(log: Path, run: Run) -> Path | None:
     return same_name if same_name.is_file() else log.parent / Path(listed.file).name
 
 
-def sha256_of(path: Path, length: int) -> str:
-    """Of the first `length` bytes: after kill -9, a recording may be longer than its log says."""
-    digest = hashlib.sha256()
-    with reading(path), path.open("rb") as file:
-        while length > 0 and (block := file.read(min(length, MEGABYTE))):
-            digest.update(block)
-            length -= len(block)
-    return digest.hexdigest()
-
-
 def load_replay(log: Path, run: Run) -> ReplayFrames:
     """Up to the log's last moment, from the very recording that the log names."""
     path, listed = recording_beside(log, run), run.header.recording
@@ -64,6 +53,7 @@ def load_replay(log: Path, run: Run) -> ReplayFrames:
     if not path.is_file():
         raise NoReplayError("the recording is not beside the log", path.name)
     try:
+        # After kill -9, a recording may be longer than its log says.
         if sha256_of(path, listed.bytes) != listed.sha256:
             raise NoReplayError(
                 "the recording does not match the log's hash, so it is damaged or from another run"

@@ -11,6 +11,7 @@ from math import nan
 
 import numpy as np
 
+from icuas26_evaluation.common.text import counted
 from icuas26_evaluation.edges.links import LOWEST_ANCHOR
 from icuas26_evaluation.edges.proximity import APRON, ZONE_DEPTH
 from icuas26_evaluation.record.events import Event, Kind
@@ -24,7 +25,6 @@ from icuas26_evaluation.record.tally import Find, MarkerFigures
 from icuas26_evaluation.record.verdict import Verdict
 from icuas26_evaluation.report.run.replay_frames import HiddenInterval, ReplayFrames
 from icuas26_evaluation.report.run.silhouette import without_shelves
-from icuas26_evaluation.report.wording import counted
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.schema import PARAMETERS
 from icuas26_evaluation.sources.recording.frames import Frames
@@ -174,8 +174,11 @@ def _findings(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
 def _finding(finding: Finding) -> Finding:
     if isinstance(finding, PadFinding):
         return Finding(finding.time, finding.agent)
-    known = {name: value for name, value in vars(finding).items() if value is not None}
-    public = {name: value for name, value in known.items() if name in _PUBLIC_FIELDS}
+    public = {
+        name: value
+        for name, value in vars(finding).items()
+        if name in _PUBLIC_FIELDS and value is not None
+    }
     if not finding.agent:  # then it is a marker's report that was received
         public.pop("received", None)
     return Finding.variant_with(public)(**public)

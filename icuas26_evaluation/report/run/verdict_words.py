@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from icuas26_evaluation.common.text import counted
 from icuas26_evaluation.record.events import Tone
 from icuas26_evaluation.record.jury import Decision
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.record.summary import Summary
 from icuas26_evaluation.record.verdict import Status
-from icuas26_evaluation.report.wording import counted
 
 NOT_CHECKED = "not checked"
 _STATUSES = {
