@@ -14,7 +14,7 @@ SWARM = [
     "numpy>=2.0.1",
     "scipy>=1.17",
     "setuptools<81",
-    "swarm-bullet3==3.0.0.7",
+    "swarm-bullet3==2.0.0.7",
     "transforms3d",
 ]
 CLUSTER = ["distributed>=2023.1"]
