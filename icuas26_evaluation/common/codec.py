@@ -167,7 +167,10 @@ def _tuple(inner: _Decoder, numbers: frozenset[object], length: int | None, data
         raise MalformedError(f": expected {length} values, found {len(data)}")
     if numbers.issuperset(map(type, data)) and sum(map(abs, filter(None, data))) < LARGEST_NUMBER:
         return tuple(data)
-    return tuple([_at(index, inner, item) for index, item in enumerate(data)])
+    try:
+        return tuple(map(inner, data))
+    except MalformedError:  # only now is it worth counting, to say where
+        return tuple(_at(index, inner, item) for index, item in enumerate(data))
 
 
 def _dict(inner: _Decoder, as_is: frozenset[object], data: Any) -> dict[str, object]:
