@@ -16,7 +16,7 @@ from icuas26_evaluation.judging.referee import OfflineReferee
 from icuas26_evaluation.practice import spaces
 from icuas26_evaluation.practice.interface import Briefing, Control, Observation
 from icuas26_evaluation.practice.scenario import Scenario
-from icuas26_evaluation.practice.simulation.simulator import PracticeSimulator
+from icuas26_evaluation.practice.simulation.swarm import SimulatedSwarm
 from icuas26_evaluation.practice.simulation.world import SimulatedWorld
 from icuas26_evaluation.record.header import Origin, Practice
 from icuas26_evaluation.record.run import Run
@@ -86,7 +86,7 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
         origin = Origin("practice", uuid.uuid4().hex, now, practice=practice)
         header = run_header(settings, world.files, world.model, scenario.scoring, origin)
         self.briefing = world.briefing(seed=int(self.np_random.integers(2**31)))
-        self._simulator = PracticeSimulator(world, self._control, self.np_random)
+        self._simulator = SimulatedSwarm(world, self._control, self.np_random)
         self._referee = OfflineReferee(header, settings, world.files, world.model, write=write)
         self._episode, self._connected = None, True
         self._mission_done, self._not_stranded_at = False, 0.0

@@ -23,11 +23,12 @@ class SimulatorSettings:
     agv_speed: float = _number(0.5, "How fast the AGV drives.", "m/s", 0, 20)
     arena_size: int = _number(20, "The width of a generated arena, an even number.", "m", 16, 100)
 
-    uav_speed: float = _number(2.0, "The top speed in the plane.", "m/s", 0.05, 10)
-    uav_climb_speed: float = _number(1.2, "The top speed up and down.", "m/s", 0.05, 10)
-    uav_acceleration: float = _number(3.4, "The most that a UAV accelerates.", "m/s^2", 0.5, 20)
+    uav_speed: float = _number(1.5, "The top commanded speed in the plane.", "m/s", 0.05, 10)
+    uav_climb_speed: float = _number(1.0, "The same, up and down.", "m/s", 0.05, 10)
+    uav_acceleration: float = _number(1.5, "The top commanded acceleration.", "m/s^2", 0.5, 20)
+    uav_yaw_rate: float = _number(1.0, "The top commanded yaw rate.", "rad/s", 0.05, 10)
     uav_lag: float = _number(
-        0.08, "The time constant with which it takes up a velocity.", "s", 0.02, 5
+        0.08, "The time constant with which commands are smoothed.", "s", 0.02, 5
     )
     wreck_speed: float = _number(1.35, "Hitting a wall this fast wrecks it.", "m/s", 0, 100)
     bump_speed: float = _number(

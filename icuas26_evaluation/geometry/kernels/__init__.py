@@ -26,9 +26,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Without its runtime, numba counts no references to arrays, which costs more than a short query.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _FOLDER = Path(__file__).parent
-# numba does not notice when a cached kernel's callee in another file changes, so the cache's
-# folder is named after all these files.
-_SOURCE_HASH = zlib.crc32(b"".join(source.read_bytes() for source in sorted(_FOLDER.glob("*.py"))))
+
+
+@cache
+def _source_hash(folder: Path) -> str:
+    """Names a cache: numba does not notice when a kernel's callee in another file changes."""
+    sources = b"".join(source.read_bytes() for source in sorted(folder.glob("*.py")))
+    return f"{zlib.crc32(sources):08x}"
 
 
 @cache
@@ -39,7 +43,7 @@ def _cache_folder() -> Path | None:
     usual = [numba.config.CACHE_DIR, _FOLDER / "__pycache__", Path(home, "icuas26_evaluation")]
     shared = Path(os.environ.get("TMPDIR") or "/tmp", f"icuas26_evaluation-{os.getuid()}")
     for place in [*map(Path, filter(None, usual)), shared]:
-        folder = place / f"{_SOURCE_HASH:08x}"
+        folder = place / _source_hash(_FOLDER)
         try:
             # A cache is code, so nobody else may have made it.
             if place == shared and not _make_private(shared):
@@ -85,7 +89,7 @@ def kernel(function: Function) -> Function:
     source = Path(function.__code__.co_filename)
     if folder and source.parent != _FOLDER:
         # numba unpickles an outdated index before it checks its date, and fails on a renamed class.
-        folder /= f"{zlib.crc32(source.read_bytes()):08x}"
+        folder /= _source_hash(source.parent)
     numba.config.CACHE_DIR = str(folder or configured)
     try:
         return cast(Function, numba.njit(cache=folder is not None, **_OPTIONS)(function))

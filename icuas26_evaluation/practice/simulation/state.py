@@ -1,0 +1,118 @@
+"""The arrays that the simulator's kernels work on.
+
+Each is a numpy structured array with a record for each UAV. So `uavs["position"]` has the shape
+(UAVs, 3), and many worlds are one array of the shape (worlds, UAVs). Lengths are metres in the
+frame `world`, and angles are radians. A complex number is the horizontal vector x + iy.
+"""
+
+import math
+from enum import IntEnum
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from icuas26_evaluation.common.arrays import Floats, Point
+from icuas26_evaluation.geometry.kernels import subroutine
+from icuas26_evaluation.geometry.kernels.primitives import dot
+
+Records: TypeAlias = NDArray[Any]
+Record: TypeAlias = Any
+"""One element of `Records`. In a kernel, its fields are attributes."""
+
+
+class Mode(IntEnum):
+    """What the four values of a setpoint mean."""
+
+    OFF = 0
+    """Nothing: the motors stand still."""
+    POSITION = 1
+    """x, y, z and the yaw."""
+    HOVER = 2
+    """The velocity ahead and to the left, z, and the yaw rate."""
+    LEVEL = 3
+    """Only z counts: the UAV levels and drifts."""
+
+
+class Damage(IntEnum):
+    """Why a UAV is a wreck."""
+
+    NONE = 0
+    FLIPPED = 1
+    COLLIDED = 2
+    DROPPED = 3
+    EMPTY_BATTERY = 4
+
+
+SETPOINT = np.dtype([("mode", "i8"), ("values", "f8", 4)])
+"""What a UAV's flight controller is told."""
+
+UAV = np.dtype(
+    [
+        ("position", "f8", 3),
+        ("velocity", "f8", 3),
+        ("tilt", "c16"),  # the way that the thrust leans, as long as the angle
+        ("tilt_rate", "c16"),
+        ("yaw", "f8"),
+        ("yaw_rate", "f8"),
+        ("yaw_goal", "f8"),  # a commanded yaw rate moves it
+        ("height_integral", "f8"),  # of the height's error, in metre seconds
+        ("load", "f8"),  # on the attitude control, which fails at 1
+        ("clearance", "f8"),  # a stretched distance within which it meets nothing
+        ("battery", "f8"),  # percent
+        ("damage", "i8"),
+        ("grounded", "?"),  # it stands or lies on a level surface
+        ("charging", "?"),
+        ("draining", "?"),
+    ],
+    align=True,
+)
+
+
+def parked_uavs(spawns: Floats) -> Records:
+    """On the ground at `spawns`, of the shape (..., 3), with full batteries."""
+    uavs = np.zeros(spawns.shape[:-1], UAV)
+    uavs["position"], uavs["battery"], uavs["grounded"] = spawns, 100.0, True
+    return uavs
+
+
+@subroutine
+def is_powered(uav: Record, setpoint: Record) -> bool:
+    """Whether its motors turn."""
+    return bool(setpoint.mode != Mode.OFF and uav.damage == Damage.NONE)
+
+
+@subroutine
+def as_point(field: Floats) -> Point:
+    """The first three values."""
+    return field[0], field[1], field[2]
+
+
+@subroutine
+def assign(field: Floats, point: Point) -> None:
+    """The inverse of `as_point`."""
+    field[0], field[1], field[2] = point
+
+
+@subroutine
+def scaled(vector: Point, factor: float) -> Point:
+    """The vector times a number."""
+    return vector[0] * factor, vector[1] * factor, vector[2] * factor
+
+
+@subroutine
+def length(vector: Point) -> float:
+    """The Euclidean norm."""
+    return math.sqrt(dot(vector, vector))
+
+
+@subroutine
+def clipped(value: float, limit: float) -> float:
+    """Within the limit either way."""
+    return min(max(value, -limit), limit)
+
+
+@subroutine
+def wrapped(angle: float) -> float:
+    """The same direction, from -pi to pi."""
+    return angle - math.tau * float(np.floor(angle / math.tau + 0.5))
