@@ -2,18 +2,24 @@
 
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from numbers import Integral
 from pathlib import Path
 
 from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import MEGABYTE, read_text
 from icuas26_evaluation.practice.settings import SimulatorSettings, parse_settings
 from icuas26_evaluation.ranking.scoring_file import read_scoring
 from icuas26_evaluation.record.score import Scoring
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.layers import RawSetting
+from icuas26_evaluation.settings.parameter import MAX_COORDINATE
 from icuas26_evaluation.world.files import WorldFiles, find_world_files
+from icuas26_evaluation.world.packages import package_of, search_packages
+
+SpawnList = tuple[tuple[float, float], ...]
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,8 @@ class Scenario:
     scoring: Scoring
     world: WorldFiles | int
     """A world's files, or the seed of a generated arena."""
+    spawn_list: SpawnList
+    """Empty for a world that has none."""
 
     @classmethod
     def of(cls, world: str | int, given: Sequence[RawSetting] = ()) -> "Scenario":
@@ -40,8 +48,13 @@ class Scenario:
             )
         name = world if isinstance(world, str) else f"generated_{world}"
         settings, simulator = parse_settings([*given, RawSetting("world", name, "world")])
-        source = find_world_files(settings) if isinstance(world, str) else int(world)
-        return cls(settings, simulator, read_scoring(settings.scoring_file), source)
+        scoring = read_scoring(settings.scoring_file)
+        if not isinstance(world, str):
+            from icuas26_evaluation.world.generation.generator import SPAWNS
+
+            return cls(settings, simulator, scoring, int(world), SPAWNS)
+        files = find_world_files(settings)
+        return cls(settings, simulator, scoring, files, read_spawn_list(settings))
 
     def with_team(self, name: str) -> "Scenario":
         return replace(self, settings=replace(self.settings, team_name=name))
@@ -51,6 +64,22 @@ class Scenario:
         if isinstance(self.world, WorldFiles):
             return self.world
         return _generated_files(self.world, self.simulator.arena_size, self.settings.world)
+
+
+def read_spawn_list(settings: Settings) -> SpawnList:
+    """Where the competition's launch script puts the UAVs in this world: an `x,y` on each line."""
+    package = package_of(settings.world, search_packages(settings.competition_dir))
+    path = package / "launch" / "drone_spawn_list" / f"positions_{settings.world}.txt"
+    lines = read_text(path, MEGABYTE).splitlines() if path.exists() else []
+    return tuple(_spawn(line, f"{path}:{at}") for at, line in enumerate(lines, 1) if line.strip())
+
+
+def _spawn(line: str, place: str) -> tuple[float, float]:
+    with suppress(ValueError):
+        x, y = map(float, line.split(","))
+        if abs(x) <= MAX_COORDINATE and abs(y) <= MAX_COORDINATE:
+            return x, y
+    raise InputError(f"{place}: expected x,y in metres, like 0.35,-0.5, not {line[:40]!r}")
 
 
 @lru_cache(maxsize=4)

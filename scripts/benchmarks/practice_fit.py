@@ -1,185 +1,152 @@
-"""The practice simulator's motion, fitted to the Gazebo flights. Usage: practice_fit.py [DATA]
+"""The practice simulator against the real firmware's flights. Usage: practice_fit.py [DATA]
 
-The flights hold poses and no commands, but a dash's name gives the speed that was commanded.
+It fits `Airframe` afresh to some of the flights, prints it, and shows how the shipped one flies
+them all.
 """
 
-import csv
 import math
-import re
 import sys
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from arenas import REAL_DATA
-from scipy.optimize import minimize
+from scipy.optimize import least_squares
 
 from icuas26_evaluation.common.arrays import Floats
-from icuas26_evaluation.geometry.kernels import specialise
-from icuas26_evaluation.practice.settings import SimulatorSettings
-from icuas26_evaluation.practice.simulation import motion
+from icuas26_evaluation.practice.scenario import Scenario
+from icuas26_evaluation.practice.simulation.commander import Commander, Firmware
+from icuas26_evaluation.practice.simulation.flight import (
+    HEIGHT_INTEGRAL_GAIN,
+    POSITION_GAIN,
+    Airframe,
+)
+from icuas26_evaluation.practice.simulation.simulator import PracticeSimulator
+from icuas26_evaluation.practice.simulation.world import SimulatedWorld
+from icuas26_evaluation.settings.layers import from_mapping
 
-_PERIOD = 0.1
-_DASH = re.compile(r"(?:head|glance|ram)_([\d.]+)")
-_FINE = 0.05
-_ONSETS = np.arange(-0.5, 1.5, 0.01)
-
-
-@dataclass(frozen=True)
-class Flight:
-    """The first UAV of a flight that ran in step with the physics, at real time."""
-
-    name: str
-    outcome: str
-    velocities: Floats
-    """Between its poses, until it first touches a pillar or a UAV."""
-    touched: str | None
-    impact: float
-
-
-@dataclass(frozen=True)
-class Fit:
-    """The errors are root mean squares of speed, in m/s."""
-
-    dashes: int
-    acceleration: float
-    lag: float
-    error: float
-    error_of_defaults: float
-    error_without_inertia: float
-    speed: float
-    climb_speed: float
-    survived: list[float]
-    flipped: list[float]
-    """With `survived`, the speeds at which a pillar was hit."""
+FITTED = (
+    "goto_x_1_in_2s",
+    "hover_vx_0.5",
+    "hover_vx_1.5",
+    "position_x_0.5",
+    "position_x_4",
+    "position_z_-1",
+)
+FITTED_TURNS = "relay_flips_1"
+_MOTION = ("tilt_gain", "climb_lag", "speed_ratio", "climb_ratio", "drag", "swerve", "drift")
+_TURNING = ("yaw_gain", "yaw_acceleration")
+_ROW_PERIOD, _RELAY_PERIOD = 0.05, 0.1
+_RELAY_YAW_GAIN, _RELAY_YAW_RATE = 3.0, 2.0
+"""How the wanted yaw became a yaw rate. The flights do not record it, so it is read off the yaws."""
+_FLIPPED_TILT = 90
+_ONE_UAV = SimulatedWorld(Scenario.of("empty", from_mapping({"num_robots": 1}, "the fit")))
 
 
-def read_flights(folder: Path) -> list[Flight]:
-    """Those that are no copy of another with jitter."""
-    contacts = sorted(_rows(folder / "contacts.csv"), key=lambda row: -float(row["t_start"]))
-    first_contacts = {row["flight"]: row for row in contacts if row["with"] in ("pillar", "drone")}
-    flights = []
-    for truth in _rows(folder / "truth.csv"):
-        if truth["rtf"] != "1" or (name := truth["flight"]).startswith("jit_"):
+class Replay(NamedTuple):
+    """One UAV's commands, flown again."""
+
+    misses: Floats
+    """At each row until either flips: x, y and z for a step, and the yaw for `relay`."""
+    flipped_at: float
+    really_flipped_at: float
+    """Both are infinite for a UAV that flew on."""
+    load: float
+    """The highest."""
+
+    @property
+    def error(self) -> float:
+        """The root mean square."""
+        return math.sqrt((self.misses**2).sum() / len(self.misses))
+
+
+def read_flights(folder: Path) -> dict[str, Any]:
+    """The rows of each UAV that flew, from the first command on."""
+    flights = {}
+    for path in sorted(folder.glob("*.csv")):
+        rows = np.genfromtxt(path, delimiter=",", names=True)
+        if "uav" not in rows.dtype.names:
+            flights[path.stem] = rows[rows["t"] >= 0]
             continue
-        contact = first_contacts.get(name, {})
-        end = float(contact.get("t_start", math.inf))
-        rows = [
-            row
-            for row in _rows(folder / f"{name}.csv")
-            if row["agent"] == "cf_1" and float(row["t"]) < end
-        ]
-        velocities = (
-            np.diff([[float(row[axis]) for axis in "xyz"] for row in rows], axis=0) / _PERIOD
-        )
-        flights.append(
-            Flight(
-                name,
-                truth["truth"],
-                velocities,
-                contact.get("with"),
-                float(contact.get("speed_mps", 0)),
-            )
-        )
+        rows["cyaw"] *= "without_turning" not in path.stem  # it was recorded, but not sent
+        for uav in np.unique(rows["uav"][rows["tilt"] > 0]):
+            flights[f"{path.stem}, UAV {uav:.0f}"] = rows[rows["uav"] == uav]
     return flights
 
 
-def fit(flights: list[Flight]) -> Fit:
-    """Each dash may start at any moment; the acceleration and the lag are the same for all."""
-    dashes = [dash for flight in flights if (dash := _dash(flight))]
-
-    def error(acceleration: float, lag: float) -> float:
-        misses = [
-            _misses(speeds, _response(commanded, acceleration, lag)) for commanded, speeds in dashes
-        ]
-        return float(np.sqrt(np.mean(np.concatenate(misses) ** 2)))
-
-    best = minimize(
-        lambda x: error(*np.exp(x)),
-        np.log([2.0, 0.3]),
-        method="Nelder-Mead",
-        options={"xatol": 0.01},
-    )
-    clean = np.concatenate([flight.velocities for flight in flights if flight.outcome == "clean"])
-    hits = [flight for flight in flights if flight.touched == "pillar"]
-    defaults = SimulatorSettings()
-    return Fit(
-        dashes=len(dashes),
-        acceleration=math.exp(best.x[0]),
-        lag=math.exp(best.x[1]),
-        error=float(best.fun),
-        error_of_defaults=error(defaults.uav_acceleration, defaults.uav_lag),
-        error_without_inertia=error(1e3, 1e-3),
-        speed=float(np.hypot(*clean[:, :2].T).max()),
-        climb_speed=float(clean[:, 2].max()),
-        survived=sorted(flight.impact for flight in hits if flight.outcome != "flipped"),
-        flipped=sorted(flight.impact for flight in hits if flight.outcome == "flipped"),
-    )
+def replay(name: str, rows: Any, airframe: Airframe) -> Replay:
+    simulator = PracticeSimulator(_ONE_UAV, np.random.default_rng(0), airframe)
+    firmware, uav, is_relay = Firmware(simulator), simulator.uavs[0], name.startswith("relay")
+    uav["position"], uav["grounded"] = [rows[0][axis] for axis in "xyz"], is_relay
+    tilts = rows["tilt" if is_relay else "tilt_deg"]
+    really_flipped_at = rows["t"][tilts > _FLIPPED_TILT].min(initial=math.inf)
+    misses, load = [], 0.0
+    for row in rows:
+        if is_relay:
+            miss = [math.remainder(uav["yaw"] - row["yaw"], math.tau)]
+            _command_relay(firmware.commanders[0], uav, row)
+        else:
+            miss = uav["position"] - [row[axis] for axis in "xyz"]
+            _command_step(firmware.commanders[0], uav, row, name)
+        if row["t"] < really_flipped_at - 2:
+            misses.append(miss)
+        firmware.advance(_RELAY_PERIOD if is_relay else _ROW_PERIOD)
+        load = max(load, uav["load"])
+        if uav["damage"]:
+            return Replay(np.array(misses), simulator.time, really_flipped_at, load)
+    return Replay(np.array(misses), math.inf, really_flipped_at, load)
 
 
-def _rows(path: Path) -> list[dict[str, str]]:
-    with path.open() as file:
-        return list(csv.DictReader(file))
+def _height_for(uav: Any, climb: float) -> float:
+    """The height at which the firmware asks for this climb rate, as its velocity packet does."""
+    lead = (climb - HEIGHT_INTEGRAL_GAIN * uav["height_integral"]) / POSITION_GAIN
+    return float(uav["position"][2] + lead)
 
 
-def _dash(flight: Flight) -> "tuple[float, Floats] | None":
-    """The commanded speed, and the speeds from the last standstill to the contact or the peak."""
-    named = _DASH.match(flight.name)
-    if not named or (flight.outcome == "flipped" and not flight.touched):
-        return None
-    speeds = np.hypot(*flight.velocities[:, :2].T)
-    speeds = speeds if flight.touched else speeds[: np.argmax(speeds) + 1]
-    start = int(np.flatnonzero(speeds < float(named[1]) / 3)[-1])
-    while speeds[start - 1] < speeds[start]:
-        start -= 1
-    return float(named[1]), speeds[start:]
+def _command_step(commander: Commander, uav: Any, row: Any, name: str) -> None:
+    x, y, z = row["cx"], row["cy"], row["cz"]
+    if name.startswith("position"):
+        commander.cmd_position((x, y, z), 0)
+    elif not name.startswith("goto"):
+        commander.cmd_hover(x, y, 0, 5.0 if name.startswith("hover") else _height_for(uav, z))
+    elif row["t"] == 0:
+        commander.go_to((x, y, z), 0, float(name.rpartition("_")[2][:-1]), relative=False)
 
 
-def _response(commanded: float, acceleration: float, lag: float) -> Floats:
-    """How far the simulator's UAV has flown, every `_FINE` seconds after the command."""
-    open_space = motion.stretched_mesh(np.empty((0, 3, 3)))
-    limits = motion.MotionLimits(
-        commanded, 1.0, float(acceleration), float(lag), math.inf, math.inf, by_position=False
-    )
-    state, poses = np.zeros((1, motion.STATE_WIDTH)), np.empty((1, 7))
-    state[0, 2] = 1.0
-    flight = (
-        open_space,
-        limits,
-        state,
-        np.array([motion.FLYING]),
-        np.array([[commanded, 0, 0, 0]]),
-        _FINE,
-        poses,
-    )
-    fly, flown = specialise(motion.fly, *flight), [0.0]
-    for _ in range(round(8 / _FINE)):
-        fly(*flight)
-        flown.append(state[0, 0])
-    return np.array(flown)
+def _command_relay(commander: Commander, uav: Any, row: Any) -> None:
+    body = complex(row["c1"], row["c2"]) * np.exp(-1j * uav["yaw"])
+    turn = _RELAY_YAW_GAIN * math.remainder(row["cyaw"] - uav["yaw"], math.tau)
+    rate = np.clip(turn, -_RELAY_YAW_RATE, _RELAY_YAW_RATE)
+    commander.cmd_hover(body.real, body.imag, rate, max(row["z"], 0.5))
 
 
-def _misses(speeds: Floats, response: Floats) -> Floats:
-    times = np.arange(len(speeds) + 1) * _PERIOD - _ONSETS[:, None]
-    misses = (
-        np.diff(np.interp(times, np.arange(len(response)) * _FINE, response)) / _PERIOD - speeds
-    )
-    closest: Floats = misses[np.argmin((misses**2).sum(axis=1))]
-    return closest
+def fit(flights: dict[str, Any], names: list[str], fields: tuple[str, ...]) -> dict[str, float]:
+    """Least squares on these flights, for these fields of an airframe that cannot flip."""
+
+    def misses(values: Floats) -> Floats:
+        airframe = Airframe(flip_speed=1e3, **dict(zip(fields, values.tolist(), strict=True)))
+        return np.concatenate([replay(name, flights[name], airframe).misses for name in names])
+
+    start = [getattr(Airframe(), field) for field in fields]
+    best = least_squares(lambda x: misses(x).ravel(), start, bounds=(0, np.inf), diff_step=1e-3)
+    return dict(zip(fields, best.x.tolist(), strict=True))
 
 
 def main(data: Path) -> None:
-    flights = read_flights(data / "gazebo")
-    found = fit(flights)
-    print(f"{found.dashes} dashes: acceleration {found.acceleration:.2f} m/s²", end=", ")
-    print(f"lag {found.lag:.3f} s")
-    print(f"Speed error: {found.error:.3f} m/s", end="; ")
-    print(f"with the defaults {found.error_of_defaults:.3f}", end="; ")
-    print(f"with no inertia {found.error_without_inertia:.3f}")
-    print(f"Fastest in a clean flight: {found.speed:.2f} m/s in the plane", end=", ")
-    print(f"{found.climb_speed:.2f} m/s upwards")
-    print(f"Hit a pillar and flew on: {found.survived}; flipped: {found.flipped}")
-    print("Hit a UAV:", [(hit.outcome, hit.impact) for hit in flights if hit.touched == "drone"])
+    flights = read_flights(data / "firmware_steps")
+    turns = [name for name in flights if name.startswith(FITTED_TURNS)]
+    found = fit(flights, list(FITTED), _MOTION) | fit(flights, turns, _TURNING)
+    print("| Constant | Fitted | Shipped |\n|---|--:|--:|")
+    for field, value in found.items():
+        print(f"| `{field}` | {value:.3f} | {getattr(Airframe(), field)} |")
+    print("\n| Flight | Fitted to | RMS error | Highest load | Flips at | Really flips at |")
+    print("|---|---|--:|--:|--:|--:|")
+    for name, rows in flights.items():
+        flown = replay(name, rows, Airframe())
+        used = "yes" if name in (*FITTED, *turns) else "no"
+        error = f"{flown.error:.3f} {'rad' if name.startswith('relay') else 'm'}"
+        flips = f"{flown.flipped_at:.1f} | {flown.really_flipped_at:.1f}".replace("inf", "-")
+        print(f"| {name} | {used} | {error} | {flown.load:.2f} | {flips} |")
 
 
 if __name__ == "__main__":

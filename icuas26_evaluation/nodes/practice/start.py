@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from icuas26_evaluation.nodes.runtime import Runtime, run_node
-from icuas26_evaluation.practice.scenario import Scenario
+from icuas26_evaluation.practice.scenario import Scenario, read_spawn_list
 from icuas26_evaluation.practice.settings import SIMULATOR_PARAMETERS, SimulatorSettings
 from icuas26_evaluation.ranking.scoring_file import read_scoring
 from icuas26_evaluation.settings.layers import RawSetting, from_mapping, parse
@@ -31,6 +31,7 @@ def run_practice_node(
         settings = runtime.settings
         scoring, files = read_scoring(settings.scoring_file), find_world_files(settings)
         runtime.end_with_launch()
-        body(runtime, Scenario(settings, simulator, scoring, files), values)
+        scenario = Scenario(settings, simulator, scoring, files, read_spawn_list(settings))
+        body(runtime, scenario, values)
 
     return run_node(name, start, table)

@@ -37,10 +37,12 @@ class Problem(Enum):
     GROUP_MASK = "ignored: a group_mask other than 0 matches no UAV"
     NOT_IDLE = "ignored: a take-off needs an idle planner; use go_to in the air"
     LANDING = "ignored: the UAV is landing already"
-    OUTRANKED = "no effect until notify_setpoints_stop, since streamed setpoints outrank it"
+    OUTRANKED = "this cancels the command to the planner, which needed notify_setpoints_stop"
     ARMS_ITSELF = "ignored: on the ground the UAV arms itself again"
     LOCKED = "ignored: the UAV is locked or wrecked, until the simulator is started again"
-    WATCHDOG_LEVELS = "no setpoint for 0.5 s: the UAV levels and drifts"
+    WATCHDOG_LEVELS = (
+        "no setpoint for 0.5 s, and no notify_setpoints_stop: the UAV levels and drifts"
+    )
     WATCHDOG_LOCKS = "no setpoint for 2 s, and no notify_setpoints_stop: motors off and locked"
     FLIPPED = "flipped: it flew too fast, or turned at speed"
     COLLIDED = "wrecked in a collision"
@@ -67,14 +69,18 @@ class Commander:
     def takeoff(self, height: float, duration: float) -> Problem | None:
         """Straight to an absolute height, turning to yaw 0."""
         problem = self._refusal(0, duration, height) or (Problem.NOT_IDLE if self._plan else None)
-        return problem or self._follow(self._vertical_move(height, duration))
+        if not problem:
+            self._plan, self._landing = self._vertical_move(height, duration), False
+        return problem
 
     def land(self, height: float, duration: float, group_mask: int = 0) -> Problem | None:
         """As `takeoff`. The motors stop when the duration ends, wherever the UAV is."""
-        problem = self._refusal(group_mask, duration, height)
-        if not problem and self._plan and self._landing:
+        if problem := self._refusal(group_mask, duration, height):
+            return problem
+        if self._plan and self._landing:
             return Problem.LANDING
-        return problem or self._follow(self._vertical_move(height, duration), landing=True)
+        self._plan, self._landing = self._vertical_move(height, duration), True
+        return None
 
     def go_to(
         self,
@@ -89,7 +95,8 @@ class Commander:
             return problem
         motion = self._motion()
         target = np.array([*goal, yaw]) + motion[0] * relative
-        return self._follow(plan_move(motion, target, self._simulator.time, duration))
+        self._plan, self._landing = plan_move(motion, target, self._simulator.time, duration), False
+        return None
 
     def upload_trajectory(
         self,
@@ -131,7 +138,8 @@ class Commander:
         plan = Plan(pieces, now, timescale, reverse)
         if relative:
             plan.shift = (self._motion()[0] - plan.at(now)) * (1, 1, 1, 0)
-        return self._follow(plan)
+        self._plan, self._landing = plan, False
+        return None
 
     def cmd_position(self, position: Sequence[float], yaw_degrees: float) -> Problem | None:
         """A streamed position."""
@@ -216,16 +224,13 @@ class Commander:
         goal = np.array([*at_rest[0, :2], height, 0.0])
         return plan_move(at_rest, goal, self._simulator.time, duration)
 
-    def _follow(self, plan: Plan, *, landing: bool = False) -> Problem | None:
-        self._plan, self._landing = plan, landing
-        return None if self._streamed_at is None else Problem.OUTRANKED
-
     def _stream(self, mode: Mode, *values: float) -> Problem | None:
         if problem := self._refusal(0, 0, *values):
             return problem
+        outranked = self._plan and self._streamed_at is not None
         self._plan, self._streamed_at = None, self._simulator.time
         self._setpoint["mode"], self._setpoint["values"] = mode, values
-        return None
+        return Problem.OUTRANKED if outranked else None
 
 
 class Firmware:

@@ -26,7 +26,6 @@ _VELOCITY_GAIN = math.radians(25)
 _TOP_TILT = math.radians(20)
 _TOP_SINKING, _TOP_RISING = 5.5, 7.0
 """Vertical accelerations at the least and at the most thrust."""
-_YAW_GAIN, _YAW_LAG = 4.4, 0.1
 
 
 class Airframe(NamedTuple):
@@ -36,6 +35,10 @@ class Airframe(NamedTuple):
     """The tilt's rate for each radian of error."""
     tilt_lag: float = 0.04
     """The time constant of that rate."""
+    yaw_gain: float = 4.4
+    yaw_lag: float = 0.1
+    yaw_acceleration: float = 6.0
+    """The most that the rotors' torque gives."""
     climb_lag: float = 0.06
     speed_ratio: float = 1.06
     """The true horizontal speed over the one that the firmware believes."""
@@ -76,13 +79,14 @@ def _climb(airframe: Airframe, uav: Record, height: float, seconds: float) -> No
 
 
 @subroutine
-def _turn(uav: Record, setpoint: Record, seconds: float) -> None:
+def _turn(airframe: Airframe, uav: Record, setpoint: Record, seconds: float) -> None:
     if setpoint.mode == Mode.POSITION:
         uav.yaw_goal = setpoint.values[3]
     elif setpoint.mode == Mode.HOVER:
         uav.yaw_goal += setpoint.values[3] * seconds
-    wanted = _YAW_GAIN * wrapped(uav.yaw_goal - uav.yaw)
-    uav.yaw_rate += (wanted - uav.yaw_rate) * _share(seconds, _YAW_LAG)
+    wanted = airframe.yaw_gain * wrapped(uav.yaw_goal - uav.yaw)
+    change = (wanted - uav.yaw_rate) * _share(seconds, airframe.yaw_lag)
+    uav.yaw_rate += clipped(change, airframe.yaw_acceleration * seconds)
     uav.yaw = wrapped(uav.yaw + uav.yaw_rate * seconds)
 
 
@@ -133,7 +137,7 @@ def steer(airframe: Airframe, uav: Record, setpoint: Record, seconds: float) -> 
         uav.velocity[2] = 0.0
         return
     uav.grounded = False
-    _turn(uav, setpoint, seconds)
+    _turn(airframe, uav, setpoint, seconds)
     _lean(airframe, uav, setpoint, seconds)
 
 

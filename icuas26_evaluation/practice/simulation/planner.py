@@ -33,7 +33,7 @@ class Plan:
     start: float
     timescale: float
     reverse: bool = False
-    shift: Floats | float = 0.0
+    shift: "Floats | float" = 0.0
 
     @property
     def end(self) -> float:

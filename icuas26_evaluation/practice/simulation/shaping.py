@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icuas26_evaluation.common.arrays import Bools, Floats, Point
+from icuas26_evaluation.common.arrays import Floats, Point
 from icuas26_evaluation.geometry.kernels import kernel, specialise, subroutine
 from icuas26_evaluation.geometry.kernels.primitives import along, minus
 from icuas26_evaluation.practice.interface import Control
@@ -51,6 +51,7 @@ _PRESSING_TIME = 0.6
 REFERENCE = np.dtype(
     [
         ("command", "f8", 4),  # a position or a velocity, and the yaw
+        ("by_position", "?"),
         ("pose", "f8", 4),  # the UAV's latest position and yaw
         ("position", "f8", 3),
         ("velocity", "f8", 3),
@@ -59,7 +60,8 @@ REFERENCE = np.dtype(
         ("height_integral", "f8"),  # what the firmware's should be by now
         ("pressed_for", "f8"),  # seconds
         ("pressed_at", "f8"),  # the UAV's height when that began
-    ]
+    ],
+    align=True,
 )
 
 
@@ -71,14 +73,13 @@ class Limits(NamedTuple):
     acceleration: float
     lag: float
     yaw_rate: float
-    by_position: bool
 
 
 @subroutine
 def _accelerate(limits: Limits, reference: Record, seconds: float) -> Point:
     """Advance the reference, and give its velocity."""
     wanted, top_speed = as_point(reference.command), limits.speed
-    if limits.by_position:
+    if reference.by_position:
         # The gain is too low to overshoot, and from afar it is no faster than it can brake.
         error = minus(wanted, as_point(reference.position))
         braking = math.sqrt(limits.acceleration / max(length(error), 1e-9))
@@ -96,13 +97,19 @@ def _accelerate(limits: Limits, reference: Record, seconds: float) -> Point:
 
 
 @subroutine
+def _told_to_climb(reference: Record) -> float:
+    return float(reference.command[2] - reference.pose[2] * reference.by_position)
+
+
+@subroutine
 def _height(reference: Record, climb: float, seconds: float) -> float:
     """The setpoint at which the firmware's height loop asks for this climb rate."""
     z = reference.pose[2]
     reference.height = z + clipped(reference.height + climb * seconds - z, _LEASH)
     lead = (climb - HEIGHT_INTEGRAL_GAIN * reference.height_integral) / POSITION_GAIN
     reference.height_integral += lead * seconds
-    if reference.height > z - _SINKING or climb > _LIFT_OFF or z < reference.pressed_at - _SINKING:
+    is_held_up = _told_to_climb(reference) < 0 and reference.height < z - _SINKING
+    if not is_held_up or z < reference.pressed_at - _SINKING:
         reference.pressed_for, reference.pressed_at = 0.0, z
     else:
         reference.pressed_for += seconds
@@ -121,13 +128,13 @@ def _restart(reference: Record) -> None:
 @subroutine
 def _shape_one(limits: Limits, reference: Record, setpoint: Record, seconds: float) -> None:
     if setpoint.mode == Mode.OFF:
-        if reference.command[2] - reference.pose[2] * limits.by_position <= _LIFT_OFF:
+        if _told_to_climb(reference) <= _LIFT_OFF:
             return
         _restart(reference)
-    vx, vy, climb = _accelerate(limits, reference, seconds)
+    vx, vy, climb = velocity = _accelerate(limits, reference, seconds)
     top_yaw_rate = limits.yaw_rate / max((vx**2 + vy**2) / _TURNING_SPEED**2, 1.0) ** 2
     values = setpoint.values
-    if limits.by_position:
+    if reference.by_position:
         turn = clipped(wrapped(reference.command[3] - reference.yaw), top_yaw_rate * seconds)
         reference.yaw = wrapped(reference.yaw + turn)
         # The height trails the reference as x and y do, so that the path is straight.
@@ -143,6 +150,9 @@ def _shape_one(limits: Limits, reference: Record, setpoint: Record, seconds: flo
         rate = clipped(_YAW_GAIN * wrapped(reference.command[3] - reference.pose[3]), top_yaw_rate)
         yaw = reference.pose[3] + rate * seconds / 2
         sine, cosine = math.sin(yaw), math.cos(yaw)
+        # Position control can go on from here.
+        assign(reference.position, along(as_point(reference.pose), velocity, 1 / POSITION_GAIN))
+        reference.yaw = yaw
         setpoint.mode = Mode.HOVER.value
         values[0], values[1], values[3] = vx * cosine + vy * sine, vy * cosine - vx * sine, rate
     values[2] = _height(reference, climb, seconds)
@@ -174,26 +184,19 @@ class Shaper:
             acceleration=float(settings.uav_acceleration),
             lag=float(settings.uav_lag),
             yaw_rate=float(settings.uav_yaw_rate),
-            by_position=control == "position",
         )
         self._references = np.zeros(uavs, REFERENCE)
+        self._references["by_position"] = control == "position"
         self._commands, self._poses = self._references["command"], self._references["pose"]
         self._setpoints = np.zeros(uavs, SETPOINT) if setpoints is None else setpoints
         self._arguments = (self._limits, self._references, self._setpoints)
         self._shape = specialise(shape_commands, *self._arguments, 0.0)
 
-    def take_over(self, positions: Floats, yaws: Floats, flying: Bools) -> None:
-        """Start afresh, with some UAVs in the air. They stay there until they get a command."""
-        references, by_position = self._references, self._limits.by_position
-        references[:] = 0
-        references["position"], references["height"] = positions, positions[:, 2]
-        references["yaw"] = self._commands[:, 3] = yaws
-        self._commands[:, :3] = positions * by_position
-        self._setpoints["mode"] = np.where(flying, Mode.POSITION if by_position else Mode.HOVER, 0)
-
-    def command(self, commands: Floats) -> None:
-        """A row for each UAV, which holds until the next. Without a yaw, the last one holds."""
+    def command(self, commands: Floats, control: Control | None = None) -> None:
+        """A row for each UAV, which holds until the next. A yaw or `control` left out stays."""
         self._commands[:, : commands.shape[1]] = commands
+        if control:
+            self._references["by_position"] = control == "position"
 
     def shape(self, positions: Floats, yaws: Floats, seconds: float) -> Records:
         """The next setpoints, `seconds` after the last. The array is used again."""

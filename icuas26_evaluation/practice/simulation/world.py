@@ -74,8 +74,13 @@ class SimulatedWorld:
         )
 
     def _spawns(self, count: int) -> Floats:
-        """The free grid points nearest to the base's centre, and first those in sight of it."""
+        """The spawn list, if it is long enough.
+
+        Otherwise the free grid points nearest to the base's centre, and first those in sight of it.
+        """
         base, height = self.model.base, self.map.floor_top + _SPAWN_PROBE_HEIGHT
+        if len(listed := self.scenario.spawn_list[:count]) == count:
+            return self._on_ground(np.array([(x, y, height) for x, y in listed]))
         centre, rings = np.array([*base.centre, height]), min(count, _MOST_SPAWN_RINGS)
         cells = np.array([(x, y, 0) for x, y in product(range(-rings, rings + 1), repeat=2)])
         for spacing in _SPAWN_SPACINGS:
