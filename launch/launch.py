@@ -22,9 +22,9 @@ from launch_ros.actions import Node
 
 from icuas26_evaluation.nodes.launch_plan import (
     ARGUMENTS,
-    LAUNCH_PID,
     RESTART_DELAY,
     RVIZ_PREFIX,
+    SIMULATOR,
     LaunchPlan,
     Reaction,
     plan_launch,
@@ -68,8 +68,8 @@ def node(plan: LaunchPlan, executable: str) -> Node:
     return Node(
         package="icuas26_evaluation",
         executable=executable,
-        arguments=plan.node_arguments,
-        additional_env={LAUNCH_PID: str(os.getpid())},
+        arguments=plan.simulator_arguments if executable == SIMULATOR else plan.node_arguments,
+        additional_env=plan.environment,
         output="screen",
         emulate_tty=True,
         on_exit=on_exit,

@@ -6,7 +6,8 @@ set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
 
 if (($# == 0)); then
-    set -- offline commands live geometry worlds reading report ranking practice sweeps autopilot
+    set -- offline commands live geometry worlds reading report ranking practice practice_ros \
+        sweeps autopilot
 fi
 echo "$(sed -n 's/^model name\s*: //p' /proc/cpuinfo | head -1), $(nproc) cores"
 for part in "$@"; do

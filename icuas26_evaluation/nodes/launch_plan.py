@@ -9,23 +9,29 @@ from pathlib import Path
 
 from icuas26_evaluation.common.errors import BAD_INPUT, InputError
 from icuas26_evaluation.common.shipped import shipped_dir
-from icuas26_evaluation.settings.layers import RawSetting, from_mapping, resolve
+from icuas26_evaluation.nodes.practice import NODE_PARAMETERS, PRACTICE_VARIABLE
+from icuas26_evaluation.practice.settings import SIMULATOR_PARAMETERS
+from icuas26_evaluation.settings.layers import RawSetting, from_mapping, parse, resolve
 from icuas26_evaluation.settings.parameter import Parameter
 from icuas26_evaluation.settings.schema import PARAMETERS, Settings
 
 SAFETY, EDGES, REFEREE = "hardware_safety_node", "edge_evaluator_node", "eval_node"
+SIMULATOR = "practice_node"
 RESTART_DELAY = 0.5  # seconds
 LAUNCH_PID = "ICUAS26_LAUNCH_PID"
 """The variable that names the launch's process, which leaves its nodes running if it is killed."""
 RVIZ_PREFIX = "setpriv --pdeathsig TERM"
 """Ends RViz with the launch process too."""
-_RVIZ = Parameter("flag", True, "Show the run in RViz.")
+_FLAGS = {
+    "rviz": Parameter("flag", True, "Show the run in RViz. Unset: true."),
+    "practice": Parameter("flag", False, "Start the practice simulator too. Unset: false."),
+}
+_FOR_SIMULATOR = NODE_PARAMETERS | SIMULATOR_PARAMETERS
 ARGUMENTS = {
     "params_file": "The file of settings. Unset: config/eval_params.yaml.",
-    "rviz": f"{_RVIZ.description} Unset: true.",
     **{
         name: parameter.description + (f" In {parameter.unit}." if parameter.unit else "")
-        for name, parameter in PARAMETERS.items()
+        for name, parameter in (_FLAGS | PARAMETERS | _FOR_SIMULATOR).items()
     },
 }
 """Each launch argument's description. All default to empty, which leaves the value to the files."""
@@ -51,11 +57,21 @@ class LaunchPlan:
     hardware: bool
     node_arguments: tuple[str, ...]
     rviz_command: tuple[str, ...] | None
+    simulator_arguments: tuple[str, ...] | None
+    """None for a real run."""
 
     @property
     def executables(self) -> tuple[str, ...]:
         """The nodes, in the order in which they start."""
+        if self.simulator_arguments:
+            return EDGES, REFEREE, SIMULATOR
         return (SAFETY, EDGES, REFEREE) if self.hardware else (EDGES, REFEREE)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """For every node. A variable left over in the shell cannot make a real run practice."""
+        is_practice = "1" if self.simulator_arguments else "0"
+        return {LAUNCH_PID: str(os.getpid()), PRACTICE_VARIABLE: is_practice}
 
     def after_exit(self, executable: str, status: int) -> tuple[Reaction, str]:
         """What to do when a node ends by itself, and what to tell the organiser.
@@ -63,6 +79,8 @@ class LaunchPlan:
         The referee is never restarted: that would split one run into two logs. Nothing ends a
         launch on hardware.
         """
+        if executable == SIMULATOR:
+            return Reaction.FAIL, f"{SIMULATOR} stopped with status {status}; see above."
         if executable == REFEREE:
             failure = f"{REFEREE} failed with status {status}; see above."
             news = failure if status else "The run has ended."
@@ -88,20 +106,28 @@ def results_folder(settings: Settings, explicit: Iterable[RawSetting]) -> Path:
 def plan_launch(arguments: Mapping[str, str], environ: Mapping[str, str]) -> LaunchPlan:
     """Raises InputError for settings that every node would refuse, a misspelt name included."""
     given = {name: value for name, value in arguments.items() if value and name not in _READ_BY_ROS}
-    try:
-        rviz = _RVIZ.parse(given.pop("rviz", _RVIZ.default))
-    except ValueError as error:
-        raise InputError(f"launch argument: rviz: {error}") from error
+    rviz, practice = (
+        parse(RawSetting(name, given.pop(name, flag.default), "launch argument"), _FLAGS)
+        for name, flag in _FLAGS.items()
+    )
+    own = {name: given.pop(name) for name in _FOR_SIMULATOR if practice and name in given}
     params_file = Path(given["params_file"]) if "params_file" in given else None
     values = {name: value for name, value in given.items() if name != "params_file"}
     explicit = from_mapping(values, "launch argument")
     settings = resolve(params_file, environ, explicit).settings
     given.setdefault("results_dir", str(results_folder(settings, explicit)))
-    # Quoted, so that ROS does not read a team named 007, NO or 1e3 as a number or a flag.
-    rules = [f"{name}:={json.dumps(value, ensure_ascii=False)}" for name, value in given.items()]
+    if practice and settings.hardware:
+        raise InputError("mode: practice simulates the competition's simulator, so it must be sim")
     rviz_config = shipped_dir() / "config" / "eval.rviz"
     return LaunchPlan(
         hardware=settings.hardware,
-        node_arguments=("--ros-args", *(word for rule in rules for word in ("-p", rule))),
+        node_arguments=_ros_arguments(given),
         rviz_command=("rviz2", "-d", str(rviz_config)) if rviz else None,
+        simulator_arguments=_ros_arguments(given | own) if practice else None,
     )
+
+
+def _ros_arguments(values: Mapping[str, str]) -> tuple[str, ...]:
+    """Quoted, so that ROS does not read a team named 007, NO or 1e3 as a number or a flag."""
+    rules = [f"{name}:={json.dumps(value, ensure_ascii=False)}" for name, value in values.items()]
+    return "--ros-args", *(word for rule in rules for word in ("-p", rule))

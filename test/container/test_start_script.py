@@ -63,6 +63,12 @@ def test_it_launches_from_any_folder_with_the_competitions_variables(container):
     assert (seen["PYTHONPATH"], seen["cwd"]) == (str(container.repo), str(container.folder))
 
 
+def test_the_practice_script_takes_the_same_arguments(container):
+    (container.folder / "practise").symlink_to(container.repo / "startup" / "practice.sh")
+    seen = container.launch("_setup.sh", "speed:=5", script="./practise")
+    assert (seen["argv"][3:], seen["NUM_ROBOTS"]) == (["speed:=5", "practice:=true"], "2")
+
+
 def test_it_runs_through_a_link(container):
     (container.folder / "referee").symlink_to(container.repo / "startup" / "start.sh")
     assert container.launch(script="./referee")["NUM_ROBOTS"] == "2"

@@ -8,6 +8,7 @@ from icuas26_evaluation.nodes.launch_plan import (
     EDGES,
     REFEREE,
     SAFETY,
+    SIMULATOR,
     Reaction,
     plan_launch,
 )
@@ -82,6 +83,8 @@ def test_rviz_shows_the_shipped_configuration_unless_turned_off():
         ),
         ({"mode": "real"}, "launch argument: mode: 'real' is not one of sim, hardware"),
         ({"rviz": "maybe"}, "launch argument: rviz: 'maybe' is not true or false"),
+        ({"speed": "5"}, "launch argument: unknown setting 'speed'"),
+        ({"practice": "true", "mode": "hardware"}, "mode: practice simulates"),
         ({"params_file": "absent.yaml"}, "absent.yaml: cannot be read"),
     ],
 )
@@ -108,3 +111,17 @@ def test_the_other_nodes_restart_unless_their_input_is_bad(mode, executable, sta
     reaction, news = plan(mode=mode).after_exit(executable, status)
     assert reaction is (Reaction.CARRY_ON if status == 2 else Reaction.RESTART)
     assert executable in news
+
+
+def test_practice_starts_the_simulator_which_alone_gets_its_settings():
+    practice = plan(practice="true", speed="5", drain_time="60", comm_range="4")
+    assert practice.executables == (EDGES, REFEREE, SIMULATOR)
+    assert parameters(practice).keys() == {"comm_range", "results_dir"}
+    assert {'speed:="5"', 'drain_time:="60"', 'comm_range:="4"'} < {*practice.simulator_arguments}
+    assert practice.environment["ICUAS26_PRACTICE"] == "1"
+    assert practice.after_exit(SIMULATOR, 2)[0] is Reaction.FAIL
+
+
+def test_a_variable_left_in_the_shell_makes_no_run_practice():
+    real = plan({"ICUAS26_PRACTICE": "1"})
+    assert (real.executables, real.environment["ICUAS26_PRACTICE"]) == ((EDGES, REFEREE), "0")

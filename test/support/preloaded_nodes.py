@@ -10,6 +10,7 @@ for module in (
     "icuas26_evaluation.cli.judge",
     "icuas26_evaluation.nodes.check.survey",
     "icuas26_evaluation.nodes.evaluator.node",
+    "icuas26_evaluation.nodes.practice.simulator_node",
     "icuas26_evaluation.nodes.referee.node",
     "icuas26_evaluation.nodes.safety.node",
 ):

@@ -5,6 +5,7 @@ import uuid
 from contextlib import closing
 from datetime import datetime, timezone
 from math import inf
+from typing import cast
 
 from std_msgs.msg import String
 
@@ -21,6 +22,7 @@ from icuas26_evaluation.nodes.inbox import latched
 from icuas26_evaluation.nodes.launch_plan import REFEREE
 from icuas26_evaluation.nodes.referee.announcements import Announcements
 from icuas26_evaluation.nodes.referee.edges_client import EdgesClient
+from icuas26_evaluation.nodes.referee.practice_notice import hear_practice
 from icuas26_evaluation.nodes.roll_call import answer_roll_call, take_roll_call
 from icuas26_evaluation.nodes.runtime import Runtime, run_node, say
 from icuas26_evaluation.nodes.safety_link import SafetyLink
@@ -54,7 +56,9 @@ class EvalNode:
         check_interface()
         files = find_world_files(settings)
         world = load_world_in_child(files, settings)
-        origin = Origin("live", flight_id, datetime.now(timezone.utc).isoformat(timespec="seconds"))
+        practice = hear_practice(runtime)
+        now = datetime.now(timezone.utc).isoformat(timespec="seconds")
+        origin = Origin("live", flight_id, now, practice=practice)
         header = run_header(settings, files, world, read_scoring(settings.scoring_file), origin)
         self.logger = Logger(world, settings)
         self._settings = settings
@@ -71,7 +75,8 @@ class EvalNode:
         self._status = ""
         self._finished = False
         self._disk_error: OSError | None = None
-        runtime.every(1 / settings.eval_rate, self._on_timer)
+        speed = cast("float", practice.settings.get("speed", 1)) if practice else 1
+        runtime.every(1 / settings.eval_rate / max(speed, 1), self._on_timer)
         say(printable(f"Judging team {settings.team_name} in {world.name}, mode {settings.mode}."))
         for warning in plan_warnings(settings, self._files.folder):
             say(f"WARNING: {warning}. It will wait for the jury.")
