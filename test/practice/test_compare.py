@@ -72,6 +72,7 @@ def write(tmp_path_factory):
             settings=run.header.settings | settings,
             practice=None if seed is None else Practice(seed, {}),
             what_if=what_if,
+            judged_at=None,  # or the folder would be expected to have a ledger
         )
         measured = replace(run.summary, measured_until=seconds, all_in_base=(), trace=None)
         folder.mkdir(parents=True, exist_ok=True)
