@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 
 from icuas26_evaluation.batch.digests import digest_of_our_code
 from icuas26_evaluation.batch.jobs import Cause, Failed, ShareListener
@@ -23,47 +22,13 @@ _pools: defaultdict[str, Pool] = defaultdict(Pool)
 
 @dataclass(frozen=True)
 class Backend:
-    """An executor, and the function that runs a job on it."""
+    """Where jobs are queued."""
 
-    executor: Executor
-    run_job: Callable[[SerializedJob], Reply]
+    submit: Callable[[SerializedJob], Future[Reply]]
     max_queued: int
     """Enough to keep every worker busy. More would only take memory."""
-
-    def submit(self, job: SerializedJob) -> Future[Reply]:
-        """Queue a job."""
-        return self.executor.submit(self.run_job, job)
-
-    def reply_of(self, key: str, future: Future[Reply]) -> Reply:
-        """What became of a job. A fault of the backend, not of the job, ends the batch."""
-        return future.result()
-
-
-@dataclass(frozen=True)
-class _ClusterBackend(Backend):
-    scheduler: str
-
-    def submit(self, job: SerializedJob) -> Future[Reply]:
-        with self._explaining_faults():
-            return super().submit(job)
-
-    def reply_of(self, key: str, future: Future[Reply]) -> Reply:
-        from distributed import KilledWorker
-
-        with self._explaining_faults():
-            try:
-                return future.result()
-            except KilledWorker:
-                return Failed(key, Cause.DIED, "each Dask worker that took it was lost")
-
-    @contextmanager
-    def _explaining_faults(self) -> Iterator[None]:
-        try:
-            yield
-        except CancelledError as error:
-            raise InputError(f"--scheduler {self.scheduler}: the connection was lost") from error
-        except Exception as error:
-            raise InputError(f"--scheduler {self.scheduler}: {error.__cause__ or error}") from error
+    reply_of: Callable[[str, Future[Reply]], Reply]
+    """What became of the job with this key. A fault of the backend itself ends the batch."""
 
 
 @contextmanager
@@ -74,7 +39,11 @@ def local_backend(workers: int | None, on_share: ShareListener) -> Iterator[Back
     executor = ThreadPoolExecutor(threads)
     with executor, closing(Pool()) as pool:
         try:
-            yield Backend(executor, partial(pool.run, on_share=on_share), max_queued=4 * threads)
+            yield Backend(
+                submit=lambda job: executor.submit(pool.run, job, on_share),
+                max_queued=4 * threads,
+                reply_of=lambda _, future: future.result(),
+            )
         finally:
             executor.shutdown(wait=False, cancel_futures=True)
 
@@ -98,17 +67,36 @@ def cluster_backend(scheduler: str, on_share: ShareListener) -> Iterator[Backend
         ) from error
 
     batch = f"icuas26-{uuid.uuid4()}"
+
+    def submit(job: SerializedJob) -> Future[Reply]:
+        with _explaining_faults(scheduler):
+            return executor.submit(_run_on_cluster, batch, digest_of_our_code(), job)
+
+    def reply_of(key: str, future: Future[Reply]) -> Reply:
+        with _explaining_faults(scheduler), suppress(distributed.KilledWorker):
+            return future.result()
+        return Failed(key, Cause.DIED, "each Dask worker that took it was lost")
+
     with client:
         client.subscribe_topic(batch, lambda event: on_share(*event[1]))
-        executor = client.get_executor(pure=False)
-        run_job = partial(_run_on_cluster, batch, digest_of_our_code())
+        executor: Executor = client.get_executor(pure=False)
         try:
-            yield _ClusterBackend(executor, run_job, _MAX_QUEUED_ON_CLUSTER, scheduler)
+            yield Backend(submit, _MAX_QUEUED_ON_CLUSTER, reply_of)
         finally:
             if client.status == "running":
                 with suppress(OSError):
                     executor.shutdown(wait=False)
                     client.run(_close_pool, batch, on_error="ignore")
+
+
+@contextmanager
+def _explaining_faults(scheduler: str) -> Iterator[None]:
+    try:
+        yield
+    except CancelledError as error:
+        raise InputError(f"--scheduler {scheduler}: the connection was lost") from error
+    except Exception as error:
+        raise InputError(f"--scheduler {scheduler}: {error.__cause__ or error}") from error
 
 
 def _run_on_cluster(batch: str, our_code: str, job: SerializedJob) -> Reply:

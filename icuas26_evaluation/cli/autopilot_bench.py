@@ -5,7 +5,7 @@ from pathlib import Path
 
 from icuas26_evaluation.cli.autopilot import add_champion
 from icuas26_evaluation.cli.options import add_json, add_workers, number_between
-from icuas26_evaluation.common.errors import BAD_INPUT, InputError, report_error
+from icuas26_evaluation.common.errors import BAD_INPUT, report_error
 from icuas26_evaluation.rulebooks.autopilot.bench.checkout import find_checkout
 from icuas26_evaluation.rulebooks.autopilot.bench.slots import MOST_PER_GROUP, choose_slots
 from icuas26_evaluation.rulebooks.autopilot.scoring import ENVIRONMENTS
@@ -53,11 +53,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         help="only this map; may be repeated",
     )
-    slower = (
-        "how many times slower than Swarm's reference this machine is; "
-        "it stretches the time limits (default: 1)"
+    add(
+        "--speed-factor",
+        type=number_between(0.01, 100),
+        default=1.0,
+        metavar="F",
+        help="how many times slower than Swarm's reference this machine is; "
+        "it stretches the time limits (default: 1)",
     )
-    add("--speed-factor", type=number_between(0.01, 100), default=1.0, metavar="F", help=slower)
     add_workers(parser)
     add_champion(parser)
     add_json(parser)
@@ -84,6 +87,6 @@ def run(arguments: Namespace) -> int:
     )
     report = run_benchmark(request)
     for error in report.scores.errors:
-        report_error(InputError(error))
+        report_error(error)
     print(strict_json(report.as_json()) if arguments.json else report.text())
     return BAD_INPUT if report.scores.errors else 0

@@ -35,8 +35,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
     words = list(sys.argv[1:] if argv is None else argv)
-    about = "The referee of the ICUAS'26 competition."
-    parser = argparse.ArgumentParser(prog="icuas26-eval", description=about)
+    parser = argparse.ArgumentParser(
+        prog="icuas26-eval", description="The referee of the ICUAS'26 competition."
+    )
     parser.add_argument("--version", action="version", version=__version__)
     subparsers = parser.add_subparsers(dest="command", required=True)
     try:

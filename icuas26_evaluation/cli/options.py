@@ -41,18 +41,21 @@ def number_between(low: float, high: float, *, whole: bool = False) -> Callable[
 
 
 def add_results_folder(parser: argparse.ArgumentParser) -> None:
-    searched = "searched for JSON logs, with its subfolders"
-    parser.add_argument("folder", metavar="DIR", type=Path, help=searched)
+    parser.add_argument(
+        "folder", metavar="DIR", type=Path, help="searched for JSON logs, with its subfolders"
+    )
 
 
 def add_scoring(parser: argparse.ArgumentParser) -> None:
-    weights = "the weights (default: config/scoring.yaml)"
-    parser.add_argument("--scoring", metavar="FILE", default="", help=weights)
+    parser.add_argument(
+        "--scoring", metavar="FILE", default="", help="the weights (default: config/scoring.yaml)"
+    )
 
 
 def add_reveal(parser: argparse.ArgumentParser) -> None:
-    jurys_copy = "write the jury's copy, which shows markers and pads"
-    parser.add_argument("--reveal", action="store_true", help=jurys_copy)
+    parser.add_argument(
+        "--reveal", action="store_true", help="write the jury's copy, which shows markers and pads"
+    )
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -66,5 +69,6 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
 
 
 def add_pictures(parser: argparse.ArgumentParser) -> None:
-    pictures = "write an SVG picture of each flight here"
-    parser.add_argument("--pictures", type=Path, metavar="DIR", help=pictures)
+    parser.add_argument(
+        "--pictures", type=Path, metavar="DIR", help="write an SVG picture of each flight here"
+    )

@@ -14,15 +14,47 @@ _EXTRA = ("pyulog", "shapely")
 
 def add_arguments(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True)
-    for name, summary, add in (
-        ("check", "name each rule that a test breaks", _add_check),
-        ("judge", "score a test from the PX4 logs of its runs", _add_judge),
-        ("suite", "score and rank test generators", _add_suite),
-        ("predict", "forecast how close PX4-Avoidance comes in each test", _add_predict),
-        ("generate", "search for tests across a mission's path", _add_generate),
-    ):
-        action = actions.add_parser(name, help=summary, description=summary)
-        add(action)
+    check, judge, suite, predict, generate = (
+        actions.add_parser(name, help=summary, description=summary)
+        for name, summary in (
+            ("check", "name each rule that a test breaks"),
+            ("judge", "score a test from the PX4 logs of its runs"),
+            ("suite", "score and rank test generators"),
+            ("predict", "forecast how close PX4-Avoidance comes in each test"),
+            ("generate", "search for tests across a mission's path"),
+        )
+    )
+    judge.add_argument("test", type=Path, metavar="TEST.yaml", help="an Aerialist test file")
+    judge.add_argument(
+        "logs", nargs="+", type=Path, metavar="LOG.ulg", help="one PX4 log for each run"
+    )
+    _add_suite(suite)
+    _add_generate(generate)
+    for action in (check, predict):
+        action.add_argument(
+            "tests", nargs="+", type=Path, metavar="TEST.yaml", help="Aerialist test files"
+        )
+    for action in (check, judge, predict):
+        action.add_argument(
+            "--mission", type=Path, metavar="MISSION.plan", help="default: the test's mission_file"
+        )
+    for action in (check, judge):
+        action.add_argument(
+            "--year",
+            choices=rules.EDITIONS,
+            default=str(rules.LATEST.name),
+            help="whose rules (default: %(default)s)",
+        )
+    for action in (judge, suite, generate):
+        action.add_argument(
+            "--aerialist",
+            choices=rules.AERIALIST_VERSIONS,
+            default=rules.AERIALIST_VERSIONS[0],
+            help="whose distance: later versions subtract 0.125 m and give an overflight 0 "
+            "(default: %(default)s)",
+        )
+    add_pictures(judge)
+    for action in actions.choices.values():
         add_json(action)
 
 
@@ -34,21 +66,6 @@ def run(arguments: Namespace) -> int:
         f"icuas26_evaluation.rulebooks.uav_testing.commands.{arguments.action}"
     )
     return int(command.run(arguments))
-
-
-def _add_check(parser: ArgumentParser) -> None:
-    _add_tests(parser)
-    _add_validity(parser)
-
-
-def _add_judge(parser: ArgumentParser) -> None:
-    parser.add_argument("test", type=Path, metavar="TEST.yaml", help="an Aerialist test file")
-    parser.add_argument(
-        "logs", nargs="+", type=Path, metavar="LOG.ulg", help="one PX4 log for each run"
-    )
-    _add_validity(parser)
-    _add_aerialist(parser)
-    add_pictures(parser)
 
 
 def _add_suite(parser: ArgumentParser) -> None:
@@ -66,12 +83,6 @@ def _add_suite(parser: ArgumentParser) -> None:
         help="2024 and spec: the DTW distance below which two tests are similar "
         "(default: %(default)g, unofficial)",
     )
-    _add_aerialist(parser)
-
-
-def _add_predict(parser: ArgumentParser) -> None:
-    _add_tests(parser)
-    _add_mission(parser)
 
 
 def _add_generate(parser: ArgumentParser) -> None:
@@ -116,51 +127,17 @@ def _add_generate(parser: ArgumentParser) -> None:
         help="for one run (default: 900)",
     )
 
-    count, seed = number_between(1, 200, whole=True), number_between(0, 1e9, whole=True)
     add(
         "--count",
-        type=count,
+        type=number_between(1, 200, whole=True),
         default=rules.TESTS_JUDGED,
         metavar="N",
         help="the most tests (default: %(default)s)",
     )
     add(
         "--seed",
-        type=seed,
+        type=number_between(0, 1e9, whole=True),
         default=0,
         metavar="N",
         help="the same seed gives the same search (default: 0)",
-    )
-    _add_aerialist(parser)
-
-
-def _add_tests(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "tests", nargs="+", type=Path, metavar="TEST.yaml", help="Aerialist test files"
-    )
-
-
-def _add_mission(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--mission", type=Path, metavar="MISSION.plan", help="default: the test's mission_file"
-    )
-
-
-def _add_validity(parser: ArgumentParser) -> None:
-    _add_mission(parser)
-    parser.add_argument(
-        "--year",
-        choices=rules.EDITIONS,
-        default=str(rules.LATEST.name),
-        help="whose rules (default: %(default)s)",
-    )
-
-
-def _add_aerialist(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--aerialist",
-        choices=rules.AERIALIST_VERSIONS,
-        default=rules.AERIALIST_VERSIONS[0],
-        help="whose distance: later versions subtract 0.125 m and give an overflight 0 "
-        "(default: %(default)s)",
     )

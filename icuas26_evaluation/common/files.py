@@ -37,7 +37,7 @@ def _explained(path: object, action: str) -> Iterator[None]:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[BinaryIO]:
+def locked(path: Path, *, wait: bool = False) -> Iterator[BinaryIO]:
     """The file, unbuffered and open to read and append. No other command can lock it meanwhile."""
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -45,7 +45,7 @@ def locked(path: Path) -> Iterator[BinaryIO]:
     with file:
         with writing(path):
             try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 cause = "another command is using it; wait for that, or use another folder"
                 raise InputError(f"{path}: {cause}") from None
@@ -98,6 +98,13 @@ def replace_file(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def write_file(path: Path, data: bytes) -> None:
+    """Replace the file, or make it and its folder. Raises InputError if that fails."""
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(path, data)
+
+
 def starts_with(path: Path, opening: bytes) -> bool:
     if not path.is_file():
         return False
@@ -115,8 +122,7 @@ def write_own_file(path: Path, data: bytes, opening: bytes) -> None:
             raise InputError(
                 f"{path}: exists and is not as this command writes it; move it away, or give --out"
             )
-        path.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(path, data)
+    write_file(path, data)
 
 
 def safe_name(text: str) -> str:

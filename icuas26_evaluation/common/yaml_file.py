@@ -1,5 +1,6 @@
 """YAML with every scalar left as typed, so that a team named `007` or `NO` keeps its name."""
 
+from itertools import count
 from pathlib import Path
 from typing import TypeAlias
 
@@ -30,7 +31,7 @@ def parse_yaml(text: str, source: object) -> Yaml:
         raise InputError(f"{source}: broken YAML{line}: {error.problem}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{source}: broken YAML: {str(error).splitlines()[0]}") from error
-    return "" if root is None else _YamlBuilder(source).build(root, 0)
+    return "" if root is None else _values(root, source)
 
 
 def _check_size(text: str, source: object) -> None:
@@ -45,32 +46,29 @@ def _check_size(text: str, source: object) -> None:
             raise InputError(f"{source}: nested deeper than the limit of {MAX_YAML_DEPTH} levels")
 
 
-class _YamlBuilder:
+def _values(root: yaml.Node, source: object) -> Yaml:
     """Expands aliases within a budget, and refuses a repeated key, which YAML lets pass."""
+    values = count(1)
 
-    def __init__(self, source: object) -> None:
-        self._source = source
-        self._budget = MAX_YAML_VALUES
-
-    def build(self, node: yaml.Node, depth: int) -> Yaml:
-        self._budget -= 1
-        if self._budget < 0 or depth > MAX_YAML_DEPTH:
-            cause = f"expands past the limit of {MAX_YAML_VALUES:,} values"
-            raise InputError(f"{self._source}: {cause}")
+    def build(node: yaml.Node, depth: int) -> Yaml:
+        if next(values) > MAX_YAML_VALUES or depth > MAX_YAML_DEPTH:
+            raise InputError(f"{source}: expands past the limit of {MAX_YAML_VALUES:,} values")
         if isinstance(node, yaml.ScalarNode):
             return "" if not node.style and node.value in _NULLS else str(node.value)
         if isinstance(node, yaml.SequenceNode):
-            return [self.build(item, depth + 1) for item in node.value]
+            return [build(item, depth + 1) for item in node.value]
         merged: dict[str, Yaml] = {}
         own: dict[str, Yaml] = {}
         for key_node, value_node in node.value:
-            key = str(self.build(key_node, depth + 1)).strip().lower()
-            value = self.build(value_node, depth + 1)
+            key = str(build(key_node, depth + 1)).strip().lower()
+            value = build(value_node, depth + 1)
             if key == "<<" and isinstance(value, dict):
                 merged |= value
             elif key in own:
                 line = key_node.start_mark.line + 1
-                raise InputError(f"{self._source}: line {line}: {key!r} is given twice")
+                raise InputError(f"{source}: line {line}: {key!r} is given twice")
             else:
                 own[key] = value
         return merged | own
+
+    return build(root, 0)

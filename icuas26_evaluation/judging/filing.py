@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.text import counted
 from icuas26_evaluation.jury.apply import apply, rulings_in
 from icuas26_evaluation.jury.entries import JuryEntry
 from icuas26_evaluation.jury.ledger_file import absolute, find_root
@@ -95,7 +96,7 @@ def _log_of(recording: Path) -> Log | None:
 
 def _carried_over(run: Run, folder: Path) -> Iterator[str]:
     if count := len(run.rulings) + len(run.jury.lapsed) + len(run.jury.standing):
-        carried = f"Carried over {count} {'ruling' if count == 1 else 'rulings'}"
+        carried = f"Carried over {counted(count, 'ruling')}"
         if lapsed := len(lapse_lines(run)):
             carried += f", of which {lapsed} no longer {'applies' if lapsed == 1 else 'apply'}"
         yield f"{carried}, from {folder}"

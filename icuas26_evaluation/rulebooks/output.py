@@ -12,11 +12,6 @@ def strict_json(value: object) -> str:
     return json.dumps(value, indent=2, allow_nan=False)
 
 
-def counted(number: int, noun: str) -> str:
-    """Such as "1 box" or "2 boxes"."""
-    return f"{number} {noun}" + ("" if number == 1 else "es" if noun.endswith("x") else "s")
-
-
 def save_picture(folder: Path, stem: str, svg: str) -> Path:
     """Writes `stem.svg`, or `stem_run2.svg` when that is taken."""
     names = unused_names(stem)

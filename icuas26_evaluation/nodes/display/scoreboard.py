@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from math import ceil
 
-from icuas26_evaluation.common.text import printable
+from icuas26_evaluation.common.grouping import grouped
+from icuas26_evaluation.common.text import printable, shortlist
 from icuas26_evaluation.edges.clock import ClockReading
 from icuas26_evaluation.nodes.display.secrecy import MOST_REPORTS, public_message
 from icuas26_evaluation.nodes.display.standing import StandingVerdict
@@ -83,7 +84,7 @@ class Scoreboard:
             return Line("Waiting for the UAVs' poses")
         if self.outage_left is None:
             return Line("Connected", Tone.GOOD)
-        who = f"Cut off: {_some_names(self.cut_off)}" if self.cut_off else "Disconnected"
+        who = f"Cut off: {shortlist(self.cut_off, _MOST_NAMES)}" if self.cut_off else "Disconnected"
         return Line(f"{who}. C4 in {ceil(self.outage_left)} s", Tone.WARN)
 
 
@@ -124,7 +125,7 @@ def flight_alerts(
     if recall:
         yield Line("RETURN TO BASE", Tone.BAD)
     if situation and situation.wrecks:
-        yield Line(f"Crashed: {_some_names(situation.wrecks)}", Tone.BAD)
+        yield Line(f"Crashed: {shortlist(situation.wrecks, _MOST_NAMES)}", Tone.BAD)
     if standing.touches:
         yield Line(f"Touches: {standing.touches}", Tone.WARN)
 
@@ -137,16 +138,11 @@ def input_alerts(streams: Sequence[Stream], clock: ClockReading) -> Iterator[Lin
     if clock.running and clock.rate < SLOW_SIMULATOR:
         yield Line(f"Simulator at {clock.rate:.1f} of real time", Tone.WARN)
     troubled = [stream for stream in streams if stream.in_trouble]
-    for content in dict.fromkeys(stream.content for stream in troubled):
-        agents = [stream.agent for stream in troubled if stream.content == content]
-        yield Line(f"No {content}: {_some_names(agents)}", Tone.WARN)
+    for content, alike in grouped(troubled, lambda stream: stream.content).items():
+        agents = shortlist([stream.agent for stream in alike], _MOST_NAMES)
+        yield Line(f"No {content}: {agents}", Tone.WARN)
 
 
 def _minutes_and_seconds(time: float) -> str:
     minutes, seconds = divmod(int(time), 60)
     return f"{minutes:02}:{seconds:02}"
-
-
-def _some_names(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(names[:_MOST_NAMES]) + more

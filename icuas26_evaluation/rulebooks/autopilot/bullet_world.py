@@ -13,7 +13,8 @@ from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.rulebooks.autopilot.shapes import read_mesh
 from icuas26_evaluation.world.maps.mesh_file import stl_bytes
 
-_BASE = -1
+BASE = -1
+"""The link that is a body's base."""
 _NO_SHAPE = -1
 _ORIGIN, _NO_ROTATION = (0, 0, 0), (0, 0, 0, 1)
 
@@ -59,7 +60,7 @@ class BulletWorld:
         self._bullet.createCollisionShape, self._bullet.createMultiBody = self._originals
 
     def ground_half_width(self, client: int, plane: int) -> float:
-        _, (reach, _, top) = self._bullet.getAABB(plane, _BASE, client)
+        _, (reach, _, top) = self._bullet.getAABB(plane, BASE, client)
         return round(float(reach), 3) if top > -1 else 0.0
 
     def bodies_near(
@@ -68,7 +69,7 @@ class BulletWorld:
         """Each body and link."""
         for index in range(self._bullet.getNumBodies(client)):
             body = self._bullet.getBodyUniqueId(index, client)
-            for link in range(_BASE, self._bullet.getNumJoints(body, client)):
+            for link in range(BASE, self._bullet.getNumJoints(body, client)):
                 if self._shape_arguments(client, body, link) is not None:
                     low, high = np.array(self._bullet.getAABB(body, link, client))
                     if (
@@ -81,10 +82,6 @@ class BulletWorld:
     def describe(self, client: int, body: int, link: int, folder: Path) -> dict[str, object]:
         """Meshes go to `folder/meshes`, named by their content, so that flights share them."""
         bullet, made = self._bullet, self._shape_arguments(client, body, link) or {}
-        if link == _BASE:
-            pose = bullet.getBasePositionAndOrientation(body, client)
-        else:
-            pose = bullet.getLinkState(body, link, physicsClientId=client)[:2]
         frame = (
             made.get("collisionFramePosition", _ORIGIN),
             made.get("collisionFrameOrientation", _NO_ROTATION),
@@ -113,7 +110,9 @@ class BulletWorld:
                 f"the shape of body {body} is unknown: "
                 "enter the Recorder before making the environment"
             )
-        centre, quaternion = bullet.multiplyTransforms(*pose, *frame)
+        centre, quaternion = bullet.multiplyTransforms(
+            *link_pose(bullet, client, body, link), *frame
+        )
         return shape | {"name": f"body {body}", "centre": centre, "quaternion": quaternion}
 
     def _shape_arguments(self, client: int, body: int, link: int) -> ShapeArguments | None:
@@ -146,6 +145,13 @@ class BulletWorld:
                 corners = np.array(data[1] + data[1][:1])  # Qhull needs four; QJ lets them be flat
                 hulls.append(corners[ConvexHull(corners, qhull_options="QJ").simplices])
         return hulls
+
+
+def link_pose(bullet: Any, client: int, body: int, link: int) -> Any:
+    """Its position and its quaternion, in the world's frame."""
+    if link == BASE:
+        return bullet.getBasePositionAndOrientation(body, physicsClientId=client)
+    return bullet.getLinkState(body, link, physicsClientId=client)[:2]
 
 
 def _store(triangles: Floats, folder: Path) -> str:

@@ -174,9 +174,8 @@ class ObstacleGroup:
 
     def _measure(self, steps: Ints) -> tuple[Floats, Floats]:
         nearest = self._mesh.nearest(*self._path.wires(steps))
-        chosen = nearest.distance.reshape(len(steps), -1).argmin(axis=1) + np.arange(
-            len(steps)
-        ) * len(_WIRES)
+        wires = nearest.distance.reshape(len(steps), -1).argmin(axis=1)
+        chosen = np.arange(len(steps)) * len(_WIRES) + wires
         return nearest.distance[chosen], nearest.on_surface[chosen]
 
     def _name_at(self, point: Floats) -> str:

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean
 
+from icuas26_evaluation.common.grouping import grouped
 from icuas26_evaluation.common.terminal import table_text
-from icuas26_evaluation.common.text import printable
+from icuas26_evaluation.common.text import counted, printable
 from icuas26_evaluation.rulebooks.autopilot.scoring import (
     ENVIRONMENTS,
     EpisodeEnd,
     EpisodeScore,
     required_margin,
 )
-from icuas26_evaluation.rulebooks.output import counted
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,9 @@ class ScoredFlights:
         return f"{text}\n\n{self.challenge.text()}" if self.challenge else text
 
     def _scores_by_environment(self) -> dict[str, list[float]]:
-        scores: dict[str, list[float]] = {name: [] for name in ENVIRONMENTS}
-        for flight in self.flights:
-            scores[flight.environment].append(flight.terms.score)
-        return {name: own for name, own in scores.items() if own}
+        flown = grouped(self.flights, lambda flight: flight.environment)
+        return {
+            name: [flight.terms.score for flight in flown[name]]
+            for name in ENVIRONMENTS
+            if name in flown
+        }

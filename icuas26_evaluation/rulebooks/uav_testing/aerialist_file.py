@@ -1,5 +1,6 @@
 """Aerialist's test descriptions, in the old and the new layout."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -58,10 +59,7 @@ class Case:
             *(folder / self.mission_file for folder in folders),
             self.path.parent / Path(self.mission_file).name,
         ]
-        try:
-            return next((place for place in places if place.is_file()), None)
-        except OSError:
-            return None
+        return next(filter(os.path.isfile, places), None)  # unlike Path.is_file, it never raises
 
 
 def read_case(path: Path) -> Case:

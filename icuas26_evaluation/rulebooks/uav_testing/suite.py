@@ -100,10 +100,9 @@ def score_2024(tests: Sequence[JudgedTest], submitted: int, similar_below: float
     for test in tests:
         if test.runs and not test.broken_rules:
             path = average_trajectory([run.trajectory.points for run in test.runs])
-            distances = [(name, dtw_distance(path, earlier)) for name, earlier in distinct.items()]
-            nearest = min(distances, key=lambda pair: pair[1], default=None)
-            if nearest and nearest[1] < similar_below:
-                similar[test.name] = nearest
+            gaps = {name: dtw_distance(path, earlier) for name, earlier in distinct.items()}
+            if close := [(name, gap) for name, gap in gaps.items() if gap < similar_below]:
+                similar[test.name] = min(close, key=lambda pair: pair[1])
             else:
                 distinct[test.name] = path
     total = sum(test.score for test in tests)

@@ -12,8 +12,9 @@ from icuas26_evaluation.batch import Cause, Failed, Job, Journal, run_batch
 from icuas26_evaluation.batch.digests import digest_of
 from icuas26_evaluation.common.codec import decode, encode
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.common.files import writing
-from icuas26_evaluation.common.text import printable
+from icuas26_evaluation.common.files import write_file
+from icuas26_evaluation.common.grouping import grouped
+from icuas26_evaluation.common.text import counted, printable
 from icuas26_evaluation.rulebooks.autopilot.bench.checkout import Checkout
 from icuas26_evaluation.rulebooks.autopilot.bench.flying import (
     SURROUNDINGS,
@@ -35,7 +36,7 @@ from icuas26_evaluation.rulebooks.autopilot.bench.submission import (
     unpack,
 )
 from icuas26_evaluation.rulebooks.autopilot.summary import ScoredFlights
-from icuas26_evaluation.rulebooks.output import counted, strict_json
+from icuas26_evaluation.rulebooks.output import strict_json
 
 # For a simulator that hangs. 3,000 steps at the full budget take half of it.
 _MAX_FLIGHT_SECONDS = 3600.0
@@ -103,7 +104,7 @@ def run_benchmark(request: BenchRequest) -> BenchReport:
     folder = (
         request.out / f"{name}_{digest_of((files, checkout.version, request.speed_factor))[:10]}"
     )
-    _write(folder / RESULTS_MARKER, b"")
+    write_file(folder / RESULTS_MARKER, b"")
     unpack(files, folder / "policy")
     check_policy(folder / "policy", request.policy, request.speed_factor)
 
@@ -125,7 +126,7 @@ def run_benchmark(request: BenchRequest) -> BenchReport:
     report = BenchReport(
         scores, worst, checkout.version, folder, notes + _warnings(flights, request)
     )
-    _write(folder / "results.json", strict_json(report.as_json()).encode())
+    write_file(folder / "results.json", strict_json(report.as_json()).encode())
     return report
 
 
@@ -149,7 +150,7 @@ def _fly_all(
             if isinstance(result, Failed):
                 if result.cause is Cause.REFUSED:
                     raise InputError(result.message)
-                _write(stem.with_suffix(".log"), result.printed.encode())
+                write_file(stem.with_suffix(".log"), result.printed.encode())
                 errors.append(f"{stem}.log: the simulator failed: {result.message}")
                 continue
             if not result.resumed:
@@ -159,17 +160,11 @@ def _fly_all(
 
 
 def _save(flown: FlownSlot, stem: Path) -> None:
-    _write(stem.with_suffix(".csv"), flown.rows)
-    _write(stem.with_suffix(SURROUNDINGS), flown.surroundings)
+    write_file(stem.with_suffix(".csv"), flown.rows)
+    write_file(stem.with_suffix(SURROUNDINGS), flown.surroundings)
     log = stem.with_suffix(".log")
     if flown.printed or log.exists():
-        _write(log, flown.printed)
-
-
-def _write(path: Path, data: bytes) -> None:
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
+        write_file(log, flown.printed)
 
 
 def _resumed(folder: Path, entry: object) -> FlownSlot:
@@ -182,18 +177,16 @@ def _resumed(folder: Path, entry: object) -> FlownSlot:
 
 def _worst(flights: Sequence[SeededFlight], count: int) -> list[SeededFlight]:
     """All failures score alike, so among equals each map and outcome gets its turn."""
-    seen: Counter[tuple[float, str, str]] = Counter()
-    turns = {}
-    for flight in flights:
-        kind = flight.terms.score, flight.environment, flight.outcome
-        turns[flight.slot] = seen[kind]
-        seen[kind] += 1
+    kinds = grouped(
+        flights, lambda flight: (flight.terms.score, flight.environment, flight.outcome)
+    )
+    turns = {flight.slot: turn for alike in kinds.values() for turn, flight in enumerate(alike)}
     return sorted(flights, key=lambda flight: (flight.terms.score, turns[flight.slot]))[:count]
 
 
 def _with_picture(flight: SeededFlight, folder: Path) -> SeededFlight:
     picture = folder / "pictures" / f"{Path(flight.flight).stem}.svg"
-    _write(picture, draw_seeded_flight(flight).encode())
+    write_file(picture, draw_seeded_flight(flight).encode())
     return replace(flight, picture=str(picture))
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from icuas26_evaluation.batch import report_share
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.text import counted
 from icuas26_evaluation.rulebooks.autopilot.bench.checkout import Checkout
 from icuas26_evaluation.rulebooks.autopilot.bench.policy import PolicyError, PolicyProcess
 from icuas26_evaluation.rulebooks.autopilot.bench.simulator import BulletSimulation
@@ -20,7 +21,6 @@ from icuas26_evaluation.rulebooks.autopilot.bench.slots import Slot
 from icuas26_evaluation.rulebooks.autopilot.flight import COLUMNS, PAD_COLUMNS, STEP
 from icuas26_evaluation.rulebooks.autopilot.scoring import EpisodeEnd, score_episode, target_time
 from icuas26_evaluation.rulebooks.autopilot.summary import ClosestPoint, ScoredFlight
-from icuas26_evaluation.rulebooks.output import counted
 
 SURROUNDINGS = ".surroundings"  # the suffix of a table beside the flight's
 _POSITION, _ANGLES = slice(1, 4), slice(4, 7)  # in COLUMNS
@@ -109,15 +109,12 @@ def _control_loop(
 
 def _closest(simulation: BulletSimulation, rows: Floats, step: int | None) -> ClosestPoint | None:
     if simulation.ending is EpisodeEnd.COLLISION:
-        return ClosestPoint(
-            float(rows[-1, 0]), tuple(rows[-1, _POSITION].tolist()), *simulation.collision()
-        )
-    if step is None:
+        step, obstacle = -1, simulation.collision()
+    elif step is None:
         return None
-    position, angles = rows[step, _POSITION], rows[step, _ANGLES]
-    return ClosestPoint(
-        float(rows[step, 0]), tuple(position.tolist()), *simulation.nearest(position, angles)
-    )
+    else:
+        obstacle = simulation.nearest(rows[step, _POSITION], rows[step, _ANGLES])
+    return ClosestPoint(float(rows[step, 0]), tuple(rows[step, _POSITION].tolist()), *obstacle)
 
 
 def _surroundings(simulation: BulletSimulation, path: Floats, focus: Floats) -> Floats:

@@ -1,10 +1,8 @@
 """Swarm's own environment. Importing Swarm changes the process, so only a worker may do it."""
 
-import fcntl
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import cache, partial
 from importlib import import_module
 from typing import Any
@@ -13,7 +11,7 @@ import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.common.files import writing
+from icuas26_evaluation.common.files import locked
 from icuas26_evaluation.rulebooks.autopilot.bench.checkout import (
     SPEC_VERSION,
     Checkout,
@@ -79,18 +77,6 @@ def _task(checkout: Checkout, slot: Slot) -> Any:
     return task
 
 
-@contextmanager
-def _map_building_lock(checkout: Checkout, environment: str) -> Iterator[None]:
-    """Swarm rewrites meshes as it builds a map, and another worker would load half a file."""
-    path = checkout.package / "state" / f"building_{environment}.lock"
-    with writing(path):
-        path.parent.mkdir(exist_ok=True)
-        file = path.open("a")
-    with file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield
-
-
 class BulletSimulation:
     """One episode. The outcome and the clearance are Swarm's own.
 
@@ -100,7 +86,8 @@ class BulletSimulation:
     def __init__(self, checkout: Checkout, slot: Slot) -> None:
         self._bullet, self._quantises = _load(checkout), checkout.version == SPEC_VERSION
         factory, task = import_module("swarm.utils.env_factory"), _task(checkout, slot)
-        with _map_building_lock(checkout, slot.environment):
+        # Swarm rewrites meshes as it builds a map, and another worker would load half a file.
+        with locked(checkout.package / "state" / f"building_{slot.environment}.lock", wait=True):
             self._env = build_fast(self._bullet, partial(factory.make_env, task), slot.environment)
         self.observation = self._env._computeObs()
         self.task = self._env.task  # the map's builder may have moved its start and goal

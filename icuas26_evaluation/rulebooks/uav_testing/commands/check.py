@@ -5,7 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from icuas26_evaluation.common.errors import BAD_INPUT, InputError, report_error
-from icuas26_evaluation.rulebooks.output import counted, strict_json
+from icuas26_evaluation.common.text import counted
+from icuas26_evaluation.rulebooks.output import strict_json
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import Case, read_case
 from icuas26_evaluation.rulebooks.uav_testing.mission import read_mission
 from icuas26_evaluation.rulebooks.uav_testing.rules import EDITIONS, SAFE_DISTANCE, Edition

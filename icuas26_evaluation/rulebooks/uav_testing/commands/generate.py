@@ -11,7 +11,8 @@ from pathlib import Path
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.terminal import table_text
-from icuas26_evaluation.rulebooks.output import counted, strict_json
+from icuas26_evaluation.common.text import counted
+from icuas26_evaluation.rulebooks.output import strict_json
 from icuas26_evaluation.rulebooks.uav_testing import rules
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import (
     Case,

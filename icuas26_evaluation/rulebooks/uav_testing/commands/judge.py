@@ -7,7 +7,8 @@ from pathlib import Path
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.terminal import table_text
-from icuas26_evaluation.rulebooks.output import counted, save_picture, strict_json
+from icuas26_evaluation.common.text import counted
+from icuas26_evaluation.rulebooks.output import save_picture, strict_json
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
 from icuas26_evaluation.rulebooks.uav_testing.commands.check import check_case
 from icuas26_evaluation.rulebooks.uav_testing.drawing import draw_run

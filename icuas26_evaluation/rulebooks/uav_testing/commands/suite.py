@@ -10,7 +10,8 @@ from typing import TypeVar
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.terminal import table_text
-from icuas26_evaluation.rulebooks.output import counted, strict_json
+from icuas26_evaluation.common.text import counted
+from icuas26_evaluation.rulebooks.output import strict_json
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import read_case
 from icuas26_evaluation.rulebooks.uav_testing.commands.check import check_case
 from icuas26_evaluation.rulebooks.uav_testing.judging import judge_log

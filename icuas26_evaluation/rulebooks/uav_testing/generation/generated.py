@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from icuas26_evaluation.common.files import replace_file, unused_names, writing
+from icuas26_evaluation.common.files import replace_file, unused_names, write_file, writing
 from icuas26_evaluation.rulebooks.output import strict_json
 from icuas26_evaluation.rulebooks.uav_testing.aerialist_file import CaseStudy, format_case
 from icuas26_evaluation.rulebooks.uav_testing.drawing import draw_run
@@ -76,11 +76,7 @@ class GeneratedSuite:
     def prepare_run(self, number: int, candidate: Candidate) -> Path:
         """Makes the run's folder, with its test."""
         folder = self._run_folder(number)
-        with writing(folder):
-            folder.mkdir(parents=True)
-            (folder / TEST).write_text(
-                format_case(self._study, candidate.layout, f"Run {number}"), "utf-8"
-            )
+        self._write_test(folder / TEST, candidate, f"Run {number}")
         return folder
 
     def write_unflown(self, ranked: list[Candidate]) -> list[ListedTest]:
@@ -89,7 +85,7 @@ class GeneratedSuite:
         for rank, candidate in enumerate(ranked, 1):
             name = f"{_stem(rank)}.yaml"
             comment = f"Not flown. Forecast: {candidate.forecast:.2f} m"
-            self._replace(name, format_case(self._study, candidate.layout, comment))
+            self._write_test(self.folder / name, candidate, comment)
             listed.append(ListedTest(name, len(candidate.layout), candidate.forecast))
         return listed
 
@@ -107,7 +103,10 @@ class GeneratedSuite:
 
     def write_listing(self, listing: SearchReport) -> None:
         """Replaces `ranking.json`."""
-        self._replace(_RANKING, strict_json(asdict(listing)) + "\n")
+        write_file(self.folder / _RANKING, f"{strict_json(asdict(listing))}\n".encode())
+
+    def _write_test(self, path: Path, candidate: Candidate, comment: str) -> None:
+        write_file(path, format_case(self._study, candidate.layout, comment).encode())
 
     def _remove(self, stem: str, suffixes: tuple[str, ...]) -> None:
         self._published.pop(stem, None)
@@ -118,7 +117,7 @@ class GeneratedSuite:
         self._remove(stem, (".ulg", ".svg"))  # first, so that no log ever lies beside another test
         layout, approach, title = test.candidate.layout, test.approach, f"Run {test.run_number}"
         comment = f"{title}: {approach.verdict} at {approach.min_distance:.3f} m"
-        self._replace(f"{stem}.yaml", format_case(self._study, layout, comment))
+        self._write_test(self.folder / f"{stem}.yaml", test.candidate, comment)
 
         source = self._run_folder(test.run_number)
         if not (source / PICTURE).exists():
@@ -127,10 +126,6 @@ class GeneratedSuite:
             shutil.copyfile(source / name, self.folder / ".partial")
             (self.folder / ".partial").replace(self.folder / f"{stem}{Path(name).suffix}")
         self._published[stem] = test
-
-    def _replace(self, name: str, text: str) -> None:
-        with writing(self.folder):
-            replace_file(self.folder / name, text.encode())
 
 
 def _claim(wanted: Path) -> Path:

@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -47,40 +48,33 @@ class Placer:
     def changed(self, layout: Layout) -> Layout | None:
         """The layout at another place on the path, or with one box a little different."""
         if self.random.random() < _MOVING_SHARE:
-            return self._moved(layout)
-        return self._nudged(layout, self.random.choice(_NUDGES))
+            return self._first_valid(partial(self._moved, layout))
+        return self._first_valid(partial(self._nudged, layout, self.random.choice(_NUDGES)))
 
     def _extended(self, layout: Layout) -> Layout | None:
         """One more box, where a drone that dodges the others would fly."""
         return self._first_valid(lambda: [*layout, self._beside(self.random.choice(layout))])
 
-    def _nudged(self, layout: Layout, metres: float) -> Layout | None:
-        def nudge() -> Layout:
-            chosen = self.random.choice(layout)
-            return [self._nudge(box, metres) if box is chosen else box for box in layout]
+    def _nudged(self, layout: Layout, metres: float) -> Layout:
+        chosen = self.random.choice(layout)
+        return [self._nudge(box, metres) if box is chosen else box for box in layout]
 
-        return self._first_valid(nudge)
-
-    def _moved(self, layout: Layout) -> Layout | None:
+    def _moved(self, layout: Layout) -> Layout:
         """The same arrangement at another place on the path."""
-
-        def move() -> Layout:
-            anchor = shapely.Point(layout[0].x, layout[0].y)
-            old = min(self._stretches, key=anchor.distance)
-            old_point = old.interpolate(old.project(anchor))
-            x, y, heading = self._on_path()
-            turn = heading - _heading(old)
-            spin = complex(math.cos(math.radians(turn)), math.sin(math.radians(turn)))
-            places = [
-                complex(x, y) + complex(box.x - old_point.x, box.y - old_point.y) * spin
-                for box in layout
-            ]
-            return [
-                _box(box.length, box.width, place.real, place.imag, box.rotation + turn)
-                for box, place in zip(layout, places, strict=True)
-            ]
-
-        return self._first_valid(move)
+        anchor = shapely.Point(layout[0].x, layout[0].y)
+        old = min(self._stretches, key=anchor.distance)
+        old_point = old.interpolate(old.project(anchor))
+        x, y, heading = self._on_path()
+        turn = heading - _heading(old)
+        spin = complex(math.cos(math.radians(turn)), math.sin(math.radians(turn)))
+        places = [
+            complex(x, y) + complex(box.x - old_point.x, box.y - old_point.y) * spin
+            for box in layout
+        ]
+        return [
+            _box(box.length, box.width, place.real, place.imag, box.rotation + turn)
+            for box, place in zip(layout, places, strict=True)
+        ]
 
     def _first_valid(self, propose: Callable[[], Layout]) -> Layout | None:
         return next(filter(self._accepts, (propose() for _ in range(_ATTEMPTS))), None)
@@ -111,9 +105,8 @@ class Placer:
 
     def _sides(self) -> tuple[float, float]:
         """Mostly walls: they hide more than a block of the same area, and fit in more places."""
-        return self.random.uniform(4, rules.SIDE_RANGE[1]), rules.SIDE_RANGE[
-            0
-        ] + self.random.expovariate(1 / 2.5)
+        shortest, longest = rules.SIDE_RANGE
+        return self.random.uniform(4, longest), shortest + self.random.expovariate(1 / 2.5)
 
     def _across_path(self) -> Obstacle:
         x, y, heading = self._on_path()

@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
@@ -64,12 +65,10 @@ def _speed_up_controller() -> None:
 def build_fast(bullet: Any, build: Callable[[], Any], environment: str) -> Any:
     """Swarm's environment of one episode, as `build` makes it, with less work in each step."""
     mesh_boxes = MeshBoxes(bullet)
-    env = _with_replaced(
-        build,
-        bullet,
-        createVisualShape=mesh_boxes.create_shape,
-        createMultiBody=mesh_boxes.create_body,
-    )()
+    with patch.multiple(
+        bullet, createVisualShape=mesh_boxes.create_shape, createMultiBody=mesh_boxes.create_body
+    ):
+        env = build()
     client = {"physicsClientId": env.CLIENT}
     bodies = [
         bullet.getBodyUniqueId(index, **client) for index in range(bullet.getNumBodies(**client))
@@ -91,9 +90,8 @@ def _hide_unseen_bodies(bullet: Any, env: Any, visibility: Visibility) -> None:
         visibility.look(options["viewMatrix"], options["projectionMatrix"], env._cull_vis_hidden)
         return render(**options)
 
-    env._getDroneImages = _with_replaced(
-        env._getDroneImages, bullet, getCameraImage=look_and_render
-    )
+    looking_first = patch.object(bullet, "getCameraImage", look_and_render)
+    env._getDroneImages = looking_first(env._getDroneImages)
 
 
 def _limit_pad_checks(bullet: Any, env: Any, bodies: list[int]) -> None:
@@ -108,23 +106,7 @@ def _limit_pad_checks(bullet: Any, env: Any, bodies: list[int]) -> None:
         return bool(np.all((low < centre + reach) & (high > centre - reach)))
 
     near = list(filter(in_reach, bodies))
-    env._platform_path_blocked = _with_replaced(
-        env._platform_path_blocked,
-        bullet,
-        getNumBodies=lambda **_: len(near),
-        getBodyUniqueId=lambda index, **_: near[index],
+    listing_near_bodies = patch.multiple(
+        bullet, getNumBodies=lambda **_: len(near), getBodyUniqueId=lambda index, **_: near[index]
     )
-
-
-def _with_replaced(method: Any, bullet: Any, **functions: Any) -> Any:
-    """The method, during which PyBullet has these functions in place of its own."""
-    originals = {name: getattr(bullet, name) for name in functions}
-
-    def call(*arguments: Any, **options: Any) -> Any:
-        vars(bullet).update(functions)
-        try:
-            return method(*arguments, **options)
-        finally:
-            vars(bullet).update(originals)
-
-    return call
+    env._platform_path_blocked = listing_near_bodies(env._platform_path_blocked)

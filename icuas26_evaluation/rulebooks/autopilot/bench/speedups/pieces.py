@@ -14,10 +14,10 @@ import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.rulebooks.autopilot.bullet_world import BASE, link_pose
 from icuas26_evaluation.world.maps.mesh_file import parse_mesh
 
 BodyLink = tuple[int, int]  # a body and one of its links
-BASE = -1
 NO_PIECES = np.empty((0, 6))
 _MAX_UNSPLIT = 2000  # triangles
 _TRIANGLES_IN_PIECE = 16
@@ -65,18 +65,13 @@ class MeshBoxes:
                 boxes = self._by_link.get((body, link), self._by_file(os.fsdecode(file)))
                 if colour[3] and len(boxes):
                     origin, rotation = bullet.multiplyTransforms(
-                        *self._pose(body, link, client), local_position, local_rotation
+                        *link_pose(bullet, client, body, link), local_position, local_rotation
                     )
                     matrix = np.reshape(bullet.getMatrixFromQuaternion(rotation), (3, 3)) * scale
                     found[body, link] = np.hstack(
                         [boxes[:, :3] @ matrix.T + origin, boxes[:, 3:] @ np.abs(matrix.T)]
                     )
         return found
-
-    def _pose(self, body: int, link: int, client: int) -> Any:
-        if link == BASE:
-            return self._bullet.getBasePositionAndOrientation(body, physicsClientId=client)
-        return self._bullet.getLinkState(body, link, physicsClientId=client)[:2]
 
 
 def _file_pieces(file: str) -> Floats:
@@ -93,10 +88,8 @@ def _obj_pieces(obj: bytes) -> Floats:
     cells = np.zeros(len(triangles), dtype=int)
     if len(triangles) > _MAX_UNSPLIT:
         across = int(np.sqrt(len(triangles) / _TRIANGLES_IN_PIECE))  # a mesh is a surface
-        places = ((lows - lows.min(axis=0)) / np.ptp(triangles, axis=(0, 1)).max() * across).astype(
-            int
-        )
-        cells = np.ravel_multi_index(places.T, (across + 1,) * 3)
+        shares = (lows - lows.min(axis=0)) / np.ptp(triangles, axis=(0, 1)).max()
+        cells = np.ravel_multi_index((shares * across).astype(int).T, (across + 1,) * 3)
     order = np.argsort(cells)
     starts = np.unique(cells[order], return_index=True)[1]
     return _boxes(

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats, Ints
-from icuas26_evaluation.rulebooks.autopilot.bench.speedups.pieces import BASE, NO_PIECES, BodyLink
+from icuas26_evaluation.rulebooks.autopilot.bench.speedups.pieces import NO_PIECES, BodyLink
+from icuas26_evaluation.rulebooks.autopilot.bullet_world import BASE
 
 _RANGE = 20.0  # m along the camera's axis; the observation is 1 from there on
 _MARGIN = 0.1  # m, far above the renderer's rounding
