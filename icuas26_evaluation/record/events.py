@@ -20,6 +20,7 @@ class Effect(Enum):
     GRADED = auto()
     """The grade in its evidence decides."""
     DEDUCTS = auto()
+    """It counts as a touch by its `agents`, and the verdict words it as one."""
     ENDS = auto()
 
 
@@ -42,6 +43,7 @@ _TYPES = {
     "W": "warning",
     "X": "collision",
 }
+"""An event's `type` in the JSON log, by the letter of its code. A new letter needs a line here."""
 _MARKER_TYPES = {"A1": "target", "A2": "landing", "A3": "decoy"}
 _FOUND = " marker ID {aruco_id:d} found at {position}. Distance from GT: {distance:.3f}."
 _FOUND_KEYS = "aruco_id marker_type distance"

@@ -1,7 +1,8 @@
 """Every reason for which a run comes under review, with the sentence that the verdict gives.
 
 A run is under review when something that could void it went unseen. To learn why a given run is,
-find its sentence here; the comment above it names the code that decides.
+search this file for the last words of its sentence, which follows "Unseen at" in the verdict. The
+comment above the row names the code that decides.
 """
 
 from enum import Enum

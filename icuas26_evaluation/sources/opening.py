@@ -3,8 +3,10 @@
 One of our own recordings brings its settings and its world. Any other file is a pose file: the
 first row of `POSE_FILE_KINDS` that claims it reads it, and the user gives the settings.
 
-To add a kind of pose file, write a reader and add a row. A reader of text parses it into a `Table`
-and returns a `PoseTable`, as `read_table` does. A reader of anything else subclasses `PoseFile`.
+To add a kind of pose file, write a reader and add a row above the bag's. A reader of text returns a
+`PoseTable`, as `read_table` does. It builds a `common.table.Table` with the numbers `t`, `x`, `y`
+and `z` in `columns`, and the names in `texts["agent"]`; `tables/columns.py` has the optional
+columns. A reader of anything else subclasses `PoseFile`.
 """
 
 import hashlib
@@ -47,7 +49,8 @@ class PoseFileKind(NamedTuple):
     claims: Callable[[Path], bool]
     """Whether to read a path that the user named. A faulty file then gets this reader's message."""
     is_flight: Callable[[Path], bool]
-    """Whether to judge an entry of a folder that the user named."""
+    """Whether to judge an entry of a folder that the user named. Look at its content too, since
+    the folder may hold logs, notes and `rulings.jsonl`."""
 
 
 POSE_FILE_KINDS = (

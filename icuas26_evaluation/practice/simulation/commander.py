@@ -13,7 +13,12 @@ import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.practice.simulation.motion import LONGEST_STEP
-from icuas26_evaluation.practice.simulation.planner import COEFFICIENTS, Piece, Plan, plan_move
+from icuas26_evaluation.practice.simulation.planner import (
+    COEFFICIENTS,
+    FlightPlan,
+    Piece,
+    plan_move,
+)
 from icuas26_evaluation.practice.simulation.simulator import PracticeSimulator
 from icuas26_evaluation.practice.simulation.state import Damage, Mode
 
@@ -60,7 +65,7 @@ class Commander:
     def __init__(self, simulator: PracticeSimulator, index: int) -> None:
         self._simulator = simulator
         self._uav, self._setpoint = simulator.uavs[index], simulator.setpoints[index]
-        self._plan: Plan | None = None
+        self._plan: FlightPlan | None = None
         self._landing = self._locked = self._known_wreck = False
         self._streamed_at: float | None = None
         self._memory: list[Piece] = []
@@ -135,7 +140,7 @@ class Commander:
         if trajectory_id not in self._piece_counts:
             return Problem.UNKNOWN_TRAJECTORY
         pieces, now = self._memory[: self._piece_counts[trajectory_id]], self._simulator.time
-        plan = Plan(pieces, now, timescale, reverse)
+        plan = FlightPlan(pieces, now, timescale, reverse)
         if relative:
             plan.shift = (self._motion()[0] - plan.at(now)) * (1, 1, 1, 0)
         self._plan, self._landing = plan, False
@@ -219,7 +224,7 @@ class Commander:
         uav = self._uav
         return np.array([(*uav["position"], uav["yaw"]), (*uav["velocity"], 0), (0, 0, 0, 0)])
 
-    def _vertical_move(self, height: float, duration: float) -> Plan:
+    def _vertical_move(self, height: float, duration: float) -> FlightPlan:
         at_rest = self._motion() * [[1], [0], [0]]
         goal = np.array([*at_rest[0, :2], height, 0.0])
         return plan_move(at_rest, goal, self._simulator.time, duration)

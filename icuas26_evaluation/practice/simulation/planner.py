@@ -26,7 +26,7 @@ class Piece(NamedTuple):
 
 
 @dataclass
-class Plan:
+class FlightPlan:
     """Pieces that are flown from `start` on, and whose end is then held."""
 
     pieces: list[Piece]
@@ -55,7 +55,7 @@ class Plan:
         return values * pace**order if order else values + self.shift
 
 
-def plan_move(motion: Floats, goal: Floats, start: float, duration: float) -> Plan:
+def plan_move(motion: Floats, goal: Floats, start: float, duration: float) -> FlightPlan:
     """To rest at `goal`, turning the shorter way, with no jerk at either end.
 
     `motion` is (3, 4): the first x, y, z and yaw, their velocity and their acceleration.
@@ -64,4 +64,4 @@ def plan_move(motion: Floats, goal: Floats, start: float, duration: float) -> Pl
     ends = np.zeros((COEFFICIENTS, 4))
     ends[:3], ends[4] = motion * duration ** _POWERS[:3, None], goal
     ends[4, 3] = motion[0, 3] + math.remainder(goal[3] - motion[0, 3], math.tau)
-    return Plan([Piece(1.0, (_FROM_ENDS @ ends).T)], start, duration)
+    return FlightPlan([Piece(1.0, (_FROM_ENDS @ ends).T)], start, duration)

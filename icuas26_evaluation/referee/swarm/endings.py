@@ -1,4 +1,10 @@
-"""M1 to M5 and C4: when a run ends. `EndingRule.judge` holds their order of precedence."""
+"""M1 to M5 and C4: when a run ends.
+
+The first of these that holds at a tick ends it: the simulator has restarted or has long stood still
+(M5); `mission_done` has come and all UAVs are in the base (M2); an outage has lasted too long (C4);
+the mission's time is up (M1); in simulation, no UAV has taken off in time (M4). If `mission_done`
+comes while a UAV is away, M3 says so once, and the run goes on.
+"""
 
 from collections.abc import Sequence
 

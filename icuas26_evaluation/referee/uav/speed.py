@@ -1,4 +1,4 @@
-"""W1 for speeding, from arrival times that jitter and bunch.
+"""On hardware only: W1 for speeding, from arrival times that jitter and bunch.
 
 At each tick, the speed is taken from every pose 0.15 to 0.6 s old to the newest. A late pose
 inflates only some of these, so all must be over the limit, and stay so for 0.15 s. The episode
