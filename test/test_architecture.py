@@ -45,8 +45,8 @@ def imports():
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, (ast.Import, ast.ImportFrom)):
                 prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                for name in (prefix + each.name for each in node.names):
-                    ours = [each for each in (name, name.rpartition(".")[0]) if each in paths]
+                for name in (prefix + alias.name for alias in node.names):
+                    ours = [module for module in (name, name.rpartition(".")[0]) if module in paths]
                     graph.add_edge(module, ours[0] if ours else name.split(".")[0])
     graph.remove_node(NAME)  # the public names, which it imports only when asked
     return graph
@@ -66,8 +66,8 @@ def test_imports_point_one_way(folder):
     forbidden = set().union(*ROWS[row:]) - {folder}
     assert [
         module
-        for each in forbidden
-        for module in modules_in(each)
+        for banned in forbidden
+        for module in modules_in(banned)
         if module in reached_from(folder)
     ] == []
 

@@ -30,7 +30,7 @@ def command(*words):
 
 def order_in(folder):
     standings = json.loads(command("rank", folder, "--json"))
-    return [(each["team"], each["rank"]) for each in standings["overall"]]
+    return [(standing["team"], standing["rank"]) for standing in standings["overall"]]
 
 
 def test_a_competition_from_the_first_run_to_the_published_results(tmp_path):
@@ -53,10 +53,10 @@ def test_a_competition_from_the_first_run_to_the_published_results(tmp_path):
         "dormant": parked,
     }
     logs = {
-        name: each.write_logs(
+        name: flight.write_logs(
             results, name, BAG_EPOCH if name == "aeras" else "2026-06-15T10:00:00+00:00"
         ).with_suffix(".json")
-        for name, each in flights.items()
+        for name, flight in flights.items()
     }
     world = parked.world
 
@@ -113,13 +113,13 @@ def test_a_competition_from_the_first_run_to_the_published_results(tmp_path):
         team for team, _ in final
     ]
     reports = {team: sorted(site.glob(f"teams/{team}-*/run-*.html")) for team in TEAMS}
-    assert {team: len(each) for team, each in reports.items()} == {
+    assert {team: len(files) for team, files in reports.items()} == {
         "Aeras": 2,
         "Borea": 3,
         "Cirrus": 2,
         "Dormant": 1,
     }
-    told = {team: " ".join(map(page_words, each)) for team, each in reports.items()}
+    told = {team: " ".join(map(page_words, files)) for team, files in reports.items()}
     assert re.search("Late to the start.", told["Aeras"])
     assert re.search("Annulled .* The hall lost power.", told["Borea"])
     assert "That was after the landing." in told["Borea"]
@@ -128,11 +128,11 @@ def test_a_competition_from_the_first_run_to_the_published_results(tmp_path):
     )
 
     # Nothing that was published holds a secret or another team's run.
-    runs = [load_run(each) for each in chain(logs.values(), [what_if])]
+    runs = [load_run(file) for file in chain(logs.values(), [what_if])]
     hashes = {
-        each.sha256[:8]
+        file.sha256[:8]
         for run in runs
-        for each in (run.header.recording, *run.header.world_files.values())
+        for file in (run.header.recording, *run.header.world_files.values())
     }
     files = [path for path in site.rglob("*") if path.is_file()]
     assert len(files) == 2 + len(TEAMS) + 8
@@ -140,13 +140,13 @@ def test_a_competition_from_the_first_run_to_the_published_results(tmp_path):
         text = everything_in(path)[0] + str(path.relative_to(site))
         others = [] if path.name == "index.html" else set(TEAMS) - {path.parent.name[:-25]}
         forbidden = [str(SEED), "from GT", "log_", str(tmp_path), *hashes, *others]
-        assert ([each for each in forbidden if each in text], secrets_in(path, world)) == (
+        assert ([banned for banned in forbidden if banned in text], secrets_in(path, world)) == (
             [],
             [],
         ), path
     for team, pages in reports.items():
         own = {run.summary.duration for run in runs if run.header.team == team}
-        assert {page_data(each)["duration"] for each in pages} == own
+        assert {page_data(report)["duration"] for report in pages} == own
 
     # The same search does find the secrets in the jury's copy.
     command("rank", results, "--reveal")

@@ -52,12 +52,12 @@ def test_a_stale_log_is_marked_or_set_aside_and_mended_when_there_is_room(
         assert home_and_then_crashed.save(json_too=True)
     if room == 1:
         assert "could not be written" in load_run(path).verdict.unseen[0].message
-    assert [load_run(each).verdict.status for each in path.parent.glob("*.json")] == ["review"] * (
+    assert [load_run(file).verdict.status for file in path.parent.glob("*.json")] == ["review"] * (
         room == 1
     )
 
     home_and_then_crashed.close()
-    assert [load_run(each).verdict.status for each in path.parent.glob("log_*.json*")] == ["void"]
+    assert [load_run(file).verdict.status for file in path.parent.glob("log_*.json*")] == ["void"]
 
 
 def test_a_disk_that_stays_full_is_an_error(home_and_then_crashed, monkeypatch, tmp_path):

@@ -46,7 +46,7 @@ def test_striking_calls_updates_verdict_and_score_and_putting_them_back_restores
     assert "Verdict: VALID" in sync_script(text_log).stdout
     corrected = document(text_log)
     struck = [event for event in original["events"] if event["code"] in ("X1", "T1", "A3")]
-    assert [(each["action"], each["original"]) for each in corrected["rulings"]] == [
+    assert [(ruling["action"], ruling["original"]) for ruling in corrected["rulings"]] == [
         ("removed", e) for e in struck
     ]
     assert corrected["events"] == [event for event in original["events"] if event not in struck]
@@ -55,7 +55,9 @@ def test_striking_calls_updates_verdict_and_score_and_putting_them_back_restores
     text_log.write_text(original_text)
     sync(text_log)
     restored = document(text_log)
-    assert [each["ruling"] for each in restored["jury"]["withdrawn"]] == corrected["rulings"]
+    assert [withdrawal["ruling"] for withdrawal in restored["jury"]["withdrawn"]] == corrected[
+        "rulings"
+    ]
     assert restored | {"jury": original["jury"]} == original
 
 
@@ -74,8 +76,8 @@ def test_an_added_crash_is_sorted_in_and_voids_the_run(tmp_path):
     append(text_log, f"2.5: {CRASH}.")
     log = sync(text_log).run
     assert [event.code for event in log.events] == ["B2", "X1", "B1"]
-    assert [(each.code, each.timestamp) for each in log.verdict.reasons] == [("X1", 2.5)]
-    assert [(each.action, each.original, each.event) for each in log.rulings] == [
+    assert [(reason.code, reason.timestamp) for reason in log.verdict.reasons] == [("X1", 2.5)]
+    assert [(ruling.action, ruling.original, ruling.event) for ruling in log.rulings] == [
         ("added", None, log.events[1])
     ]
 

@@ -15,9 +15,9 @@ from support.paths import REAL_DATA, REPO, needs_real_data
 
 def ranked(folder):
     return sorted(
-        (each.name, each.status)
+        (entry.name, entry.status)
         for table in rank_folder(folder).scenarios
-        for each in table.entries
+        for entry in table.entries
     )
 
 
@@ -46,7 +46,10 @@ def test_a_bag_and_the_recording_are_one_flight_of_the_live_logs_team(
     )
     standings = rank_folder(tmp_path)
     assert ranked(tmp_path) == [("live.json", "valid")]
-    assert ([each.team for each in standings.overall], standings.provisional) == (["A"], False)
+    assert ([standing.team for standing in standings.overall], standings.provisional) == (
+        ["A"],
+        False,
+    )
     assert (
         "same flight as live.json, which is ranked instead because it is the live log"
         in standings.notes[-1]
@@ -118,9 +121,7 @@ def test_no_two_of_the_simulators_flights_are_taken_for_one():
     runs = [judge(path, world="empty", charging_area=[-9, -9, 9, 9]) for path in tables]
     assert [run.header.source for run in runs if not shared_poses(run, run)] == []
     alike = [(a, b) for a, b in combinations(runs, 2) if shared_poses(a, b)]
-    assert {len({each.header.source.removeprefix("jit_") for each in pair}) for pair in alike} == {
-        1
-    }
+    assert {len({run.header.source.removeprefix("jit_") for run in pair}) for pair in alike} == {1}
     assert [pair for pair in alike if (found := match(*pair)) and found.one_flight] == []
 
 
@@ -130,7 +131,7 @@ def test_one_teams_flight_replayed_for_another_goes_to_the_jury(tmp_path, comman
         logged(flight, tmp_path, "a"),
         logged(overheard(flight, team_name="B"), tmp_path, "b", 3600),
     )
-    assert [(each.log, each.text[:30]) for each in rank_folder(tmp_path).questions] == [
+    assert [(question.log, question.text[:30]) for question in rank_folder(tmp_path).questions] == [
         ("a.json", "Its poses are those of b.json,"),
         ("b.json", "Its poses are those of a.json,"),
     ]
@@ -146,12 +147,15 @@ def test_referees_that_name_different_teams_leave_it_to_the_jury(tmp_path, comma
     flight = mission(noise=1)
     logged(flight, tmp_path, "a")
     other = logged(overheard(flight, team_name="B"), tmp_path, "b")
-    assert [each.text for each in rank_folder(tmp_path).questions] == [
+    assert [question.text for question in rank_folder(tmp_path).questions] == [
         "b.json gives the same flight to B. Settle it with --team."
     ]
     command("rule", other, "--team", "B", "--reason", "The first referee had yesterday's name")
     standings = rank_folder(tmp_path)
-    assert ([each.team for each in standings.overall], standings.provisional) == (["B"], False)
+    assert ([standing.team for standing in standings.overall], standings.provisional) == (
+        ["B"],
+        False,
+    )
 
 
 def test_a_crash_that_only_one_referee_saw_stands_until_the_jury_rules(tmp_path, command):
@@ -174,10 +178,10 @@ def test_a_fragment_of_a_recording_never_stands_in_for_the_whole(tmp_path, comma
     recording = mission(hover=20, noise=1, ending="crash").write_logs(tmp_path).with_suffix(".mcap")
     (tmp_path / "cut.mcap").write_bytes(recording.read_bytes()[:-25_000])
     verdicts = [
-        command("judge", each, "--out", tmp_path / "again")
-        for each in (tmp_path / "cut.mcap", recording)
+        command("judge", file, "--out", tmp_path / "again")
+        for file in (tmp_path / "cut.mcap", recording)
     ]
-    assert ["Verdict: VOID" in each for each in verdicts] == [False, True]
+    assert ["Verdict: VOID" in printed for printed in verdicts] == [False, True]
     assert [status for _, status in ranked(tmp_path / "again")] == ["void"]
     assert "covers more of the flight" in rank_folder(tmp_path / "again").notes[0]
 
@@ -207,7 +211,7 @@ def test_a_format_1_flight_that_is_judged_again_keeps_its_corrections(tmp_path, 
         "judge", next(folder.glob("*.mcap")), "--out", folder / "judged"
     )
     (new,) = rank_folder(folder).scenarios[0].entries
-    assert (new.name[:7], [each.line for each in new.run.rulings]) == (
+    assert (new.name[:7], [ruling.line for ruling in new.run.rulings]) == (
         "judged/",
         [old.run.rulings[0].line],
     )
@@ -231,17 +235,22 @@ def test_a_what_if_is_marked_and_wins_no_place_until_it_is_adopted(tmp_path, com
         False,
         "what-if",
     )
-    assert [(each.team, each.rank) for each in rank_folder(tmp_path / "j").overall] == [("A", None)]
+    assert [(standing.team, standing.rank) for standing in rank_folder(tmp_path / "j").overall] == [
+        ("A", None)
+    ]
 
     (what_if,) = (tmp_path / "j").glob("*.json")
-    assert [str(each) for each in judge(what_if.with_suffix(".mcap")).what_if] == [
+    assert [str(change) for change in judge(what_if.with_suffix(".mcap")).what_if] == [
         "target_id_max 0 in place of 10"
     ]
     assert judge(what_if.with_suffix(".mcap"), target_id_max=10).what_if == ()
     command("rule", what_if, "--adopt", "--reason", "The wrong ids were set")
     standings = rank_folder(tmp_path)
     assert [
-        each.name[:2] for table in standings.scenarios for each in table.entries if each.team == "A"
+        entry.name[:2]
+        for table in standings.scenarios
+        for entry in table.entries
+        if entry.team == "A"
     ] == ["j/"]
     assert [table.differences for table in standings.what_ifs] == [
         ["target_id_max 10 in place of 0"]
@@ -263,7 +272,7 @@ def test_a_bag_judged_at_two_ranges_fills_one_scenario(tmp_path, command):
         )
     standings = rank_folder(tmp_path / "j")
     assert [table.scenario.comm_range for table in standings.scenarios] == [70]
-    assert [str(each) for each in standings.what_ifs[0].entries[0].run.what_if] == [
+    assert [str(change) for change in standings.what_ifs[0].entries[0].run.what_if] == [
         "comm_range 5 in place of 70"
     ]
     assert "--adopt" in standings.questions[0].text

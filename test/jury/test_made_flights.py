@@ -73,7 +73,7 @@ def test_two_bags_of_one_script_are_one_flight_only_for_one_team_and_scenario(
 
 def test_one_script_with_and_without_an_agv_is_two_flights(tmp_path):
     messages = list(bags.flight(8))
-    alone = [each for each in messages if each.topic != "/AGV/pose"]
+    alone = [message for message in messages if message.topic != "/AGV/pose"]
     first, second = bags.write_bag(tmp_path / "a", messages), bags.write_bag(tmp_path / "b", alone)
     assert same_flight(judged(first), judged(second)) is None
 
@@ -97,7 +97,7 @@ def test_a_table_without_a_clock_shows_no_date(tmp_path, command):
         "judge", table(tmp_path / "a.csv"), "--world", "pillars_1", "--out", tmp_path / "results"
     )
     command("publish", tmp_path / "results", "--out", tmp_path / "site")
-    assert ["UTC" in page_words(each) for each in tmp_path.glob("site/teams/*/*.html")] == [
+    assert ["UTC" in page_words(file) for file in tmp_path.glob("site/teams/*/*.html")] == [
         False,
         False,
     ]
@@ -114,7 +114,10 @@ def test_an_unmarked_what_if_of_format_1_is_known_whatever_the_files_times(tmp_p
     what_if.write_text(json.dumps(document))
     os.utime(what_if, (0, 0))
     standings = rank_folder(tmp_path)
-    assert ([each.scenario.comm_range for each in standings.scenarios], standings.provisional) == (
+    assert (
+        [table.scenario.comm_range for table in standings.scenarios],
+        standings.provisional,
+    ) == (
         [70],
         False,
     )
@@ -133,10 +136,10 @@ def test_one_script_for_two_teams_keeps_both_and_their_rulings_apart(tmp_path, c
     for team in "AB":
         path = table(tmp_path / team / "run.csv")
         command("judge", path, "--world", "pillars_1", "--set", f"team_name={team}", "--out", out)
-    assert [each.log[:5] for each in rank_folder(out).questions] == ["log_A", "log_B"]
+    assert [question.log[:5] for question in rank_folder(out).questions] == ["log_A", "log_B"]
     command("rule", next(out.glob("log_B*.json")), "void", "--reason", "A copy")
     command("judge", next(out.glob("log_A*.mcap")), "--out", out / "again")
-    assert [(each.team, each.status) for each in rank_folder(out).scenarios[0].entries] == [
+    assert [(entry.team, entry.status) for entry in rank_folder(out).scenarios[0].entries] == [
         ("A", "valid"),
         ("B", "void"),
     ]
@@ -163,7 +166,7 @@ def test_renamed_files_keep_their_rulings_and_their_replay(tmp_path, command):
 def test_a_recording_that_is_judged_again_keeps_its_number(tmp_path, command):
     _, second = (mission().write_logs(tmp_path, name) for name in "ab")
     command("judge", second.with_suffix(".mcap"), "--out", tmp_path / "again")
-    assert [each.name for each in tmp_path.glob("again/*.txt")] == [second.name]
+    assert [file.name for file in tmp_path.glob("again/*.txt")] == [second.name]
 
 
 def test_a_report_has_the_corrections_of_the_flights_other_logs_and_no_false_warning(
@@ -188,9 +191,9 @@ def test_a_format_1_run_that_never_flew_does_not_count(tmp_path):
     for uav in document["summary"]["uavs"].values():
         uav["has_flown"] = False
     path.write_text(json.dumps(document))
-    assert [(each.status, each.counted) for each in rank_folder(tmp_path).scenarios[0].entries] == [
-        ("no_start", False)
-    ]
+    assert [
+        (entry.status, entry.counted) for entry in rank_folder(tmp_path).scenarios[0].entries
+    ] == [("no_start", False)]
 
 
 def test_an_older_release_is_marked_among_other_runs(tmp_path):

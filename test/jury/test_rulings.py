@@ -50,7 +50,9 @@ def again(command, log, out, *words):
 
 def statuses(folder):
     return {
-        each.team: each.status for table in rank_folder(folder).scenarios for each in table.entries
+        entry.team: entry.status
+        for table in rank_folder(folder).scenarios
+        for entry in table.entries
     }
 
 
@@ -69,7 +71,7 @@ def test_a_ruling_sets_the_status_until_it_is_withdrawn(team, machine, word, sta
         machine,
     )
     assert (statuses(log.parent)[team], ruled["events"]) == (status, before["events"])
-    assert [each.team for each in rank_folder(log.parent).questions] == ["aloft"] * (
+    assert [question.team for question in rank_folder(log.parent).questions] == ["aloft"] * (
         team != "aloft"
     )
 
@@ -97,7 +99,10 @@ def test_a_corrected_name_moves_the_run_and_keeps_the_old_one_on_record(logs, co
     command(
         "rule", logs["home"], logs["aloft"], "--team", " Zagreb  1 ", "--reason", "Stale TEAM_NAME"
     )
-    assert [each.team for each in rank_folder(logs["home"].parent).overall] == ["Zagreb 1", "crash"]
+    assert [standing.team for standing in rank_folder(logs["home"].parent).overall] == [
+        "Zagreb 1",
+        "crash",
+    ]
     header = load_run(logs["home"]).header
     assert (header.team, header.entered_as) == ("Zagreb 1", "home")
     command("rule", logs["home"], "--withdraw", 1, "--reason", "No")
@@ -141,7 +146,10 @@ def test_rulings_carry_over_when_all_recordings_are_judged_with_a_rule_changed(
         )
         assert (new.header.team, new.summary.score) == (old.header.team, old.summary.score)
     (what_if,) = rank_folder(tmp_path / out).what_ifs
-    assert [(each.team, each.average) for each in what_if.standings][-1] == ("home", None)
+    assert [(standing.team, standing.average) for standing in what_if.standings][-1] == (
+        "home",
+        None,
+    )
     assert judge(logs["home"].with_suffix(".mcap")).verdict.status == "void"
 
 
@@ -174,7 +182,7 @@ def test_what_is_ruled_or_undone_in_any_log_of_a_flight_holds_in_the_ranking(
     _, copy = again(command, live, folder / "a/b/c")
     edit(copy, strike="collided")
     command("rule", copy, "--withdraw", 1, "--reason", "On time after all")
-    (entry,) = (each for each in rank_folder(folder).scenarios[0].entries if each.team == "home")
+    (entry,) = (entry for entry in rank_folder(folder).scenarios[0].entries if entry.team == "home")
     assert (entry.path, entry.status, entry.run.summary.score.deduction) == (live, "valid", 0)
     edit(copy, add=f"6.0: {CRASH}")
     assert statuses(folder)["home"] == "void"

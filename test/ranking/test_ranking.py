@@ -38,9 +38,9 @@ def add(template, tmp_path):
         )
         events = [
             Kind.TARGET_FOUND.event(
-                1.0, Evidence(), aruco_id=each, position=[0.0] * 3, distance=0.0
+                1.0, Evidence(), aruco_id=index, position=[0.0] * 3, distance=0.0
             )
-            for each in range(points // 4)
+            for index in range(points // 4)
         ]
         events += [Kind.COLLISION.event(2.0, Evidence(), agents=["cf_1"])] * void
         events += [Kind.MISSION_COMPLETE.event(3.0, Evidence())] * finished
@@ -58,11 +58,16 @@ def add(template, tmp_path):
 
 def standings(folder, scoring=""):
     tables = rank_folder(folder, scoring).scenarios
-    return [[(each.rank, each.team, each.average) for each in table.standings] for table in tables]
+    return [
+        [(standing.rank, standing.team, standing.average) for standing in table.standings]
+        for table in tables
+    ]
 
 
 def overall(folder):
-    return [(each.rank, each.team, each.total) for each in rank_folder(folder).overall]
+    return [
+        (standing.rank, standing.team, standing.total) for standing in rank_folder(folder).overall
+    ]
 
 
 def marks(folder):

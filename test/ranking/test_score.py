@@ -124,7 +124,7 @@ def at_speed(flight, factor):
 @pytest.mark.parametrize(("seed", "factor"), list(enumerate([0.5, 0.25, 0.5, 0.25, 0.4, 0.7])))
 def test_a_slower_machine_raises_no_score_by_more_than_a_tick_is_worth(seed, factor):
     """Leaving and entering the base are timed to the tick, twice each."""
-    fast, slow = (at_speed(flown(plan_of(seed)), each) for each in (1.0, factor))
+    fast, slow = (at_speed(flown(plan_of(seed)), speed) for speed in (1.0, factor))
     assert slow.verdict.valid
     assert slow.summary.real_time_factor == pytest.approx(factor, abs=0.02)
     ticks = 0.0 if factor in (0.5, 0.25) else 0.4

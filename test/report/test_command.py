@@ -100,7 +100,7 @@ def test_many_reports_are_written_once_and_one_failure_stays_alone(log):
     written, failed, *others = write_reports(
         [*orders, *(ReportOrder(log, run, log.with_name(f"{n}.html")) for n in range(6))]
     )
-    assert [each.path.stem for each in others] == list("012345")
+    assert [other.path.stem for other in others] == list("012345")
     assert (written.path, "exists" in failed.message) == (jurys, True)
     stamp = jurys.stat().st_mtime_ns
     write_reports(orders[:1])

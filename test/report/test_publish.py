@@ -32,11 +32,11 @@ def test_any_name_gets_a_folder_of_its_own_inside_the_site(tmp_path, capsys):
             tmp_path / "results" / str(number), str(number)
         )
     assert publish(capsys, tmp_path / "results", tmp_path / "site")[0] == 0
-    folders = {each.name: each for each in (tmp_path / "site/teams").glob("*-*")}
+    folders = {folder.name: folder for folder in (tmp_path / "site/teams").glob("*-*")}
     assert len({name.casefold() for name in folders}) == len(teams)
     assert all(
-        sorted(path.name for path in each.iterdir()) == ["index.html", "run-1.html"]
-        for each in folders.values()
+        sorted(path.name for path in folder.iterdir()) == ["index.html", "run-1.html"]
+        for folder in folders.values()
     )
     assert not any(
         "<img" in page.read_text().partition("<script")[0]
@@ -103,8 +103,8 @@ def test_a_phone_shows_every_scenario_without_scrolling_sideways(tmp_path, visit
         )
     publish(capsys, tmp_path / "results", tmp_path / "site")
     page = visit(tmp_path / "site/index.html", viewport=PHONE)
-    boxes = [each.bounding_box() for each in page.locator("#overall td.part").all()]
-    assert [each["x"] + each["width"] <= PHONE["width"] for each in boxes] == [True] * 3
+    boxes = [cell.bounding_box() for cell in page.locator("#overall td.part").all()]
+    assert [box["x"] + box["width"] <= PHONE["width"] for box in boxes] == [True] * 3
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ class NoisyFlight(Flight):
     def emit(self):
         true = dict(self.at)
         self.at |= {
-            name: tuple(each + self._chance.gauss(0, 0.001) for each in true[name])
+            name: tuple(value + self._chance.gauss(0, 0.001) for value in true[name])
             for name in self.uavs
         }
         super().emit()
@@ -36,9 +36,9 @@ def mission(team="A", hover=6.0, *, noise=None, finds=1, ending="home", **settin
     flight.wait(0.6)
     flight.climb(2.0)
     targets = [
-        each
-        for each in sorted(flight.world.markers)
-        if flight.settings.marker_type(each) == "target"
+        marker
+        for marker in sorted(flight.world.markers)
+        if flight.settings.marker_type(marker) == "target"
     ]
     for marker in targets[:finds]:
         flight.report(marker, flight.world.markers[marker])
