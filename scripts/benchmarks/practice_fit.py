@@ -27,18 +27,22 @@ from icuas26_evaluation.settings.layers import from_mapping
 
 FITTED = (
     "goto_x_1_in_2s",
-    "hover_vx_0.5",
+    "hover_vx_1",
     "hover_vx_1.5",
     "position_x_0.5",
     "position_x_4",
     "position_z_-1",
+    "velocity_vz_0.5",
 )
 FITTED_TURNS = "relay_flips_1"
-_MOTION = ("tilt_gain", "climb_lag", "speed_ratio", "climb_ratio", "drag", "swerve", "drift")
+_MOTION = (
+    *("tilt_gain", "tilt_lag", "climb_lag", "climb_ratio", "slip", "slip_lag"),
+    *("swerve", "rearing", "trim_lag", "trim_limit"),
+)
 _TURNING = ("yaw_gain", "yaw_acceleration")
 _ROW_PERIOD, _RELAY_PERIOD = 0.05, 0.1
 _RELAY_YAW_GAIN, _RELAY_YAW_RATE = 3.0, 2.0
-"""How the wanted yaw became a yaw rate. The flights do not record it, so it is read off the yaws."""
+"""How the wanted yaw became a yaw rate. It is not recorded, and is read off the yaws."""
 _FLIPPED_TILT = 90
 _ONE_UAV = SimulatedWorld(Scenario.of("empty", from_mapping({"num_robots": 1}, "the fit")))
 
@@ -128,7 +132,14 @@ def fit(flights: dict[str, Any], names: list[str], fields: tuple[str, ...]) -> d
         return np.concatenate([replay(name, flights[name], airframe).misses for name in names])
 
     start = [getattr(Airframe(), field) for field in fields]
-    best = least_squares(lambda x: misses(x).ravel(), start, bounds=(0, np.inf), diff_step=1e-3)
+    best = least_squares(
+        lambda x: misses(x).ravel(),
+        start,
+        bounds=(0, np.inf),
+        diff_step=1e-3,
+        ftol=1e-3,
+        x_scale=start,
+    )
     return dict(zip(fields, best.x.tolist(), strict=True))
 
 

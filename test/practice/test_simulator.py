@@ -6,8 +6,8 @@ from dataclasses import astuple
 import numpy as np
 import pytest
 
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.practice import Action, SwarmEnv
-from icuas26_evaluation.practice.settings import SimulatorSettings
 from icuas26_evaluation.world.generation.generator import generate_arena
 from support.paths import REAL_DATA, REPO, needs_real_data
 
@@ -34,42 +34,84 @@ class Flight:
 
     def go_to(self, x, y, z, yaw=0.0):
         """Over the pillars."""
-        self.hold(6, (*self.now.positions[0, :2], ABOVE_ALL, yaw))
-        self.hold(10, (x, y, ABOVE_ALL, yaw))
-        return self.hold(7, (x, y, z, yaw))
+        self.hold(8, (*self.now.positions[0, :2], ABOVE_ALL, yaw))
+        self.hold(16, (x, y, ABOVE_ALL, yaw))
+        return self.hold(16, (x, y, z, yaw))
 
     @property
     def run(self):
         return self.env.finish().run
 
 
-def test_a_uav_keeps_to_its_limits_under_any_commands():
-    flight, random = Flight("empty", "velocity"), np.random.default_rng(0)
-    flight.hold(30, (0, 0, 5))
-    commands = random.normal(0, 4, (20, 3))
-    velocities = np.array([now.velocities[0] for row in commands for now in flight.hold(1, row)])
-    assert 1.9 < np.hypot(*velocities[:, :2].T).max() <= 2 + 1e-9
-    assert 1.1 < np.abs(velocities[:, 2]).max() <= 1.2 + 1e-9
-    assert 3.3 < np.linalg.norm(np.diff(velocities, axis=0), axis=1).max() / 0.2 <= 3.4 + 1e-9
+@pytest.mark.parametrize(("control", "top_speed"), [("velocity", 1.5), ("position", 1.0)])
+def test_no_commands_flip_a_uav_or_land_it_in_the_air(control, top_speed):
+    flight, random = Flight("empty", control), np.random.default_rng(0)
+    flight.hold(60, (0, 0, 60))
+    seen = []
+    for row in random.normal(0, 4, (80, 4)):
+        if control == "position":
+            row[:3] += flight.now.positions[0]
+        seen += flight.hold(random.choice([0.2, 1, 4]), row)
+    velocities = np.array([now.velocities[0] for now in seen])
+    assert top_speed < np.hypot(*velocities[:, :2].T).max() < top_speed + 0.35
+    assert 0.9 < np.abs(velocities[:, 2]).max() < 1.25
+    assert not any(now.resting[0] for now in seen)
+    assert [event.code for event in flight.run.events if event.code[0] in "BX"] == ["B2"]
+
+
+def test_limits_that_the_firmware_cannot_fly_end_in_a_crash():
+    flight = Flight("empty", "velocity", uav_speed=2)
+    flight.hold(2, (0, 0, 1))
+    flight.hold(20, (2, 0, 0))
+    assert flight.over
+    assert "X2" in [reason.code for reason in flight.run.verdict.reasons]
 
 
 @pytest.mark.parametrize("lag", [0.02, 0.08, 1.0])
-def test_a_position_is_reached_without_overshoot(lag):
+def test_a_position_is_reached_with_little_overshoot(lag):
     flight = Flight("empty", uav_lag=lag)
-    xs = [now.positions[0, 0] for now in flight.hold(30, (6, 0, 1))]
-    assert max(xs) < 6.02
-    assert flight.now.positions[0] == pytest.approx((6, 0, 1), abs=0.01)
+    places = np.array([now.positions[0] for now in flight.hold(30, (6, 0, 3))])
+    assert (places.max(axis=0) < (6.06, 0.1, 3.06)).all()
+    assert flight.now.positions[0] == pytest.approx((6, 0, 3), abs=0.01)
 
 
-@pytest.mark.parametrize(("speed", "status", "touches"), [(1.0, "review", 1), (1.8, "void", 0)])
+@pytest.mark.parametrize(
+    ("control", "up", "down"), [("position", 1, 0), ("position", 1, -5), ("velocity", 0.5, -0.1)]
+)
+def test_a_uav_lands_and_takes_off_again(control, up, down):
+    flight = Flight("empty", control)
+    for _ in range(2):
+        assert flight.hold(2, (0, 0, up))[-1].positions[0, 2] > 0.7
+        heights = [now.positions[0, 2] for now in flight.hold(13, (0, 0, down)) if now.resting[0]]
+        assert (min(heights), max(heights)) == pytest.approx((0.015, 0.015))
+
+
+def test_uavs_start_from_the_spawn_list_if_it_is_long_enough(tmp_path):
+    path = tmp_path / "launch" / "drone_spawn_list" / "positions_empty.txt"
+    path.parent.mkdir(parents=True)
+    (tmp_path / "worlds").mkdir()
+    path.write_bytes(b"\xef\xbb\xbf0.1,0.2\r\n\r\n-0.35, 0.5")
+
+    def spawns(count):
+        return Flight("empty", competition_dir=str(tmp_path), num_robots=count).now.positions
+
+    assert spawns(2).tolist() == [[0.1, 0.2, 0.015], [-0.35, 0.5, 0.015]]
+    assert spawns(3)[0].tolist() == [0, 0, 0.015]
+    path.write_text("0,0\n0,35;0,5\n")
+    with pytest.raises(InputError, match=r"positions_empty.txt:2: expected x,y"):
+        spawns(2)
+
+
+@pytest.mark.parametrize(("speed", "status", "touches"), [(1.0, "review", 1), (1.5, "void", 0)])
 def test_a_wall_stops_a_slow_uav_and_wrecks_a_fast_one(speed, status, touches):
     pillar = min(ARENA.pillars, key=lambda pillar: math.hypot(pillar.x, pillar.y))
-    heading = np.array([pillar.x, pillar.y, 0]) / math.hypot(pillar.x, pillar.y)
-    flight = Flight(control="velocity")
+    flight, seen = Flight(control="velocity"), []
     flight.hold(1, (0, 0, 0.7))
-    seen = flight.hold(math.hypot(pillar.x, pillar.y) / speed, heading * speed) + flight.hold(
-        20, -heading * 0.1
-    )
+    while math.dist(flight.now.positions[0, :2], (pillar.x, pillar.y)) > pillar.radius + 0.1:
+        heading = ((pillar.x, pillar.y, 0) - flight.now.positions[0]) * (1, 1, 0)
+        heading /= np.linalg.norm(heading)
+        seen += flight.hold(0.2, heading * speed)
+    seen += flight.hold(20, -heading * 0.1)
     nearest = min(math.dist(now.positions[0, :2], (pillar.x, pillar.y)) for now in seen)
     assert pillar.radius + 0.04 < nearest < pillar.radius + 0.1
     assert (flight.run.verdict.status, len(flight.run.verdict.touches)) == (status, touches)
@@ -79,20 +121,14 @@ def test_a_wall_stops_a_slow_uav_and_wrecks_a_fast_one(speed, status, touches):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_no_speed_takes_a_uav_into_a_pillar_or_the_floor(seed):
-    fast = {
-        "uav_speed": 10,
-        "uav_climb_speed": 10,
-        "uav_acceleration": 20,
-        "wreck_speed": 100,
-        "bump_speed": 100,
-    }
+def test_no_command_takes_a_uav_into_a_pillar_or_the_floor(seed):
+    fast = {"uav_acceleration": 20, "wreck_speed": 100, "bump_speed": 100}
     flight, random = Flight(num_robots=6, **fast), np.random.default_rng(seed)
     goals = [
         [(pillar.x, pillar.y, random.uniform(-1, 3)) for pillar in random.choice(ARENA.pillars, 6)]
         for _ in range(8)
     ]
-    places = np.concatenate([now.positions for rows in goals for now in flight.hold(2, *rows)])
+    places = np.concatenate([now.positions for rows in goals for now in flight.hold(5, *rows)])
     gaps = [
         np.hypot(*(places[places[:, 2] < p.height, :2] - (p.x, p.y)).T).min() - p.radius
         for p in ARENA.pillars
@@ -224,13 +260,16 @@ def test_a_pillar_hides_a_marker():
 
 
 @needs_real_data
-def test_the_defaults_fit_the_gazebo_flights(monkeypatch):
+def test_the_model_flies_as_the_real_firmware_did(monkeypatch):
     monkeypatch.syspath_prepend(REPO / "scripts" / "benchmarks")
-    from practice_fit import fit, read_flights
+    from practice_fit import Airframe, read_flights, replay
 
-    found, defaults = fit(read_flights(REAL_DATA / "gazebo")), SimulatorSettings()
-    assert found.error_of_defaults < 1.02 * found.error < 0.07
-    assert (defaults.uav_speed, defaults.uav_climb_speed) == pytest.approx(
-        (found.speed, found.climb_speed), rel=0.1
-    )
-    assert found.survived[-2] < defaults.wreck_speed < found.flipped[0]
+    flights = read_flights(REAL_DATA / "firmware_steps")
+    flown = {name: replay(name, rows, Airframe()) for name, rows in flights.items()}
+    flips = [flight for flight in flown.values() if flight.really_flipped_at < math.inf]
+    assert len(flips) == 4
+    assert all(flight.flipped_at < flight.really_flipped_at + 0.5 for flight in flips)
+    steady = {name for name in flown if "flips" not in name} - {"hover_vx_2"}
+    assert len(steady) == 17
+    assert {flown[name].flipped_at for name in steady} == {math.inf}
+    assert max(flown[name].error for name in steady) < 0.10

@@ -3,12 +3,15 @@
 It flies in single file over the AGV's tracks, where there is no wall, and home along them.
 """
 
+from math import dist
+
 import numpy as np
 
 from icuas26_evaluation.practice import Action, Algorithm, Briefing, Observation
 
 TRACK_STEP = 0.2  # metres from one point of the tracks to the next
 STEPS_APART = 8
+CLEAR = 0.3  # metres from any wall, on the way to the start of the tracks
 RESERVE = 20.0  # percent of a battery, for the way home
 
 
@@ -18,6 +21,7 @@ class Follow(Algorithm):
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)
         self.tracks = np.empty((0, 2))
+        self.homes = np.empty((0, 3))
         self.places = [0] * briefing.uav_count  # each UAV's goal among the tracks; 0 is home
         self.heights = 0.8 + 0.2 * np.arange(briefing.uav_count)  # all differ, so that none meet
         self.low_battery = briefing.min_battery + RESERVE
@@ -25,9 +29,13 @@ class Follow(Algorithm):
 
     def act(self, observation: Observation) -> Action:
         positions, agv = observation.positions, observation.agv[:2]
-        if observation.time == 0:
+        if not len(self.homes):
             self.homes = positions
-        if observation.time == 0 or np.linalg.norm(agv - self.tracks[-1]) >= TRACK_STEP:
+        if not len(self.tracks):  # the AGV may have driven off already
+            way = np.linspace((*self.briefing.base.centre, 1.0), (*agv, 1.0), 100)
+            if self.briefing.map.clearance(way).min() > CLEAR:
+                self.tracks = np.linspace(way[0, :2], agv, 1 + int(dist(*way[::99]) / TRACK_STEP))
+        elif dist(agv, self.tracks[-1]) >= TRACK_STEP:
             self.tracks = np.vstack([self.tracks, agv])
 
         if self.phase == "climb" and np.allclose(positions[:, 2], self.heights, atol=0.05):

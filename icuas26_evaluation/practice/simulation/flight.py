@@ -4,9 +4,10 @@ The outer loops have the firmware's gains and limits, on each axis of the body:
 
     position error -> velocity, at most 1.1 m/s -> tilt, at most 20 degrees
 
-`Airframe` stands for the inner loops, the estimator and the physics. The tilt and the yaw follow
-their goals as second-order systems, and the climb rate as a first-order one. Moving air rolls the
-body, so a UAV swerves to the left as it speeds up, and keeps drifting there when it is fast.
+`Airframe` stands for the inner loops, the estimator and the physics. The tilt follows its goal as a
+second-order system, and the yaw and the climb rate as first-order ones with limits. Moving air puts
+a torque on the body, which the firmware's rate loop trims out with a lag and up to a limit. So a
+UAV swerves to the left as it speeds up, and keeps drifting there when it is fast.
 
 A flip is an envelope, not a mechanism: speed and turning load the attitude control, which fails
 when that load, smoothed, reaches 1.
@@ -29,32 +30,33 @@ _TOP_SINKING, _TOP_RISING = 5.5, 7.0
 
 
 class Airframe(NamedTuple):
-    """The defaults are what scripts/benchmarks/practice_fit.py finds in the firmware's flights."""
+    """The defaults are from the real firmware's flights: see scripts/benchmarks/practice_fit.py."""
 
-    tilt_gain: float = 6.0
+    tilt_gain: float = 5.7
     """The tilt's rate for each radian of error."""
-    tilt_lag: float = 0.04
+    tilt_lag: float = 0.033
     """The time constant of that rate."""
-    yaw_gain: float = 4.4
-    yaw_lag: float = 0.1
-    yaw_acceleration: float = 6.0
+    yaw_gain: float = 5.5
+    yaw_acceleration: float = 9.2
     """The most that the rotors' torque gives."""
-    climb_lag: float = 0.06
-    speed_ratio: float = 1.06
-    """The true horizontal speed over the one that the firmware believes."""
-    climb_ratio: float = 1.12
-    drag: float = 0.05
-    """Per second."""
-    swerve: float = 0.03
-    """Tilt to the left, for each m/s^2 by which the velocity changes in the body's frame."""
-    drift: float = 0.2
-    """Tilt to the left, for each m/s above `drift_speed`."""
-    drift_speed: float = 1.3
-    flip_speed: float = 1.9
+    climb_lag: float = 0.139
+    climb_ratio: float = 1.122
+    """The true climb rate over the one that the firmware believes."""
+    slip: float = 0.069
+    """The share of a steady horizontal velocity that the firmware comes to overlook."""
+    slip_lag: float = 1.93
+    swerve: float = 0.255
+    """Tilt to the left, for each m/s that is not trimmed out."""
+    rearing: float = 0.069
+    """The same, backwards."""
+    trim_lag: float = 0.238
+    trim_limit: float = 1.49
+    """The most speed that can be trimmed out, on each axis."""
+    flip_speed: float = 1.85
     """Flying straight at this speed is a load of 1."""
-    flip_turning: float = 0.2
+    flip_turning: float = 0.15
     """The share by which each rad/s of yaw rate adds to the load."""
-    flip_lag: float = 0.3
+    flip_lag: float = 0.7
 
 
 @subroutine
@@ -85,22 +87,20 @@ def _turn(airframe: Airframe, uav: Record, setpoint: Record, seconds: float) -> 
     elif setpoint.mode == Mode.HOVER:
         uav.yaw_goal += setpoint.values[3] * seconds
     wanted = airframe.yaw_gain * wrapped(uav.yaw_goal - uav.yaw)
-    change = (wanted - uav.yaw_rate) * _share(seconds, airframe.yaw_lag)
-    uav.yaw_rate += clipped(change, airframe.yaw_acceleration * seconds)
+    uav.yaw_rate += clipped(wanted - uav.yaw_rate, airframe.yaw_acceleration * seconds)
     uav.yaw = wrapped(uav.yaw + uav.yaw_rate * seconds)
 
 
 @subroutine
-def _wanted_tilt(uav: Record, setpoint: Record, believed_velocity: complex) -> complex:
+def _wanted_tilt(uav: Record, setpoint: Record, velocity: complex, to_body: complex) -> complex:
+    """In the body's frame. `velocity` is the one that the firmware believes."""
     if setpoint.mode == Mode.LEVEL:
         return 0j
-    heading = complex(math.cos(uav.yaw), math.sin(uav.yaw))
     wanted = complex(setpoint.values[0], setpoint.values[1])
     if setpoint.mode == Mode.POSITION:
-        error = (wanted - complex(uav.position[0], uav.position[1])) * heading.conjugate()
+        error = (wanted - complex(uav.position[0], uav.position[1])) * to_body
         wanted = _clipped_axes(POSITION_GAIN * error, _TOP_SPEED)
-    error = wanted - believed_velocity * heading.conjugate()
-    return _clipped_axes(_VELOCITY_GAIN * error, _TOP_TILT) * heading
+    return _clipped_axes(_VELOCITY_GAIN * (wanted - velocity * to_body), _TOP_TILT)
 
 
 @subroutine
@@ -108,13 +108,15 @@ def _lean(airframe: Airframe, uav: Record, setpoint: Record, seconds: float) -> 
     """Goals are taken at the middle of the step, so that its length hardly matters."""
     velocity, half = complex(uav.velocity[0], uav.velocity[1]), seconds / 2
     tilt = uav.tilt + uav.tilt_rate * half
-    acceleration = GRAVITY * tilt - airframe.drag * velocity
+    acceleration = GRAVITY * tilt
     midway = velocity + acceleration * half
-    speed = math.sqrt(midway.real**2 + midway.imag**2)
-    goal = _wanted_tilt(uav, setpoint, midway * (1 / airframe.speed_ratio))
-    goal += 1j * airframe.swerve * (acceleration - 1j * uav.yaw_rate * midway)
-    if speed > airframe.drift_speed:
-        goal += 1j * airframe.drift * (1 - airframe.drift_speed / speed) * midway
+    to_body = complex(math.cos(uav.yaw), -math.sin(uav.yaw))
+    uav.slip += (airframe.slip * midway - uav.slip) * _share(seconds, airframe.slip_lag)
+    untrimmed = midway * to_body - uav.trim
+    trim = uav.trim + untrimmed * _share(seconds, airframe.trim_lag)
+    uav.trim = _clipped_axes(trim, airframe.trim_limit)
+    goal = _wanted_tilt(uav, setpoint, midway - uav.slip, to_body)
+    goal = (goal + untrimmed * complex(-airframe.rearing, airframe.swerve)) * to_body.conjugate()
     change = (airframe.tilt_gain * (goal - tilt) - uav.tilt_rate) * _share(
         seconds, airframe.tilt_lag
     )
@@ -123,6 +125,7 @@ def _lean(airframe: Airframe, uav: Record, setpoint: Record, seconds: float) -> 
     velocity += acceleration * seconds
     uav.velocity[0], uav.velocity[1] = velocity.real, velocity.imag
 
+    speed = math.sqrt(midway.real**2 + midway.imag**2)
     load = speed / airframe.flip_speed * (1 + airframe.flip_turning * abs(uav.yaw_rate))
     uav.load += (load - uav.load) * _share(seconds, airframe.flip_lag)
     if uav.load >= 1:

@@ -114,7 +114,8 @@ def _move(obstacles: StretchedMesh, physics: Physics, uav: Record, seconds: floa
         impact = max(-dot(velocity, normal), 0.0)
         if away[2] > _LEVEL and velocity[2] <= 0.0:
             uav.grounded, velocity = True, (0.0, 0.0, 0.0)
-            uav.tilt, uav.tilt_rate, uav.yaw_rate, uav.load = 0j, 0j, 0.0, 0.0
+            uav.tilt = uav.tilt_rate = uav.trim = uav.slip = 0j
+            uav.yaw_rate = uav.load = 0.0
             if impact >= _DROP_SPEED:
                 _wreck(uav, Damage.DROPPED)
         else:

@@ -53,6 +53,8 @@ UAV = np.dtype(
         ("velocity", "f8", 3),
         ("tilt", "c16"),  # the way that the thrust leans, as long as the angle
         ("tilt_rate", "c16"),
+        ("trim", "c16"),  # the velocity whose torque is trimmed out, in the body's frame
+        ("slip", "c16"),  # the true velocity less the one that the firmware believes
         ("yaw", "f8"),
         ("yaw_rate", "f8"),
         ("yaw_goal", "f8"),  # a commanded yaw rate moves it

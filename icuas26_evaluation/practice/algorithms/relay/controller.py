@@ -11,7 +11,9 @@ from icuas26_evaluation.practice.algorithms.relay.roadmap import WALL_MARGIN, Ro
 from icuas26_evaluation.practice.algorithms.relay.search import MarkerEstimate
 from icuas26_evaluation.practice.interface import Briefing
 
-_CRUISE_SPEED = 1.5
+_CRUISE_SPEED = 1.2
+_FIRMWARE_LAG = 0.35
+"""Seconds that a UAV takes to reach a velocity."""
 _LANDING_SPEED = 0.5
 _WAYPOINT_RADIUS = 0.65
 _GOAL_RADIUS = 0.04
@@ -84,10 +86,10 @@ class UavController:
         self._roadmap = roadmap
         self._height = min(roadmap.height, roadmap.top - max(_LANES)) + _LANES[uav % len(_LANES)]
         simulator = briefing.simulator
-        self.gain = min(0.3 / (simulator.uav_lag + briefing.step_time / 2), 1.0)
+        self.gain = 0.42 / (_FIRMWARE_LAG + simulator.uav_lag + briefing.step_time / 2)
         """How fast a distance may shrink, per second, with no overshoot."""
         self.speed = min(
-            _CRUISE_SPEED, simulator.uav_speed, simulator.uav_acceleration / 2, 2 * self.gain
+            _CRUISE_SPEED, simulator.uav_speed, 0.8 * simulator.uav_acceleration, 2 * self.gain
         )
 
     @property
