@@ -11,6 +11,11 @@ of three states:
   time then goes on at its last rate, and after 3 s it adds the pause and falls back.
 - Fallback. There are no such stamps, as on hardware. Mission time advances as the steady clock.
 
+The simulator's topics are there from the start. So a `/clock` that begins later than the poses is
+ignored, and so is one from a process that has no part in the UAVs, if the batteries have stamps.
+If they have none, such a clock is followed, but it is in doubt once it departs from real time.
+So are batteries that begin late and run ahead of real time.
+
 The result is the lag of mission time behind the steady clock, in a `ClockReading`.
 """
 
@@ -24,9 +29,11 @@ from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.edges.messages import BatteryMessage, ClockMessage, Message, PoseMessage
 from icuas26_evaluation.settings import Settings
 
+DISCOVERY_TIME = 3.0
+"""Real seconds within which all publishers that are running have been heard."""
 _CLOCK_TOPIC = -1  # the other topics are the UAVs' batteries
 _LATEST_STAMP = 1e8  # three years; a later stamp is a date, and dates step
-_SLOWEST, _FASTEST = 0.01, 20.0  # simulated seconds for each real one
+_SLOWEST, _FASTEST = 0.01, 30.0  # simulated seconds for each real one
 _RATE_WINDOW = 2.0
 _AGREEMENT = 1.0
 _LEAST_PACE = 0.8  # a clock that got ahead is slowed only this much, or speeds would be inflated
@@ -35,6 +42,7 @@ _MOVED = 0.05  # metres
 _DRAINED = 0.5  # percent
 _STAMPS_LOST_AFTER = 3.0
 _LONGEST_FALLBACK = 20.0
+_MOST_UNVOUCHED = 2.0  # seconds that a clock of unknown origin may add or take away
 
 
 class ClockReading(NamedTuple):
@@ -62,6 +70,10 @@ class ClockReading(NamedTuple):
     followed_real_seconds: float = 0.0
     followed_mission_seconds: float = 0.0
     """For how long the stamps have driven the clock, in both measures."""
+    late_clock_topic: bool = False
+    """Whether `/clock` is ignored, since it was not there at the start."""
+    in_doubt: bool = False
+    """Whether stamps that may be a team's have changed the time."""
 
     @property
     def real_time_factor(self) -> float | None:
@@ -168,6 +180,10 @@ class MissionClock:
         self._stamp = self._offset = 0.0
         self._restarted = False
         self._followed_real_seconds = self._followed_mission_seconds = 0.0
+        self._first_pose_at = inf
+        self._is_late: dict[type, bool] = {}
+        """By the type of message, once one has come."""
+        self._foreign_clock_topic = False
 
     def read(
         self, messages: Sequence[Message], closed_at: float, now: float, *, fresh: bool
@@ -177,8 +193,9 @@ class MissionClock:
         self._now = now
         if self._enabled:
             self._take_stamps(messages, closed_at, now)
+        late_clock_topic = self._is_late.get(ClockMessage, False)
         if not self._streams:
-            return self._last
+            return ClockReading(late_clock_topic=True) if late_clock_topic else self._last
 
         fallback_seconds = false_pause_seconds = 0.0
         if leader := self._leader(now):
@@ -191,9 +208,10 @@ class MissionClock:
         else:
             advance, false_pause_seconds = self._wait(messages, elapsed, fresh=fresh)
 
+        lag = self._last.lag + (elapsed - advance)
         self._last = ClockReading(
             real_time=now,
-            lag=self._last.lag + (elapsed - advance),
+            lag=lag,
             rate=self._rate,
             batch_rate=min(advance / elapsed, 1.5 * self._rate) if elapsed else self._rate,
             running=leader is not None,
@@ -204,19 +222,41 @@ class MissionClock:
             restarted=self._restarted,
             followed_real_seconds=self._followed_real_seconds,
             followed_mission_seconds=self._followed_mission_seconds,
+            late_clock_topic=late_clock_topic,
+            in_doubt=self._is_in_doubt(lag),
         )
         return self._last
 
+    def _is_in_doubt(self, lag: float) -> bool:
+        if self._has_battery_stamps:
+            return self._is_late[BatteryMessage] and lag < -_MOST_UNVOUCHED
+        return self._foreign_clock_topic and (abs(lag) > _MOST_UNVOUCHED or self._restarted)
+
+    @property
+    def _has_battery_stamps(self) -> bool:
+        return len(self._streams) > (_CLOCK_TOPIC in self._streams)
+
     def _take_stamps(self, messages: Sequence[Message], closed_at: float, now: float) -> None:
         latest: dict[int, tuple[float, float]] = {}
+        if self._first_pose_at == inf and any(map(self._is_uav_pose, messages)):
+            self._first_pose_at = now
+        is_late = now - self._first_pose_at > DISCOVERY_TIME
         for message in messages:
-            if type(message) is BatteryMessage and message.stamp:
-                latest[message.uav] = message.arrival, message.stamp
+            if type(message) is BatteryMessage:
+                self._is_late.setdefault(BatteryMessage, is_late)
+                if message.stamp:
+                    latest[message.uav] = message.arrival, message.stamp
             elif type(message) is ClockMessage:
-                latest[_CLOCK_TOPIC] = message.arrival, message.seconds
+                self._foreign_clock_topic = message.foreign
+                is_overruled = message.foreign and self._has_battery_stamps
+                if not (self._is_late.setdefault(ClockMessage, is_late) or is_overruled):
+                    latest[_CLOCK_TOPIC] = message.arrival, message.seconds
         for topic, (arrival, stamp) in latest.items():
             if 0 < stamp < _LATEST_STAMP:
                 self._streams[topic].add(arrival - closed_at + now, stamp)
+
+    def _is_uav_pose(self, message: Message) -> bool:
+        return type(message) is PoseMessage and message.agent < self._uav_count
 
     def _live_streams(self, now: float) -> dict[int, _StampStream]:
         return {

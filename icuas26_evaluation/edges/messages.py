@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from icuas26_evaluation.common.arrays import Point
-from icuas26_evaluation.edges.samples import BATTERY, CLOCK, IMAGE, POSE, Quaternion
+from icuas26_evaluation.edges.samples import BATTERY, CLOCK, IMAGE, INTRUSION, POSE, Quaternion
 
 LARGEST_VALUE = 1e6
 _SMALLEST_VALUE = -LARGEST_VALUE
@@ -44,6 +44,17 @@ class ImageMessage:
 class ClockMessage:
     arrival: float
     seconds: float
+    foreign: bool
+
+
+@dataclass(slots=True)
+class IntrusionMessage:
+    """A stream has another publisher."""
+
+    arrival: float
+    agent: int
+    stream: float
+    intrusion: float
 
 
 @dataclass(slots=True)
@@ -55,7 +66,9 @@ class StrangerMessage:
     position: Point
 
 
-Message: TypeAlias = PoseMessage | BatteryMessage | ImageMessage | ClockMessage | StrangerMessage
+Message: TypeAlias = (
+    PoseMessage | BatteryMessage | ImageMessage | ClockMessage | StrangerMessage | IntrusionMessage
+)
 
 
 def read_messages(rows: Iterable[int], samples: Iterable[Sequence[float]]) -> list[Message]:
@@ -73,7 +86,9 @@ def read_messages(rows: Iterable[int], samples: Iterable[Sequence[float]]) -> li
         elif kind == IMAGE:
             messages.append(ImageMessage(arrival, int(agent)))
         elif kind == CLOCK:
-            messages.append(ClockMessage(arrival, x))
+            messages.append(ClockMessage(arrival, x, y == 1))
+        elif kind == INTRUSION:
+            messages.append(IntrusionMessage(arrival, int(agent), x, y))
         else:
             messages.append(StrangerMessage(arrival, int(agent), (x, y, z)))
     return messages

@@ -29,6 +29,16 @@ class SampleKind(IntEnum):
     STRANGER = 4
     """A pose of a UAV that the settings leave out. The agent is the number in its name, or is
     negative if the name has none."""
+    INTRUSION = 5
+    """No message: a stream of this agent has another publisher."""
+
+
+class Intrusion(IntEnum):
+    """What came of another publisher. Recordings store the numbers."""
+
+    IGNORED = 0
+    MIXED = 1
+    """There is no telling which is the real one."""
 
 
 class Column:
@@ -53,6 +63,12 @@ class Column:
 
     CLOCK_SECONDS: Final = 3
     """Of a CLOCK."""
+    FOREIGN: Final = 4
+    """Of a CLOCK: 1 if its process is known to publish no UAV's pose or battery."""
+
+    STREAM: Final = 3
+    """Of an INTRUSION: the `SampleKind` of the stream."""
+    INTRUSION: Final = 4
 
 
 class Notice(IntEnum):
@@ -64,9 +80,15 @@ class Notice(IntEnum):
     RECALL_CLEARED = 2
     SLOW_FALL = 3
     """A table shows a drop that is shaped like a free fall, but slower than gravity."""
+    REFEREE_STARTED = 4
+    """In a live referee's first tick, so that a recording without the next shows a kill."""
+    REFEREE_STOPPED = 5
+    """On purpose."""
+    MIXED_PUBLISHERS = 6
+    """A topic of a bag has two publishers, and a bag does not say who sent what."""
 
 
-POSE, BATTERY, IMAGE, CLOCK, STRANGER = SampleKind
+POSE, BATTERY, IMAGE, CLOCK, STRANGER, INTRUSION = SampleKind
 AGV, BASE = "AGV", "base"
 
 Quaternion: TypeAlias = tuple[float, float, float, float]
@@ -89,8 +111,8 @@ def battery_values(level: float, stamp: float = 0.0, status_bits: float = 0.0) -
     return (level, stamp, status_bits, nan, nan, nan, nan)
 
 
-def clock_values(seconds: float) -> Values:
-    return (seconds, 0.0, 0.0, nan, nan, nan, nan)
+def clock_values(seconds: float, *, foreign: bool = False) -> Values:
+    return (seconds, float(foreign), 0.0, nan, nan, nan, nan)
 
 
 def pose_sample(
@@ -109,8 +131,12 @@ def image_sample(arrival: float, uav: int) -> Sample:
     return (arrival, IMAGE, uav, *NO_VALUES)
 
 
-def clock_sample(arrival: float, seconds: float) -> Sample:
-    return (arrival, CLOCK, 0, *clock_values(seconds))
+def clock_sample(arrival: float, seconds: float, *, foreign: bool = False) -> Sample:
+    return (arrival, CLOCK, 0, *clock_values(seconds, foreign=foreign))
+
+
+def intrusion_sample(arrival: float, agent: int, stream: SampleKind, what: Intrusion) -> Sample:
+    return (arrival, INTRUSION, agent, stream, what, 0.0, *NO_ORIENTATION)
 
 
 def stranger_sample(

@@ -45,6 +45,9 @@ class OfflineReferee:
         owed = self.logger.finish()
         if self.output is None:
             return conclude(header, self.logger.events, self.logger.measured())
+        for note in header.notes:
+            if note not in self.output.header.notes:
+                self.output.add_note(note)
         self.output.header = header
         self.output.add(None, owed)
         return self.output.close()

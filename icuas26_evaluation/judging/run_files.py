@@ -63,6 +63,12 @@ class RunFiles:
             if self._recorder:
                 self._recorder.add_event(event)
 
+    def add_note(self, note: str) -> None:
+        """Something amiss with the source, for the verdict."""
+        self.header = replace(self.header, notes=(*self.header.notes, note))
+        if self._recorder:
+            self._recorder.add_note(note)
+
     def save(self, *, json_too: bool) -> OSError | None:
         """Put all that was added on disk. Gives why some did not fit; that is tried again."""
         if not self._logger.started:

@@ -50,12 +50,17 @@ class Runtime:
         """Whether a stop signal has come."""
         return bool(self._signals)
 
+    @property
+    def stopped_on_purpose(self) -> bool:
+        """A hang-up, or a launch that has gone, may be an accident."""
+        return any(number != signal.SIGHUP for number in self._signals)
+
     def every(self, seconds: float, callback: Callable[[], None]) -> None:
         """A timer on the steady clock, which a step of the wall clock cannot hold up."""
         self.node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def end_with_launch(self) -> None:
-        """Stop as for Ctrl+C once the launch process is gone, however it ended."""
+        """Stop as for a hang-up once the launch process is gone, however it ended."""
         if self.launch_pid:
             self.every(_WAKE_INTERVAL, self._stop_if_launch_is_gone)
 
@@ -75,7 +80,7 @@ class Runtime:
         with suppress(psutil.NoSuchProcess):
             if psutil.Process(self.launch_pid).status() != psutil.STATUS_ZOMBIE:
                 return
-        self._signals.append(signal.SIGTERM)
+        self._signals.append(signal.SIGHUP)
 
 
 def run_node(name: str, body: Callable[[Runtime], None], own_names: Collection[str] = ()) -> int:

@@ -136,6 +136,9 @@ class Kind(Enum):
     UNNUMBERED_STRANGER = (
         "W1", "Referee: A UAV with another name is flying, but the settings leave it out",
     )  # fmt: skip
+    OTHER_PUBLISHER = "W1", "Referee: Another publisher on {topic} is ignored"
+    MIXED_PUBLISHERS = "W1", "Referee: The publishers on {topic} cannot be told apart"
+    LATE_CLOCK = "W1", "Referee: The publisher on {topic} came after the start, and is ignored"
     STALE_MESSAGE = "W1", "Referee: Reports or mission_done from an earlier run ignored"
     RECALL_RAISED = "W1", "Safety officer: Recall raised"
     RECALL_CLEARED = "W1", "Safety officer: Recall cleared"

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from icuas26_evaluation.common.codec import Sparse
+from icuas26_evaluation.common.codec import Sparse, StrEnum
 from icuas26_evaluation.record.evidence import Finding, Place, Position
 
 Span: TypeAlias = tuple[float, float]
 Series: TypeAlias = tuple[float | None, ...]
 TRACE_LENGTH = 64
 SLOW_SIMULATOR = 0.8
-"""The AGV and the firmware run on wall time. At 0.6 the stock firmware misses its landings."""
+"""The AGV and the firmware run on wall time. At 0.5 the stock firmware already crashes."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,15 @@ class BlindSpot:
     message: str
 
 
+class RefereeExit(StrEnum):
+    """How a live referee left a run that no rule had ended."""
+
+    STOPPED = "stopped"
+    """On purpose, by Ctrl+C or SIGTERM."""
+    KILLED = "killed"
+    """In any other way. A log says this for as long as it is being written."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Measured:
     """The defaults stand for a log that measured nothing, or not that."""
@@ -130,6 +139,10 @@ class Measured:
     timeline: Timeline | None = None
     agv_route: AgvRoute | None = None
     trace: Trace | None = None
+    referee_exit: RefereeExit | None = None
+    """None if a rule ended the run, for a bag or a table, and before release 3.0.0."""
+    mixed_publishers: bool = False
+    """Whether the messages that were judged may not have been the real ones."""
 
     @property
     def slow_simulator(self) -> bool:

@@ -60,6 +60,16 @@ class ReviewReason(Enum):
 
     # referee/coverage/gaps.py
     NOTHING_JUDGED = "Nothing was judged for {seconds:.1f} s, long enough to hide a flight."
+    LINKS_UNJUDGED = "The links went unjudged for {seconds:.1f} s in all while a UAV was out."
+
+    # referee/coverage/publishers.py
+    MIXED_PUBLISHERS = (
+        "There were two publishers on {topic}, and no telling which was the real one, "
+        "so any call may be wrong."
+    )
+    CLOCK_IN_DOUBT = (
+        "Mission time left real time on the word of a publisher that may not be the simulator."
+    )
 
     # referee/agents.py
     AGV_SILENT = "The AGV stopped reporting in mid-run, so its link could not be judged."
@@ -69,6 +79,7 @@ class ReviewReason(Enum):
 
     # record/verdict.py
     RUN_STOPPED = "The run stopped with {uavs} in the air, so the rest of the flight went unseen."
+    REFEREE_KILLED = "The referee was not stopped on purpose, and did not see the run's end."
 
     # record/json_log.py
     LOG_CUT = "The JSON log was cut short after {count} events; its measurements are lost."

@@ -8,7 +8,7 @@ from icuas26_evaluation.record.breaches import Breaches, Reason, Touch, Violatio
 from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.record.evidence import Place
 from icuas26_evaluation.record.header import Header
-from icuas26_evaluation.record.measured import BlindSpot, UavFigures
+from icuas26_evaluation.record.measured import BlindSpot, RefereeExit, UavFigures
 from icuas26_evaluation.record.review import ReviewReason
 from icuas26_evaluation.record.summary import Summary
 from icuas26_evaluation.record.tally import Tally
@@ -53,13 +53,18 @@ class Verdict:
 def verdict(header: Header, tally: Tally, summary: Summary, breaches: Breaches) -> Verdict:
     """A run is void, or else never started, or else under review, or else valid.
 
+    No call can be trusted if the real publisher is unknown, so such a run is under review anyway.
     A log that has no account of its blind spots is valid or void, as its release had it.
     """
     unseen = [spot for spot in summary.blind_spots or () if tally.counts(spot.timestamp)]
     if summary.in_air and not tally.ending:
         flying = ", ".join(summary.in_air)
         unseen.append(ReviewReason.RUN_STOPPED.at(summary.measured_until, uavs=flying))
-    if breaches.reasons:
+    elif summary.referee_exit is RefereeExit.KILLED and not tally.ending:
+        unseen.append(ReviewReason.REFEREE_KILLED.at(summary.measured_until))
+    if summary.mixed_publishers and unseen:
+        status = Status.REVIEW
+    elif breaches.reasons:
         status = Status.VOID
     elif not summary.took_off and summary.blind_spots is not None:
         status = Status.NO_START

@@ -14,9 +14,10 @@ from icuas26_evaluation.edges.snapshot import UNHEARD, Snapshot
 from icuas26_evaluation.edges.thinning import Thinning
 from icuas26_evaluation.record.events import Event, Kind
 from icuas26_evaluation.record.evidence import Finding
-from icuas26_evaluation.record.measured import Measured
+from icuas26_evaluation.record.measured import Measured, RefereeExit
 from icuas26_evaluation.record.review import ReviewReason
 from icuas26_evaluation.referee.coverage.gaps import GapRule
+from icuas26_evaluation.referee.coverage.publishers import PublisherRule
 from icuas26_evaluation.referee.event_queue import EventQueue
 from icuas26_evaluation.referee.fleet import Fleet
 from icuas26_evaluation.referee.history.measurements import Measurements
@@ -34,6 +35,7 @@ _NOTICES = {
     Notice.RECALL_RAISED: Kind.RECALL_RAISED,
     Notice.RECALL_CLEARED: Kind.RECALL_CLEARED,
 }
+_EXITS = {Notice.REFEREE_STARTED: RefereeExit.KILLED, Notice.REFEREE_STOPPED: RefereeExit.STOPPED}
 
 
 class Logger:
@@ -56,7 +58,8 @@ class Logger:
         self._separation = SeparationRule(fleet.uavs, settings, queue)
         self._markers = MarkerRule(world, settings, queue)
         self._endings = EndingRule(fleet.uavs, self._connectivity, settings, queue)
-        self._measurements = Measurements(settings, fleet)
+        self._publishers = PublisherRule(settings, queue)
+        self._measurements = Measurements(settings, fleet, self._publishers)
         self._snapshot: Snapshot | None = None
 
     def step(self, tick: Tick, snapshot: Snapshot | None) -> list[Event]:
@@ -82,6 +85,7 @@ class Logger:
         else:
             self._gaps.unanswered(timer.time, tick.time)
         if self._endings.judge(timer.time, timer.clock, positions_known=watched is not None):
+            self._measurements.referee_exit = None
             return self.finish()
         return self._queue.issue(timer.time)
 
@@ -102,6 +106,7 @@ class Logger:
         messages = self._thinning.messages(snapshot.batch)
         timer.read_clock(messages, snapshot.batch, real_time)
         self._fleet.take_messages(messages, snapshot, timer.time, timer.clock)
+        self._publishers.judge(timer.time, messages, timer.clock)
         self._measurements.add_batch(snapshot.batch, timer.time, real_time)
         if not timer.started:
             timer.look_for_time_zero(self._fleet.uavs)
@@ -112,6 +117,10 @@ class Logger:
         for notice in tick.notices:
             if notice is Notice.SLOW_FALL:
                 self._measurements.blind_spots.append(ReviewReason.SLOW_FALL.at(time))
+            elif notice is Notice.MIXED_PUBLISHERS:
+                self._publishers.note_mixed(time, "a topic of the bag")
+            elif notice in _EXITS:
+                self._measurements.referee_exit = _EXITS[notice]
             else:
                 self._queue.add(_NOTICES[notice], Finding(time))
         self._markers.judge(time, tick.reports)

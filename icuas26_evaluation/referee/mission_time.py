@@ -16,7 +16,7 @@ from icuas26_evaluation.referee.agents import Uav
 from icuas26_evaluation.referee.swarm.endings import is_start_overdue
 from icuas26_evaluation.settings import Settings
 
-_SLOW_FOR = 3.0
+_SLOW_FOR = _STOPPED_FOR = 3.0  # real seconds
 _FASTEST_FIRST_RATE = 2.0  # it comes from two stamps, which may have arrived in a bunch
 
 
@@ -32,7 +32,8 @@ class MissionTimer:
         self._now = self._zero = 0.0  # on the mission clock's own scale
         self._first_heard_at: float | None = None
         self._time_of_last_tick = self._skipped_seconds = 0.0
-        self._warned_of_slowness = False
+        self._warned_of_slowness = self._warned_of_stop = False
+        self._ran_at = inf
 
     def read_clock(self, messages: Sequence[Message], batch: Batch, real_time: float) -> None:
         """Move on to a tick that has a batch."""
@@ -45,6 +46,7 @@ class MissionTimer:
         self.advance(real_time)
         if not self._warned_of_slowness and clock.followed_real_seconds >= _SLOW_FOR:
             self._warn_if_slow(clock.real_time_factor)
+        self._tell_of_stop(clock, real_time)
 
     def advance(self, real_time: float) -> None:
         """Move on to a tick, by the last reading of the clock."""
@@ -77,6 +79,19 @@ class MissionTimer:
         seconds = self._skipped_seconds + watched
         self.judged_at, self._skipped_seconds = self.time, 0.0
         return seconds
+
+    def _tell_of_stop(self, clock: ClockReading, real_time: float) -> None:
+        if clock.running:
+            self._ran_at = real_time
+            if self._warned_of_stop:
+                self._warned_of_stop = False
+                self._remark("The simulator's time runs again.")
+        elif real_time - self._ran_at >= _STOPPED_FOR and not self._warned_of_stop:
+            self._warned_of_stop = True
+            self._remark(
+                "Warning: the simulator's time has stopped, so it is paused or has died. Mission "
+                "time stands still for as long as the UAVs do. If it has died, press Ctrl+C."
+            )
 
     def _warn_if_slow(self, factor: float | None) -> None:
         if factor and factor < SLOW_SIMULATOR:

@@ -57,7 +57,7 @@ class TimedNode(node.EvalNode):
 def timed_referee(runtime: Runtime) -> None:
     referee = TimedNode(runtime)
     runtime.spin()
-    referee.finish()
+    referee.finish(on_purpose=True)
     referee.close()
     Path(runtime.settings.results_dir, "ticks").write_text(json.dumps(referee.ticks))
 

@@ -19,26 +19,39 @@ def sessions():
 
 
 def hear(sessions, *times, x=0.5):
-    sessions.hear([pose_sample(time, 0, (x, 0.0, 1.0)) for time in times])
+    sessions.hear([pose_sample(time, 0, (x, 0.0, 1.0)) for time in times], times[-1])
 
 
 def times_of(snapshot):
     return snapshot.batch.samples[:, Column.ARRIVAL].tolist()
 
 
+def test_a_backlog_comes_tick_by_tick_but_not_from_when_the_evaluator_was_deaf(sessions):
+    sessions.answer(0.0, [], "referee", 0, [])
+    times = [step / 8 for step in (*range(1, 9), *range(40, 49))]
+    for time in times:
+        hear(sessions, time)
+    answers = [
+        sessions.answer(6.0, [], "referee", sessions.cursor_of("referee"), []) for _ in range(9)
+    ]
+    closed_at = [answer.batch.time for answer in answers]
+    assert closed_at == [0.25, 0.5, 0.75, 1, 5, 5.25, 5.5, 5.75, 6]
+    assert [time for answer in answers for time in times_of(answer)] == times
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_other_callers_take_nothing_from_the_referee(sessions, seed):
     chance, cursor, heard, fresh = random.Random(seed), FIRST_CURSOR, [], []
-    for step in range(300):
+    for step in range(320):
         hear(sessions, step / 10)
-        caller = "referee" if step == 299 else chance.choice(["referee", "", "other"])
+        caller = "referee" if step >= 299 else chance.choice(["referee", "", "other"])
         snapshot = sessions.answer(step / 10, [], caller, cursor if caller == "referee" else 0, [])
         sessions.keep_up(step / 10)
         if caller == "referee":
-            cursor = sessions.cursor
+            cursor = sessions.cursor_of(caller)
             heard += times_of(snapshot)
             fresh.append(snapshot.batch.fresh)
-    assert heard == [step / 10 for step in range(300)]
+    assert heard == [step / 10 for step in range(320)]
     assert fresh == [True] + [False] * (len(fresh) - 1)
 
 

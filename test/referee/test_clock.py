@@ -142,6 +142,46 @@ def test_the_clock_topic_is_used_unless_the_batteries_contradict_it():
     assert_like_the_original(heard(lambda time: time, extra=clock).run)
 
 
+def racing_clock(start, *, foreign):
+    steps = range(round(start * 10), 450)
+    return [clock_sample(step / 10, 100 + step * 0.3, foreign=foreign) for step in steps]
+
+
+def test_a_clock_topic_that_comes_late_is_logged_and_changes_nothing_else():
+    run = heard(lambda time: time, lambda time, uav: 0.0, racing_clock(4, foreign=False)).run
+    (warning,) = (event for event in run.events if event.code == "W1")
+    assert "/clock came after the start" in warning.message
+    assert (run.summary.mission, run.verdict) == (
+        mission().run.summary.mission,
+        mission().run.verdict,
+    )
+
+
+@pytest.mark.parametrize(("foreign", "status"), [(True, "review"), (False, "valid")])
+def test_only_the_simulators_own_clock_topic_may_run_fast_alone(foreign, status):
+    clock = [clock_sample(step / 30, 100 + step / 10, foreign=foreign) for step in range(450)]
+    run = heard(lambda time: time / 3, lambda time, uav: 0.0, clock).run
+    assert (run.verdict.status, run.summary.ended_by) == (status, "M2")
+    assert run.summary.real_time_factor == pytest.approx(3, abs=0.05)
+
+
+def test_a_foreign_clock_topic_does_not_outlast_the_batteries_stamps():
+    flight = heard(lambda time: time + 20 * (time > 10.01), extra=racing_clock(0, foreign=True))
+    assert_like_the_original(flight.run, within=0.21)
+
+
+def test_batteries_that_come_late_may_not_speed_time_up():
+    flight = Flight()
+    flight.battery.clear()
+    flight.wait(4)
+    flight.climb(1.0)
+    for step in range(30):
+        flight.samples.append(battery_sample(flight.now, 0, 90.0, 1 + step))
+        flight.emit()
+    flight.land()
+    assert "may not be the simulator" in flight.verdict["unseen"][0]["message"]
+
+
 def frozen(start, seconds):
     """The firmware goes on sending the same poses while Gazebo stands still."""
     (tick,) = (tick for tick in mission().ticks if abs(tick.time - start) < 0.01)
@@ -154,6 +194,8 @@ def test_a_paused_simulator_pauses_the_mission(poses_go_on):
     flight = heard(lambda time: time + 100 * (time > 10.01), extra=frozen(10.0, 100) * poses_go_on)
     assert_like_the_original(flight.run, within=0.21)
     assert flight.summary["real_time_factor"] == pytest.approx(1, abs=0.02)
+    stopped, resumed = flight.logger.remarks
+    assert ("paused or has died" in stopped, "runs again" in resumed) == (True, True)
 
 
 @pytest.mark.parametrize(

@@ -104,6 +104,15 @@ def test_a_restart_of_the_evaluator(flies, seconds, status):
     assert status_at_home(flight) == status
 
 
+@pytest.mark.parametrize(("gaps", "status"), [(1, "valid"), (3, "review")])
+def test_short_gaps_with_a_uav_out_add_up(gaps, status):
+    flight = airborne()
+    for _ in range(gaps):
+        flight.pause_machine(2)
+        flight.wait(1)
+    assert (status_at_home(flight), "links went unjudged" in unseen(flight)) == (status, gaps > 1)
+
+
 def test_a_gap_that_never_closes_could_hide_a_second_flight():
     flight = airborne(mission_timeout=20.0)
     flight.land()

@@ -54,6 +54,8 @@ def test_each_fault_on_hardware_is_named_with_its_remedy(ros):
     stream(ros, "/cf_2/pose", PoseStamped())
     ros.node.create_publisher(Image, "/cf_1/image", 10)
     ros.node.create_publisher(TargetInfo, "/target_found", qos_profile_sensor_data)
+    ros.node.create_publisher(TargetInfo, "/cf_1/target_found", 10)
+    stream(ros, "/cfA/pose", PoseStamped())
     status, rows, output = check(
         ros, "--world", "pillars_1", "--set", "num_robots=1", "--set", "mode=hardware"
     )
@@ -69,6 +71,8 @@ def test_each_fault_on_hardware_is_named_with_its_remedy(ros):
         "/cf_1/image: test sent nothing",
         "/AGV/pose: nobody publishes it",
         "/target_found: test publishes it best effort",
-        "/cf_2/pose: this UAV would not be judged; correct num_robots",
+        "/cfA/pose: this UAV would not be judged; correct num_robots",
+        "/cf_2/pose, /cfA/pose: ",
+        "Reports on /cf_1/target_found are ignored",
     ):
         assert advice in output

@@ -23,6 +23,7 @@ from support.live import LiveFlight, matched, point
 
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 STALE = "Referee: Reports or mission_done from an earlier run ignored"
+STARTED, STOPPED = Notice.REFEREE_STARTED, Notice.REFEREE_STOPPED
 EARLIER_TEAM = """
 import rclpy
 from icuas25_msgs.msg import TargetInfo
@@ -59,12 +60,10 @@ def recorded_ticks(flight):
 def test_orientations_stamps_the_clock_and_a_stranger(ros):
     flight = LiveFlight(ros, speed=None)
     flight.begin()
-    poses = [
-        ros.node.create_publisher(PoseStamped, f"/{name}/pose", 10)
-        for name in ("cf_1", "cf_6", "aruco_7")
+    poses = [flight.poses["cf_1"]] + [
+        ros.node.create_publisher(PoseStamped, f"/{name}/pose", 10) for name in ("cf_6", "aruco_7")
     ]
-    clock = ros.node.create_publisher(Clock, "/clock", 10)
-    battery = ros.node.create_publisher(BatteryState, "/cf_1/battery_status", 10)
+    clock, battery = ros.node.create_publisher(Clock, "/clock", 10), flight.levels["cf_1"]
     ros.until(lambda: matched(*poses[:2], clock, battery), flight.emit)
     pose, level = PoseStamped(), BatteryState(percentage=77.0)
     pose.pose.position, pose.pose.orientation = point(flight.at["cf_1"]), Quaternion(z=0.6, w=0.8)
@@ -162,7 +161,11 @@ def test_what_was_latched_before_the_start_is_ignored_and_what_came_just_after_c
     flight.until_recorded()
     ticks = recorded_ticks(flight)
     assert [report.marker_id for tick in ticks for report in tick.reports] == [99]
-    assert [notice for tick in ticks for notice in tick.notices] == [Notice.STALE_MESSAGE]
+    assert [notice for tick in ticks for notice in tick.notices] == [
+        STARTED,
+        Notice.STALE_MESSAGE,
+        STOPPED,
+    ]
     assert not any(tick.mission_done for tick in ticks)
     assert [event["message"] for event in flight.calls if event["code"] in ("W1", "M2")] == [STALE]
 
@@ -193,4 +196,7 @@ def test_a_matched_publisher_whose_clock_is_behind_loses_nothing(ros, faketime):
     latched.publish(TargetInfo(id=99))
     flight.until_said("[A4]", 2)
     flight.until_recorded()
-    assert [notice for tick in recorded_ticks(flight) for notice in tick.notices] == []
+    assert [notice for tick in recorded_ticks(flight) for notice in tick.notices] == [
+        STARTED,
+        STOPPED,
+    ]

@@ -37,7 +37,7 @@ def matched(*publishers):
 class Ros:
     """One test's DDS domain, with a node of the test's own in it."""
 
-    def __init__(self, domain, folder):
+    def __init__(self, domain, folder, name="test"):
         self.folder, self.results = folder, folder / "results"
         self.environment = os.environ | {
             "ROS_DOMAIN_ID": str(domain),
@@ -48,7 +48,7 @@ class Ros:
         """Whether our programs start in a new interpreter."""
         self._context = rclpy.Context()
         self._context.init(args=[], domain_id=domain, initialize_logging=False)
-        self.node = rclpy.create_node("test", context=self._context, enable_rosout=False)
+        self.node = rclpy.create_node(name, context=self._context, enable_rosout=False)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
 
@@ -151,8 +151,8 @@ class LiveFlight(Script):
         level_type, level = (
             (Status, "status") if self.hardware else (BatteryState, "battery_status")
         )
-        self._poses = {name: publisher(PoseStamped, f"/{name}/pose", qos) for name in self.uavs}
-        self._levels = {name: publisher(level_type, f"/{name}/{level}", qos) for name in self.uavs}
+        self.poses = {name: publisher(PoseStamped, f"/{name}/pose", qos) for name in self.uavs}
+        self.levels = {name: publisher(level_type, f"/{name}/{level}", qos) for name in self.uavs}
         self._images = {
             name: publisher(Image, f"/{name}/image", qos) for name in self.uavs if self.hardware
         }
@@ -166,7 +166,7 @@ class LiveFlight(Script):
 
     def begin(self):
         """Wait for every match, then for time zero."""
-        publishers = [*self._poses.values(), *self._levels.values(), *self._images.values()]
+        publishers = [*self.poses.values(), *self.levels.values(), *self._images.values()]
         publishers += [self._agv, self.reports, self.done]
         self.ros.until(lambda: matched(*publishers) or not self.referee.running)
         self.until_said("Judging since time zero")
@@ -180,14 +180,14 @@ class LiveFlight(Script):
                 pose = PoseStamped()
                 pose.header.frame_id, pose.pose.position = "world", point(self.at[name])
                 pose.pose.orientation = self.turn.get(name, Quaternion())
-                self._poses[name].publish(pose)
+                self.poses[name].publish(pose)
         for name, level in {} if self.paused else self.battery.items():
             message = (
                 Status(battery_voltage=level) if self.hardware else BatteryState(percentage=level)
             )
             if self.speed:
                 message.header.stamp = Time(seconds=self._simulator_time).to_msg()
-            self._levels[name].publish(message)
+            self.levels[name].publish(message)
         for name in self.cameras:
             self._images[name].publish(Image(width=32, height=32, data=bytes(1024)))
         time.sleep(STEP / (self.speed or 1))

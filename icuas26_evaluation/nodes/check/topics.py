@@ -10,7 +10,7 @@ from typing import NamedTuple
 from icuas26_evaluation.edges.messages import is_reading, level_of, usable
 from icuas26_evaluation.edges.track import LONGEST_STEP_TIME
 from icuas26_evaluation.nodes.check.rows import CheckRow
-from icuas26_evaluation.settings.schema import UAV_NAME, Settings, topic_of
+from icuas26_evaluation.settings.schema import Settings, topic_of
 from icuas26_evaluation.sources.ros import wire
 from icuas26_evaluation.sources.ros.topics import (
     AGV_POSES,
@@ -26,6 +26,7 @@ from icuas26_evaluation.sources.ros.topics import (
     UAV_POSES,
     Role,
     RunTopic,
+    misplaced_note,
     pose_role,
     run_topics,
     topic_pattern,
@@ -97,7 +98,7 @@ def expected_topics(settings: Settings) -> list[RunTopic]:
 def check_topics(
     settings: Settings, heard: Mapping[str, HeardTopic], *, has_agv: bool
 ) -> list[CheckRow]:
-    """A row for each expected topic, and for each UAV that the settings leave out."""
+    """A row for each expected topic, and for each other one that the referee would miss."""
     expected = expected_topics(settings)
     optional = (SIM_CLOCK,) if has_agv else (SIM_CLOCK, AGV_POSES)
     pose_advice = _other_pose_topic(settings, heard)
@@ -112,9 +113,14 @@ def check_topics(
         rows.append(row)
     for topic in sorted(heard.keys() - {topic.name for topic in expected}):
         match = topic_pattern(settings.pose_topic).fullmatch(topic)
-        if match and pose_role(settings, heard[topic].types) and UAV_NAME.fullmatch(match["uav"]):
+        is_uav = match and Roster(settings.uavs).identify(match["uav"], own_topic=True)
+        if is_uav and pose_role(settings, heard[topic].types):
             details = _details(UAV_POSES.message_type, heard[topic], "not judged")
             rows.append(CheckRow(topic, details, f"this UAV would not be judged; {_MORE_UAVS}"))
+        for message_type in sorted(heard[topic].types):
+            details = _details(message_type, heard[topic], "ignored")
+            if note := misplaced_note(settings, topic, message_type):
+                rows.append(CheckRow(topic, details, note))
     return rows
 
 

@@ -11,7 +11,6 @@ from icuas26_evaluation.edges.samples import (
     CLOCK,
     IMAGE,
     POSE,
-    STRANGER,
     Batch,
     Column,
     SampleKind,
@@ -76,7 +75,7 @@ class StreamHealth:
 
     def hear(self, now: float, batch: Batch) -> None:
         """Take a tick's samples. Time stands still between batches, when nothing can be heard."""
-        samples = batch.samples[batch.samples[:, Column.KIND] != STRANGER]
+        samples = batch.samples[batch.samples[:, Column.KIND] <= CLOCK]
         kinds, agents = samples[:, [Column.KIND, Column.AGENT]].astype(int).T
         np.add.at(self._counts, (kinds, agents), 1)
         self._last_at[kinds, agents] = self._now = now

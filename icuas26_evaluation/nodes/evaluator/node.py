@@ -64,7 +64,7 @@ class EdgeEvaluatorNode:
         def poll() -> None:
             while not done.is_set():
                 with self._lock:
-                    self._sessions.hear(self._sensors.take())
+                    self._listen()
                 # Before Python 3.11, `Event.wait` follows steps of the wall clock.
                 time.sleep(_POLL_INTERVAL)
 
@@ -76,11 +76,15 @@ class EdgeEvaluatorNode:
             done.set()
             thread.join()
 
+    def _listen(self) -> float:
+        """Take in all that has arrived, and give the time."""
+        self._sessions.hear(self._sensors.take(), self._sensors.polled_at)
+        return self._sensors.polled_at
+
     def _upkeep(self) -> None:
         with self._lock:
             self._sensors.watch_graph()
-            self._sessions.hear(self._sensors.take())
-            self._sessions.keep_up(time.monotonic())
+            self._sessions.keep_up(self._listen())
 
     def _answer(
         self, request: ComputeEdges.Request, response: ComputeEdges.Response
@@ -93,8 +97,7 @@ class EdgeEvaluatorNode:
         return response
 
     def _fill(self, request: ComputeEdges.Request, response: ComputeEdges.Response) -> None:
-        self._sessions.hear(self._sensors.take())
-        now, extra = time.monotonic(), positions_of(request)
+        now, extra = self._listen(), positions_of(request)
         response.fingerprint = self._fingerprint
         expected = signature(request, self._key)
         if not secrets.compare_digest(request.signature.encode(), expected.encode()):
@@ -105,7 +108,7 @@ class EdgeEvaluatorNode:
         snapshot = self._sessions.answer(now, extra, request.session, request.cursor, known)
         fill_response(response, snapshot)
         response.private_service = self._private_service
-        response.cursor = self._sessions.cursor
+        response.cursor = self._sessions.cursor_of(request.session)
 
 
 def _serve(runtime: Runtime) -> None:

@@ -19,8 +19,10 @@ from icuas26_evaluation.edges.samples import (
     Column,
     Sample,
     SampleKind,
+    clock_sample,
     pose_values,
 )
+from icuas26_evaluation.nodes.evaluator.publishers import Publishers
 from icuas26_evaluation.nodes.inbox import Inbox, best_effort, latched, message_class
 from icuas26_evaluation.settings.schema import Settings, topic_of
 from icuas26_evaluation.sources.ros.frames import WORLD, FrameTree, NamedPose
@@ -55,7 +57,8 @@ class Sensors:
         self._roster = Roster(settings.uavs)
         self._pose_topics = topic_pattern(settings.pose_topic)
         self._sources: dict[str, _Source] = {}
-        self._polled_at = time.monotonic()
+        self.polled_at = time.monotonic()
+        self._publishers = Publishers(node, settings.num_robots)
         self._frames = FrameTree()
         self._transforms: list[Inbox] = []
         self._in_world: set[str] = set()
@@ -66,6 +69,7 @@ class Sensors:
 
     def watch_graph(self) -> None:
         """Follow each pose topic's actual type, and hear the UAVs that the settings leave out."""
+        self._publishers.watch_graph()
         for topic, types in self._node.get_topic_names_and_types():
             match = self._pose_topics.fullmatch(topic)
             source = self._sources.get(topic)
@@ -76,7 +80,7 @@ class Sensors:
             if role is None:
                 continue
             if source is None:
-                owner = self._roster.identify(match["uav"])
+                owner = self._roster.identify(match.groupdict().get("uav", ""), own_topic=True)
                 if owner and owner.kind is STRANGER:
                     self._listen(topic, role, *owner)
             elif source.role.setting == role.setting and source.role.message_type not in published:
@@ -85,30 +89,40 @@ class Sensors:
 
     def take(self) -> list[Sample]:
         """What has come since the last call, in order of arrival."""
-        before, now, wall_now = self._polled_at, time.monotonic(), time.time_ns()
-        self._polled_at = now
+        before, now, wall_now = self.polled_at, time.monotonic(), time.time_ns()
+        self.polled_at = now
         for inbox in self._transforms:
             for data, _ in inbox.take():
                 with suppress(struct.error):
                     self._frames.read(STATIC_TRANSFORMS, data)
         samples: list[Sample] = []
-        for topic, (inbox, role, kind, agent) in self._sources.items():
-            arrival = before
-            for data, info in inbox.take():
+        for topic, source in self._sources.items():
+            arrival, believed, publisher = before, [], b""
+            for data, info in source.inbox.take():
                 # DDS notes arrivals on the wall clock, which may step: keep them between the polls.
-                age = (wall_now - (info["received_timestamp"] or wall_now)) / 1e9
+                age = (wall_now - (info.received_timestamp or wall_now)) / 1e9
                 arrival = min(max(arrival, now - age), now)
-                try:
-                    if role.read_frames:
-                        samples += self._named_samples(topic, role, data, arrival)
-                    else:
-                        values = role.read(data) if role.read else NO_VALUES
-                        samples.append((arrival, kind, agent, *values))
-                except struct.error:
-                    if not role.read_frames:
-                        samples.append((arrival, kind, agent, *_UNREADABLE))
+                for sample in self._samples(topic, source, data, arrival):
+                    is_judged = sample[Column.KIND] not in (IMAGE, STRANGER)
+                    if not is_judged or self._publishers.admits(topic, info.publisher, sample):
+                        believed.append(sample)
+                        publisher = info.publisher
+            if source.kind is CLOCK and believed:  # each poll's newest is enough
+                newest, foreign = believed[-1], self._publishers.is_foreign(publisher)
+                believed = [clock_sample(newest[0], newest[Column.CLOCK_SECONDS], foreign=foreign)]
+            samples += believed
+        samples += self._publishers.intrusions(now)
         samples.sort(key=itemgetter(Column.ARRIVAL))
         return samples
+
+    def _samples(self, topic: str, source: _Source, data: bytes, arrival: float) -> list[Sample]:
+        _, role, kind, agent = source
+        try:
+            if role.read_frames:
+                return list(self._named_samples(topic, role, data, arrival))
+            return [(arrival, kind, agent, *(role.read(data) if role.read else NO_VALUES))]
+        except struct.error:
+            return [] if role.read_frames else [(arrival, kind, agent, *_UNREADABLE)]
 
     def _named_samples(
         self, topic: str, role: Role, data: bytes, arrival: float
@@ -116,7 +130,7 @@ class Sensors:
         match = self._pose_topics.fullmatch(topic)
         uav = match.groupdict().get("uav", "") if match else ""
         for pose in self._frames.read(role, data, uav):
-            owner = self._roster.identify(pose.name)
+            owner = self._roster.identify(pose.name, own_topic=bool(uav))
             if owner and self._is_in_world_frame(pose, arrival):
                 yield (arrival, owner.kind, owner.agent, *pose.values)
 
@@ -129,7 +143,7 @@ class Sensors:
         return pose.name not in self._in_world and waited >= _TRANSFORM_TIMEOUT
 
     def _listen(self, topic: str, role: Role, kind: SampleKind, agent: int) -> None:
-        depth = 1 if kind in (IMAGE, CLOCK) else _DEPTH  # of those, each poll's newest is enough
+        depth = 1 if kind is IMAGE else _DEPTH  # of those, each poll's newest is enough
         inbox = Inbox(self._node, message_class(role.message_type), topic, best_effort(depth))
         self._sources[topic] = _Source(inbox, role, kind, agent)
         if role.read_frames and not self._transforms:

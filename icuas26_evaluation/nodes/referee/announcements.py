@@ -4,6 +4,7 @@ import os
 import struct
 import time
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,11 +40,15 @@ class Announcements:
         self._done_waiting = False
         self._stale_noticed = False
 
-    def take(self) -> TeamInput:
-        """`mission_done` comes one call late, so that reports sent just before it still count."""
+    def take(self, behind: float) -> TeamInput:
+        """For a tick that lies this many seconds back, or 0 for the present.
+
+        `mission_done` comes one call late, so that reports sent just before it still count.
+        """
+        latest = time.time_ns() - behind * 1e9 if behind else inf
         earliest = time.time_ns() - (time.monotonic() - self._started) * 1e9
-        flags, stale_flags = self._done.take(earliest)
-        reports, stale_reports = self._reports.take(earliest)
+        flags, stale_flags = self._done.take(earliest, latest)
+        reports, stale_reports = self._reports.take(earliest, latest)
         done, self._done_waiting = self._done_waiting, any(map(_is_true, flags))
         notices: tuple[Notice, ...] = ()
         if not self._stale_noticed and (stale_reports or any(map(_is_true, stale_flags))):
@@ -68,9 +73,19 @@ class _AnyQosInbox:
         ]
         self._latched: dict[ReliabilityPolicy, Inbox] = {}
         self._early_but_new: set[int] = set()
+        self._held: list[Stamped] = []
 
-    def take(self, earliest: float) -> tuple[list[Stamped], list[Stamped]]:
-        """The messages of this run, and the stale ones: latched, and stamped before `earliest`."""
+    def take(self, earliest: float, latest: float) -> tuple[list[Stamped], list[Stamped]]:
+        """This run's messages up to `latest`, and the stale: latched, and from before `earliest`.
+
+        While the referee catches up it takes no more than it holds, or a flood would outrun it.
+        """
+        new, stale = ([], []) if self._held and latest < inf else self._take_waiting(earliest)
+        messages = self._held + new
+        self._held = [message for message in messages if message.stamp > latest]
+        return [message for message in messages if message.stamp <= latest], stale
+
+    def _take_waiting(self, earliest: float) -> tuple[list[Stamped], list[Stamped]]:
         for publisher in self._node.get_publishers_info_by_topic(self._topic):
             qos = publisher.qos_profile
             is_latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
@@ -96,7 +111,7 @@ class _AnyQosInbox:
 
 def _take_all(*inboxes: Inbox) -> list[Stamped]:
     return [
-        Stamped(info["source_timestamp"], data) for inbox in inboxes for data, info in inbox.take()
+        Stamped(info.source_timestamp, data) for inbox in inboxes for data, info in inbox.take()
     ]
 
 

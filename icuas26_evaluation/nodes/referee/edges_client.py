@@ -1,8 +1,9 @@
 """The referee's side of ComputeEdges: one call at a time, through the evaluator's restarts."""
 
+import time
 import uuid
 from collections.abc import Callable
-from math import ceil
+from math import ceil, inf
 
 import numpy as np
 from icuas26_evaluation_interfaces.srv import ComputeEdges
@@ -23,16 +24,19 @@ class EdgesClient:
     """Every evaluator answers the public name, so we keep to the private name of the first."""
 
     def __init__(
-        self, node: Node, settings: Settings, key: bytes, on_snapshot: Callable[[Snapshot], None]
+        self, node: Node, settings: Settings, tick_rate: float, key: bytes, on_snapshot: Callable[[Snapshot], None]
     ) -> None:
         self.mismatch = ""
         """How the evaluator that last answered differs from us, if it does."""
         self.answered = False
+        self.closed_at = -inf
+        """When the last snapshot's batch was closed, on our steady clock."""
+        self._offset = inf
         self._node = node
         self._key = key
         self._fingerprint = compute_edges.fingerprint(settings, key)
         # Ticks are counted, not timed, so that our own stall is no timeout.
-        self._timeout_ticks = max(ceil(_CALL_TIMEOUT * settings.eval_rate), 2)
+        self._timeout_ticks = max(ceil(_CALL_TIMEOUT * tick_rate), 2) + 1
         self._on_snapshot = on_snapshot
         self._session = uuid.uuid4().hex
         self._cursor = 0
@@ -43,19 +47,24 @@ class EdgesClient:
         self._ticks_waited = 0
 
     def ask(self, base: Point, known: list[Point]) -> bool:
-        """Call the service. False when it is absent, or has not answered the last call yet."""
-        if self._pending:
-            self._ticks_waited += 1
-            if self._ticks_waited >= self._timeout_ticks:
-                self._client.remove_pending_request(self._pending)
-                self._pending, self._client = None, self._public
-                # The evaluator may still act on the call, and leave the state that we recorded.
-                self._session = uuid.uuid4().hex
-            return False
-        if not self._client.service_is_ready():
+        """Call the service. False once an answer is overdue, so that this tick goes without one.
+
+        Until then the tick is only late, since the evaluator keeps what it is made of.
+        """
+        if not self._pending and not self._client.service_is_ready():
             self._client = self._public
-            if not self._public.service_is_ready():
-                return False
+        if not self._pending and self._client.service_is_ready():
+            self._call(base, known)
+        self._ticks_waited += 1
+        if self._ticks_waited % self._timeout_ticks == 0:
+            if self._pending:
+                self._client.remove_pending_request(self._pending)
+            self._pending, self._client = None, self._public
+            # The evaluator may still act on the call, and leave the state that we recorded.
+            self._session = uuid.uuid4().hex
+        return self.answered and not self.mismatch and self._ticks_waited < self._timeout_ticks
+
+    def _call(self, base: Point, known: list[Point]) -> None:
         request = ComputeEdges.Request(
             positions=[point(base)],
             session=self._session,
@@ -63,9 +72,8 @@ class EdgesClient:
             known=compute_edges.doubles(np.array(known)),
         )
         request.signature = compute_edges.signature(request, self._key)
-        self._pending, self._ticks_waited = self._client.call_async(request), 0
+        self._pending = self._client.call_async(request)
         self._pending.add_done_callback(self._receive)
-        return not self.mismatch
 
     def _receive(self, future: Future) -> None:
         response = future.result()
@@ -80,5 +88,9 @@ class EdgesClient:
                 self._node.destroy_client(self._private)
             self._private = self._node.create_client(ComputeEdges, response.private_service)
         self._client, self.answered = self._private, True
-        self._cursor = response.cursor
+        self._cursor, self._ticks_waited = response.cursor, 0
+        # The evaluator may be on another machine. The quickest answer shows how its clock stands.
+        offset = time.monotonic() - response.time
+        self._offset = offset if response.fresh else min(self._offset, offset)
+        self.closed_at = response.time + self._offset
         self._on_snapshot(compute_edges.snapshot_of(response))

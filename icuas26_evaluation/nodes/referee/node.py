@@ -11,7 +11,8 @@ from std_msgs.msg import String
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.text import printable
-from icuas26_evaluation.edges.samples import Tick
+from icuas26_evaluation.edges.samples import Notice, Tick
+from icuas26_evaluation.edges.sessions import SHORTEST_BACKLOG_TICK
 from icuas26_evaluation.edges.snapshot import Snapshot
 from icuas26_evaluation.judging.header import run_header
 from icuas26_evaluation.judging.run_files import RunFiles
@@ -34,12 +35,14 @@ from icuas26_evaluation.record.header import Origin
 from icuas26_evaluation.record.summary_text import summary_text
 from icuas26_evaluation.referee.logger import Logger
 from icuas26_evaluation.settings.schema import topic_of
-from icuas26_evaluation.sources.ros.topics import FLIGHT_ID_TOPIC
+from icuas26_evaluation.sources.ros.topics import FLIGHT_ID_TOPIC, misplaced_note
 from icuas26_evaluation.world.files import find_world_files
 
 _SAVE_INTERVAL = 0.5
 _JSON_INTERVAL = 2.0
 _REMINDER_INTERVAL = 10.0
+_GRAPH_INTERVAL = 0.25
+_MOST_NOTES = 20
 
 
 class EvalNode:
@@ -47,6 +50,7 @@ class EvalNode:
 
     A timer asks the edge evaluator for a snapshot at `eval_rate`. Each answer is one tick, and so
     is each turn of the timer at which no answer can be had. A tick is judged, recorded and drawn.
+    After a stall the answers are the ticks that were missed, and each is asked for at once.
     """
 
     def __init__(self, runtime: Runtime) -> None:
@@ -66,24 +70,31 @@ class EvalNode:
         self._files = RunFiles(header, settings, files, self.logger)
         self._announcements = Announcements(node, settings)
         self._safety = SafetyLink(node, settings, flight_id) if settings.hardware else None
-        self._edges = EdgesClient(node, settings, world_key(files), self._on_snapshot)
+        speed = cast("float", practice.settings.get("speed", 1)) if practice else 1
+        tick_rate = settings.eval_rate * max(speed, 1)
+        self._edges = EdgesClient(node, settings, tick_rate, world_key(files), self._on_snapshot)
         self._ourselves = answer_roll_call(node, REFEREE, settings)
         take_roll_call(node, self._name_other_node)
         self.displays = Displays(node, world, settings, self.logger, self._files.run_so_far)
-        self._epoch = time.monotonic()
+        self._node = node
+        self._epoch, self._tick_time = time.monotonic(), 0.0
+        self._behind = 0.0
+        """While a backlog is judged, the age of the last tick."""
+        self._notices: tuple[Notice, ...] = (Notice.REFEREE_STARTED,)
+        self._unsaid: list[Event | str] = []
         self._saved_at = self._json_saved_at = self._reminded_at = -inf
         self._status = ""
         self._finished = False
         self._disk_error: OSError | None = None
-        speed = cast("float", practice.settings.get("speed", 1)) if practice else 1
-        runtime.every(1 / settings.eval_rate / max(speed, 1), self._on_timer)
+        runtime.every(1 / tick_rate, self._on_timer)
+        runtime.every(_GRAPH_INTERVAL, self._look_for_misplaced_topics)
         say(printable(f"Judging team {settings.team_name} in {world.name}, mode {settings.mode}."))
         for warning in plan_warnings(settings, self._files.folder):
-            say(f"WARNING: {warning}. It will wait for the jury.")
+            say(f"WARNING: {warning}. Settle that before the team starts.")
         for note in world.notes:
             say(printable(note))
 
-    def finish(self) -> None:
+    def finish(self, *, on_purpose: bool) -> None:
         """End the run, close its files and print the verdict."""
         if not self.logger.started:
             say("Stopped before time zero; no log was written.")
@@ -91,6 +102,7 @@ class EvalNode:
         last_events: list[Event] = []
         try:
             if not self.logger.ended:
+                self._notices += (Notice.REFEREE_STOPPED,) * on_purpose
                 self._step(None)  # takes in the last reports
                 last_events = self.logger.finish()
                 self._record(None, last_events)
@@ -123,23 +135,41 @@ class EvalNode:
         elif other.launch != self._ourselves.launch:
             say(f"Also running, from another launch: {other}.")
 
+    def _look_for_misplaced_topics(self) -> None:
+        for topic, types in () if self._finished else self._node.get_topic_names_and_types():
+            if not any(misplaced_note(self._settings, topic, known) for known in types):
+                continue
+            for publisher in self._node.get_publishers_info_by_topic(topic):
+                note = printable(misplaced_note(self._settings, topic, publisher.topic_type))
+                notes = self._files.header.notes
+                if note and note not in notes and len(notes) < _MOST_NOTES:
+                    self._files.add_note(note)
+                    say(f"Warning: {note}")
+
     def _on_timer(self) -> None:
         if not self._edges.ask(self._base, self.logger.known_positions()):
             self._step(None)
 
     def _on_snapshot(self, snapshot: Snapshot) -> None:
         self._step(snapshot)
+        if self._behind and not self.logger.ended:
+            self._on_timer()
 
     def _step(self, snapshot: Snapshot | None) -> None:
+        now = time.monotonic()
+        closed_at = self._edges.closed_at if snapshot else now
+        self._behind = now - closed_at if now - closed_at > SHORTEST_BACKLOG_TICK else 0.0
+        self._tick_time = max(closed_at - self._epoch, self._tick_time)
         events = [] if self._finished else self._judge(snapshot)
         self.displays.update(snapshot, events, recall=self._recall)
 
     def _judge(self, snapshot: Snapshot | None) -> list[Event]:
-        reports, mission_done, notices = self._announcements.take()
-        if self._safety:
+        reports, mission_done, notices = self._announcements.take(self._behind)
+        notices, self._notices = self._notices + notices, ()
+        if self._safety and not self._behind:
             notices += self._safety.take_notices()
         batch = snapshot.batch if snapshot else None
-        tick = Tick(time.monotonic() - self._epoch, batch, reports, mission_done, notices)
+        tick = Tick(self._tick_time, batch, reports, mission_done, notices)
         events = self.logger.step(tick, snapshot)
         self._show_status(tick.time)
         if snapshot or reports or mission_done or notices or self.logger.started:
@@ -149,21 +179,25 @@ class EvalNode:
         return events
 
     def _record(self, tick: Tick | None, events: list[Event]) -> None:
-        """An event is printed only after it has been saved."""
+        """An event is printed only after it has been saved. A backlog is saved less often."""
         self._files.add(tick, events)
-        lines = [*events, *self.logger.remarks]
+        self._unsaid += [*events, *self.logger.remarks]
         self.logger.remarks.clear()
-        if self.logger.started and (lines or time.monotonic() - self._saved_at >= _SAVE_INTERVAL):
-            self._save(has_news=bool(lines))
-        for line in lines:
-            say(str(line))
+        is_urgent = self._unsaid and (self.logger.ended or not self._behind)
+        if is_urgent or time.monotonic() - self._saved_at >= _SAVE_INTERVAL:
+            if self.logger.started:
+                self._save(has_news=bool(self._unsaid))
+            for line in self._unsaid:
+                say(str(line))
+            self._unsaid.clear()
 
     def _save(self, *, has_news: bool) -> None:
-        self._saved_at = now = time.monotonic()
+        now = time.monotonic()
         json_too = has_news or bool(self._disk_error) or now - self._json_saved_at >= _JSON_INTERVAL
         if json_too:
             self._json_saved_at = now
         error = self._files.save(json_too=json_too)
+        self._saved_at = time.monotonic()
         if error and not self._disk_error:
             folder = self._files.folder
             say(f"Cannot write to {folder}: {error.strerror}. Holding the logs in memory.")
@@ -199,7 +233,7 @@ def _referee(runtime: Runtime) -> None:
         try:
             runtime.spin(until=lambda: referee.logger.ended)
         finally:
-            referee.finish()
+            referee.finish(on_purpose=runtime.stopped_on_purpose)
         if runtime.settings.hardware and not runtime.stopping and has_audience():
             say(
                 "The run has ended and its files are closed. "

@@ -10,6 +10,7 @@ from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.record.evidence import Evidence, Finding, InterruptionCause
 from icuas26_evaluation.record.measured import BlindSpot, Span
 from icuas26_evaluation.record.review import ReviewReason
+from icuas26_evaluation.record.spans import length, without
 from icuas26_evaluation.referee.agents import Agent
 from icuas26_evaluation.referee.coverage.silence import LONG_SILENCE, SilenceRule
 from icuas26_evaluation.referee.event_queue import EventQueue
@@ -84,10 +85,17 @@ class GapRule:
             return [*self._closed, (self._open_since, time)]
         return [*self._closed, (self._answered_at, time)] if self._warned else self._closed
 
-    def blind_spots(self, time: float) -> list[BlindSpot]:
-        """The gaps that could hide a flight from rest. A UAV in flight has dropouts of its own."""
-        return [
+    def blind_spots(self, time: float, all_in_base: Sequence[Span]) -> list[BlindSpot]:
+        """The gaps that could hide a flight from rest, or else an outage.
+
+        Those with a UAV out also cost the team mission time, so they add up.
+        """
+        spots = [
             ReviewReason.NOTHING_JUDGED.at(start, seconds=end - start)
             for start, end in self.until(time)
             if end - start > (LONG_SILENCE if end == time else _LONG_GAP)
         ]
+        uav_out = without(self.until(time), all_in_base)
+        if not spots and length(uav_out) > LONG_SILENCE:
+            return [ReviewReason.LINKS_UNJUDGED.at(uav_out[0][0], seconds=length(uav_out))]
+        return spots

@@ -38,7 +38,11 @@ class StrangerRule:
             flies = abs(pose[2] - first[2]) > _AIRBORNE
         else:
             flies = pose[2] > _AIRBORNE and (dist(first, pose) > _MOVED or not self._hardware)
-        if flies:
+        if flies and number < 0:
+            self._flying.add(number)
+            self._queue.add(Kind.UNNUMBERED_STRANGER, Finding(time, position=pose))
+            self.blind_spots.append(ReviewReason.UNNUMBERED_STRANGER_FLEW.at(time))
+        elif flies:
             self._flying.add(number)
             self._queue.add(Kind.STRANGER, Finding(time, position=pose), count=number)
             self.blind_spots.append(ReviewReason.STRANGER_FLEW.at(time, number=number))

@@ -7,9 +7,10 @@ from math import inf
 from icuas26_evaluation.common.codec import rounded
 from icuas26_evaluation.edges.samples import Batch
 from icuas26_evaluation.record.evidence import Finding
-from icuas26_evaluation.record.measured import BlindSpot, Measured
+from icuas26_evaluation.record.measured import BlindSpot, Measured, RefereeExit
 from icuas26_evaluation.record.spans import Switch
 from icuas26_evaluation.referee.coverage.gaps import GapRule
+from icuas26_evaluation.referee.coverage.publishers import PublisherRule
 from icuas26_evaluation.referee.fleet import Fleet
 from icuas26_evaluation.referee.history.agv_route import AgvRouteBuilder
 from icuas26_evaluation.referee.history.timeline import TimelineBuilder
@@ -22,10 +23,11 @@ from icuas26_evaluation.settings import Settings
 
 
 class Measurements:
-    def __init__(self, settings: Settings, fleet: Fleet) -> None:
+    def __init__(self, settings: Settings, fleet: Fleet, publishers: PublisherRule) -> None:
         self.blind_spots: list[BlindSpot] = []
         """Those that belong to no rule."""
-        self._fleet = fleet
+        self.referee_exit: RefereeExit | None = None
+        self._fleet, self._publishers = fleet, publishers
         self._timeline = TimelineBuilder(settings.uavs, 1 / settings.eval_rate)
         self._trace, self._agv_route = TraceBuilder(settings.num_robots), AgvRouteBuilder()
         self._all_in_base = Switch()
@@ -61,7 +63,9 @@ class Measurements:
             endings.blind_spot,
             *self._fleet.strangers.blind_spots,
             *self.blind_spots,
-            *gaps.blind_spots(time),
+            self._publishers.mixed,
+            self._publishers.doubted_clock,
+            *gaps.blind_spots(time, self._all_in_base.until(time)),
         ]
         unseen = sorted(filter(None, blind_spots), key=lambda spot: spot.timestamp)
         return Measured(
@@ -84,6 +88,8 @@ class Measurements:
             timeline=self._timeline.build(),
             agv_route=self._agv_route.build(),
             trace=self._trace.build(),
+            referee_exit=self.referee_exit,
+            mixed_publishers=self._publishers.mixed is not None,
         )
 
 

@@ -12,6 +12,7 @@ from rosbags.typesys.store import Typestore
 
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.edges.samples import (
+    INTRUSION,
     POSE,
     SAMPLE_WIDTH,
     STRANGER,
@@ -28,10 +29,12 @@ METADATA = "icuas26_evaluation"
 WORLD_PREFIX = "world/"
 TICKS, EVENTS, POSITIONS = "/referee/ticks", "/referee/events", "/referee/positions"
 LINKS, ANCHOR_OFFSETS = "/referee/links", "/referee/lifts"
+NOTES = "/referee/notes"
 NANO = 10**9
 TYPES = {
     TICKS: "icuas26_evaluation_interfaces/msg/Tick",
     EVENTS: "std_msgs/msg/String",
+    NOTES: "std_msgs/msg/String",
     POSITIONS: "geometry_msgs/msg/PoseArray",
     LINKS: "std_msgs/msg/UInt8MultiArray",
     ANCHOR_OFFSETS: "std_msgs/msg/Float32MultiArray",
@@ -128,6 +131,8 @@ def check_samples(ticks: list[Tick], uavs: int) -> None:
     kinds, agents = samples[:, Column.KIND], samples[:, Column.AGENT]
     known_kind = (kinds >= 0) & (kinds < len(SampleKind))
     is_stranger = (kinds == STRANGER) & np.isfinite(agents)
-    known_agent = ((agents >= 0) & (agents < uavs + (kinds == POSE))) | is_stranger
+    known_agent = (
+        (agents >= 0) & (agents < uavs + np.isin(kinds, (POSE, INTRUSION)))
+    ) | is_stranger
     if not (np.isfinite(samples[:, Column.ARRIVAL]) & known_kind & known_agent).all():
         raise ValueError("a tick is malformed")

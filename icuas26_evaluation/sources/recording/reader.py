@@ -51,6 +51,7 @@ class Recording:
         """The events as they were first called, up to where `ticks` has read."""
         self._stream = McapStream(path)
         self._seconds_read = 0.0
+        self._later_notes: list[str] = []
         head = takewhile(lambda record: isinstance(record, (Metadata, Attachment)), self._stream)
         first = next(head, None)
         self._attachments = {item.name: item.data for item in head if isinstance(item, Attachment)}
@@ -85,11 +86,12 @@ class Recording:
     @property
     def notes(self) -> list[str]:
         """What a verdict should say about the file, as far as it has been read."""
+        notes = [*self.header.notes, *self._later_notes]
         if self._stream.whole:
-            return list(self.header.notes)
+            return notes
         seconds = self._seconds_read
         extent = f"its first {seconds:.1f} s were read" if seconds else "the run may have gone on"
-        return [*self.header.notes, f"The recording was not closed; {extent}."]
+        return [*notes, f"The recording was not closed; {extent}."]
 
     def ticks(self) -> Iterator[Tick]:
         """From the start. Raises InputError at damage, but not at a cut."""
@@ -106,10 +108,12 @@ class Recording:
 
     def _unchecked_ticks(self) -> Iterator[Tick]:
         read_tick = upgrade.read_old_tick if self._is_old else layout.read_tick
-        self.events = []
+        self.events, self._later_notes = [], []
         for topic, data in self._messages():
             if topic == layout.TICKS:
                 yield read_tick(data)
+            elif topic == layout.NOTES:
+                self._later_notes.append(layout.deserialized(topic, data).data)
             elif topic == layout.EVENTS:
                 text = layout.deserialized(topic, data).data
                 self.events.append(decode(Event, json.loads(text), "event"))

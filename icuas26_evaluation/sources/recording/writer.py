@@ -14,7 +14,7 @@ from icuas26_evaluation.record.json_log import event_json
 from icuas26_evaluation.referee.situation import Situation
 from icuas26_evaluation.sources.recording import layout
 from icuas26_evaluation.sources.recording.frames import FrameEncoder
-from icuas26_evaluation.sources.recording.layout import EVENTS, NANO, TICKS, TYPES
+from icuas26_evaluation.sources.recording.layout import EVENTS, NANO, NOTES, TICKS, TYPES
 from icuas26_evaluation.sources.recording.scenery import Scenery
 from icuas26_evaluation.world.files import WorldFiles
 
@@ -57,6 +57,10 @@ class RecordingWriter:
     def add_event(self, event: Event) -> None:
         """It gets the stamp of the latest tick."""
         self._add(EVENTS, layout.serialized(EVENTS, data=event_json(event)))
+
+    def add_note(self, note: str) -> None:
+        """One of the header's notes that was not known when the header was written."""
+        self._add(NOTES, layout.serialized(NOTES, data=note))
 
     def flush(self) -> None:
         """Hand all that was added to the stream, so that a kill cannot lose it."""

@@ -74,6 +74,18 @@ def pose_role(settings: Settings, message_types: Iterable[str]) -> Role | None:
     return next((role for role in roles if role.message_type in published), None)
 
 
+def misplaced_note(settings: Settings, topic: str, message_type: str) -> str:
+    """Why the referee does not hear what looks like a team's announcement. Else empty."""
+    for role, what in (REPORTS, "Reports"), (MISSION_DONE, "Messages"):
+        right = topic_of(getattr(settings, role.setting))
+        is_alike = topic.rpartition("/")[2] == right.rpartition("/")[2]
+        is_alike |= message_type == role.message_type == REPORTS.message_type
+        if is_alike and (topic, message_type) != (right, role.message_type):
+            advice = f"the referee hears only {role.message_type} on {right}"
+            return f"{what} on {topic} are ignored: {advice}."
+    return ""
+
+
 def run_topics(settings: Settings) -> Iterator[RunTopic]:
     """Every topic that a run with these settings listens to."""
     shared_poses = "{uav}" not in settings.pose_topic
