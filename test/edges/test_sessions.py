@@ -42,16 +42,16 @@ def test_a_backlog_comes_tick_by_tick_but_not_from_when_the_evaluator_was_deaf(s
 @pytest.mark.parametrize("seed", range(5))
 def test_other_callers_take_nothing_from_the_referee(sessions, seed):
     chance, cursor, heard, fresh = random.Random(seed), FIRST_CURSOR, [], []
-    for step in range(320):
-        hear(sessions, step / 10)
-        caller = "referee" if step >= 299 else chance.choice(["referee", "", "other"])
-        snapshot = sessions.answer(step / 10, [], caller, cursor if caller == "referee" else 0, [])
-        sessions.keep_up(step / 10)
+    for step in range(300):
+        hear(sessions, step / 20)
+        caller = "referee" if step % 5 == 4 else chance.choice(["referee", "", "other"])
+        snapshot = sessions.answer(step / 20, [], caller, cursor if caller == "referee" else 0, [])
+        sessions.keep_up(step / 20)
         if caller == "referee":
             cursor = sessions.cursor_of(caller)
             heard += times_of(snapshot)
             fresh.append(snapshot.batch.fresh)
-    assert heard == [step / 10 for step in range(320)]
+    assert heard == [step / 20 for step in range(300)]
     assert fresh == [True] + [False] * (len(fresh) - 1)
 
 

@@ -71,8 +71,7 @@ def test_each_fault_on_hardware_is_named_with_its_remedy(ros):
         "/cf_1/image: test sent nothing",
         "/AGV/pose: nobody publishes it",
         "/target_found: test publishes it best effort",
-        "/cfA/pose: this UAV would not be judged; correct num_robots",
-        "/cf_2/pose, /cfA/pose: ",
+        "/cfA/pose, /cf_2/pose: this UAV would not be judged; correct num_robots",
         "Reports on /cf_1/target_found are ignored",
     ):
         assert advice in output

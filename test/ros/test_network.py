@@ -100,11 +100,11 @@ def test_what_the_referee_would_miss_is_named(ros, team):
     """A plan that the run is outside of, misplaced topics, a nameless UAV and a dead simulator."""
     ros.results.mkdir()
     (ros.results / "contest.yaml").write_text(
-        "teams: [Aeras]\nscenarios:\n  - {name: one, settings: {world: empty, comm_range: 4}}\n"
+        "teams: [Aeras]\nscenarios:\n  - {world: empty, num_robots: 1, comm_range: 4}\n"
     )
     team.create_publisher(TargetInfo, "/cf_1/target_found", 10)
     team.create_publisher(Bool, "/cf_1/mission_done", 10)
-    team.create_subscription(TargetInfo, "/only_heard", print, 10)
+    team.create_subscription(TargetInfo, "/only_heard", lambda _: None, 10)
     leader = ros.node.create_publisher(PoseStamped, "/cf_leader/pose", 10)
     flight = LiveFlight(ros, team_name="Borea")
     flight.begin()
@@ -170,28 +170,32 @@ def test_two_publishers_from_the_start_make_even_a_void_run_one_for_review(ros, 
         battery.publish(BatteryState(percentage=5.0))
         time.sleep(0.02)
     flight.begin()
-    flight.climb(1.0)
     ros.until(
         lambda: "cannot be told apart" in flight.referee.output,
         lambda: (battery.publish(BatteryState(percentage=5.0)), flight.emit()),
     )
-    verdict = finish(flight)
+    assert flight.referee.stop() == 0
+    flight.assert_replays_exactly()
+    verdict = flight.log["verdict"]
     assert (verdict["status"], verdict["reasons"][0]["code"]) == ("review", "T1")
 
 
-@pytest.mark.parametrize(("by_team", "status"), [(False, "valid"), (True, "review")])
-def test_a_publisher_that_has_left_is_replaced(ros, team, by_team, status):
+def test_a_publisher_that_has_left_may_be_replaced_only_by_its_own_node(ros, team):
     flight = LiveFlight(ros)
     flight.begin()
     fly_for(flight, 1.2)  # the graph is read once a second
-    ros.node.destroy_publisher(flight.poses["cf_1"])
-    node = team if by_team else ros.node
-    flight.poses["cf_1"] = node.create_publisher(PoseStamped, "/cf_1/pose", 10)
-    fly_for(flight, 2.5 * by_team)
-    ros.until(lambda: matched(flight.poses["cf_1"]), flight.emit)
+    for publishers, node in (flight.poses, ros.node), (flight.levels, team):
+        old = publishers["cf_1"]
+        message_type, topic = old.msg_type, old.topic_name
+        ros.node.destroy_publisher(old)
+        publishers["cf_1"] = node.create_publisher(message_type, topic, 10)
+    flight.until_said("cannot be told apart")
     flight.climb(1.0)
     flight.until_said("[B2]")
-    assert finish(flight)["status"] == status
+    assert flight.referee.stop() == 0
+    assert [text for text in warnings(flight) if "publisher" in text] == [
+        "Referee: The publishers on /cf_1/battery_status cannot be told apart"
+    ]
 
 
 @pytest.mark.realtime
