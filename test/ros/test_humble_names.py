@@ -88,6 +88,7 @@ IN_HUMBLE = [
     "rclpy.clock.ClockType",
     "rclpy.duration.Duration",
     "rclpy.executors.SingleThreadedExecutor",
+    "rclpy.impl.implementation_singleton.rclpy_implementation",
     "rclpy.init",
     "rclpy.init(args=)",
     "rclpy.init(signal_handler_options=)",

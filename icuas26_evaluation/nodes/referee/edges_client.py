@@ -24,7 +24,12 @@ class EdgesClient:
     """Every evaluator answers the public name, so we keep to the private name of the first."""
 
     def __init__(
-        self, node: Node, settings: Settings, tick_rate: float, key: bytes, on_snapshot: Callable[[Snapshot], None]
+        self,
+        node: Node,
+        settings: Settings,
+        tick_rate: float,
+        key: bytes,
+        on_snapshot: Callable[[Snapshot], None],
     ) -> None:
         self.mismatch = ""
         """How the evaluator that last answered differs from us, if it does."""
