@@ -43,7 +43,7 @@ def write(tmp_path_factory):
             .with_suffix(".json")
         )
 
-    split = next(each for each in load_run(SAMPLE).events if each.code == "C2")
+    split = next(event for event in load_run(SAMPLE).events if event.code == "C2")
 
     def write(
         folder,
@@ -59,7 +59,8 @@ def write(tmp_path_factory):
     ):
         run = flown(ending)
         events = [
-            replace(each, timestamp=seconds) if each.timestamp > 3 else each for each in run.events
+            replace(event, timestamp=seconds) if event.timestamp > 3 else event
+            for event in run.events
         ]
         events = in_order([*events, replace(split, timestamp=round(float(share) * seconds, 2))])
         header = replace(
@@ -145,7 +146,7 @@ def test_with_several_worlds_each_counts_once(write, compare, tmp_path):
     mine, (difference,) = result["means"][1], result["differences"]
     assert interval(mine) == stats.t.interval(0.95, 4, ours.mean(), stats.sem(ours.mean(axis=1)))
     assert interval(difference) == paired_interval((ours[:4] - theirs).mean(axis=1))
-    assert [each[:28] for each in result["warnings"]] == ["Not all flew the same worlds"]
+    assert [warning[:28] for warning in result["warnings"]] == ["Not all flew the same worlds"]
 
 
 def test_runs_without_seeds_are_not_paired_and_folders_part_one_name(write, compare, tmp_path):
@@ -194,8 +195,8 @@ def test_a_difference_in_valid_runs_is_covered_whatever_the_true_shares(count):
         for won, lost in possible
     ]
     unpaired = [
-        difference_of_shares(*([1] * hits + [0] * (count - hits) for hits in each))
-        for each in outcomes
+        difference_of_shares(*([1] * hits + [0] * (count - hits) for hits in outcome))
+        for outcome in outcomes
     ]
     for one, other in np.random.default_rng(0).dirichlet([0.5] * 3, 60)[:, :2]:
         with_ties = np.column_stack([possible, count - possible.sum(axis=1)])
@@ -203,7 +204,10 @@ def test_a_difference_in_valid_runs_is_covered_whatever_the_true_shares(count):
             (paired, stats.multinomial.pmf(with_ties, count, [one, other, 1 - one - other])),
             (unpaired, stats.binom.pmf(ones, count, one) * stats.binom.pmf(others, count, other)),
         ):
-            assert chances @ [each.low <= one - other <= each.high for each in estimates] >= 0.95
+            assert (
+                chances @ [estimate.low <= one - other <= estimate.high for estimate in estimates]
+                >= 0.95
+            )
     assert paired_shares_of([1] * count).excludes_zero == (count > 5)
 
 

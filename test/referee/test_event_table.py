@@ -49,7 +49,7 @@ test_a_high_flight_is_warned_of_once()
 
 flight = airborne(world="empty")
 flight.fly(cf_1=(0, 0, 5))
-text_log = flight.write_logs(Path(sys.argv[3]))
+text_log = flight.write_logs(Path(sys.argv[3], "live"))
 assert main(["judge", str(text_log.with_suffix(".mcap")), "--out", sys.argv[3] + "/again"]) == 0
 text_log.write_text(text_log.read_text() + "2.5: CF1: high flight (4,5 m)\\n")
 sys.argv = ["../scripts/sync_json_from_txt.py", str(text_log)]
@@ -76,7 +76,7 @@ def test_following_the_page_on_adding_a_call_gives_a_call_that_is_judged_and_cor
         return [event.message for event in load_run(log).events if event.code == "W1"]
 
     assert warnings(tmp_path / "again") == ["cf_1: High flight (4.0 m)"]
-    assert warnings(tmp_path) == ["cf_1: High flight (4.5 m)", "cf_1: High flight (4.0 m)"]
+    assert warnings(tmp_path / "live") == ["cf_1: High flight (4.5 m)", "cf_1: High flight (4.0 m)"]
 
 
 @pytest.mark.parametrize("kind", Kind, ids=lambda kind: kind.name)
