@@ -89,7 +89,7 @@ class Proximity:
         )
         level = surfaces.level_ones(obstacles)
         zones = [
-            (*zone_of(pad, settings.collision_radius), *_shelf_of(pad, level)) for pad in world.pads
+            (*zone_of(pad, settings.collision_radius), *shelf_box(pad, level)) for pad in world.pads
         ]
         self._arena = (voxels.grid, tree, np.array(zones, dtype=np.float64).reshape(-1, 11), rules)
         self._shelves = table = np.empty((len(zones), 6))
@@ -112,6 +112,11 @@ class Proximity:
         )
 
 
+def calls_collisions(settings: Settings) -> bool:
+    """False for the original package's way to turn all collision calls off."""
+    return settings.collision_method != "proximity" or settings.collision_radius > 0
+
+
 def zone_of(pad: Pad, margin: float) -> tuple[float, float, float, float, float]:
     """x and y of the low corner, x and y of the high corner, and the bottom. A zone has no top."""
     square = pad.square
@@ -119,7 +124,7 @@ def zone_of(pad: Pad, margin: float) -> tuple[float, float, float, float, float]
     return *low, square.x_max + margin, square.y_max + margin, pad.height - ZONE_DEPTH
 
 
-def _shelf_of(pad: Pad, level: Floats) -> tuple[float, ...]:
+def shelf_box(pad: Pad, level: Floats) -> tuple[float, ...]:
     """The box around the pad's square, from the zone's bottom up to the mesh's real surface."""
     low, high = level.min(axis=1), level.max(axis=1)
     centre = pad.square.centre

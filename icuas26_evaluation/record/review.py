@@ -47,9 +47,8 @@ class ReviewReason(Enum):
     )
 
     # referee/uav/falls.py
-    FAST_NEAR_FLOOR = (
-        "{agent} came down at {speed:.1f} m/s to just above the floor and stayed there, "
-        "so it may have fallen."
+    UNSEEN_IMPACT = (
+        "{agent} may have fallen, at {speed:.1f} m/s: it stayed down, but no pose shows the impact."
     )
 
     # referee/logger.py, on a table's notice

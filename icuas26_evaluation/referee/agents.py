@@ -16,7 +16,7 @@ from icuas26_evaluation.edges.messages import (
 )
 from icuas26_evaluation.edges.samples import AGV, NO_ORIENTATION
 from icuas26_evaluation.edges.snapshot import Contact
-from icuas26_evaluation.edges.track import MOST_POSES, Track
+from icuas26_evaluation.edges.track import GROUND_HEIGHT, MOST_POSES, Track
 from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.record.evidence import MessageFinding, Place
 from icuas26_evaluation.record.measured import BlindSpot, Closest, Heard, UavFigures
@@ -30,9 +30,10 @@ from icuas26_evaluation.referee.swarm.connectivity import RelayTime
 from icuas26_evaluation.referee.uav.battery import BatteryRule
 from icuas26_evaluation.referee.uav.bounds import BoundsRule
 from icuas26_evaluation.referee.uav.crashes import CrashRule
-from icuas26_evaluation.referee.uav.falls import Descent
+from icuas26_evaluation.referee.uav.falls import Descent, UnseenImpact
 from icuas26_evaluation.referee.uav.landing import AIR, LandingRule
 from icuas26_evaluation.referee.uav.obstacles import ObstacleRule
+from icuas26_evaluation.referee.uav.shelves import ShelfRule
 from icuas26_evaluation.referee.uav.speed import SpeedRule
 from icuas26_evaluation.referee.uav.surfaces import Surfaces
 from icuas26_evaluation.settings import Settings
@@ -117,8 +118,10 @@ class Uav(Agent):
         self._hardware = settings.hardware
         self._bounds = BoundsRule(name, world, settings, queue)
         self._speed = SpeedRule(name, settings.max_vel, queue)
-        self._descent = Descent()
-        self._dropout_finder, self._dropouts = DropoutFinder(), DropoutRule(name, surfaces)
+        self._surfaces, self._shelves = surfaces, ShelfRule(name, self.obstacles)
+        self._descent, self._unseen_impact = Descent(), UnseenImpact(name)
+        self._dropout_finder = DropoutFinder()
+        self._dropouts = DropoutRule(name, surfaces, collisions=self.crashes.enabled)
         self._unheard_battery = UnheardBattery(name, self.battery, settings)
         self._unseen_drain = UnseenDrain(name, self.battery, self.poses)
         self._orientation = NO_ORIENTATION
@@ -160,6 +163,9 @@ class Uav(Agent):
         pose, track, landing = message.position, self.track, self.landing
         is_evidence = track.add(track_time, pose)
         orientation_before, self._orientation = self._orientation, message.orientation
+        if self._hardware and is_evidence and landing.place is not AIR:
+            on_floor = landing.is_on_floor(pose)
+            self.crashes.look_for_low_flip(time, message.orientation, pose, on_floor=on_floor)
         self.crashes.take_orientation(time, message.orientation, track.position)
         if not is_evidence:
             self._speed.forget()
@@ -168,13 +174,15 @@ class Uav(Agent):
 
         is_first, self.position = self.position is None, pose
         if not self.has_flown:
-            landing.floor.learn(pose)
+            landing.floor.learn(pose, message.orientation)
         if self._descent.add(track_time, pose, track.teleported):
             self._look_for_impact(time, pose, clearance)
-        landing.update(time, pose, track, clearance)
+        if self._unseen_impact.blind_spot:
+            self._unseen_impact.follow(time, pose[2])
+        landing.update(time, pose, message.orientation, track, clearance)
         self._bounds.update(time, pose, track)
 
-        seen = SeenPose(time, message.arrival, pose, landing.place, clearance)
+        seen = SeenPose(time, message.arrival, pose, message.orientation, landing.place, clearance)
         if track.came_from is None:
             self.path.clear()
         else:
@@ -187,25 +195,36 @@ class Uav(Agent):
             approach = [earlier.pose for earlier in islice(reversed(self.path), 3)][::-1]
             orientations = orientation_before, message.orientation
             self.obstacles.note_contact(time, contact, approach, orientations)
+        for shelf in self._surfaces.shelves_near(pose):
+            self._shelves.follow(shelf, self.path)
 
         if is_first:
             self.first_place = seen.place
             self._dropouts.judge_start(seen, out_of_bounds=self._bounds.started_outside)
         if seen.place is AIR:
-            self.has_flown, self.crashes.in_air_at = True, time
-            if not is_first:
-                self._steps_in_flight += 1
-                self._steps_without_path += track.came_from is None
-            landing.floor.look_for_touch(time, pose, message.orientation)
+            self._follow_flight(seen, is_first=is_first)
         for dropout in self._dropout_finder.add(seen, clock):
             self._dropouts.judge(dropout)
         if self._hardware:
             seen.carried = self.crashes.is_parked(time)
             self._speed.add(track_time, pose)
 
+    def _follow_flight(self, seen: SeenPose, *, is_first: bool) -> None:
+        self.has_flown, self.crashes.in_air_at = True, seen.time
+        if not is_first:
+            self._steps_in_flight += 1
+            self._steps_without_path += self.track.came_from is None
+        if self.crashes.enabled:
+            self.landing.floor.look_for_touch(seen.time, seen.pose, seen.orientation)
+
     def _look_for_impact(self, time: float, pose: Point, clearance: float) -> None:
-        if (surface := self.landing.surface_at(pose, clearance)) is not None:
-            self.crashes.take_impact(time, pose, self._descent.impact(surface))
+        descent, surface = self._descent, self.landing.surface_at(pose, clearance)
+        is_low = surface is not None or pose[2] <= self.landing.floor.standing + GROUND_HEIGHT
+        if is_low and self.crashes.enabled:
+            self._unseen_impact.note(time, pose[2], descent.possible_impact())
+        if surface is not None and descent.is_fast:
+            self.crashes.take_impact(time, pose, descent.impact(surface))
+            descent.end()
 
     def note_pause(self, false_pause_seconds: float) -> None:
         """The simulator seems paused, or has just turned out to have run for these seconds."""
@@ -250,6 +269,8 @@ class Uav(Agent):
     def blind_spots(self, time: float) -> Iterator[BlindSpot | None]:
         """What went unseen of this UAV, if the run ends now."""
         yield from self._dropouts.blind_spots
+        if not self.crashes.wrecked:
+            yield from (self._unseen_impact.blind_spot, *self.landing.blind_spots.values())
         if self.path and (self.path[-1].place is AIR or self._is_taking_off()):
             yield self._dropouts.loss(self.path[-1], time)
         if not self._hardware:

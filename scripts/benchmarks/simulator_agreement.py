@@ -81,7 +81,7 @@ FAULTS = (
 class Truth:
     """What the simulator's own state and contacts say of a flight."""
 
-    flight: str
+    flight: Path
     outcome: str
     real_time_factor: float
     impact: float
@@ -93,22 +93,19 @@ class Truth:
         return self.outcome
 
 
-def truths(data: Path) -> list[Truth]:
-    with (data / "gazebo" / "truth.csv").open() as file:
-        return [
-            Truth(
-                row["flight"],
-                row["truth"],
-                float(row["rtf"]),
-                float(row["hardest_floor_or_pad_impact_mps"] or 0),
-            )
-            for row in csv.DictReader(file)
-        ]
+def truths(data: Path) -> Iterator[Truth]:
+    for folder in (data / "gazebo", data / "gazebo_close"):
+        with (folder / "truth.csv").open() as file:
+            for row in csv.DictReader(file):
+                impact = float(row["hardest_floor_or_pad_impact_mps"] or 0)
+                yield Truth(
+                    folder / f"{row['flight']}.csv", row["truth"], float(row["rtf"]), impact
+                )
 
 
 def judge_flight(data: Path, truth: Truth, fault: Fault = FAULTS[0]) -> Run:
     """As the live referee would hear it: poses on wall time, batteries on the simulator's."""
-    with (data / "gazebo" / f"{truth.flight}.csv").open() as file:
+    with truth.flight.open() as file:
         rows = list(csv.reader(file))[1:]
     settings = Settings(world="icuas26_1", num_robots=len({row[1] for row in rows}))
     samples: list[Sample] = []
@@ -118,7 +115,7 @@ def judge_flight(data: Path, truth: Truth, fault: Fault = FAULTS[0]) -> Run:
         stamp = float(time) * truth.real_time_factor
         samples.append(battery_sample(float(time), agent, 90.0, stamp=stamp))
     files, world = _world(data)
-    origin = Origin(truth.flight, truth.flight, "2026-01-01T00:00:00")
+    origin = Origin(truth.flight.stem, truth.flight.stem, "2026-01-01T00:00:00")
     header = run_header(settings, files, world, Scoring(), origin)
     referee = OfflineReferee(header, settings, files, world, write=False)
     for tick in _ticks(fault.applied(sample_array(samples)), settings.eval_rate):

@@ -19,7 +19,27 @@ def test_the_verdict_agrees_with_gazebo(fault, monkeypatch):
 
     found = errors(REAL_DATA, Fault(**fault))
     assert found.pop("Touches missed") <= bool(fault)
-    assert +found == {"False touches": 1}
+    assert found.pop("False touches") <= bool(fault)
+    assert +found == {}
+
+
+def test_a_reset_of_a_slow_simulator_is_under_review_and_no_crash():
+    run = judge(REAL_DATA / "gazebo_close" / "reset_at_rtf0.1.csv", **ARENA)
+    assert (run.verdict.status, run.verdict.touches) == ("review", ())
+
+
+@pytest.mark.parametrize(
+    ("case", "status", "codes"),
+    [
+        ("landing_floor_reads_high", "review", ["B2", "B1"]),
+        ("takeoff_flip", "void", ["B2", "X2", "B1"]),
+        ("fall_with_dropout", "review", ["B2", "W1", "B1"]),
+        ("blip_before_takeoff", "valid", ["B2", "B1"]),
+    ],
+)
+def test_real_drones_without_a_status(case, status, codes):
+    run = judge(REAL_DATA / "field_cases" / case / "flight.csv", world="empty", mode="hardware")
+    assert (run.verdict.status, [event.code for event in run.events]) == (status, codes)
 
 
 @pytest.mark.parametrize("name", ["head_0.3", "cut_base_4"])

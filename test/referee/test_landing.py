@@ -1,10 +1,13 @@
 import random
 from dataclasses import replace
+from math import sin
 
 import pytest
 
-from support.flights import PAD, WALL, Flight, airborne, yard
+from support.flights import PAD, WALL, Flight, airborne, tilted, yard
 from support.shapes import mesh_of
+
+FLYING = 16
 
 
 def test_take_off_and_landing_in_the_base():
@@ -151,21 +154,86 @@ def test_a_ceiling_applies_only_when_set_and_a_world_without_a_map_has_no_bounds
     assert (flight.codes, flight.finding("E2")["threshold"]) == (["E2"], 5.0)
 
 
-@pytest.mark.parametrize("floor", [-0.25, 0.0, 0.15])
-@pytest.mark.parametrize(
-    ("lift", "codes"), [(0.2, ["B2", "B1"]), (0.07, ["B2", "B1"]), (0.05, ["B2", "B3", "B1"])]
-)
-def test_b3_needs_rest_on_the_floor_as_this_uav_reads_it(floor, lift, codes):
-    flight = Flight()
-    flight.at["cf_1"] = home = (0, 0, floor + 0.015)
-    flight.wait(1)
+def stay_outside(floor, lift, *, noise=0.0, drift=0.0, sway=0.0, bits=0, **settings):
+    """Five seconds outside the base, `lift` higher than it parked. Gives the verdict's status."""
+    flight, chance = Flight(**settings), random.Random(1)
+    flight.at["cf_1"] = home = (0.3, 0, floor + 0.015)
+    emit = flight.emit
+
+    def emit_noisily():
+        x, y, z = true = flight.at["cf_1"]
+        swing = sin(3 * flight.now) * (x == -3)
+        flight.at["cf_1"] = tuple(chance.gauss(axis, noise) for axis in (x, y + drift * swing, z))
+        flight.turn["cf_1"], flight.status_bits["cf_1"] = tilted(sway * swing), bits * (x == -3)
+        emit()
+        flight.at["cf_1"] = true
+
+    flight.emit = emit_noisily
+    flight.wait(2)
     for goal in [(0, 0, 1), (-3, 0, 1), (-3, 0, home[2] + lift)]:
         flight.fly(cf_1=goal)
     flight.wait(5)
     for goal in [(-3, 0, 1), (0, 0, 1), home]:
         flight.fly(cf_1=goal)
     flight.wait(1)
-    assert flight.codes == codes
+    assert flight.codes.count("B3") == (flight.verdict["status"] == "void")
+    return flight.verdict["status"]
+
+
+@pytest.mark.parametrize("floor", [-0.25, 0.0, 0.15])
+@pytest.mark.parametrize(
+    ("lift", "drift", "status"),
+    [(0.07, 0, "valid"), (0.02, 0.001, "valid"), (0.04, 0, "review"), (0, 0, "void")],
+)
+def test_in_simulation_b3_needs_the_hull_on_the_floor_as_this_uav_reads_it(
+    floor, lift, drift, status
+):
+    assert stay_outside(floor, lift, drift=drift) == status
+
+
+@pytest.mark.parametrize(
+    ("lift", "motion", "status"),
+    [
+        (0.0, {"noise": 0.004}, "void"),
+        (0.12, {"noise": 0.0002}, "void"),
+        (0.12, {"noise": 0.004}, "review"),
+        (0.12, {"noise": 0.0002, "drift": 0.02}, "review"),
+        (0.12, {}, "review"),
+        (0.12, {"noise": 0.0002, "mode": "sim", "floor": 0.02}, "review"),
+        (0.12, {"noise": 0.0002, "bits": FLYING}, "review"),
+        (0.12, {"noise": 0.004, "bits": FLYING}, "valid"),
+        (0.04, {"noise": 0.0002, "drift": 0.02, "sway": 1}, "valid"),
+        (0.12, {"noise": 0.004, "drift": 0.02, "sway": 1}, "valid"),
+        (-0.05, {"noise": 0.0002, "drift": 0.04, "sway": 5}, "review"),
+        (0.3, {"noise": 0.0002}, "valid"),
+    ],
+    ids=str,
+)
+def test_over_a_real_floor_motion_tells_standing_from_hovering(lift, motion, status):
+    assert stay_outside(lift=lift, **{"mode": "hardware", "floor": 0.0} | motion) == status
+
+
+@pytest.mark.parametrize(
+    ("way", "touches", "landings"),
+    [
+        ([(-5, 0, 2), (-5, 0, 1.39)], 0, 1),
+        ([(-4, 0, 1.365), (-4.8, 0, 1.365)], 1, 0),
+        ([(-5, 0, 1), (-5, 0, 1.34)], 1, 0),
+        ([(-5, 0, 1), (-5, 0, 1.31)], 0, 0),
+    ],
+    ids=["from above", "from the side", "from below", "just under it"],
+)
+def test_a_shelf_is_landed_on_from_above_and_touched_from_elsewhere(way, touches, landings):
+    shelf = (-5.15, -0.15, 1.355, -4.85, 0.15, 1.375)
+    flight = airborne(arena=replace(yard(), mesh=mesh_of([WALL, shelf])))
+    flight.turn["cf_1"] = tilted(0)
+    flight.fly(cf_1=(-3, 0, way[0][2]))
+    for goal in way:
+        flight.fly(0.3, cf_1=goal)
+    flight.wait(2)
+    flight.fly(0.3, cf_1=way[0])
+    assert (len(flight.verdict["touches"]), flight.codes.count("B4")) == (touches, landings)
+    assert flight.verdict["reasons"] == []
 
 
 @pytest.mark.parametrize("mesh", [True, False])

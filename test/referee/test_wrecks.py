@@ -63,6 +63,55 @@ def test_a_dive_that_is_caught_in_the_air_is_no_crash(caught_at):
     assert (flight.codes, flight.summary["hard_landings"]) == (["B1"], [])
 
 
+@pytest.mark.parametrize("floor", [0.02, 0.11])
+@pytest.mark.parametrize("lost", [range(2, 4), range(3, 5), range(3, 18), range(5, 9)], ids=str)
+@pytest.mark.parametrize("falls", [True, False])
+def test_a_fall_that_a_dropout_hides_is_not_valid_but_a_landing_is(falls, lost, floor):
+    flight = airborne(mode="hardware")
+    for step in range(30):
+        drop = 9.81 * (step / 10) ** 2 / 2 if falls else 0.08 * step
+        flight.at["cf_1"] = (-0.6, 0.5, max(1 - drop, floor))
+        flight.silent = {"cf_1"} if step in lost else set()
+        flight.emit()
+    assert flight.verdict["valid"] != falls
+
+
+@pytest.mark.parametrize(("held_for", "status"), [(0.1, "void"), (2, "valid")])
+def test_a_flip_at_take_off_is_a_crash_but_a_hand_that_turns_a_drone_is_not(held_for, status):
+    flight = airborne(mode="hardware")
+    flight.land()
+    flight.wait(2)
+    flight.turn["cf_1"] = tilted(0)
+    flight.climb(0.15)
+    flight.turn["cf_1"] = tilted(170)
+    flight.wait(held_for)
+    flight.land()
+    assert flight.verdict["status"] == status
+
+
+@pytest.mark.parametrize("spot", [(0, 0, 0.01), (0.5, 0, 0.02)])
+@pytest.mark.parametrize("seconds", [0.1, 0.2])
+def test_a_spike_while_parked_is_no_flight(spot, seconds):
+    flight = Flight(mode="hardware")
+    for flight.at["cf_1"], wait in [(spot, 1), ((*spot[:2], 0.7), seconds), (spot, 1)]:
+        flight.wait(wait)
+    assert (flight.codes, flight.summary["uavs"]["cf_1"]["jumps"]) == ([], 0)
+
+
+@pytest.mark.parametrize("share", [0.9, 0.6, 0.35])
+@pytest.mark.parametrize("hover", [(-0.6, 0.5, 2), (6, 0, 2)])
+def test_an_estimate_that_follows_a_reset_to_the_spawn_has_not_crashed(hover, share):
+    flight = airborne(height=4)
+    for goal in [(*hover[:2], 4), hover]:
+        flight.fly(2.0, cf_1=goal)
+    flight.wait(1)
+    for _ in range(20):
+        ends = zip(flight.at["cf_1"], (-0.6, 0.5, 0.02), strict=True)
+        flight.at["cf_1"] = tuple(now + share * (spawn - now) for now, spawn in ends)
+        flight.emit()
+    assert flight.verdict["reasons"] == []
+
+
 def test_a_hard_landing_is_only_noted_and_a_jump_of_the_estimate_is_nothing():
     flight = airborne(height=2.62)
     flight.climb(0.02, speed=2.6)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.edges.clock import ClockReading
+from icuas26_evaluation.edges.samples import Quaternion
 from icuas26_evaluation.edges.track import GROUND_HEIGHT, LONGEST_STEP_TIME, ROUNDING
 from icuas26_evaluation.record.evidence import Place
 from icuas26_evaluation.record.measured import BlindSpot
@@ -39,6 +40,7 @@ class SeenPose:
     time: float
     arrival: float
     pose: Point
+    orientation: Quaternion
     place: Place
     clearance: float
     carried: bool = False
@@ -90,10 +92,11 @@ def _timed(dropout: Dropout, passed: float, rate: float) -> Dropout:
 
 
 class DropoutRule:
-    def __init__(self, uav: str, surfaces: Surfaces) -> None:
+    def __init__(self, uav: str, surfaces: Surfaces, *, collisions: bool) -> None:
         self.blind_spots: list[BlindSpot] = []
         self._uav = uav
         self._surfaces = surfaces
+        self._collisions = collisions
 
     def judge_start(self, first: SeenPose, *, out_of_bounds: bool) -> None:
         """A UAV that is first heard anywhere but in the base got there unseen."""
@@ -118,6 +121,8 @@ class DropoutRule:
         _, before, after, seconds = dropout
         if seconds > LONG_SILENCE:
             return ReviewReason.LONG_DROPOUT
+        if not self._collisions:
+            return None
         if seconds > _SHORTEST_DROPOUT and self._surfaces.between(before.pose, after.pose):
             return ReviewReason.BEYOND_OBSTACLE
         if _may_have_fallen(dropout):
@@ -142,7 +147,8 @@ def _may_have_fallen(dropout: Dropout) -> bool:
     drop = before.pose[2] - after.pose[2]
     if seconds >= _SHORT_SILENCE:
         return after.pose[2] <= GROUND_HEIGHT and drop > _FALL_HEIGHT
-    if earlier is None or after.pose[2] > _DOWN:
+    is_fast = drop > HARD_LANDING_SPEED / 2 * seconds + _FALL_HEIGHT / 2
+    if earlier is None or after.pose[2] > (GROUND_HEIGHT if is_fast else _DOWN):
         return False
     period = max(before.time - earlier.time, 1e-3)
     sinking = min(max((earlier.pose[2] - before.pose[2]) / period, 0.0), HARD_LANDING_SPEED)

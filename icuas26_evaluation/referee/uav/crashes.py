@@ -2,13 +2,16 @@
 
 It flips if its tilt passes 90 degrees, falls if it hits a surface too fast (`falls.py`), and
 tumbles if its own status says so. On hardware only a UAV that was flying can flip or tumble, since
-a parked one is turned over to swap its battery.
+a parked one is turned over to swap its battery. Without a status, one that was too low to
+count as flying has flipped if it came down on its back within a second of being upright. A hand
+holds it up for longer.
 """
 
-from math import acos, degrees, inf
+from math import acos, cos, degrees, inf, radians
 
 from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.edges.hull import is_upside_down, uprightness
+from icuas26_evaluation.edges.proximity import calls_collisions
 from icuas26_evaluation.edges.samples import Quaternion
 from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.record.evidence import CollisionCause, Evidence, Finding, MessageFinding
@@ -20,11 +23,15 @@ _FLYING_BIT, _TUMBLED_BIT = 16, 32
 _STATUS_DELAY = 2.5  # the status comes once a second, and may lose a message
 _LANDED_SINCE = 1.5
 _SHORTEST_REAL_FLIP = 0.09  # motion capture can turn a body over for a frame or two
+_UPRIGHT = cos(radians(30))
+_LONGEST_LOW_FLIP = 1.0
+_LEAST_HOP = 0.03
 _MOST_HARD_LANDINGS = 50
 
 
 class CrashRule:
     def __init__(self, uav: str, settings: Settings, queue: EventQueue) -> None:
+        self.enabled = calls_collisions(settings)
         self.wrecked = False
         self.wrecked_at = inf
         self.in_air_at = -inf
@@ -35,6 +42,7 @@ class CrashRule:
         self._shortest_flip = _SHORTEST_REAL_FLIP if settings.hardware else 0.0
         self._x2_called = False
         self._upside_down_since: float | None = None
+        self._upright_at = self._highest_since_upright = -inf
         self._has_status_bits = False
         self._motors_on = self._parked = False
         self._motors_on_at = self._status_at = -inf
@@ -43,6 +51,10 @@ class CrashRule:
     def motors_stopped(self) -> bool:
         """Whether a real UAV has flown, and says that it no longer does."""
         return self._motors_on_at > -inf and not self._motors_on
+
+    @property
+    def says_it_flies(self) -> bool:
+        return self._motors_on
 
     def is_parked(self, time: float) -> bool:
         """Whether it has landed and says that it does not fly. If it is up, someone holds it."""
@@ -72,13 +84,25 @@ class CrashRule:
             finding = Finding(time, self._uav, at).measuring("tilt", tilt, 90.0, "degrees")
             self._wreck(CollisionCause.FLIP, finding)
 
+    def look_for_low_flip(
+        self, time: float, orientation: Quaternion, pose: Point, *, on_floor: bool
+    ) -> None:
+        """On hardware, before `take_orientation`, for a UAV that does not count as in the air."""
+        if uprightness(orientation) > _UPRIGHT:
+            self._upright_at, self._highest_since_upright = time, pose[2]
+            return
+        self._highest_since_upright = max(self._highest_since_upright, pose[2])
+        came_down = on_floor and self._highest_since_upright - pose[2] >= _LEAST_HOP
+        if came_down and time - self._upright_at <= _LONGEST_LOW_FLIP:
+            self.in_air_at = time if is_upside_down(orientation) else self.in_air_at
+
     def take_impact(self, time: float, pose: Point, impact: Impact) -> None:
         """No one puts a drone down this fast, so the status, which may be lost, has no say."""
         speed, limit = impact
         if speed <= HARD_LANDING_SPEED or self.wrecked:
             return
         finding = Finding(time, self._uav, pose).measuring("speed of descent", speed, limit, "m/s")
-        if speed > limit + 1e-6:
+        if impact.is_fall:
             self._wreck(CollisionCause.FALL, finding)
         elif len(self.hard_landings) < _MOST_HARD_LANDINGS:
             self.hard_landings.append(finding)
@@ -90,7 +114,7 @@ class CrashRule:
             self._queue.add(Kind.CRASHED, Evidence((finding,), cause=cause), agents=[self._uav])
 
     def _wreck(self, cause: CollisionCause, finding: Finding) -> None:
-        if not self.wrecked:
+        if self.enabled and not self.wrecked:
             self.wrecked, self.wrecked_at = True, finding.time
             self.call_x2(cause, finding)
 

@@ -1,10 +1,15 @@
 """Where the floor is for one UAV, and when it touches the floor outside the base."""
 
+from collections import deque
+from functools import cached_property
+from itertools import pairwise
 from math import dist, hypot, inf
+from statistics import median
+from typing import NamedTuple
 
 from icuas26_evaluation.common.arrays import Point
-from icuas26_evaluation.edges.hull import HALF_HEIGHT, HALF_WIDTH, reach
-from icuas26_evaluation.edges.samples import Quaternion
+from icuas26_evaluation.edges.hull import HALF_HEIGHT, HALF_WIDTH, reach, sway
+from icuas26_evaluation.edges.samples import NO_ORIENTATION, Quaternion
 from icuas26_evaluation.edges.track import GROUND_HEIGHT
 from icuas26_evaluation.record.evidence import DetectionMethod, Finding, GroundFinding
 from icuas26_evaluation.referee.uav.surfaces import Surfaces
@@ -12,17 +17,35 @@ from icuas26_evaluation.world.model import Rectangle
 
 _USUAL_ERROR = 0.05
 """A floor that reads within this of zero shifts no threshold."""
-_TOUCHING = 0.002
+TOUCHING = 0.001
+_EXACT = 0.003
 _CLEAR_AGAIN = 0.1
 _UNSET = 1e-3
 _JUMP = 0.3
+_LEAST_NOISE, _MOST_NOISE = 1e-5, 0.03
+_NOISE_POSES = 100
 _MOST_TOUCHES = 200
+
+
+class Rest(NamedTuple):
+    """What a UAV's poses looked like while it stood, before its first flight."""
+
+    level: float
+    """Their usual height."""
+    height_noise: float
+    """The range of the middle half of them; 0 if they stood perfectly still."""
+    tilt_noise: float
+    """The usual sway of two in a row."""
+    is_exact: bool
+    """Whether it stood just where a simulator's hull stands."""
+    is_real: bool
+    """On hardware, and where a table of real poses is judged as a simulation."""
 
 
 class Floor:
     """Positioning systems put the floor anywhere, so it is where the UAV stood before take-off."""
 
-    def __init__(self, uav: str, base: Rectangle, surfaces: Surfaces) -> None:
+    def __init__(self, uav: str, base: Rectangle, surfaces: Surfaces, *, hardware: bool) -> None:
         self.standing = HALF_HEIGHT
         """The height of the UAV's pose when it stands on the floor."""
         self.shift = 0.0
@@ -32,20 +55,40 @@ class Floor:
         self._base = base
         self._surfaces = surfaces
         self._lowest = inf
+        self._stood_on = 0.0
         self._before: Point | None = None
+        self._hardware = hardware
+        self._stood: deque[tuple[float, Quaternion]] = deque(maxlen=_NOISE_POSES)
         self._is_clear = False
 
-    def learn(self, pose: Point) -> None:
+    @cached_property
+    def rest(self) -> Rest:
+        """Once it has flown. Quartiles leave out an estimate's settling and the take-off."""
+        heights, orientations = zip(*self._stood or [(self.standing, NO_ORIENTATION)], strict=True)
+        low, middle, high = (sorted(heights)[len(heights) * part // 4] for part in (1, 2, 3))
+        noise = high - low if high - low > _LEAST_NOISE else 0.0
+        tilt_noise = median([*map(sway, pairwise(orientations))] or [0.0])
+        is_exact = abs(middle - HALF_HEIGHT) <= _EXACT and not self._hardware
+        is_real = self._hardware or (noise > 0 and not is_exact)
+        # On a true floor a hull is not sunken, also if it parked at z = 0.
+        level = max(middle - self._stood_on, -inf if self.shift else HALF_HEIGHT)
+        return Rest(level, noise, tilt_noise, is_exact, is_real)
+
+    def learn(self, pose: Point, orientation: Quaternion) -> None:
         """From a pose before take-off. The lowest height that two poses in a row show counts."""
         if pose[2] > GROUND_HEIGHT or hypot(*pose) < _UNSET:
             return
         before, self._before = self._before, pose
         if before is None or dist(before, pose) > _JUMP:  # the estimate has only now settled
             before, self._lowest = pose, inf
+            self._stood.clear()
+        elif pose[2] <= before[2] <= self._lowest + _MOST_NOISE:  # a take-off only rises
+            self._stood.append(((pose[2] + before[2]) / 2, orientation))
         if (height := max(pose[2], before[2])) < self._lowest - _UNSET:
             self._lowest = height
             top = self._surfaces.top_under(pose, 0.0) or 0.0
-            self.standing = height - top if top > _USUAL_ERROR else height
+            self._stood_on = top if top > _USUAL_ERROR else 0.0
+            self.standing = height - self._stood_on
             self.shift = self.standing if abs(self.standing) > _USUAL_ERROR else 0.0
 
     def note_base(self) -> None:
@@ -60,11 +103,10 @@ class Floor:
             self._is_clear = True
         elif self._is_clear and len(self.touches) < _MOST_TOUCHES:
             outside_by = self._base.overshoot(pose[0], pose[1])
-            # Half the tilt's worth: the lowest moment and the steepest one seldom coincide.
-            gap = lift - (reach(orientation, (0.0, 0.0, -1.0)) - HALF_HEIGHT) / 2
-            if gap <= _TOUCHING and outside_by > HALF_WIDTH:
+            gap = lift - (reach(orientation, (0.0, 0.0, -1.0)) - HALF_HEIGHT)
+            if gap <= TOUCHING and outside_by > HALF_WIDTH:
                 self._is_clear = False
                 finding = GroundFinding(
                     time, self._uav, pose, method=DetectionMethod.FLOOR, outside_base_by=outside_by
-                ).measuring("gap between hull and floor", gap, _TOUCHING, "m")
+                ).measuring("gap between hull and floor", gap, TOUCHING, "m")
                 self.touches.append(finding)

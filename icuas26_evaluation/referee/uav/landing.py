@@ -4,6 +4,7 @@ A UAV has one place: the base, a pad, the ground or the air. It lands by coming 
 base (B1), on a pad (B4) or on any other surface (B3). It is in the air again (B2, from the base)
 once it is beyond that place's edge by more than noise. B3 voids a run, so a dip is none, and a UAV
 on the base's very edge gets 2 s to read inside. A wreck's place is followed, but it gets only B3.
+`stance.py` tells standing from a low hover. Where it cannot, the run is under review.
 """
 
 from collections.abc import Callable
@@ -14,12 +15,16 @@ from typing import NamedTuple
 from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.edges.hull import HALF_HEIGHT
 from icuas26_evaluation.edges.proximity import APRON
+from icuas26_evaluation.edges.samples import Quaternion
 from icuas26_evaluation.edges.track import EDGE_NOISE, GROUND_HEIGHT, REST_RADIUS, Track
 from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.record.evidence import Finding, GroundFinding, PadFinding, Place
+from icuas26_evaluation.record.measured import BlindSpot
+from icuas26_evaluation.record.review import ReviewReason
 from icuas26_evaluation.referee.event_queue import EventQueue
 from icuas26_evaluation.referee.uav.crashes import CrashRule
 from icuas26_evaluation.referee.uav.floor import Floor
+from icuas26_evaluation.referee.uav.stance import RecentPoses, Stance
 from icuas26_evaluation.referee.uav.surfaces import ON_SURFACE, PAD_HEIGHT_TOLERANCE, Surfaces
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import Pad, World
@@ -29,6 +34,7 @@ AIR = Place.AIR
 _ANOTHER_SPOT = 0.5
 _CLEARLY_OUTSIDE = 0.05
 _TIME_TO_READ_INSIDE = 2.0
+_MOST_BLIND_SPOTS = 20
 _BOBBING = 0.04
 """A UAV whose height changes by more within the dwell is touching down and going on."""
 
@@ -54,8 +60,11 @@ class LandingRule:
         self.place = Place.UNKNOWN
         self.low_over_base = False
         """At rest or not. That is where the simulator charges."""
-        self.floor = Floor(uav, world.base, surfaces)
+        self.floor = Floor(uav, world.base, surfaces, hardware=settings.hardware)
+        self.blind_spots: dict[Point, BlindSpot] = {}
+        """Where it may have landed outside."""
         self._uav = uav
+        self._recent = RecentPoses(settings.landing_dwell, hardware=settings.hardware)
         self._base = world.base
         self._base_height = settings.height_sensitivity
         self._surfaces = surfaces
@@ -65,7 +74,10 @@ class LandingRule:
         """How far a pose is beyond the edge of the present place."""
         self._pending: _PendingLanding | None = None
 
-    def update(self, time: float, pose: Point, track: Track, clearance: float) -> None:
+    def update(
+        self, time: float, pose: Point, orientation: Quaternion, track: Track, clearance: float
+    ) -> None:
+        self._recent.poses.append((track.observed_seconds, pose, orientation))
         is_high = pose[2] - self.floor.shift > self._base_height
         if self.place is AIR and is_high and not self.low_over_base and not track.still:
             self._pending = None  # as for most poses
@@ -90,6 +102,7 @@ class LandingRule:
         if pending := self._pending:
             self._queue.add_jointly(Kind.LANDED_OUTSIDE, pending.finding)
             self._settle(Place.GROUND, partial(_ground_excess, pending.spot))
+            self.blind_spots.pop(self._doubted_spot(pending.spot), None)
 
     def surface_at(self, pose: Point, clearance: float) -> float | None:
         """The height at which the UAV would stand, if it is on the floor, an obstacle or a pad."""
@@ -105,7 +118,7 @@ class LandingRule:
         self.place = AIR
         if pose[2] <= self._base_height and self._outside_by(pose) <= EDGE_NOISE:
             self._settle_in_base()
-        elif pad := self._surfaces.pad_at(pose):
+        elif pad := self._surfaces.landing_pad_at(pose):
             self._settle_on(pad, pose)
         elif pose[2] <= GROUND_HEIGHT and self._outside_by(pose) > 0:
             self._settle(Place.GROUND, partial(_ground_excess, pose))
@@ -119,7 +132,7 @@ class LandingRule:
             self._settle_in_base()
             if not self._crashes.wrecked:
                 self._queue.add_jointly(Kind.ENTERED_BASE, self._height_finding(time, pose))
-        elif pad := self._surfaces.pad_at(pose):
+        elif pad := self._surfaces.landing_pad_at(pose):
             self._settle_on(pad, pose)
             if not self._crashes.wrecked:
                 self._call_pad_landing(time, pose, pad)
@@ -138,12 +151,20 @@ class LandingRule:
     ) -> None:
         pending, self._pending = self._pending, None
         standing, tolerance = self._standing_height(pose, clearance), ON_SURFACE
-        if standing is None and self._crashes.motors_stopped:  # a real floor may read higher here
-            standing, tolerance = self.floor.standing, GROUND_HEIGHT
+        if standing is None and self.floor.rest.is_real:  # a real floor may read higher here
+            standing = self.floor.standing
+            tolerance = GROUND_HEIGHT + max(-standing, 0.0)
         if standing is None:
             return
         low, high = pose[2] - _BOBBING, min(pose[2] + _BOBBING, standing + tolerance)
         if not track.always(lambda seen: low <= seen[2] <= high and self._is_out_of_base(seen)):
+            return
+        stance = self._stance(pose, clearance)
+        if stance is Stance.UNKNOWN and self._outside_by(pose) > _CLEARLY_OUTSIDE:
+            spot = ReviewReason.MAY_HAVE_LANDED.at(time, self._uav, height=pose[2] - standing)
+            if len(self.blind_spots) < _MOST_BLIND_SPOTS:
+                self.blind_spots.setdefault(self._doubted_spot(pose), spot)
+        if stance is not Stance.STANDING:
             return
         outside_by = max(self._outside_by(pose), 0.0)
         finding = GroundFinding(time, self._uav, pose, outside_base_by=outside_by)
@@ -153,6 +174,20 @@ class LandingRule:
         has_had_its_time = track.observed_seconds - since >= _TIME_TO_READ_INSIDE
         if has_had_its_time or self._base_excess(pose) > _CLEARLY_OUTSIDE:
             self.call_pending_landing()
+
+    def _stance(self, pose: Point, clearance: float) -> Stance:
+        """Of a UAV that rests just above a surface."""
+        crashes, level = self._crashes, self.floor.rest.level
+        is_near = self._standing_height(pose, clearance) is not None
+        if crashes.motors_stopped or (crashes.wrecked and is_near):
+            return Stance.STANDING
+        if (top := self._surfaces.top_under(pose, clearance)) is not None:
+            level = max(level, top + (HALF_HEIGHT if self.floor.shift else level))
+        return self._recent.stance(level, self.floor.rest, says_it_flies=crashes.says_it_flies)
+
+    def _doubted_spot(self, pose: Point) -> Point:
+        """One stay is doubted once."""
+        return next((spot for spot in self.blind_spots if dist(spot, pose) <= _ANOTHER_SPOT), pose)
 
     def _standing_height(self, pose: Point, clearance: float) -> float | None:
         """The height at which the UAV would stand on the surface that it is on."""

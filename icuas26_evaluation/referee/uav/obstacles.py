@@ -14,7 +14,7 @@ from math import copysign, inf, isnan, sqrt
 
 from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.common.codec import rounded
-from icuas26_evaluation.edges.hull import reach
+from icuas26_evaluation.edges.hull import BOUNCE, ESTIMATE_ERROR, reach
 from icuas26_evaluation.edges.proximity import CLOSE_CALL, Call
 from icuas26_evaluation.edges.samples import Quaternion
 from icuas26_evaluation.edges.snapshot import Contact
@@ -35,11 +35,8 @@ from icuas26_evaluation.referee.event_queue import EventQueue, QueuedCall
 from icuas26_evaluation.referee.uav.crashes import CrashRule
 from icuas26_evaluation.settings import Settings
 
-_BETWEEN_PASSES = 1.0
+BETWEEN_PASSES = 1.0
 _MOST_PASSES_OF_A_KIND = 200
-_ESTIMATE_ERROR = 0.003
-_BOUNCE = 0.25
-"""A bounce goes beyond the straight step between two poses by up to this share of its advance."""
 
 
 @dataclass
@@ -121,7 +118,7 @@ class ObstacleRule:
     ) -> None:
         """`approach` is up to three poses of its path; `orientations` are at the step's ends."""
         finding, current = self._finding(time, contact), self._current
-        if current is None or time - current.until > _BETWEEN_PASSES:
+        if current is None or time - current.until > BETWEEN_PASSES:
             self._past.add(current)
             current = self._current = _Encounter(contact.call, finding, time)
         if (-contact.call, finding.measured) < (-current.call, current.closest.measured):
@@ -140,7 +137,9 @@ class ObstacleRule:
         self.note_wreck()
 
     def note_jumps(self, time: float, track: Track) -> None:
-        """At each pose that a jump to the origin has made no evidence."""
+        """At each pose that is no evidence."""
+        if track.trusted:  # a spike
+            return
         if self.first_jump_at is None:
             self.first_jump_at, self._jumped_from = time, track.position
         if not track.glitched or self._glitch_called:
@@ -162,6 +161,11 @@ class ObstacleRule:
         if x1 and x1.grade is not Grade.CRASH and self._crashes.wrecked_at <= x1.until + AFTERMATH:
             self._grade(x1, Grade.CRASH, CollisionCause.WRECKED, x1.deciding)
 
+    def note_touch(self, finding: Finding) -> None:
+        """One that another rule found."""
+        if len(self._past.touches) < _MOST_PASSES_OF_A_KIND:
+            self._past.touches.append(rounded(finding))
+
     def passes(self) -> UnloggedPasses:
         """If the run ends now."""
         past = self._past
@@ -181,9 +185,7 @@ class ObstacleRule:
         direction = _towards_obstacle(contact)
         hull = max(reach(orientation, direction) for orientation in orientations)
         gap = contact.mesh_distance - hull
-        along = [sum(a * b for a, b in zip(pose, direction, strict=True)) for pose in approach]
-        longest_advance = max([0.0, *(after - before for before, after in pairwise(along))])
-        margin = _ESTIMATE_ERROR + _BOUNCE * longest_advance
+        margin = touch_margin(approach, direction)
         if gap > margin and current.deciding and gap >= (current.deciding.measured or 0.0):
             return
         finding = ObstacleFinding(
@@ -225,6 +227,13 @@ class ObstacleRule:
             mesh_distance=contact.mesh_distance,
             nearest=contact.nearest,
         ).measuring("distance to an obstacle", distance, contact.threshold, "m")
+
+
+def touch_margin(approach: Sequence[Point], direction: Point) -> float:
+    """The gap that the estimate's error and a bounce could hide, along a unit vector."""
+    along = [sum(a * b for a, b in zip(pose, direction, strict=True)) for pose in approach]
+    advance = max([0.0, *(after - before for before, after in pairwise(along))])
+    return ESTIMATE_ERROR + BOUNCE * advance
 
 
 def _towards_obstacle(contact: Contact) -> Point:

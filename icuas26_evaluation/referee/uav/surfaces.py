@@ -1,8 +1,15 @@
 """What a UAV could stand on, or have flown through."""
 
+from collections.abc import Sequence
+from itertools import product
+from math import floor
+from typing import NamedTuple
+
 from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.edges.hull import HALF_HEIGHT
-from icuas26_evaluation.edges.proximity import APRON
+from icuas26_evaluation.edges.proximity import APRON, shelf_box
+from icuas26_evaluation.geometry.mesh import Mesh
+from icuas26_evaluation.geometry.surfaces import level_ones
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.world.model import Pad, World
 
@@ -11,6 +18,14 @@ ON_SURFACE = 0.06
 PAD_HEIGHT_TOLERANCE = 0.2
 _BELOW = HALF_HEIGHT + ON_SURFACE
 _SUNKEN = 0.01  # an estimate dips into a surface after a hard landing
+_NEAR_SHELF = 0.5  # a step that touched a shelf ends no farther from it
+
+
+class Shelf(NamedTuple):
+    """The part of the mesh that a pad's zone leaves out."""
+
+    mesh: Mesh
+    top: float
 
 
 class Surfaces:
@@ -23,9 +38,35 @@ class Surfaces:
         self._lowest = settings.min_obstacle_z
         if self._voxels and not self._mesh:
             self._lowest = max(self._lowest, self._voxels.floor_top + 1e-3)
+        self._shelves: dict[Pad, Shelf] = {}
+        self._shelves_by_metre: dict[tuple[float, float], list[Shelf]] = {}
+        if self._mesh and self._pads:
+            self._find_shelves(self._mesh, settings)
         # Loading a kernel in mid-run would stall the referee.
         self.top_under(world.base_position, 0.0)
         self.between(world.base_position, world.base_position)
+
+    def _find_shelves(self, mesh: Mesh, settings: Settings) -> None:
+        level = level_ones(mesh.triangles)
+        low, high = mesh.triangles.min(axis=1), mesh.triangles.max(axis=1)
+        for pad in self._pads:
+            x_min, y_min, bottom, x_max, y_max, top = shelf_box(pad, level)
+            is_over = (low[:, :2] <= (x_max, y_max)) & (high[:, :2] >= (x_min, y_min))
+            chosen = is_over.all(axis=1) & (bottom <= high[:, 2]) & (high[:, 2] <= top)
+            if not chosen.any():
+                continue
+            shelf = self._shelves[pad] = Shelf(
+                Mesh(mesh.triangles[chosen]), float(high[chosen, 2].max())
+            )
+            if settings.collision_method != "glitch" and settings.collision_radius > 0:
+                for cell in product(_metres(x_min, x_max), _metres(y_min, y_max)):
+                    self._shelves_by_metre.setdefault(cell, []).append(shelf)
+
+    def shelves_near(self, pose: Point) -> Sequence[Shelf]:
+        """Those that a step to this pose could have touched, if touches are judged."""
+        x, y, z = pose
+        shelves = self._shelves_by_metre.get((x // 1, y // 1))
+        return [shelf for shelf in shelves if abs(z - shelf.top) <= _NEAR_SHELF] if shelves else ()
 
     def top_under(self, pose: Point, clearance: float) -> float | None:
         """The height of the obstacle that the UAV is on, if it is on one."""
@@ -51,9 +92,19 @@ class Surfaces:
                     return pad
         return None
 
+    def landing_pad_at(self, pose: Point) -> Pad | None:
+        """`pad_at`, unless the UAV is beside or under that pad's shelf."""
+        pad = self.pad_at(pose)
+        shelf = self._shelves.get(pad) if pad else None
+        return None if shelf and pose[2] < shelf.top - 2 * _SUNKEN else pad
+
     def between(self, start: Point, end: Point) -> bool:
         """Whether the straight way from one point to another leads through an obstacle."""
         ends = [[(x, y, max(z, self._lowest))] for x, y, z in (start, end)]
         if self._mesh:
             return bool(self._mesh.nearest(*ends).distance[0] == 0)
         return bool(self._voxels and self._voxels.blocked(*ends)[0])
+
+
+def _metres(low: float, high: float) -> range:
+    return range(floor(low - _NEAR_SHELF), floor(high + _NEAR_SHELF) + 1)
