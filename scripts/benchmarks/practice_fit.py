@@ -129,11 +129,12 @@ def fit(flights: dict[str, Any], names: list[str], fields: tuple[str, ...]) -> d
 
     def misses(values: Floats) -> Floats:
         airframe = Airframe(flip_speed=1e3, **dict(zip(fields, values.tolist(), strict=True)))
-        return np.concatenate([replay(name, flights[name], airframe).misses for name in names])
+        flown = [replay(name, flights[name], airframe).misses for name in names]
+        return np.vstack(flown).ravel()
 
     start = [getattr(Airframe(), field) for field in fields]
     best = least_squares(
-        lambda x: misses(x).ravel(),
+        misses,
         start,
         bounds=(0, np.inf),
         diff_step=1e-3,

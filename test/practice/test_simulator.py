@@ -1,6 +1,7 @@
 """UAVs, walls, batteries, cameras and the AGV, against the generator's account of an arena."""
 
 import math
+from collections import deque
 from dataclasses import astuple
 
 import numpy as np
@@ -8,6 +9,10 @@ import pytest
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.practice import Action, SwarmEnv
+from icuas26_evaluation.practice.scenario import Scenario
+from icuas26_evaluation.practice.simulation.shaping import Shaper
+from icuas26_evaluation.practice.simulation.simulator import PracticeSimulator
+from icuas26_evaluation.practice.simulation.world import SimulatedWorld
 from icuas26_evaluation.world.generation.generator import generate_arena
 from support.paths import REAL_DATA, REPO, needs_real_data
 
@@ -59,6 +64,25 @@ def test_no_commands_flip_a_uav_or_land_it_in_the_air(control, top_speed):
     assert [event.code for event in flight.run.events if event.code[0] in "BX"] == ["B2"]
 
 
+@pytest.mark.parametrize("control", ["position", "velocity"])
+def test_late_and_noisy_poses_never_stop_the_motors_in_the_air(control):
+    world, random = SimulatedWorld(Scenario.of("empty")), np.random.default_rng(0)
+    simulator, heights = PracticeSimulator(world, random), np.full(5, 20.0)
+    shaper = Shaper(5, control, world.scenario.simulator, simulator.setpoints)
+    poses = deque([world.spawns], maxlen=5)
+    climbs = random.normal(0, 1, (200, 5)) * random.choice([0.01, 0.1, 1], (200, 5))
+    for climb in [*np.ones((15, 5)), *climbs]:
+        heights += climb / 2
+        if control == "position":
+            shaper.command(np.column_stack([world.spawns[:, :2], heights]))
+        else:
+            shaper.command(np.outer(climb, (0, 0, 1)))
+        for _ in range(15):
+            assert shaper.shape(poses[0], np.zeros(5), 0.1)["mode"].all()
+            simulator.advance(0.1)
+            poses.append(simulator.poses[:, :3] + random.normal(0, 0.001, (5, 3)))
+
+
 def test_limits_that_the_firmware_cannot_fly_end_in_a_crash():
     flight = Flight("empty", "velocity", uav_speed=2)
     flight.hold(2, (0, 0, 1))
@@ -82,7 +106,7 @@ def test_a_uav_lands_and_takes_off_again(control, up, down):
     flight = Flight("empty", control)
     for _ in range(2):
         assert flight.hold(2, (0, 0, up))[-1].positions[0, 2] > 0.7
-        heights = [now.positions[0, 2] for now in flight.hold(13, (0, 0, down)) if now.resting[0]]
+        heights = [now.positions[0, 2] for now in flight.hold(14, (0, 0, down)) if now.resting[0]]
         assert (min(heights), max(heights)) == pytest.approx((0.015, 0.015))
 
 

@@ -5,8 +5,8 @@ control the reference's place is streamed, and under velocity control its veloci
 firmware wants a height, which is chosen so that its height loop climbs at the reference's rate and
 does not overshoot.
 
-A UAV takes off when it is told to climb. One that stays above its reference is pressed down harder
-and harder. If it does not sink even then, it stands on something, and its motors are stopped.
+A UAV takes off when it is told to climb. One that is told to descend, and stays still, is pressed
+down harder and harder. If it does not sink even then, it stands on something, and its motors stop.
 Only poses are needed, so the same code flies the simulator and real UAVs.
 """
 
@@ -45,8 +45,9 @@ _LIFT_OFF = 0.02
 """A resting UAV takes off when it is told to be this much higher, or to climb this fast."""
 _LEASH = 0.5
 """How far the height may run ahead of a UAV that is held back."""
-_SINKING = 0.01
-_PRESSING_TIME = 0.6
+_STILL = 0.01
+_PRESSING_TIME = 0.95
+"""Long enough for a UAV in the air to sink, even if its poses are half a second late."""
 
 REFERENCE = np.dtype(
     [
@@ -108,13 +109,12 @@ def _height(reference: Record, climb: float, seconds: float) -> float:
     reference.height = z + clipped(reference.height + climb * seconds - z, _LEASH)
     lead = (climb - HEIGHT_INTEGRAL_GAIN * reference.height_integral) / POSITION_GAIN
     reference.height_integral += lead * seconds
-    is_held_up = _told_to_climb(reference) < 0 and reference.height < z - _SINKING
-    if not is_held_up or z < reference.pressed_at - _SINKING:
-        reference.pressed_for, reference.pressed_at = 0.0, z
-    else:
+    is_held_up = _told_to_climb(reference) < 0 and reference.height < z - _STILL
+    if is_held_up and abs(z - reference.pressed_at) < _STILL:
         reference.pressed_for += seconds
-        reference.pressed_at = max(reference.pressed_at, z)
-    return float(reference.height - climb * seconds / 2 + lead - reference.pressed_for**2)
+    else:
+        reference.pressed_for, reference.pressed_at = 0.0, z
+    return float(reference.height - climb * seconds / 2 + lead - reference.pressed_for**2 / 2)
 
 
 @subroutine

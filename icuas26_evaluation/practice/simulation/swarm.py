@@ -83,8 +83,9 @@ class SimulatedSwarm:
         )
 
     def _resting(self) -> Bools:
-        is_off: Bools = self._simulator.setpoints["mode"] == Mode.OFF.value
-        return is_off & (self._uavs["damage"] == 0)
+        is_off = self._simulator.setpoints["mode"] == Mode.OFF.value
+        resting: Bools = is_off & (self._uavs["damage"] == 0)
+        return resting
 
     def _put_poses(self, rows: Floats) -> None:
         rows[:, Column.ARRIVAL] = self._simulator.time

@@ -12,8 +12,8 @@ from icuas26_evaluation.practice.algorithms.relay.search import MarkerEstimate
 from icuas26_evaluation.practice.interface import Briefing
 
 _CRUISE_SPEED = 1.2
-_FIRMWARE_LAG = 0.35
-"""Seconds that a UAV takes to reach a velocity."""
+FIRMWARE_LAG = 0.5
+"""Seconds that a UAV takes to reach a velocity. It is steered from where it will be by then."""
 _LANDING_SPEED = 0.5
 _WAYPOINT_RADIUS = 0.65
 _GOAL_RADIUS = 0.04
@@ -86,7 +86,7 @@ class UavController:
         self._roadmap = roadmap
         self._height = min(roadmap.height, roadmap.top - max(_LANES)) + _LANES[uav % len(_LANES)]
         simulator = briefing.simulator
-        self.gain = 0.42 / (_FIRMWARE_LAG + simulator.uav_lag + briefing.step_time / 2)
+        self.gain = min(0.3 / (simulator.uav_lag + briefing.step_time / 2), 1.0)
         """How fast a distance may shrink, per second, with no overshoot."""
         self.speed = min(
             _CRUISE_SPEED, simulator.uav_speed, 0.8 * simulator.uav_acceleration, 2 * self.gain

@@ -10,6 +10,7 @@ import numpy as np
 
 from icuas26_evaluation.common.arrays import Bools, Floats
 from icuas26_evaluation.practice.algorithms.relay.controller import (
+    FIRMWARE_LAG,
     UavController,
     UavPhase,
     avoid_collisions,
@@ -67,12 +68,13 @@ class Relay(Algorithm):
             reports = self._markers.new_reports()
         self._agv_before = observation.agv
 
+        ahead = positions + observation.velocities * (FIRMWARE_LAG, FIRMWARE_LAG, 0)
         commands = np.zeros((len(positions), 4))
         for uav, controller in enumerate(self._shifts.controllers):
             if controller.flying:
-                commands[uav, :3] = controller.velocity(positions[uav], observation.resting[uav])
+                commands[uav, :3] = controller.velocity(ahead[uav], observation.resting[uav])
                 commands[uav, 3] = controller.yaw
-        avoid_collisions(self._shifts.controllers, self._roadmap, positions, commands[:, :3])
+        avoid_collisions(self._shifts.controllers, self._roadmap, ahead, commands[:, :3])
         if not (self._shifts.ending and observation.resting.all()):
             self._busy_at = time
         return Action(commands, reports, done=time > self._busy_at + _DONE_DELAY)
