@@ -19,6 +19,7 @@ from icuas26_evaluation.sources.ros import wire
 from icuas26_evaluation.sources.ros.topics import MISSION_DONE, REPORTS, Role
 
 _DEPTH = 5000  # Fast DDS's own limit for one reader
+_FLOOD = 200  # messages in one tick; a burst with every marker's report has 28, in two copies
 
 
 class TeamInput(NamedTuple):
@@ -39,6 +40,11 @@ class Announcements:
         self._started = time.monotonic() - _age_of_process()
         self._done_waiting = False
         self._stale_noticed = False
+
+    @property
+    def flooded(self) -> bool:
+        """Whether the team sent far too much, when we last looked."""
+        return self._reports.last_count + self._done.last_count > _FLOOD
 
     def take(self, behind: float) -> TeamInput:
         """For a tick that lies this many seconds back, or 0 for the present.
@@ -74,6 +80,7 @@ class _AnyQosInbox:
         self._latched: dict[ReliabilityPolicy, Inbox] = {}
         self._early_but_new: set[int] = set()
         self._held: list[Stamped] = []
+        self.last_count = 0
 
     def take(self, earliest: float, latest: float) -> tuple[list[Stamped], list[Stamped]]:
         """This run's messages up to `latest`, and the stale: latched, and from before `earliest`.
@@ -94,6 +101,7 @@ class _AnyQosInbox:
         latched = _take_all(*self._latched.values())
         # A volatile subscription gets only what is sent while it exists, whatever the stamp says.
         new = _take_all(*self._volatile)
+        self.last_count = len(new)
         if len(self._early_but_new) < MAX_REMEMBERED:
             self._early_but_new.update(stamp for stamp, _ in new if stamp < earliest)
         stale = []

@@ -18,6 +18,9 @@ from icuas26_evaluation.nodes.display.visualization_shapes import point
 from icuas26_evaluation.settings import Settings
 
 _CALL_TIMEOUT = 2.0  # seconds
+_PATIENCE_IN_FLOOD = (
+    15  # times as long: a flood overruns our socket, and DDS resends only every 3 s
+)
 
 
 class EdgesClient:
@@ -51,7 +54,7 @@ class EdgesClient:
         self._pending: Future | None = None
         self._ticks_waited = 0
 
-    def ask(self, base: Point, known: list[Point]) -> bool:
+    def ask(self, base: Point, known: list[Point], *, flooded: bool) -> bool:
         """Call the service. False once an answer is overdue, so that this tick goes without one.
 
         Until then the tick is only late, since the evaluator keeps what it is made of.
@@ -61,13 +64,14 @@ class EdgesClient:
         if not self._pending and self._client.service_is_ready():
             self._call(base, known)
         self._ticks_waited += 1
-        if self._ticks_waited % self._timeout_ticks == 0:
+        timeout = self._timeout_ticks * (_PATIENCE_IN_FLOOD if flooded else 1)
+        if self._ticks_waited % timeout == 0:
             if self._pending:
                 self._client.remove_pending_request(self._pending)
             self._pending, self._client = None, self._public
             # The evaluator may still act on the call, and leave the state that we recorded.
             self._session = uuid.uuid4().hex
-        return self.answered and not self.mismatch and self._ticks_waited < self._timeout_ticks
+        return self.answered and not self.mismatch and self._ticks_waited < timeout
 
     def _call(self, base: Point, known: list[Point]) -> None:
         request = ComputeEdges.Request(

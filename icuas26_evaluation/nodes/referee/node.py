@@ -147,7 +147,8 @@ class EvalNode:
                     say(f"Warning: {note}")
 
     def _on_timer(self) -> None:
-        if not self._edges.ask(self._base, self.logger.known_positions()):
+        known, flooded = self.logger.known_positions(), self._announcements.flooded
+        if not self._edges.ask(self._base, known, flooded=flooded):
             self._step(None)
 
     def _on_snapshot(self, snapshot: Snapshot) -> None:
