@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from numbers import Integral
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.files import MEGABYTE, read_text
@@ -19,6 +20,9 @@ from icuas26_evaluation.settings.parameter import MAX_COORDINATE
 from icuas26_evaluation.world.files import WorldFiles, find_world_files
 from icuas26_evaluation.world.packages import package_of, search_packages
 
+if TYPE_CHECKING:
+    from icuas26_evaluation.world.generation.missions import ArenaRecipe
+
 SpawnList = tuple[tuple[float, float], ...]
 
 
@@ -29,8 +33,8 @@ class Scenario:
     settings: Settings
     simulator: SimulatorSettings
     scoring: Scoring
-    world: WorldFiles | int
-    """A world's files, or the seed of a generated arena."""
+    world: "WorldFiles | ArenaRecipe | int"
+    """A world's files, a suite's arena, or the seed of an arena of pillars."""
     spawn_list: SpawnList
     """Empty for a world that has none."""
 
@@ -50,7 +54,7 @@ class Scenario:
         settings, simulator = parse_settings([*given, RawSetting("world", name, "world")])
         scoring = read_scoring(settings.scoring_file)
         if not isinstance(world, str):
-            from icuas26_evaluation.world.generation.generator import SPAWNS
+            from icuas26_evaluation.world.generation.arena import SPAWNS
 
             return cls(settings, simulator, scoring, int(world), SPAWNS)
         files = find_world_files(settings)
@@ -83,13 +87,14 @@ def _spawn(line: str, place: str) -> tuple[float, float]:
 
 
 @lru_cache(maxsize=4)
-def _generated_files(seed: int, size: int, name: str) -> WorldFiles:
+def _generated_files(recipe: "ArenaRecipe | int", size: int, name: str) -> WorldFiles:
     from icuas26_evaluation.world.generation.arena_files import arena_files, write_files
     from icuas26_evaluation.world.generation.generator import generate_arena
 
+    arena = generate_arena(recipe, size) if isinstance(recipe, int) else recipe.build()
     with tempfile.TemporaryDirectory() as folder:
         package = Path(folder)
-        contents = arena_files(generate_arena(seed, size), name, package / "worlds", package)
+        contents = arena_files(arena, name, package / "worlds", package)
         write_files(contents, overwrite=False)
         found = find_world_files(Settings(world=name, competition_dir=folder))
     files = {role: replace(file, path=Path(file.path).name) for role, file in found.files.items()}

@@ -22,6 +22,7 @@ _RANGES = {
     "infraction_factor": (0, 1),
     "reference_time": (1, 86400),
     "best_runs": (1, 1000),
+    "share_time": (1, 86400),
 }
 
 

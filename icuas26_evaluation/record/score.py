@@ -8,8 +8,6 @@ from icuas26_evaluation.record.tally import MarkerFigures, MissionFigures
 
 ONE_BATTERY = 600.0
 """Seconds. A run on its own is scored against this mission time."""
-SHORTEST_SHARE = 60.0
-"""The connected share is of at least this many seconds, so that a hop earns next to nothing."""
 
 
 @dataclass(frozen=True)
@@ -23,9 +21,12 @@ class Scoring:
     infraction_factor: float = 0.9
     reference_time: float | None = None
     best_runs: int = 3
+    share_time: float = 60.0
+    """The connected share is of at least this many seconds, so a hop earns next to nothing."""
 
     def __post_init__(self) -> None:
-        if not (self.error_decay >= 0 and 0 <= self.infraction_factor <= 1 and self.best_runs > 0):
+        are_positive = self.best_runs > 0 and self.share_time > 0
+        if not (self.error_decay >= 0 and 0 <= self.infraction_factor <= 1 and are_positive):
             raise MalformedError(": a value is out of range")
 
 
@@ -69,8 +70,9 @@ def score(
     targets = len(markers.targets_found) + len(markers.targets_missed)
     errors = [abs(find.error or 0.0) for find in markers.targets_found]
     precision = sum(exp(-scoring.error_decay * error) for error in errors)
+    connected = connected_share(mission, scoring.share_time)
     items = (
-        _item("Connected share", connected_share(mission), scoring.connectivity_points),
+        _item("Connected share", connected, scoring.connectivity_points),
         _item("Mission time", mission.mission_time / reference, scoring.mission_time_points),
         _item("Targets, by precision", precision / max(targets, 1), scoring.target_points),
     )
@@ -88,13 +90,13 @@ def score(
     )
 
 
-def connected_share(mission: MissionFigures) -> float:
+def connected_share(mission: MissionFigures, shortest: float) -> float:
     """Of the mission's whole span, so that hiding in the base during an outage gains nothing.
 
     Waiting there while connected must gain nothing either, so the share of the time out caps it.
     """
-    of_span = mission.connected_in_span / max(mission.span, SHORTEST_SHARE)
-    return min(of_span, mission.connected_time / max(mission.time_out, SHORTEST_SHARE))
+    of_span = mission.connected_in_span / max(mission.span, shortest)
+    return min(of_span, mission.connected_time / max(mission.time_out, shortest))
 
 
 def _item(name: str, share: float, points: float) -> ScoreItem:

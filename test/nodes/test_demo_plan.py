@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from icuas26_evaluation.nodes.demo_plan import DONE_AT, DURATION, SEED, DemoPlan
-from icuas26_evaluation.world.generation.generator import SPAWNS
+from icuas26_evaluation.world.generation.arena import SPAWNS
 from support.flights import Flight
 from support.script import STEP
 

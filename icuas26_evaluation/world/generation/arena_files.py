@@ -5,7 +5,7 @@ from pathlib import Path
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.files import writing
-from icuas26_evaluation.world.generation.generator import BASE, SPAWNS, GeneratedArena
+from icuas26_evaluation.world.generation.arena import BASE, SPAWNS, GeneratedArena
 from icuas26_evaluation.world.maps.mesh_file import stl_bytes
 from icuas26_evaluation.world.maps.octomap_file import map_bytes
 
@@ -19,7 +19,7 @@ _GAZEBO_SYSTEMS = {
 }
 
 _WORLD = """<?xml version="1.0"?>
-<!-- An arena of pillars from scripts/generate_world.py: seed {seed}, size {size}. -->
+<!-- {description} -->
 <sdf version="1.9">
   <world name="{name}_world">
     <gravity>0 0 -9.80665</gravity>
@@ -134,8 +134,8 @@ def _world_sdf(arena: GeneratedArena, name: str) -> str:
         )
     return _WORLD.format(
         name=name,
-        seed=arena.seed,
-        size=arena.size,
+        description=arena.description,
+        size=round(arena.area.x_max - arena.area.x_min),
         systems="\n".join(systems),
         markers="\n".join(markers),
     )

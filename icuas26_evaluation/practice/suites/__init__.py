@@ -1,0 +1,58 @@
+"""The named benchmark suites. They are frozen: any change to one needs a new name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.practice.scenario import Scenario
+from icuas26_evaluation.practice.settings import parse_settings
+from icuas26_evaluation.record.score import Scoring
+from icuas26_evaluation.settings.layers import RawSetting, from_mapping
+from icuas26_evaluation.world.generation.families import Family
+from icuas26_evaluation.world.generation.missions import COMM_RANGE, ArenaRecipe
+
+SWARM_SIZES = (6, 3, 5, 8, 12, 20)
+TEST_SEEDS = range(len(Family) * len(SWARM_SIZES))
+"""Each family with each size of swarm."""
+QUICK_SEEDS = TEST_SEEDS[: len(Family)]
+TRAINING_SEEDS = range(1000, 2**31)
+TIME_LIMIT = 900.0
+SCORING = Scoring(reference_time=TIME_LIMIT, share_time=TIME_LIMIT)
+"""The competition's weights. Only time that was really held earns points, so a hop earns none."""
+
+_SETTINGS = {
+    "comm_range": COMM_RANGE,
+    "ceiling": 3.0,
+    "mission_timeout": TIME_LIMIT,
+    "start_timeout": 60.0,
+    "drain_time": 540.0,  # shorter than an episode, so that UAVs must take turns
+    "charge_time": 540.0,
+}
+
+
+@dataclass(frozen=True)
+class Suite:
+    """A seed decides a scenario: its family, its swarm's size and its arena."""
+
+    name: str
+
+    def scenario(
+        self, seed: int, given: Sequence[RawSetting] = (), family: Family | None = None
+    ) -> Scenario:
+        """`given` settings override the suite's. A given `num_robots` gets an arena of its size."""
+        if seed not in TEST_SEEDS and seed not in TRAINING_SEEDS:
+            seeds = (
+                f"0 to {TEST_SEEDS[-1]} are for testing, and {TRAINING_SEEDS[0]} up for training"
+            )
+            raise InputError(f"{self.name} has no seed {seed}: {seeds}")
+        size, kind = divmod(seed % len(TEST_SEEDS), len(Family))
+        own = from_mapping({**_SETTINGS, "num_robots": SWARM_SIZES[size]}, self.name)
+        settings, simulator = parse_settings([*own, *given])
+        count = settings.num_robots
+        hops = max(min(count, (count + 1) // 2 + 2), 3)
+        recipe = ArenaRecipe(family or list(Family)[kind], seed, hops)
+        settings = replace(settings, world=f"{recipe.family}_{count}_{seed}")
+        return Scenario(settings, simulator, SCORING, recipe, spawn_list=())
+
+
+SUITES = {suite.name: suite for suite in (Suite("central-v1"),)}
