@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from scipy.sparse import csgraph
-from support.idlers import IDLERS
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.geometry.mesh import Mesh
@@ -15,6 +14,7 @@ from icuas26_evaluation.practice.playing import play_scenario
 from icuas26_evaluation.practice.simulation.simulator import PracticeSimulator
 from icuas26_evaluation.practice.simulation.world import SimulatedWorld
 from icuas26_evaluation.practice.suites import SUITES, TEST_SEEDS, TRAINING_SEEDS
+from support.idlers import IDLERS
 
 CENTRAL = SUITES["central-v1"]
 
