@@ -23,18 +23,17 @@ land = node.create_client(Land, "/all/land")
 targets = node.create_publisher(TargetInfo, "/target_found", 10)
 done = node.create_publisher(Bool, "/mission_done", 10)
 poses: dict[str, PoseStamped] = {}
-reported: set[int] = set()
+sightings: dict[str, ArucoMarkers] = {}
 
 
 def report(uav: str, seen: ArucoMarkers) -> None:
+    at, turn = poses[uav].pose.position, poses[uav].pose.orientation
+    body = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w])
     for marker_id, marker in zip(seen.marker_ids, seen.poses, strict=True):
-        if uav in poses and marker_id not in reported:
-            at, turn, ray = poses[uav].pose.position, poses[uav].pose.orientation, marker.position
-            body = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w])
-            x, y, z = body.apply([ray.z, -ray.x, -ray.y]).tolist()  # the camera's z is ahead
-            place = Point(x=at.x + x, y=at.y + y, z=at.z + z)
-            targets.publish(TargetInfo(id=marker_id, location=place))
-            reported.add(marker_id)
+        ray = marker.position
+        x, y, z = body.apply([ray.z, -ray.x, -ray.y]).tolist()  # the camera's z is ahead
+        place = Point(x=at.x + x, y=at.y + y, z=at.z + z)
+        targets.publish(TargetInfo(id=marker_id, location=place))
 
 
 def mission() -> Iterator[float]:
@@ -46,8 +45,12 @@ def mission() -> Iterator[float]:
     takeoff.call_async(Takeoff.Request(height=1.5, duration=Duration(sec=3)))
     yield 4
     for _ in range(4):
-        go_to.call_async(GoTo.Request(relative=True, yaw=math.pi / 2, duration=Duration(sec=4)))
-        yield 4.5
+        go_to.call_async(GoTo.Request(relative=True, yaw=math.pi / 2, duration=Duration(sec=3)))
+        yield 4
+        sightings.clear()  # one taken in a turn would not match the pose
+        yield 1
+        for uav, seen in sightings.items():
+            report(uav, seen)
     land.call_async(Land.Request(height=0.02, duration=Duration(sec=4)))
     yield 5
     done.publish(Bool(data=True))
@@ -56,7 +59,8 @@ def mission() -> Iterator[float]:
 
 for name in uavs:
     node.create_subscription(PoseStamped, f"/{name}/pose", partial(poses.__setitem__, name), 1)
-    node.create_subscription(ArucoMarkers, f"/{name}/aruco_markers", partial(report, name), 1)
+    keep = partial(sightings.__setitem__, name)
+    node.create_subscription(ArucoMarkers, f"/{name}/aruco_markers", keep, 1)
 for seconds in mission():
     end = node.get_clock().now().nanoseconds + seconds * 1e9
     while node.get_clock().now().nanoseconds < end:

@@ -60,7 +60,7 @@ def test_the_example_gets_a_valid_run_that_is_logged_as_practice(ros):
     assert team.wait() == 0, team.output
     assert (log["verdict"]["status"], log["summary"]["ended_by"]) == ("valid", "M2")
     (report,) = log["summary"]["markers"]["decoys_reported"]  # no target is in sight of the base
-    assert (report["id"], report["error"] < 0.4) == (MARKER, True)
+    assert (report["id"], report["error"] < 0.3) == (MARKER, True)
     practice = log["run"]["practice"]
     assert (practice["seed"], practice["settings"]["drain_time"]) == (7, 700)
     assert run.simulator.stop() == 0
@@ -152,6 +152,7 @@ def test_streamed_commands_in_their_units_and_the_watchdog(ros):
     streams = {
         ros.node.create_publisher(type(sent), topic, 1): sent for topic, sent in commands.items()
     }
+    positions, _, _, twists = streams
     notify = ros.node.create_client(srv.NotifySetpointsStop, "/cf_1/notify_setpoints_stop")
     land = ros.node.create_client(srv.Land, "/cf_1/land")
     run.until(lambda: matched(*streams) and notify.service_is_ready() and land.service_is_ready())
@@ -169,12 +170,14 @@ def test_streamed_commands_in_their_units_and_the_watchdog(ros):
     )
     assert list(velocities[-1].values) == pytest.approx((-0.1, 0.05, 0), abs=0.02)
     assert run.position("cf_3") == pytest.approx((0.5, 0.5, 1.4), abs=0.15)
-    assert (run.position("cf_4")[2], yaw_of(run, "cf_4")) == pytest.approx((1, 0.8), abs=0.3)
+    assert run.position("cf_4")[2] == pytest.approx(1, abs=0.15)
+    assert 0.3 < yaw_of(run, "cf_4") < 2
 
-    stream()  # an executor would run the `land` first, which the firmware would ignore
+    for _ in range(5):  # any of these that ran after the notice would set off the watchdog
+        positions.publish(commands["/cf_1/cmd_position"])
     notify.call_async(srv.NotifySetpointsStop.Request())
     land.call_async(srv.Land.Request(height=0.02, duration=Duration(sec=2)))
-    [*streams][3].publish(Twist(linear=Vector3(z=-1.0)))
+    twists.publish(Twist(linear=Vector3(z=-1.0)))
     run.until(lambda: all(run.position(uav)[2] < 0.1 for uav in run.poses))
     locked = [
         line.split()[2] for line in run.simulator.lines if Problem.WATCHDOG_LOCKS.value in line

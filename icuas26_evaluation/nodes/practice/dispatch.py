@@ -1,8 +1,8 @@
 """Running a node's callbacks by polling, in the order in which their messages were sent.
 
-An executor takes topics before services, and each kind in the order of creation, so it could run a
-`land` before the `notify_setpoints_stop` that was sent first. It also builds its wait set anew for
-each message, from 17 services and topics for every UAV.
+An executor takes one message from each topic and service in turn, so a waiting setpoint could undo
+the `notify_setpoints_stop` that was sent after it. It also builds its wait set anew for each
+message, from 19 services and topics for every UAV.
 """
 
 from collections.abc import Callable, Iterator
