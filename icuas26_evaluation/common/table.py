@@ -97,18 +97,20 @@ def parse_table(
     first_of: Sequence[str] = (),
     aliases: Mapping[str, str] | None = None,
     needs_header: bool = True,
+    unit: str = "",
 ) -> Table:
     """Cells are finite numbers, except in `text` columns. A gap in a `sparse` column is NaN.
 
     `first_of` are optional names for one thing, and only the first that the table has is read.
     `aliases` give a column that the table lacks by another name, the likeliest first.
+    `unit` follows the required columns where a message asks for them.
     """
     decode_text(data, source)
     try:
         _check_length(data)
         head = list(islice(_lines(data), MAX_TITLE_LINES))
         separator, above, header = _find_header(
-            head, required, optional, aliases or {}, needs_header
+            head, required, optional, aliases or {}, needs_header, unit
         )
         data = _without_repeats(data, head[above - 1] if above and needs_header else "")
         unread = [name for name in first_of if _key(name) in header][1:]
@@ -197,6 +199,7 @@ def _find_header(
     optional: Sequence[str],
     aliases: Mapping[str, str],
     needed: bool,
+    unit: str,
 ) -> tuple[str, int, tuple[str, ...]]:
     """The separator, the number of lines above the first row, and the columns' keys.
 
@@ -217,7 +220,7 @@ def _find_header(
             if twice := [key for key in known if keys.count(key) > 1]:
                 raise ValueError(f"line {number}: the column {twice[0]} is given twice")
             return separator, number, tuple(keys)
-    advice = f"needs a header with the columns {', '.join(required)}"
+    advice = f"needs a header with the columns {', '.join(required)}{unit}"
     first_rows = [] if needed else filled
     for (index, (number, line)), separator in product(enumerate(first_rows), _SEPARATORS):
         cells = _split(line, separator)

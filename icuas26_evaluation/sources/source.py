@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 from icuas26_evaluation.common.text import shortlist
-from icuas26_evaluation.edges.samples import Tick
+from icuas26_evaluation.edges.samples import Notice, Tick
 from icuas26_evaluation.record.events import Event
 from icuas26_evaluation.record.header import Header, Origin
 from icuas26_evaluation.record.score import Scoring
@@ -80,6 +80,8 @@ class PoseFile(ABC):
         self.choices: list[str] = []
         """What the reader decided on its own, such as the unit of the angles."""
         self._notes: list[str] = []
+        self._doubts: dict[Notice, float] = {}
+        """By the rows' time at which each arises. As notices, they stay in a recording."""
         self._ticker: Ticker | None = None
 
     @abstractmethod
@@ -92,7 +94,7 @@ class PoseFile(ABC):
 
     def ticks(self, settings: Settings) -> Iterator[Tick]:
         """The ticks that a live referee with these settings would have had."""
-        self._ticker = Ticker(settings, list(self._routes(settings)))
+        self._ticker = Ticker(settings, list(self._routes(settings)), self._doubts)
         return self._ticker.ticks(self._rows())
 
     @property

@@ -83,9 +83,12 @@ class RecorderGap(NamedTuple):
 
 
 class Ticker:
-    """`routes` are by the rows' topic numbers."""
+    """`routes` are by the rows' topic numbers. `doubts` are due at these times of the rows."""
 
-    def __init__(self, settings: Settings, routes: list[TopicRoute]) -> None:
+    def __init__(
+        self, settings: Settings, routes: list[TopicRoute], doubts: dict[Notice, float]
+    ) -> None:
+        self._doubts = dict(doubts)
         self._rate = settings.eval_rate
         # An agent's silence began up to a pose period before the blackout did.
         timeout = settings.timeout_threshold - _POSE_PERIOD
@@ -171,9 +174,16 @@ class Ticker:
             while self._number < number:
                 yield self._close()
             self._samples.append(samples[sample_start:sample_stop])
+            if self._doubts:
+                self._raise_doubts(rows["time"][row_stop - 1])
             while announcements and announcements[-1] < row_stop:
                 self._take_announcement(rows[announcements.pop()])
             self.rows_done, sample_start = done_before + row_stop, sample_stop
+
+    def _raise_doubts(self, row_time: float) -> None:
+        for notice in [notice for notice, due in self._doubts.items() if due <= row_time]:
+            self._notices += (notice,)
+            del self._doubts[notice]
 
     def _thinned(self, times: Floats) -> Bools:
         """Which messages of the clock to keep: the first in each fiftieth of a second."""
@@ -189,7 +199,7 @@ class Ticker:
         elif kind == NonSample.MISSION_DONE:
             self._mission_done |= bool(x)
         elif not self._stale_noticed:
-            self._notices, self._stale_noticed = (Notice.STALE_MESSAGE,), True
+            self._notices, self._stale_noticed = (*self._notices, Notice.STALE_MESSAGE), True
 
     def _close(self) -> Tick:
         time, parts = self._number / self._rate, self._samples

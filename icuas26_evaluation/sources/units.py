@@ -4,17 +4,19 @@ A wreck's estimate also does impossible things, so each test asks for a sign tha
 give, such as holding its height.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats
 
-_OFF_THE_FLOOR = 0.3  # m; a real floor reads up to 0.23 m off
-_STEP = 0.5  # s
-_FASTEST_CLIMB = 15.0  # m/s
-_LOWEST_HOVER = 25.0  # 25 cm, read as metres
+_OFF_THE_FLOOR = 0.25  # m; a real floor reads up to 0.23 m off
+STEP = 0.5
+"""Seconds between the poses that show the unit of length."""
+_FASTEST = (40.0, 40.0, 15.0)  # m/s, the last upwards
+_LOWEST_HOVER = 15.0  # 15 cm, read as metres
+_CEILING = 150.0  # m
 _LONGEST_PERIOD = 5.0  # s between poses
 _SPARSE_PERIOD = 0.3
 _CREEPING = 0.02  # m/s, which is 20 m/s if the times are milliseconds
@@ -29,33 +31,39 @@ class Track(NamedTuple):
     times: Floats
     positions: Floats
 
-    def heights(self) -> Floats:
-        """The first in each half second that has one."""
-        return self.positions[:, 2].take(np.unique(self.times // _STEP, return_index=True)[1])
+    def thinned(self, step: float) -> "Track":
+        """The first pose in each `step` seconds that have one."""
+        rows = np.unique(self.times // step, return_index=True)[1]
+        return Track(self.times[rows], self.positions[rows])
+
+    def velocities(self) -> Floats:
+        return np.asarray(np.diff(self.positions, axis=0) / np.diff(self.times)[:, None])
 
 
 def check_units(tracks: Sequence[Track]) -> None:
     """Raises ValueError with the likely cause and the remedy."""
-    if _is_too_slow(tracks) or _period(tracks[0]) >= _LONGEST_PERIOD:
+    busiest = max(tracks, key=lambda track: np.ptp(track.positions, 0).max())
+    if _is_too_slow(busiest) or _period(busiest) >= _LONGEST_PERIOD:
         raise ValueError(
-            f"its poses are {_period(tracks[0]):.3g} apart in t, as if that were milliseconds or "
+            f"its poses are {_period(busiest):.4g} apart in t, as if that were milliseconds or "
             "less; t must be in seconds, or its name must end in _ms, _us or _ns"
         )
     check_positions(tracks)
 
 
-def check_positions(tracks: Sequence[Track]) -> None:
-    """As `check_units`, for times that are known to be seconds."""
-    heights = [track.heights() for track in tracks]
+def check_positions(tracks: Sequence[Track], of: Callable[[Iterable[bool]], bool] = any) -> None:
+    """As `check_units`, for times in seconds. `of` says how many tracks must be too large."""
+    tracks = [track.thinned(STEP) for track in tracks if len(track.times)]
+    heights = [track.positions[:, 2] for track in tracks]
     if any(_flies_above(-z, _OFF_THE_FLOOR) for z in heights) and not any(map(_rises, heights)):
         raise ValueError(
             "its UAVs fly below the floor and never above it, as if z pointed down; give z up, "
             "with the floor at 0 (from north-east-down, swap x and y, and negate z)"
         )
-    if any(_climbs_too_fast(z) and _flies_above(z, _LOWEST_HOVER) for z in heights):
+    if tracks and of(map(_is_too_large, tracks)):
         raise ValueError(
-            "a UAV climbs faster than a drone can, as if the positions were millimetres or "
-            "centimetres; give metres"
+            "a UAV flies faster or higher than a drone does, as if the positions were millimetres "
+            "or centimetres; give metres, with the floor at 0"
         )
 
 
@@ -81,7 +89,7 @@ def slow_fall_times(track: Track) -> Iterator[float]:
         gravity, misfit = -2 * fit[0], np.abs(np.polyval(fit, seconds) - left[low]).max()
         if 0 < gravity < _SLOW_GRAVITY and misfit < _MISFIT * drop:
             from_rest = fit[2] + fit[1] ** 2 / (2 * gravity)  # the top of the parabola
-            if _CRASHING_DROP < from_rest < 1.5 * drop:
+            if _CRASHING_DROP < from_rest < 1.1 * drop:  # a braked descent seems to start higher
                 yield float(times[bottom])
 
 
@@ -90,28 +98,29 @@ def _period(track: Track) -> float:
     return float(np.median(steps)) if len(steps) else 0.0
 
 
-def _is_too_slow(tracks: Sequence[Track]) -> bool:
+def _is_too_slow(track: Track) -> bool:
     """Milliseconds look like rare poses of a UAV that gets far, but only ever creeps."""
-    for track in tracks:
-        if _period(track) > _SPARSE_PERIOD and np.ptp(track.positions, 0).max() > _OFF_THE_FLOOR:
-            times, rows = np.unique(track.times, return_index=True)
-            speeds = np.abs(np.diff(track.positions[rows], axis=0)).max(axis=1) / np.diff(times)
-            return bool(np.mean(speeds > _CREEPING) < 0.001)  # a few may be spikes
-    return False
+    if _period(track) <= _SPARSE_PERIOD or np.ptp(track.positions, 0).max() <= _OFF_THE_FLOOR:
+        return False
+    speeds = np.abs(track.thinned(_LONGEST_PERIOD).velocities()).max(axis=1, initial=0)
+    return np.count_nonzero(speeds > _CREEPING) < 0.001 * len(speeds)  # a few may be spikes
 
 
 def _rises(heights: Floats) -> bool:
     """Above the floor, and for longer than a spike."""
-    return np.count_nonzero(heights > _OFF_THE_FLOOR / 2) > 1
+    floor = np.clip(heights[:1], 0, _OFF_THE_FLOOR / 2)
+    return np.count_nonzero(heights > floor + _OFF_THE_FLOOR / 2) > 1
 
 
-def _climbs_too_fast(heights: Floats) -> bool:
-    """Twice in a row, which a jump of the estimate does not."""
-    fast = np.diff(heights) > _FASTEST_CLIMB * _STEP
-    return bool((fast[1:] & fast[:-1]).any())
+def _is_too_large(track: Track) -> bool:
+    """Too fast twice in a row, which a jump of the estimate is not, or too high for long."""
+    heights, velocities = track.positions[:, 2], track.velocities()
+    fast = np.column_stack([velocities > _FASTEST, velocities < -_FASTEST[0]])
+    is_high = np.count_nonzero(heights > _CEILING) > len(heights) / 5
+    return bool(is_high or (fast[1:] & fast[:-1]).any()) and _flies_above(heights, _LOWEST_HOVER)
 
 
 def _flies_above(heights: Floats, least: float) -> bool:
-    """Whether it keeps such a height for half a second. An estimate that runs away does not."""
-    steady = np.abs(np.diff(heights)) < heights[1:] / 10
-    return bool((steady & (heights[1:] > least)).any())
+    """Whether it stops at such a height for half a second. An estimate that runs away does not."""
+    loss = -np.diff(heights)
+    return bool(((loss >= 0) & (loss < heights[1:] / 10) & (heights[1:] > least)).any())

@@ -225,4 +225,4 @@ def test_any_team_name_is_kept_as_text_and_stays_in_the_folder(tmp_path, team):
     first, second = flight.write_logs(tmp_path), flight.write_logs(tmp_path)
     assert second.stem == first.stem + "_run2"
     assert document(first)["run"]["team"] == team
-    assert len(list(tmp_path.iterdir())) == 6
+    assert len(list(tmp_path.glob("log_*"))) == 6

@@ -43,10 +43,9 @@ def text(rows=ROWS, header=HEADER, separator=","):
 @pytest.fixture
 def opened(tmp_path):
     def opened(content, name="flight.csv", **settings):
+        settings = {"world": "empty", "clock": "wall"} | settings  # no note on the clock
         (tmp_path / name).write_text(content, newline="")
-        return open_source(
-            tmp_path / name, Request(None, {}, from_mapping({"world": "empty"} | settings, "test"))
-        )
+        return open_source(tmp_path / name, Request(None, {}, from_mapping(settings, "test")))
 
     return opened
 
@@ -67,7 +66,7 @@ def test_a_table_gives_the_run_that_a_bag_gives(tmp_path):
         text([(*row, 0, 0, 0, 1) for row in ROWS], (*HEADER, "qx", "qy", "qz", "qw"))
     )
     run, expected = (
-        judge(path, world="empty")
+        judge(path, world="empty", clock="wall")
         for path in (tmp_path / "flight.csv", bags.write_bag(tmp_path / "bag", messages()))
     )
     assert {"B1", "B2", "B3", "C2", "T1"} <= {event.code for event in run.events}
@@ -142,9 +141,8 @@ def test_euler_angles_become_quaternions(opened, names, scale):
         (at / 10, "cf_1", 0, 0, 1, *angles)
         for at, angles in enumerate((turns.as_euler("xyz") * scale).tolist())
     ]
-    heard = samples(
-        opened(text([*rows, (2, "cf_1", 0, 0, 0, np.pi * scale, 0, 0)], (*HEADER[:5], names)))
-    )[:-1]
+    parked, flipped = (-1, "cf_1", 0, 0, 1, 0, 0, 0), (2, "cf_1", 0, 0, 0, np.pi * scale, 0, 0)
+    heard = samples(opened(text([parked, *rows, flipped], (*HEADER[:5], names))))[1:-1]
     assert (Rotation.from_quat(heard[:, 6:]).inv() * turns).magnitude().max() < 1e-9
 
 
@@ -214,12 +212,13 @@ def test_a_hole_is_a_gap(opened):
     ("content", "settings", "cause"),
     [
         ("t,agent,x,y\n0,cf_1,0,0\n", {}, "no z found"),
-        ("t,x,y,z\n0,0,0,0\n", {}, "no agent found"),
-        ("t (ms),agent,x,y,z\n0,cf_1,0,0,0\n", {}, "no t found"),
+        (text([(at, at % 2, 0, 0) for at in range(9)], "txyz"), {}, "name them in a column agent"),
+        ("t (min),agent,x,y,z\n0,cf_1,0,0,0\n", {}, "no t found"),
+        ("t,x (mm),y (mm),z (mm)\n0,0,0,0\n", {}, "in metres"),
         ("t,agent,x,y,z\n", {}, "has no rows"),
         ("t,agent,x,y,z\n0,cf_1,0,,0\n", {}, "line 2, column y: the value is missing"),
         ("t,agent,x,y,z\n0,cf_1,0,0,0\n1,,0,0,0\n", {}, "line 3: the agent is missing"),
-        ("t,agent,x,y,z\n0,leader,0,0,0\n", {}, "'leader' is neither AGV nor"),
+        ("t,agent,x,y,z\n0,a.b,0,0,0\n", {}, "'a.b' is neither AGV nor"),
         ("t,agent,x,y,z\n0,AGV,0,0,0\n", {}, "has no pose of a UAV"),
         ("t,agent,x,y,z\n0,cf_1,0,0,0\n100,cf_1,0,0,0\n", {}, "must be in seconds"),
         ("t,agent,x,y,z,qx,qy,qz\n0,cf_1,0,0,0,0,0,0\n", {}, "no qw found"),
@@ -247,11 +246,132 @@ def test_a_hole_is_a_gap(opened):
         ),
         (text([(0, number, 0, 0, 0, 50) for number in range(251)]), {}, "over the limit of 250"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_what_is_unclear_is_refused_with_its_cause(opened, content, settings, cause):
     with pytest.raises(InputError, match=f"flight.csv: .*{cause}"):
         opened(content, **settings)
+
+
+def hop(rate=10, height=1.0):
+    """The time, x, y and z of a flight in the base."""
+    times = np.arange(0, 8, 1 / rate)
+    heights = 0.02 + height * np.interp(times, (1, 3, 5, 7), (0, 1, 1, 0))
+    return np.column_stack([times, 0.3 + times / 50, np.full_like(times, 0.2), heights])
+
+
+def with_columns(rows, *values):
+    return [(*row, *values) for row in rows.tolist()]
+
+
+TUM_ROWS = with_columns(hop(), 0, 0, 0, 1)
+EUROC = "#timestamp, p_RS_R_x [m], p_RS_R_y [m], p_RS_R_z [m], q_RS_w [], q_RS_x [], q_RS_y [], "
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", text(TUM_ROWS, ["t,px,py,pz,qx,qy,qz,qw"])),
+        (
+            "a.csv",
+            text(with_columns(hop() * (1e3, 1, 1, 1), 0, 0, 0), ["t (ms),x,y,z,roll,pitch,yaw"]),
+        ),
+        (
+            "a.txt",
+            text(TUM_ROWS, ["# ground truth\n# format: timestamp tx ty tz qx qy qz qw"], " "),
+        ),
+        ("a.txt", text(TUM_ROWS[1:], TUM_ROWS[0], " ")),
+        ("a.dat", text(TUM_ROWS, ["time p_x p_y p_z q_x q_y q_z q_w"], " ")),
+        ("a.tum", text(TUM_ROWS, ["# from a run"], " ")),
+        (
+            "data.csv",
+            text(
+                with_columns(np.add(hop(), (14e8, 0, 0, 0)) * (1e9, 1, 1, 1), 1, 0, 0, 0, 7),
+                [EUROC + "q_RS_z [], v_RS_R_x [m s^-1]"],
+            ),
+        ),
+    ],
+    ids=range(7),
+)
+def test_a_trajectory_of_one_drone(opened, name, content):
+    source = opened(content, name)
+    assert (source.settings.uavs, source.notes) == (("cf_1",), [])
+    np.testing.assert_allclose(samples(source)[:, [0, *range(3, 10)]], TUM_ROWS, atol=1e-5)
+
+
+def test_an_id_that_counts_the_rows_names_no_agent(opened):
+    rows = [(number, *row) for number, row in enumerate(hop(50).tolist())]
+    assert opened(text(rows, ["id,t,x,y,z"])).settings.uavs == ("cf_1",)
+
+
+def test_a_cameras_orientation_is_no_flip(opened):
+    source = opened(text(with_columns(hop(), 0.5, 0.5, 0.5, 0.5), ["t,x,y,z,qx,qy,qz,qw"]))
+    assert np.isnan(samples(source)[:, 6:]).all()
+    assert "flips were not checked" in source.notes[0]
+
+
+@pytest.mark.parametrize("height", [0.4, 3])
+@pytest.mark.parametrize(
+    ("rate", "scale", "remedy"),
+    [
+        (300, (1000, 1, 1, 1), "in seconds"),
+        (1000, (1000, 1, 1, 1), "in seconds"),
+        (10, (1, 1000, 1000, 1000), "give metres"),
+        (100, (1, 100, 100, 100), "give metres"),
+        (300, 1000, "give metres"),
+        (10, (1, 1, -1, -1), "z up"),
+    ],
+)
+def test_what_cannot_be_a_flight_is_refused(opened, rate, scale, remedy, height):
+    rows = hop(rate, height)
+    rows[:, 1:] += np.random.default_rng(rate).normal(0, 0.001, (len(rows), 3))
+    with pytest.raises(InputError, match=remedy):
+        opened(text((rows * scale).tolist(), "txyz"))
+
+
+@pytest.mark.parametrize("acceleration", [-20, 10])
+def test_an_estimate_that_runs_away_is_not_refused(opened, acceleration):
+    rows = hop() * (3, 1, 1, 1)
+    rows[:, 3] = acceleration / 2 * np.maximum(rows[:, 0] - 1, 0) ** 2
+    assert len(samples(opened(text(rows.tolist(), "txyz")))) == len(rows)
+
+
+@pytest.mark.parametrize(("parked", "flying"), [(2, 2), (0.9, 0.9), (0, 1.2)])
+def test_a_trim_in_degrees_is_not_taken_for_radians(opened, parked, flying):
+    rows = [(*row, 0, flying if row[3] > 0.1 else parked, 0) for row in hop().tolist()]
+    with pytest.raises(InputError, match="_deg"):
+        opened(text(rows, ["t,x,y,z,roll,pitch,yaw"]))
+
+
+@pytest.mark.parametrize(("name", "status"), [("cfA", "void"), ("scout", "review")])
+def test_a_uav_with_no_number_does_not_go_unseen(tmp_path, name, status):
+    (tmp_path / "a.csv").write_text(text().replace("cf_2", name))
+    assert judge(tmp_path / "a.csv", world="empty").verdict.status == status
+
+
+@pytest.mark.parametrize(
+    ("rate", "falls", "status"),
+    [(0.1, True, "review"), (0.3, True, "review"), (1, True, "void"), (0.3, False, "valid")],
+)
+def test_a_slow_simulators_drop_is_not_valid(tmp_path, rate, falls, status):
+    rows = hop(10 / rate, 1.5)
+    if falls:
+        late = rows[:, 0] > 5
+        rows[late, 3] = np.maximum(1.52 - 9.81 / 2 * (rows[late, 0] - 5) ** 2, 0.02)
+    (tmp_path / "a.csv").write_text(text((rows / (rate, 1, 1, 1)).tolist(), "txyz"))
+    verdict = judge(tmp_path / "a.csv", world="empty").verdict
+    assert verdict.status == status
+    assert any("add a column sim_time" in line for line in verdict.unchecked)
+
+
+def test_the_organisers_world_none_is_open_space(tmp_path):
+    (tmp_path / "a.csv").write_text(text(hop().tolist(), "txyz"))
+    run = judge(tmp_path / "a.csv", world="NONE")
+    assert (run.header.world, [event.code for event in run.events]) == ("NONE", ["B2", "B1"])
+
+
+def test_a_negative_battery_is_no_reading(opened):
+    assert BATTERY not in samples(opened(text(with_columns(hop(), -1), ["t,x,y,z,battery"])))[:, 1]
 
 
 def test_an_oversized_table_is_refused(tmp_path):

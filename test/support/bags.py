@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import yaml
+from rosbags import rosbag1
 from rosbags.interfaces import (
     Qos,
     QosDurability,
@@ -225,6 +226,19 @@ def write_bag(folder, messages, storage="db3", compression="none", latched=False
                 )
             writer.write(connections[topic], EPOCH_NS + round(time * 1e9), data)
     return folder
+
+
+def write_ros1_bag(path, messages, compression=None):
+    connections, writer = {}, rosbag1.Writer(path)
+    if compression:
+        writer.set_compression(writer.CompressionFormat[compression])
+    with writer:
+        for time, topic, message_type, data in sorted(messages, key=lambda sent: sent.time):
+            if topic not in connections:
+                connections[topic] = writer.add_connection(topic, message_type, typestore=STORE)
+            converted = STORE.cdr_to_ros1(data, message_type)
+            writer.write(connections[topic], EPOCH_NS + round(time * 1e9), converted)
+    return path
 
 
 def write_split_bag(folder, messages, parts, storage="db3", compression="none"):

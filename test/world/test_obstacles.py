@@ -224,11 +224,13 @@ def test_every_kind_of_body_is_solid_and_cuts_links(tmp_path, geometry, side, to
     ).tolist() == [True, False]
 
 
-def test_an_upright_plane_is_a_wall(tmp_path):
+def test_an_upright_plane_is_a_wall_whatever_its_size(tmp_path):
     plane = "<plane><normal>1 0 0</normal><size>2 2</size></plane>"
     world = load(hall_with(tmp_path, model(plane, own=AT, name="wall")))
     assert distance(world, (-2.6, -2, 1.5)) == pytest.approx(0.4)
+    assert distance(world, (-2.8, -4.5, 3.5)) == pytest.approx(0.2)
     assert world.voxels.blocked([(-4, -2, 1.5)], [(-2, -2, 1.5)])
+    assert world.voxels.blocked([(-4, -4.5, 3.5)], [(-2, -4.5, 3.5)])
 
 
 def test_a_prop_beside_an_arena_without_a_mesh_leaves_the_map_to_decide(tmp_path):
@@ -282,7 +284,7 @@ def test_many_round_shapes_get_fewer_facets_before_they_are_refused(tmp_path, mo
 
 def test_xml_that_only_gazebo_would_take_is_read(tmp_path):
     config = "<model><author>Jos\xe9 <a@b></author><sdf version='1.6'>a.sdf</sdf>"
-    config += "<!-- <sdf version='1.7'>b.sdf</sdf> -->"
+    config += "<!-- <sdf version='1.7'>b.sdf</sdf> --><sdf version='1.11'>b.sdf</sdf>"
     write(tmp_path / "worlds/post/model.config", f"{config}</model>".encode("cp1252"))
     write(tmp_path / "worlds/post/a.sdf", f"<sdf>{model(POST, own=AT, name='R & D')}</sdf>")
     write(tmp_path / "worlds/post/b.sdf", "<sdf/>")

@@ -5,21 +5,21 @@ those into rows of numbers, `ordering` sorts the rows by time, and `uavs` finds 
 """
 
 from collections.abc import Iterator
-from math import isnan
+from math import inf, isnan
 from pathlib import Path
 
 import numpy as np
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.text import shortlist
-from icuas26_evaluation.edges.messages import LARGEST_VALUE
-from icuas26_evaluation.edges.samples import POSE
-from icuas26_evaluation.settings.schema import MAX_UAVS, Settings, topic_of
+from icuas26_evaluation.edges.samples import BATTERY, CLOCK, POSE, Notice, Tick
+from icuas26_evaluation.settings.schema import Settings, topic_of
 from icuas26_evaluation.sources.bags.decoding import DELAY
 from icuas26_evaluation.sources.bags.files import find_files
 from icuas26_evaluation.sources.bags.ordering import OrderedRows, Spool
+from icuas26_evaluation.sources.bags.publishers import StreamWatch
 from icuas26_evaluation.sources.bags.storage import NotABagError, StorageFile
-from icuas26_evaluation.sources.bags.topics import READ_AS, BagTopic, TopicIndex
+from icuas26_evaluation.sources.bags.topics import READ_AS, UNDECODABLE, BagTopic, TopicIndex
 from icuas26_evaluation.sources.bags.uavs import find_uavs
 from icuas26_evaluation.sources.request import Window, empty_window_error
 from icuas26_evaluation.sources.ros.topics import (
@@ -30,12 +30,13 @@ from icuas26_evaluation.sources.ros.topics import (
     REPORTS,
     STATUSES,
     UAV_POSES,
+    misplaced_note,
     run_topics,
 )
 from icuas26_evaluation.sources.roster import Roster, body_name, owner_of_topic
 from icuas26_evaluation.sources.source import HeardFlight, PoseFile
 from icuas26_evaluation.sources.ticker import IGNORE, NonSample, Rows, TopicRoute
-from icuas26_evaluation.sources.units import Track, check_positions
+from icuas26_evaluation.sources.units import STEP, Track, check_positions
 
 _MODE_BY_BATTERY_ROLE = {BATTERIES: "sim", STATUSES: "hardware"}
 _DISCOVERY_TIME = 5.0  # s within which the recorder meets the publishers that were there before it
@@ -50,6 +51,7 @@ class Bag(PoseFile):
 
     def __init__(self, path: Path, settings: Settings, window: Window | None = None) -> None:
         super().__init__()
+        self._path, self._mixed_since = path, np.empty(0)
         self.files = find_files(path, self._notes)
         self._topics = topics = TopicIndex(settings)
         spool = Spool(topics)
@@ -66,11 +68,26 @@ class Bag(PoseFile):
             raise self._no_poses_error(path, settings)
         self.started_at, self.row_count, self.part = rows.started_at, rows.length, rows.part
         self.suggested_mode = self._mode_of_batteries()
-        if not self.suggested_mode:
-            self._check_units(path)
         self.heard_flights = self._heard_flights()
         self.choices += self._found.choices()
         self._add_notes()
+
+    def ticks(self, settings: Settings) -> Iterator[Tick]:
+        """Raises InputError if the poses are in other units."""
+        for topic in self._topics.recorded:
+            if topic.messages and (
+                note := misplaced_note(settings, topic.name, topic.message_type)
+            ):
+                self._notes.append(note)
+        mixed_since, tracks = self._survey(settings)
+        if mixed_since < inf:
+            self._doubts[Notice.MIXED_PUBLISHERS] = mixed_since
+        try:
+            # Beside batteries, one UAV's odd poses are no sign of another stack's units.
+            check_positions(tracks, all if self.suggested_mode else any)
+        except ValueError as error:
+            raise InputError(f"{self._path}: {error}") from error
+        return super().ticks(settings)
 
     def _read_file(self, file: Path, spool: Spool) -> None:
         try:
@@ -140,34 +157,37 @@ class Bag(PoseFile):
             sentences.append(f"To read the topics that look like poses, give one of: {options}.")
         return InputError(" ".join(sentences))
 
-    def _check_units(self, path: Path) -> None:
-        """A bag with batteries is not checked: it comes from a stack whose units are known."""
-        uav_of = np.full(len(self._topics) + 2, -1)
-        for topic in self._topics:
-            if topic.uav in self.uavs and self._has_poses_of(topic, topic.uav):
-                uav_of[topic.number] = self.uavs.index(topic.uav)
-        thinned = []
+    def _survey(self, settings: Settings) -> tuple[float, list[Track]]:
+        """When a stream first has two publishers, and a few poses a second of each UAV."""
+        routes = list(self._routes(settings))
+        streams = sorted({route for route in routes if route.kind in (POSE, BATTERY, CLOCK)})
+        places = {stream: place for place, stream in enumerate(streams)}
+        stream_of = np.array([places.get(route, len(streams)) for route in routes], np.int16)
+        watches = {stream: StreamWatch(stream.kind) for stream in streams}
+        poses = {TopicRoute(POSE, uav): [np.empty((0, 4))] for uav in range(settings.num_robots)}
         for rows in self._rows():
-            uavs = uav_of[rows["topic"]]
-            tenths = np.floor(rows["time"] * 10) * (MAX_UAVS + 1) + uavs
-            kept = np.unique(tenths, return_index=True)[1]
-            thinned.append(
-                np.column_stack([uavs[kept], rows["time"][kept], rows["values"][kept, :3]])
-            )
-        poses = np.concatenate(thinned)
-        poses = poses[(np.abs(poses[:, 2:]) < LARGEST_VALUE).all(axis=1)]
-        tracks = (poses[poses[:, 0] == uav] for uav in range(len(self.uavs)))
-        try:
-            check_positions([Track(track[:, 1], track[:, 2:]) for track in tracks])
-        except ValueError as error:
-            raise InputError(f"{path}: {error}") from error
+            owners = stream_of[rows["topic"]]
+            table = np.column_stack([rows["time"], rows["values"][:, :3]])
+            table = table.take(np.argsort(owners, kind="stable"), axis=0)
+            parts = np.split(table, np.cumsum(np.bincount(owners)))
+            for stream, part in zip(streams, parts, strict=False):
+                if len(part := watches[stream].add(part)) and stream in poses:
+                    poses[stream].append(part[np.diff(part[:, 0] // STEP, prepend=-inf) > 0])
+        tracks = [Track(track[:, 0], track[:, 1:]) for track in map(np.vstack, poses.values())]
+        mixed = {stream: watch.since for stream, watch in watches.items() if watch.since < inf}
+        self._mixed_since = np.array(
+            [inf if route.kind is POSE else mixed.get(route, inf) for route in routes]
+        )
+        return min(mixed.values(), default=inf), tracks
 
-    def _has_poses_of(self, topic: BagTopic, uav: str) -> bool:
+    def _has_poses_of(self, topic: BagTopic) -> bool:
         """Poses that came before their frame's transform count only if that one is static."""
-        frames = self._topics.frames
-        if topic.role is UAV_POSES and topic.uav == uav:
-            return not frames.has_parent(topic.frame) or frames.is_fixed(topic.frame)
-        return topic is self._found.poses.get(uav)
+        best, frames = self._found.poses.get(topic.uav), self._topics.frames
+        if not best or (topic.name, topic.role) != (best.name, best.role):
+            return False
+        if frames.has_parent(topic.frame):
+            return frames.is_fixed(topic.frame) or (topic is best and topic.has_framed_poses)
+        return topic is best or topic.role is UAV_POSES
 
     def _routes(self, settings: Settings) -> Iterator[TopicRoute]:
         """For undecodable messages, for each topic, and last for stale messages."""
@@ -187,7 +207,7 @@ class Bag(PoseFile):
                 yield IGNORE
             elif (topic.name, topic.role) in by_name:
                 yield by_name[topic.name, topic.role]
-            elif owner and self._has_poses_of(topic, topic.uav):
+            elif owner and self._has_poses_of(topic):
                 yield TopicRoute(*owner)
             else:
                 yield IGNORE
@@ -195,8 +215,8 @@ class Bag(PoseFile):
 
     def _rows(self) -> Iterator[Rows]:
         start, frames = self._ordered.start, self._topics.frames
-        pose_topics = (topic for topic in self._topics if topic.role is UAV_POSES)
-        unplaced = [topic for topic in pose_topics if frames.has_parent(topic.frame)]
+        late = (topic for topic in self._topics if frames.has_parent(topic.frame))
+        unplaced = [topic for topic in late if frames.is_fixed(topic.frame)]
         for rows in self._ordered:
             for topic in unplaced:
                 early = rows["topic"] == topic.number
@@ -204,6 +224,8 @@ class Bag(PoseFile):
                 rows["values"][early] = np.column_stack(placed.values)
             if rows["time"][0] - start <= _DISCOVERY_TIME:
                 rows["topic"][_stale_rows(rows, self._topics, start)] = len(self._topics) + 1
+            if Notice.MIXED_PUBLISHERS in self._doubts:  # so that it cannot drive the clock
+                rows["topic"][rows["time"] >= self._mixed_since[rows["topic"]]] = UNDECODABLE
             yield rows
 
 

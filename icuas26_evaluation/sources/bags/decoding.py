@@ -20,6 +20,7 @@ from icuas26_evaluation.sources.ros.topics import (
     FLIGHT_ID,
     FRAMED_POSES,
     MISSION_DONE,
+    STATIC_TRANSFORMS,
     UAV_POSES,
     Role,
 )
@@ -166,6 +167,10 @@ def _bodies(
     tree = topics.frames
     framed.sort(key=lambda group: int(group.indices[0]))
     of_tree = [group for group in framed if group.role in TREE_ROLES]
+    for group in of_tree:  # a static transform also holds for the messages before it
+        is_new = not any(tree.has_parent(transform.child) for transform in group.transforms)
+        if is_new and group.role is STATIC_TRANSFORMS:
+            tree.read(group.role, messages.payload(group.indices[0]))
     moving = {frame for group in of_tree for frame in tree.changed_by(group.transforms)}
     poses = [
         (group, pose)

@@ -16,7 +16,7 @@ from icuas26_evaluation.sources.bags.topics import TopicIndex
 _MESSAGES_AT_ONCE = 512
 _RENAMED = {"tf/msg/tfMessage": "tf2_msgs/msg/TFMessage"}
 # rosbags checks little, so damage shows as whatever it then trips over.
-_DAMAGE = (AssertionError, LookupError, ValueError, RuntimeError, EOFError, struct.error)
+_DAMAGE = (AssertionError, LookupError, ValueError, RuntimeError, EOFError, OSError, struct.error)
 _STORE = get_typestore(Stores.ROS2_HUMBLE)
 
 

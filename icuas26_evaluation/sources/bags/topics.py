@@ -21,7 +21,7 @@ from icuas26_evaluation.sources.ros.topics import (
     Role,
     topic_pattern,
 )
-from icuas26_evaluation.sources.roster import owner_of_topic
+from icuas26_evaluation.sources.roster import DRONE, owner_of_topic
 from icuas26_evaluation.sources.ticker import Rows
 
 UNDECODABLE = 0
@@ -172,6 +172,10 @@ class TopicIndex:
                 has_owner = bool(topic.uav) or role not in UAV_ROLES
                 topic.usable = has_owner and message_type in ("", role.message_type)
                 break
+        *_, owner, last = topic.name.split("/")
+        is_drones = DRONE.fullmatch(owner) and last in ("pose", owner)
+        if is_drones and not topic.role and message_type == UAV_POSES.message_type:
+            topic.role, topic.usable, topic.uav, topic.owner = UAV_POSES, True, owner, owner
         framed = FRAMED_ROLES.get(message_type)
         if framed and (topic.role is None or topic.role.setting == framed.setting):
             topic.owner = topic.uav or owner_of_topic(topic.name)

@@ -80,14 +80,14 @@ def find_uavs(topics: TopicIndex, chosen: tuple[str, ...], path: Path) -> BagUav
     strangers = []
     for name in dict.fromkeys((*with_battery, *poses)) if 0 < len(uavs) <= MAX_UAVS else ():
         roster, role = Roster(uavs), poses[name].role if name in poses else None
-        own_topic = role is UAV_POSES
+        own_topic = role is UAV_POSES and poses[name].asked_for
         is_alias = roster.has_number_of(name) and (CRAZYFLIE.fullmatch(name) or not own_topic)
         if name in uavs or is_alias or not roster.identify(name, own_topic=own_topic):
             continue
         # Odometry with no number may be a second view of a judged UAV.
         has_odometry = role is ODOMETRY and name[-1].isdigit()
-        beside_them = DRONE.fullmatch(name) and role is not TRANSFORMS
-        beside_them = beside_them and uavs[0] in poses and role is poses[uavs[0]].role
+        beside_them = DRONE.fullmatch(name) and role not in (None, TRANSFORMS)
+        beside_them = beside_them and uavs[0] in poses and _are_alike(poses[name], poses[uavs[0]])
         joins = name in with_battery or has_odometry or beside_them
         if joins and not chosen and not roster.has_number_of(name) and len(uavs) <= MAX_UAVS:
             uavs.append(name)
@@ -96,13 +96,19 @@ def find_uavs(topics: TopicIndex, chosen: tuple[str, ...], path: Path) -> BagUav
     return BagUavs(chosen or ordered_uavs(uavs, path), tuple(strangers), poses)
 
 
+def _are_alike(one: BagTopic, other: BagTopic) -> bool:
+    return (one.role, one.asked_for) == (other.role, other.asked_for)
+
+
 def _best_pose_topics(topics: TopicIndex) -> dict[str, BagTopic]:
     def rank(topic: BagTopic) -> tuple[int, ...]:
         heard_before_its_transform = topics.frames.has_parent(topic.frame)
         return (
             not topic.asked_for,
             heard_before_its_transform,
-            topic.frame != WORLD,
+            topic.role is UAV_POSES and not topic.asked_for,  # it may hold setpoints
+            # A pose topic stands for its subtopics, but one of those knows the frame.
+            (topic.frame != WORLD) != (topic.role is UAV_POSES),
             _BEST_FIRST.index(topic.role),
             len(topic.name),
             -topic.messages,

@@ -49,8 +49,10 @@ class FrameTree:
         if role in TREE_ROLES:
             for parent, child, values in transforms:
                 self._parents[child] = parent, values
-        if role is TRANSFORMS:
-            self._moving.update(child for _, child, _ in transforms)
+                if child == WORLD:  # what it hangs from is placed by the way back
+                    self._parents[parent] = WORLD, _inverted(values)
+                if role is TRANSFORMS:
+                    self._moving.add(parent if child == WORLD else child)
         return self.bodies(role, transforms, owner)
 
     def bodies(self, role: Role, transforms: list[Transform], owner: str) -> list[NamedPose]:
@@ -67,6 +69,7 @@ class FrameTree:
                 continue
             # Crazyswarm2 gives odometry in the world's frame, but names the UAV's own frame.
             mislabelled = of_one_uav and body_name(parent, (name,)) == name
+            mislabelled = mislabelled and not (self.has_parent(parent) and self.is_fixed(parent))
             poses.append(self.in_world(name, WORLD if mislabelled else parent, values))
         return poses
 
@@ -75,7 +78,7 @@ class FrameTree:
         for parent, child, values in transforms:
             old_parent, old_values = self._parents.get(child, (None, values))
             if old_parent != parent or any(map(np.any, map(np.not_equal, values, old_values))):
-                yield child
+                yield parent if child == WORLD else child
 
     def has_parent(self, frame: str) -> bool:
         """Whether a pose in this frame would now be taken further."""
@@ -109,6 +112,11 @@ class FrameTree:
             frame, outer = self._parents[frame]
             values = _composed(outer, values)
         return NamedPose(name, frame or WORLD, values, through)
+
+
+def _inverted(pose: Values) -> Values:
+    x, y, z, qx, qy, qz, qw = pose
+    return _composed((0.0, 0.0, 0.0, -qx, -qy, -qz, qw), (-x, -y, -z, 0.0, 0.0, 0.0, 1.0))
 
 
 def _composed(outer: Values, inner: Values) -> Values:

@@ -17,7 +17,7 @@ from icuas26_evaluation.edges.samples import AGV
 from icuas26_evaluation.settings.schema import FULL_VOLTAGE
 
 POSITION = ("x", "y", "z")
-_CLOCKS = ("t", "time", "timestamp", "stamp")
+_CLOCKS = ("t", "time", "timestamp", "stamp", "elapsed", "elapsed_time")
 _TIME_UNITS = {"": 1, "_s": 1, "_sec": 1, "_ms": 1e3, "_us": 1e6, "_ns": 1e9}
 _TICKS_A_SECOND = {
     **{clock + unit: ticks for unit, ticks in _TIME_UNITS.items() for clock in _CLOCKS},
@@ -30,9 +30,13 @@ _POSITION_FORMS = (
     "pos_{}",
     "position_{}",
     "{}_pos",
+    "{}_position",
+    "pose_{}",
     "pose.position.{}",
     "field.pose.position.{}",
+    "field.transform.translation.{}",
     "stateEstimate.{}",
+    "kalman.state{}",
     "p_RS_R_{}",
     "t{}",
 )
@@ -41,6 +45,7 @@ _QUATERNION_FORMS = (
     "orientation_{}",
     "pose.orientation.{}",
     "field.pose.orientation.{}",
+    "field.transform.rotation.{}",
     "stateEstimate.q{}",
     "q_RS_{}",
 )

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +22,7 @@ from icuas26_evaluation.edges.samples import (
     Notice,
     Tick,
 )
-from icuas26_evaluation.settings.schema import UAV_NAME, Settings
+from icuas26_evaluation.settings.schema import MAX_UAVS, UAV_NAME, Settings
 from icuas26_evaluation.sources.request import Window, empty_window_error, in_window
 from icuas26_evaluation.sources.roster import Roster, body_name, not_judged_notes, ordered_uavs
 from icuas26_evaluation.sources.source import PoseFile
@@ -40,6 +39,7 @@ _BLOCK = 8192
 _SNIFFED_BYTES = 16384
 _TUM_COLUMNS = ("t", *columns.POSITION, *columns.QUATERNION)
 _TUM_START = re.compile(r"(#.*\n|\s)*([-+.\deE]+[ \t]+){7}[-+.\deE]+[ \t]*[\r\n]")
+_TUM_COMMENT = "timestamp tx ty tz qx qy qz qw"
 _UNCHECKED_CLOCK = (
     "The clock could not be checked: t was taken for physical time. "
     "If it is the wall clock of a slow simulator, add a column sim_time."
@@ -65,15 +65,20 @@ def has_pose_columns(path: Path) -> bool:
 
 def _names_columns(start: str) -> bool:
     words = set(re.findall(r"\w+", start.lower()))
-    words |= {name for alias, name in columns.ALIASES.items() if alias.lower() in words}
+    joined = set(re.findall(r"\w+", _folded(start)))
+    words |= {name for alias, name in columns.ALIASES.items() if _folded(alias) in joined}
     return words >= set(columns.POSITION) and not words.isdisjoint(columns.TIME_NAMES)
+
+
+def _folded(text: str) -> str:
+    return re.sub(r"[._]", "", text.lower())
 
 
 def read_table(path: Path, settings: Settings, window: Window | None) -> "PoseTable":
     """A text file with a header that names its columns, or a TUM trajectory, which needs none."""
     data = read_bytes(path, MAX_TABLE_BYTES)
     start = data[:_SNIFFED_BYTES].decode("utf-8-sig", errors="ignore")
-    if _TUM_START.match(start) and not _names_columns(start):
+    if _TUM_START.match(start) and (_TUM_COMMENT in start or not _names_columns(start)):
         table = parse_table(data, path, _TUM_COLUMNS, needs_header=False)
         norms = np.linalg.norm([table.columns[name] for name in columns.QUATERNION], axis=0)
         if abs(np.median(norms) - 1) > 0.01:
@@ -89,7 +94,10 @@ def read_table(path: Path, settings: Settings, window: Window | None) -> "PoseTa
             sparse=(*columns.POSITION, *columns.EXTRAS),
             first_of=columns.TIME_NAMES[:-1],  # sim_time is also read beside another time
             aliases=columns.ALIASES,
+            unit=" in metres, with z up",
         )
+    if len(set(table.texts.get("id", ()))) == len(table.lines) > MAX_UAVS:
+        del table.texts["id"]  # it counts the rows
     return PoseTable(path, table, settings, window)
 
 
@@ -162,12 +170,11 @@ class PoseTable(PoseFile):
             unit = "percent" if settings.hardware else "volts"
             cause = f"its batteries are in {unit}, which needs mode {self.suggested_mode}"
             raise InputError(f"{self.files[0]}: {cause}")
-        ticks = super().ticks(settings)
-        if settings.hardware or settings.clock == "wall" or not np.isnan(self._clock).all():
-            return ticks
-        self._notes.append(_UNCHECKED_CLOCK)
-        falls = [time for track in self._tracks for time in slow_fall_times(track)]
-        return _with_slow_fall(ticks, min(falls)) if falls else ticks
+        if not settings.hardware and settings.clock != "wall" and np.isnan(self._clock).all():
+            self._notes.append(_UNCHECKED_CLOCK)
+            if falls := [time for track in self._tracks for time in slow_fall_times(track)]:
+                self._doubts[Notice.SLOW_FALL] = min(falls)
+        return super().ticks(settings)
 
     def _routes(self, settings: Settings) -> Iterator[TopicRoute]:
         """For each agent, where its poses, its batteries and its readings of the clock go."""
@@ -196,15 +203,6 @@ class PoseTable(PoseFile):
                 yield rows.take(present)
 
 
-def _with_slow_fall(ticks: Iterator[Tick], time: float) -> Iterator[Tick]:
-    """A notice, so that a recording of the table keeps the doubt."""
-    for tick in ticks:
-        is_due = tick.time >= time
-        yield replace(tick, notices=(Notice.SLOW_FALL,)) if is_due else tick
-        if is_due:
-            yield from ticks
-
-
 def _uav_names(agents: list[str]) -> list[str]:
     uavs = [name for name in agents if name not in (AGV, BASE)]
     if odd := [name[:60] for name in uavs if not UAV_NAME.fullmatch(name)]:
@@ -226,7 +224,7 @@ def _check_one_flight(
     apart = np.abs(positions[first] - positions[second]).max(axis=1) > _FARTHEST_TWIN
     if apart.any():
         lines = f"lines {table.lines[first[apart][0]]} and {table.lines[second[apart][0]]}"
-        advice = "give each flight a table of its own"
+        advice = "give each flight a table of its own, and name its UAVs in a column agent"
         raise ValueError(f"{lines} put one UAV in two places at one time; {advice}")
 
 

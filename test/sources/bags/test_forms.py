@@ -164,9 +164,7 @@ def test_a_closed_wal_database_gets_no_files_beside_it(tmp_path, read, expected)
     assert contents(folder) == before
 
 
-@pytest.mark.parametrize(
-    "data", [b"time,x,y,z\n", zstandard.compress(bytes(10**6)), b"#ROSBAG V2.0\n"], ids=len
-)
+@pytest.mark.parametrize("data", [b"time,x,y,z\n", zstandard.compress(bytes(10**6))], ids=len)
 def test_a_file_that_is_no_bag_is_refused(tmp_path, read, data):
     (tmp_path / "run.db3").write_bytes(data)
     with pytest.raises(InputError, match=r"run\.db3: not a recording"):

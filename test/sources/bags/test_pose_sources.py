@@ -1,6 +1,7 @@
 """Poses from motion capture, /tf and odometry."""
 
 import math
+import re
 import struct
 
 import numpy as np
@@ -114,9 +115,20 @@ def test_a_drone_may_hang_from_a_numbered_room(record):
     assert (result.bag.uavs, positions(result)) == (("uav1",), [[POSE, 0, 2, 4, 6]])
 
 
-def test_odometry_that_names_nobody_is_refused_with_the_cause(record):
-    with pytest.raises(InputError, match="No topic or child frame there names a UAV"):
-        record([bags.odometry(0, "robot", HERE)])
+@pytest.mark.parametrize(
+    ("sent", "uav"),
+    [
+        (bags.odometry(0, "tello", HERE), "tello"),
+        (bags.odometry(0, "lab", HERE, child="cf3"), "cf3"),
+        (bags.odometry(0, "", HERE)._replace(topic="/odom"), "robot"),
+        (bags.pose(0, "crazyflie", HERE), "crazyflie"),
+        (bags.named_poses(0, {"leader": HERE}), "leader"),
+        (bags.tf(0, ("world", "drone/base_link", HERE)), "drone"),
+    ],
+)
+def test_a_name_needs_no_number(record, sent, uav):
+    result = record([sent, bags.odometry(0, "AGV", THERE)])
+    assert (result.bag.uavs, positions(result)) == ((uav,), [[POSE, 0, *HERE]])
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -145,8 +157,8 @@ def test_parent_frames_are_followed_to_the_world(record, seed):
     ],
 )
 def test_poses_from_before_their_frame_was_placed_are_left_out(record, send):
-    static = bags.tf(0.25, ("map", "odom", (10, 0, 0), QUARTER_TURN), topic="/tf_static")
-    result = record([send(0), send(0.1), send(0.2), static, send(0.3)])
+    moving = bags.tf(0.25, ("map", "odom", (10, 0, 0), QUARTER_TURN))
+    result = record([send(0), send(0.1), send(0.2), moving, send(0.3)])
     assert positions(result) == [pytest.approx([POSE, 0, 8, 1, 3])]
     assert "their frame 'map' was taken for the world" in result.notes
 
@@ -186,11 +198,102 @@ def test_a_marker_with_a_pose_topic_does_not_hide_the_uavs(record):
     ).bag.uavs == ("drone2",)
 
 
-def test_a_body_that_cannot_be_a_uav_is_named(record):
-    with pytest.raises(
-        InputError, match="It has poses of leader; a UAV's name must end in a number"
-    ):
-        record([bags.named_poses(0, {"leader": HERE})])
+def test_any_frame_can_be_chosen_as_a_uav(record):
+    messages = [bags.tf(0, ("world", "leader", HERE))]
+    with pytest.raises(InputError, match="give its name in uav_names"):
+        record(messages)
+    assert positions(record(messages, uav_names=("leader",), num_robots=1)) == [[POSE, 0, *HERE]]
+
+
+@pytest.mark.parametrize(
+    ("topic", "template"),
+    [
+        ("/cf1/pose_stamped", "/{uav}/pose_stamped"),
+        ("/vrpn_client_node/tello/pose", "/vrpn_client_node/{uav}/pose"),
+        ("/vicon/bee1/bee1", "/vicon/{uav}/{uav}"),
+        ("/pose", "/pose"),
+    ],
+)
+def test_the_setting_that_a_refusal_names_reads_the_poses(record, topic, template):
+    messages = [bags.pose(0, "", HERE)._replace(topic=topic)]
+    with pytest.raises(InputError, match=re.escape(f"--set 'pose_topic={template}'")):
+        record(messages)
+    assert positions(record(messages, pose_topic=template)) == [[POSE, 0, *HERE]]
+
+
+@pytest.mark.parametrize(("topic", "count"), [("/tf_static", 2), ("/tf", 1)])
+def test_a_stamped_pose_is_placed_by_its_frame(record, topic, count):
+    """Only a static transform also holds for the time before it came."""
+    placing = bags.tf(0.1, ("world", "cf1/odom", (10, 0, 0), QUARTER_TURN), topic=topic)
+    before, after = (bags.pose(time, "cf1", HERE, "cf1/odom") for time in (0, 0.2))
+    assert (
+        positions(record([before, placing, after])) == [pytest.approx([POSE, 0, 8, 1, 3])] * count
+    )
+
+
+@pytest.mark.parametrize(
+    "links",
+    [
+        [("world", "lab", (10, 0, 0), QUARTER_TURN), ("lab", "cf1", (0, 0, 0))],
+        [("cf1", "world", (0, 10, 0), (0, 0, -QUARTER_TURN[2], QUARTER_TURN[3]))],
+        [("earth", "world", (-4, 0, 0)), ("earth", "cf1", (6, 0, 0), QUARTER_TURN)],
+    ],
+    ids=["chain", "above the world", "beside the world"],
+)
+@pytest.mark.parametrize("send", [bags.pose, bags.odometry])
+def test_static_transforms_place_a_frame_wherever_it_hangs(record, links, send):
+    placing = [bags.tf(0.1, link, topic="/tf_static") for link in links]
+    result = record([send(0, "cf1", HERE, "cf1"), *placing, send(0.2, "cf1", HERE, "cf1")])
+    assert positions(result) == [pytest.approx([POSE, 0, 8, 1, 3])] * 2
+
+
+def test_a_stamped_pose_in_a_frame_that_nothing_places_is_noted(record):
+    assert "'odom' was taken for the world" in record([bags.pose(0, "cf1", HERE, "odom")]).notes
+
+
+def test_a_drone_under_a_namespace_is_read_if_it_has_no_other_pose(record):
+    messages = [bags.pose(0, name, THERE) for name in ("mocap/cf1", "mocap/cf2")]
+    result = record([bags.pose(0, "cf1", HERE), *messages])
+    assert positions(result) == [[POSE, 0, *HERE], [STRANGER, 2, *THERE]]
+    assert record(messages).bag.uavs == ("cf1", "cf2")
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "status"),
+    [
+        ("cfA", {}, "void"),
+        ("cf_leader", {}, "void"),
+        ("cfA", {"uav_names": "cf4"}, "review"),
+        ("scout", {}, "review"),
+        ("goal", {}, "valid"),
+    ],
+)
+def test_no_drone_lands_outside_unnoticed(tmp_path, name, settings, status):
+    def send(time, places):
+        return [bags.pose(time, "cf4", places["cf4"]), bags.pose(time, name, places["cf231"])]
+
+    run = judge(bags.write_bag(tmp_path / "bag", hop(send)), world="empty", **settings)
+    assert run.verdict.status == status
+
+
+@pytest.mark.parametrize(("scale", "remedy"), [((1, -1, -1), "z up"), (1000, "give metres")])
+def test_poses_in_other_units_are_refused(record, scale, remedy):
+    def send(time, places):
+        poses = [bags.pose(time, uav, np.multiply(at, scale)) for uav, at in places.items()]
+        return [*poses, bags.battery(time, "cf4", 80)]
+
+    with pytest.raises(InputError, match=remedy):
+        record(hop(send))
+
+
+@pytest.mark.parametrize("compression", [None, "BZ2", "LZ4"])
+def test_a_ros1_bag_reads_as_a_ros2_bag_does(tmp_path, read, record, compression):
+    messages = [*bags.flight(1), bags.tf(1, ("world", "cf_9", HERE)), bags.mission_done(1.5)]
+    path = bags.write_ros1_bag(tmp_path / "run.bag", messages, compression)
+    assert read(path).heard == record(messages).heard
+    path.write_bytes(path.read_bytes()[:4500])
+    with pytest.raises(InputError, match=r"run\.bag: .*rosbag reindex"):
+        read(path)
 
 
 @needs_real_data
