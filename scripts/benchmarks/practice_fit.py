@@ -44,6 +44,8 @@ _ROW_PERIOD, _RELAY_PERIOD = 0.05, 0.1
 _RELAY_YAW_GAIN, _RELAY_YAW_RATE = 3.0, 2.0
 """How the wanted yaw became a yaw rate. It is not recorded, and is read off the yaws."""
 _FLIPPED_TILT = 90
+_WOBBLE = 2.0
+"""Seconds before a flip, which the model does not claim to follow."""
 _ONE_UAV = SimulatedWorld(Scenario.of("empty", from_mapping({"num_robots": 1}, "the fit")))
 
 
@@ -51,7 +53,7 @@ class Replay(NamedTuple):
     """One UAV's commands, flown again."""
 
     misses: Floats
-    """At each row until either flips: x, y and z for a step, and the yaw for `relay`."""
+    """At each row before a flip: x, y and z for a step, and the yaw for `relay`."""
     flipped_at: float
     really_flipped_at: float
     """Both are infinite for a UAV that flew on."""
@@ -92,7 +94,7 @@ def replay(name: str, rows: Any, airframe: Airframe) -> Replay:
         else:
             miss = uav["position"] - [row[axis] for axis in "xyz"]
             _command_step(firmware.commanders[0], uav, row, name)
-        if row["t"] < really_flipped_at - 2:
+        if row["t"] < really_flipped_at - _WOBBLE:
             misses.append(miss)
         firmware.advance(_RELAY_PERIOD if is_relay else _ROW_PERIOD)
         load = max(load, uav["load"])

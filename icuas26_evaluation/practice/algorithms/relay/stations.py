@@ -7,7 +7,7 @@ from icuas26_evaluation.common.arrays import Bools, Floats
 from icuas26_evaluation.practice.algorithms.relay.roadmap import Roadmap
 from icuas26_evaluation.practice.algorithms.relay.search import WallCoverage
 
-LOOKAHEAD = (0.0, 1.5, 3.0, 5.0)
+LOOKAHEAD = (0.0, 2.0, 4.0, 6.5)
 """The seconds ahead at which the AGV should be in sight."""
 _COST_OF_LOSING_SIGHT = np.array([20.0, 8.0, 3.0, 1.5])
 """For each of those, in metres of flight, like the other costs."""
