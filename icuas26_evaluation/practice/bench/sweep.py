@@ -221,7 +221,8 @@ class Sweep:
 
 def _planned_status(run: PlannedRun, folder_id: bytes) -> RunStatus:
     header, why = run.header(), "the sweep has not reached it"
-    inputs = digest_of((folder_id, digest_of_our_code(), run.code.version, header))
+    code = digest_of_our_code(), run.code.version
+    inputs = digest_of((folder_id, code, header, run.scenario.spawn_list))
     return RunStatus(PlayState.NOT_PLAYED, why, run.code.version, header, inputs=inputs)
 
 

@@ -1,5 +1,5 @@
 """The one simulator: a world, motion, batteries and cameras.
 
-It takes commands, and gives observations and the samples that a referee would hear. It knows of no
-referee, algorithm or Gymnasium; `SwarmEnv` joins it to those.
+`PracticeSimulator` flies setpoints. They come from a team's code through `commander`, or from an
+algorithm through `shaping`. It knows of no referee or Gymnasium; `SwarmEnv` joins it to those.
 """
