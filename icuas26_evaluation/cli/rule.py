@@ -2,12 +2,12 @@
 
 import argparse
 import os
-from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 
 from icuas26_evaluation.cli.options import number_between
 from icuas26_evaluation.common.errors import InputError, warn
+from icuas26_evaluation.common.grouping import grouped
 from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.jury.deciding import JurySession, Motion, team_decisions
 from icuas26_evaluation.jury.ledger_file import LEDGER, absolute, find_root
@@ -160,10 +160,9 @@ def _by_results_folder(paths: list[Path]) -> dict[Path, list[Path]]:
     """A log that has no ledger above it shares a new one with the logs further up."""
     roots = {path: find_root(path.parent) for path in paths}
     loose = sorted({absolute(path.parent) for path, root in roots.items() if root is None})
-    grouped = defaultdict(list)
-    for path, root in roots.items():
-        grouped[root or next(up for up in loose if up in absolute(path).parents)].append(path)
-    return grouped
+    return grouped(
+        paths, lambda path: roots[path] or next(up for up in loose if up in absolute(path).parents)
+    )
 
 
 def _one_results_folder(paths: list[Path]) -> Path:

@@ -69,7 +69,7 @@ class Doubt(StrEnum):
     SAME_ID = "same_id"
     """They have one id, but neither their poses nor their times and teams agree."""
     RESTART = "restart"
-    """One stops in mid-run, and the other begins in mid-flight soon after."""
+    """One was killed or stops in mid-flight, and the other begins soon after."""
 
 
 @dataclass(frozen=True)

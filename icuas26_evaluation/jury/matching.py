@@ -16,7 +16,7 @@ from icuas26_evaluation.jury.entries import Doubt, Matched
 from icuas26_evaluation.jury.teams import is_named, team_key, teams_differ
 from icuas26_evaluation.record.events import Effect, Kind
 from icuas26_evaluation.record.evidence import Place
-from icuas26_evaluation.record.measured import TRACE_LENGTH, Trace
+from icuas26_evaluation.record.measured import TRACE_LENGTH, RefereeExit, Trace
 from icuas26_evaluation.record.run import Run
 
 _FEWEST_POSES = 3
@@ -71,7 +71,8 @@ def match(run: Run, other: Run) -> Matched | None:
 
 def poses_suffice(run: Run) -> bool:
     """Whether a capture of the same flight must share poses with this one, or its id."""
-    return _has_trace(run) and not run.header.hardware and not _begins_in_flight(run)
+    may_be_a_half = _begins_in_flight(run) or _was_killed_in_mission(run)
+    return _has_trace(run) and not run.header.hardware and not may_be_a_half
 
 
 def start_offset(run: Run, other: Run) -> float:
@@ -153,7 +154,7 @@ def _heard_together(run: Run, other: Run, shared: SharedPoses, *, same_id: bool)
 def _continues(run: Run, earlier: Run) -> bool:
     """Whether `run` looks like the rest of a flight whose referee or recorder was restarted."""
     is_cut = not earlier.verdict.finished and _begins_in_flight(run)
-    if not (is_cut and _same_team_and_world(run, earlier)):
+    if not ((is_cut or _was_killed_in_mission(earlier)) and _same_team_and_world(run, earlier)):
         return False
     took = _real_seconds(earlier)
     both_live = not (run.header.flight_file or earlier.header.flight_file)
@@ -268,6 +269,10 @@ def _has_trace(run: Run) -> bool:
 
 def _are_noisy(*runs: Run) -> bool:
     return all(run.summary.trace and run.summary.trace.jitters for run in runs)
+
+
+def _was_killed_in_mission(run: Run) -> bool:
+    return run.summary.referee_exit is RefereeExit.KILLED and run.summary.took_off
 
 
 def _begins_in_flight(run: Run) -> bool:

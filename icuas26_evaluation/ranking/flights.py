@@ -1,9 +1,9 @@
 """A flight counts once: which of its logs that is, and which are what-ifs."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from icuas26_evaluation.common.grouping import grouped
 from icuas26_evaluation.jury.flights import Flight, generation
 from icuas26_evaluation.ranking.reading import Results, RuledLog
 from icuas26_evaluation.record.verdict import Status
@@ -32,10 +32,8 @@ class FlightLogs:
 
 def find_flights(results: Results) -> list[FlightLogs]:
     """The flights, in the order of their first logs."""
-    grouped: dict[Flight, list[RuledLog]] = defaultdict(list)
-    for log in results.logs:
-        grouped[results.ledger.flight_of(log.run.header.capture)].append(log)
-    return [_choose(flight, logs) for flight, logs in grouped.items()]
+    flights = grouped(results.logs, lambda log: results.ledger.flight_of(log.run.header.capture))
+    return [_choose(flight, logs) for flight, logs in flights.items()]
 
 
 def _choose(flight: Flight, logs: list[RuledLog]) -> FlightLogs:
@@ -43,9 +41,7 @@ def _choose(flight: Flight, logs: list[RuledLog]) -> FlightLogs:
     found = FlightLogs(flight, logs)
     if flight.spans or flight.is_split:
         return found
-    by_conditions: dict[tuple[str, ...], list[RuledLog]] = defaultdict(list)
-    for log in logs:
-        by_conditions[tuple(map(str, log.run.what_if))].append(log)
+    by_conditions = grouped(logs, lambda log: tuple(map(str, log.run.what_if)))
     for changes, candidates in by_conditions.items():
         finalists = _one_for_each_capture(candidates)
         best = _preferred(finalists, _AMONG_CAPTURES)
@@ -63,9 +59,7 @@ def _choose(flight: Flight, logs: list[RuledLog]) -> FlightLogs:
 
 
 def _one_for_each_capture(logs: list[RuledLog]) -> list[RuledLog]:
-    captures: dict[str, list[RuledLog]] = defaultdict(list)
-    for log in logs:
-        captures[log.run.header.capture].append(log)
+    captures = grouped(logs, lambda log: log.run.header.capture)
     return [_preferred(judgings, _AMONG_JUDGINGS) for judgings in captures.values()]
 
 

@@ -1,6 +1,5 @@
 """A folder's logs with the ledger applied, and what is amiss with the folder itself."""
 
-import hashlib
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -8,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.files import sha256_of
 from icuas26_evaluation.jury.apply import apply
 from icuas26_evaluation.jury.entries import JuryEntry
 from icuas26_evaluation.jury.ledger import Ledger
@@ -145,10 +145,10 @@ def _is_judged(missing: Path, contents: FolderContents) -> bool:
 
 def _was_made_with(header: Header, recording: Path) -> bool:
     for known in filter(None, (header.recording, header.parent)):
-        with suppress(OSError), recording.open("rb") as file:
+        with suppress(OSError, InputError):
             has_its_name = known.file == recording.name
             if has_its_name or known.bytes == recording.stat().st_size:
-                digest = hashlib.sha256(file.read(known.bytes)).hexdigest()
+                digest = sha256_of(recording, known.bytes)
                 if digest == known.sha256 or (has_its_name and not known.sha256):
                     return True
     return False

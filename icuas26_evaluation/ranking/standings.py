@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from icuas26_evaluation.common.errors import InputError
+from icuas26_evaluation.common.grouping import grouped
 from icuas26_evaluation.common.text import printable, shortlist
 from icuas26_evaluation.jury.deciding import team_decisions
 from icuas26_evaluation.jury.ledger_file import absolute
@@ -146,7 +147,7 @@ def rank_folder(folder: Path, scoring_file: str = "") -> Standings:
     names = _TeamNames(plan, [*counted, *(log for found in flights for log in found.what_ifs)])
     scenarios = Scenarios(log.run.header for log in (*counted, *results.logs))
     placing = place_runs(plan, counted, scenarios) if plan else Placing(outside=counted)
-    flown = _by_scenario(placing.outside, scenarios)
+    flown = grouped(placing.outside, lambda log: scenarios.of(log.run.header))
     planned = plan.scenarios if plan else ()
     known = [*flown, *(scenario.scenario for scenario in planned)]
     penalties = _penalties(results, names)
@@ -208,15 +209,6 @@ class _TeamNames:
 
     def shown(self, spelling: str) -> str:
         return self._names.get(team_key(spelling), spelling)
-
-
-def _by_scenario(
-    logs: Iterable[RuledLog], scenarios: Scenarios
-) -> dict[FlownScenario, list[RuledLog]]:
-    grouped = defaultdict(list)
-    for log in logs:
-        grouped[scenarios.of(log.run.header)].append(log)
-    return grouped
 
 
 def _busiest_first(tables: Iterable[RankingTable]) -> list[RankingTable]:

@@ -1,6 +1,7 @@
 """Flights that the machine cannot tell apart by itself, and what the jury does with them."""
 
 import csv
+import json
 
 import pytest
 
@@ -70,6 +71,18 @@ def test_the_halves_of_a_restarted_referee_count_once_unless_separated(
     assert runs(tmp_path) == ([("A", "valid")], True)
     command("rule", *halves, answer, *WHY)
     assert runs(tmp_path) == ([("A", "valid")] * count, False)
+
+
+def test_the_sortie_after_a_killed_referee_is_no_second_run_until_the_jury_says_so(
+    tmp_path, command
+):
+    logs = [logged(never_done("A", seed), tmp_path, str(seed), 40 * seed) for seed in (1, 2)]
+    document = json.loads(logs[0].read_text())
+    document["summary"]["referee_exit"] = "killed"
+    logs[0].write_text(json.dumps(document))
+    (tmp_path / "rulings.jsonl").unlink(missing_ok=True)
+    command("rule", *logs, "valid", *WHY)
+    assert runs(tmp_path) == ([("A", "valid")], True)
 
 
 def test_the_latest_word_of_the_jury_holds_and_rulings_follow_their_own_log(tmp_path, command):
