@@ -80,11 +80,9 @@ def test_in_real_time_it_is_the_competitions_simulator_and_makes_no_run_practice
         ("world", "cf_2"),
     ]
     assert xyz(frames[1].transform.translation) == run.position("cf_2")
-    assert xyz(latest(run, Path, "/AGV/path", latched()).poses[0].pose.position) == (
-        1.33,
-        1.49,
-        0.5,
-    )
+    path = [xyz(at.pose.position) for at in latest(run, Path, "/AGV/path", latched()).poses]
+    assert path[0] == path[-1] == (1.33, 1.49, 0.5)
+    assert math.dist(*path[:2]) == pytest.approx(0.05, abs=0.002)
     assert latest(run, Point, "/AGV/pose").z == 0.5
     assert not ros.node.get_publishers_info_by_topic("/clock")
 

@@ -1,7 +1,10 @@
 """The topics that tell where the UAVs and the AGV are. Each message is built once, and refilled."""
 
+import math
 from collections.abc import Sequence
+from itertools import chain, pairwise
 
+import numpy as np
 from builtin_interfaces.msg import Time
 from crazyflie_interfaces.msg import LogDataGeneric
 from geometry_msgs.msg import Point, Pose, PoseStamped, TransformStamped
@@ -21,6 +24,8 @@ from icuas26_evaluation.practice.simulation.batteries import battery_status
 from icuas26_evaluation.practice.simulation.simulator import PracticeSimulator
 
 _TF_QUEUE = 100
+_PATH_SPACING = 0.05
+_MOST_PATH_POINTS = 20_000
 
 
 class UavTopics:
@@ -69,14 +74,21 @@ class UavTopics:
 
 
 class AgvTopics:
-    """The AGV's position, and its route, which is published once."""
+    """The AGV's position, and once its route, with a point for each 5 cm as in the competition."""
 
     def __init__(self, node: Node, route: Sequence[Position]) -> None:
         self._positions = node.create_publisher(Point, "/AGV/pose", QUEUE)
         self._markers = node.create_publisher(Marker, "/AGV/pose_marker", QUEUE)
         self._marker = shape("current_point", 0, Marker.SPHERE, 0.3, (1.0, 0.2, 0.2, 1.0))
         header = Header(frame_id=FRAME)
-        poses = [PoseStamped(header=header, pose=Pose(position=point(at))) for at in route]
+        length = sum(math.dist(*leg) for leg in pairwise(route))
+        spacing = max(_PATH_SPACING, length / _MOST_PATH_POINTS)
+        legs = (
+            np.linspace(*leg, int(math.dist(*leg) / spacing), endpoint=False)
+            for leg in pairwise(route)
+        )
+        places = chain(*legs, route[-1:])
+        poses = [PoseStamped(header=header, pose=Pose(position=point(at))) for at in places]
         node.create_publisher(Path, "/AGV/path", latched()).publish(
             Path(header=header, poses=poses)
         )
