@@ -6,4 +6,4 @@ bool mission_done
 float64[] samples           # rows of arrival time, kind, agent, x, y, z, qx, qy, qz, qw
 int64[] report_ids
 float64[] report_positions  # x, y, z for each id
-uint8[] notices             # 0 a message of an earlier run was dropped, 1 recall raised, 2 recall cleared
+uint8[] notices             # the numbers of Notice, in edges/samples.py

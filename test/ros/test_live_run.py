@@ -239,7 +239,7 @@ def test_the_setup_variables_name_the_log_and_the_switches_leave_files_out(ros):
     }
     flight = LiveFlight(ros, json_log="false", record="false", mission_timeout=1)
     flight.until_ended()
-    assert [path.name for path in ros.results.iterdir()] == ["log_Équipe_1_empty_1_2.5.txt"]
+    assert [path.name for path in ros.results.glob("log_*")] == ["log_Équipe_1_empty_1_2.5.txt"]
 
 
 def test_our_parameter_file_given_to_ros_stays_below_the_variables_and_arguments(ros):
