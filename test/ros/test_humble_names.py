@@ -71,6 +71,7 @@ IN_HUMBLE = [
     "destroy_client",
     "destroy_node",
     "destroy_subscription",
+    "done",
     "get_clock",
     "get_logger",
     "get_publishers_info_by_topic",
@@ -98,6 +99,7 @@ IN_HUMBLE = [
     "rclpy.qos.DurabilityPolicy",
     "rclpy.qos.QoSProfile",
     "rclpy.qos.ReliabilityPolicy",
+    "rclpy.serialization.deserialize_message",
     "rclpy.serialization.serialize_message",
     "rclpy.service.Service",
     "rclpy.signals.SignalHandlerOptions",
@@ -113,6 +115,7 @@ IN_HUMBLE = [
     "spin_once",
     "spin_once(timeout_sec=)",
     "subscriptions",
+    "topic_name",
     "wait_for_all_acked",
 ]
 
