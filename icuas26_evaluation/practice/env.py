@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, get_args
@@ -18,7 +18,7 @@ from icuas26_evaluation.practice.interface import Briefing, Control, Observation
 from icuas26_evaluation.practice.scenario import Scenario
 from icuas26_evaluation.practice.simulation.swarm import SimulatedSwarm
 from icuas26_evaluation.practice.simulation.world import SimulatedWorld
-from icuas26_evaluation.record.header import Origin, Practice
+from icuas26_evaluation.record.header import Origin
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.settings.layers import from_mapping
 
@@ -82,8 +82,7 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
         if write:
             settings = replace(settings, results_dir=str(self._out))
         now = datetime.now(timezone.utc).isoformat(timespec="seconds")
-        practice = Practice(seed, asdict(scenario.simulator))
-        origin = Origin("practice", uuid.uuid4().hex, now, practice=practice)
+        origin = Origin("practice", uuid.uuid4().hex, now, practice=scenario.practice(seed))
         header = run_header(settings, world.files, world.model, scenario.scoring, origin)
         self.briefing = world.briefing(seed=int(self.np_random.integers(2**31)))
         self._simulator = SimulatedSwarm(world, self._control, self.np_random)

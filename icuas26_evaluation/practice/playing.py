@@ -1,10 +1,13 @@
 """One algorithm through one episode."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from icuas26_evaluation.practice.algorithms import load_algorithm
 from icuas26_evaluation.practice.env import Episode, SwarmEnv
 from icuas26_evaluation.practice.interface import Algorithm
+from icuas26_evaluation.practice.parameters import parameters_of, parse_parameters, with_attributes
 from icuas26_evaluation.practice.scenario import Scenario
 from icuas26_evaluation.practice.settings import DEFAULTS
 from icuas26_evaluation.settings.layers import from_mapping
@@ -16,12 +19,13 @@ def play(
     *,
     seed: int = 0,
     out: str | Path | None = None,
+    parameters: Mapping[str, object] | None = None,
     **settings: object,
 ) -> Episode:
     """Play `follow`, `relay`, `module:Class` or a class, in a named world or a generated arena.
 
-    `settings` are the referee's and the simulator's. With `out`, the logs and the recording go
-    into that folder.
+    `settings` are the referee's and the simulator's, and `parameters` the algorithm's. With `out`,
+    the logs and the recording go into that folder.
     """
     scenario = Scenario.of(world, from_mapping(settings, "play()"))
     name = algorithm if isinstance(algorithm, str) else algorithm.__name__
@@ -29,13 +33,15 @@ def play(
         scenario = scenario.with_team(name)
     if isinstance(algorithm, str):
         algorithm = load_algorithm(algorithm)
-    return play_scenario(algorithm, scenario, seed, out)
+    values = parse_parameters(from_mapping(parameters or {}, "play()"), parameters_of(algorithm))
+    return play_scenario(algorithm, replace(scenario, parameters=values), seed, out)
 
 
 def play_scenario(
     algorithm: type[Algorithm], scenario: Scenario, seed: int, out: str | Path | None = None
 ) -> Episode:
     """An algorithm that raises leaves no files."""
+    algorithm = with_attributes(algorithm, scenario.parameters)
     env = SwarmEnv(scenario, control=getattr(algorithm, "control", Algorithm.control), out=out)
     try:
         observation, _ = env.reset(seed=seed)

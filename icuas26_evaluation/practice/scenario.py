@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from numbers import Integral
 from pathlib import Path
@@ -13,6 +13,7 @@ from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.files import MEGABYTE, read_text
 from icuas26_evaluation.practice.settings import SimulatorSettings, parse_settings
 from icuas26_evaluation.ranking.scoring_file import read_scoring
+from icuas26_evaluation.record.header import Practice, SettingValues, SuiteScenario
 from icuas26_evaluation.record.score import Scoring
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.layers import RawSetting
@@ -37,6 +38,9 @@ class Scenario:
     """A world's files, a suite's arena, or the seed of an arena of pillars."""
     spawn_list: SpawnList
     """Empty for a world that has none."""
+    suite: SuiteScenario | None = None
+    parameters: SettingValues = field(default_factory=dict)
+    """Those of the algorithm that are set."""
 
     @classmethod
     def of(cls, world: str | int, given: Sequence[RawSetting] = ()) -> "Scenario":
@@ -62,6 +66,10 @@ class Scenario:
 
     def with_team(self, name: str) -> "Scenario":
         return replace(self, settings=replace(self.settings, team_name=name))
+
+    def practice(self, seed: int | None) -> Practice:
+        """What the log of an episode with this seed says of it."""
+        return Practice(seed, asdict(self.simulator), self.suite, self.parameters)
 
     def world_files(self) -> WorldFiles:
         """For a generated arena, they are made here."""

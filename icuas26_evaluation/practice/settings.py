@@ -1,6 +1,6 @@
 """The simulator's own settings. Users give them together with the referee's."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -60,6 +60,11 @@ DEFAULTS = {name: parameter.default for name, parameter in ALL_PARAMETERS.items(
 def setting_text(value: object) -> str:
     """As one would type it."""
     return "unset" if value is None else str(value).removesuffix(".0")
+
+
+def assignments_text(values: Mapping[str, object]) -> str:
+    """Such as `comm_range=6, num_robots=3`."""
+    return ", ".join(f"{name}={setting_text(value)}" for name, value in values.items())
 
 
 def parse_settings(given: Sequence[RawSetting]) -> tuple[Settings, SimulatorSettings]:

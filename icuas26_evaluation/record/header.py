@@ -34,12 +34,39 @@ def _shown(value: object) -> str:
 
 
 @dataclass(frozen=True)
+class SuiteScenario:
+    """Which scenario of a benchmark suite an episode played."""
+
+    name: str
+    """The suite's."""
+    family: str
+    seed: int
+    split: str
+    """`test` or `training`."""
+    changed: tuple[str, ...] = ()
+    """The settings that the user overrode. With any, the task is not the suite's."""
+
+    @property
+    def title(self) -> str:
+        """The suite's bare name only for one of its test scenarios, unchanged."""
+        name = f"a variant of {self.name}" if self.changed else self.name
+        return name if self.split == "test" else f"{name} on {self.split} seeds"
+
+    def title_of(self, played: int, total: int) -> str:
+        """For a mean over `played` scenarios like this one, of the `total` that are for testing."""
+        return f"part of {self.title}" if self.split == "test" and played < total else self.title
+
+
+@dataclass(frozen=True)
 class Practice:
     """How an episode of the practice simulator was played."""
 
     seed: int | None
     settings: SettingValues
     """The simulator's own, by name."""
+    suite: SuiteScenario | None = None
+    parameters: SettingValues = field(default_factory=dict)
+    """Those of the algorithm that were set."""
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,10 @@ class Scoring:
         if not (self.error_decay >= 0 and 0 <= self.infraction_factor <= 1 and are_positive):
             raise MalformedError(": a value is out of range")
 
+    @property
+    def most_points(self) -> float:
+        return self.connectivity_points + self.mission_time_points + self.target_points
+
 
 @dataclass(frozen=True)
 class ScoreItem:

@@ -9,6 +9,9 @@ from icuas26_evaluation.record.evidence import Place
 from icuas26_evaluation.record.measured import Measured, Span
 from icuas26_evaluation.record.spans import Switch, length, without
 
+WELL_LOCATED = 0.5
+"""Metres. A guess is seldom this near its marker."""
+
 
 @dataclass(frozen=True)
 class Outage:
@@ -51,6 +54,11 @@ class MarkerFigures:
     landing_markers_found: tuple[Find, ...]
     decoys_reported: tuple[Find, ...]
     unknown_ids_reported: tuple[Find, ...]
+
+    @property
+    def targets_located(self) -> int:
+        """How many targets were reported within `WELL_LOCATED` of their places."""
+        return sum((find.error or 0.0) <= WELL_LOCATED for find in self.targets_found)
 
 
 @dataclass(frozen=True)

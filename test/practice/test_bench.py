@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import astuple
 from pathlib import Path
 
 import pytest
@@ -116,6 +117,83 @@ def test_a_sweep_plays_every_combination_as_the_library_does(tmp_path):
         ".json",
         ".mcap",
     }
+
+
+@pytest.mark.slow
+def test_a_suite_is_scored_with_zero_for_void_and_lost_runs_and_a_variant_is_not_the_suite(
+    tmp_path,
+):
+    (tmp_path / "mine.py").write_text(
+        """
+from support.idlers import Hop
+
+class Mine(Hop):
+    seconds = 8
+
+    def fly(self, goals, observation):
+        goals[0, 2] = 1 / (self.briefing.uav_count - 3) * 2
+"""
+    )
+
+    def played(*words):
+        words = ("mine:Mine", "--suite", "central-v1", *words, "--workers", 1, "--json")
+        return json.loads(icuas26_eval("bench", *words, cwd=tmp_path).stdout)
+
+    quick = played("--quick")
+    logs = [load_run(tmp_path / run["log"]) for run in quick["runs"]]
+    assert [astuple(log.header.practice.suite) for log in logs] == [
+        ("central-v1", family, seed, "test", ())
+        for seed, family in enumerate(("pillars", "rooms", "city", "reach"))
+    ]
+    assert [run["score"] for run in quick["runs"]] == [log.summary.score.total for log in logs]
+    assert {log.summary.score.reference_time for log in logs} == {900}
+
+    training = played("--generated", 2, "--seed", 1011)
+    valid, lost = training["runs"]
+    assert (valid["world"], valid["score"] > 0, lost["status"]) == ("reach_6_1011", True, "lost")
+    assert training["scores"][0]["score"]["mean"] == valid["score"] / 2
+    variant = played("--quick", "--set", "ceiling=0.4")
+    assert {(run["status"], run["resumed"]) for run in variant["runs"]} == {("void", False)}
+    assert variant["scores"][0]["score"]["mean"] == 0
+    assert [result["scores"][0]["played"] for result in (quick, training, variant)] == [
+        "part of central-v1",
+        "central-v1 on training seeds",
+        "part of a variant of central-v1",
+    ]
+
+
+@pytest.mark.slow
+def test_parameters_reach_the_algorithms_that_have_them(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        HOVER
+        + """
+class Tuned(Hover):
+    Marker, loud = 1, False
+
+    def act(self, observation):
+        return super().act(observation)._replace(reports=[(self.Marker, (0, 0, 0))] * self.loud)
+"""
+    )
+    words = ("--param", "loud=yes", "--sweep", "param.Marker=1,2,2.0", "--workers", 1)
+    runs, _ = bench(tmp_path, "mine:Tuned", "mine:Hover", *SHORT, *words)
+    logs = [load_run(tmp_path / run["log"]) for run in runs]
+    assert [log.header.practice.parameters for log in logs] == [
+        {"loud": True},
+        {},
+        {"Marker": 2, "loud": True},
+    ]
+    assert [{event.aruco_id for event in log.events} - {None} for log in logs] == [{1}, set(), {2}]
+    assert runs[2]["settings"]["param.Marker"] == 2
+
+
+@pytest.mark.slow
+def test_endurance_counts_up_to_the_time_limit(tmp_path):
+    (tmp_path / "mine.py").write_text(HOVER)
+    words = ("--set", "num_robots=1", "--set", "eval_rate=2", "--set", "mission_timeout=1400")
+    runs, _ = bench(tmp_path, "mine:Hover", "--world", "empty", *words, "--set", "drain_time=800")
+    (run,) = runs
+    assert 600 < run["mission_time"] < 1400
+    assert run["score"] < load_run(tmp_path / run["log"]).summary.score.total
 
 
 @pytest.mark.slow
@@ -310,12 +388,19 @@ def test_a_world_that_cannot_be_played_is_not_the_algorithms_loss(tmp_path):
         ("follow --sweep world=a,b", "give --world"),
         ("follow --set json_log=false", "json_log cannot be set"),
         ("follow relay --generated 101 --seeds 100", "20,200 runs"),
+        ("follow --quick", "give --suite"),
+        ("follow --suite central", "there are central-v1"),
+        ("follow --suite central-v1 --world empty", "its own arenas"),
+        ("follow --suite central-v1 --generated 2 --seed 3", "from 1000 up"),
+        ("tuned:Mine --param gian=2", "unknown parameter 'gian'; the parameters are gain"),
+        ("tuned:Mine --sweep param.gain=1,1.5", "gain, whose default is 1: 1.5 is not a whole"),
         ("follow --out broken.py", "cannot be written"),
     ],
 )
 def test_bad_input_is_refused_before_any_run(words, message, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     Path("broken.py").write_text("class Mine(")
+    Path("tuned.py").write_text("class Mine:\n gain = 1\n act = None")
     Path("leaves.py").write_text("raise SystemExit")
     assert main(["bench", *words.split()]) == 2
     assert message in capsys.readouterr().err

@@ -1,12 +1,13 @@
 """The worlds, seeds and settings that a sweep covers. It imports nothing heavy."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, product
 from math import prod
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.practice.algorithms import split_name
+from icuas26_evaluation.practice.parameters import PREFIX
 from icuas26_evaluation.practice.settings import ALL_PARAMETERS, parse_settings
 from icuas26_evaluation.settings.layers import RawSetting, from_assignments
 
@@ -25,18 +26,33 @@ class SweepGrid:
 
     algorithms: Sequence[str]
     named_worlds: Sequence[str]
+    suite: str | None
     arena_seeds: range
+    """Of the suite's scenarios, or without one, of generated arenas."""
     seeds: range
+    """In a suite they count from the scenario's own, so that no two scenarios share their luck."""
     defaults: Sequence[RawSetting]
     """From a referee's parameter file. Those that `bench` decides for itself are ignored."""
     fixed: Sequence[RawSetting]
+    """Here and in `swept`, the name of an algorithm's parameter begins with `PREFIX`."""
     swept: Sequence[Sequence[RawSetting]]
     """For each swept setting, its values."""
 
     def combinations(self) -> Iterator[list[RawSetting]]:
         """The settings of each combination. The last value for a name wins."""
         defaults = [setting for setting in self.defaults if setting.name not in _SET_BY_BENCH]
-        return ([*defaults, *self.fixed, *values] for values in product(*self.swept))
+        return ([*defaults, *values] for values in self._product(of_parameters=False))
+
+    def parameter_combinations(self) -> list[list[RawSetting]]:
+        """Likewise for the algorithms' parameters, under their own names."""
+        return [
+            [replace(setting, name=setting.name.removeprefix(PREFIX)) for setting in values]
+            for values in self._product(of_parameters=True)
+        ]
+
+    def _product(self, *, of_parameters: bool) -> Iterator[tuple[RawSetting, ...]]:
+        axes = (*([setting] for setting in self.fixed), *self.swept)
+        return product(*(axis for axis in axes if axis[0].name.startswith(PREFIX) == of_parameters))
 
     def check(self) -> None:
         """Raises InputError for what can be told without reading a world."""
@@ -62,11 +78,20 @@ class SweepGrid:
             parse_settings(settings)
 
 
+def given_value(assignment: str, option: str) -> RawSetting:
+    """`KEY=VALUE`. Unlike a setting's name, a parameter's keeps its letter case."""
+    name, equals, value = assignment.partition("=")
+    if not equals:
+        expected = "KEY=A,B" if option == "--sweep" else "KEY=VALUE"
+        raise InputError(f"{option} {assignment}: expected {expected}")
+    if option == "--param" or name.strip().startswith(PREFIX):
+        return RawSetting(PREFIX + name.strip().removeprefix(PREFIX), value, option)
+    return from_assignments([assignment])[0]
+
+
 def swept_values(assignment: str) -> list[RawSetting]:
     """The values of `--sweep KEY=A,B`. Semicolons may part them instead, as with decimal commas."""
-    if "=" not in assignment:
-        raise InputError(f"--sweep {assignment}: expected KEY=A,B")
-    (setting,) = from_assignments([assignment])
+    setting = given_value(assignment, "--sweep")
     parameter = ALL_PARAMETERS.get(setting.name)
     if parameter and parameter.kind in ("rectangle", "names"):
         raise InputError(

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from icuas26_evaluation.batch import report_share, scratch_folder
 from icuas26_evaluation.common.errors import InputError
@@ -19,9 +19,11 @@ from icuas26_evaluation.practice.algorithms import load_algorithm
 from icuas26_evaluation.practice.bench.file_reads import file_reads
 from icuas26_evaluation.practice.bench.plan import PlannedRun
 from icuas26_evaluation.practice.bench.user_code import AlgorithmCode
+from icuas26_evaluation.practice.parameters import parameters_of, with_attributes
+from icuas26_evaluation.record.header import SettingValues
 
 if TYPE_CHECKING:
-    from icuas26_evaluation.practice.interface import Action, Algorithm, Briefing, Observation
+    from icuas26_evaluation.practice.interface import Algorithm
 
 
 class AlgorithmError(Exception):
@@ -38,10 +40,10 @@ class PlayedFiles:
     """The digest of each file that the algorithm read, such as its weights, by path."""
 
 
-def try_import(code: AlgorithmCode) -> None:
-    """Raises InputError if the algorithm cannot be loaded on this machine."""
+def try_import(code: AlgorithmCode) -> SettingValues:
+    """Its parameters. Raises InputError if the algorithm cannot be loaded on this machine."""
     with code.importable():
-        load_algorithm(code.name)
+        return parameters_of(load_algorithm(code.name))
 
 
 def play_job(run: PlannedRun, step_limit: float) -> PlayedFiles:
@@ -58,29 +60,27 @@ def play_job(run: PlannedRun, step_limit: float) -> PlayedFiles:
     with run.code.importable(), scratch_folder() as folder:
         with _running_user_code(limit=0):
             algorithm = load_algorithm(run.code.name)
-        episode = play_scenario(_supervised(algorithm, step_limit), run.scenario, run.seed, folder)
+        supervised = _supervised(algorithm, step_limit, run.scenario.settings.mission_timeout)
+        episode = play_scenario(supervised, run.scenario, run.seed, folder)
         reads.forget_modules()
         written = {path.name: path.read_bytes() for path in episode.paths.values()}
         return PlayedFiles(written, reads.digests())
 
 
-def _supervised(algorithm: "type[Algorithm]", step_limit: float) -> "type[Algorithm]":
-    from icuas26_evaluation.practice.interface import Algorithm
+def _supervised(algorithm: Any, step_limit: float, time_limit: float) -> "type[Algorithm]":
+    """A subclass, so that it is still the same kind of algorithm, with the same attributes."""
 
-    class SupervisedAlgorithm(Algorithm):
-        control = getattr(algorithm, "control", Algorithm.control)
+    def construct(self: object, *arguments: Any) -> None:
+        with _running_user_code(step_limit):
+            algorithm.__init__(self, *arguments)
 
-        def __init__(self, briefing: "Briefing") -> None:
-            super().__init__(briefing)
-            with _running_user_code(step_limit):
-                self._inner = algorithm(briefing)
+    def act(self: object, observation: Any) -> Any:
+        report_share(float(observation.time) / time_limit)
+        with _running_user_code(step_limit):
+            return algorithm.act(self, observation)
 
-        def act(self, observation: "Observation") -> "Action":
-            report_share(float(observation.time) / self.briefing.time_limit)
-            with _running_user_code(step_limit):
-                return self._inner.act(observation)
-
-    return SupervisedAlgorithm
+    supervised: type[Algorithm] = with_attributes(algorithm, {"__init__": construct, "act": act})
+    return supervised
 
 
 @contextmanager

@@ -1,18 +1,19 @@
 """The runs of a sweep, each with a folder whose path follows from what it plays."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from icuas26_evaluation import __version__
 from icuas26_evaluation.batch.digests import digest_of
-from icuas26_evaluation.practice.algorithms import plain_name
 from icuas26_evaluation.practice.bench.grid import SweepGrid
 from icuas26_evaluation.practice.bench.user_code import AlgorithmCode
+from icuas26_evaluation.practice.parameters import PREFIX, parse_parameters
 from icuas26_evaluation.practice.scenario import Scenario
 from icuas26_evaluation.practice.settings import DEFAULTS, setting_text
-from icuas26_evaluation.record.header import FileHash, Header, Practice
+from icuas26_evaluation.record.header import FileHash, Header, SettingValues
+from icuas26_evaluation.settings.layers import RawSetting
 
 _LONGEST_NAME = 100
 _NOT_IN_SETTINGS_FOLDER = {"world", "team_name", "record"}
@@ -30,18 +31,24 @@ class PlannedRun:
 
     @property
     def changed_settings(self) -> dict[str, object]:
-        """Those that are not at their defaults."""
-        values = vars(self.scenario.settings) | vars(self.scenario.simulator)
+        """Those that are not at their defaults or the suite's, and then such parameters."""
+        scenario = self.scenario
+        values = vars(scenario.settings) | vars(scenario.simulator)
         names = sorted(values.keys() - _NOT_IN_SETTINGS_FOLDER)
-        return {name: values[name] for name in names if values[name] != DEFAULTS[name]}
+        changed = [name for name in names if values[name] != DEFAULTS[name]]
+        settings = {
+            name: values[name] for name in (scenario.suite.changed if scenario.suite else changed)
+        }
+        return settings | {PREFIX + name: value for name, value in scenario.parameters.items()}
 
     @property
     def folder(self) -> str:
         """ALGORITHM/SETTINGS/WORLD_seedS."""
         changed = [f"{name}={setting_text(value)}" for name, value in self.changed_settings.items()]
+        suite = [self.scenario.suite.name] if self.scenario.suite else []
         parts = (
             self.code.name.replace(":", "."),
-            ",".join(changed) or "defaults",
+            ",".join(suite + changed) or "defaults",
             f"{self.scenario.settings.world}_seed{self.seed}",
         )
         return "/".join(map(_folder_name, parts))
@@ -59,19 +66,37 @@ class PlannedRun:
             settings=settings.effective(),
             world_files=self.world_hashes,
             scoring=self.scenario.scoring,
-            practice=Practice(self.seed, asdict(self.scenario.simulator)),
+            practice=self.scenario.practice(self.seed),
         )
 
 
-def plan_runs(grid: SweepGrid) -> dict[str, PlannedRun]:
-    """By folder. The algorithms alternate, so that a sweep that stops early already has pairs."""
-    codes = [AlgorithmCode.of(plain_name(name)) for name in grid.algorithms]
+def plan_runs(
+    grid: SweepGrid, codes: Mapping[str, AlgorithmCode], defaults: Mapping[str, SettingValues]
+) -> dict[str, PlannedRun]:
+    """By folder. The algorithms alternate, so that a sweep that stops early already has pairs.
+
+    `defaults` are each algorithm's parameters. One that is given goes to those that have it.
+    """
+    known = {name: value for own in defaults.values() for name, value in own.items()}
+    variants = []
+    for given in grid.parameter_combinations():
+        parse_parameters((one for one in given if one.name not in known), known)  # refuses
+        for name, code in codes.items():
+            own = defaults.get(name, {})
+            variants.append(
+                (code, parse_parameters((one for one in given if one.name in own), own))
+            )
     scenarios = list(_scenarios(grid))
     runs = (
-        PlannedRun(code, scenario.with_team(code.name), seed, hashes)
+        PlannedRun(
+            code,
+            replace(scenario.with_team(code.name), parameters=parameters),
+            seed + (scenario.suite.seed if scenario.suite else 0),
+            hashes,
+        )
         for seed in grid.seeds
         for scenario, hashes in scenarios
-        for code in codes
+        for code, parameters in variants
     )
     return {run.folder: run for run in runs}
 
@@ -90,8 +115,13 @@ def _scenarios(grid: SweepGrid) -> Iterator[tuple[Scenario, dict[str, FileHash]]
                     for role, digest in world.hashes().items()
                 }
             yield replace(scenario, world=world), hashes
+    make: Callable[[int, list[RawSetting]], Scenario] = Scenario.of
+    if grid.suite:
+        from icuas26_evaluation.practice.suites import SUITES
+
+        make = SUITES[grid.suite].scenario
     for arena in grid.arena_seeds:
-        yield from ((Scenario.of(arena, settings), {}) for settings in grid.combinations())
+        yield from ((make(arena, settings), {}) for settings in grid.combinations())
 
 
 def _folder_name(text: str) -> str:

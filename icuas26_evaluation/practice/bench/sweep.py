@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,17 +19,21 @@ from icuas26_evaluation.batch.digests import digest_of, digest_of_files, digest_
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.files import locked, prepare_folder, replace_file, writing
 from icuas26_evaluation.common.text import printable
-from icuas26_evaluation.practice.algorithms import BUILT_IN
+from icuas26_evaluation.practice.algorithms import BUILT_IN, plain_name
+from icuas26_evaluation.practice.bench.grid import SweepGrid
 from icuas26_evaluation.practice.bench.job import PlayedFiles, play_job, try_import
-from icuas26_evaluation.practice.bench.plan import PlannedRun
+from icuas26_evaluation.practice.bench.plan import PlannedRun, plan_runs
+from icuas26_evaluation.practice.bench.user_code import AlgorithmCode
+from icuas26_evaluation.record.header import SettingValues
 from icuas26_evaluation.record.json_log import load_run
-from icuas26_evaluation.record.run import Run
+from icuas26_evaluation.record.run import Run, rescored
 from icuas26_evaluation.record.run_status import (
     PlayState,
     RunStatus,
     read_status,
     write_status,
 )
+from icuas26_evaluation.record.score import ONE_BATTERY
 from icuas26_evaluation.record.verdict import Status
 
 _LOCK_FILE = "journal.jsonl"
@@ -48,7 +52,7 @@ class BenchResult:
     world: str
     seed: int
     settings: dict[str, object]
-    """Those that are not at their defaults."""
+    """Those that are not at their defaults or the suite's, with such parameters as `param.K`."""
     status: Status | PlayState
     why: str
     duration: float | None = None
@@ -66,28 +70,30 @@ class BenchResult:
 class Sweep:
     """The runs of one command. Limits are in seconds of real time."""
 
-    runs: Mapping[str, PlannedRun]
-    """By their folders below `out`."""
+    grid: SweepGrid
     out: Path
     step_limit: float
     run_limit: float
     workers: int | None
     scheduler: str | None
 
-    def play(self) -> list[BenchResult]:
-        """The results, in the order of `runs`.
+    @cached_property
+    def runs(self) -> dict[str, PlannedRun]:
+        """By their folders below `out`. Raises InputError if an algorithm cannot be imported."""
+        codes = {name: AlgorithmCode.of(name) for name in map(plain_name, self.grid.algorithms)}
+        return plan_runs(self.grid, codes, dict(self._parameters(codes)))
 
-        Raises InputError if an algorithm cannot be imported, or the folder cannot be written.
-        """
-        self._try_imports()
+    def play(self) -> list[BenchResult]:
+        """The results, in the order of `runs`. Raises InputError if `out` cannot be written."""
+        runs = self.runs
         prepare_folder(str(self.out))
         with locked(self.out / _LOCK_FILE) as lock:
             folder_id = _folder_id(lock)
-            planned = {key: _planned_status(run, folder_id) for key, run in self.runs.items()}
+            planned = {key: _planned_status(run, folder_id) for key, run in runs.items()}
             results = dict(self._resumed(planned))
             jobs = [
                 Job(key, partial(play_job, run, self.step_limit))
-                for key, run in self.runs.items()
+                for key, run in runs.items()
                 if key not in results
             ]
             outcomes = run_batch(
@@ -103,10 +109,11 @@ class Sweep:
                     results[outcome.key] = self._store(outcome, planned[outcome.key])
         return [results[key] for key in self.runs]
 
-    def _try_imports(self) -> None:
-        """In a worker, where a module that prints, hangs or exits as it loads does no harm."""
-        codes = {run.code.name: run.code for run in self.runs.values()}
-        jobs = [Job(key, partial(try_import, codes[key])) for key in codes if key not in BUILT_IN]
+    def _parameters(self, codes: dict[str, AlgorithmCode]) -> Iterator[tuple[str, SettingValues]]:
+        """Imports each in a worker, where a module that prints, hangs or exits does no harm."""
+        are_set = any(self.grid.parameter_combinations())
+        names = [name for name in codes if are_set or name not in BUILT_IN]
+        jobs = [Job(name, partial(try_import, codes[name])) for name in names]
         if not jobs:
             return
         outcomes = run_batch(
@@ -123,6 +130,7 @@ class Sweep:
                     prefix = "" if refused else f"{outcome.key}: cannot be imported: "
                     hint = _ON_CLUSTER if self.scheduler else ""
                     raise InputError(printable(prefix + outcome.message + hint))
+                yield outcome.key, outcome.value
 
     def _resumed(self, planned: Mapping[str, RunStatus]) -> Iterator[tuple[str, BenchResult]]:
         """The keys and results of the runs that need not be played again."""
@@ -206,6 +214,8 @@ class Sweep:
         )
         if log is None:
             return result
+        # Alone, a log gives all the points for time at ONE_BATTERY, however long a run may last.
+        longest = max(run.scenario.settings.mission_timeout, ONE_BATTERY)
         return replace(
             result,
             status=log.verdict.status,
@@ -213,8 +223,8 @@ class Sweep:
             duration=log.summary.duration,
             connected_share=log.summary.connectivity.connected_share,
             mission_time=log.summary.mission.mission_time,
-            targets_found=len(log.summary.markers.targets_found),
-            score=log.summary.score.total,
+            targets_found=log.summary.markers.targets_located,
+            score=rescored(log, run.scenario.scoring, longest).summary.score.total,
             log=str(folder / str(status.log)),
         )
 

@@ -52,7 +52,9 @@ def _table(results: Sequence[BenchResult]) -> str:
 
 def _row(result: BenchResult, swept: Sequence[str]) -> list[object]:
     row: list[object] = [result.algorithm, result.world, result.seed]
-    row += [setting_text(result.settings.get(name, DEFAULTS[name])) for name in swept]
+    row += [
+        setting_text(result.settings.get(name, DEFAULTS.get(name, "default"))) for name in swept
+    ]
     if result.log:
         connected = f"{result.connected_share or 0:.1%}"
         row += [f"{result.duration:.0f} s", connected, result.targets_found, f"{result.score:.2f}"]

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.practice.scenario import Scenario
-from icuas26_evaluation.practice.settings import parse_settings
+from icuas26_evaluation.practice.settings import ALL_PARAMETERS, parse_settings
+from icuas26_evaluation.record.header import SuiteScenario
 from icuas26_evaluation.record.score import Scoring
 from icuas26_evaluation.settings.layers import RawSetting, from_mapping
 from icuas26_evaluation.world.generation.families import Family
@@ -52,7 +53,11 @@ class Suite:
         hops = max(min(count, (count + 1) // 2 + 2), 3)
         recipe = ArenaRecipe(family or list(Family)[kind], seed, hops)
         settings = replace(settings, world=f"{recipe.family}_{count}_{seed}")
-        return Scenario(settings, simulator, SCORING, recipe, spawn_list=())
+        changed = {setting.name for setting in given if ALL_PARAMETERS[setting.name].decides}
+        changed |= {"family"} if family else set()
+        split = "test" if seed in TEST_SEEDS else "training"
+        suite = SuiteScenario(self.name, str(recipe.family), seed, split, tuple(sorted(changed)))
+        return Scenario(settings, simulator, SCORING, recipe, spawn_list=(), suite=suite)
 
 
 SUITES = {suite.name: suite for suite in (Suite("central-v1"),)}
