@@ -13,7 +13,13 @@ from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.edges.clock import MissionClock
 from icuas26_evaluation.edges.hull import FARTHEST_TOUCH
 from icuas26_evaluation.edges.links import LinkFinder
-from icuas26_evaluation.edges.messages import BatteryMessage, PoseMessage, is_reading, usable
+from icuas26_evaluation.edges.messages import (
+    BatteryMessage,
+    FailureMessage,
+    PoseMessage,
+    is_reading,
+    usable,
+)
 from icuas26_evaluation.edges.proximity import CLOSE_CALL, Call, Proximity
 from icuas26_evaluation.edges.samples import Batch
 from icuas26_evaluation.edges.snapshot import UNHEARD, Contact, Snapshot
@@ -95,6 +101,8 @@ class EdgeEvaluator:
                 to_check.append(message)
                 starts += tracks[agent].came_from or pose
                 ends += pose
+            elif type(message) is FailureMessage:
+                tracks[message.uav].position = None
 
         clearances = [inf] * len(batch.samples)
         return clearances, self._check(to_check, starts + ends, clearances) if to_check else []

@@ -74,16 +74,17 @@ class LinkFinder:
             for pad in world.pads
         ]
         rules: Any = (lowest, float(settings.comm_range), settings.num_robots, *map(int, LinkState))
-        self._arena = (voxels.grid, np.array(zones, dtype=np.float64).reshape(-1, 8), rules)
+        self.arena = (voxels.grid, np.array(zones, dtype=np.float64).reshape(-1, 8), rules)
+        """The first three arguments of `find_links`."""
         outputs = np.empty(0, np.uint8), np.empty(0), np.empty(0)
-        self._kernel = specialise(find_links, *self._arena, as_points([]), *outputs)
+        self._kernel = specialise(find_links, *self.arena, as_points([]), *outputs)
 
     def find(self, positions: Floats) -> Links:
         """`positions` has a row for each node, the UAVs first, and NaN where a node is unheard."""
         anchors = as_points(positions).copy()
         count = len(anchors) * (len(anchors) - 1) // 2
         status, length, blocked_at = np.empty(count, np.uint8), np.empty(count), np.empty(count)
-        self._kernel(*self._arena, anchors, status, length, blocked_at)
+        self._kernel(*self.arena, anchors, status, length, blocked_at)
         return Links(anchors, status, length, blocked_at)
 
 

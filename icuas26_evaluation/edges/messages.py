@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from icuas26_evaluation.common.arrays import Point
-from icuas26_evaluation.edges.samples import BATTERY, CLOCK, IMAGE, INTRUSION, POSE, Quaternion
+from icuas26_evaluation.edges.samples import (
+    BATTERY,
+    CLOCK,
+    FAILURE,
+    IMAGE,
+    INTRUSION,
+    POSE,
+    Quaternion,
+)
 
 LARGEST_VALUE = 1e6
 _SMALLEST_VALUE = -LARGEST_VALUE
@@ -66,8 +74,20 @@ class StrangerMessage:
     position: Point
 
 
+@dataclass(slots=True)
+class FailureMessage:
+    arrival: float
+    uav: int
+
+
 Message: TypeAlias = (
-    PoseMessage | BatteryMessage | ImageMessage | ClockMessage | StrangerMessage | IntrusionMessage
+    PoseMessage
+    | BatteryMessage
+    | ImageMessage
+    | ClockMessage
+    | StrangerMessage
+    | IntrusionMessage
+    | FailureMessage
 )
 
 
@@ -89,6 +109,8 @@ def read_messages(rows: Iterable[int], samples: Iterable[Sequence[float]]) -> li
             messages.append(ClockMessage(arrival, x, y == 1))
         elif kind == INTRUSION:
             messages.append(IntrusionMessage(arrival, int(agent), x, y))
+        elif kind == FAILURE:
+            messages.append(FailureMessage(arrival, int(agent)))
         else:
             messages.append(StrangerMessage(arrival, int(agent), (x, y, z)))
     return messages

@@ -31,6 +31,8 @@ class SampleKind(IntEnum):
     negative if the name has none."""
     INTRUSION = 5
     """No message: a stream of this agent has another publisher."""
+    FAILURE = 6
+    """No message: the practice simulator has taken this UAV out. No topic and no bag gives one."""
 
 
 class Intrusion(IntEnum):
@@ -88,7 +90,7 @@ class Notice(IntEnum):
     """A topic of a bag has two publishers, and a bag does not say who sent what."""
 
 
-POSE, BATTERY, IMAGE, CLOCK, STRANGER, INTRUSION = SampleKind
+POSE, BATTERY, IMAGE, CLOCK, STRANGER, INTRUSION, FAILURE = SampleKind
 AGV, BASE = "AGV", "base"
 
 Quaternion: TypeAlias = tuple[float, float, float, float]
@@ -137,6 +139,10 @@ def clock_sample(arrival: float, seconds: float, *, foreign: bool = False) -> Sa
 
 def intrusion_sample(arrival: float, agent: int, stream: SampleKind, what: Intrusion) -> Sample:
     return (arrival, INTRUSION, agent, stream, what, 0.0, *NO_ORIENTATION)
+
+
+def failure_sample(arrival: float, uav: int) -> Sample:
+    return (arrival, FAILURE, uav, *NO_VALUES)
 
 
 def stranger_sample(

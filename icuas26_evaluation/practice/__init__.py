@@ -14,6 +14,9 @@ if TYPE_CHECKING:
         Briefing,
         Observation,
         Sighting,
+        UavAction,
+        UavAlgorithm,
+        UavObservation,
     )
     from icuas26_evaluation.practice.playing import play
 
@@ -25,6 +28,9 @@ __all__ = [
     "Observation",
     "Sighting",
     "SwarmEnv",
+    "UavAction",
+    "UavAlgorithm",
+    "UavObservation",
     "play",
 ]
 _MODULES = {"SwarmEnv": "env", "Episode": "env", "play": "playing"}

@@ -14,6 +14,7 @@ from icuas26_evaluation.edges.samples import Tick
 from icuas26_evaluation.judging.header import run_header
 from icuas26_evaluation.judging.referee import OfflineReferee
 from icuas26_evaluation.practice import spaces
+from icuas26_evaluation.practice.distributed import BaseStation, OnboardObservation
 from icuas26_evaluation.practice.interface import Briefing, Control, Observation
 from icuas26_evaluation.practice.scenario import Scenario
 from icuas26_evaluation.practice.simulation.swarm import SimulatedSwarm
@@ -51,12 +52,14 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
         *,
         control: Control = "position",
         out: str | Path | None = None,
+        onboard: bool = False,
         **settings: object,
     ) -> None:
         """`world` is a world's name or a generated arena's seed.
 
         `settings` are the referee's and the simulator's. With `out`, each episode leaves its logs
-        and its recording in that folder.
+        and its recording in that folder. Where there is a radio, observations and actions are
+        those of the base, unless they are `onboard` each UAV.
         """
         if control not in get_args(Control):
             raise InputError(f"control: must be position or velocity, not {control!r}")
@@ -65,6 +68,7 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
         elif settings:
             raise TypeError("a Scenario has its settings already")
         self._world, self._control, self._out = SimulatedWorld(world), control, out
+        self._onboard = onboard
         low, high = self._world.map.extent if self._world.model.voxels else _OPEN_SPACE
         self.observation_space = spaces.observation_space(world)  # type: ignore[assignment]
         self.action_space = spaces.action_space(world, control, low, high)
@@ -86,11 +90,13 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
         header = run_header(settings, world.files, world.model, scenario.scoring, origin)
         self.briefing = world.briefing(seed=int(self.np_random.integers(2**31)))
         self._simulator = SimulatedSwarm(world, self._control, self.np_random)
+        radio = None if self._onboard else self._simulator.radio
+        self._station = radio and BaseStation(self.briefing, self._control, radio.news)
         self._referee = OfflineReferee(header, settings, world.files, world.model, write=write)
         self._episode, self._connected = None, True
         self._mission_done, self._not_stranded_at = False, 0.0
         self._judge(self._referee, Tick(0.0, self._simulator.start()))
-        return self._simulator.observe(), {}
+        return self._observe(), {}
 
     def step(self, action: Sequence[Any]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Let one tick pass.
@@ -100,9 +106,9 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
         if (referee := self._referee) is None:
             raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
         commands, reports, done = spaces.checked_action(action, self.briefing.uav_count)
-        batch = self._simulator.step(commands)
+        batch = self._simulator.step(self._station.deliver(commands) if self._station else commands)
         self._judge(referee, Tick(batch.time, batch, reports, done))
-        observation = self._simulator.observe()
+        observation = self._observe()
         reward = self.briefing.step_time if self._connected else 0.0
         self._mission_done |= done
         if not self._simulator.is_stranded(mission_done=self._mission_done):
@@ -132,6 +138,15 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
         """Finish the episode that is under way, so that its files are whole."""
         if self._referee:
             self.finish()
+
+    def _observe(self) -> Observation:
+        sensed, radio = self._simulator.observe(), self._simulator.radio
+        if self._station:
+            return self._station.observe(sensed)
+        if radio:
+            sensed = OnboardObservation(*sensed)
+            sensed.news, sensed.received = radio.news, radio.received
+        return sensed
 
     def _judge(self, referee: OfflineReferee, tick: Tick) -> None:
         for event in referee.step(tick):

@@ -5,16 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from icuas26_evaluation.practice.algorithms import load_algorithm
+from icuas26_evaluation.practice.distributed import UavSwarm, flying_form
 from icuas26_evaluation.practice.env import Episode, SwarmEnv
-from icuas26_evaluation.practice.interface import Algorithm
-from icuas26_evaluation.practice.parameters import parameters_of, parse_parameters, with_attributes
+from icuas26_evaluation.practice.interface import Algorithm, UavAlgorithm
+from icuas26_evaluation.practice.parameters import parameters_of, parse_parameters
 from icuas26_evaluation.practice.scenario import Scenario
 from icuas26_evaluation.practice.settings import DEFAULTS
 from icuas26_evaluation.settings.layers import from_mapping
 
 
 def play(
-    algorithm: str | type[Algorithm],
+    algorithm: str | type[Algorithm | UavAlgorithm],
     world: str | int = 0,
     *,
     seed: int = 0,
@@ -38,11 +39,15 @@ def play(
 
 
 def play_scenario(
-    algorithm: type[Algorithm], scenario: Scenario, seed: int, out: str | Path | None = None
+    algorithm: type[Algorithm | UavAlgorithm],
+    scenario: Scenario,
+    seed: int,
+    out: str | Path | None = None,
 ) -> Episode:
     """An algorithm that raises leaves no files."""
-    algorithm = with_attributes(algorithm, scenario.parameters)
-    env = SwarmEnv(scenario, control=getattr(algorithm, "control", Algorithm.control), out=out)
+    algorithm = flying_form(algorithm, scenario.parameters, radio=scenario.simulator.has_radio)
+    control = getattr(algorithm, "control", Algorithm.control)
+    env = SwarmEnv(scenario, control=control, out=out, onboard=issubclass(algorithm, UavSwarm))
     try:
         observation, _ = env.reset(seed=seed)
         swarm, terminated, truncated = algorithm(env.briefing), False, False

@@ -9,6 +9,8 @@ from icuas26_evaluation.settings.layers import RawSetting, combine, parse
 from icuas26_evaluation.settings.parameter import Parameter, ValueKind
 from icuas26_evaluation.settings.schema import PARAMETERS, Settings
 
+_SHORTEST_HOP = 0.01
+
 
 def _number(default: float, description: str, unit: str, low: float, high: float) -> Any:
     kind: ValueKind = "integer" if isinstance(default, int) else "number"
@@ -49,11 +51,35 @@ class SimulatorSettings:
         0.02, "A sighting's standard deviation, per metre of distance.", "", 0, 1
     )
 
+    radio_delay: float = _number(
+        0.0,
+        "The time for each hop. With 0 there is no radio, and all is known at once.",
+        "s",
+        0,
+        60,
+    )
+    radio_loss: float = _number(0.0, "The share of packets that a link loses.", "", 0, 1)
+    radio_bytes: int = _number(256, "The longest message of a `UavAlgorithm`.", "bytes", 0, 2**20)
+    pose_noise: float = _number(
+        0.0, "The standard deviation of the positions that an algorithm gets.", "m", 0, 10
+    )
+    uav_failures: int = _number(0, "How many UAVs fail in flight.", "", 0, 50)
 
-SIMULATOR_PARAMETERS: dict[str, Parameter] = {
+    @property
+    def has_radio(self) -> bool:
+        return self.radio_delay > 0
+
+
+ALL_PARAMETERS = PARAMETERS | {
     setting.name: setting.metadata["parameter"] for setting in fields(SimulatorSettings)
 }
-ALL_PARAMETERS = PARAMETERS | SIMULATOR_PARAMETERS
+_NOT_OVER_ROS = ("radio_delay", "radio_loss", "radio_bytes", "pose_noise", "uav_failures")
+SIMULATOR_PARAMETERS = {
+    name: parameter
+    for name, parameter in ALL_PARAMETERS.items()
+    if name not in PARAMETERS and name not in _NOT_OVER_ROS
+}
+"""Those that the nodes take too."""
 DEFAULTS = {name: parameter.default for name, parameter in ALL_PARAMETERS.items()}
 
 
@@ -77,4 +103,12 @@ def parse_settings(given: Sequence[RawSetting]) -> tuple[Settings, SimulatorSett
         raise InputError("mode: practice simulates the competition's simulator, so it must be sim")
     if simulator.arena_size % 2:
         raise InputError(f"arena_size: {simulator.arena_size} is not an even number")
+    if 0 < simulator.radio_delay < _SHORTEST_HOP:
+        raise InputError(f"radio_delay: must be 0, for no radio, or at least {_SHORTEST_HOP} s")
+    if (simulator.radio_loss or simulator.uav_failures) and not simulator.has_radio:
+        raise InputError(
+            "radio_delay: must be above 0, since radio_loss and uav_failures need a radio"
+        )
+    if simulator.uav_failures >= settings.num_robots:
+        raise InputError(f"uav_failures: must be less than num_robots, {settings.num_robots}")
     return settings, simulator

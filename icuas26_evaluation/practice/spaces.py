@@ -70,10 +70,10 @@ def checked_action(action: Sequence[Any], uavs: int) -> tuple[Floats, tuple[Repo
         raise ValueError(
             f"the command in row {row} is not finite, or is beyond {_FARTHEST:g}: {commands[row]}"
         )
-    return commands, tuple(map(_report, reports)), bool(done)
+    return commands, tuple(map(checked_report, reports)), bool(done)
 
 
-def _report(report: Any) -> Report:
+def checked_report(report: Any) -> Report:
     try:
         marker_id, (x, y, z) = report
         return Report(int(np.int64(operator.index(marker_id))), (float(x), float(y), float(z)))

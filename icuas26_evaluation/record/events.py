@@ -140,6 +140,7 @@ class Kind(Enum):
     MIXED_PUBLISHERS = "W1", "Referee: The publishers on {topic} cannot be told apart"
     LATE_CLOCK = "W1", "Referee: The publisher on {topic} came after the start, and is ignored"
     STALE_MESSAGE = "W1", "Referee: Reports or mission_done from an earlier run ignored"
+    UAV_FAILED = "W1", "{uav}: Taken out by the practice scenario, and judged no further"
     RECALL_RAISED = "W1", "Safety officer: Recall raised"
     RECALL_CLEARED = "W1", "Safety officer: Recall cleared"
 

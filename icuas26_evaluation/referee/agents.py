@@ -18,7 +18,7 @@ from icuas26_evaluation.edges.samples import AGV, NO_ORIENTATION
 from icuas26_evaluation.edges.snapshot import Contact
 from icuas26_evaluation.edges.track import GROUND_HEIGHT, MOST_POSES, Track
 from icuas26_evaluation.record.events import Kind
-from icuas26_evaluation.record.evidence import MessageFinding, Place
+from icuas26_evaluation.record.evidence import Finding, MessageFinding, Place
 from icuas26_evaluation.record.measured import BlindSpot, Closest, Heard, UavFigures
 from icuas26_evaluation.record.review import ReviewReason
 from icuas26_evaluation.record.spans import Switch
@@ -111,6 +111,8 @@ class Uav(Agent):
         self.path: deque[SeenPose] = deque(maxlen=MOST_POSES)
         """Its last unbroken stretch of poses."""
         self.has_flown = False
+        self.failed = False
+        """A practice scenario has taken it out, so it is judged no further."""
         self.first_place = Place.UNKNOWN
         self.tick_distance = 0.0
         self.tick_clearance = inf
@@ -131,7 +133,8 @@ class Uav(Agent):
     @property
     def flying(self) -> bool:
         """In the air at a position that can be believed."""
-        return self.landing.place is AIR and self.track.trusted and not self.poses.silent
+        is_seen = self.track.trusted and not (self.poses.silent or self.failed)
+        return self.landing.place is AIR and is_seen
 
     @property
     def lost(self) -> bool:
@@ -147,8 +150,8 @@ class Uav(Agent):
     @property
     def in_air(self) -> bool:
         """As last seen. One that has just touched down in the base is not."""
-        landing = self.landing
-        return landing.place is AIR and (not landing.low_over_base or self._descent.plunging)
+        is_up = not self.landing.low_over_base or self._descent.plunging
+        return self.landing.place is AIR and is_up and not self.failed
 
     def take_pose(
         self,
@@ -226,6 +229,10 @@ class Uav(Agent):
             self.crashes.take_impact(time, pose, descent.impact(surface))
             descent.end()
 
+    def take_failure(self, time: float) -> None:
+        self._queue.add(Kind.UAV_FAILED, Finding(time, self.name, self.position), uav=self.name)
+        self.failed, self.position = True, None
+
     def note_pause(self, false_pause_seconds: float) -> None:
         """The simulator seems paused, or has just turned out to have run for these seconds."""
         self.track.note_pause()
@@ -244,6 +251,8 @@ class Uav(Agent):
             self._warn_once(Kind.BAD_BATTERY, time, message.level)
 
     def close_tick(self, time: float, watched: float) -> None:
+        if self.failed:
+            return
         super().close_tick(time, watched)
         landing, place = self.landing, self.landing.place
         if place is AIR and self.poses.silent:
@@ -269,6 +278,8 @@ class Uav(Agent):
     def blind_spots(self, time: float) -> Iterator[BlindSpot | None]:
         """What went unseen of this UAV, if the run ends now."""
         yield from self._dropouts.blind_spots
+        if self.failed:
+            return
         if not self.crashes.wrecked:
             yield from (self._unseen_impact.blind_spot, *self.landing.blind_spots.values())
         if self.path and (self.path[-1].place is AIR or self._is_taking_off()):

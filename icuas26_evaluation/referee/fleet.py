@@ -9,6 +9,7 @@ from icuas26_evaluation.edges.clock import ClockReading
 from icuas26_evaluation.edges.links import Links, LinkState, pairs
 from icuas26_evaluation.edges.messages import (
     BatteryMessage,
+    FailureMessage,
     ImageMessage,
     Message,
     PoseMessage,
@@ -62,6 +63,8 @@ class Fleet:
                 uavs[message.uav].images.hear(time)
             elif type(message) is StrangerMessage:
                 self.strangers.take_pose(time, message.number, message.position)
+            elif type(message) is FailureMessage:
+                uavs[message.uav].take_failure(time)
 
     @property
     def all_in_base(self) -> bool:

@@ -17,6 +17,12 @@ from icuas26_evaluation.practice.suites import SUITES, TEST_SEEDS, TRAINING_SEED
 from support.idlers import IDLERS
 
 CENTRAL = SUITES["central-v1"]
+RULES = (
+    "num_robots", "comm_range", "eval_rate", "mission_timeout", "start_timeout", "ceiling",
+    "disconnection_timeout", "height_sensitivity", "landing_dwell", "critical_battery", "x1_voids",
+    "collision_method", "collision_geometry", "collision_radius", "hull_radius", "min_obstacle_z",
+    "bounds", "target_id_min", "target_id_max", "landing_id_min", "landing_id_max",
+)  # fmt: skip
 
 
 def digest(*values):
@@ -27,6 +33,30 @@ def test_the_arenas_never_change():
     arenas = (CENTRAL.scenario(seed).world.build() for seed in (*TEST_SEEDS, *TRAINING_SEEDS[:4]))
     parts = [(asdict(a.area), a.blocks, a.route, sorted(a.markers.items())) for a in arenas]
     assert digest(parts) == "91e6bbd4b5192358"
+
+
+@pytest.mark.parametrize(
+    ("name", "pinned"), [("central-v1", "f314b1df7c0efba4"), ("distributed-v1", "9035cb4143364c6b")]
+)
+def test_the_settings_never_change(name, pinned):
+    """If a default has changed, give the suites its old value. Never change these hashes."""
+    scenarios = [SUITES[name].scenario(seed) for seed in TEST_SEEDS]
+    values = [
+        ([getattr(each.settings, rule) for rule in RULES], each.simulator, each.scoring, each.world)
+        for each in scenarios
+    ]
+    assert digest(values) == pinned
+
+
+def test_the_distributed_suite_has_the_same_arenas_and_fails_only_a_spare_uav():
+    hardships = set()
+    for seed in TEST_SEEDS:
+        scenario = SUITES["distributed-v1"].scenario(seed)
+        simulator, recipe = scenario.simulator, scenario.world
+        assert recipe == CENTRAL.scenario(seed).world
+        assert scenario.settings.num_robots - simulator.uav_failures >= recipe.hops
+        hardships.add((recipe.family, simulator.pose_noise, simulator.uav_failures))
+    assert len(hardships) == 4 * 2 * 2
 
 
 def test_every_family_has_every_size_of_swarm_and_training_has_its_own_seeds():

@@ -24,7 +24,8 @@ _ON_PAD = 0.3
 
 
 @subroutine
-def _anchor(grid: Grid, zones: Floats, lowest: float, position: Point, is_uav: bool) -> Point:
+def anchor_of(grid: Grid, zones: Floats, lowest: float, position: Point, is_uav: bool) -> Point:
+    """The point from which a node links."""
     if not is_finite(position):
         return NOWHERE
     anchor = lifted = (position[0], position[1], max(position[2], lowest))
@@ -54,7 +55,7 @@ def find_links(
     lowest, comm_range, uavs, valid, out_of_range, obstructed, unknown = rules
     for node in range(len(nodes)):
         put_point(
-            nodes, node, 0, _anchor(grid, zones, lowest, point_in(nodes, node, 0), node < uavs)
+            nodes, node, 0, anchor_of(grid, zones, lowest, point_in(nodes, node, 0), node < uavs)
         )
     pair = 0
     for source in range(len(nodes)):

@@ -50,6 +50,7 @@ def play_job(run: PlannedRun, step_limit: float) -> PlayedFiles:
     """An algorithm that takes over `step_limit` seconds for one call ends the process."""
     import numpy as np
 
+    from icuas26_evaluation.practice.distributed import flying_form
     from icuas26_evaluation.practice.playing import play_scenario
 
     _prepare_alarm()
@@ -60,6 +61,8 @@ def play_job(run: PlannedRun, step_limit: float) -> PlayedFiles:
     with run.code.importable(), scratch_folder() as folder:
         with _running_user_code(limit=0):
             algorithm = load_algorithm(run.code.name)
+        radio = run.scenario.simulator.has_radio
+        algorithm = flying_form(algorithm, run.scenario.parameters, radio=radio)
         supervised = _supervised(algorithm, step_limit, run.scenario.settings.mission_timeout)
         episode = play_scenario(supervised, run.scenario, run.seed, folder)
         reads.forget_modules()

@@ -137,6 +137,8 @@ def _collide(physics: Physics, one: Record, other: Record, seconds: float) -> No
     until_closest = min(dot(gap, rate) / dot(rate, rate), seconds)
     if length(along(gap, rate, -until_closest)) >= 2 * HULL_RADIUS:
         return
+    if max(one.damage, other.damage) == Damage.FAILED:
+        return
     normal = scaled(apart, 1.0 / length(apart))
     impact = max(dot(closing, normal), 0.0)
     # They still close up to the contact, so that the poses show it.

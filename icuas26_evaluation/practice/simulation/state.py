@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from icuas26_evaluation.common.arrays import Floats, Point
+from icuas26_evaluation.common.arrays import Floats, Ints, Point
 from icuas26_evaluation.geometry.kernels import subroutine
 from icuas26_evaluation.geometry.kernels.primitives import dot
 
@@ -42,6 +42,8 @@ class Damage(IntEnum):
     COLLIDED = 2
     DROPPED = 3
     EMPTY_BATTERY = 4
+    FAILED = 5
+    """The scenario has taken it out: it is in nothing's way, and nobody hears it."""
 
 
 SETPOINT = np.dtype([("mode", "i8"), ("values", "f8", 4)])
@@ -118,3 +120,13 @@ def clipped(value: float, limit: float) -> float:
 def wrapped(angle: float) -> float:
     """The same direction, from -pi to pi."""
     return angle - math.tau * float(np.floor(angle / math.tau + 0.5))
+
+
+@subroutine
+def uniform(stream: Ints) -> float:
+    """The next number from 0 to 1, by SplitMix64. `stream` holds its state, as one uint64."""
+    stream[0] += np.uint64(0x9E3779B97F4A7C15)
+    bits = stream[0]
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return float((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) / 2.0**53

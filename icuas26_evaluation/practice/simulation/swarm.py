@@ -9,10 +9,13 @@ from icuas26_evaluation.edges.samples import (
     Batch,
     Column,
     battery_sample,
+    failure_sample,
     pose_sample,
     sample_array,
 )
 from icuas26_evaluation.practice.interface import Control, Observation
+from icuas26_evaluation.practice.simulation.failures import draw_failures, fail_one
+from icuas26_evaluation.practice.simulation.radio import Radio
 from icuas26_evaluation.practice.simulation.shaping import PERIOD, Shaper
 from icuas26_evaluation.practice.simulation.simulator import PracticeSimulator
 from icuas26_evaluation.practice.simulation.state import Mode
@@ -42,6 +45,11 @@ class SimulatedSwarm:
         poses = [pose_sample(0, agent, (0, 0, 0)) for agent in range(self._agents)]
         batteries = [battery_sample(0, uav, 0) for uav in range(uavs)]
         self._blank_step = sample_array(poses * self._rounds + batteries)
+        self._random, self._noise = random, world.scenario.simulator.pose_noise
+        self._failures = draw_failures(world.scenario, random).tolist()
+        self.failed: set[int] = set()
+        has_radio = world.scenario.simulator.has_radio
+        self.radio = Radio(world, self._simulator, random) if has_radio else None
 
     def start(self) -> Batch:
         """What is heard at time zero: one round of poses, and the batteries."""
@@ -59,28 +67,52 @@ class SimulatedSwarm:
             # A sum of rounds would drift off the referee's ticks.
             self._simulator.time = (self._steps + (index + 1) / self._rounds) / self._rate
             self._put_poses(samples[index * self._agents : (index + 1) * self._agents])
+        if self.radio:
+            self.radio.exchange(self._steps)
         self._steps += 1
-        return self._with_batteries(samples)
+        batch = self._with_batteries(samples)
+        return self._with_failures(batch) if self._failures or self.failed else batch
 
     def is_stranded(self, *, mission_done: bool) -> bool:
         """Whether there is a wreck, and no other UAV will fly again."""
         if not any(self._uavs["damage"].tolist()):
             return False
         wrecked = (self._uavs["damage"] > 0) & self._uavs["grounded"]
-        return bool((wrecked | (self._resting() & mission_done)).all())
+        is_down = wrecked | (self._resting() & mission_done)
+        return bool(wrecked.sum() > len(self.failed) and is_down.all())
 
     def observe(self) -> Observation:
-        """What a team would know now. Nothing in it is shared with the simulator."""
+        """What the UAVs sense now. Nothing in it is shared with the simulator."""
+        positions, sightings = self._positions.copy(), self._simulator.sightings()
+        if self._noise:
+            errors = self._random.normal(0.0, self._noise, positions.shape)
+            positions += errors
+            sightings = tuple(
+                seen._replace(position=seen.position + errors[seen.uav]) for seen in sightings
+            )
         return Observation(
             time=np.array(self._simulator.time),
-            positions=self._positions.copy(),
+            positions=positions,
             velocities=self._uavs["velocity"].copy(),
             yaws=self._yaws.copy(),
             batteries=self._uavs["battery"].copy(),
             resting=self._resting(),
             agv=np.array(self._simulator.agv_position()),
-            sightings=self._simulator.sightings(),
+            sightings=sightings,
         )
+
+    def _with_failures(self, batch: Batch) -> Batch:
+        """Without the samples of the UAVs that had failed, and with word of one that fails now."""
+        samples = batch.samples
+        for uav in self.failed:
+            samples = samples[samples[:, Column.AGENT] != uav]
+        if self._failures and batch.time >= self._failures[0]:
+            uav = fail_one(self._uavs, self._random.random())
+            if uav >= 0:
+                self._failures.pop(0)
+                self.failed.add(uav)
+                samples = np.vstack([samples, failure_sample(batch.time, uav)])
+        return Batch(batch.time, samples)
 
     def _resting(self) -> Bools:
         is_off = self._simulator.setpoints["mode"] == Mode.OFF.value

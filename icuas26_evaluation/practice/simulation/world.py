@@ -49,6 +49,7 @@ class SimulatedWorld:
             number: Marker(position, model.marker_normals[number] if has_normals else (0, 0, 0))
             for number, position in model.markers.items()
         }
+        self.links = LinkFinder(model, scenario.settings)
         self.spawns = self._spawns(scenario.settings.num_robots)
 
     def briefing(self, seed: int) -> Briefing:

@@ -29,6 +29,7 @@ _SETTINGS = {
     "drain_time": 540.0,  # shorter than an episode, so that UAVs must take turns
     "charge_time": 540.0,
 }
+_RADIO = {"radio_delay": 0.1, "radio_loss": 0.1, "radio_bytes": 256}
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Suite:
     """A seed decides a scenario: its family, its swarm's size and its arena."""
 
     name: str
+    distributed: bool = False
+    """With a radio. Half of the scenarios then have noisy poses, and some a UAV that fails."""
 
     def scenario(
         self, seed: int, given: Sequence[RawSetting] = (), family: Family | None = None
@@ -48,9 +51,15 @@ class Suite:
             raise InputError(f"{self.name} has no seed {seed}: {seeds}")
         size, kind = divmod(seed % len(TEST_SEEDS), len(Family))
         own = from_mapping({**_SETTINGS, "num_robots": SWARM_SIZES[size]}, self.name)
-        settings, simulator = parse_settings([*own, *given])
-        count = settings.num_robots
+        sizes = [setting for setting in given if setting.name == "num_robots"]
+        count = parse_settings([*own, *sizes])[0].num_robots
         hops = max(min(count, (count + 1) // 2 + 2), 3)
+        if self.distributed:
+            # Over the test seeds, each family meets noise, a failure, both and neither.
+            fails, noisy = divmod(((size or 2) + kind) % 4, 2)
+            hardships = {"pose_noise": 0.05 * noisy, "uav_failures": fails * (count > hops)}
+            own = [*own, *from_mapping(_RADIO | hardships, self.name)]
+        settings, simulator = parse_settings([*own, *given])
         recipe = ArenaRecipe(family or list(Family)[kind], seed, hops)
         settings = replace(settings, world=f"{recipe.family}_{count}_{seed}")
         changed = {setting.name for setting in given if ALL_PARAMETERS[setting.name].decides}
@@ -60,4 +69,6 @@ class Suite:
         return Scenario(settings, simulator, SCORING, recipe, spawn_list=(), suite=suite)
 
 
-SUITES = {suite.name: suite for suite in (Suite("central-v1"),)}
+SUITES = {
+    suite.name: suite for suite in (Suite("central-v1"), Suite("distributed-v1", distributed=True))
+}

@@ -75,7 +75,7 @@ class EndingRule:
     def _mission_complete(self, time: float) -> bool:
         if self.mission_done_at is None:
             return False
-        away = [uav for uav in self._uavs if uav.place is not Place.BASE]
+        away = [uav for uav in self._uavs if uav.place is not Place.BASE and not uav.failed]
         if not away:
             self._queue.add_ending(Kind.MISSION_COMPLETE, self._places(time, self._uavs))
         elif not self._pending_logged:
