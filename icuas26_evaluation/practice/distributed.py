@@ -188,7 +188,9 @@ class UavSwarm(Algorithm):
         return reports, any(done for *_, done in arrived)
 
 
-def flying_form(algorithm: type[Algorithm | UavAlgorithm], parameters: Mapping[str, object], *, radio: bool) -> type[Algorithm]:
+def flying_form(
+    algorithm: type[Algorithm | UavAlgorithm], parameters: Mapping[str, object], *, radio: bool
+) -> type[Algorithm]:
     """The class whose one instance flies the whole swarm."""
     if radio:
         algorithm = getattr(algorithm, "distributed", None) or algorithm

@@ -15,6 +15,7 @@ from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.edges.samples import Report
 from icuas26_evaluation.practice.algorithms import load_algorithm
+from icuas26_evaluation.practice.distributed import flying_form
 from icuas26_evaluation.practice.interface import Algorithm, Briefing, Control, Observation
 from icuas26_evaluation.practice.spaces import checked_action
 
@@ -70,7 +71,7 @@ class AlgorithmProcess:
 def _serve(name: str, briefing: Briefing, connection: Connection) -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # even in an endless loop
     try:
-        algorithm_class = load_algorithm(name)
+        algorithm_class = flying_form(load_algorithm(name), {}, radio=False)
         control = getattr(algorithm_class, "control", Algorithm.control)
         if control not in get_args(Control):
             raise InputError(f"{name}: control must be position or velocity, not {control!r}")
