@@ -177,7 +177,7 @@ class Uav(Agent):
 
         is_first, self.position = self.position is None, pose
         if not self.has_flown:
-            landing.floor.learn(pose, message.orientation)
+            landing.floor.learn(track_time, pose, message.orientation)
         if self._descent.add(track_time, pose, track.teleported):
             self._look_for_impact(time, pose, clearance)
         if self._unseen_impact.blind_spot:

@@ -154,10 +154,10 @@ def test_a_ceiling_applies_only_when_set_and_a_world_without_a_map_has_no_bounds
     assert (flight.codes, flight.finding("E2")["threshold"]) == (["E2"], 5.0)
 
 
-def stay_outside(floor, lift, *, noise=0.0, drift=0.0, sway=0.0, bits=0, **settings):
+def stay_outside(floor, lift, *, noise=0.0, drift=0.0, sway=0.0, bits=0, home_x=0.3, **settings):
     """Five seconds outside the base, `lift` higher than it parked. Gives the verdict's status."""
     flight, chance = Flight(**settings), random.Random(1)
-    flight.at["cf_1"] = home = (0.3, 0, floor + 0.015)
+    flight.at["cf_1"] = home = (home_x, 0, floor + 0.015)
     emit = flight.emit
 
     def emit_noisily():
@@ -191,6 +191,17 @@ def test_in_simulation_b3_needs_the_hull_on_the_floor_as_this_uav_reads_it(
     assert stay_outside(floor, lift, drift=drift) == status
 
 
+def test_a_long_low_hover_in_the_base_is_not_taken_for_the_floor():
+    flight = Flight()
+    flight.wait(1)
+    for step in range(600):
+        flight.at["cf_1"] = (-0.6 - max(step - 300, 0) / 200, 0.5, 0.045 + 0.002 * sin(step / 5))
+        flight.emit()
+    flight.fly(cf_1=(0, 0, 1))
+    flight.land()
+    assert (flight.verdict["status"], flight.verdict["touches"]) == ("valid", [])
+
+
 @pytest.mark.parametrize(
     ("lift", "motion", "status"),
     [
@@ -199,7 +210,8 @@ def test_in_simulation_b3_needs_the_hull_on_the_floor_as_this_uav_reads_it(
         (0.12, {"noise": 0.004}, "review"),
         (0.12, {"noise": 0.0002, "drift": 0.02}, "review"),
         (0.12, {}, "review"),
-        (0.12, {"noise": 0.0002, "mode": "sim", "floor": 0.02}, "review"),
+        (0.12, {"noise": 0.0002, "mode": "sim"}, "review"),
+        (0.12, {"noise": 0.0002, "mode": "sim", "floor": -0.015, "home_x": 0}, "review"),
         (0.12, {"noise": 0.0002, "bits": FLYING}, "review"),
         (0.12, {"noise": 0.004, "bits": FLYING}, "valid"),
         (0.04, {"noise": 0.0002, "drift": 0.02, "sway": 1}, "valid"),

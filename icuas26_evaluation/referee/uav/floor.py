@@ -2,15 +2,15 @@
 
 from collections import deque
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from math import dist, hypot, inf
-from statistics import median
+from statistics import fmean, median
 from typing import NamedTuple
 
 from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.edges.hull import HALF_HEIGHT, HALF_WIDTH, reach, sway
 from icuas26_evaluation.edges.samples import NO_ORIENTATION, Quaternion
-from icuas26_evaluation.edges.track import GROUND_HEIGHT
+from icuas26_evaluation.edges.track import GROUND_HEIGHT, MOST_POSES
 from icuas26_evaluation.record.evidence import DetectionMethod, Finding, GroundFinding
 from icuas26_evaluation.referee.uav.surfaces import Surfaces
 from icuas26_evaluation.world.model import Rectangle
@@ -18,12 +18,11 @@ from icuas26_evaluation.world.model import Rectangle
 _USUAL_ERROR = 0.05
 """A floor that reads within this of zero shifts no threshold."""
 TOUCHING = 0.001
-_EXACT = 0.003
+_EXACT = 0.0001
 _CLEAR_AGAIN = 0.1
 _UNSET = 1e-3
 _JUMP = 0.3
-_LEAST_NOISE, _MOST_NOISE = 1e-5, 0.03
-_NOISE_POSES = 100
+_SHORTEST_REST = 4  # poses in a second
 _MOST_TOUCHES = 200
 
 
@@ -33,13 +32,18 @@ class Rest(NamedTuple):
     level: float
     """Their usual height."""
     height_noise: float
-    """The range of the middle half of them; 0 if they stood perfectly still."""
+    """Their range; 0 if they stood perfectly still."""
     tilt_noise: float
     """The usual sway of two in a row."""
     is_exact: bool
     """Whether it stood just where a simulator's hull stands."""
     is_real: bool
     """On hardware, and where a table of real poses is judged as a simulation."""
+
+
+def _height_range(poses: list[tuple[float, float, Quaternion]]) -> float:
+    heights = [height for _, height, _ in poses]
+    return max(heights) - min(heights)
 
 
 class Floor:
@@ -58,32 +62,39 @@ class Floor:
         self._stood_on = 0.0
         self._before: Point | None = None
         self._hardware = hardware
-        self._stood: deque[tuple[float, Quaternion]] = deque(maxlen=_NOISE_POSES)
+        self._low_poses: deque[tuple[float, float, Quaternion]] = deque(maxlen=MOST_POSES)
         self._is_clear = False
 
     @cached_property
     def rest(self) -> Rest:
-        """Once it has flown. Quartiles leave out an estimate's settling and the take-off."""
-        heights, orientations = zip(*self._stood or [(self.standing, NO_ORIENTATION)], strict=True)
-        low, middle, high = (sorted(heights)[len(heights) * part // 4] for part in (1, 2, 3))
-        noise = high - low if high - low > _LEAST_NOISE else 0.0
+        """Once it has flown. It stood where it was stillest: not settling, and not hovering."""
+        low = [*self._low_poses] or [(0.0, self.standing, NO_ORIENTATION)]
+        seconds = [[*poses] for _, poses in groupby(low, lambda pose: int(pose[0] - low[0][0]))]
+        stretches = [poses for poses in seconds if len(poses) >= _SHORTEST_REST] or [low]
+        _, heights, orientations = zip(*min(stretches, key=_height_range), strict=True)
+        noise = round(max(heights) - min(heights), 5)
+        middle = min(fmean(heights), self._lowest + noise + _UNSET)
         tilt_noise = median([*map(sway, pairwise(orientations))] or [0.0])
-        is_exact = abs(middle - HALF_HEIGHT) <= _EXACT and not self._hardware
+        is_exact = abs(middle - HALF_HEIGHT) + noise <= _EXACT and not self._hardware
         is_real = self._hardware or (noise > 0 and not is_exact)
         # On a true floor a hull is not sunken, also if it parked at z = 0.
         level = max(middle - self._stood_on, -inf if self.shift else HALF_HEIGHT)
         return Rest(level, noise, tilt_noise, is_exact, is_real)
 
-    def learn(self, pose: Point, orientation: Quaternion) -> None:
+    def learn(self, time: float, pose: Point, orientation: Quaternion) -> None:
         """From a pose before take-off. The lowest height that two poses in a row show counts."""
-        if pose[2] > GROUND_HEIGHT or hypot(*pose) < _UNSET:
+        if pose[2] > GROUND_HEIGHT or not any(pose):
             return
+        if hypot(*pose) < _UNSET:  # an estimate that has not begun, or a UAV right at the origin
+            self._low_poses.append((time, pose[2], orientation))
+            return
+        if dist(self._before or (0.0, 0.0, 0.0), pose) > _JUMP:
+            self._low_poses.clear()
         before, self._before = self._before, pose
         if before is None or dist(before, pose) > _JUMP:  # the estimate has only now settled
             before, self._lowest = pose, inf
-            self._stood.clear()
-        elif pose[2] <= before[2] <= self._lowest + _MOST_NOISE:  # a take-off only rises
-            self._stood.append(((pose[2] + before[2]) / 2, orientation))
+        elif pose[2] <= before[2]:  # a take-off only rises
+            self._low_poses.append((time, (pose[2] + before[2]) / 2, orientation))
         if (height := max(pose[2], before[2])) < self._lowest - _UNSET:
             self._lowest = height
             top = self._surfaces.top_under(pose, 0.0) or 0.0

@@ -25,7 +25,7 @@ SETTLING = 0.005
 _MOTION_TIME = 1.0
 _LEAST_DRIFT = 0.002
 _LEAST_SWAY = radians(0.25)
-_MOST_TILT_NOISE, _MOST_HEIGHT_NOISE = 3, 10  # times what it showed while parked
+_MOST_TILT_NOISE, _MOST_HEIGHT_NOISE = 3, 5  # times what it showed while parked
 _ABRUPT = 0.001
 
 
