@@ -1,7 +1,9 @@
 """`icuas26-eval compare`: folders of runs to means, paired differences, CSV files and plots."""
 
 import os
+import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from icuas26_evaluation.cli.options import add_json, add_scoring
@@ -35,6 +37,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="team",
         help="what is compared (default: teams and algorithms)",
     )
+    for option, metavar, meaning in (
+        ("--metric", "MODULE:FUNCTION", "a metric of your own, worked out from a run's arrays"),
+        ("--label", "NAME=TEXT", "what the tables and plots call a contender"),
+    ):
+        add(
+            option, metavar=metavar, action="append", default=[], help=f"{meaning}; may be repeated"
+        )
     add_scoring(parser)
     add_json(parser)
 
@@ -46,16 +55,22 @@ def run(arguments: Namespace) -> int:
 
     from icuas26_evaluation.practice.compare.comparison import compare
     from icuas26_evaluation.practice.compare.gathering import gather
+    from icuas26_evaluation.practice.compare.latex import write_latex
+    from icuas26_evaluation.practice.compare.metrics import load_metrics
     from icuas26_evaluation.practice.compare.plots import write_plots
     from icuas26_evaluation.practice.compare.tables import comparison_json, write_tables
     from icuas26_evaluation.practice.compare.terminal_form import comparison_lines
 
-    gathered = gather(arguments.folders, arguments.scoring, by_folder=arguments.by == "folder")
+    with redirect_stdout(sys.stderr):  # what a user's metric prints would spoil the JSON
+        own, by_folder = load_metrics(arguments.metric), arguments.by == "folder"
+        gathered = gather(
+            arguments.folders, arguments.scoring, own, arguments.label, by_folder=by_folder
+        )
     comparison = compare(gathered, arguments.baseline)
     out = arguments.out or arguments.folders[0] / "comparison"
     tables = write_tables(out, comparison)
     plots, not_drawn = write_plots(out, comparison)
-    files = [*tables, *plots]
+    files = [*tables, write_latex(out, comparison), *plots]
     if arguments.json:
         print(comparison_json(comparison, files), flush=True)
     else:

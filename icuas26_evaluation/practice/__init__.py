@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from icuas26_evaluation.practice.arrays import RunArrays, load_arrays
     from icuas26_evaluation.practice.env import Episode, SwarmEnv
     from icuas26_evaluation.practice.interface import (
         Action,
@@ -26,14 +27,22 @@ __all__ = [
     "Briefing",
     "Episode",
     "Observation",
+    "RunArrays",
     "Sighting",
     "SwarmEnv",
     "UavAction",
     "UavAlgorithm",
     "UavObservation",
+    "load_arrays",
     "play",
 ]
-_MODULES = {"SwarmEnv": "env", "Episode": "env", "play": "playing"}
+_MODULES = {
+    "SwarmEnv": "env",
+    "Episode": "env",
+    "play": "playing",
+    "RunArrays": "arrays",
+    "load_arrays": "arrays",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -5,26 +5,38 @@ import json
 import random
 import shutil
 import uuid
-from dataclasses import replace
+from copy import deepcopy
+from dataclasses import astuple, replace
 from functools import cache
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.sparse import csgraph
 
+from icuas26_evaluation import InputError
 from icuas26_evaluation.cli.main import main
+from icuas26_evaluation.practice import load_arrays, play
+from icuas26_evaluation.practice.algorithms import load_algorithm
 from icuas26_evaluation.practice.compare import plots
+from icuas26_evaluation.practice.compare.gathering import gather
 from icuas26_evaluation.practice.compare.intervals import (
     difference_of_shares,
+    interquartile_mean,
     paired_shares_of,
+    profile,
     share_of,
 )
 from icuas26_evaluation.practice.compare.trial import LowestBattery
-from icuas26_evaluation.record.header import Practice, SettingChange
+from icuas26_evaluation.practice.playing import play_scenario
+from icuas26_evaluation.practice.suites import SUITES
+from icuas26_evaluation.record.header import Practice, SettingChange, SuiteScenario
 from icuas26_evaluation.record.json_log import load_run, run_json
 from icuas26_evaluation.record.run import conclude, in_order
 from icuas26_evaluation.record.run_status import PlayState, RunStatus, write_status
+from icuas26_evaluation.settings.layers import from_mapping
+from support.idlers import IDLERS
 from support.missions import mission
 from support.paths import REPO
 
@@ -55,11 +67,13 @@ def write(tmp_path_factory):
         seconds=100.0,
         ending="home",
         what_if=(),
+        suite=None,
+        parameters=None,
         **settings,
     ):
         run = flown(ending)
         events = [
-            replace(event, timestamp=seconds) if event.timestamp > 3 else event
+            replace(event, timestamp=seconds if event.timestamp > 3 else 0.0)
             for event in run.events
         ]
         events = in_order([*events, replace(split, timestamp=round(float(share) * seconds, 2))])
@@ -71,7 +85,7 @@ def write(tmp_path_factory):
             flight=uuid.uuid4().hex,
             started_at=f"{random.randrange(1971, 9999)}-01-01T00:00:00",
             settings=run.header.settings | settings,
-            practice=None if seed is None else Practice(seed, {}),
+            practice=None if seed is None else Practice(seed, {}, suite, parameters or {}),
             what_if=what_if,
             judged_at=None,  # or the folder would be expected to have a ledger
         )
@@ -362,7 +376,11 @@ def test_users_text_stays_text_in_the_files_and_format_1_is_drawn(write, compare
             r"_hidden $x^{$ <b>&\x1b[2J",
             "sample",
         }
-    for name in ("connectivity_vs_range", "mission_time_vs_swarm_size", "battery_over_time"):
+    table = (tmp_path / "out/table.tex").read_text()
+    assert (
+        r"{\_hidden \$x\textasciicircum{}\{\$ \textless{}b\textgreater{}\&\textbackslash" in table
+    )
+    for name in ("connectivity_vs_range", "battery_over_time", "performance_profile"):
         texts = set(ElementTree.parse(tmp_path / f"out/{name}.svg").getroot().itertext())
         assert {"=1+1", r"_hidden $x^{$ <b>&\x1b[2J", "sample"} <= texts
         pdf = (tmp_path / f"out/{name}.pdf").read_bytes()
@@ -371,6 +389,107 @@ def test_users_text_stays_text_in_the_files_and_format_1_is_drawn(write, compare
             False,
             False,
         )
+
+
+def test_a_suite_is_one_mean_by_its_own_scoring_and_a_variant_is_another(write, compare, tmp_path):
+    for seed in range(24):
+        scenario = SuiteScenario("central-v1", "abcd"[seed % 4], seed, "test")
+        flown = {"world": f"w{seed}", "seconds": 450, "comm_range": 5.0 + seed, "suite": scenario}
+        write(tmp_path, "A", 0.2 + seed % 4 / 5, **flown)
+    for other in ({"changed": ("comm_range",)}, {"split": "training"}):
+        write(tmp_path, "A", 0.5, **flown | {"suite": replace(scenario, **other)})
+    write(tmp_path, "A", 0.5, **flown, what_if=(SettingChange("ceiling", 3.0, 9.0),))
+    write(tmp_path, "A", 0.5, **flown, parameters={"gain": 2.0})
+    (tmp_path / "weights.yaml").write_text("reference_time: 10")
+    labels = ("--label", "A (gain=2)=x=y", "--label", "A=Ours", "--baseline", "Ours")
+    result = compare(tmp_path, "--scoring", tmp_path / "weights.yaml", *labels)
+    assert {(mean["contender"], mean["suite"], mean["runs"]) for mean in result["means"]} == {
+        ("Ours", "central-v1", 24),
+        ("Ours", "central-v1 on training seeds", 1),
+        ("Ours", "part of a variant of central-v1", 1),
+        ("A (what-if)", "part of a variant of central-v1", 1),
+        ("x=y", "part of central-v1", 1),
+    }
+    assert (result["baseline"], result["reference_time"]) == ("Ours", 900)
+    families = {
+        row["family"]: row["connected_share"] for row in result["families"] if row["n"] == 6
+    }
+    assert families == {"a": 0.1, "b": 0.2, "c": 0.3, "d": 0.4}
+
+
+def test_the_bootstrap_resamples_each_family_on_its_own():
+    strata = np.random.default_rng(0).normal([[20], [40], [60], [80]], 3, (4, 6))
+    stratified, pooled = interquartile_mean(strata), interquartile_mean([strata.ravel()])
+    assert stratified.mean == pytest.approx(stats.trim_mean(strata.ravel(), 0.25))
+    middle = stats.sem(strata[1:3], axis=1, ddof=0)  # the outer families are trimmed off
+    assert stratified.high - stratified.low == pytest.approx(1.96 * np.hypot(*middle), rel=0.1)
+    assert pooled.high - pooled.low > 20
+    between, within = profile(strata, np.array([50, np.median(strata[3])]))
+    assert (astuple(between), within.mean) == ((0.5, 0.5, 0.5), 3 / 24)
+    assert within.low < within.mean < within.high
+    assert interquartile_mean([[1.0], [2.0], [4.0]]).low == 1
+
+
+@pytest.mark.slow
+def test_every_metric_and_the_battery_plot_rank_the_idlers_last(compare, tmp_path):
+    for algorithm in (load_algorithm("relay"), *IDLERS):
+        scenario = SUITES["central-v1"].scenario(4, from_mapping({"record": False}, "test"))
+        play_scenario(algorithm, scenario.with_team(algorithm.__name__), 4, tmp_path)
+    relay, *idlers = compare(tmp_path, "--baseline", "Relay")["means"]
+    metrics = [name.removesuffix("_low") for name in relay if name.endswith("_low")]
+    assert (len(idlers), len(metrics)) == (len(IDLERS), 6)
+    for idler in idlers:
+        assert [name for name in metrics if idler[name] >= relay[name]] == [], idler["contender"]
+    reach = {
+        run.name: run.battery.times[-1]
+        for run in gather([tmp_path], "", {}, (), by_folder=False).trials
+        if run.battery
+    }
+    assert reach.pop("Relay") > max(reach.values())
+
+
+@pytest.mark.slow
+def test_a_users_metric_gets_the_arrays_and_may_leave_a_run_out(compare, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "heights.py").write_text(
+        "def depth(arrays):\n"
+        "    print('chatter')\n"
+        "    return -arrays.positions[:, 0, 2].max() if arrays.run.verdict.valid else None"
+    )
+    for team, ending in (("A", "home"), ("B", "crash")):
+        mission(team, noise=team, ending=ending).write_logs(tmp_path / team, team * 32)
+    means = compare(tmp_path, "--metric", "heights.py:depth")["means"]
+    assert [mean["own_depth"] for mean in means] == [pytest.approx(-2, abs=0.05), None]
+
+
+@pytest.mark.slow
+def test_the_arrays_agree_with_the_simulator_and_the_log(tmp_path):
+    seen = []
+
+    class Watched(load_algorithm("follow")):
+        def act(self, observation):
+            seen.append(deepcopy(observation))
+            return super().act(observation)
+
+    episode = play(Watched, out=tmp_path, comm_range=3, num_robots=2, mission_timeout=40)
+    arrays = load_arrays(episode.paths["JSON log"])
+    assert arrays.names == ("cf_1", "cf_2", "AGV", "base")
+    truth = seen[-len(arrays.times) + 1 :]
+    assert arrays.positions[:-1, :2] == pytest.approx(np.array([one.positions for one in truth]))
+    assert arrays.batteries[:-1] == pytest.approx(
+        np.array([one.batteries for one in truth]), abs=0.2
+    )
+    laplacians = [csgraph.laplacian(links.astype(float)) for links in arrays.links]
+    assert arrays.fiedler == pytest.approx(np.linalg.eigvalsh(laplacians)[:, 1], abs=1e-3)
+    share = episode.run.summary.connectivity.connected_share
+    assert 0.1 < share < 0.9
+    assert np.mean(arrays.fiedler > 0) == pytest.approx(share, abs=0.01)
+    assert load_arrays(SAMPLE).times[-1] == pytest.approx(
+        load_run(SAMPLE).summary.duration, abs=0.2
+    )
+    episode.paths["Recording"].unlink()
+    with pytest.raises(InputError, match="not beside the log"):
+        load_arrays(episode.paths["JSON log"])
 
 
 def test_the_battery_curve_ends_with_the_median_run():
@@ -401,6 +520,9 @@ def test_bad_input_is_named(write, tmp_path, capsys, monkeypatch):
     assert "holds no JSON log" in error()
     write(tmp_path, "A", 0.5)
     assert "there are A" in error("--baseline", "B")
+    assert "with one of A" in error("--label", "B=C")
+    assert "no such function" in error("--metric", "math:nothing")
+    assert "recording" in error("--metric", "math:sqrt")
     (tmp_path / "run.ticket").write_text("{")
     assert "run.ticket: is damaged" in error()
     monkeypatch.setattr("icuas26_evaluation.jury.log_files.MOST_LOGS", 0)

@@ -3,6 +3,7 @@
 import importlib
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from icuas26_evaluation.common.errors import InputError
@@ -29,15 +30,20 @@ def split_name(name: str) -> tuple[str, str]:
     return module_name, class_name
 
 
-def load_algorithm(name: str) -> "type[Algorithm]":
-    """A built-in one, or `module:Class` from the current folder or an installed module."""
-    module_name, class_name = split_name(name)
+def import_users_module(module_name: str, name: str) -> ModuleType:
+    """From the current folder, unless it is installed. An InputError begins with `name`."""
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
-        module = importlib.import_module(module_name)
+        return importlib.import_module(module_name)
     except Exception as error:
         raise InputError(f"{name}: cannot be imported: {type(error).__name__}: {error}") from error
+
+
+def load_algorithm(name: str) -> "type[Algorithm]":
+    """A built-in one, or `module:Class` from the current folder or an installed module."""
+    module_name, class_name = split_name(name)
+    module = import_users_module(module_name, name)
     found: type[Algorithm] | None = getattr(module, class_name, None)
     if found is None or not isinstance(found, type) or not hasattr(found, "act"):
         source = module.__file__ or module_name

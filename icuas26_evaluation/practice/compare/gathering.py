@@ -7,15 +7,26 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.grouping import grouped
+from icuas26_evaluation.common.text import printable, shortlist
 from icuas26_evaluation.jury.ledger_file import absolute
 from icuas26_evaluation.jury.teams import team_key
+from icuas26_evaluation.practice.compare.metrics import BUILT_IN, Metric, OwnMetrics, measure
 from icuas26_evaluation.practice.compare.reading import RunFinder
-from icuas26_evaluation.practice.compare.trial import FoundRun, Setup, Trial, TrialStatus, setup_of
+from icuas26_evaluation.practice.compare.trial import (
+    LEFT_OUT,
+    FoundRun,
+    Setup,
+    Trial,
+    TrialStatus,
+    setup_of,
+)
+from icuas26_evaluation.practice.settings import assignments_text
+from icuas26_evaluation.practice.suites import SCORING
 from icuas26_evaluation.ranking.marks import TableBaseline
 from icuas26_evaluation.ranking.scenario import Scenarios
 from icuas26_evaluation.ranking.scoring_file import read_scoring, usual_scoring
-from icuas26_evaluation.record.header import Header
 from icuas26_evaluation.record.run import rescored
 from icuas26_evaluation.record.score import ONE_BATTERY
 
@@ -25,9 +36,7 @@ class Gathered:
     """All that some folders hold."""
 
     trials: list[Trial]
-    reference_time: float
-    """The mission time that earns all the points for time, in every trial."""
-    most_points: float
+    metrics: list[Metric]
     warnings: list[str]
 
 
@@ -46,52 +55,72 @@ class _Contender(NamedTuple):
     folder: str = ""
 
 
-def gather(roots: Sequence[Path], scoring_file: str = "", *, by_folder: bool = False) -> Gathered:
-    """Raises InputError for a folder with no run, and for weights that cannot be used."""
+def gather(
+    roots: Sequence[Path],
+    scoring_file: str,
+    own: OwnMetrics,
+    labels: Sequence[str],
+    *,
+    by_folder: bool,
+) -> Gathered:
+    """Raises InputError for a folder with no run, and for weights that cannot be used.
+
+    `labels` are `NAME=TEXT`. A suite's runs keep the suite's scoring.
+    """
     named = read_scoring(scoring_file) if scoring_file else None
     finder = RunFinder()
     for root in roots:
         finder.add(root)
     runs = finder.runs
-    scoring = named or usual_scoring([(str(found.path), found.header) for found in runs])[0]
-    valid = [found.run for found in runs if found.run and found.status is TrialStatus.VALID]
+    others = [found for found in runs if not found.suite]
+    scoring = named or usual_scoring([(str(found.path), found.header) for found in others])[0]
+    valid = [found.run for found in others if found.run and found.status is TrialStatus.VALID]
     longest = max((run.summary.mission.mission_time for run in valid), default=0.0)
-    reference = scoring.reference_time or longest or ONE_BATTERY
-    tasks, folders = _tasks([found.header for found in runs]), _folder_names(roots)
+    scoring = replace(scoring, reference_time=scoring.reference_time or longest or ONE_BATTERY)
+    if named and len(others) < len(runs):
+        finder.warnings.append("--scoring does not apply to a suite, which has its own.")
+    tasks, folders = _tasks(runs), _folder_names(roots)
     contenders = _contenders(runs, tasks, folders, by_folder=by_folder)
-    labels = _labels(contenders, [folders[found.root] for found in runs])
+    shown = _relabelled(_labels(contenders, [folders[found.root] for found in runs]), labels)
     baselines = {
         task: TableBaseline([found.run for _, found in alike if found.run])
         for task, alike in grouped(zip(tasks, runs, strict=True), lambda pair: pair[0]).items()
     }
-    trials = [
-        Trial(
-            **vars(replace(found, run=found.run and rescored(found.run, scoring, reference))),
+    trials = []
+    for found, task, contender in zip(runs, tasks, contenders, strict=True):
+        weights = SCORING if found.suite else scoring
+        scored = replace(found, run=found.run and rescored(found.run, weights, ONE_BATTERY))
+        trial = Trial(
+            **vars(scored),
             name=contender.name,
-            contender=labels[contender],
+            contender=shown[contender],
             setup=task.setup,
             world=task.world,
             marks=baselines[task].marks(found.run) if found.run else [],
+            scoring=weights,
+            values=measure(scored, own if found.status not in LEFT_OUT else {}),
         )
-        for found, task, contender in zip(runs, tasks, contenders, strict=True)
-    ]
-    most_points = scoring.connectivity_points + scoring.mission_time_points + scoring.target_points
-    return Gathered(trials, reference, most_points, [*finder.warnings, *_mixtures(trials)])
+        trials.append(trial)
+    return Gathered(trials, [*BUILT_IN, *own], [*finder.warnings, *_mixtures(trials)])
 
 
-def _tasks(headers: Sequence[Header]) -> list[_Task]:
+def _tasks(runs: Sequence[FoundRun]) -> list[_Task]:
     """A generated arena follows from its name, and a run that has no log knows no files."""
+    headers = [found.header for found in runs]
     scenarios = Scenarios(headers)
     editions: dict[str, dict[tuple[str, ...], int]] = defaultdict(dict)
     numbers = []
     for header in headers:
-        is_generated = header.practice and re.fullmatch(r"generated_\d+", header.world)
+        is_generated = header.practice and (
+            header.practice.suite or re.fullmatch(r"generated_\d+", header.world)
+        )
         files, known = () if is_generated else scenarios.of(header).files, editions[header.world]
         numbers.append(known.setdefault(files, len(known) + 1))
     tasks = []
-    for header, number in zip(headers, numbers, strict=True):
-        edition = f" (files {number})" if len(editions[header.world]) > 1 else ""
-        tasks.append(_Task(setup_of(header), header.world + edition))
+    for found, number in zip(runs, numbers, strict=True):
+        world = found.header.world
+        edition = f" (files {number})" if len(editions[world]) > 1 else ""
+        tasks.append(_Task(setup_of(found), world + edition))
     return tasks
 
 
@@ -114,11 +143,12 @@ def _contenders(
         if not header.practice:
             team = spellings.setdefault(team_key(team), team)
             venue = "hardware" if header.hardware else "simulator"
+        name = folders[found.root] if by_folder else team
+        if header.practice and header.practice.parameters:
+            name += f" ({assignments_text(header.practice.parameters)})"
         what_if = bool(found.run and found.run.what_if)
         version = found.episode.version if found.episode else ""
-        contenders.append(
-            _Contender(folders[found.root] if by_folder else team, venue, what_if, version)
-        )
+        contenders.append(_Contender(name, venue, what_if, version))
         met_in[contenders[-1], task, found.seed].add(found.root)
     repeated = {contender for (contender, _, _), roots in met_in.items() if len(roots) > 1}
     return [
@@ -145,6 +175,21 @@ def _labels(contenders: Sequence[_Contender], folders: Sequence[str]) -> dict[_C
         needed = ", ".join(detail for detail, is_needed in details.items() if is_needed)
         labels[one] = f"{one.name} ({needed})" if needed else one.name
     return labels
+
+
+def _relabelled(names: dict[_Contender, str], labels: Sequence[str]) -> dict[_Contender, str]:
+    """A name may itself hold `=`, so the longest that fits is meant."""
+    shown = dict(names)
+    for label in labels:
+        fitting = [one for one, name in names.items() if label.startswith(f"{name}=")]
+        if not fitting:
+            cause = f"expected NAME=TEXT, with one of {shortlist(list(names.values()), 30)}"
+            raise InputError(printable(f"--label {label}: {cause}"))
+        meant = max(fitting, key=lambda one: len(names[one]))
+        shown[meant] = label.removeprefix(f"{names[meant]}=").strip() or names[meant]
+    if len(set(shown.values())) < len(set(names.values())):
+        raise InputError("--label: two contenders would have the same label")
+    return shown
 
 
 def _mixtures(trials: Sequence[Trial]) -> Iterator[str]:

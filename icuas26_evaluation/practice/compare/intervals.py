@@ -1,14 +1,19 @@
-"""Means and shares with 95% confidence intervals."""
+"""Means, shares and the bootstrap's statistics, with 95% confidence intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import sqrt
 from statistics import fmean, variance
 
-from scipy.special import betaincinv, stdtrit  # scipy.stats takes half a second to import
+import numpy as np
+from scipy.special import betaincinv, stdtrit
+
+from icuas26_evaluation.common.arrays import Floats
 
 _TAIL = 0.025
 _ROUNDING = 1e-9
+_RESAMPLES = 2000
+_VALUES_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,49 @@ def paired_shares_of(differences: Sequence[float]) -> Estimate:
     """The share of pairs won, less the share lost."""
     won, lost = [max(gap, 0.0) for gap in differences], [max(-gap, 0.0) for gap in differences]
     return difference_of_shares(won, lost)
+
+
+def interquartile_mean(strata: Sequence[Sequence[float]]) -> Estimate:
+    """The mean without the lowest and the highest quarter, each rounded down to whole values."""
+
+    def middle_mean(values: Floats) -> Floats:
+        count = values.shape[-1]
+        return np.array([np.sort(values)[..., count // 4 : count - count // 4].mean(axis=-1)])
+
+    return _bootstrap(strata, middle_mean)[0]
+
+
+def profile(strata: Sequence[Sequence[float]], thresholds: Floats) -> list[Estimate]:
+    """For each threshold, the share of the values that are above it."""
+    return _bootstrap(
+        strata, lambda values: np.array([(values > bar).mean(axis=-1) for bar in thresholds])
+    )
+
+
+def _bootstrap(
+    strata: Sequence[Sequence[float]], statistics: Callable[[Floats], Floats]
+) -> list[Estimate]:
+    """Percentile intervals, with each stratum resampled on its own (Agarwal et al., 2021).
+
+    `statistics` reduces the last axis, and has a row for each statistic. A stratum of one value
+    would never vary, so then all are pooled.
+    """
+    from scipy.stats import bootstrap  # it takes half a second to import
+
+    samples = [np.sort(stratum) for stratum in strata]
+    pooled = np.concatenate(samples)
+    if np.ptp(pooled) < _ROUNDING:
+        return [Estimate(value) for value in statistics(pooled).tolist()]
+    ends = bootstrap(
+        samples if min(map(len, samples)) > 1 else [pooled],
+        lambda *resampled, axis: statistics(np.concatenate(resampled, axis=axis)),
+        n_resamples=_RESAMPLES,
+        batch=max(_VALUES_AT_ONCE // len(pooled), 1),
+        vectorized=True,
+        method="percentile",
+        random_state=np.random.RandomState(0),
+    ).confidence_interval
+    return list(map(Estimate, statistics(pooled).tolist(), ends.low.tolist(), ends.high.tolist()))
 
 
 def _share_low_high(values: Sequence[float]) -> tuple[float, float, float]:

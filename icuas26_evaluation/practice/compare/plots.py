@@ -1,10 +1,10 @@
-"""The three plots, as PDF and SVG, at the width of a paper's column or page."""
+"""The plots, as PDF and SVG, at the width of a paper's column or page."""
 
 import io
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import cycle, islice
 from math import ceil, isfinite
 from pathlib import Path
@@ -23,17 +23,19 @@ from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.files import MEGABYTE, read_bytes, write_own_file
 from icuas26_evaluation.common.grouping import grouped
 from icuas26_evaluation.common.text import printable
-from icuas26_evaluation.practice.compare.comparison import Comparison, Mean
+from icuas26_evaluation.practice.compare.blocks import suite_title
+from icuas26_evaluation.practice.compare.comparison import Comparison, Mean, mean_of_runs
+from icuas26_evaluation.practice.compare.intervals import profile
+from icuas26_evaluation.practice.compare.metrics import CONNECTED, MISSION_TIME, Metric
 from icuas26_evaluation.practice.compare.trial import (
-    CONNECTED,
-    MISSION_TIME,
+    BY_SUITE,
     LowestBattery,
-    Metric,
     Setup,
     TrialStatus,
     varied,
 )
 from icuas26_evaluation.practice.settings import setting_text
+from icuas26_evaluation.record.score import ONE_BATTERY
 
 MOST_PANELS = 24
 MOST_CONTENDERS = 14
@@ -63,7 +65,9 @@ _MARKERS = "os^DvPX<>ph*dH"
 _DASHES = ("-", "--", "-.", ":")
 _TITLES = {"comm_range": "range {} m", "num_robots": "swarm of {}", "mode": "{}"}
 _GREY = "#555555"
+_BAND = {"color": _GREY, "alpha": 0.25, "lw": 6, "solid_capstyle": "butt"}
 _CURVE_POINTS = 400
+_PROFILE_POINTS = 201
 _MOST_TICKS = 8
 
 
@@ -84,11 +88,13 @@ class _MetricPlot:
     scale: float
 
     def draw(self, axes: Axes, means: list[Mean], styles: _LineStyles) -> _LineStyles:
-        axes.set(xlabel=self.x_label, ylabel=self.y_label)
+        reference = means[0].trials[0].scoring.reference_time if means else ONE_BATTERY
+        axes.set(xlabel=self.x_label, ylabel=self.y_label.format(reference=reference))
         curves: dict[str, dict[float, Mean]] = defaultdict(dict)
         for mean in means:
-            if isinstance(x := dict(mean.setup)[self.setting], (int, float)):
-                curves[mean.contender][x] = mean
+            for x, runs in grouped(mean.trials, lambda run: run.settings[self.setting]).items():
+                if isinstance(x, (int, float)):  # a suite has several sizes of swarm
+                    curves[mean.contender][x] = mean_of_runs(runs, [self.metric])
         ticks = sorted({x for curve in curves.values() for x in curve})
         if not ticks:
             return _draw_note(axes, f"No run gives its {self.setting}.")
@@ -102,8 +108,10 @@ class _MetricPlot:
             offset, margin = min(0.15, 1 / len(curves)), 0.6
         legend: _LineStyles = {}
         for index, (contender, curve) in enumerate(curves.items()):
-            xs = np.array(list(curve)) + (index - (len(curves) - 1) / 2) * offset
-            legend |= self._draw_curve(axes, xs, list(curve.values()), styles[contender])
+            xs = np.array(sorted(curve)) + (index - (len(curves) - 1) / 2) * offset
+            legend |= self._draw_curve(
+                axes, xs, [curve[x] for x in sorted(curve)], styles[contender]
+            )
 
         axes.set_xlim(ticks[0] - margin, ticks[-1] + margin)
         top = self.metric.most * self.scale
@@ -132,7 +140,13 @@ class _MetricPlot:
         return legend
 
 
-_RANGE = _MetricPlot("comm_range", "Communication range (m)", CONNECTED, "Time connected (%)", 100)
+_RANGE = _MetricPlot(
+    "comm_range",
+    "Communication range (m)",
+    CONNECTED,
+    "Time connected (% of {reference:.0f} s)",
+    100,
+)
 _SIZE = _MetricPlot("num_robots", "Number of UAVs", MISSION_TIME, "Mission time (min)", 1 / 60)
 
 
@@ -155,6 +169,7 @@ def write_plots(folder: Path, comparison: Comparison) -> tuple[list[Path], list[
             ("connectivity_vs_range", _RANGE.setting, _RANGE.draw),
             ("mission_time_vs_swarm_size", _SIZE.setting, _SIZE.draw),
             ("battery_over_time", None, _draw_battery),
+            ("performance_profile", None, _draw_profile),
         ):
             panels = _panels(means, x_setting)
             if len(panels) > MOST_PANELS:
@@ -168,13 +183,19 @@ def write_plots(folder: Path, comparison: Comparison) -> tuple[list[Path], list[
 
 def _panels(means: Sequence[Mean], x_setting: str | None) -> dict[str, list[Mean]]:
     """By title, one for each combination of the other settings."""
-    names = [name for name in varied(mean.setup for mean in means) if name != x_setting]
-    return grouped(means, lambda mean: _title(mean.setup, names)) or {"": []}
+    titles: dict[Setup, str] = {}
+    for alike in grouped(means, lambda mean: dict(mean.setup)["suite"]).values():
+        names = [name for name in varied(mean.setup for mean in alike) if name != x_setting]
+        titles |= {mean.setup: _title(suite_title(alike), mean.setup, names) for mean in alike}
+    return grouped(means, lambda mean: titles[mean.setup]) or {"": []}
 
 
-def _title(setup: Setup, names: list[str]) -> str:
-    values = {name: setting_text(value) for name, value in setup}
-    return ", ".join(_TITLES.get(name, f"{name} {{}}").format(values[name]) for name in names)
+def _title(suite: str, setup: Setup, names: list[str]) -> str:
+    values = {name: setting_text(value) for name, value in setup if value != BY_SUITE}
+    parts = [
+        _TITLES.get(name, f"{name} {{}}").format(values[name]) for name in names if name in values
+    ]
+    return ", ".join(filter(None, [suite, *parts]))
 
 
 def _figure(panels: dict[str, list[Mean]], draw: _DrawPanel, styles: _LineStyles) -> Figure:
@@ -221,19 +242,21 @@ def _shortened(name: str) -> str:
 
 
 def _draw_battery(axes: Axes, means: list[Mean], styles: _LineStyles) -> _LineStyles:
-    settings = dict(means[0].setup) if means else {}
+    settings = means[0].trials[0].settings if means else {}
     is_voltage = settings.get("mode") == "hardware"
-    axes.set(xlabel="Time (min)", ylabel=f"Lowest battery ({'V' if is_voltage else '%'})")
+    axes.set(
+        xlabel="Time out of the base and connected (min)",
+        ylabel=f"Lowest battery ({'V' if is_voltage else '%'})",
+    )
     legend: _LineStyles = {}
     for mean in means:
         if curves := [trial.battery for trial in mean.trials if trial.battery]:
             times, (low, median, high) = battery_quartiles(curves)
             line = styles[mean.contender]
-            axes.plot(times / 60, median, **line, markevery=[len(times) - 1])
+            axes.plot(times / 60, median, **line, markevery=[len(times) - 1], clip_on=False)
             if len(curves) > 1:
                 axes.fill_between(times / 60, low, high, color=line["color"], alpha=0.18, lw=0)
-                band = {"color": _GREY, "alpha": 0.25, "lw": 6, "solid_capstyle": "butt"}
-                legend["middle half of runs"] = band
+                legend["middle half of runs"] = _BAND
     if not axes.lines:
         return _draw_note(axes, "No run gives its batteries.")
     if isinstance(critical := settings["min_battery"], (int, float)):
@@ -243,6 +266,20 @@ def _draw_battery(axes: Axes, means: list[Mean], styles: _LineStyles) -> _LineSt
     if not is_voltage:
         axes.set_ylim(0, 100)
     return legend
+
+
+def _draw_profile(axes: Axes, means: list[Mean], styles: _LineStyles) -> _LineStyles:
+    units = " or ".join(sorted({f"{mean.unit}s" for mean in means}))
+    axes.set(xlabel="Score", ylabel=f"{units.capitalize()} with a higher score (%)", ylim=(0, 100))
+    for mean in means:
+        scores = np.linspace(0, mean.trials[0].scoring.most_points, _PROFILE_POINTS)
+        points = profile(mean.strata, scores)
+        share, low, high = 100 * np.array([astuple(point) for point in points], float).T
+        line = styles[mean.contender]
+        axes.step(scores, share, where="post", **line, markevery=20, clip_on=False)
+        axes.fill_between(scores, low, high, step="post", color=line["color"], alpha=0.18, lw=0)
+        axes.margins(x=0)
+    return {"95% interval": _BAND}
 
 
 def battery_quartiles(curves: Sequence[LowestBattery]) -> tuple[Floats, Floats]:

@@ -14,7 +14,9 @@ from icuas26_evaluation.ranking.flights import find_flights
 from icuas26_evaluation.ranking.questions import questions_on_files, questions_on_flight
 from icuas26_evaluation.ranking.reading import Results, read_results
 from icuas26_evaluation.ranking.tables import in_brief, reasons_of, status_of
-from icuas26_evaluation.record.measured import Timeline
+from icuas26_evaluation.record.measured import Span
+from icuas26_evaluation.record.spans import without
+from icuas26_evaluation.record.summary import Summary
 
 _MOST_NAMED = 10
 
@@ -73,14 +75,21 @@ class RunFinder:
     def _without_timeline(self, log: Log) -> Log:
         """It is most of a log's memory."""
         summary = log.run.summary
-        self._batteries[log.path] = _lowest_battery(summary.timeline)
+        self._batteries[log.path] = _lowest_battery(summary)
         return replace(log, run=replace(log.run, summary=replace(summary, timeline=None)))
 
 
-def _lowest_battery(timeline: Timeline | None) -> LowestBattery | None:
+def _lowest_battery(summary: Summary) -> LowestBattery | None:
+    """Only while the swarm is out and connected, since a battery that does no work stays full."""
+    timeline = summary.timeline
     series = list(timeline.battery.values()) if timeline else []
     if not (timeline and timeline.step > 0 and series):
         return None
     length = min(map(len, series))
     levels = np.fmin.reduce(np.array([uav[:length] for uav in series], dtype=float))
-    return LowestBattery(timeline.step, levels) if np.isfinite(levels).any() else None
+    outages = [(outage.start, outage.end) for outage in summary.connectivity.outages]
+    whole: list[Span] = [(0.0, summary.duration)]
+    edges = np.ravel(without(whole, outages, summary.gaps, summary.all_in_base))
+    is_held = np.searchsorted(edges, (np.arange(length) + 0.5) * timeline.step) % 2 == 1
+    is_held[:1] = True
+    return LowestBattery(timeline.step, levels[is_held]) if np.isfinite(levels).any() else None

@@ -1,8 +1,9 @@
-"""A comparison as rows: three CSV files, or one JSON document."""
+"""A comparison as rows: CSV files, or one JSON document."""
 
 import json
 from collections import Counter
 from collections.abc import Sequence
+from math import isnan
 from pathlib import Path
 
 from icuas26_evaluation.common.codec import rounded
@@ -14,28 +15,23 @@ from icuas26_evaluation.practice.compare.comparison import (
     SamplingUnit,
 )
 from icuas26_evaluation.practice.compare.intervals import Estimate
-from icuas26_evaluation.practice.compare.trial import (
-    LEFT_OUT,
-    METRICS,
-    VALID,
-    Metric,
-    Setup,
-    Trial,
-    TrialStatus,
-)
+from icuas26_evaluation.practice.compare.metrics import Metric
+from icuas26_evaluation.practice.compare.trial import LEFT_OUT, Setup, Trial, TrialStatus
 
 Row = dict[str, object]
-_RUN_METRICS = [metric for metric in METRICS if metric is not VALID]
 _COUNTED_STATUSES = [status for status in TrialStatus if status not in LEFT_OUT]
 
 
 def write_tables(folder: Path, comparison: Comparison) -> list[Path]:
-    """`runs.csv`, `means.csv` and `differences.csv`, which may have only its header."""
-    tables = {folder / f"{name}.csv": rows for name, rows in _tables(comparison).items()}
-    blank = _difference(comparison, Difference("", None, 0, SamplingUnit.RUN, {}))
-    for path, rows in tables.items():
-        write_rows(path, list(rows[0] if rows else blank), rows)
-    return list(tables)
+    """A CSV file for each. Those of the differences and the families may have no row."""
+    tables = _tables(comparison)
+    blanks = {
+        "differences": _difference(comparison, Difference("", None, 0, SamplingUnit.RUN, {})),
+        "families": {"family": "", **tables["means"][0]},
+    }
+    for name, rows in tables.items():
+        write_rows(folder / f"{name}.csv", list(rows[0] if rows else blanks[name]), rows)
+    return [folder / f"{name}.csv" for name in tables]
 
 
 def comparison_json(comparison: Comparison, files: Sequence[Path]) -> str:
@@ -55,6 +51,9 @@ def _tables(comparison: Comparison) -> dict[str, list[Row]]:
         "runs": [_run(comparison, trial) for trial in comparison.trials],
         "means": [_mean(comparison, mean) for mean in comparison.means],
         "differences": [_difference(comparison, gap) for gap in comparison.differences],
+        "families": [
+            {"family": family, **_mean(comparison, mean)} for family, mean in comparison.families
+        ],
     }
 
 
@@ -64,11 +63,15 @@ def _run(comparison: Comparison, trial: Trial) -> Row:
         "world": trial.world,
         "seed": trial.seed,
         "status": trial.status,
-        **_settings(comparison, trial.setup),
+        **_settings(comparison, (*trial.setup, *trial.settings.items())),
+        "family": trial.suite.family if trial.suite else None,
         "counted": trial.counts,
-        **{metric.name: metric.of(trial) if trial.counts else None for metric in _RUN_METRICS},
+        **{
+            name: value if trial.counts and not isnan(value) else None
+            for name, value in trial.values.items()
+        },
         "duration": trial.run.summary.duration if trial.run else None,
-        "reference_time": comparison.reference_time,
+        "reference_time": trial.scoring.reference_time,
         "why": trial.why,
         "marks": "; ".join(mark.text for mark in trial.marks),
         "log": str(trial.path),
@@ -83,9 +86,14 @@ def _mean(comparison: Comparison, mean: Mean) -> Row:
         "n": mean.count,
         "unit": mean.unit,
         **_settings(comparison, mean.setup),
+        "suite": mean.suite,
         **{status.value: statuses[status] for status in _COUNTED_STATUSES},
         "left_out": mean.left_out,
-        **_estimates(mean.estimates),
+        "valid_share": rounded(statuses[TrialStatus.VALID] / len(mean.trials))
+        if statuses
+        else None,
+        **_estimates(comparison.metrics, mean.estimates),
+        **_columns("score_iqm", mean.interquartile_mean),
     }
 
 
@@ -96,18 +104,27 @@ def _difference(comparison: Comparison, difference: Difference) -> Row:
         "n": difference.count,
         "unit": difference.unit,
         **_settings(comparison, difference.setup),
-        **_estimates(difference.estimates),
+        **_estimates(comparison.metrics, difference.estimates),
     }
 
 
 def _settings(comparison: Comparison, setup: Setup | None) -> Row:
-    values, names = dict(setup or ()), ("comm_range", "num_robots", *comparison.varied)
+    values, names = dict(setup or ()), ("comm_range", "num_robots", "suite", *comparison.varied)
     return {name: values.get(name, "all") for name in names}
 
 
-def _estimates(estimates: dict[Metric, Estimate]) -> Row:
+def _estimates(metrics: Sequence[Metric], estimates: dict[Metric, Estimate]) -> Row:
+    parts = (_columns(metric.name, estimates.get(metric)) for metric in metrics)
+    return {name: value for part in parts for name, value in part.items()}
+
+
+def _columns(name: str, estimate: Estimate | None) -> Row:
+    parts = {"": "mean", "_low": "low", "_high": "high"}
     return {
-        metric.name + ending: rounded(getattr(estimates.get(metric), part, None))
-        for metric in METRICS
-        for ending, part in (("", "mean"), ("_low", "low"), ("_high", "high"))
+        name + ending: _rounded(getattr(estimate, part, None)) for ending, part in parts.items()
     }
+
+
+def _rounded(value: float | None) -> float | None:
+    """To four decimals, or where a user's metric is smaller than those show, four digits."""
+    return value and (round(value, 4) if abs(value) >= 0.1 else float(f"{value:.4g}"))

@@ -1,82 +1,46 @@
 """A comparison as the terminal shows it."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import islice
 
-from rich.text import Text
-
-from icuas26_evaluation.common.grouping import grouped
 from icuas26_evaluation.common.terminal import styled, table_text
-from icuas26_evaluation.common.text import counted, printable
-from icuas26_evaluation.practice.compare.comparison import (
-    Comparison,
-    Difference,
-    Mean,
-    SamplingUnit,
-)
-from icuas26_evaluation.practice.compare.intervals import Estimate
-from icuas26_evaluation.practice.compare.trial import METRICS, Metric, TrialStatus
-from icuas26_evaluation.practice.settings import setting_text
+from icuas26_evaluation.common.text import printable
+from icuas26_evaluation.practice.compare.blocks import Block, blocks
+from icuas26_evaluation.practice.compare.comparison import Comparison
+from icuas26_evaluation.practice.compare.metrics import SUCCESS_POINTS
+from icuas26_evaluation.record.tally import WELL_LOCATED
 
-_MOST_SETUPS = 30
+_MOST_BLOCKS = 30
 
 
 def comparison_lines(comparison: Comparison) -> Iterator[str]:
-    """For each setup, the means and then the differences."""
-    names = dict.fromkeys(["num_robots", "comm_range", *comparison.varied])
-    means = grouped(comparison.means, lambda mean: mean.setup)
-    differences = grouped(comparison.differences, lambda difference: difference.setup)
-    for setup in list(means)[:_MOST_SETUPS]:
-        title = ", ".join(f"{name}={setting_text(dict(setup)[name])}" for name in names)
-        yield _block(title, means[setup], differences.get(setup, []), comparison.baseline)
-    if None in differences:
-        yield _block("All settings together", [], differences[None], comparison.baseline)
-    if len(means) > _MOST_SETUPS:
-        yield f"The CSV files have {len(means) - _MOST_SETUPS} more combinations of settings."
+    """The tables, and how to read them."""
+    tables = blocks(comparison)
+    yield from map(_block_text, islice(tables, _MOST_BLOCKS))
+    if next(tables, None):
+        yield "The CSV files have more combinations of settings."
+    references = {
+        f"{trial.scoring.reference_time:g} s" + " in a suite" * bool(trial.suite)
+        for trial in comparison.trials
+    }
     yield (
         "In brackets are 95% confidence intervals; one value, or equal ones, have none. "
         "* marks one that excludes 0.\n"
-        "Only a valid run scores. "
-        f"A mission of {comparison.reference_time:g} s earns all the points for time."
+        f"Only a valid run scores, and a success has over {SUCCESS_POINTS:.0%} of the points. "
+        "IQM is the score's interquartile mean.\n"
+        "The points for time, and Connected, are shares of the reference time: "
+        f"{' or '.join(sorted(references))}. A target counts within {WELL_LOCATED:g} m."
     )
 
 
-def _block(
-    title: str, means: Sequence[Mean], differences: Sequence[Difference], baseline: str
-) -> str:
-    rows = []
-    for mean in means:
-        rows += _rows(mean.contender, _basis_of_mean(mean), mean.estimates, signed=False)
-    for difference in differences:
-        kind = "unpaired" if difference.unit is SamplingUnit.RUN else "paired"
-        basis = counted(difference.count, f"{kind} {difference.unit}")
-        name = f"{difference.contender} - {baseline}"
-        rows += _rows(name, basis, difference.estimates, signed=True)
-    titles = [metric.title for metric in METRICS]
-    return f"{printable(title)}\n{table_text(('', *titles), rows, right=titles)}\n"
-
-
-def _basis_of_mean(mean: Mean) -> str:
-    parts = [counted(len(mean.trials), "run")]
-    if mean.unit is SamplingUnit.WORLD:
-        parts.append(f"{mean.count} worlds")
-    statuses = Counter(trial.status for trial in mean.trials if trial.status != TrialStatus.VALID)
-    parts += [f"{count} {status.replace('_', ' ')}" for status, count in statuses.items()]
-    if mean.left_out:
-        parts.append(f"{mean.left_out} left out")
-    return ", ".join(parts)
-
-
-def _rows(
-    name: str, basis: str, estimates: dict[Metric, Estimate], *, signed: bool
-) -> list[Sequence[Text]]:
+def _block_text(block: Block) -> str:
     """The intervals stand below the values, so that the table fits a terminal."""
-    values, intervals = [styled(name, "bold")], [styled(f"  {basis}", "dim")]
-    for metric, estimate in estimates.items():
-        spec = metric.format_spec
-        value = format(estimate.mean, f"+{spec}" if signed else spec)
-        is_clear = signed and estimate.excludes_zero
-        values.append(styled(f"*{value}", "bold") if is_clear else styled(value))
-        ends = "" if estimate.low is None else f"[{estimate.low:{spec}}, {estimate.high:{spec}}]"
-        intervals.append(styled(ends.replace("%", ""), "dim"))
-    return [values, intervals]
+    rows = []
+    for line in block.lines:
+        values, intervals = zip(*map(line.texts, block.columns), strict=True)
+        cells = [styled(value, "bold" if "*" in value else "") for value in values]
+        rows.append([styled(line.name, "bold"), *cells])
+        if line.basis or any(intervals):
+            rows.append([styled(text, "dim") for text in (f"  {line.basis}", *intervals)])
+    titles = [metric.title for metric in block.columns]
+    return f"{printable(block.title)}\n{table_text(('', *titles), rows, right=titles)}\n"

@@ -1,8 +1,7 @@
-"""A run as a comparison sees it, and the metrics that are compared."""
+"""A run as a comparison sees it."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from math import inf
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,14 +11,18 @@ from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.common.codec import StrEnum
 from icuas26_evaluation.practice.settings import ALL_PARAMETERS, DEFAULTS
 from icuas26_evaluation.ranking.marks import Mark
-from icuas26_evaluation.record.header import Header
+from icuas26_evaluation.record.header import Header, SuiteScenario
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.record.run_status import RunStatus
-from icuas26_evaluation.record.summary import Summary
+from icuas26_evaluation.record.score import Scoring
 from icuas26_evaluation.settings.schema import SIM_MIN_BATTERY
 
 Setup: TypeAlias = tuple[tuple[str, object], ...]
-"""The name and value of each setting that can change a run. Runs are averaged only within one."""
+"""The name and value of each setting that can change a run. Runs are averaged only within one.
+
+A suite's runs share a setup: `suite` has its title, and what the suite decides is `BY_SUITE`.
+"""
+BY_SUITE = "suite's"
 
 _DECIDING = [name for name, parameter in ALL_PARAMETERS.items() if parameter.decides]
 _IF_NOT_LOGGED = DEFAULTS | {"min_battery": SIM_MIN_BATTERY, "comm_range": None}
@@ -44,7 +47,7 @@ LEFT_OUT = (TrialStatus.ANNULLED, TrialStatus.NOT_PLAYED, TrialStatus.MISSING)
 
 @dataclass(frozen=True)
 class LowestBattery:
-    """The swarm's lowest battery in each `step` seconds."""
+    """The swarm's lowest battery in each `step` seconds of the time that the link was held."""
 
     step: float
     levels: Floats
@@ -74,6 +77,23 @@ class FoundRun:
     def seed(self) -> int | None:
         return self.header.practice.seed if self.header.practice else None
 
+    @property
+    def suite(self) -> SuiteScenario | None:
+        """A what-if was judged by other rules than the suite's."""
+        if not (suite := self.header.practice and self.header.practice.suite):
+            return None
+        what_if = [change.name for change in self.run.what_if] if self.run else []
+        return replace(suite, changed=(*suite.changed, *what_if))
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """Those that decide. One that the log lacks is at its default, but the range is unknown."""
+        header = self.header
+        simulator = header.practice.settings if header.practice else {}
+        flown = {"mode": header.mode, "num_robots": len(header.uavs)}
+        values = _IF_NOT_LOGGED | header.settings | simulator | flown
+        return {name: _hashable(values[name]) for name in _DECIDING}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Trial(FoundRun):
@@ -88,56 +108,29 @@ class Trial(FoundRun):
     """Its name, and its files where two worlds share a name."""
     marks: Sequence[Mark]
     """As in a ranking."""
+    scoring: Scoring
+    """The comparison's or the suite's, with its `reference_time`."""
+    values: Mapping[str, float]
+    """By the metrics' names. NaN where a user's metric has no value."""
 
     @property
     def counts(self) -> bool:
         return self.status not in LEFT_OUT
 
 
-@dataclass(frozen=True)
-class Metric:
-    """Something that is measured of each run."""
-
-    name: str
-    title: str
-    most: float
-    format_spec: str
-    measure: Callable[[Summary], float]
-    only_if_valid: bool = False
-
-    def of(self, trial: Trial) -> float:
-        """A run that never starts gets 0, or a swarm that stays home would be the best linked."""
-        if trial.run is None or trial.status == TrialStatus.NO_START:
-            return 0.0
-        if self.only_if_valid and trial.status != TrialStatus.VALID:
-            return 0.0
-        return self.measure(trial.run.summary)
-
-
-VALID = Metric("valid_share", "Valid", 1.0, ".0%", lambda _: 1.0, only_if_valid=True)
-CONNECTED = Metric(
-    "connected_share", "Connected", 1.0, ".1%", lambda run: run.connectivity.connected_share or 0.0
-)
-MISSION_TIME = Metric(
-    "mission_time", "Mission (s)", inf, ".0f", lambda run: run.mission.mission_time
-)
-TARGETS = Metric("targets_found", "Targets", inf, ".1f", lambda run: len(run.markers.targets_found))
-SCORE = Metric("score", "Score", inf, ".1f", lambda run: run.score.total, only_if_valid=True)
-METRICS = (VALID, CONNECTED, MISSION_TIME, TARGETS, SCORE)
-
-
-def setup_of(header: Header) -> Setup:
-    """A setting that the log lacks is at its default, but the range is then unknown."""
-    simulator = header.practice.settings if header.practice else {}
-    flown = {"mode": header.mode, "num_robots": len(header.uavs)}
-    values = _IF_NOT_LOGGED | header.settings | simulator | flown
-    return tuple((name, _hashable(values[name])) for name in _DECIDING)
+def setup_of(found: FoundRun) -> Setup:
+    suite, settings = found.suite, found.settings
+    if suite:
+        settings |= dict.fromkeys(settings.keys() - suite.changed, BY_SUITE)
+    return (("suite", suite.title if suite else None), *settings.items())
 
 
 def varied(setups: Iterable[Setup]) -> list[str]:
     """The names of the settings in which they differ."""
     tables = [dict(setup) for setup in set(setups)]
-    return [name for name in _DECIDING if len({table.get(name) for table in tables}) > 1]
+    return [
+        name for name in ("suite", *_DECIDING) if len({table.get(name) for table in tables}) > 1
+    ]
 
 
 def _hashable(value: object) -> object:

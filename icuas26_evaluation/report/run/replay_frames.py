@@ -45,20 +45,25 @@ def recording_beside(log: Path, run: Run) -> Path | None:
     return same_name if same_name.is_file() else log.parent / Path(listed.file).name
 
 
-def load_replay(log: Path, run: Run) -> ReplayFrames:
-    """Up to the log's last moment, from the very recording that the log names."""
+def checked_recording(log: Path, run: Run) -> Path:
+    """The very recording that the log names."""
     path, listed = recording_beside(log, run), run.header.recording
     if path is None or listed is None:
         raise NoReplayError("the run was not recorded")
     if not path.is_file():
         raise NoReplayError("the recording is not beside the log", path.name)
+    # After kill -9, a recording may be longer than its log says.
+    if sha256_of(path, listed.bytes) != listed.sha256:
+        raise NoReplayError(
+            "the recording does not match the log's hash, so it is damaged or from another run"
+        )
+    return path
+
+
+def load_replay(log: Path, run: Run) -> ReplayFrames:
+    """Up to the log's last moment."""
     try:
-        # After kill -9, a recording may be longer than its log says.
-        if sha256_of(path, listed.bytes) != listed.sha256:
-            raise NoReplayError(
-                "the recording does not match the log's hash, so it is damaged or from another run"
-            )
-        recording = Recording(path)
+        recording = Recording(checked_recording(log, run))
         scenery, frames = recording.footage()
     except InputError as error:
         raise NoReplayError("the recording cannot be read", str(error)) from error

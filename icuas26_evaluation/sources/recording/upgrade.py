@@ -33,18 +33,14 @@ def rebuilt_footage(
     ticks: Iterable[Tick], world_files: WorldFiles, settings: Settings
 ) -> tuple[Scenery, Frames]:
     """Judges the ticks again. Only this needs the referee, whose imports take a second."""
-    from icuas26_evaluation.referee.replay import Replay
+    from icuas26_evaluation.referee.replay import situations
     from icuas26_evaluation.world.loading import load_world
 
     world = load_world(world_files, settings)
-    replay, agents = Replay(world, settings), settings.num_robots + 1
+    agents = settings.num_robots + 1
     encoder, decoder = FrameEncoder(0, agents), FrameDecoder(0, agents, world.base_position)
-    for tick in ticks:
-        replay.step(tick)
-        if replay.logger.just_judged and (seen := replay.logger.situation()):
-            links, time = seen.links, replay.logger.time
-            for topic, data in encoder.messages(time, seen.positions, links.anchors, links.status):
-                decoder.add(topic, data)
-        if replay.logger.ended:
-            break
+    for time, seen in situations(ticks, world, settings):
+        links = seen.links
+        for topic, data in encoder.messages(time, seen.positions, links.anchors, links.status):
+            decoder.add(topic, data)
     return Scenery.of(world, settings), decoder.frames()
