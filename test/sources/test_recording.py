@@ -121,7 +121,9 @@ def test_the_footage_is_what_the_referee_saw(tmp_path):
     last = flight.replay.logger.situation()
     assert frames.times[[0, -1]] == pytest.approx([0.0, last.time])
     assert frames.positions[-1] == pytest.approx(last.positions, nan_ok=True)
-    assert (frames.positions + frames.lifts)[-1] == pytest.approx(last.links.anchors, nan_ok=True)
+    assert (frames.positions + frames.anchor_offsets)[-1] == pytest.approx(
+        last.links.anchors, nan_ok=True
+    )
     assert frames.links[[0, -1]].tolist() == [
         [0, 255, 0, 255, 0, 255],
         [255, 255, 1, 255, 255, 255],

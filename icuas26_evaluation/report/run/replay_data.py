@@ -45,7 +45,7 @@ def replay_data(replay: ReplayFrames, event_times: list[float]) -> ReplayData:
         stride=stride,
         times=times[kept].tolist(),
         positions=_metres(frames.positions[kept]),
-        anchor_offsets=_metres(frames.lifts[kept]),
+        anchor_offsets=_metres(frames.anchor_offsets[kept]),
         links=packed(frames.links[kept].tobytes()),
         hidden=replay.hidden,
     )

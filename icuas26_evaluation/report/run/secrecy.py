@@ -104,7 +104,7 @@ def public_replay(replay: ReplayFrames, uavs: tuple[str, ...]) -> ReplayFrames:
     offsets = np.zeros_like(positions)
     offsets[:, :, 2] = np.fmax(LOWEST_ANCHOR - positions[:, :, 2], 0.0)
     scenery = Scenery(replace(site, pads=(), markers=()), boxes, triangles)
-    frames = replace(frames, positions=positions, lifts=offsets)
+    frames = replace(frames, positions=positions, anchor_offsets=offsets)
     return ReplayFrames(scenery, frames, tuple(hidden))
 
 

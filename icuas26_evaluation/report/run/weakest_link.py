@@ -21,7 +21,7 @@ class WeakestLink:
 
     def __init__(self, frames: Frames, names: tuple[str, ...], comm_range: float) -> None:
         self._frames, self._names, self._range = frames, names, comm_range
-        self._anchors = frames.positions + frames.lifts
+        self._anchors = frames.positions + frames.anchor_offsets
         sources, targets = pairs(len(names))
         self._pair = np.zeros((len(names), len(names)), dtype=np.int64)
         self._pair[sources, targets] = self._pair[targets, sources] = np.arange(len(sources))

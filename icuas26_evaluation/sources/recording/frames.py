@@ -25,7 +25,7 @@ class Frames:
     """Mission seconds, rising."""
     positions: Floats
     """Shape (ticks, nodes, 3); NaN for a node that is unheard."""
-    lifts: Floats
+    anchor_offsets: Floats
     """From each position to the point from which the node links."""
     links: Ints
     """A `LinkState` for each pair of nodes."""
