@@ -117,6 +117,8 @@ def run(arguments: Namespace) -> int:
         advice = printable(f"Next: icuas26-eval compare {shlex.quote(str(out))}")
         print(results_text(results), advice, *scores, sep="\n", flush=True)
     warn(*lost_run_warnings(results))
+    for name, cause in sweep.untracked.items():
+        warn(printable(f"{name} {cause}, which bench cannot follow; its runs will not resume."))
     refusals = [result.why for result in results if result.status is PlayState.NOT_PLAYED]
     for why in dict.fromkeys(refusals):
         report_error(why)

@@ -43,9 +43,11 @@ class RunStatus:
     files: tuple[str, ...] = ()
     """What `bench` wrote into the folder. A log among them is outdated unless it is `log`."""
     data: dict[str, str] = field(default_factory=dict)
-    """The digest of each file that the algorithm read, by path."""
+    """The fingerprint of each input of the algorithm. A file's content is under its path."""
     inputs: str = ""
     """The digest of all else that decides the run. It resumes only while that is the same."""
+    untracked: str = ""
+    """What the algorithm did that has no fingerprint. Then the run never resumes."""
 
     @property
     def log(self) -> str | None:

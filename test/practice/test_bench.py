@@ -3,9 +3,10 @@
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import astuple
 from pathlib import Path
 
@@ -279,6 +280,68 @@ def test_only_what_changed_is_played_again_and_a_seed_repeats(tmp_path):
     unchanged = [old == new for old, new in zip(before, after, strict=True)]
     assert unchanged == [False, False, False, True] * 2
     assert len(list(tmp_path.glob("bench_results/**/*.json"))) == 8
+
+
+@pytest.mark.slow
+def test_a_resumed_result_is_never_stale(tmp_path):
+    untracked = {
+        "database": "sqlite3.connect('w.db').execute('pragma user_version').fetchone()[0]",
+        "variable": "int(os.getenv('WEIGHT'))",
+        "process": "int(subprocess.check_output(['cat', 'w.txt']))",
+        "c_code": "importlib.import_module('ctypes').CDLL(None).access(b'late', 0) + 2",
+        "library": "__import__('yaml').safe_load('1')",
+        "sockets": "socket.socket().bind(('127.0.0.1', 0)) or 1",
+    }
+    tracked = {
+        "appears": "1 + pathlib.Path('late').exists()",
+        "vanishes": "attempt('early')",
+        "listed": "len(os.listdir('checkpoints'))",
+        "updated": "int(open('w.txt', 'r+').read())",
+        "linked": "int(pathlib.Path('latest').resolve().name)",
+    }
+    steady = {"steady": "int(np.loadtxt(pathlib.Path(__file__).resolve().parent / 'same.txt'))"}
+    (tmp_path / "plain.py").write_text(
+        HOVER
+        + """
+import importlib, socket, sqlite3, subprocess, scipy.spatial
+
+def attempt(name):
+    try:
+        return int(open(name).read())
+    except OSError:
+        return 2
+"""
+    )
+    for name, value in (untracked | tracked | steady).items():
+        source = REPORTS.replace("(1, (0, 0, {value}))", "(WEIGHT, (0, 0, 0))").format(extra="")
+        (tmp_path / f"{name}.py").write_text(f"{source}\nWEIGHT = {value}")
+    for name in ("same.txt", "early"):
+        (tmp_path / name).write_text("1")
+
+    def change(weight):
+        with closing(sqlite3.connect(tmp_path / "w.db")) as database:
+            database.execute(f"pragma user_version = {weight}")
+        (tmp_path / "w.txt").write_text(str(weight))
+        (tmp_path / f"checkpoints/{weight}").mkdir(parents=True)
+        (tmp_path / "latest").unlink(missing_ok=True)
+        (tmp_path / "latest").symlink_to(f"checkpoints/{weight}")
+
+    def played(weight):
+        names = [*untracked, *tracked, *steady]
+        words = (*(f"{name}:Reports" for name in names), *SHORT, "--workers", 1, "--json")
+        result = icuas26_eval("bench", *words, cwd=tmp_path, variables={"WEIGHT": str(weight)})
+        runs = dict(zip(names, json.loads(result.stdout)["runs"], strict=True))
+        assert result.stderr.count("will not resume") == len(untracked), result.stderr
+        logs = {name: load_run(tmp_path / run["log"]) for name, run in runs.items()}
+        stale = [name for name in names if weight not in [e.aruco_id for e in logs[name].events]]
+        return [name for name in names if runs[name]["resumed"]], stale
+
+    change(1)
+    assert played(1) == ([], [])
+    assert played(1) == ([*tracked, *steady], [])
+    change(2)
+    (tmp_path / "early").rename(tmp_path / "late")
+    assert played(2) == (["steady"], ["library", "sockets", "steady"])  # these always give 1
 
 
 @pytest.mark.slow

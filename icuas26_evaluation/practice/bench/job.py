@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from icuas26_evaluation.batch import report_share, scratch_folder
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.practice.algorithms import load_algorithm
-from icuas26_evaluation.practice.bench.file_reads import file_reads
+from icuas26_evaluation.practice.bench.inputs import input_tracker
 from icuas26_evaluation.practice.bench.plan import PlannedRun
 from icuas26_evaluation.practice.bench.user_code import AlgorithmCode
 from icuas26_evaluation.practice.parameters import parameters_of, with_attributes
@@ -37,7 +37,9 @@ class PlayedFiles:
     written: dict[str, bytes]
     """The logs and the recording, by name."""
     read: dict[str, str]
-    """The digest of each file that the algorithm read, such as its weights, by path."""
+    """The fingerprint of each of the algorithm's inputs, such as its weights."""
+    untracked: str
+    """What the algorithm did that has no fingerprint, if anything."""
 
 
 def try_import(code: AlgorithmCode) -> SettingValues:
@@ -54,8 +56,8 @@ def play_job(run: PlannedRun, step_limit: float) -> PlayedFiles:
     from icuas26_evaluation.practice.playing import play_scenario
 
     _prepare_alarm()
-    reads = file_reads()
-    reads.start(run.code)
+    inputs = input_tracker()
+    inputs.start(run.code)
     random.seed(run.seed)
     np.random.seed(run.seed)
     with run.code.importable(), scratch_folder() as folder:
@@ -65,9 +67,9 @@ def play_job(run: PlannedRun, step_limit: float) -> PlayedFiles:
         algorithm = flying_form(algorithm, run.scenario.parameters, radio=radio)
         supervised = _supervised(algorithm, step_limit, run.scenario.settings.mission_timeout)
         episode = play_scenario(supervised, run.scenario, run.seed, folder)
-        reads.forget_modules()
+        read = inputs.finish()
         written = {path.name: path.read_bytes() for path in episode.paths.values()}
-        return PlayedFiles(written, reads.digests())
+        return PlayedFiles(written, read, inputs.untracked)
 
 
 def _supervised(algorithm: Any, step_limit: float, time_limit: float) -> "type[Algorithm]":
@@ -88,16 +90,16 @@ def _supervised(algorithm: Any, step_limit: float, time_limit: float) -> "type[A
 
 @contextmanager
 def _running_user_code(limit: float) -> Iterator[None]:
-    """Set the alarm, unless `limit` is 0, and note the files that are read."""
+    """Set the alarm, unless `limit` is 0, and note the inputs."""
     signal.setitimer(signal.ITIMER_REAL, limit)
-    file_reads().listening = True
+    input_tracker().listening = True
     try:
         yield
     except InputError as error:
         raise AlgorithmError(error) from error
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
-        file_reads().listening = False
+        input_tracker().listening = False
 
 
 @cache

@@ -6,21 +6,24 @@ with the same inputs, and all its files are still there.
 
 import json
 import signal
+import sys
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import BinaryIO
 
 from icuas26_evaluation.batch import Cause, Done, Failed, Job, run_batch
-from icuas26_evaluation.batch.digests import digest_of, digest_of_files, digest_of_our_code
+from icuas26_evaluation.batch.digests import digest_of, digest_of_our_code
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.files import locked, prepare_folder, replace_file, writing
 from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.practice.algorithms import BUILT_IN, plain_name
 from icuas26_evaluation.practice.bench.grid import SweepGrid
+from icuas26_evaluation.practice.bench.inputs import LIBRARIES, fingerprint
 from icuas26_evaluation.practice.bench.job import PlayedFiles, play_job, try_import
 from icuas26_evaluation.practice.bench.plan import PlannedRun, plan_runs
 from icuas26_evaluation.practice.bench.user_code import AlgorithmCode
@@ -76,6 +79,8 @@ class Sweep:
     run_limit: float
     workers: int | None
     scheduler: str | None
+    untracked: dict[str, str] = field(default_factory=dict)
+    """By algorithm, what `play` has seen it do that keeps its runs from resuming."""
 
     @cached_property
     def runs(self) -> dict[str, PlannedRun]:
@@ -134,12 +139,7 @@ class Sweep:
 
     def _resumed(self, planned: Mapping[str, RunStatus]) -> Iterator[tuple[str, BenchResult]]:
         """The keys and results of the runs that need not be played again."""
-
-        @cache
-        def has_changed(path: Path, digest: str) -> bool:
-            # A file that is not here may be on the cluster's workers.
-            return path.is_file() and digest_of_files([path]) != digest
-
+        current = cache(fingerprint)
         for key in self.runs:
             folder = self.out / key
             with suppress(InputError, OSError):
@@ -148,7 +148,9 @@ class Sweep:
                     status.log
                     and status.inputs == planned[key].inputs
                     and all((folder / name).exists() for name in {*status.files} - {_OUTPUT_FILE})
-                    and not any(has_changed(Path(path), old) for path, old in status.data.items())
+                    and not status.untracked
+                    and not (self.scheduler and status.data)  # the workers' files are out of sight
+                    and all(current(name) == old for name, old in status.data.items())
                     and (log := load_run(folder / status.log)).whole
                 ):
                     yield key, replace(self._result(key, status, log), resumed=True)
@@ -172,7 +174,12 @@ class Sweep:
         """Write the run's files, delete the outdated ones, and only then write its status."""
         if isinstance(outcome, Done):
             files = outcome.value.written
-            status = replace(planned, state=PlayState.PLAYED, why="", data=outcome.value.read)
+            read, untracked = outcome.value.read, outcome.value.untracked
+            status = replace(
+                planned, state=PlayState.PLAYED, why="", data=read, untracked=untracked
+            )
+            if untracked:
+                self.untracked[planned.header.team] = untracked
         elif outcome.cause is Cause.REFUSED:
             files, status = {}, replace(planned, why=outcome.message)
         else:
@@ -231,9 +238,17 @@ class Sweep:
 
 def _planned_status(run: PlannedRun, folder_id: bytes) -> RunStatus:
     header, why = run.header(), "the sweep has not reached it"
-    code = digest_of_our_code(), run.code.version
+    # From another place, the same source would find other files.
+    places = [(module.path, Path.cwd()) for module in run.code.modules.values()]
+    code = digest_of_our_code(), _library_versions(), run.code.version, places
     inputs = digest_of((folder_id, code, header, run.scenario.spawn_list))
     return RunStatus(PlayState.NOT_PLAYED, why, run.code.version, header, inputs=inputs)
+
+
+@cache
+def _library_versions() -> list[str]:
+    installed = (found for name in LIBRARIES for found in distributions(name=name))
+    return [sys.version, *(found.version for found in installed)]
 
 
 def _folder_id(lock: BinaryIO) -> bytes:

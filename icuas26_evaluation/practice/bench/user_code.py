@@ -83,6 +83,7 @@ class AlgorithmCode:
                 sys.modules.pop(name, None)
 
 
+@cache
 def is_installed(path: str | None) -> bool:
     """Whether a file belongs to Python, to an installed library or to this package."""
     return path is None or any(map(Path(path).is_relative_to, _library_folders()))

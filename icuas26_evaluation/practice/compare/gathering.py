@@ -202,6 +202,6 @@ def _mixtures(trials: Sequence[Trial]) -> Iterator[str]:
         for path, digest in trial.episode.data.items() if trial.episode else ():
             contents[trial.contender, path].add(digest)
     for (name, path), digests in contents.items():
-        if len(digests) > 1:
+        if len(digests) > 1 and Path(path).is_absolute():
             read = f"The runs of {name} read {len(digests)} versions of {path}"
             yield f"{read}. Run each of its sweeps again."
