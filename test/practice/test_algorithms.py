@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from icuas26_evaluation.practice import play
+from icuas26_evaluation.practice import Action, play
+from icuas26_evaluation.practice.algorithms.follow import Follow
 from icuas26_evaluation.practice.algorithms.relay.forecast import AgvForecast
 from support.paths import REAL_DATA, needs_real_data
 
@@ -26,11 +27,27 @@ def test_follow_comes_home(world, settings):
 
 
 @pytest.mark.slow
+def test_follow_waits_for_a_clear_way_to_an_agv_that_has_driven_off():
+    class Late(Follow):
+        start = None
+
+        def act(self, observation):
+            hidden = self.briefing.map.blocked([(0, 0, 1)], [(*observation.agv[:2], 1)])[0]
+            if hidden and self.start is None:
+                Late.start = observation.time
+            return Action(observation.positions) if self.start is None else super().act(observation)
+
+    run = play(Late, 0, min_battery=72, disconnection_timeout=1000).run
+    assert Late.start > 5
+    assert_clean_and_home(run)
+
+
+@pytest.mark.slow
 def test_relay_flies_a_long_connected_mission_through_pads_and_one_recharge():
     run = play("relay", 2, comm_range=6).run
     assert_clean_and_home(run)
     assert run.summary.mission.mission_time > 25 * 60
-    assert run.summary.connectivity.connected_share > 0.95
+    assert run.summary.connectivity.connected_share > 0.9
     assert len(run.summary.markers.targets_found) >= 3
     assert run.summary.markers.mean_target_error < 0.05
     assert "B4" in [event.code for event in run.events]

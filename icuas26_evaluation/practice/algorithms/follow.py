@@ -11,6 +11,7 @@ from icuas26_evaluation.practice import Action, Algorithm, Briefing, Observation
 
 TRACK_STEP = 0.2  # metres from one point of the tracks to the next
 STEPS_APART = 8
+LEAD = 0.8  # metres from a UAV to its goal; with more it would cut corners
 CLEAR = 0.3  # metres from any wall, on the way to the start of the tracks
 RESERVE = 20.0  # percent of a battery, for the way home
 
@@ -47,11 +48,13 @@ class Follow(Algorithm):
 
         goals = np.column_stack([self.homes[:, :2], self.heights])
         for uav, position in enumerate(positions):
-            if self.phase == "follow":
-                self.places[uav] = max(len(self.tracks) - 1 - uav * STEPS_APART, 0)
+            place = self.places[uav]
+            is_behind = place and dist(position[:2], self.tracks[place]) > LEAD
+            if self.phase == "follow" and not is_behind:
+                self.places[uav] = min(place + 2, max(len(self.tracks) - 1 - uav * STEPS_APART, 0))
             elif self.phase == "return":  # the oldest point within reach skips whole laps
                 near = np.linalg.norm(self.tracks - position[:2], axis=1) < 3 * TRACK_STEP
-                self.places[uav] = int(np.flatnonzero(near).min(initial=self.places[uav]))
+                self.places[uav] = int(np.flatnonzero(near).min(initial=place))
             elif self.phase == "land":
                 goals[uav, 2] = -0.2
             if self.places[uav]:
