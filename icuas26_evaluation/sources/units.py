@@ -25,22 +25,22 @@ _SLOW_GRAVITY = 0.75 * 9.81
 _MISFIT = 0.02  # of the drop
 
 
-class FlownPath(NamedTuple):
+class TimedPath(NamedTuple):
     """One UAV's poses, in order of time."""
 
     times: Floats
     positions: Floats
 
-    def thinned(self, step: float) -> "FlownPath":
+    def thinned(self, step: float) -> "TimedPath":
         """The first pose in each `step` seconds that have one."""
         rows = np.unique(self.times // step, return_index=True)[1]
-        return FlownPath(self.times[rows], self.positions[rows])
+        return TimedPath(self.times[rows], self.positions[rows])
 
     def velocities(self) -> Floats:
         return np.asarray(np.diff(self.positions, axis=0) / np.diff(self.times)[:, None])
 
 
-def check_units(tracks: Sequence[FlownPath]) -> None:
+def check_units(tracks: Sequence[TimedPath]) -> None:
     """Raises ValueError with the likely cause and the remedy."""
     busiest = max(tracks, key=lambda track: np.ptp(track.positions, 0).max())
     if _is_too_slow(busiest) or _period(busiest) >= _LONGEST_PERIOD:
@@ -52,7 +52,7 @@ def check_units(tracks: Sequence[FlownPath]) -> None:
 
 
 def check_positions(
-    tracks: Sequence[FlownPath], of: Callable[[Iterable[bool]], bool] = any
+    tracks: Sequence[TimedPath], of: Callable[[Iterable[bool]], bool] = any
 ) -> None:
     """As `check_units`, for times in seconds. `of` says how many tracks must be too large."""
     tracks = [track.thinned(STEP) for track in tracks if len(track.times)]
@@ -69,7 +69,7 @@ def check_positions(
         )
 
 
-def slow_fall_times(track: FlownPath) -> Iterator[float]:
+def slow_fall_times(track: TimedPath) -> Iterator[float]:
     """When drops end that would be crashes if the clock was a slow simulator's.
 
     A landing slows down before the end. A free fall speeds up evenly until it is stopped,
@@ -95,12 +95,12 @@ def slow_fall_times(track: FlownPath) -> Iterator[float]:
                 yield float(times[bottom])
 
 
-def _period(track: FlownPath) -> float:
+def _period(track: TimedPath) -> float:
     steps = np.diff(np.unique(track.times))
     return float(np.median(steps)) if len(steps) else 0.0
 
 
-def _is_too_slow(track: FlownPath) -> bool:
+def _is_too_slow(track: TimedPath) -> bool:
     """Milliseconds look like rare poses of a UAV that gets far, but only ever creeps."""
     if _period(track) <= _SPARSE_PERIOD or np.ptp(track.positions, 0).max() <= _OFF_THE_FLOOR:
         return False
@@ -114,7 +114,7 @@ def _rises(heights: Floats) -> bool:
     return np.count_nonzero(heights > floor + _OFF_THE_FLOOR / 2) > 1
 
 
-def _is_too_large(track: FlownPath) -> bool:
+def _is_too_large(track: TimedPath) -> bool:
     """Too fast twice in a row, which a jump of the estimate is not, or too high for long."""
     heights, velocities = track.positions[:, 2], track.velocities()
     fast = np.column_stack([velocities > _FASTEST, velocities < -_FASTEST[0]])

@@ -36,7 +36,7 @@ from icuas26_evaluation.sources.ros.topics import (
 from icuas26_evaluation.sources.roster import Roster, body_name, owner_of_topic
 from icuas26_evaluation.sources.source import HeardFlight, PoseFile
 from icuas26_evaluation.sources.ticker import IGNORE, NonSample, Rows, TopicRoute
-from icuas26_evaluation.sources.units import STEP, FlownPath, check_positions
+from icuas26_evaluation.sources.units import STEP, TimedPath, check_positions
 
 _MODE_BY_BATTERY_ROLE = {BATTERIES: "sim", STATUSES: "hardware"}
 _DISCOVERY_TIME = 5.0  # s within which the recorder meets the publishers that were there before it
@@ -157,7 +157,7 @@ class Bag(PoseFile):
             sentences.append(f"To read the topics that look like poses, give one of: {options}.")
         return InputError(" ".join(sentences))
 
-    def _survey(self, settings: Settings) -> tuple[float, list[FlownPath]]:
+    def _survey(self, settings: Settings) -> tuple[float, list[TimedPath]]:
         """When a stream first has two publishers, and a few poses a second of each UAV."""
         routes = list(self._routes(settings))
         streams = sorted({route for route in routes if route.kind in (POSE, BATTERY, CLOCK)})
@@ -173,7 +173,7 @@ class Bag(PoseFile):
             for stream, part in zip(streams, parts, strict=False):
                 if len(part := watches[stream].add(part)) and stream in poses:
                     poses[stream].append(part[np.diff(part[:, 0] // STEP, prepend=-inf) > 0])
-        tracks = [FlownPath(track[:, 0], track[:, 1:]) for track in map(np.vstack, poses.values())]
+        tracks = [TimedPath(track[:, 0], track[:, 1:]) for track in map(np.vstack, poses.values())]
         mixed = {stream: watch.since for stream, watch in watches.items() if watch.since < inf}
         self._mixed_since = np.array(
             [inf if route.kind is POSE else mixed.get(route, inf) for route in routes]

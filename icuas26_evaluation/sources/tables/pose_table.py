@@ -28,7 +28,7 @@ from icuas26_evaluation.sources.roster import Roster, body_name, not_judged_note
 from icuas26_evaluation.sources.source import PoseFile
 from icuas26_evaluation.sources.tables import columns
 from icuas26_evaluation.sources.ticker import IGNORE, ROW, Rows, TopicRoute
-from icuas26_evaluation.sources.units import FlownPath, check_units, slow_fall_times
+from icuas26_evaluation.sources.units import TimedPath, check_units, slow_fall_times
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".tum")
 MAX_TABLE_BYTES = 256 * MEGABYTE
@@ -154,7 +154,7 @@ class PoseTable(PoseFile):
         in_order = np.flatnonzero(posed)[np.argsort(times[posed], kind="stable")]
         by_uav = in_order[np.argsort(self._agents[in_order], kind="stable")]
         tracks = np.split(by_uav, np.flatnonzero(np.diff(self._agents[by_uav])) + 1)
-        self._tracks = [FlownPath(times[rows] - times.min(), positions[rows]) for rows in tracks]
+        self._tracks = [TimedPath(times[rows] - times.min(), positions[rows]) for rows in tracks]
         check_units(self._tracks)
         if not table.texts:
             _check_one_uav(positions[in_order])

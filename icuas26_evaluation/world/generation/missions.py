@@ -103,7 +103,9 @@ class _Stops:
         (dx, dy), (half_x, half_y) = (ends - starts)[segment].T, (high - low)[block].T / 2
         x, y = ((low + high)[block] / 2 - starts[segment]).T
         crosses = np.abs(dx * y - dy * x) < np.abs(dy) * half_x + np.abs(dx) * half_y + 1e-9
-        return np.isin(np.arange(len(starts)), segment[crosses], invert=True)
+        is_clear = np.ones(len(starts), bool)
+        is_clear[segment[crosses]] = False
+        return is_clear
 
     def _neighbours(self, points: Floats, reach: float, margin: float) -> dict[_Stop, list[_Stop]]:
         pairs = np.array(sorted(KDTree(points).query_pairs(reach)), int).reshape(-1, 2)
