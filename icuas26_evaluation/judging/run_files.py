@@ -69,6 +69,12 @@ class RunFiles:
         if self._recorder:
             self._recorder.add_note(note)
 
+    def attach(self, gzipped: dict[str, bytes]) -> None:
+        """Files for the recording, by name."""
+        if self._recorder:
+            self._recorder.flush()
+            self._recorder.attach(gzipped)
+
     def save(self, *, json_too: bool) -> OSError | None:
         """Put all that was added on disk. Gives why some did not fit; that is tried again."""
         if not self._logger.started:

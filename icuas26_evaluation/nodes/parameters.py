@@ -14,7 +14,9 @@ from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.layers import RawSetting, resolve
 from icuas26_evaluation.settings.schema import PARAMETERS
 
-_ASSIGNMENT = re.compile(r"""(?P<name>\w+):=(?:(?P<quoted>'.*'|".*")|(?P<bare>.*))""", re.DOTALL)
+_ASSIGNMENT = re.compile(
+    r"""(?P<name>(?:param\.)?\w+):=(?:(?P<quoted>'.*'|".*")|(?P<bare>.*))""", re.DOTALL
+)
 _ROS_PARAMETERS = ("use_sim_time", "start_type_description_service")
 _SECRET_SETTINGS = ("world", "charging_file", "agv_path_file", "competition_dir", "results_dir")
 """A generated world's name may hold its seed, and the paths may hold the name."""

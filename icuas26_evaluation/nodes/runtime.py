@@ -84,7 +84,10 @@ class Runtime:
 
 
 def run_node(name: str, body: Callable[[Runtime], None], own_names: Collection[str] = ()) -> int:
-    """Start a node, run its body, and give the exit status. `own_names` go to `Runtime.own`."""
+    """Start a node, run its body, and give the exit status.
+
+    `own_names` go to `Runtime.own`. One that ends in a dot stands for all that begin with it.
+    """
     signals: list[int] = []
     for number in _STOP_SIGNALS:
         if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # nohup
@@ -93,7 +96,9 @@ def run_node(name: str, body: Callable[[Runtime], None], own_names: Collection[s
         for_ros, ours = split_arguments(sys.argv)
         with ros_node(name, for_ros) as node:
             given = given_parameters(node, ours)
-            own = {name: given.pop(name) for name in own_names if name in given}
+            prefixes = tuple(name for name in own_names if name.endswith("."))
+            names = [name for name in given if name in own_names or name.startswith(prefixes)]
+            own = {name: given.pop(name) for name in names}
             settings = read_settings(given)
             declare_settings(node, settings)
             body(Runtime(node, settings, own, signals))

@@ -22,6 +22,7 @@ from icuas26_evaluation.practice.simulation.world import SimulatedWorld
 from icuas26_evaluation.record.header import Origin
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.settings.layers import from_mapping
+from icuas26_evaluation.sources.recording.algorithm_notes import NoteTaker
 
 _OPEN_SPACE = ((-10.0, -10.0, 0.0), (10.0, 10.0, 5.0))
 _STRANDED_SECONDS = 5.0
@@ -88,7 +89,12 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
         now = datetime.now(timezone.utc).isoformat(timespec="seconds")
         origin = Origin("practice", uuid.uuid4().hex, now, practice=scenario.practice(seed))
         header = run_header(settings, world.files, world.model, scenario.scoring, origin)
-        self.briefing = world.briefing(seed=int(self.np_random.integers(2**31)))
+        notes = self._notes = NoteTaker(settings.mission_timeout)
+        self.briefing = replace(
+            world.briefing(seed=int(self.np_random.integers(2**31))),
+            # Unlike a method, a function is shared by the UAVs' copies of the briefing.
+            note=lambda *words, **keywords: notes.add(*words, **keywords),  # noqa: PLW0108
+        )
         self._simulator = SimulatedSwarm(world, self._control, self.np_random)
         radio = None if self._onboard else self._simulator.radio
         self._station = radio and BaseStation(self.briefing, self._control, radio.news)
@@ -106,6 +112,7 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
         if (referee := self._referee) is None:
             raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
         commands, reports, done = spaces.checked_action(action, self.briefing.uav_count)
+        self._notes.keep(referee.logger.time)
         batch = self._simulator.step(self._station.deliver(commands) if self._station else commands)
         self._judge(referee, Tick(batch.time, batch, reports, done))
         observation = self._observe()
@@ -122,6 +129,8 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]]):
         """The latest episode. If it is still under way, it stops here."""
         referee, self._referee = self._referee, None
         if referee:
+            if referee.output:
+                referee.output.attach(self._notes.attachments(referee.logger.time))
             run = referee.finish()
             self._episode = Episode(run, referee.output.paths if referee.output else {})
         if self._episode is None:

@@ -44,6 +44,8 @@ class Briefing:
     simulator: SimulatorSettings
     seed: int
     """For the algorithm's own random choices, so that an episode repeats."""
+    note: Callable[..., None] = lambda *_, **__: None
+    """`note(name, text="", points=())` shows in the replay, until the next note of that name."""
 
 
 class Sighting(NamedTuple):

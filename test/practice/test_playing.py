@@ -1,9 +1,11 @@
 """An episode is an ordinary run."""
 
+import gzip
 import pickle
 import re
 import runpy
 
+import numpy as np
 import pytest
 
 from icuas26_evaluation import InputError, judge, load_run
@@ -13,6 +15,7 @@ from icuas26_evaluation.practice.playing import play_scenario
 from icuas26_evaluation.practice.scenario import Scenario
 from icuas26_evaluation.practice.settings import SIMULATOR_PARAMETERS
 from icuas26_evaluation.settings.layers import from_assignments
+from icuas26_evaluation.sources.recording.algorithm_notes import NoteTaker, read_notes
 from support.paths import REPO
 
 
@@ -99,3 +102,35 @@ def test_the_example_finds_more_than_follow(tmp_path, monkeypatch, capsys):
 def test_a_world_is_a_name_or_a_seed(world):
     with pytest.raises(InputError, match="neither a name nor"):
         play("follow", world)
+
+
+def test_a_flood_of_notes_is_thinned_evenly_and_keeps_the_last():
+    notes, path = NoteTaker(time_limit=100), np.random.default_rng(0).uniform(-9, 9, (999, 3))
+    for step in range(100):
+        for name in range(110):
+            notes.add(name, f"{step} " * 99, path)
+        notes.keep(step)
+    (packed,) = notes.attachments(100).values()
+    kept = read_notes(packed)
+    assert len(gzip.decompress(packed)) < 3e6
+    assert np.diff(sorted({note.time for note in kept})).max() < 15
+    assert (kept[-1].name, kept[-1].text[:3]) == ("99", "99 ")
+    assert kept[-1].points[-1] == pytest.approx(path[-1], abs=0.01)
+    with pytest.raises(ValueError, match="shape"):
+        notes.add("flat", points=[(1, 2)] * 3)
+
+
+def test_parameters_change_one_episode_and_not_the_class():
+    heights = []
+
+    class Tuned(Algorithm):
+        height = 1.0
+
+        def act(self, observation):
+            heights.append(self.height)
+            return Action(observation.positions)
+
+    play(Tuned, "empty", parameters={"height": "0,5"}, start_timeout=1, mission_timeout=1)
+    assert (set(heights), Tuned.height) == ({0.5}, 1.0)
+    with pytest.raises(InputError, match="the parameters are height"):
+        play(Tuned, "empty", parameters={"control": "velocity"})

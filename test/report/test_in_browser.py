@@ -4,6 +4,7 @@ import pytest
 
 from icuas26_evaluation.cli.main import main
 from icuas26_evaluation.jury.sync import sync
+from icuas26_evaluation.practice import UavAction, UavAlgorithm, play
 from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.report.writing import write_report
 from support.browser import NO_WEBGL, PHONE
@@ -210,3 +211,24 @@ def test_the_leaderboard_links_to_reports_wherever_they_lie(log, visit, tmp_path
     assert page.url == (odd / log.name).with_suffix(".html").as_uri()
     page.click("#leaderboard")
     assert page.url == (tmp_path / "leaderboard.html").as_uri()
+
+
+@pytest.mark.slow
+def test_what_each_uav_notes_is_shown_at_its_time_and_never_gives_a_secret_away(tmp_path, visit):
+    class Noting(UavAlgorithm):
+        def act(self, observation):
+            note = self.briefing.note
+            note(f"state {self.uav}", "<b>climb</b>" if observation.time < 1.95 else "hover")
+            note("plan", points=[(0, 0, 1), (3, 3, 1)] if observation.time < 1.95 else ())
+            return UavAction((*observation.position[:2], 1))
+
+    log = play(Noting, out=tmp_path, num_robots=2, mission_timeout=4).paths["JSON log"]
+    page = visit(write_report(log, reveal=True).path)
+    for time, state, labels in ((1.9, "<b>climb</b>", 1), (2, "hover", 0)):
+        page.locator("#scrub").fill(str(time))
+        page.evaluate(COUNT_PIXELS)
+        assert page.inner_text("#notes") == f"state 0: {state}\nstate 1: {state}"
+        assert page.locator("#labels span", has_text="plan").count() == labels
+    public = write_report(log)
+    assert "--reveal shows them" in public.warnings[0]
+    assert not visit(public.path).locator("[data-notes]").is_visible()

@@ -40,6 +40,12 @@ class Stalls(Cruise):
 
 class Typo(Cruise):
     control = "Position"
+
+class Tuned(Cruise):
+    name = "none"
+
+    def __init__(self, briefing):
+        raise KeyError(f"my name is {self.name}")
 """
 OPEN_SPACE = {"world": "empty", "num_robots": 2, "competition_dir": REPO}
 
@@ -149,3 +155,11 @@ def test_a_wrong_algorithm_is_refused_before_any_simulator_runs(ros, algorithm, 
     pilot = start_pilot(ros, algorithm, use_sim_time=True, **OPEN_SPACE)
     assert pilot.wait() == 2
     assert cause in pilot.output
+
+
+@pytest.mark.parametrize(
+    ("name", "said"), [("param.name", "my name is 007"), ("param.nme", "the parameters are name")]
+)
+def test_a_parameter_reaches_the_algorithm_as_typed(ros, name, said):
+    pilot = start_pilot(ros, "mine:Tuned", **OPEN_SPACE, **{name: "007"})
+    assert (pilot.wait() != 0, said in pilot.output) == (True, True), pilot.output

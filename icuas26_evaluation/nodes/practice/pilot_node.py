@@ -22,10 +22,12 @@ from icuas26_evaluation.nodes.practice.start import run_practice_node
 from icuas26_evaluation.nodes.runtime import Runtime, say
 from icuas26_evaluation.nodes.safety_link import FLUSH_TIMEOUT
 from icuas26_evaluation.practice.interface import Briefing
+from icuas26_evaluation.practice.parameters import PREFIX
 from icuas26_evaluation.practice.pilot.algorithm_process import AlgorithmProcess
 from icuas26_evaluation.practice.pilot.flight import Flight, Phase, pilot_briefing
 from icuas26_evaluation.practice.scenario import Scenario
 from icuas26_evaluation.practice.simulation.shaping import PERIOD
+from icuas26_evaluation.settings.layers import RawSetting
 from icuas26_evaluation.settings.parameter import Parameter
 from icuas26_evaluation.settings.schema import topic_of
 from icuas26_evaluation.sources.ros import wire
@@ -162,9 +164,14 @@ def _fly(runtime: Runtime, scenario: Scenario, own: dict[str, Any]) -> None:
     if own["use_sim_time"] and scenario.settings.hardware:
         raise InputError("use_sim_time: real UAVs need their setpoints in real time")
     signal.signal(signal.SIGTSTP, signal.SIG_IGN)  # Ctrl+Z would drop every UAV
+    given = [
+        RawSetting(name.removeprefix(PREFIX), value, "ROS parameter")
+        for name, value in runtime.own.items()
+        if name.startswith(PREFIX)
+    ]
     briefing = pilot_briefing(scenario, own["seed"])
     with (
-        closing(AlgorithmProcess(own["algorithm"], briefing)) as algorithm,
+        closing(AlgorithmProcess(own["algorithm"], given, briefing)) as algorithm,
         closing(PilotNode(runtime, briefing, algorithm, own)) as pilot,
     ):
         runtime.spin(until=pilot.has_ended)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from icuas26_evaluation.nodes.runtime import Runtime, run_node
+from icuas26_evaluation.practice.parameters import PREFIX
 from icuas26_evaluation.practice.scenario import Scenario, read_spawn_list
 from icuas26_evaluation.practice.settings import SIMULATOR_PARAMETERS, SimulatorSettings
 from icuas26_evaluation.ranking.scoring_file import read_scoring
@@ -18,7 +19,10 @@ def run_practice_node(
     own: Mapping[str, Parameter],
     body: Callable[[Runtime, Scenario, dict[str, Any]], None],
 ) -> int:
-    """As `run_node`. The body also gets the values of `own`, which may name `use_sim_time`."""
+    """As `run_node`. The body also gets the values of `own`, which may name `use_sim_time`.
+
+    With an `algorithm` among those, the node takes `param.K` too, and leaves it in `Runtime.own`.
+    """
     table = {**own, **SIMULATOR_PARAMETERS}
 
     def start(runtime: Runtime) -> None:
@@ -26,7 +30,11 @@ def run_practice_node(
         if agv_speed := os.environ.get("AGV_VEL"):
             given.insert(0, RawSetting("agv_speed", agv_speed, "$AGV_VEL"))
         values = {name: parameter.default for name, parameter in table.items()}
-        values |= {setting.name: parse(setting, table) for setting in given}
+        values |= {
+            setting.name: parse(setting, table)
+            for setting in given
+            if not setting.name.startswith(PREFIX)
+        }
         simulator = SimulatorSettings(**{name: values.pop(name) for name in SIMULATOR_PARAMETERS})
         settings = runtime.settings
         scoring, files = read_scoring(settings.scoring_file), find_world_files(settings)
@@ -34,4 +42,4 @@ def run_practice_node(
         scenario = Scenario(settings, simulator, scoring, files, read_spawn_list(settings))
         body(runtime, scenario, values)
 
-    return run_node(name, start, table)
+    return run_node(name, start, [*table, *[PREFIX] * ("algorithm" in own)])

@@ -17,7 +17,9 @@ from icuas26_evaluation.edges.samples import Report
 from icuas26_evaluation.practice.algorithms import load_algorithm
 from icuas26_evaluation.practice.distributed import flying_form
 from icuas26_evaluation.practice.interface import Algorithm, Briefing, Control, Observation
+from icuas26_evaluation.practice.parameters import parameters_of, parse_parameters
 from icuas26_evaluation.practice.spaces import checked_action
+from icuas26_evaluation.settings.layers import RawSetting
 
 _PR_SET_PDEATHSIG = 1
 
@@ -34,14 +36,16 @@ class Answer(NamedTuple):
 class AlgorithmProcess:
     """It is asked one observation at a time. What the algorithm raises ends the process."""
 
-    def __init__(self, name: str, briefing: Briefing) -> None:
-        """Raises InputError if there is no such algorithm."""
+    def __init__(self, name: str, parameters: list[RawSetting], briefing: Briefing) -> None:
+        """Raises InputError if there is no such algorithm, or it has no such `parameters`."""
         self.idle = False
         """Whether the algorithm has been constructed, and has answered all that it was asked."""
         self.asked_at = time.monotonic()
         self._connection, child_end = multiprocessing.Pipe()
         context = multiprocessing.get_context("fork")  # a briefing holds compiled code
-        self._process = context.Process(target=_serve, args=(name, briefing, child_end), name=name)
+        self._process = context.Process(
+            target=_serve, args=(name, parameters, briefing, child_end), name=name
+        )
         with child_end:
             self._process.start()
         try:
@@ -68,10 +72,14 @@ class AlgorithmProcess:
         self._process.kill()
 
 
-def _serve(name: str, briefing: Briefing, connection: Connection) -> None:
+def _serve(
+    name: str, parameters: list[RawSetting], briefing: Briefing, connection: Connection
+) -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # even in an endless loop
     try:
-        algorithm_class = flying_form(load_algorithm(name), {}, radio=False)
+        named = load_algorithm(name)
+        values = parse_parameters(parameters, parameters_of(named))
+        algorithm_class = flying_form(named, values, radio=False)
         control = getattr(algorithm_class, "control", Algorithm.control)
         if control not in get_args(Control):
             raise InputError(f"{name}: control must be position or velocity, not {control!r}")

@@ -1,7 +1,7 @@
 """The page of one run, from its log and, where that is at hand, its recording."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
 
@@ -85,8 +85,13 @@ def report_page(
 
     frames, cap = replay.frames if replay else None, None
     if not reveal:
+        # An algorithm may draw the markers that it has seen, but a suite's are no secret.
+        notes = replay.notes if replay else ()
+        if notes and not (run.header.practice and run.header.practice.suite):
+            notes = ()
+            warnings.append("The algorithm's notes could give markers away; --reveal shows them.")
         run, what_if = public_run(run, settings), public_changes(what_if)
-        replay = public_replay(replay, run.header.uavs) if replay else None
+        replay = replace(public_replay(replay, run.header.uavs), notes=notes) if replay else None
         cap, unsynced = clearance_cap(settings), _UNSYNCED if unsynced else None
     header, events, charts = run.header, event_moments(run), RunCharts(run, settings, cap)
     data = _PageData(

@@ -1,5 +1,6 @@
 """A replay as the page's script reads it: one frame a tick, or fewer if that is too large."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
@@ -8,6 +9,7 @@ import numpy as np
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.report.pages import packed
 from icuas26_evaluation.report.run.replay_frames import HiddenInterval, ReplayFrames
+from icuas26_evaluation.sources.recording.algorithm_notes import AlgorithmNote
 from icuas26_evaluation.sources.recording.scenery import SitePlan
 
 MOST_POSITIONS = 130_000
@@ -28,6 +30,7 @@ class ReplayData:
     anchor_offsets: str
     links: str
     hidden: tuple[HiddenInterval, ...]
+    notes: Sequence[AlgorithmNote]
 
 
 def replay_data(replay: ReplayFrames, event_times: list[float]) -> ReplayData:
@@ -48,6 +51,7 @@ def replay_data(replay: ReplayFrames, event_times: list[float]) -> ReplayData:
         anchor_offsets=_metres(frames.anchor_offsets[kept]),
         links=packed(frames.links[kept].tobytes()),
         hidden=replay.hidden,
+        notes=replay.notes,
     )
 
 

@@ -1,11 +1,13 @@
 """What a log's recording adds to it: the scenery, and where everything was at each tick."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.files import sha256_of
 from icuas26_evaluation.record.run import Run
+from icuas26_evaluation.sources.recording.algorithm_notes import AlgorithmNote
 from icuas26_evaluation.sources.recording.frames import Frames
 from icuas26_evaluation.sources.recording.reader import Recording
 from icuas26_evaluation.sources.recording.scenery import Scenery
@@ -27,6 +29,7 @@ class ReplayFrames:
     scenery: Scenery
     frames: Frames
     hidden: tuple[HiddenInterval, ...] = ()
+    notes: Sequence[AlgorithmNote] = ()
 
 
 class NoReplayError(Exception):
@@ -65,10 +68,11 @@ def load_replay(log: Path, run: Run) -> ReplayFrames:
     try:
         recording = Recording(checked_recording(log, run))
         scenery, frames = recording.footage()
+        notes = recording.algorithm_notes()
     except InputError as error:
         raise NoReplayError("the recording cannot be read", str(error)) from error
     shown = frames.times.round(2) <= run.summary.duration
     if not shown.any() or recording.header.uavs != run.header.uavs:
         raise NoReplayError("the recording holds nothing of this run")
     arrays = (getattr(frames, field.name)[shown] for field in fields(Frames))
-    return ReplayFrames(scenery, Frames(*arrays))
+    return ReplayFrames(scenery, Frames(*arrays), notes=notes)

@@ -84,6 +84,14 @@ function addLegend(view) {
   const { shownLinks } = view.swarm;
   for (const entry of find(".legend").children) {
     const { link, marker } = entry.dataset;
+    if (entry === view.notes.button) {
+      entry.style.setProperty("--colour", NOTE_COLOURS[0]);
+      entry.onclick = () => {
+        entry.ariaPressed = entry.ariaPressed !== "true";
+        view.redraw();
+      };
+      continue;
+    }
     entry.style.setProperty("--colour", marker ? COLOURS[marker] : COLOURS.links[link]);
     if (marker) {
       entry.hidden = !(marker === "reported" ? view.scenery.reports.size : view.scenery.markers.length);

@@ -16,7 +16,8 @@ class View {
     const frames = await Frames.load(data.replay, data.uavs.length + 2);
     const reach = frames.reach();
     const scenery = await Scenery.load(scene, data.replay, reach, data.lists.event);
-    const parts = { scene, scenery, reach, cursor, swarm: new Swarm(scene, frames, data) };
+    const notes = new Notes(scene, data.replay.notes);
+    const parts = { scene, scenery, reach, cursor, notes, swarm: new Swarm(scene, frames, data) };
     return new View(canvas, context, parts);
   }
 
@@ -167,6 +168,7 @@ class View {
     const sizeAt = (point) => Math.max(perMetre * point.distanceTo(this.camera.position), SMALLEST_GLYPH);
     this.evidence.update(sizeAt, this.labels);
     this.swarm.update(this.cursor.time, this.evidence, sizeAt, this.labels);
+    this.notes.update(this.cursor.time, sizeAt, this.labels);
     this.scenery.update(this.cursor.time, sizeAt, this.labels);
     this.renderer.render(this.scene, this.camera);
     this.labels.draw(this.camera, this.width, this.height);

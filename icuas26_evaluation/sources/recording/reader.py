@@ -23,6 +23,11 @@ from icuas26_evaluation.record.upgrade import upgraded_header
 from icuas26_evaluation.settings.layers import stored
 from icuas26_evaluation.sources.mcap_stream import McapStream, MessageRun, is_mcap
 from icuas26_evaluation.sources.recording import layout, upgrade
+from icuas26_evaluation.sources.recording.algorithm_notes import (
+    ATTACHMENT,
+    AlgorithmNote,
+    read_notes,
+)
 from icuas26_evaluation.sources.recording.frames import FrameDecoder, Frames
 from icuas26_evaluation.sources.recording.scenery import Scenery, gunzip
 from icuas26_evaluation.world.files import WorldFiles, max_bytes
@@ -130,12 +135,19 @@ class Recording:
                 decoder.add(topic, data)
             return scenery, decoder.frames()
 
+    def algorithm_notes(self) -> list[AlgorithmNote]:
+        """They are at the file's end, so call `footage` first."""
+        with self._naming_damage():
+            return read_notes(self._attachments.get(ATTACHMENT))
+
     def _messages(self) -> Iterator[tuple[str, bytes]]:
         topics: dict[int, str] = {}
         for record in self._stream:
             if isinstance(record, MessageRun):
                 for channel, data in record:
                     yield topics[channel], data
+            elif isinstance(record, Attachment):
+                self._attachments[record.name] = record.data
             elif isinstance(record, Channel):
                 if record.topic not in layout.TYPES:
                     raise ValueError("a topic is unknown")

@@ -39,9 +39,12 @@ class RecordingWriter:
             f"{layout.WORLD_PREFIX}{role}.gz": gzip.compress(file.data, 3, mtime=0)
             for role, file in files.files.items()
         }
-        for name, data in (world | scenery.attachments()).items():
-            self._mcap.add_attachment(0, self._start, name, "application/gzip", data)
+        self.attach(world | scenery.attachments())
         self._channels = {topic: self._register(topic) for topic in TYPES}
+
+    def attach(self, gzipped: dict[str, bytes]) -> None:
+        for name, data in gzipped.items():
+            self._mcap.add_attachment(0, self._start, name, "application/gzip", data)
 
     def add_tick(self, tick: Tick, judged: Situation | None) -> None:
         """Judging again needs only the tick. What was `judged` is for the report and viewers."""
