@@ -94,5 +94,11 @@ def test_a_folder_of_both_formats_is_ranked_in_one_table(samples, tmp_path):
 
 
 def test_every_file_that_states_the_version_agrees():
-    for name in ("setup.py", "package.xml", "interfaces/package.xml", "CHANGELOG.md"):
+    for name in (
+        "setup.py",
+        "package.xml",
+        "interfaces/package.xml",
+        "CHANGELOG.md",
+        "CITATION.cff",
+    ):
         assert __version__ in (REPO / name).read_text()

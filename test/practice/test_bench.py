@@ -399,6 +399,9 @@ def test_the_users_modules_reach_dask_workers_and_a_killed_worker_costs_no_run(t
             "a_library_that_is_not_there" in refused.stderr,
             "Dask worker" in refused.stderr,
         ) == (True, True)
+        words = ("follow", "--suite", "distributed-v1", "--generated", 1)
+        first, again = (bench(home, *words, "--scheduler", cluster.address)[0][0] for _ in "12")
+        assert (first["score"] > 0, again) == (True, first | {"resumed": True})
         with started(
             home, "mine:Waits", *SHORT, "--seeds", "3", "--scheduler", cluster.address
         ) as process:

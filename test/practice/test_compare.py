@@ -191,7 +191,7 @@ def test_runs_without_seeds_are_not_paired_and_folders_part_one_name(write, comp
 
 
 @pytest.mark.parametrize(("hits", "count"), [(0, 5), (3, 7), (10, 10), (1, 1)])
-def test_the_valid_share_has_an_exact_interval(hits, count):
+def test_a_share_has_an_exact_interval(hits, count):
     estimate = share_of([1.0] * hits + [0.0] * (count - hits))
     assert (estimate.low, estimate.high) == pytest.approx(
         tuple(stats.binomtest(hits, count).proportion_ci())
@@ -492,13 +492,13 @@ def test_the_arrays_agree_with_the_simulator_and_the_log(tmp_path):
         load_arrays(episode.paths["JSON log"])
 
 
-def test_the_battery_curve_ends_with_the_median_run():
+def test_the_battery_curve_falls_to_zero_with_the_median_run():
     curves = [
         LowestBattery(step, np.linspace(90, 90 - end, int(end / step) + 1))
         for step, end in ((1, 10), (2, 20), (0.5, 70))
     ]
     times, (_, median, _) = plots.battery_quartiles(curves)
-    assert (times[-1], median.tolist()) == (20, pytest.approx(90 - times))
+    assert median == pytest.approx(np.where(times <= 20, 90 - times, 0))
 
 
 @pytest.mark.parametrize("in_the_way", ["runs.csv", "connectivity_vs_range.pdf"])

@@ -8,7 +8,6 @@ from dataclasses import astuple, dataclass
 from itertools import cycle, islice
 from math import ceil, isfinite
 from pathlib import Path
-from statistics import median_high
 from textwrap import fill
 from typing import Any, TypeAlias, cast
 
@@ -66,6 +65,7 @@ _DASHES = ("-", "--", "-.", ":")
 _TITLES = {"comm_range": "range {} m", "num_robots": "swarm of {}", "mode": "{}"}
 _GREY = "#555555"
 _BAND = {"color": _GREY, "alpha": 0.25, "lw": 6, "solid_capstyle": "butt"}
+_NEVER_OUT = LowestBattery(1.0, np.zeros(1))
 _CURVE_POINTS = 400
 _PROFILE_POINTS = 201
 _MOST_TICKS = 8
@@ -246,14 +246,16 @@ def _draw_battery(axes: Axes, means: list[Mean], styles: _LineStyles) -> _LineSt
     is_voltage = settings.get("mode") == "hardware"
     axes.set(
         xlabel="Time out of the base and connected (min)",
-        ylabel=f"Lowest battery ({'V' if is_voltage else '%'})",
+        ylabel=f"Lowest battery ({'V' if is_voltage else '%'}), 0 once ended",
     )
     legend: _LineStyles = {}
     for mean in means:
-        if curves := [trial.battery for trial in mean.trials if trial.battery]:
+        unflown = [run for run in mean.trials if not run.run or run.status is TrialStatus.NO_START]
+        curves = [trial.battery for trial in mean.trials if trial.battery]
+        if curves := curves + [_NEVER_OUT for trial in unflown if not trial.battery]:
             times, (low, median, high) = battery_quartiles(curves)
             line = styles[mean.contender]
-            axes.plot(times / 60, median, **line, markevery=[len(times) - 1], clip_on=False)
+            axes.plot(times / 60, median, **line, markevery=[np.argmax(median == 0)], clip_on=False)
             if len(curves) > 1:
                 axes.fill_between(times / 60, low, high, color=line["color"], alpha=0.18, lw=0)
                 legend["middle half of runs"] = _BAND
@@ -263,8 +265,7 @@ def _draw_battery(axes: Axes, means: list[Mean], styles: _LineStyles) -> _LineSt
         legend["critical level"] = {"color": _GREY, "ls": (0, (1, 2)), "lw": 0.8}
         axes.axhline(critical, **legend["critical level"])
     axes.set_xlim(left=0)
-    if not is_voltage:
-        axes.set_ylim(0, 100)
+    axes.set_ylim(0, None if is_voltage else 100)
     return legend
 
 
@@ -283,15 +284,14 @@ def _draw_profile(axes: Axes, means: list[Mean], styles: _LineStyles) -> _LineSt
 
 
 def battery_quartiles(curves: Sequence[LowestBattery]) -> tuple[Floats, Floats]:
-    """Times, and the quartiles at each. They end with the median run; longer ones are biased."""
-    end = median_high(curve.times[-1] for curve in curves)
+    """Times, and the quartiles at each. A run that has ended has no battery left to work with."""
+    end = max(curve.times[-1] + curve.step for curve in curves)
     times = np.linspace(0.0, end, _CURVE_POINTS)
-    levels = np.array([np.interp(times, run.times, run.levels, right=np.nan) for run in curves])
-    known = np.isfinite(levels).any(axis=0)
-    quartiles = np.full((3, len(times)), np.nan)
-    if known.any():
-        quartiles[:, known] = np.nanpercentile(levels[:, known], [25, 50, 75], axis=0)
-    return times, quartiles
+    levels = []
+    for run in curves:
+        known = np.isfinite(run.levels)
+        levels.append(np.interp(times, run.times[known], run.levels[known], right=0.0))
+    return times, np.asarray(np.percentile(levels, [25, 50, 75], axis=0))
 
 
 def _draw_note(axes: Axes, text: str) -> _LineStyles:

@@ -83,7 +83,7 @@ def _lowest_battery(summary: Summary) -> LowestBattery | None:
     """Only while the swarm is out and connected, since a battery that does no work stays full."""
     timeline = summary.timeline
     series = list(timeline.battery.values()) if timeline else []
-    if not (timeline and timeline.step > 0 and series):
+    if not (timeline and timeline.step > 0 and series and all(series)):
         return None
     length = min(map(len, series))
     levels = np.fmin.reduce(np.array([uav[:length] for uav in series], dtype=float))
@@ -91,5 +91,5 @@ def _lowest_battery(summary: Summary) -> LowestBattery | None:
     whole: list[Span] = [(0.0, summary.duration)]
     edges = np.ravel(without(whole, outages, summary.gaps, summary.all_in_base))
     is_held = np.searchsorted(edges, (np.arange(length) + 0.5) * timeline.step) % 2 == 1
-    is_held[:1] = True
+    is_held[np.isfinite(levels).argmax()] = True
     return LowestBattery(timeline.step, levels[is_held]) if np.isfinite(levels).any() else None

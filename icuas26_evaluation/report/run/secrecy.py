@@ -133,10 +133,11 @@ def _is_rule(setting: str) -> bool:
 
 
 def _header(header: Header) -> Header:
+    is_in_suite = header.practice and header.practice.suite  # whose seeds are public
     return Header(
         version=header.version,
         team=header.team,
-        world=without_seed(header.world),
+        world=header.world if is_in_suite else without_seed(header.world),
         mode=header.mode,
         uavs=header.uavs,
         source="",
