@@ -54,7 +54,7 @@ def column(runs: list[Run]) -> dict[str, str]:
     }
 
 
-def main(first: int = 2000, count: int = 20) -> None:
+def main(first: int = 2000, count: int = 10) -> None:
     arenas = range(first, first + count)
     follow, relay = (
         column([played(name, arena, first) for arena in arenas]) for name in ("follow", "relay")
