@@ -7,14 +7,7 @@ import os
 import sys
 from pathlib import Path
 
-from launch.actions import (
-    DeclareLaunchArgument,
-    ExecuteProcess,
-    LogInfo,
-    OpaqueFunction,
-    Shutdown,
-    TimerAction,
-)
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown, TimerAction
 from launch.events.process import ProcessExited
 from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
@@ -23,7 +16,6 @@ from launch_ros.actions import Node
 from icuas26_evaluation.nodes.launch_plan import (
     ARGUMENTS,
     RESTART_DELAY,
-    RVIZ_PREFIX,
     SIMULATOR,
     LaunchPlan,
     Reaction,
@@ -45,10 +37,7 @@ def start(context: LaunchContext) -> list[object]:
         # Any others belong to a launch file that includes this one.
         arguments = {name: arguments[name] for name in ARGUMENTS}
     plan = plan_launch(arguments, os.environ)
-    actions: list[object] = [node(plan, executable) for executable in plan.executables]
-    if plan.rviz_command:
-        actions.append(ExecuteProcess(cmd=plan.rviz_command, prefix=RVIZ_PREFIX, output="log"))
-    return actions
+    return [node(plan, executable) for executable in plan.executables]
 
 
 def node(plan: LaunchPlan, executable: str) -> Node:

@@ -20,8 +20,8 @@ SIMULATOR = "practice_node"
 RESTART_DELAY = 0.5  # seconds
 LAUNCH_PID = "ICUAS26_LAUNCH_PID"
 """The variable that names the launch's process, which leaves its nodes running if it is killed."""
-RVIZ_PREFIX = "setpriv --pdeathsig TERM"
-"""Ends RViz with the launch process too."""
+OPEN_RVIZ = "ICUAS26_OPEN_RVIZ"
+"""The variable that has the referee open RViz, which it alone can fit to the arena."""
 _FLAGS = {
     "rviz": Parameter("flag", True, "Show the run in RViz. Unset: true."),
     "practice": Parameter("flag", False, "Start the practice simulator too. Unset: false."),
@@ -56,7 +56,7 @@ class LaunchPlan:
 
     hardware: bool
     node_arguments: tuple[str, ...]
-    rviz_command: tuple[str, ...] | None
+    rviz: bool
     simulator_arguments: tuple[str, ...] | None
     """None for a real run."""
 
@@ -70,8 +70,11 @@ class LaunchPlan:
     @property
     def environment(self) -> dict[str, str]:
         """For every node. A variable left over in the shell cannot make a real run practice."""
-        is_practice = "1" if self.simulator_arguments else "0"
-        return {LAUNCH_PID: str(os.getpid()), PRACTICE_VARIABLE: is_practice}
+        return {
+            LAUNCH_PID: str(os.getpid()),
+            PRACTICE_VARIABLE: "1" if self.simulator_arguments else "0",
+            OPEN_RVIZ: "1" if self.rviz else "0",
+        }
 
     def after_exit(self, executable: str, status: int) -> tuple[Reaction, str]:
         """What to do when a node ends by itself, and what to tell the organiser.
@@ -118,11 +121,10 @@ def plan_launch(arguments: Mapping[str, str], environ: Mapping[str, str]) -> Lau
     given.setdefault("results_dir", str(results_folder(settings, explicit)))
     if practice and settings.hardware:
         raise InputError("mode: practice simulates the competition's simulator, so it must be sim")
-    rviz_config = shipped_dir() / "config" / "eval.rviz"
     return LaunchPlan(
         hardware=settings.hardware,
         node_arguments=_ros_arguments(given),
-        rviz_command=("rviz2", "-d", str(rviz_config)) if rviz else None,
+        rviz=bool(rviz),
         simulator_arguments=_ros_arguments(given | own) if practice else None,
     )
 

@@ -14,12 +14,13 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from icuas26_evaluation.common.arrays import Point
-from icuas26_evaluation.edges.links import LinkState, pairs
+from icuas26_evaluation.edges.links import LOWEST_ANCHOR, LinkState, pairs
 from icuas26_evaluation.nodes.display import visualization_shapes as draw
-from icuas26_evaluation.nodes.display.scoreboard import Line, Scoreboard
+from icuas26_evaluation.nodes.display.scoreboard import RECALL, Line, Scoreboard
 from icuas26_evaluation.nodes.display.secrecy import public_links, public_reports
 from icuas26_evaluation.nodes.display.secret_shapes import ShapesInFiles, ShapesOnTopics
 from icuas26_evaluation.nodes.inbox import latched
+from icuas26_evaluation.nodes.safety_link import FLUSH_TIMEOUT
 from icuas26_evaluation.record.events import Tone
 from icuas26_evaluation.record.evidence import Grade
 from icuas26_evaluation.referee.situation import Situation
@@ -44,6 +45,7 @@ MARKER_COLOURS = {
     "landing": (1.0, 1.0, 0.0, 1.0),
     "decoy": (1.0, 0.5, 0.0, 1.0),
 }
+ID_COLOUR = (1.0, 1.0, 1.0, 1.0)
 DETECTED_COLOUR = (0.0, 1.0, 0.0, 0.7)
 EDGE_COLOURS = {
     LinkState.VALID: (0.0, 1.0, 0.0, 1.0),
@@ -61,8 +63,9 @@ SCOREBOARD_COLOURS = {
     Tone.WARN: (1.0, 0.7, 0.1, 1.0),
     Tone.BAD: CRITICAL_TEXT_COLOUR,
 }
+RECALL_COLOUR = (1.0, 0.15, 0.15, 1.0)
 EVENT_COLOUR = (0.8, 0.83, 0.88, 1.0)
-OBSTACLE_COLOUR = (0.7, 0.78, 0.9, 0.55)  # see-through, since markers sit on obstacles
+OBSTACLE_COLOUR = (0.55, 0.63, 0.78, 0.55)  # see-through, since markers sit on obstacles
 GROUND_COLOUR = (0.2, 0.22, 0.26, 1.0)
 BOUNDS_COLOUR = (0.6, 0.65, 0.7, 1.0)
 
@@ -79,6 +82,8 @@ EDGE_WIDTHS = {LinkState.VALID: 0.05, LinkState.OUT_OF_RANGE: 0.025, LinkState.O
 BOUNDS_WIDTH = 0.05
 LABEL_HEIGHT = 0.5
 LABEL_LIFT = 0.7
+ID_HEIGHT = 0.7
+ID_OFFSET = (-0.8, 1.6)  # in y and z: towards the viewer, and so out of the marker's obstacle
 BAR_HEIGHT = 2.0
 BAR_DIAMETER = 0.5
 BAR_SPACING = 2.0
@@ -91,10 +96,16 @@ SCOREBOARD_WIDTH = 13.0
 HEADLINE_HEIGHT = 1.5
 STANDING_HEIGHT = 0.85
 EVENT_HEIGHT = 0.62
+RECALL_HEIGHT = 2.8
+RECALL_LIFT = 10.5  # up the screen, from the arena's middle
+VIEW_DISTANCE = 36.0
+VIEW_OFFSET = (6.3, -2.5)  # from the arena's middle, to take in the scoreboard and the bars
 
 MOST_TRIANGLES = 15_000
 MOST_LABELS = 100
 MOST_CONTACTS = 30
+MOST_STACKED_NAMES = 6
+SCOREBOARD_LIFETIME = 10  # seconds; a referee that was killed leaves no "VALID so far" behind
 REPEAT_INTERVAL = 1.5  # seconds; the arena is sent again, since RViz's Reset button erases it
 
 NAMESPACE = "/visualization"
@@ -107,8 +118,9 @@ _EDGE_NAMES = {
     LinkState.OBSTRUCTED: "obstructed",
 }
 _GLYPH_WIDTH = 0.47  # of its height, on average
+_NAME_GLYPH_WIDTH = 0.65  # with room for capitals, and for perspective
 _LINE_PITCH = 1.25
-_MOST_ROWS = 2  # of one line of the scoreboard
+_MOST_ROWS = 2  # of the team's name, or of an event
 _LISTS = (Marker.LINE_LIST, Marker.CUBE_LIST, Marker.SPHERE_LIST, Marker.TRIANGLE_LIST)
 _State = TypeVar("_State")
 
@@ -142,6 +154,12 @@ class VisualizationManager:
         self._shown: dict[str, set[tuple[str, int]]] = {topic: set() for topic in self._publishers}
 
     @property
+    def view(self) -> tuple[tuple[float, float], float]:
+        """The point of the ground to look at, and from how far, to see all that is drawn."""
+        (x, y), unit = map(float, self._area.centre), float(self._unit)
+        return (x + VIEW_OFFSET[0] * unit, y + VIEW_OFFSET[1] * unit), VIEW_DISTANCE * unit
+
+    @property
     def watched(self) -> bool:
         """Whether anybody subscribes."""
         return any(publisher.get_subscription_count() for publisher in self._publishers.values())
@@ -172,7 +190,8 @@ class VisualizationManager:
         self._publish("scoreboard", self.vis_scoreboard, board)
 
     def close(self) -> None:
-        """Remove the mesh files. RViz keeps what it has loaded."""
+        """See the last scoreboard out, and remove the mesh files. RViz keeps what it has."""
+        self._publishers["scoreboard"].wait_for_all_acked(FLUSH_TIMEOUT)
         self._secrets.close()
 
     def _publish(self, topic: str, build: Callable[[_State], list[Marker]], state: _State) -> None:
@@ -221,10 +240,13 @@ class VisualizationManager:
                 for marker_id, at in self._world.markers.items()
                 if self._settings.marker_type(marker_id) == kind
             }
-            labels = {number: self._above(at) for number, at in islice(places.items(), MOST_LABELS)}
+            labels = {
+                number: (x, y + ID_OFFSET[0] * self._unit, z + ID_OFFSET[1] * self._unit)
+                for number, (x, y, z) in islice(places.items(), MOST_LABELS)
+            }
             size = MARKER_SIZE * self._unit
             markers += self._secrets.cubes(kind, list(places.values()), size, colour)
-            markers += self._secrets.ids(kind, labels, LABEL_HEIGHT * self._unit, colour)
+            markers += self._secrets.ids(kind, labels, ID_HEIGHT * self._unit, ID_COLOUR)
         return markers
 
     def vis_detected_markers(self, situation: Situation) -> list[Marker]:
@@ -236,22 +258,22 @@ class VisualizationManager:
         """The UAVs, the wrecks and the AGV, with their names."""
         uav_size, agv_size = UAV_SIZE * self._unit, AGV_SIZE * self._unit
         uavs = draw.shape_list("uavs", Marker.SPHERE_LIST, uav_size, UAV_COLOUR, [])
-        markers = [uavs]
+        markers, names = [uavs], []
         for node, at in _agents(situation):
             name = situation.names[node]
             if name in situation.wrecks:
-                markers.append(self._name(node, f"{name} CRASHED", at, CRITICAL_TEXT_COLOUR))
+                names.append(self._name(node, f"{name} CRASHED", at, CRITICAL_TEXT_COLOUR))
                 markers.append(
                     draw.shape("wrecks", node, Marker.SPHERE, uav_size, WRECK_COLOUR, at)
                 )
                 continue
-            markers.append(self._name(node, name, at, TEXT_COLOUR))
+            names.append(self._name(node, name, at, TEXT_COLOUR))
             if node < len(situation.batteries):
                 uavs.points.append(draw.point(at))
                 uavs.colors.append(self._uav_colour(float(situation.batteries[node])))
             else:
                 markers.append(draw.shape("agv", 0, Marker.CUBE, agv_size, AGV_COLOUR, at))
-        return markers
+        return markers + _stacked(names)
 
     def vis_contacts(self, board: Scoreboard) -> list[Marker]:
         """A dot at each crash, touch and X1. Its grade is below it, clear of the UAV's name."""
@@ -317,14 +339,17 @@ class VisualizationManager:
         origin_y = self._area.centre[1]
 
         headlines = (Line(board.team), Line(board.clock), board.verdict)
-        details = (Line(board.standing.reason, board.verdict.tone), board.network, *board.alerts)
+        details = (Line(board.standing.reason, board.verdict.tone), *board.alerts, board.network)
+        kinds = (headlines, HEADLINE_HEIGHT, _MOST_ROWS), (details, STANDING_HEIGHT, None)
         blocks = [
-            (_rows(line.text, height), height, SCOREBOARD_COLOURS[line.tone])
-            for lines, height in ((headlines, HEADLINE_HEIGHT), (details, STANDING_HEIGHT))
+            (_rows(line.text, height, most), height, SCOREBOARD_COLOURS[line.tone])
+            for lines, height, most in kinds
             for line in lines
         ]
         newest_first, indent = reversed(board.events), " " * 9
-        events = [row for event in newest_first for row in _rows(event, EVENT_HEIGHT, indent)]
+        events = [
+            row for event in newest_first for row in _rows(event, EVENT_HEIGHT, _MOST_ROWS, indent)
+        ]
         blocks.append((events, EVENT_HEIGHT, EVENT_COLOUR))
 
         markers, top = [], SCOREBOARD_TOP
@@ -337,6 +362,14 @@ class VisualizationManager:
                     draw.label("scoreboard", number, text, height * self._unit, colour, at)
                 )
             top -= depth
+        if board.recall:
+            (x, y), height = self._area.centre, RECALL_HEIGHT * self._unit
+            _, up_y, up_z = (RECALL_LIFT * self._unit * part for part in draw.SCREEN_UP)
+            markers.append(
+                draw.label("recall", 0, RECALL, height, RECALL_COLOUR, (x, y + up_y, up_z))
+            )
+        for marker in () if board.standing.final else markers:
+            marker.lifetime.sec = SCOREBOARD_LIFETIME
         return markers
 
     def _bar(
@@ -376,21 +409,40 @@ class VisualizationManager:
         return area.x_max - area.x_min, area.y_max - area.y_min, thickness * self._unit
 
     def _name(self, number: int, text: str, at: Point, colour: draw.Colour) -> Marker:
-        return draw.label("names", number, text, LABEL_HEIGHT * self._unit, colour, self._above(at))
-
-    def _above(self, at: Point) -> Point:
-        return at[0], at[1], at[2] + LABEL_LIFT * self._unit
+        above_links = at[0], at[1], max(at[2], LOWEST_ANCHOR) + LABEL_LIFT * self._unit
+        return draw.label("names", number, text, LABEL_HEIGHT * self._unit, colour, above_links)
 
 
-def _rows(text: str, height: float, indent: str = "") -> list[str]:
+def _rows(text: str, height: float, most: int | None, indent: str = "") -> list[str]:
     """The text wrapped to the scoreboard's width, in the letters that RViz has."""
     decomposed = unicodedata.normalize("NFKD", text)
     letters = (letter for letter in decomposed if not unicodedata.combining(letter))
     plain = "".join(letters).encode("ascii", "replace").decode()
     columns = round(SCOREBOARD_WIDTH / (height * _GLYPH_WIDTH))
     return textwrap.wrap(
-        plain, columns, subsequent_indent=indent, max_lines=_MOST_ROWS, placeholder="..."
+        plain, columns, subsequent_indent=indent, max_lines=most, placeholder="..."
     )
+
+
+def _stacked(labels: list[Marker]) -> list[Marker]:
+    """Each is raised clear of those below it in the shipped view. A crowd shows only a few."""
+    _, up_y, up_z = draw.SCREEN_UP
+
+    def on_screen(label: Marker) -> float:
+        return float(label.pose.position.y * up_y + label.pose.position.z * up_z)
+
+    placed: list[tuple[float, float, float, Marker]] = []
+    for label in sorted(labels, key=on_screen):
+        at, height, own = label.pose.position, label.scale.z, on_screen(label)
+        left, right = (
+            at.x + side * len(label.text) * height * _NAME_GLYPH_WIDTH for side in (-0.5, 0.5)
+        )
+        tops = [top for start, end, top, _ in placed if start < right and left < end]
+        lift = max([own, *tops]) - own
+        if lift < MOST_STACKED_NAMES * height - 1e-9:
+            at.y, at.z = at.y + lift * up_y, at.z + lift * up_z
+            placed.append((left, right, own + lift + height, label))
+    return [label for *_, label in placed]
 
 
 def _visible(markers: list[Marker]) -> list[Marker]:

@@ -6,6 +6,7 @@ from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.nodes.launch_plan import (
     ARGUMENTS,
     EDGES,
+    OPEN_RVIZ,
     REFEREE,
     SAFETY,
     SIMULATOR,
@@ -68,10 +69,10 @@ def test_a_results_folder_in_the_file_is_kept(tmp_path):
     assert parameters(plan(params_file=str(file)))["results_dir"] == str(tmp_path / "finals")
 
 
-def test_rviz_shows_the_shipped_configuration_unless_turned_off():
-    assert plan().rviz_command == ("rviz2", "-d", str(REPO / "config" / "eval.rviz"))
-    assert (REPO / "config" / "eval.rviz").is_file()
-    assert plan(rviz="False").rviz_command is None
+@pytest.mark.parametrize("practice", ["false", "true"])
+def test_the_referee_opens_rviz_unless_that_is_turned_off(practice):
+    assert plan(practice=practice).environment[OPEN_RVIZ] == "1"
+    assert plan(practice=practice, rviz="False").environment[OPEN_RVIZ] == "0"
 
 
 @pytest.mark.parametrize(

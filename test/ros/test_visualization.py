@@ -2,6 +2,7 @@ import math
 import stat
 from collections import Counter
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from icuas26_evaluation.edges.links import LinkFinder
 from icuas26_evaluation.nodes import visualization_manager
 from icuas26_evaluation.nodes.display.scoreboard import Line, Scoreboard
 from icuas26_evaluation.nodes.display.standing import StandingVerdict
+from icuas26_evaluation.nodes.display.visualization_shapes import SCREEN_UP
 from icuas26_evaluation.nodes.visualization_manager import VisualizationManager
 from icuas26_evaluation.record.evidence import Grade
 from icuas26_evaluation.record.verdict import Status
@@ -41,7 +43,7 @@ OPEN = []
 
 
 @pytest.fixture(autouse=True)
-def close_the_managers():
+def close_the_managers(ros):
     yield
     while OPEN:
         OPEN.pop().close()
@@ -141,9 +143,9 @@ def test_the_secrets_are_drawn_from_private_files_that_go_with_the_referee(ros):
         boxes = corners_of(seen[name, 0]).reshape(-1, 36, 3)
         assert (boxes.min(axis=1) + boxes.max(axis=1)) / 2 == pytest.approx(np.array(places))
         assert rgb(seen[name, 0].color) == colour
-    assert corners_of(seen["decoy_ids", 0]).mean(axis=0)[:2] == pytest.approx(
-        MARKERS[25][:2], abs=0.05
-    )
+    in_front = np.add(MARKERS[25], (0, -0.8, 1.6))
+    assert corners_of(seen["decoy_ids", 0]).mean(axis=0) == pytest.approx(in_front, abs=0.05)
+    assert rgb(seen["target_ids", 0].color) == (1, 1, 1)
     folder = file_of(seen["obstacles", 0]).parent
     assert stat.S_IMODE(folder.stat().st_mode) == 0o700
     viewer.manager.close()
@@ -176,6 +178,8 @@ def test_for_another_machine_every_element_is_on_the_topics(ros):
         )
     wall = np.array(list(map(xyz, seen["obstacles", 0].points)))
     assert [*wall.min(axis=0)[:2], *wall.max(axis=0)] == pytest.approx([4, -2, 4.5, 2, 3])
+    faces = seen["obstacles", 0].colors  # with a colour for each face, RViz does not light them
+    assert (3 * len(faces), min(face.b for face in faces) > 0.4) == (len(wall), True)
     assert [seen["names", node].text for node in range(3)] == ["cf_1", "cf_2", "AGV"]
     assert {marker.header.frame_id for marker in seen.values()} == {"world"}
 
@@ -229,6 +233,7 @@ def test_bars_stand_clear_of_the_arena_and_labels_grow_with_it(ros, width):
     assert all(bar.pose.position.y + bar.scale.z < 0 < bar.pose.position.x < width for bar in bars)
     assert len({xyz(bar.pose.position) for bar in bars}) == 25
     assert seen["names", 0].scale.z == pytest.approx(width / 40)
+    assert OPEN[-1].view[1] == pytest.approx(1.8 * width)
 
 
 def test_unknown_and_absurd_values_are_not_drawn_and_leave_nothing_behind(ros):
@@ -304,12 +309,33 @@ def test_the_scoreboard_stands_beside_the_arena_in_letters_that_rviz_has(ros):
         "03:27",
         "VOID",
         "X2: crash",
-        "Cut off: AGV. C4 in 42 s",
         "Hm",
+        "Cut off: AGV. C4 in 42 s",
         "newer\nolder",
     ]
     assert [line.text for line in lines] == expected
     assert all(line.pose.position.x > viewer.world.bounds.x_max for line in lines)
+
+
+def test_a_recall_dominates_and_a_long_reason_is_whole(ros):
+    viewer, reason = Viewer(ros).subscribe(), " ".join(["cf_1 was lost in flight."] * 5)
+    board = Scoreboard("Aeras", 9.0, StandingVerdict(Status.REVIEW, reason), recall=True)
+    viewer.manager.show_scoreboard(board)
+    ros.until(lambda: ("recall", 0) in viewer.markers)
+    banner, *rest = sorted(viewer.markers.values(), key=lambda marker: -marker.scale.z)
+    assert (banner.text, banner.scale.z > 1.5 * rest[0].scale.z) == ("RETURN TO BASE", True)
+    assert reason in [line.text.replace("\n", " ") for line in rest]
+    assert all(line.color.r >= line.color.g for line in rest)  # nothing is green
+    assert all(line.lifetime.sec for line in rest)
+
+
+def test_names_in_the_base_do_not_overprint(ros):
+    uavs = [(0.3 * number, 0.3 * (number % 2), 0) for number in range(5)]
+    seen = Viewer(ros, num_robots=5).subscribe().show(uavs=uavs, batteries=[80] * 5)
+    places = [xyz(seen["names", node].pose.position) for node in range(5)]
+    for one, other in combinations(places, 2):
+        apart = np.subtract(one, other)
+        assert abs(apart[0]) > 1 or abs(apart @ SCREEN_UP) > 0.499
 
 
 def test_nothing_is_built_without_a_subscriber(ros, monkeypatch):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from icuas26_evaluation.nodes.display.scoreboard import Line, Scoreboard
+from icuas26_evaluation.nodes.display.scoreboard import RECALL, Line, Scoreboard
 from icuas26_evaluation.nodes.display.stream_health import Health, Stream
 from icuas26_evaluation.record.events import Tone
 
@@ -40,7 +40,7 @@ class Diagnostics:
             "mission time": "" if board.time is None else f"{board.time:.1f}",
             "status": board.standing.status.value,
             "reason": board.standing.reason,
-            "alerts": "; ".join(alert.text for alert in board.alerts),
+            "alerts": "; ".join([RECALL] * board.recall + [alert.text for alert in board.alerts]),
             "last events": "\n".join(board.events),
         }
         network = {

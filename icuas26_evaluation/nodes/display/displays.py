@@ -1,5 +1,6 @@
 """All that the referee shows: the arena and the scoreboard in RViz, and the diagnostics."""
 
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from rclpy.node import Node
 from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.edges.snapshot import Snapshot
 from icuas26_evaluation.nodes.display.diagnostics import Diagnostics
+from icuas26_evaluation.nodes.display.rviz_window import RvizWindow
 from icuas26_evaluation.nodes.display.scoreboard import (
     LastEvents,
     Scoreboard,
@@ -20,6 +22,7 @@ from icuas26_evaluation.nodes.display.scoreboard import (
 )
 from icuas26_evaluation.nodes.display.standing import StandingVerdict, standing_of
 from icuas26_evaluation.nodes.display.stream_health import Health, Stream, StreamHealth
+from icuas26_evaluation.nodes.launch_plan import OPEN_RVIZ
 from icuas26_evaluation.nodes.runtime import say
 from icuas26_evaluation.nodes.visualization_manager import VisualizationManager
 from icuas26_evaluation.record.events import Event
@@ -56,8 +59,12 @@ class Displays:
         self._second = -1
         self._broken = False
         self._visualization: VisualizationManager | None = None
+        self._window: RvizWindow | None = None
+        self._leaves_window_open = False
         with self._guard():
             self._visualization = VisualizationManager(node, world, settings)
+            if os.environ.get(OPEN_RVIZ) == "1":
+                self._window = RvizWindow(*self._visualization.view)
 
     @property
     def watched(self) -> bool:
@@ -83,12 +90,16 @@ class Displays:
         """Show the final verdict at once, since the node may be about to go."""
         with self._guard():
             self._final = standing_of(run, final=True)
+            # In any other case it is Ctrl+C, or the end of the launch, that stops the referee.
+            self._leaves_window_open = run.verdict.finished and not run.header.hardware
             self._situation = self._logger.situation()
             self._last_events.add(events, self._situation)
             self._show_standing(recall)
 
     def close(self) -> None:
-        """Remove RViz's files."""
+        """Remove RViz's files, and close it unless the run came to its end in simulation."""
+        if self._window:
+            self._window.close(leave_open=self._leaves_window_open)
         if self._visualization:
             self._visualization.close()
 
@@ -104,6 +115,8 @@ class Displays:
     def _show_standing(self, recall: bool) -> None:
         streams, situation = self._health.report(), self._situation
         self._name_missing(streams)
+        if self._window:
+            self._window.report_exit()
         if not (self.watched or self._diagnostics.watched):
             return
         standing = self._final or StandingVerdict()
@@ -116,8 +129,9 @@ class Displays:
             hearing=time.monotonic() - self._answered_at < _NO_ANSWER,
             cut_off=situation.cut_off if situation else (),
             outage_left=situation.outage_left if situation else None,
+            recall=recall,
             alerts=(
-                *flight_alerts(standing, situation, recall=recall),
+                *flight_alerts(standing, situation),
                 *input_alerts(streams, self._logger.clock),
             ),
             events=self._last_events.lines(standing.x1_grades),

@@ -19,6 +19,7 @@ from icuas26_evaluation.record.verdict import Status
 from icuas26_evaluation.referee.situation import Situation
 
 LAST_EVENTS = 6
+RECALL = "RETURN TO BASE"
 _MOST_NAMES = 5
 _NOTICEABLE_PAUSE = 1.0
 _SO_FAR = {
@@ -56,6 +57,8 @@ class Scoreboard:
     cut_off: tuple[str, ...] = ()
     outage_left: float | None = None
     """Seconds until C4; None while the network is connected."""
+    recall: bool = False
+    """Whether the UAVs are being called home."""
     alerts: tuple[Line, ...] = ()
     events: tuple[str, ...] = ()
 
@@ -83,7 +86,7 @@ class Scoreboard:
         if self.time is None:
             return Line("Waiting for the UAVs' poses")
         if self.outage_left is None:
-            return Line("Connected", Tone.GOOD)
+            return Line("Connected", Tone.PLAIN if self.recall else Tone.GOOD)
         who = f"Cut off: {shortlist(self.cut_off, _MOST_NAMES)}" if self.cut_off else "Disconnected"
         return Line(f"{who}. C4 in {ceil(self.outage_left)} s", Tone.WARN)
 
@@ -118,12 +121,8 @@ class LastEvents:
         )
 
 
-def flight_alerts(
-    standing: StandingVerdict, situation: Situation | None, *, recall: bool
-) -> Iterator[Line]:
+def flight_alerts(standing: StandingVerdict, situation: Situation | None) -> Iterator[Line]:
     """What the room should know of the UAVs, the most urgent first."""
-    if recall:
-        yield Line("RETURN TO BASE", Tone.BAD)
     if situation and situation.wrecks:
         yield Line(f"Crashed: {shortlist(situation.wrecks, _MOST_NAMES)}", Tone.BAD)
     if standing.touches:

@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 from geometry_msgs.msg import Point
+from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
 from icuas26_evaluation.common.arrays import Floats
@@ -20,6 +21,8 @@ SCREEN_UP = (0.0, 0.7513, 0.66)
 """The direction that is up on the screen in config/eval.rviz, whose views have a pitch of 0.85."""
 _SPACE_WIDTH = 0.7  # of the text's height; RViz draws half of it
 _ORIGIN = (0.0, 0.0, 0.0)
+_LIGHT = (0.36, -0.48, 0.8)
+_AMBIENT = 0.55
 _TRIANGLES_PER_BOX = 12
 _FLOOR_ROUGHNESS = 0.05
 
@@ -88,12 +91,21 @@ def label(
 
 
 def surface(namespace: str, triangles: Floats, colour: Colour) -> Marker:
-    """Triangles, of shape (n, 3, 3)."""
+    """Triangles, of shape (n, 3, 3). We shade them, since RViz lights such a list nearly black."""
     corners = list(map(tuple, triangles.reshape(-1, 3).tolist()))
     shared = {corner: point(corner) for corner in set(corners)}
-    return shape_list(
+    marker = shape_list(
         namespace, Marker.TRIANGLE_LIST, 1.0, colour, [shared[corner] for corner in corners]
     )
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    facing = np.abs(normals @ _LIGHT) / np.maximum(np.linalg.norm(normals, axis=1), 1e-12)
+    levels = (_AMBIENT + (1 - _AMBIENT) * facing).round(2).tolist()
+    red, green, blue, _ = colour
+    shades = {
+        lit: ColorRGBA(r=lit * red, g=lit * green, b=lit * blue, a=1.0) for lit in set(levels)
+    }
+    marker.colors = [shades[level] for level in levels]
+    return marker
 
 
 def obstacle_triangles(world: World, most: int) -> Floats:
