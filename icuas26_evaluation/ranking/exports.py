@@ -63,6 +63,7 @@ def _standing(standing: Standing) -> dict[str, object]:
 
 def _run(entry: Entry) -> dict[str, object]:
     return {
+        "name": entry.run_name,
         "log": entry.name,
         "status": entry.status,
         "counted": entry.counted,
@@ -99,4 +100,5 @@ def _row(
         "what_if": table.what_if,
         "overall_rank": place.rank if is_ranked else None,
         "overall_total": place.total if is_ranked else None,
+        "name": entry.run_name,
     }

@@ -41,6 +41,7 @@ def lost_flights(results: Results, flights: Sequence[FlightLogs]) -> Iterator[Ru
             settings.mode,
             settings.uavs,
             "",
+            flight=logs[0].flight,
             settings=flown,
         )
         rulings = ledger.rulings_on(flight)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from icuas26_evaluation.common.errors import InputError
@@ -102,9 +102,22 @@ def read_plan(folder: Path) -> Plan | None:
         scenarios = tuple(_scenario(entry, path, scoring or Scoring()) for entry in entries)
         if len({repr(scenario.settings) for scenario in scenarios}) < len(scenarios):
             raise ValueError("two scenarios have the same settings; give one of them more `runs`")
-        return Plan(_names(_entries(keys, "teams")), scenarios, scoring)
+        return Plan(_names(_entries(keys, "teams")), _told_apart(scenarios), scoring)
     except ValueError as error:
         raise InputError(printable(f"{path}: {error}")) from error
+
+
+def _told_apart(scenarios: tuple[PlannedScenario, ...]) -> tuple[PlannedScenario, ...]:
+    """Scenarios that would share a title are also named for the settings in which they differ."""
+    named = []
+    for scenario in scenarios:
+        namesakes = [
+            other.settings.effective() for other in scenarios if other.title == scenario.title
+        ]
+        changes = (change for other in namesakes for change in scenario.changes_in(other))
+        own = ", ".join(dict.fromkeys(change.before for change in changes))
+        named.append(replace(scenario, name=f"{scenario.title}, {own}") if own else scenario)
+    return tuple(named)
 
 
 def plan_warnings(settings: Settings, results_dir: Path) -> list[str]:

@@ -120,6 +120,14 @@ class Standings:
         """The scenarios' first."""
         return [*self.scenarios, *self.unplanned, *self.what_ifs]
 
+    @property
+    def run_names(self) -> dict[str, str]:
+        """By each log's path from the folder."""
+        names = {log.name: log.run.header.run_name for log in self.results.logs}
+        return names | {
+            entry.name: entry.run_name for table in self.tables for entry in table.entries
+        }
+
 
 def rank_folder(folder: Path, scoring_file: str = "") -> Standings:
     """Changes no log. Raises InputError if there is nothing to rank, or the rules are unusable."""

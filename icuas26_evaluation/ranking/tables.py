@@ -85,6 +85,10 @@ class Entry:
     """Whether its score is in the team's figure. A what-if's never is."""
 
     @property
+    def run_name(self) -> str:
+        return self.run.header.run_name
+
+    @property
     def score(self) -> float:
         """What it scores, or would if it were valid."""
         return self.run.summary.score.total

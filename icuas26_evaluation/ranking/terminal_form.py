@@ -39,7 +39,7 @@ def remark_on(standing: Standing) -> str:
     zeros = standing.places - standing.valid
     remarks = {
         "no valid run": standing.places and not standing.valid,
-        f"{zeros} of its {standing.places} places at zero": zeros and standing.valid,
+        f"the average of {standing.places} runs, with {zeros} at zero": zeros and standing.valid,
         f"{standing.to_fly} yet to fly": standing.to_fly,
     }
     return "; ".join(remark for remark, applies in remarks.items() if applies)
@@ -55,9 +55,11 @@ def _table(table: RankingTable, heading: str) -> Iterator[Text | str]:
         cells = standing.rank or "-", _figure(standing.average), standing.team
         rows.append((*(styled(cell, "bold") for cell in cells), remark_on(standing)))
         for entry in standing.entries:
-            name = styled(f"  {entry.name}", "dim")
+            name = styled(f"  {entry.run_name}  {entry.name}", "dim")
             rows.append(("", _figure(entry.score), name, _status(entry)))
-    yield table_text(("Rank", "Score", "Team and logs", "Status"), rows, right=("Rank", "Score"))
+    yield table_text(
+        ("Rank", "Score", "Team, runs and logs", "Status"), rows, right=("Rank", "Score")
+    )
 
 
 def _status(entry: Entry) -> Text:
@@ -98,8 +100,10 @@ def _questions(standings: Standings, folder: Path) -> Iterator[Text | str]:
         return
     heading = "For the jury. The standings are provisional until these are ruled on:"
     yield styled(heading, "bold yellow")
+    names = standings.run_names
     for question in standings.questions:
-        subject = filter(None, [question.team, question.log and str(folder / question.log)])
+        log = question.log and str(folder / question.log)
+        subject = filter(None, [question.team, names.get(question.log), log])
         yield styled(f"  {', '.join(subject) or 'The competition'}")
         yield styled(f"    {question.text}")
     yield styled(f"To rule: {HOW_TO_RULE}", "dim")

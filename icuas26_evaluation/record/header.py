@@ -23,6 +23,11 @@ class SettingChange:
     flown: SettingValue
     judged: SettingValue
 
+    @property
+    def before(self) -> str:
+        """The setting as it was."""
+        return f"{self.name} {_shown(self.flown)}"
+
     def __str__(self) -> str:
         return f"{self.name} {_shown(self.judged)} in place of {_shown(self.flown)}"
 
@@ -183,6 +188,11 @@ class Header(Sparse):
         """An id of this judging of the capture. Copies of the log share it."""
         judged = self.judged_at, self.version, self.source, self.machine_team
         return _digest(self.capture, judged, sorted(self.settings.items()))
+
+    @property
+    def run_name(self) -> str:
+        """What people call the run. It is the flight's, so no other run or ruling changes it."""
+        return f"Run {_digest(self.flight or self.capture)[:6]}"
 
     @property
     def machine_team(self) -> str:

@@ -43,7 +43,8 @@ def verdict_text(run: Run) -> str:
 def _verdict(run: Run) -> Iterator[str]:
     header, summary, verdict = run.header, run.summary, run.verdict
     ending = f"ended by {summary.ended_by}" if summary.ended_by else "unfinished"
-    yield f"Team {header.team} in {header.world}: {summary.duration:.1f} s, {ending}"
+    length = f"{summary.duration:.1f} s, {ending}"
+    yield f"Team {header.team} in {header.world}: {length} ({header.run_name})"
     if run.what_if:
         yield f"WHAT-IF, which wins no place: {'; '.join(map(str, run.what_if))}"
     status = "ANNULLED" if verdict.annulled else _STATUSES[verdict.status]

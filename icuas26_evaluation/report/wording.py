@@ -14,6 +14,7 @@ from icuas26_evaluation.record.evidence import (
     MessageFinding,
     ObstacleFinding,
     PadFinding,
+    PairFinding,
     Place,
     PlaceFinding,
 )
@@ -26,6 +27,8 @@ _PLACES = {
     Place.GROUND: "on the ground outside the base",
     Place.WRECK: "a wreck",
 }
+_QUANTITIES = {"mission time": "length of the run"}
+"""Labels in the log that mean something else on the page."""
 _LESSER_GRADES: dict[Grade | None, str] = {
     Grade.CLOSE_PASS: "a close pass: ",
     Grade.TOUCH: "a touch: ",
@@ -93,7 +96,8 @@ def sentence(finding: Finding) -> str:
     """One finding; empty if it holds nothing to say."""
     if isinstance(finding, LinkFinding):
         return _link_sentence(finding)
-    who = f"{finding.agent}: " if finding.agent else ""
+    other = f" and {finding.other}" if isinstance(finding, PairFinding) else ""
+    who = f"{finding.agent}{other}: " if finding.agent else ""
     if isinstance(finding, PlaceFinding):
         return f"{who}{_PLACES[finding.place]}."
     if isinstance(finding, MessageFinding) and finding.received:
@@ -101,7 +105,8 @@ def sentence(finding: Finding) -> str:
     if finding.measured is None or not finding.quantity:
         return ""
     threshold, unit = finding.threshold, finding.unit or ""
-    text = f"{finding.quantity} {amount(finding.measured, unit, threshold)}"
+    quantity = _QUANTITIES.get(finding.quantity, finding.quantity)
+    text = f"{quantity} {amount(finding.measured, unit, threshold)}"
     if threshold:
         text += f", against a threshold of {threshold:g} {unit}".rstrip()
     return f"{who}{text if who else _capitalised(text)}.{_detail(finding)}"

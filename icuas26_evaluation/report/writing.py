@@ -13,6 +13,7 @@ from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.files import reading, sha256_of, starts_with, write_own_file
 from icuas26_evaluation.jury.log_files import Log
 from icuas26_evaluation.jury.results_folder import ruled_run
+from icuas26_evaluation.ranking.marks import Mark
 from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.report import pages
@@ -36,6 +37,8 @@ class ReportOrder:
     """Make the jury's copy, which shows the secrets."""
     leaderboard: Path | None = None
     """The page to link back to."""
+    marks: Sequence[Mark] = ()
+    """What that page says of the run."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ def _write(order: ReportOrder, *, keep_current: bool) -> Written:
         if keep_current and starts_with(order.out, head):
             return Written(order.out, [])
         html, warnings = report_page(
-            order.log, order.run, reveal=order.reveal, leaderboard_link=link
+            order.log, order.run, order.marks, reveal=order.reveal, leaderboard_link=link
         )
     write_own_file(order.out, head + html, OPENING)
     return Written(order.out, warnings)
@@ -94,7 +97,7 @@ def _fingerprint(order: ReportOrder, link: str | None) -> str:
             digests.append(sha256_of(file) if file and file.is_file() else "none")
         except InputError:  # noqa: PERF203
             digests.append("unreadable")
-    inputs = __version__, order.run, order.log.name, order.reveal, link, digests
+    inputs = __version__, order.run, order.log.name, order.reveal, order.marks, link, digests
     return hashlib.sha256(repr(inputs).encode()).hexdigest()
 
 

@@ -11,7 +11,7 @@ from icuas26_evaluation.ranking.standings import rank_folder
 from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.record.evidence import Evidence
 from icuas26_evaluation.record.header import FileHash
-from icuas26_evaluation.record.json_log import run_json
+from icuas26_evaluation.record.json_log import load_run, run_json
 from icuas26_evaluation.record.run import conclude
 from support.commands import icuas26_eval
 from support.flights import Flight, airborne
@@ -204,7 +204,7 @@ def test_a_run_under_review_is_listed_for_the_jury_and_counts_only_once_upheld(
     log = add("b", "B", 40, finished=False, measured={"in_air": ("cf_1",)})
     printed, page = command("rank", tmp_path), (tmp_path / "leaderboard.html").read_text()
     assert "PROVISIONAL" in printed
-    assert f"B, {log}\n    Under review." in printed
+    assert f"B, {load_run(log).header.run_name}, {log}\n    Under review." in printed
     assert ">Provisional<" in page
     assert (overall(tmp_path), csv_rows(tmp_path)[0]["provisional"]) == (
         [(1, "A", 20), (None, "B", 0)],

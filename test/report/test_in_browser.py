@@ -43,7 +43,7 @@ def choose(page, text, section="events"):
 
 def test_the_first_screen_has_the_verdict_the_score_and_the_replay(log, visit):
     page, judged = visit(log.with_suffix(".html")), load_run(log)
-    assert page.inner_text("h1") == "<script>alert(1)</script>"
+    assert page.inner_text("h1") == f"<script>alert(1)</script> {judged.header.run_name}"
     assert page.inner_text("#verdict h2") == "Void"
     assert page.locator(".reasons b").all_inner_texts() == [
         "The battery of cf_2 ran too low",
@@ -130,7 +130,7 @@ def test_rulings_are_marked_and_events_can_be_filtered(log, visit):
     page.click("[value=rulings]")
     marks = page.locator("#events .ruling").all_inner_texts()
     assert marks == ["edited by hand", "added by hand", "struck by hand", "struck by hand"]
-    page.fill("#event-search", "x1 CF_1")
+    page.fill("#event-search", "x1, CF_1")
     assert rows(page).count() == 1
     choose(page, "X1")
     assert "jumps to the origin 5, against a threshold of 5" in page.inner_text(".why")
@@ -169,8 +169,10 @@ def test_thousands_of_events_are_listed_a_page_at_a_time(log, visit):
     assert rows(page).count() == 200
     page.click("#events .more button")
     assert rows(page).count() == 400
-    page.locator("[data-opens]").last.click()
+    page.locator("#verdict [data-opens]").last.click()
     assert "have collided" in page.inner_text("#events .chosen")
+    page.click(".plot.battery", position={"x": 1, "y": 9})
+    assert page.locator("#events .more").count() == 1  # it is back at the first page
 
 
 def test_a_world_with_no_map_and_a_uav_that_was_never_heard(tmp_path, visit):

@@ -6,8 +6,9 @@ import pytest
 
 from icuas26_evaluation.cli.main import main
 from icuas26_evaluation.ranking.standings import rank_folder
+from icuas26_evaluation.record.json_log import load_run
 from support.browser import NO_WEBGL, PHONE
-from support.missions import mission
+from support.missions import later, mission
 from support.pages import page_words
 
 TEAMS = ["Aeras", "Borea"]
@@ -35,7 +36,7 @@ def test_any_name_gets_a_folder_of_its_own_inside_the_site(tmp_path, capsys):
     folders = {folder.name: folder for folder in (tmp_path / "site/teams").glob("*-*")}
     assert len({name.casefold() for name in folders}) == len(teams)
     assert all(
-        sorted(path.name for path in folder.iterdir()) == ["index.html", "run-1.html"]
+        re.fullmatch(r"index run-[0-9a-f]{6}", " ".join(sorted(p.stem for p in folder.iterdir())))
         for folder in folders.values()
     )
     assert not any(
@@ -60,7 +61,7 @@ def test_publishing_again_removes_only_our_own_stale_pages(log, tmp_path, capsys
         f"teams/{old.name}/notes.html",
         "teams/index.html",
         f"teams/{new.name}/index.html",
-        f"teams/{new.name}/run-1.html",
+        f"teams/{new.name}/run-{load_run(log).header.run_name[-6:]}.html",
     }
 
 
@@ -182,3 +183,53 @@ def test_rank_leaves_no_report_of_the_first_release(contest, command):
     ] == []
     assert all("Verdict" in page_words(report) for report in reports)
     assert (contest / "orphan.html.secret").read_bytes() == old
+
+
+def test_a_run_has_one_name_everywhere_whatever_happens_to_the_others(tmp_path, command):
+    results, site = tmp_path / "results", tmp_path / "site"
+    flight = mission("Aeras", 1.0, record=False)
+    log = flight.write_logs(results, "late", later(3600)).with_suffix(".json")
+    name = load_run(log).header.run_name
+    command("publish", results, "--out", site)
+    (report,) = site.glob("teams/*/run-*.html")
+
+    other = mission("Aeras", 2.0, record=False).write_logs(results, "early", later(0))
+    command("rule", other.with_suffix(".json"), "annul", "--reason", "a power cut")
+    assert f"({name})" in command("rule", log, "void", "--reason", "a wrong UAV")
+    assert f"{name}  {log.name}" in command("rank", results)
+    command("publish", results, "--out", site)
+    for page in (report, log.with_suffix(".html")):
+        assert f"Aeras {name}" in page_words(page)
+        assert "On the leaderboard: voided by the jury" in page_words(page)
+    for page in (report.with_name("index.html"), results / "leaderboard.html"):
+        assert f">{name}</a>" in page.read_text()
+        assert "log_" not in page_words(page)
+    assert name in (results / "leaderboard.csv").read_text()
+    log.unlink()
+    assert f"{name}  {log.name}" in command("rank", results)
+
+
+def test_a_mark_keeps_its_figures_for_the_jurys_copy(tmp_path, command):
+    for number, limit in enumerate((20.0, 20.0, 12.25)):
+        flight = mission("Aeras", 1.0 + number, min_battery=limit, record=False)
+        report = flight.write_logs(tmp_path, str(number)).with_suffix(".html")
+    command("rank", tmp_path)
+    assert "On the leaderboard: judged with other settings" in page_words(report)
+    command("rank", tmp_path, "--reveal")
+    assert "On the leaderboard: judged with min_battery 12.25" in page_words(report)
+
+
+def test_no_two_scenarios_share_a_title(tmp_path, command):
+    results = tmp_path / "results"
+    results.mkdir()
+    scenarios = "{world: pillars_7}, {world: pillars_8}, {world: a}, {world: a, min_battery: 5}"
+    (results / "contest.yaml").write_text(f"teams: [Aeras]\nscenarios: [{scenarios}]")
+    assert len({table.title for table in rank_folder(results).scenarios}) == 4
+    command("publish", results, "--out", tmp_path / "site")
+    titles = re.findall(r"Scenario \d: ([^<]+)</b>", (tmp_path / "site/index.html").read_text())
+    assert [title.rpartition(", ")[2] for title in titles] == [
+        "arena 1.",
+        "arena 2.",
+        "min_battery 20.",
+        "min_battery 5.",
+    ]

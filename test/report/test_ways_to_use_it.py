@@ -55,7 +55,7 @@ def swipe(page, start, moves):
 def test_the_address_holds_the_moment_and_opens_it_in_the_other_copy(log, visit):
     page = visit(log.with_suffix(".html"))
     assert "#" not in page.url
-    page.locator("[data-opens]").last.click()
+    page.locator("#verdict [data-opens]").last.click()
     address = "#" + page.url.partition("#")[2]
     assert re.fullmatch(r"#t=7\.40&event=\d+", address)
     page.close()

@@ -1,12 +1,22 @@
 """The words and the curves of a page, read without a browser."""
 
 from bisect import bisect_right
+from dataclasses import replace
+from math import dist
 
+import numpy as np
 import pytest
 
+from icuas26_evaluation.edges.links import LinkState
+from icuas26_evaluation.record.events import Kind
+from icuas26_evaluation.record.evidence import Evidence, LinkFinding
 from icuas26_evaluation.record.json_log import load_run
+from icuas26_evaluation.report.run.nearest_links import NearestLinks
+from icuas26_evaluation.report.run.replay_frames import HiddenInterval, ReplayFrames
 from icuas26_evaluation.report.writing import write_report
+from icuas26_evaluation.sources.recording.frames import Frames
 from support.flights import Flight, airborne, demo_flight, tilted
+from support.missions import mission
 from support.pages import page_data, page_words, report_of
 
 
@@ -130,3 +140,54 @@ def test_a_disconnection_leads_with_the_link_of_the_one_that_it_names(tmp_path):
     assert "AGV" not in flight.finding("C2")["link"]
     assert "AGV" in split["why"][0]
     assert "AGV" in split["findings"][0]["link"]
+
+
+@pytest.mark.parametrize("reveal", [False, True])
+def test_an_agv_that_was_cut_off_earlier_is_shown_with_its_nearest_link(reveal, tmp_path):
+    flight = airborne(2, world="pillars_1", comm_range=4.0)
+    flight.at |= {"cf_1": (0.0, 0.0, 1.0), "cf_2": (0.5, 0.0, 1.0), "AGV": (0.0, 0.0, 9.0)}
+    flight.wait(0.4)
+    flight.fly(4.0, cf_2=(0.5, 0.0, 3.0))
+    flight.at["AGV"] = (0.0, 0.0, 20.0)
+    flight.fly(4.0, cf_2=(0.5, 0.0, 6.0))
+    events = page_data(report_of(flight, tmp_path, reveal=reveal))["lists"]["event"]
+    split = [event for event in events if event["code"] == "C2"][-1]
+    logged = [event for event in flight.events if event["code"] == "C2"][-1]
+    assert not any("AGV" in finding["link"] for finding in logged["evidence"]["findings"])
+    nearest = split["findings"][0]
+    assert (nearest["link"], nearest["cause"]) == (["cf_2", "AGV"], "range")
+    cf_2 = logged["evidence"]["findings"][0]["ends"][1]
+    assert nearest["measured"] == pytest.approx(dist(cf_2, (0.0, 0.0, 20.0)), abs=1e-3)
+    assert split["why"][0].startswith("The nearest link of AGV is down. cf_2")
+
+
+@pytest.mark.parametrize(("pause", "named"), [(0.0, True), (4.0, False)])
+def test_a_crash_names_the_collision_that_led_to_it(pause, named, tmp_path):
+    flight = airborne(2)
+    home = flight.at["cf_1"]
+    flight.fly(cf_1=flight.at["cf_2"])
+    flight.fly(cf_1=home)
+    flight.wait(pause)
+    flipped(flight)
+    reason = page_words(report_of(flight, tmp_path)).partition("cf_1 crashed")[2][:99]
+    assert "It turned over" in reason
+    assert ("cf_1 and cf_2 collided at" in reason) is named
+
+
+def test_a_run_in_which_nothing_was_left_out_says_so_and_explains_its_two_times(tmp_path):
+    flight = mission(hover=1.0)
+    words = page_words(report_of(flight, tmp_path))
+    assert "Everything was checked." in words
+    assert (
+        f"Mission time is the part of the run\u2019s {flight.run.summary.duration:.0f} s" in words
+    )
+
+
+def test_a_uav_that_is_hidden_at_a_pad_is_nobodys_nearest_link():
+    positions = np.array([[(8, 0, 0), (5, 0, 0), (9, 0, 0), (0, 0, 0)]], dtype=float)
+    frames = Frames(np.ones(1), positions, 0 * positions, np.full((1, 6), LinkState.OBSTRUCTED))
+    evidence = Evidence((LinkFinding(1.0, link=("cf_1", "cf_2")),))
+    split = replace(Kind.DISCONNECTED.at(1.0, names=["AGV"]), evidence=evidence)
+    for hidden, nearest in [((), "cf_1"), ((HiddenInterval("cf_1", 0.0, 2.0),), "cf_2")]:
+        links = NearestLinks(ReplayFrames(None, frames, hidden), ("cf_1", "cf_2"), 70.0)
+        assert dict(links.missing_from(split))["AGV"].link == (nearest, "AGV")

@@ -21,7 +21,7 @@ from icuas26_evaluation.referee.event_queue import EventQueue
 from icuas26_evaluation.referee.swarm.graph import LinkGraph
 from icuas26_evaluation.settings import Settings
 
-_CAUSES = {
+LINK_CAUSES = {
     LinkState.OUT_OF_RANGE: LinkCause.RANGE,
     LinkState.OBSTRUCTED: LinkCause.OBSTACLE,
     LinkState.UNKNOWN: LinkCause.SILENCE,
@@ -130,7 +130,7 @@ class ConnectivityRule:
             position=tuple((start + share * (end - start)).tolist()),
             link=(self._names[source], self._names[target]),
             ends=(tuple(start.tolist()), tuple(end.tolist())),
-            cause=_CAUSES.get(state),
+            cause=LINK_CAUSES.get(state),
         ).measuring("link length", float(links.length[pair]), self._range, "m")
 
     def _named(self, nodes: Iterable[int]) -> tuple[str, ...]:

@@ -89,6 +89,7 @@ def _if_close(candidate: _Candidate) -> _CloseCall | None:
     if candidate.peak > measured + 0.005:
         message += f" It grew to {amount(candidate.peak, unit)} during the outage."
         margin = candidate.peak / threshold - 1
+        tag += f", then by {margin:.1%}"
     return _CloseCall(margin, moment(finding.time, candidate.code, message, tone, finding, tag=tag))
 
 
@@ -185,5 +186,5 @@ def _durations(run: Run, settings: Settings) -> Iterator[_Candidate]:
         yield _Candidate("C4", False, "An outage lasted", length)
     if summary.ended_by == "M2":
         duration, limit = summary.duration, settings.mission_timeout
-        length = Finding(duration).measuring("mission time", duration, limit, "s")
-        yield _Candidate("M1", False, "The mission took", length)
+        length = Finding(duration).measuring("length of the run", duration, limit, "s")
+        yield _Candidate("M1", False, "The run lasted", length)

@@ -3,10 +3,20 @@
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
+from icuas26_evaluation.record.breaches import AFTERMATH
 from icuas26_evaluation.record.events import Event, Kind, Tone
-from icuas26_evaluation.record.evidence import Finding
+from icuas26_evaluation.record.evidence import CollisionCause, Finding, GroundFinding
 from icuas26_evaluation.record.run import Run
+from icuas26_evaluation.report.run.nearest_links import NearestLinks
 from icuas26_evaluation.report.wording import explanation, headline, in_order, sentence
+
+_SAME_MOMENT = 0.5  # seconds; a contact is found from the poses after it, so its call may be later
+_MOST_CONTACTS = 2
+_MET_AN_OBSTACLE = (
+    CollisionCause.HULL_TOUCHED,
+    CollisionCause.THROUGH_SURFACE,
+    CollisionCause.WRECKED,
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +45,7 @@ def moment(
     return Moment(time, code, message, tone, findings, why, tag)
 
 
-def event_moments(run: Run) -> list[Moment]:
+def event_moments(run: Run, nearest: NearestLinks) -> list[Moment]:
     """The events that stand and those that were struck, in order of time."""
     voiding = {(reason.timestamp, reason.message) for reason in run.verdict.reasons}
     edits = (ruling for ruling in run.rulings if ruling.original)
@@ -43,19 +53,22 @@ def event_moments(run: Run) -> list[Moment]:
     tone, tag = (Tone.WARN, "overruled") if run.verdict.valid else (Tone.BAD, "voids the run")
     moments = []
     for event in run.events:
-        shown = _of_event(event)
+        shown = _of_event(event, nearest)
         if (event.timestamp, event.message) in voiding:
-            shown = replace(shown, tone=tone, tag=tag, headline=headline(event))
+            why = (" ".join([*_contact_before(event, run), *shown.why[:1]]), *shown.why[1:])
+            shown = replace(
+                shown, tone=tone, tag=tag, headline=headline(event), why=tuple(filter(None, why))
+            )
         if change := event.evidence.ruling:
             line = unedited.get(event.line)
-            why = f"Edited by hand. The referee wrote: {line}" if line else "Added by hand."
-            shown = replace(shown, ruling=change, why=(*shown.why, why))
+            note = f"Edited by hand. The referee wrote: {line}" if line else "Added by hand."
+            shown = replace(shown, ruling=change, why=(*shown.why, note))
         moments.append(shown)
     for ruling in run.rulings:
         if ruling.original and not ruling.event:
-            shown = _of_event(ruling.original)
-            why = "Struck by hand: it counts for neither the verdict nor the score."
-            moments.append(replace(shown, tone=Tone.PLAIN, ruling="struck", why=(*shown.why, why)))
+            shown = _of_event(ruling.original, nearest)
+            note = "Struck by hand: it counts for neither the verdict nor the score."
+            moments.append(replace(shown, tone=Tone.PLAIN, ruling="struck", why=(*shown.why, note)))
     return sorted(moments, key=attrgetter("time"))
 
 
@@ -109,7 +122,34 @@ def _listed(time: float, title: str, message: str, tag: str, *findings: Finding)
     return replace(moment(time, "", message, Tone.WARN, *findings, tag=tag), headline=title)
 
 
-def _of_event(event: Event) -> Moment:
+def _contact_before(down: Event, run: Run) -> list[str]:
+    """What the UAV met, if that is part of this crash or landing and so is no touch."""
+    if down.kind not in (Kind.COLLISION, Kind.CRASHED, Kind.LANDED_OUTSIDE):
+        return []
+    contacts = [
+        (touch.time, f"It met {'the floor' if isinstance(touch, GroundFinding) else 'an obstacle'}")
+        for touch in run.summary.unlogged_touches
+        if touch.agent in down.agents
+    ]
+    for event in run.events:
+        if event is down or set(event.agents).isdisjoint(down.agents):
+            continue
+        if event.kind is Kind.UAVS_TOUCHED:
+            contacts.append((event.timestamp, f"{' and '.join(map(str, event.agents))} collided"))
+        elif event.evidence.cause in _MET_AN_OBSTACLE:
+            contacts.append((event.timestamp, "It met an obstacle"))
+    return [
+        f"{what} at {time:.2f} s."
+        for time, what in sorted(contacts)
+        if -_SAME_MOMENT <= down.timestamp - time <= AFTERMATH
+    ][:_MOST_CONTACTS]
+
+
+def _of_event(event: Event, nearest: NearestLinks) -> Moment:
+    links = dict(nearest.missing_from(event))
+    of_links = (
+        f"The nearest link of {name} is down. {sentence(link)}" for name, link in links.items()
+    )
     # A call that was added by hand has no evidence, but the replay can still turn to its UAVs.
     named = (Finding(event.timestamp, agent) for agent in event.agents if isinstance(agent, str))
     return Moment(
@@ -117,8 +157,8 @@ def _of_event(event: Event) -> Moment:
         code=event.code,
         message=event.message.strip("_"),
         tone=event.kind.tone,
-        findings=in_order(event) or tuple(named),
-        why=tuple(explanation(event)),
+        findings=(*links.values(), *in_order(event)) or tuple(named),
+        why=(*of_links, *explanation(event)),
         tag=event.evidence.grade if event.kind is Kind.COLLISION else None,
         type=event.type,
         marker=event.aruco_id,

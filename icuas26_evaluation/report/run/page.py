@@ -1,11 +1,13 @@
 """The page of one run, from its log and, where that is at hand, its recording."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
 
 from icuas26_evaluation.jury.log_copies import unsynced_warning
+from icuas26_evaluation.ranking.marks import Mark
 from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.jury_text import jury_lines
 from icuas26_evaluation.record.run import Run
@@ -13,6 +15,7 @@ from icuas26_evaluation.report import pages
 from icuas26_evaluation.report.run.charts import ChartReadings, RunCharts
 from icuas26_evaluation.report.run.close_calls import close_calls
 from icuas26_evaluation.report.run.moments import Moment, event_moments, incidents, sole_relays
+from icuas26_evaluation.report.run.nearest_links import NearestLinks
 from icuas26_evaluation.report.run.replay_data import ReplayData, replay_data
 from icuas26_evaluation.report.run.replay_frames import NoReplayError, ReplayFrames, load_replay
 from icuas26_evaluation.report.run.secrecy import (
@@ -68,7 +71,7 @@ class _PageData:
 
 
 def report_page(
-    log: Path, run: Run, *, reveal: bool, leaderboard_link: str | None
+    log: Path, run: Run, marks: Sequence[Mark], *, reveal: bool, leaderboard_link: str | None
 ) -> tuple[bytes, list[str]]:
     """The page, and warnings for whoever asked for it. Without `reveal`, it holds no secret."""
     settings, what_if = stored(run.header.settings, log), run.what_if
@@ -83,7 +86,7 @@ def report_page(
         no_replay, no_replay_in_full = f"No replay: {error.reason}.", f"No replay: {error}."
     warnings = list(filter(None, [unsynced, cut_short, no_replay_in_full]))
 
-    frames, cap = replay.frames if replay else None, None
+    frames, cap, name = replay.frames if replay else None, None, run.header.run_name
     if not reveal:
         # An algorithm may draw the markers that it has seen, but a suite's are no secret.
         notes = replay.notes if replay else ()
@@ -93,7 +96,8 @@ def report_page(
         run, what_if = public_run(run, settings), public_changes(what_if)
         replay = replace(public_replay(replay, run.header.uavs), notes=notes) if replay else None
         cap, unsynced = clearance_cap(settings), _UNSYNCED if unsynced else None
-    header, events, charts = run.header, event_moments(run), RunCharts(run, settings, cap)
+    header, charts = run.header, RunCharts(run, settings, cap)
+    events = event_moments(run, NearestLinks(replay, header.uavs, settings.comm_range))
     data = _PageData(
         duration=run.summary.duration,
         tick=1 / settings.eval_rate,
@@ -113,6 +117,8 @@ def report_page(
     html = pages.render(
         "report.html",
         header=header,
+        run_name=name,
+        marks=[mark.text if reveal else mark.public for mark in marks],
         summary=run.summary,
         verdict=run.verdict,
         words=verdict_words(run, what_if=bool(what_if)),

@@ -22,7 +22,7 @@ _STATUSES = {
 }
 _ANNULLED = "Annulled", Tone.PLAIN, "This run does not count, through no fault of the team's."
 _ENDINGS = {
-    "M2": "The team ended its mission after {}.",
+    "M2": "The team ended the run after {}.",
     "M1": "Time ran out after {}.",
     "M4": "The referee stopped waiting after {}.",
     "M5": "The simulator stopped or restarted after {}, which ended the run.",
@@ -42,6 +42,7 @@ class VerdictWords:
     """The one that set the status, if the jury did."""
     machine_said: str | None
     """The machine's own verdict, where people have changed it."""
+    all_checked: bool
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ def verdict_words(run: Run, *, what_if: bool = False) -> VerdictWords:
     duration = f"{summary.duration:.1f}\N{NO-BREAK SPACE}s"
     ending = _ENDINGS.get(summary.ended_by or "", "It lasted {}.").format(duration)
     machine_said = _STATUSES[verdict.machine_status][0]
+    is_known = run.whole and run.header.arena and summary.uavs and summary.blind_spots is not None
     return VerdictWords(
         title,
         tone,
@@ -66,6 +68,7 @@ def verdict_words(run: Run, *, what_if: bool = False) -> VerdictWords:
         ending,
         run.jury.on_status if verdict.ruled else None,
         machine_said.lower() if machine_said != title else None,
+        all_checked=bool(is_known) and not (verdict.unchecked or verdict.unseen),
     )
 
 

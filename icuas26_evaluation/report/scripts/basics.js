@@ -33,6 +33,8 @@ function lastUntil(times, time) {
 class Cursor {
   #listeners = [];
   moment = null;
+  /** The moment whose row is open. It stays so while the arrow keys step around it. */
+  opened = null;
   followed = "";
 
   constructor(duration, time) {
@@ -45,14 +47,19 @@ class Cursor {
     listener();
   }
 
-  seek(time, moment = null) {
+  seek(time, moment = null, opened = moment) {
     this.time = Math.min(Math.max(time, 0), this.duration);
-    this.moment = moment;
+    Object.assign(this, { moment, opened });
     for (const listener of this.#listeners) listener();
   }
 
   choose(moment) {
     this.seek(moment.time, moment);
+  }
+
+  step(seconds) {
+    const time = Math.round(100 * (this.time + seconds)) / 100;
+    this.seek(time, Math.abs(this.opened?.time - time) < 0.006 ? this.opened : null, this.opened);
   }
 
   follow(name) {

@@ -7,7 +7,7 @@ const URGENCY = ["plain", "good", "warn", "bad"];
 
 function animateCharts(data, cursor, openEvent) {
   const lanes = find(".lanes");
-  const outputs = [...lanes.querySelectorAll("output")].map((output) => {
+  const outputs = [...lanes.querySelectorAll("[data-chart]")].map((output) => {
     const readings = data.readings[output.dataset.chart];
     const curves = Object.entries(readings.curves).map(([name, points]) => [
       name,
@@ -16,7 +16,9 @@ function animateCharts(data, cursor, openEvent) {
     ]);
     return { output, readings, curves, shown: "" };
   });
+  const clocks = lanes.querySelectorAll(".now");
   cursor.watch(() => {
+    for (const clock of clocks) clock.value = `at ${seconds(cursor.time)}`;
     lanes.style.setProperty("--now", `${(100 * cursor.time) / (cursor.duration || 1)}%`);
     for (const output of outputs) showReadings(output, cursor, data.colours);
   });

@@ -18,7 +18,7 @@ function addKeys(cursor, tick, lists) {
     return Boolean(find("#play"));
   };
   const step = (seconds) => {
-    cursor.seek(Math.round(100 * (cursor.time + seconds)) / 100);
+    cursor.step(seconds);
     return true;
   };
   const stepRows = (direction) =>

@@ -2,7 +2,7 @@ const data = await unpack(find("#data").textContent).json();
 const cursor = new Cursor(data.duration, data.opens_at);
 const lists = {};
 for (const [name, moments] of Object.entries(data.lists)) {
-  lists[name] = new MomentList(find(`[data-list=${name}] ol`), moments, cursor);
+  lists[name] = new MomentList(find(`[data-list=${name}] ol`), moments, cursor, ["event", "incident"].includes(name));
 }
 const clearFilter = filterEvents(data.lists.event, lists.event);
 
@@ -30,11 +30,11 @@ if (data.replay && !view) {
 }
 
 const address = new Address(data, cursor);
-function goTo(hash) {
+function goTo(hash, byClick = false) {
   const name = address.read(hash);
-  if (!name) return;
-  const row = chosenRow(name);
-  (view ? find("#upper-dock") : row).scrollIntoView({ block: view ? "nearest" : "center" });
+  if (!name && !byClick) return;
+  const shown = name ? chosenRow(name) : find("#charts");
+  (view ? find("#upper-dock") : shown).scrollIntoView({ block: view ? "nearest" : "center" });
 }
 goTo(location.hash);
 address.keep();
@@ -42,14 +42,14 @@ addEventListener("hashchange", () => goTo(location.hash));
 for (const link of document.querySelectorAll("[data-opens]")) {
   link.onclick = (event) => {
     event.preventDefault();
-    goTo(link.hash);
+    goTo(link.hash, true);
   };
 }
 if (view) addCopying(find("#copy-link"), address);
 
 function preparePrint() {
   for (const list of Object.values(lists)) list.printAll();
-  find("#about").open = true;
+  for (const folded of document.querySelectorAll("details")) folded.open = true;
   if (!view) return;
   view.printOnto(find("#picture canvas"));
   const { time, moment } = cursor;

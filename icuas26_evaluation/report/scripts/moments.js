@@ -6,19 +6,27 @@ const PAGE_OF_ROWS = 200;
 class MomentList {
   #rows = new Map();
   #open = null;
+  #current = null;
 
-  constructor(list, moments, cursor) {
+  /** A list that is `inOrder` of time keeps up with the replay. */
+  constructor(list, moments, cursor, inOrder) {
     this.list = list;
     this.all = moments;
     this.cursor = cursor;
     this.show(moments);
-    cursor.watch(() => this.#markChosen());
+    let shown = cursor.time;
+    cursor.watch(() => {
+      this.#markChosen();
+      if (inOrder && cursor.time !== shown) this.#markCurrent();
+      shown = cursor.time;
+    });
   }
 
   show(moments, first = 0) {
     this.moments = moments;
+    this.times = moments.map(({ time }) => time);
     this.#rows.clear();
-    this.#open = null;
+    this.#open = this.#current = null;
     this.list.replaceChildren();
     this.list.scrollTop = 0;
     if (first) this.list.append(this.#more(`Back to the first of ${first} earlier`, () => this.show(moments)));
@@ -44,7 +52,7 @@ class MomentList {
 
   /** Open the row before or after the chosen one. False if the chosen one is not in this list. */
   step(direction) {
-    const index = this.moments.indexOf(this.cursor.moment);
+    const index = this.moments.indexOf(this.cursor.opened);
     const next = index >= 0 && this.moments[index + direction];
     if (next) {
       if (!this.#rows.has(next)) this.reveal(next);
@@ -84,14 +92,26 @@ class MomentList {
     return row;
   }
 
+  /** The last row that has happened. The list scrolls to it, unless the reader has a row open there. */
+  #markCurrent() {
+    const latest = this.moments[lastUntil(this.times, this.cursor.time + 1e-6)];
+    const moment = this.#open && this.cursor.moment ? this.cursor.moment : latest;
+    if (moment && this.#rows.get(moment) === this.#current) return;
+    this.#current?.classList.remove("current");
+    const isOpenHere = this.moments.includes(this.cursor.opened);
+    if (!isOpenHere && this.moments.length) this.reveal(moment ?? this.moments[0]);
+    this.#current = this.#rows.get(moment) ?? null;
+    this.#current?.classList.add("current");
+  }
+
   #markChosen() {
-    const row = this.#rows.get(this.cursor.moment) ?? null;
+    const row = this.#rows.get(this.cursor.opened) ?? null;
     if (row === this.#open) return;
     for (const changed of [this.#open, row].filter(Boolean)) {
       changed.firstChild.ariaExpanded = changed.classList.toggle("chosen", changed === row);
       find(".why", changed)?.remove();
     }
-    row?.append(explanation(this.cursor.moment));
+    row?.append(explanation(this.cursor.opened));
     this.#open = row;
   }
 }
@@ -124,6 +144,23 @@ function explanation(moment) {
   return why;
 }
 
+/** What a closed row shows. */
+const textOf = ({ time, code, message, tag, ruling }) =>
+  `${seconds(time)} ${code} ${message} ${tag ?? ""} ${ruling ? `${ruling} by hand` : ""}`;
+
+/**
+ * The words in this order, whatever quotes and brackets are between them. A number matches whole, so cf_1 does not find
+ * cf_10, and 3 finds neither 13 nor 0.3. Its last decimals may be left out, so 464.2 finds 464.25.
+ */
+function patternOf(phrase) {
+  const words = (phrase.match(/\S+/g) ?? []).map((word) => {
+    const before = /^\d/.test(word) ? "(?<!\\d\\.?)" : "";
+    const after = /\.\d+$/.test(word) ? "\\d*" : /\d$/.test(word) ? "(?!\\d)" : "";
+    return before + word.replace(/\W/g, "\\$&") + after;
+  });
+  return new RegExp(words.join("\\W+"), "i");
+}
+
 /** Gives a function that clears the filter. */
 function filterEvents(events, list) {
   const kinds = new Map([["all", () => true]]);
@@ -133,10 +170,8 @@ function filterEvents(events, list) {
   let chosen = "all";
 
   const apply = () => {
-    // A word that ends in a digit matches whole, so that cf_1 does not find cf_10.
-    const words = search.value.match(/\S+/g) ?? [];
-    const patterns = words.map((word) => new RegExp(word.replace(/\W/g, "\\$&").replace(/\d$/, "$&(?!\\d)"), "i"));
-    const matches = (event) => patterns.every((pattern) => pattern.test(`${event.code} ${event.message} ${event.why}`));
+    const patterns = search.value.split(",").map(patternOf);
+    const matches = (event) => patterns.every((pattern) => pattern.test(textOf(event)));
     const shown = events.filter((event) => kinds.get(chosen)(event) && matches(event));
     for (const button of buttons) button.ariaPressed = button.value === chosen;
     find("#event-count").textContent =

@@ -8,8 +8,8 @@ from icuas26_evaluation.common.files import reading, starts_with, write_own_file
 from icuas26_evaluation.ranking.standings import Standings
 from icuas26_evaluation.ranking.tables import RankedStatus
 from icuas26_evaluation.ranking.terminal_form import HOW_TO_RULE, remark_on
-from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.report import pages
+from icuas26_evaluation.report.run.verdict_words import figures
 from icuas26_evaluation.report.writing import (
     FINGERPRINT,
     OPENING,
@@ -38,6 +38,8 @@ def write_leaderboard(path: Path, standings: Standings, unreported: Mapping[Path
         standings=standings,
         problems=[*standings.problems, *unreported.values()],
         links=links,
+        names=standings.run_names,
+        figures=figures,
         how=HOW_TO_RULE,
         remark_on=remark_on,
     )
@@ -47,17 +49,20 @@ def write_leaderboard(path: Path, standings: Standings, unreported: Mapping[Path
 def write_linked_reports(standings: Standings, page: Path, *, reveal: bool) -> dict[Path, str]:
     """Also renews the reports of logs that do not count. Gives why a log has no report."""
     files = set(standings.results.files)
-    runs: dict[Path, Run] = {
-        log.path: log.run
+    by_log = {
+        log.path: ReportOrder(log.path, log.run, log.path.with_suffix(".html"), reveal, page)
         for log in standings.results.logs
         if log.path.with_suffix(".html") in files
     }
-    for table in standings.tables:
-        runs |= {e.path: e.run for e in table.entries if e.status is not RankedStatus.LOST}
-    orders = [
-        ReportOrder(log, run, log.with_suffix(".html"), reveal, page) for log, run in runs.items()
-    ]
-    failures = {}
+    by_log |= {
+        entry.path: ReportOrder(
+            entry.path, entry.run, entry.path.with_suffix(".html"), reveal, page, entry.marks
+        )
+        for table in standings.tables
+        for entry in table.entries
+        if entry.status is not RankedStatus.LOST
+    }
+    orders, failures = list(by_log.values()), {}
     for order, result in zip(orders, write_reports(orders), strict=True):
         if not isinstance(result, Written):
             stem = order.log.with_suffix("")

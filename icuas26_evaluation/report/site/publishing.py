@@ -68,7 +68,6 @@ class _PublicPlace:
 class _PublicRun:
     """One run on its team's page."""
 
-    number: int
     scenario: int
     entry: Entry
     run: Run
@@ -85,9 +84,7 @@ def publish(standings: Standings, site: Path, *, is_open: bool) -> Published:
     _refuse_organisers_files(site)
     index, secret = site / "index.html", _secret_of(standings.results.folder)
     flyable = {table.scenario.world for table in standings.scenarios if not table.closed}
-    scenarios = [
-        _public_scenario(table, () if is_open else flyable) for table in standings.scenarios
-    ]
+    scenarios = _public_scenarios(standings.scenarios, () if is_open else flyable)
     places = [_public_place(place, standings, scenarios) for place in standings.overall]
     homes = {place.team: _team_folder(site, place.team, secret) / "index.html" for place in places}
     shared = {"places": places, "scenarios": scenarios, "provisional": standings.provisional}
@@ -97,7 +94,9 @@ def publish(standings: Standings, site: Path, *, is_open: bool) -> Published:
 
     runs = _public_runs(standings, scenarios, homes)
     orders = [
-        ReportOrder(run.entry.path, run.run, run.report, leaderboard=homes[team])
+        ReportOrder(
+            run.entry.path, run.run, run.report, leaderboard=homes[team], marks=run.entry.marks
+        )
         for team, own in runs.items()
         for run in own
         if run.entry.status is not RankedStatus.LOST
@@ -131,10 +130,21 @@ def _team_folder(site: Path, team: str, secret: str) -> Path:
     return next(earlier, site / "teams" / f"{safe_name(team)}-{token}")
 
 
-def _public_scenario(table: RankingTable, secret_worlds: Container[str]) -> _PublicScenario:
-    """Without the hashes that tell two worlds of one name apart: they would confirm a seed."""
-    title = without_seed(table.name or table.scenario.title())
-    return _PublicScenario(title, table.rule, table.scenario.world not in secret_worlds)
+def _public_scenarios(
+    tables: list[RankingTable], secret_worlds: Container[str]
+) -> list[_PublicScenario]:
+    """A number tells two worlds of one name apart, since their hashes would confirm a seed."""
+    titles = [without_seed(table.name or table.scenario.title()) for table in tables]
+    return [
+        _PublicScenario(
+            f"{title}, arena {titles[:index].count(title) + 1}"
+            if titles.count(title) > 1
+            else title,
+            table.rule,
+            table.scenario.world not in secret_worlds,
+        )
+        for index, (title, table) in enumerate(zip(titles, tables, strict=True))
+    ]
 
 
 def _public_place(
@@ -163,7 +173,7 @@ def _public_place(
 def _public_runs(
     standings: Standings, scenarios: list[_PublicScenario], homes: dict[str, Path]
 ) -> dict[str, list[_PublicRun]]:
-    """Numbered as flown, so that a later run changes no earlier report's address."""
+    """In the order flown. A report's address is its run's name, so no other run changes it."""
     entries = [
         (entry, scenario)
         for scenario, table in enumerate(standings.scenarios)
@@ -173,9 +183,10 @@ def _public_runs(
     runs: dict[str, list[_PublicRun]] = defaultdict(list)
     for entry, scenario in entries:
         run = entry.run if scenarios[scenario].shows_scores else _without_target_points(entry.run)
-        number = len(runs[entry.team]) + 1
-        report = homes[entry.team].with_name(f"run-{number}.html")
-        runs[entry.team].append(_PublicRun(number, scenario, entry, run, report))
+        stem, home = entry.run_name.lower().replace(" ", "-"), homes[entry.team]
+        if any(earlier.report.stem == stem for earlier in runs[entry.team]):
+            stem += f"-{entry.run.header.capture}"  # one id on two flights, as in a replayed bag
+        runs[entry.team].append(_PublicRun(scenario, entry, run, home.with_name(f"{stem}.html")))
     return runs
 
 
