@@ -89,7 +89,7 @@ def test_the_search_finds_what_rows_show_by_phrase_and_whole_numbers(disputed, v
     page.click("#events .struck button")
     assert "counts for neither the verdict nor the score" in page.inner_text(".why")
     page.click("#uavs .when")
-    assert page.inner_text("#uavs .when") == page.inner_text("#charts .now")
+    assert page.inner_text("#uavs .when").split() == page.inner_text("#charts .now").split()
 
 
 def test_the_list_keeps_up_with_the_replay_and_an_arrow_key_keeps_its_row(disputed, visit):

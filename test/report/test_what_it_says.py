@@ -1,7 +1,6 @@
 """The words and the curves of a page, read without a browser."""
 
 from bisect import bisect_right
-from dataclasses import replace
 from math import dist
 
 import numpy as np
@@ -187,7 +186,7 @@ def test_a_uav_that_is_hidden_at_a_pad_is_nobodys_nearest_link():
     positions = np.array([[(8, 0, 0), (5, 0, 0), (9, 0, 0), (0, 0, 0)]], dtype=float)
     frames = Frames(np.ones(1), positions, 0 * positions, np.full((1, 6), LinkState.OBSTRUCTED))
     evidence = Evidence((LinkFinding(1.0, link=("cf_1", "cf_2")),))
-    split = replace(Kind.DISCONNECTED.at(1.0, names=["AGV"]), evidence=evidence)
+    split = Kind.DISCONNECTED.event(1.0, evidence, names=("AGV",))
     for hidden, nearest in [((), "cf_1"), ((HiddenInterval("cf_1", 0.0, 2.0),), "cf_2")]:
         links = NearestLinks(ReplayFrames(None, frames, hidden), ("cf_1", "cf_2"), 70.0)
         assert dict(links.missing_from(split))["AGV"].link == (nearest, "AGV")

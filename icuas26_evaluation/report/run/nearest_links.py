@@ -38,7 +38,7 @@ class NearestLinks:
     def _shortest(self, replay: ReplayFrames, name: str, time: float) -> LinkFinding | None:
         frames, names = replay.frames, self._names
         frame = int(np.searchsorted(frames.times, time + 0.005)) - 1
-        anchors = frames.positions[frame] + frames.lifts[frame]
+        anchors = frames.positions[frame] + frames.anchor_offsets[frame]
         held = [names.index(stay.uav) for stay in replay.hidden if stay.start <= time <= stay.end]
         anchors[held] = np.nan
         own = np.flatnonzero((self._pairs == names.index(name)).any(axis=1))
