@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Usage: scripts/benchmark.sh [PART]...
 # Prints the tables of docs/performance.md and of the pages that it points to. The parts are listed
-# below; practice_baseline and practice_fit run only when named. The C++ baseline needs g++ and
-# liboctomap-dev.
+# below; pilot, practice_baseline and practice_fit run only when named. The C++ baseline needs g++
+# and liboctomap-dev.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
 

@@ -9,6 +9,7 @@ from crazyflie_interfaces.msg import Status
 from geometry_msgs.msg import PoseStamped
 from std_msgs.msg import Bool
 
+from support.carry_over import both_runs
 from support.paths import REPO
 from support.practice_run import PracticeRun
 
@@ -163,3 +164,13 @@ def test_a_wrong_algorithm_is_refused_before_any_simulator_runs(ros, algorithm, 
 def test_a_parameter_reaches_the_algorithm_as_typed(ros, name, said):
     pilot = start_pilot(ros, "mine:Tuned", **OPEN_SPACE, **{name: "007"})
     assert (pilot.wait() != 0, said in pilot.output) == (True, True), pilot.output
+
+
+@pytest.mark.parametrize("algorithm", ["follow", "relay"])
+def test_a_baseline_scores_as_it_does_in_process(ros, algorithm):
+    # Which far markers a short mission finds is luck, so the one target is in sight of the base.
+    mission = {"mission_timeout": 100, "target_id_min": 29, "target_id_max": 29}
+    in_process, over_ros = both_runs(ros, algorithm, camera_noise=0.002, **mission)
+    assert over_ros.verdict.status == in_process.verdict.status == "valid"
+    assert over_ros.summary.markers.mean_target_error < 0.05
+    assert over_ros.summary.score.total == pytest.approx(in_process.summary.score.total, abs=5)

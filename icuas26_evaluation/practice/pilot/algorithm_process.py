@@ -76,6 +76,7 @@ def _serve(
     name: str, parameters: list[RawSetting], briefing: Briefing, connection: Connection
 ) -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # even in an endless loop
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C ends an import that hangs
     try:
         named = load_algorithm(name)
         values = parse_parameters(parameters, parameters_of(named))
@@ -86,6 +87,7 @@ def _serve(
     except InputError as error:
         connection.send(error)
         return
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     connection.send(None)  # imported
     algorithm = algorithm_class(briefing)
     connection.send(None)  # constructed
