@@ -15,6 +15,7 @@ import numpy as np
 from icuas26_evaluation.common.arrays import Bools, Floats, Ints
 from icuas26_evaluation.edges.proximity import zone_of
 from icuas26_evaluation.geometry.points import as_points
+from icuas26_evaluation.record.evidence import LinkCause
 from icuas26_evaluation.settings.schema import Settings
 from icuas26_evaluation.world.model import Pad, World
 
@@ -32,6 +33,13 @@ class LinkState(IntEnum):
     OUT_OF_RANGE = 1
     OBSTRUCTED = 2
     UNKNOWN = 255
+
+
+LINK_CAUSES = {
+    LinkState.OUT_OF_RANGE: LinkCause.RANGE,
+    LinkState.OBSTRUCTED: LinkCause.OBSTACLE,
+    LinkState.UNKNOWN: LinkCause.SILENCE,
+}
 
 
 @lru_cache(maxsize=16)

@@ -118,7 +118,7 @@ _EDGE_NAMES = {
     LinkState.OBSTRUCTED: "obstructed",
 }
 _GLYPH_WIDTH = 0.47  # of its height, on average
-_NAME_GLYPH_WIDTH = 0.65  # with room for capitals, and for perspective
+_NAME_GLYPH_WIDTH = 0.65  # with room for capitals
 _LINE_PITCH = 1.25
 _MOST_ROWS = 2  # of the team's name, or of an event
 _LISTS = (Marker.LINE_LIST, Marker.CUBE_LIST, Marker.SPHERE_LIST, Marker.TRIANGLE_LIST)
@@ -233,20 +233,20 @@ class VisualizationManager:
 
     def vis_true_markers(self) -> list[Marker]:
         """Secret, and so are their ids."""
-        markers = []
+        markers, by_kind = [], {}
         for kind, colour in MARKER_COLOURS.items():
             places = {
                 marker_id: at
                 for marker_id, at in self._world.markers.items()
                 if self._settings.marker_type(marker_id) == kind
             }
-            labels = {
-                number: (x, y + ID_OFFSET[0] * self._unit, z + ID_OFFSET[1] * self._unit)
-                for number, (x, y, z) in islice(places.items(), MOST_LABELS)
-            }
+            by_kind[kind] = [self._id(*marker) for marker in islice(places.items(), MOST_LABELS)]
             size = MARKER_SIZE * self._unit
             markers += self._secrets.cubes(kind, list(places.values()), size, colour)
-            markers += self._secrets.ids(kind, labels, ID_HEIGHT * self._unit, ID_COLOUR)
+        _stacked([label for labels in by_kind.values() for label in labels], *self.view)
+        for kind, labels in by_kind.items():
+            ids = {int(label.text): _place_of(label) for label in labels}
+            markers += self._secrets.ids(kind, ids, ID_HEIGHT * self._unit, ID_COLOUR)
         return markers
 
     def vis_detected_markers(self, situation: Situation) -> list[Marker]:
@@ -273,7 +273,7 @@ class VisualizationManager:
                 uavs.colors.append(self._uav_colour(float(situation.batteries[node])))
             else:
                 markers.append(draw.shape("agv", 0, Marker.CUBE, agv_size, AGV_COLOUR, at))
-        return markers + _stacked(names)
+        return markers + _stacked(names, *self.view)
 
     def vis_contacts(self, board: Scoreboard) -> list[Marker]:
         """A dot at each crash, touch and X1. Its grade is below it, clear of the UAV's name."""
@@ -408,6 +408,10 @@ class VisualizationManager:
     def _slab_size(self, area: Rectangle, thickness: float) -> Point:
         return area.x_max - area.x_min, area.y_max - area.y_min, thickness * self._unit
 
+    def _id(self, number: int, at: Point) -> Marker:
+        in_front = at[0], at[1] + ID_OFFSET[0] * self._unit, at[2] + ID_OFFSET[1] * self._unit
+        return draw.label("ids", 0, str(number), ID_HEIGHT * self._unit, ID_COLOUR, in_front)
+
     def _name(self, number: int, text: str, at: Point, colour: draw.Colour) -> Marker:
         above_links = at[0], at[1], max(at[2], LOWEST_ANCHOR) + LABEL_LIFT * self._unit
         return draw.label("names", number, text, LABEL_HEIGHT * self._unit, colour, above_links)
@@ -424,24 +428,30 @@ def _rows(text: str, height: float, most: int | None, indent: str = "") -> list[
     )
 
 
-def _stacked(labels: list[Marker]) -> list[Marker]:
-    """Each is raised clear of those below it in the shipped view. A crowd shows only a few."""
+def _place_of(marker: Marker) -> Point:
+    return marker.pose.position.x, marker.pose.position.y, marker.pose.position.z
+
+
+def _stacked(labels: list[Marker], focus: tuple[float, float], distance: float) -> list[Marker]:
+    """Raises each clear of those below it in this view, and gives those that found room."""
     _, up_y, up_z = draw.SCREEN_UP
 
-    def on_screen(label: Marker) -> float:
-        return float(label.pose.position.y * up_y + label.pose.position.z * up_z)
+    def on_screen(label: Marker) -> tuple[float, float, float]:
+        """Up and to the right, as slopes from the eye, and the depth that they are slopes of."""
+        x, y, z = _place_of(label)
+        depth = max(distance + (y - focus[1]) * up_z - z * up_y, distance / 10)
+        return ((y - focus[1]) * up_y + z * up_z) / depth, (x - focus[0]) / depth, depth
 
     placed: list[tuple[float, float, float, Marker]] = []
     for label in sorted(labels, key=on_screen):
-        at, height, own = label.pose.position, label.scale.z, on_screen(label)
-        left, right = (
-            at.x + side * len(label.text) * height * _NAME_GLYPH_WIDTH for side in (-0.5, 0.5)
-        )
-        tops = [top for start, end, top, _ in placed if start < right and left < end]
+        own, middle, depth = on_screen(label)
+        at, height = label.pose.position, label.scale.z / depth
+        half_width = len(label.text) * height * _NAME_GLYPH_WIDTH / 2
+        tops = [top for other, half, top, _ in placed if abs(other - middle) < half + half_width]
         lift = max([own, *tops]) - own
-        if lift < MOST_STACKED_NAMES * height - 1e-9:
-            at.y, at.z = at.y + lift * up_y, at.z + lift * up_z
-            placed.append((left, right, own + lift + height, label))
+        if lift < (MOST_STACKED_NAMES - 0.5) * height:
+            at.y, at.z = at.y + lift * depth * up_y, at.z + lift * depth * up_z
+            placed.append((middle, half_width, own + lift + height, label))
     return [label for *_, label in placed]
 
 

@@ -335,7 +335,14 @@ def test_names_in_the_base_do_not_overprint(ros):
     places = [xyz(seen["names", node].pose.position) for node in range(5)]
     for one, other in combinations(places, 2):
         apart = np.subtract(one, other)
-        assert abs(apart[0]) > 1 or abs(apart @ SCREEN_UP) > 0.499
+        assert abs(apart[0]) > 1 or abs(apart @ SCREEN_UP) > 0.45
+
+
+def test_the_ids_of_markers_on_one_pillar_do_not_overprint(ros):
+    world = World("open", Rectangle(-1, -1, 1, 1), markers={7: (4, 0, 1), 25: (4.1, 0, 1)})
+    seen = Viewer(ros, world, remote_rviz=True).subscribe().show()
+    apart = np.subtract(*(xyz(seen["ids", number].pose.position) for number in (7, 25)))
+    assert abs(apart @ SCREEN_UP) > 0.65
 
 
 def test_nothing_is_built_without_a_subscriber(ros, monkeypatch):

@@ -12,20 +12,15 @@ from math import nan
 import numpy as np
 
 from icuas26_evaluation.common.arrays import Bools
-from icuas26_evaluation.edges.links import Links, LinkState, pairs
+from icuas26_evaluation.edges.links import LINK_CAUSES, Links, LinkState, pairs
 from icuas26_evaluation.edges.track import ROUNDING
 from icuas26_evaluation.record.events import Kind
-from icuas26_evaluation.record.evidence import Evidence, Finding, LinkCause, LinkFinding
+from icuas26_evaluation.record.evidence import Evidence, Finding, LinkFinding
 from icuas26_evaluation.record.measured import Span
 from icuas26_evaluation.referee.event_queue import EventQueue
 from icuas26_evaluation.referee.swarm.graph import LinkGraph
 from icuas26_evaluation.settings import Settings
 
-LINK_CAUSES = {
-    LinkState.OUT_OF_RANGE: LinkCause.RANGE,
-    LinkState.OBSTRUCTED: LinkCause.OBSTACLE,
-    LinkState.UNKNOWN: LinkCause.SILENCE,
-}
 _MOST_LINKS_SHOWN = 8
 
 

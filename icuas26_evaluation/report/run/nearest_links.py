@@ -7,11 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from icuas26_evaluation.edges.links import LinkState, pairs
+from icuas26_evaluation.edges.links import LINK_CAUSES, LinkState, pairs
 from icuas26_evaluation.edges.samples import AGV, BASE
 from icuas26_evaluation.record.events import Event, Kind
 from icuas26_evaluation.record.evidence import LinkFinding
-from icuas26_evaluation.referee.swarm.connectivity import LINK_CAUSES
 from icuas26_evaluation.report.run.replay_frames import ReplayFrames
 
 _MOST_NODES = 3
