@@ -138,10 +138,12 @@ class InputTracker:
         name = str(path)
         if kind + name in self._fingerprints or path.suffix in _NUMBA_CACHES:
             return
-        if (is_installed(name) or name.startswith(_SYSTEM_FOLDERS)) and not _is_users(_caller()):
-            return
         self.listening = False
-        self._fingerprints[kind + name] = fingerprint(kind + name) if is_input else ""
+        # Libraries look at their own files, and at the folders on the way to them.
+        is_routine = is_installed(name) or name.startswith(_SYSTEM_FOLDERS)
+        is_routine |= kind == _STATUS and os.path.isdir(name)  # noqa: PTH112 - never raises
+        if not is_routine or _is_users(_caller()):
+            self._fingerprints[kind + name] = fingerprint(kind + name) if is_input else ""
         self.listening = True
 
 

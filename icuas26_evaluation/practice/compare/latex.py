@@ -42,7 +42,8 @@ def _tabular(block: Block) -> Iterator[str]:
         values, intervals = zip(*map(line.texts, block.columns), strict=True)
         yield _row(_escaped(line.name), *map(_figure, values))
         small = (_escaped(line.basis), *map(_figure, intervals))
-        yield _row(*(rf"\scriptsize {text}" for text in small))
+        if any(small):
+            yield _row(*(rf"\scriptsize {text}" for text in small))
     yield r"\bottomrule"
     yield r"\end{tabular}"
 

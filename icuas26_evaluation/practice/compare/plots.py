@@ -291,7 +291,9 @@ def battery_quartiles(curves: Sequence[LowestBattery]) -> tuple[Floats, Floats]:
     for run in curves:
         known = np.isfinite(run.levels)
         levels.append(np.interp(times, run.times[known], run.levels[known], right=0.0))
-    return times, np.asarray(np.percentile(levels, [25, 50, 75], axis=0))
+    # Each is some run's level: halfway to one that has ended would look like a flat battery.
+    ranks = np.round(np.array([0.25, 0.5, 0.75]) * (len(levels) - 1)).astype(int)
+    return times, np.sort(levels, axis=0)[ranks]
 
 
 def _draw_note(axes: Axes, text: str) -> _LineStyles:
