@@ -18,6 +18,7 @@ SWARM = [
     "transforms3d",
 ]
 CLUSTER = ["distributed>=2023.1"]
+LEARNING = ["gymnasium>=1.1", "pettingzoo>=1.24"]
 # Not in `all`: it would hide the container's own OpenCV, which cv_bridge is compiled against.
 CAMERA = ["opencv-contrib-python-headless>=4.5.4"]
 # The simulator's fork is 0.1.24. cflib needs numpy 2 from 0.1.28 on, and numpy 1 before that.
@@ -83,8 +84,9 @@ setup(
         "radio": RADIO,
         "camera": CAMERA,
         "cluster": CLUSTER,
+        "learning": LEARNING,
         "swarm": SWARM,
-        "all": RULEBOOKS + CLUSTER,
+        "all": RULEBOOKS + CLUSTER + LEARNING,
         "test": [
             *CAMERA,
             "playwright",

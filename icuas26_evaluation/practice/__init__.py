@@ -19,6 +19,9 @@ if TYPE_CHECKING:
         UavAlgorithm,
         UavObservation,
     )
+    from icuas26_evaluation.practice.learning.parallel import parallel_env as parallel_env
+    from icuas26_evaluation.practice.learning.policy import Policy
+    from icuas26_evaluation.practice.learning.vector import SwarmVectorEnv
     from icuas26_evaluation.practice.playing import play
 
 __all__ = [
@@ -27,9 +30,11 @@ __all__ = [
     "Briefing",
     "Episode",
     "Observation",
+    "Policy",
     "RunArrays",
     "Sighting",
     "SwarmEnv",
+    "SwarmVectorEnv",
     "UavAction",
     "UavAlgorithm",
     "UavObservation",
@@ -42,10 +47,13 @@ _MODULES = {
     "play": "playing",
     "RunArrays": "arrays",
     "load_arrays": "arrays",
+    "Policy": "learning.policy",
+    "SwarmVectorEnv": "learning.vector",
+    "parallel_env": "learning.parallel",  # not in __all__, since it needs an extra
 }
 
 
 def __getattr__(name: str) -> object:
-    if name not in __all__:
+    if name not in (*__all__, *_MODULES):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return resolve_name(f"{__name__}.{_MODULES.get(name, 'interface')}:{name}")

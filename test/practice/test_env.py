@@ -1,6 +1,7 @@
 """SwarmEnv, as Gymnasium and an algorithm see it."""
 
 import gc
+import pickle
 import subprocess
 import sys
 from types import FunctionType, ModuleType
@@ -42,18 +43,53 @@ def test_gymnasium_makes_it_and_random_actions_stay_within_the_spaces():
     assert sightings
 
 
-def test_the_rewards_add_up_to_the_time_connected_and_the_limit_truncates():
-    env = SwarmEnv(0, comm_range=4, mission_timeout=30)
+def rewards_of(env, act):
     observation, _ = env.reset(seed=0)
-    swarm, total, terminated, truncated = Follow(env.briefing), 0.0, False, False
+    act, rewards, terminated, truncated = act or Follow(env.briefing).act, [], False, False
     while not (terminated or truncated):
-        observation, reward, terminated, truncated, info = env.step(swarm.act(observation))
-        total += reward
+        observation, reward, terminated, truncated, info = env.step(act(observation))
+        rewards.append(reward)
         assert info == {}
-    connected = env.finish().run.summary.connectivity.connected_time
-    assert (terminated, truncated) == (False, True)
-    assert 2 < connected < 28
-    assert total == pytest.approx(connected, abs=0.21)
+    return np.array(rewards), truncated, env.finish().run
+
+
+def test_the_rewards_add_up_to_the_score_and_the_limit_truncates():
+    rewards, truncated, run = rewards_of(SwarmEnv(0, comm_range=4, mission_timeout=30), None)
+    assert truncated
+    assert 10 < np.count_nonzero(rewards) < 140
+    assert rewards.sum() == pytest.approx(run.summary.score.total)
+
+
+@pytest.mark.parametrize(("height", "status"), [(0, "no_start"), (4, "void")])
+def test_a_run_that_is_not_valid_earns_nothing(height, status):
+    env = SwarmEnv("empty", num_robots=1, ceiling=3, mission_timeout=20)
+    rewards, _, run = rewards_of(env, lambda _: Action([(0, 0, height)]))
+    assert (run.verdict.status, rewards.sum()) == (status, pytest.approx(0))
+    assert not rewards[50:].any()
+
+
+@pytest.mark.slow
+def test_without_a_world_each_episode_has_a_new_arena_and_an_option_chooses_one():
+    env = pickle.loads(pickle.dumps(SwarmEnv(num_robots=2)))
+    maps = []
+    for arguments in ({"seed": 1}, {}, {"seed": 1}, {"options": {"world": "empty"}}, {}):
+        assert len(env.reset(**arguments)[0].positions) == 2
+        maps.append(env.briefing.map.digest())
+    assert [maps.index(digest) for digest in maps] == [0, 1, 0, 3, 3]
+    with pytest.raises(InputError, match="the only option is world"):
+        env.reset(options={"arena": 1})
+
+
+@pytest.mark.slow
+def test_it_renders_the_links():
+    name, greens = "icuas26_evaluation.practice.env:icuas26/Swarm-v0", []
+    assert gymnasium.make(name, world=0, render_mode=None).unwrapped.render() is None
+    for comm_range in (0.1, 70):
+        env = gymnasium.make(name, world=0, comm_range=comm_range, render_mode="rgb_array")
+        env.reset(seed=0)
+        red, green, blue = env.render().astype(int).T
+        greens.append((green > np.maximum(red, blue) + 50).sum())
+    assert greens[1] > greens[0] + 50
 
 
 def test_nothing_that_an_algorithm_is_given_leads_to_a_secret():

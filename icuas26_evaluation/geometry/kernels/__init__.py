@@ -83,7 +83,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _CompileNotice())
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, *, nogil: bool = False) -> Function:
     """Compile a function that Python calls, and cache the machine code on disk if possible."""
     configured, folder = numba.config.CACHE_DIR, _cache_folder()
     source = Path(function.__code__.co_filename)
@@ -92,7 +92,8 @@ def kernel(function: Function) -> Function:
         folder /= _source_hash(source.parent)
     numba.config.CACHE_DIR = str(folder or configured)
     try:
-        return cast(Function, numba.njit(cache=folder is not None, **_OPTIONS)(function))
+        compiler = numba.njit(cache=folder is not None, nogil=nogil, **_OPTIONS)
+        return cast(Function, compiler(function))
     finally:
         numba.config.CACHE_DIR = configured
 

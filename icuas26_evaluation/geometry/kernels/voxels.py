@@ -98,8 +98,8 @@ def _advance(cell: int, reached: int, beyond: int, leaves: int) -> int:
 
 
 @subroutine
-def _first_hit_upward(grid: Grid, a: Point, b: Point) -> float:
-    """`first_hit` for a segment that does not descend. x and y are mirrored to rise too."""
+def first_hit_upward(grid: Grid, a: Point, b: Point) -> float:
+    """The hit nearest to a, on a segment that does not descend. x and y are mirrored to rise."""
     flip_x, flip_y = -int(b[0] < a[0]), -int(b[1] < a[1])
     sign_x, sign_y = 1.0 + 2 * flip_x, 1.0 + 2 * flip_y
     a, b = (a[0] * sign_x, a[1] * sign_y, a[2]), (b[0] * sign_x, b[1] * sign_y, b[2])
@@ -146,7 +146,7 @@ def first_hit(grid: Grid, a: Point, b: Point) -> float:
     arithmetic.
     """
     swap = (b[2] < a[2]) | ((b[2] == a[2]) & ((b[1] < a[1]) | ((b[1] == a[1]) & (b[0] < a[0]))))
-    t = _first_hit_upward(grid, b if swap else a, a if swap else b)
+    t = first_hit_upward(grid, b if swap else a, a if swap else b)
     return 1.0 - t if swap else t
 
 

@@ -62,7 +62,8 @@ def battery_status(uav: Record) -> BatteryStatus:
 
 
 @subroutine
-def _is_at(sites: Floats, site: int, uav: Record) -> bool:
+def is_at(sites: Floats, site: int, uav: Record) -> bool:
+    """Whether the UAV is in this row of `Power.sites`."""
     inside = True
     for axis in range(3):
         inside &= sites[site, axis] <= uav.position[axis] <= sites[site, axis + 3]
@@ -71,9 +72,9 @@ def _is_at(sites: Floats, site: int, uav: Record) -> bool:
 
 @subroutine
 def _run_charging_node(sites: Floats, uav: Record) -> None:
-    uav.charging = _is_at(sites, 0, uav) and (uav.charging or uav.draining)
+    uav.charging = is_at(sites, 0, uav) and (uav.charging or uav.draining)
     for pad in range(1, len(sites)):
-        if not uav.charging and _is_at(sites, pad, uav):
+        if not uav.charging and is_at(sites, pad, uav):
             uav.draining = False
 
 

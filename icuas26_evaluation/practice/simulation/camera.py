@@ -36,6 +36,18 @@ class Optics(NamedTuple):
     """(markers, 6): the position and the normal."""
 
 
+def optics_of(world: SimulatedWorld) -> Optics:
+    settings = world.scenario.simulator
+    rows = [(*marker.position, *marker.normal) for marker in world.markers.values()]
+    return Optics(
+        reach=float(settings.camera_range),
+        half_width=math.tan(math.radians(settings.camera_fov / 2)),
+        least_facing=math.cos(math.radians(settings.camera_slant)),
+        marker_depth=world.marker_depth,
+        markers=np.array(rows, dtype=float).reshape(-1, 6),
+    )
+
+
 @kernel
 def find_visible(obstacles: StretchedMesh, optics: Optics, uavs: Records, found: Floats) -> int:
     """Fill rows of `found` with the UAV, the marker's row and their distance, and count them."""
@@ -69,16 +81,9 @@ class Cameras:
         settings = world.scenario.simulator
         self._uavs, self._random, self._noise = uavs, random, settings.camera_noise
         self._ids = list(world.markers)
-        rows = [(*marker.position, *marker.normal) for marker in world.markers.values()]
-        self._markers = np.array(rows, dtype=float).reshape(-1, 6)
-        optics = Optics(
-            reach=float(settings.camera_range),
-            half_width=math.tan(math.radians(settings.camera_fov / 2)),
-            least_facing=math.cos(math.radians(settings.camera_slant)),
-            marker_depth=world.marker_depth,
-            markers=self._markers,
-        )
-        self._found = np.empty((len(uavs) * len(rows), 3))
+        optics = optics_of(world)
+        self._markers = optics.markers
+        self._found = np.empty((len(uavs) * len(self._ids), 3))
         self._arguments = (world.obstacles, optics, uavs, self._found)
         self._find = specialise(find_visible, *self._arguments)
 

@@ -76,6 +76,21 @@ class Limits(NamedTuple):
     yaw_rate: float
 
 
+def limits_of(settings: SimulatorSettings) -> Limits:
+    return Limits(
+        speed=float(settings.uav_speed),
+        climb_speed=float(settings.uav_climb_speed),
+        acceleration=float(settings.uav_acceleration),
+        lag=float(settings.uav_lag),
+        yaw_rate=float(settings.uav_yaw_rate),
+    )
+
+
+def rounds_per_step(step_time: float) -> int:
+    """A step is cut into equal rounds of at most `PERIOD`, each with new setpoints."""
+    return math.ceil(step_time / PERIOD - 1e-9)
+
+
 @subroutine
 def _accelerate(limits: Limits, reference: Record, seconds: float) -> Point:
     """Advance the reference, and give its velocity."""
@@ -178,18 +193,11 @@ class Shaper:
         setpoints: Records | None = None,
     ) -> None:
         """It writes into `setpoints`, if they are given."""
-        self._limits = Limits(
-            speed=float(settings.uav_speed),
-            climb_speed=float(settings.uav_climb_speed),
-            acceleration=float(settings.uav_acceleration),
-            lag=float(settings.uav_lag),
-            yaw_rate=float(settings.uav_yaw_rate),
-        )
         self._references = np.zeros(uavs, REFERENCE)
         self._references["by_position"] = control == "position"
         self._commands, self._poses = self._references["command"], self._references["pose"]
         self._setpoints = np.zeros(uavs, SETPOINT) if setpoints is None else setpoints
-        self._arguments = (self._limits, self._references, self._setpoints)
+        self._arguments = (limits_of(settings), self._references, self._setpoints)
         self._shape = specialise(shape_commands, *self._arguments, 0.0)
 
     def command(self, commands: Floats, control: Control | None = None) -> None:

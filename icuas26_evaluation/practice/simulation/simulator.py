@@ -1,15 +1,12 @@
 """The UAVs, their batteries and cameras, and the AGV of one world."""
 
-import math
-from bisect import bisect_right
-from collections.abc import Sequence
-from itertools import accumulate, pairwise
-
 import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats, Point
 from icuas26_evaluation.geometry.kernels import kernel, specialise
 from icuas26_evaluation.practice.interface import Sighting
+from icuas26_evaluation.practice.settings import SimulatorSettings
+from icuas26_evaluation.practice.simulation.agv import agv_position, route_of
 from icuas26_evaluation.practice.simulation.batteries import Power, power_of, run_batteries
 from icuas26_evaluation.practice.simulation.camera import Cameras
 from icuas26_evaluation.practice.simulation.flight import Airframe
@@ -20,24 +17,8 @@ from icuas26_evaluation.practice.simulation.world import SimulatedWorld
 _FITTED = Airframe()
 
 
-class DrivenAgv:
-    """It drives its route at one speed, and from the last point back to the first, for ever."""
-
-    def __init__(self, route: Sequence[Point], speed: float) -> None:
-        self._legs = list(pairwise([*route, route[0]]))
-        self._leg_starts = [0.0, *accumulate(math.dist(*leg) for leg in self._legs)]
-        self._speed = speed
-
-    def position(self, time: float) -> Point:
-        """Where it is, this many seconds after the start."""
-        starts = self._leg_starts
-        if not starts[-1]:
-            return self._legs[0][0]
-        driven = self._speed * time % starts[-1]
-        leg = bisect_right(starts, driven) - 1
-        share = (driven - starts[leg]) / (starts[leg + 1] - starts[leg])
-        x, y, z = (a + share * (b - a) for a, b in zip(*self._legs[leg], strict=True))
-        return x, y, z
+def physics_of(settings: SimulatorSettings, airframe: Airframe = _FITTED) -> Physics:
+    return Physics(airframe, float(settings.wreck_speed), float(settings.bump_speed))
 
 
 @kernel
@@ -72,10 +53,13 @@ class PracticeSimulator:
         self.setpoints = np.zeros(len(self.uavs), SETPOINT)
         self.poses = np.empty((len(self.uavs), 7))
         self._cameras = Cameras(world, self.uavs, random)
-        route = world.model.agv_route or [world.model.base_position]
-        self._agv = DrivenAgv(route, settings.agv_speed)
-        physics = Physics(airframe, float(settings.wreck_speed), float(settings.bump_speed))
-        constants = (world.obstacles, physics, power_of(world.model, settings))
+        self._route = route_of(world.model, settings)
+        self._agv_position = specialise(agv_position, self._route, 0.0)
+        constants = (
+            world.obstacles,
+            physics_of(settings, airframe),
+            power_of(world.model, settings),
+        )
         self._arguments = (*constants, self.uavs, self.setpoints, self.poses)
         self._advance = specialise(_advance, *self._arguments, 0.0, 0.0)
         self.advance(0.0)
@@ -87,7 +71,7 @@ class PracticeSimulator:
 
     def agv_position(self) -> Point:
         """The base's in a world that has no AGV."""
-        return self._agv.position(self.time)
+        return self._agv_position(self._route, self.time)
 
     def sightings(self) -> tuple[Sighting, ...]:
         """The markers that each camera sees now."""

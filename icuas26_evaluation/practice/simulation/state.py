@@ -130,3 +130,15 @@ def uniform(stream: Ints) -> float:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return float((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) / 2.0**53
+
+
+@subroutine
+def jittered(point: Point, deviation: float, stream: Ints) -> Point:
+    """With Gaussian noise on each axis, by Box and Muller."""
+    if deviation == 0.0:
+        return point
+    radius = deviation * math.sqrt(-2 * math.log(1.0 - uniform(stream)))
+    height = deviation * math.sqrt(-2 * math.log(1.0 - uniform(stream)))
+    angle = math.tau * uniform(stream)
+    x, y = point[0] + radius * math.cos(angle), point[1] + radius * math.sin(angle)
+    return x, y, point[2] + height * math.cos(math.tau * uniform(stream))

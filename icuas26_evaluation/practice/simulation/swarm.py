@@ -1,7 +1,5 @@
 """The simulator as an algorithm flies it, and the samples that a referee would hear from it."""
 
-import math
-
 import numpy as np
 
 from icuas26_evaluation.common.arrays import Bools, Floats
@@ -16,7 +14,7 @@ from icuas26_evaluation.edges.samples import (
 from icuas26_evaluation.practice.interface import Control, Observation
 from icuas26_evaluation.practice.simulation.failures import draw_failures, fail_one
 from icuas26_evaluation.practice.simulation.radio import Radio
-from icuas26_evaluation.practice.simulation.shaping import PERIOD, Shaper
+from icuas26_evaluation.practice.simulation.shaping import Shaper, rounds_per_step
 from icuas26_evaluation.practice.simulation.simulator import PracticeSimulator
 from icuas26_evaluation.practice.simulation.state import Mode
 from icuas26_evaluation.practice.simulation.world import SimulatedWorld
@@ -40,7 +38,7 @@ class SimulatedSwarm:
         self._positions, self._yaws = self._uavs["position"], self._uavs["yaw"]
         self._shaper = Shaper(uavs, control, world.scenario.simulator, self._simulator.setpoints)
         self._steps, self._rate = 0, world.scenario.settings.eval_rate
-        self._rounds = math.ceil(1 / self._rate / PERIOD - 1e-9)
+        self._rounds = rounds_per_step(1 / self._rate)
         self._agents = uavs + 1 if world.model.agv_route else uavs
         poses = [pose_sample(0, agent, (0, 0, 0)) for agent in range(self._agents)]
         batteries = [battery_sample(0, uav, 0) for uav in range(uavs)]

@@ -35,16 +35,19 @@ _MARKER_DEPTH = 0.03
 class SimulatedWorld:
     """Solid surfaces, markers and spawn points. Episodes share it; no algorithm gets it."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        self.scenario = scenario
-        self.files = scenario.world_files()
-        self.model = model = load_world(self.files, scenario.settings)
+    def __init__(self, scenario: Scenario, model: World | None = None) -> None:
+        """With its `model` given, it has no `files`, which only the referee needs."""
+        self.scenario, has_normals = scenario, True
+        if model is None:
+            self.files = scenario.world_files()
+            model = load_world(self.files, scenario.settings)
+            has_normals = "sdf" in self.files.files  # a table does not say where markers face
+        self.model = model
         self.map = model.voxels or VoxelMap.open_space()
         self.mesh = model.mesh or Mesh(box_triangles(self.map.boxes()))
         self.obstacles = stretched_mesh(self.mesh.triangles)
         self.marker_depth = _MARKER_DEPTH if model.mesh else 3 * self.map.resolution
         """How far a marker may be sunk into the mesh."""
-        has_normals = "sdf" in self.files.files  # a table of markers does not say where they face
         self.markers = {
             number: Marker(position, model.marker_normals[number] if has_normals else (0, 0, 0))
             for number, position in model.markers.items()

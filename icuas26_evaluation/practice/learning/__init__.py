@@ -1,0 +1,1 @@
+"""Environments to train in, without the referee, and the way back to it for a trained policy."""
