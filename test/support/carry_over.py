@@ -10,7 +10,9 @@ def both_runs(ros, algorithm, **settings):
     settings |= {"comm_range": 6, "competition_dir": str(REPO)}
     in_process = play(algorithm, "pillars_1", **settings).run
     run = PracticeRun(ros, speed=20, **settings)
-    pilot = ros.start("pilot_node", algorithm=algorithm, use_sim_time=True, **run.settings)
+    pilot = ros.start(
+        "pilot_node", algorithm=algorithm, use_sim_time=True, **run.settings | settings
+    )
     while pilot.running and run.referee.running:
         run.wait(5)
     assert pilot.running or pilot.wait() == 0, pilot.output
