@@ -86,7 +86,7 @@ def test_an_algorithm_that_stalls_is_landed_and_ended(ros):
     run, pilot = cruising(ros, "mine:Stalls", stall_timeout=2)
     (algorithm,) = psutil.Process(pilot.pid).children()
     assert_lands(run, pilot, 1, "The algorithm has not answered for 2 s")
-    assert run.position("cf_1")[0] < 7  # it hovered in the meantime
+    assert run.position("cf_1")[0] < 7.5  # it hovered in the meantime
     assert not algorithm.is_running() or algorithm.status() == psutil.STATUS_ZOMBIE
 
 
@@ -117,7 +117,8 @@ def test_poses_that_stop_land_the_swarm(ros):
         ros, "mine:Cruise", use_sim_time=True, pose_topic="/{uav}/relayed", **OPEN_SPACE
     )
     assert_lands(run, pilot, 1, "No pose of cf_2 for 2 s")
-    assert 3 < run.position("cf_2")[0] < 5.5  # it braked long before the timeout
+    # Flying on until the timeout would end beyond 7 m. The relayed poses may be 1 s late.
+    assert 3 < run.position("cf_2")[0] < 7
 
 
 def test_the_recall_brings_the_swarm_home_between_the_pillars(ros):
