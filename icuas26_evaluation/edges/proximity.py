@@ -112,11 +112,6 @@ class Proximity:
         )
 
 
-def calls_collisions(settings: Settings) -> bool:
-    """False for the original package's way to turn all collision calls off."""
-    return settings.collision_method != "proximity" or settings.collision_radius > 0
-
-
 def zone_of(pad: Pad, margin: float) -> tuple[float, float, float, float, float]:
     """x and y of the low corner, x and y of the high corner, and the bottom. A zone has no top."""
     square = pad.square

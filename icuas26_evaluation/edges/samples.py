@@ -92,6 +92,8 @@ class Notice(IntEnum):
 
 POSE, BATTERY, IMAGE, CLOCK, STRANGER, INTRUSION, FAILURE = SampleKind
 AGV, BASE = "AGV", "base"
+ANY_BODY = -(2**32)
+"""A stranger whose number is below this may as well be a goal, a marker or someone's hat."""
 
 Quaternion: TypeAlias = tuple[float, float, float, float]
 NO_ORIENTATION: Quaternion = (nan, nan, nan, nan)

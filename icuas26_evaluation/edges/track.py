@@ -14,6 +14,7 @@ from collections.abc import Callable
 from math import dist, hypot, inf, isclose
 
 from icuas26_evaluation.common.arrays import Point
+from icuas26_evaluation.record.header import calls_collisions
 from icuas26_evaluation.settings import Settings
 
 GROUND_HEIGHT = 0.25
@@ -52,7 +53,7 @@ class Track:
         """A silence in the stream adds little, so that a stall is no rest."""
         self._dwell = settings.landing_dwell - ROUNDING
         self._origin_radius = settings.glitch_origin_radius
-        counts_jumps = settings.collision_method != "proximity"
+        counts_jumps = settings.collision_method != "proximity" and calls_collisions(vars(settings))
         self._crash_jumps = settings.glitch_threshold if counts_jumps else inf
         self._recent: deque[tuple[float, Point]] = deque(maxlen=MOST_POSES)
         self._last_time = 0.0

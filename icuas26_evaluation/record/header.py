@@ -13,6 +13,15 @@ from icuas26_evaluation.record.score import Scoring
 SettingValue: TypeAlias = str | bool | float | list[str | float] | None
 SettingValues: TypeAlias = dict[str, SettingValue]
 """By name, as the judging release knew them. `settings.layers.stored` makes them `Settings`."""
+_ENDLESS_JUMPS = 500
+
+
+def calls_collisions(settings: SettingValues) -> bool:
+    """False for the original package's two ways to turn all collision calls off."""
+    method, jumps = settings.get("collision_method"), settings.get("glitch_threshold")
+    by_proximity = method != "glitch" and settings.get("collision_radius") != 0
+    is_endless = isinstance(jumps, int | float) and jumps >= _ENDLESS_JUMPS
+    return by_proximity or not (method == "proximity" or is_endless)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from icuas26_evaluation.common.codec import StrEnum
 from icuas26_evaluation.record.breaches import Breaches, Reason, Touch, Violation
 from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.record.evidence import Place
-from icuas26_evaluation.record.header import Header
+from icuas26_evaluation.record.header import Header, calls_collisions
 from icuas26_evaluation.record.measured import BlindSpot, RefereeExit, UavFigures
 from icuas26_evaluation.record.review import ReviewReason
 from icuas26_evaluation.record.summary import Summary
@@ -92,7 +92,7 @@ def _unchecked_in_world(header: Header) -> Iterator[str]:
     arena, settings = header.arena, header.settings
     if not arena:
         return
-    if settings.get("collision_method") == "proximity" and settings.get("collision_radius") == 0:
+    if not calls_collisions(settings):
         yield "Collisions: all collision calls (X1, X2, X3 and touches) are turned off."
     elif not (arena.has_map or arena.has_mesh):
         yield "Obstacles: the world has no map."

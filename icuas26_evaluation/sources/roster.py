@@ -3,7 +3,7 @@
 The live nodes, `check`, bags and tables all ask here. The judged UAVs are the agents from 0, in
 the order of the settings. A stranger is a UAV that flies although the settings leave it out:
 something that is named like a drone or like a judged UAV, or that has a pose topic as they do.
-Anything else with a pose is ignored.
+So is a body of any other name that takes off as a drone does, unless the name rules that out.
 """
 
 import re
@@ -16,13 +16,18 @@ from typing import NamedTuple
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.text import shortlist
-from icuas26_evaluation.edges.samples import POSE, STRANGER, SampleKind
+from icuas26_evaluation.edges.samples import ANY_BODY, POSE, STRANGER, SampleKind
 from icuas26_evaluation.settings.schema import MAX_UAVS, UAV_NAME, uav_number
 
 CRAZYFLIE = re.compile(r"(cf|crazyflie)_?\d{1,9}", re.ASCII | re.IGNORECASE)
 DRONE = re.compile(r"(cf|crazyflie|uav|drone|quad)[a-z_]{0,20}\d{0,9}", re.ASCII | re.IGNORECASE)
 _FIXED_FRAME = re.compile(r"world|map|odom", re.IGNORECASE)
 _NO_VEHICLE = re.compile(r"[au]gv|aruco|marker|target|goal|setpoint", re.IGNORECASE)
+_NO_DRONE = re.compile(
+    r"[au]gv|aruco|marker|tag|goal|setpoint|waypoint|cent(er|re|roid)|cam|optical"
+    r"|base|link|frame|world|map|odom",
+    re.IGNORECASE,
+)
 
 
 class PoseOwner(NamedTuple):
@@ -38,6 +43,7 @@ class Roster:
     def __init__(self, uavs: Sequence[str]) -> None:
         self._agents = {uav: agent for agent, uav in enumerate(uavs)}
         self._prefixes = {uav.rstrip(digits) for uav in uavs}
+        self._second_views = tuple(f"{uav}_" for uav in uavs)  # as cf_1_estimate
         self._numbers = set(map(uav_number, uavs))
 
     def identify(self, name: str, *, own_topic: bool = False) -> PoseOwner | None:
@@ -53,6 +59,15 @@ class Roster:
             return PoseOwner(STRANGER, ~zlib.crc32(name.encode()))
         return None
 
+    def owner(self, name: str, *, own_topic: bool = False) -> PoseOwner | None:
+        """As `identify`, and also for a body whose flight alone can show that it is a drone."""
+        if owner := self.identify(name):
+            return owner
+        is_other = may_be_drone(name) and not name.startswith(self._second_views)
+        if is_other or (own_topic and may_be_uav(name)):
+            return PoseOwner(STRANGER, ANY_BODY + ~zlib.crc32(name.encode()))
+        return None
+
     def is_stranger(self, name: str) -> bool:
         """Whether its name shows that this is a UAV that is not judged."""
         is_named_so = DRONE.fullmatch(name) or name.rstrip(digits) in self._prefixes
@@ -66,6 +81,12 @@ class Roster:
 def may_be_uav(name: str) -> bool:
     """Whether the name is well formed, and not that of a marker, a goal or a ground vehicle."""
     return bool(UAV_NAME.fullmatch(name)) and not _NO_VEHICLE.match(name)
+
+
+@lru_cache(maxsize=4096)
+def may_be_drone(name: str) -> bool:
+    """Whether no part of the name is that of a sensor, a marker, a goal or a mere frame."""
+    return bool(UAV_NAME.fullmatch(name)) and not _NO_DRONE.search(name)
 
 
 def ordered_uavs(names: Sequence[str], source: object) -> tuple[str, ...]:

@@ -12,8 +12,10 @@ import numpy as np
 from icuas26_evaluation.common.arrays import Floats
 
 _OFF_THE_FLOOR = 0.25  # m; a real floor reads up to 0.23 m off
+_HOP, _SKIMMING = 0.3, 0.01  # m
 STEP = 0.5
 """Seconds between the poses that show the unit of length."""
+_FASTEST_LANDING = 2.6 * STEP
 _FASTEST = (40.0, 40.0, 15.0)  # m/s, the last upwards
 _LOWEST_HOVER = 15.0  # 15 cm, read as metres
 _CEILING = 150.0  # m
@@ -57,7 +59,13 @@ def check_positions(
     """As `check_units`, for times in seconds. `of` says how many tracks must be too large."""
     tracks = [track.thinned(STEP) for track in tracks if len(track.times)]
     heights = [track.positions[:, 2] for track in tracks]
-    if any(_flies_above(-z, _OFF_THE_FLOOR) for z in heights) and not any(map(_rises, heights)):
+    moving = [track.positions for track in tracks if np.ptp(track.positions, 0).max() > _HOP]
+    if moving and all(map(_hops_along_y, moving)) and min(z[0] for z in heights) < _OFF_THE_FLOOR:
+        raise ValueError(
+            "its UAVs leave and arrive along y, as if y pointed up; give z up, with the floor at 0 "
+            "(from y up, negate z, and swap y and z)"
+        )
+    if any(map(_flies_below, heights)) and not any(map(_rises, heights)):
         raise ValueError(
             "its UAVs fly below the floor and never above it, as if z pointed down; give z up, "
             "with the floor at 0 (from north-east-down, swap x and y, and negate z)"
@@ -106,6 +114,29 @@ def _is_too_slow(track: TimedPath) -> bool:
         return False
     speeds = np.abs(track.thinned(_LONGEST_PERIOD).velocities()).max(axis=1, initial=0)
     return np.count_nonzero(speeds > _CREEPING) < 0.001 * len(speeds)  # a few may be spikes
+
+
+def _hops_along_y(positions: Floats) -> bool:
+    """Whether it takes off and lands along y, or after such a take-off flies below the floor.
+
+    A flight that only skims along y is a little above where it stood.
+    """
+    for path in [positions] if _flies_below(positions[:, 2]) else [positions, positions[::-1]]:
+        offsets = path - path[0]
+        x, y, z = offsets[np.argmax(np.abs(offsets).max(axis=1) > _OFF_THE_FLOOR)]
+        if y <= 2 * np.hypot(x, z):
+            return False
+    _, y, z = positions.T
+    skims = np.median(z[y >= y.mean()]) - z[0] > _SKIMMING and np.ptp(z) < _OFF_THE_FLOOR
+    return bool(abs(y[0]) < _OFF_THE_FLOOR and y.min() > -_OFF_THE_FLOOR and not skims)
+
+
+def _flies_below(heights: Floats) -> bool:
+    """It stops under the floor, or comes back by degrees, as an estimate that is reset does not."""
+    depths = -heights
+    was_down = depths.max() > _OFF_THE_FLOOR and _rises(depths)
+    is_back = abs(depths[-1]) < _OFF_THE_FLOOR / 2 and (np.diff(heights) < _FASTEST_LANDING).all()
+    return _flies_above(depths, _OFF_THE_FLOOR) or bool(was_down and is_back)
 
 
 def _rises(heights: Floats) -> bool:

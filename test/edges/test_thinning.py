@@ -1,6 +1,7 @@
 """Leaving out battery readings changes no call."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -34,4 +35,5 @@ def test_the_run_is_the_same_with_every_reading(seed, monkeypatch):
     thinned = run_with_noisy_batteries(seed)
     monkeypatch.setattr(Thinning, "messages", every_message)
     assert "T1" in [event.code for event in thinned.events]
-    assert thinned == run_with_noisy_batteries(seed)
+    whole = run_with_noisy_batteries(seed)
+    assert thinned == replace(whole, header=thinned.header)  # which holds the time of judging

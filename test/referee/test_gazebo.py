@@ -23,6 +23,14 @@ def test_the_verdict_agrees_with_gazebo(fault, monkeypatch):
     assert +found == {}
 
 
+def test_late_poses_do_not_make_a_drop_valid(monkeypatch):
+    monkeypatch.syspath_prepend(REPO / "scripts/benchmarks")
+    from simulator_agreement import Fault, judge_flight, truths
+
+    (drop,) = (truth for truth in truths(REAL_DATA) if truth.flight.stem == "pad_cut_0.7")
+    assert not judge_flight(REAL_DATA, drop, Fault(jitter=0.03)).verdict.valid
+
+
 def test_a_reset_of_a_slow_simulator_is_under_review_and_no_crash():
     run = judge(REAL_DATA / "gazebo_close" / "reset_at_rtf0.1.csv", **ARENA)
     assert (run.verdict.status, run.verdict.touches) == ("review", ())

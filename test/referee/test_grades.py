@@ -149,6 +149,7 @@ def test_proximity_with_no_radius_turns_off_every_collision_call():
         [],
     )
     assert any("all collision calls" in line for line in off.verdict["unchecked"])
+    assert flown(collision_method="glitch", glitch_threshold=9999).verdict == off.verdict
 
 
 def test_landing_on_a_parked_and_silent_uav_is_one_touch():

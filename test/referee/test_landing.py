@@ -229,11 +229,13 @@ def test_over_a_real_floor_motion_tells_standing_from_hovering(lift, motion, sta
     ("way", "touches", "landings"),
     [
         ([(-5, 0, 2), (-5, 0, 1.39)], 0, 1),
+        ([(-5, 0, 2), (-5, 0, 1.35)], 0, 1),
+        ([(-5, 0, 2), (-5, 0, 1.31)], 0, 1),
         ([(-4, 0, 1.365), (-4.8, 0, 1.365)], 1, 0),
         ([(-5, 0, 1), (-5, 0, 1.34)], 1, 0),
         ([(-5, 0, 1), (-5, 0, 1.31)], 0, 0),
     ],
-    ids=["from above", "from the side", "from below", "just under it"],
+    ids=["from above", "reads low", "reads lower", "from the side", "from below", "just under it"],
 )
 def test_a_shelf_is_landed_on_from_above_and_touched_from_elsewhere(way, touches, landings):
     shelf = (-5.15, -0.15, 1.355, -4.85, 0.15, 1.375)

@@ -53,6 +53,17 @@ def test_a_uav_that_turns_up_beyond_a_wall_or_on_the_ground():
     ]
 
 
+@pytest.mark.parametrize("floor", [0.02, 0.13])
+@pytest.mark.parametrize(("sinking", "status"), [(0.2, "review"), (0.5, "review"), (1.0, "valid")])
+def test_only_a_landing_that_was_under_way_explains_a_drop_in_a_dropout(sinking, status, floor):
+    flight = airborne(height=1.4)
+    flight.fly(sinking, cf_1=(0.5, 0, floor + 0.8))
+    silence(flight, 0.7)
+    flight.at["cf_1"] = (0.5, 0, floor)
+    flight.wait(2)
+    assert flight.verdict["status"] == status
+
+
 @pytest.mark.parametrize(("vanishes", "status"), [(True, "review"), (False, "valid")])
 @pytest.mark.parametrize(
     "ending", [{"mission_timeout": 8.0}, {"disconnection_timeout": 6.0, "comm_range": 0.5}]

@@ -101,7 +101,7 @@ def transforms(*links):
 
 
 def motion_capture():
-    places = {"cf_1": (0.5, 0.5, 0.0), "cf6": (3.0, 0.0, 0.0), "pad2": (9.0, 9.0, 0.0)}
+    places = {"cf_1": (0.5, 0.5, 0.0), "cf6": (3.0, 0.0, 0.0), "marker2": (9.0, 9.0, 0.0)}
     poses = [
         NamedPose(name=name, pose=Pose(position=point(place))) for name, place in places.items()
     ]
@@ -119,8 +119,21 @@ def odometry():
     return {"/cf_1/odom": ours, "/cf6/odom": other}
 
 
+def framed_poses():
+    ours, other = PoseStamped(), PoseStamped()
+    ours.header.frame_id, ours.pose.position = "odom", point((0, 0.5, 0))
+    other.pose.position = point((3, 0, 0))
+    return {"/cf_1/pose": ours, "/cf6/pose": other}
+
+
 @pytest.mark.parametrize(
-    ("topic", "messages"), [("/poses", motion_capture), ("/tf", tf), ("/{uav}/odom", odometry)]
+    ("topic", "messages"),
+    [
+        ("/poses", motion_capture),
+        ("/tf", tf),
+        ("/{uav}/odom", odometry),
+        ("/{uav}/pose", framed_poses),
+    ],
 )
 def test_poses_from_motion_capture_tf_and_odometry(ros, topic, messages):
     ros.node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(

@@ -2,6 +2,7 @@
 
 import json
 import random
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -327,6 +328,23 @@ def test_what_cannot_be_a_flight_is_refused(opened, rate, scale, remedy, height)
     rows[:, 1:] += np.random.default_rng(rate).normal(0, 0.001, (len(rows), 3))
     with pytest.raises(InputError, match=remedy):
         opened(text((rows * scale).tolist(), "txyz"))
+
+
+@pytest.mark.parametrize(
+    ("form", "remedy"),
+    [
+        (lambda t, up, out: (t, 0 * t, 0 * t, -up), "z pointed down"),
+        (lambda t, up, out: (t, 0 * t, up, 0 * t), "y pointed up"),
+        (lambda t, up, out: (t, out, up, out), "y pointed up"),
+        (lambda t, up, out: (t, 0 * t, up, np.minimum(up, 0.04)), None),
+    ],
+    ids=["z down", "y up", "y up and away", "skimming along y"],
+)
+def test_a_hop_with_no_hover_shows_which_way_is_up(opened, form, remedy):
+    t = np.arange(61) / 10
+    up, out = np.interp(t, [1, 3, 5], [0, 1, 0]), np.interp(t, [2.5, 3.5], [0, 1])
+    with pytest.raises(InputError, match=remedy) if remedy else nullcontext():
+        assert len(samples(opened(text(np.transpose(form(t, up, out)).tolist(), "txyz")))) == len(t)
 
 
 @pytest.mark.parametrize("acceleration", [-20, 10])

@@ -25,10 +25,13 @@ from icuas26_evaluation.edges.samples import (
 from icuas26_evaluation.nodes.evaluator.publishers import Publishers
 from icuas26_evaluation.nodes.inbox import Inbox, best_effort, latched, message_class
 from icuas26_evaluation.settings.schema import Settings, topic_of
+from icuas26_evaluation.sources.ros import wire
 from icuas26_evaluation.sources.ros.frames import WORLD, FrameTree, NamedPose
 from icuas26_evaluation.sources.ros.topics import (
+    FRAMED_POSES,
     STATIC_TRANSFORMS,
     TRANSFORMS,
+    UAV_POSES,
     Role,
     pose_role,
     run_topics,
@@ -80,7 +83,7 @@ class Sensors:
             if role is None:
                 continue
             if source is None:
-                owner = self._roster.identify(match.groupdict().get("uav", ""), own_topic=True)
+                owner = self._roster.owner(match.groupdict().get("uav", ""), own_topic=True)
                 if owner and owner.kind is STRANGER:
                     self._listen(topic, role, *owner)
             elif source.role.setting == role.setting and source.role.message_type not in published:
@@ -118,6 +121,12 @@ class Sensors:
     def _samples(self, topic: str, source: _Source, data: bytes, arrival: float) -> list[Sample]:
         _, role, kind, agent = source
         try:
+            if role is UAV_POSES:
+                ((frame, _, values),) = wire.framed_pose(data)
+                if frame in (WORLD, ""):
+                    return [(arrival, kind, agent, *values)]
+                role = FRAMED_POSES
+                self._listen_to_transforms()
             if role.read_frames:
                 return list(self._named_samples(topic, role, data, arrival))
             return [(arrival, kind, agent, *(role.read(data) if role.read else NO_VALUES))]
@@ -130,7 +139,7 @@ class Sensors:
         match = self._pose_topics.fullmatch(topic)
         uav = match.groupdict().get("uav", "") if match else ""
         for pose in self._frames.read(role, data, uav):
-            owner = self._roster.identify(pose.name, own_topic=bool(uav))
+            owner = self._roster.owner(pose.name, own_topic=bool(uav))
             if owner and self._is_in_world_frame(pose, arrival):
                 yield (arrival, owner.kind, owner.agent, *pose.values)
 
@@ -146,12 +155,14 @@ class Sensors:
         depth = 1 if kind is IMAGE else _DEPTH  # of those, each poll's newest is enough
         inbox = Inbox(self._node, message_class(role.message_type), topic, best_effort(depth))
         self._sources[topic] = _Source(inbox, role, kind, agent)
-        if role.read_frames and not self._transforms:
-            with suppress(InputError):  # where tf2_msgs is missing, nobody publishes transforms
-                self._listen_to_transforms()
+        if role.read_frames:
+            self._listen_to_transforms()
 
     def _listen_to_transforms(self) -> None:
-        message = message_class(TRANSFORMS.message_type)
-        self._transforms.append(Inbox(self._node, message, "/tf_static", latched(_DEPTH)))
-        if topic_of(self._settings.pose_topic) != "/tf":
-            self._transforms.append(Inbox(self._node, message, "/tf", best_effort(_DEPTH)))
+        if self._transforms:
+            return
+        with suppress(InputError):  # where tf2_msgs is missing, nobody publishes transforms
+            message = message_class(TRANSFORMS.message_type)
+            self._transforms.append(Inbox(self._node, message, "/tf_static", latched(_DEPTH)))
+            if topic_of(self._settings.pose_topic) != "/tf":
+                self._transforms.append(Inbox(self._node, message, "/tf", best_effort(_DEPTH)))

@@ -23,6 +23,7 @@ _SHORTEST_DROPOUT = LONGEST_STEP_TIME + ROUNDING
 _SHORT_SILENCE = 2.0
 _CLOCKS_DIFFER = 1.0  # seconds, between mission time and arrival, in one step
 _CRUISE_SPEED = 1.0
+_BRISK_LANDING = 0.75  # m/s on average
 _FALL_HEIGHT = 0.5  # from which a free fall passes 3 m/s
 _DOWN = 0.1  # lower than a landing that is still under way
 _MOST_BLIND_SPOTS = 20
@@ -147,9 +148,10 @@ def _may_have_fallen(dropout: Dropout) -> bool:
     drop = before.pose[2] - after.pose[2]
     if seconds >= _SHORT_SILENCE:
         return after.pose[2] <= GROUND_HEIGHT and drop > _FALL_HEIGHT
-    is_fast = drop > HARD_LANDING_SPEED / 2 * seconds + _FALL_HEIGHT / 2
+    is_fast = drop > _BRISK_LANDING * seconds
     if earlier is None or after.pose[2] > (GROUND_HEIGHT if is_fast else _DOWN):
         return False
     period = max(before.time - earlier.time, 1e-3)
     sinking = min(max((earlier.pose[2] - before.pose[2]) / period, 0.0), HARD_LANDING_SPEED)
-    return seconds > max(2 * period, LONGEST_STEP_TIME) and drop - sinking * seconds > _FALL_HEIGHT
+    is_deep = drop > max(_FALL_HEIGHT, sinking * seconds + _FALL_HEIGHT / 2)
+    return is_deep and seconds > max(2 * period, LONGEST_STEP_TIME)

@@ -1,9 +1,10 @@
 """W1 and a review for a UAV that flies though the settings leave it out."""
 
-from math import dist
+from math import dist, inf
 
 from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.edges.messages import usable
+from icuas26_evaluation.edges.samples import ANY_BODY
 from icuas26_evaluation.edges.track import GROUND_HEIGHT, REST_RADIUS
 from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.record.evidence import Finding
@@ -20,7 +21,8 @@ _MOST_STRANGERS = 20
 class StrangerRule:
     """It flies if it is above the ground. A real spare may lie on a table, so it must move too.
 
-    One with a negative number may be no drone at all, so it must climb or descend.
+    One with a negative number may be no drone at all, so it must climb or descend. One whose name
+    gives no sign of a drone must take off or land, without the jumps that a goal makes.
     """
 
     def __init__(self, settings: Settings, queue: EventQueue) -> None:
@@ -28,13 +30,20 @@ class StrangerRule:
         self._hardware = settings.hardware
         self._queue = queue
         self._first_poses: dict[int, Point] = {}
+        self._stretches: dict[int, tuple[Point, float, float]] = {}
+        """A body's last pose, and its lowest and highest since it last jumped."""
         self._flying: set[int] = set()
 
     def take_pose(self, time: float, number: int, pose: Point) -> None:
         if number in self._flying or not usable(*pose) or len(self._flying) >= _MOST_STRANGERS:
             return
         first = self._first_poses.setdefault(number, pose)
-        if number < 0:
+        if number < ANY_BODY:
+            last, low, high = self._stretches.get(number, (pose, inf, -inf))
+            low, high = (low, high) if dist(last, pose) <= _MOVED else (inf, -inf)
+            _, low, high = self._stretches[number] = pose, min(low, pose[2]), max(high, pose[2])
+            flies = low <= GROUND_HEIGHT and high - low > _AIRBORNE
+        elif number < 0:
             flies = abs(pose[2] - first[2]) > _AIRBORNE
         else:
             flies = pose[2] > _AIRBORNE and (dist(first, pose) > _MOVED or not self._hardware)

@@ -15,7 +15,6 @@ import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.edges import hull
-from icuas26_evaluation.edges.proximity import calls_collisions
 from icuas26_evaluation.edges.snapshot import UNHEARD
 from icuas26_evaluation.edges.track import LONGEST_STEP_TIME
 from icuas26_evaluation.geometry.kernels import specialise
@@ -23,6 +22,7 @@ from icuas26_evaluation.geometry.kernels.hulls import AXES, Hull, first_touch
 from icuas26_evaluation.geometry.kernels.pairs import follow_pairs
 from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.record.evidence import PairFinding
+from icuas26_evaluation.record.header import calls_collisions
 from icuas26_evaluation.record.measured import Closest
 from icuas26_evaluation.referee.agents import Uav
 from icuas26_evaluation.referee.event_queue import EventQueue
@@ -70,7 +70,7 @@ class SeparationRule:
             self._near,
         )
         self._too_close: set[_Pair] = set()
-        self._calls_touches = calls_collisions(settings)
+        self._calls_touches = calls_collisions(vars(settings))
         self._touching: dict[_Pair, float] = {}
         """When each pair that has touched, and not parted since, was last close."""
         self._followed_until = 0.0

@@ -11,10 +11,10 @@ from math import acos, cos, degrees, inf, radians
 
 from icuas26_evaluation.common.arrays import Point
 from icuas26_evaluation.edges.hull import is_upside_down, uprightness
-from icuas26_evaluation.edges.proximity import calls_collisions
 from icuas26_evaluation.edges.samples import Quaternion
 from icuas26_evaluation.record.events import Kind
 from icuas26_evaluation.record.evidence import CollisionCause, Evidence, Finding, MessageFinding
+from icuas26_evaluation.record.header import calls_collisions
 from icuas26_evaluation.referee.event_queue import EventQueue
 from icuas26_evaluation.referee.uav.falls import HARD_LANDING_SPEED, Impact
 from icuas26_evaluation.settings import Settings
@@ -31,7 +31,7 @@ _MOST_HARD_LANDINGS = 50
 
 class CrashRule:
     def __init__(self, uav: str, settings: Settings, queue: EventQueue) -> None:
-        self.enabled = calls_collisions(settings)
+        self.enabled = calls_collisions(vars(settings))
         self.wrecked = False
         self.wrecked_at = inf
         self.in_air_at = -inf

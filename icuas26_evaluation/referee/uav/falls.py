@@ -14,7 +14,8 @@ If none passes its limit, the measured speed stands, and may make a hard landing
 
 No pose may show the impact, because the floor reads high or because poses were lost. The UAV may
 then have fallen, if it stays down: if one of those estimates passes its limit just above the floor,
-or if it was gaining speed while it was lost and a free fall from there would be a crash.
+or if it was gaining speed while it was lost and a free fall from there would be a crash. So may one
+whose poses show a fall only if their uneven arrivals are taken for even.
 """
 
 from collections import deque
@@ -123,7 +124,7 @@ class Descent:
                 break
             if times[end - 1] - times[end - 2] > _GAP:
                 return _SpeedProfile(times[:end], poses[:end]).unseen_fall(surface)
-        return seen
+        return seen if seen.is_fall else _evenly_timed(times, poses) or seen
 
     def _history(self) -> tuple[Sequence[float], Sequence[Point]]:
         while len(self._poses) > 4 and self._poses[-2][0] - self._poses[0][0] > _HISTORY:
@@ -134,6 +135,16 @@ class Descent:
     def end(self) -> None:
         self._poses.clear()
         self._fast_at = None
+
+
+def _evenly_timed(times: Sequence[float], poses: Sequence[Point]) -> Impact | None:
+    """A fall that the last poses show if they were sent a period apart, however they arrived."""
+    steps = [after - before for before, after in pairwise(times[-5:])]
+    period = min((times[-1] - times[0]) / max(len(times) - 1, 1), _POSE_PERIOD)
+    if period < _SHORTEST_BASELINE or max(steps) > _GAP or not _is_real_drop(times, poses):
+        return None
+    even = [index * period for index in range(len(poses))]
+    return _SpeedProfile(even, poses).impact(poses[-1][2])
 
 
 def _is_real_drop(times: Sequence[float], poses: Sequence[Point]) -> bool:

@@ -132,11 +132,11 @@ class LandingRule:
             self._settle_in_base()
             if not self._crashes.wrecked:
                 self._queue.add_jointly(Kind.ENTERED_BASE, self._height_finding(time, pose))
-        elif pad := self._surfaces.landing_pad_at(pose):
+        elif pad := self._surfaces.landing_pad_at(pose, self._recent.positions()):
             self._settle_on(pad, pose)
             if not self._crashes.wrecked:
                 self._call_pad_landing(time, pose, pad)
-        elif self.place is AIR:
+        elif self.place is AIR and (self.is_on_floor(pose) or not self._surfaces.pad_at(pose)):
             self._look_for_landing_outside(time, pose, track, clearance)
 
     def _call_pad_landing(self, time: float, pose: Point, pad: Pad) -> None:

@@ -9,7 +9,7 @@ from itertools import islice
 from math import hypot, inf
 
 from icuas26_evaluation.edges.hull import ESTIMATE_ERROR, HALF_HEIGHT, reach
-from icuas26_evaluation.record.evidence import DetectionMethod, ObstacleFinding
+from icuas26_evaluation.record.evidence import DetectionMethod, ObstacleFinding, Place
 from icuas26_evaluation.referee.coverage.dropouts import SeenPose
 from icuas26_evaluation.referee.uav.obstacles import BETWEEN_PASSES, ObstacleRule, touch_margin
 from icuas26_evaluation.referee.uav.stance import SETTLING
@@ -44,7 +44,7 @@ class ShelfRule:
             return
         is_new, self._in_contact_at = end.time - self._in_contact_at > BETWEEN_PASSES, end.time
         is_landing = here[2] >= over_top or (start.pose[2] >= shelf.top and hypot(x, y) < 1e-6)
-        if is_new and not is_landing:
+        if is_new and not is_landing and start.place is not Place.PAD:  # a pad may read low
             finding = ObstacleFinding(
                 end.time, self._uav, here, method=DetectionMethod.HULL, nearest=there
             ).measuring("gap between hull and shelf", gap, margin, "m")

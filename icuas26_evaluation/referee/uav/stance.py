@@ -43,6 +43,10 @@ class RecentPoses:
         self._dwell = dwell
         self._hardware = hardware
 
+    def positions(self) -> Iterator[Point]:
+        """Newest first."""
+        return (pose for _, pose, _ in reversed(self.poses))
+
     def stance(self, level: float, rest: Rest, *, says_it_flies: bool) -> Stance:
         """Of a UAV at rest over a surface on which a level UAV's pose has the height `level`."""
         _, poses, orientations = zip(*self._last(self._dwell), strict=True)

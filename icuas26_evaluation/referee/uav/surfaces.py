@@ -1,7 +1,7 @@
 """What a UAV could stand on, or have flown through."""
 
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterable, Sequence
+from itertools import chain, product
 from math import floor
 from typing import NamedTuple
 
@@ -92,11 +92,22 @@ class Surfaces:
                     return pad
         return None
 
-    def landing_pad_at(self, pose: Point) -> Pad | None:
-        """`pad_at`, unless the UAV is beside or under that pad's shelf."""
+    def landing_pad_at(self, pose: Point, earlier: Iterable[Point] = ()) -> Pad | None:
+        """`pad_at`, unless the UAV is beside or under that pad's shelf.
+
+        A real shelf may read lower than the mesh's, so a UAV whose `earlier` poses, newest first,
+        came down through the mesh's shelf is on it.
+        """
         pad = self.pad_at(pose)
         shelf = self._shelves.get(pad) if pad else None
-        return None if shelf and pose[2] < shelf.top - 2 * _SUNKEN else pad
+        if not (pad and shelf):
+            return pad
+        for x, y, z in chain([pose], earlier):
+            if pad.square.overshoot(x, y) > APRON or z < pad.height - PAD_HEIGHT_TOLERANCE:
+                break
+            if z >= shelf.top - 2 * _SUNKEN:
+                return pad
+        return None
 
     def between(self, start: Point, end: Point) -> bool:
         """Whether the straight way from one point to another leads through an obstacle."""

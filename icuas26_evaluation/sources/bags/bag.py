@@ -52,6 +52,7 @@ class Bag(PoseFile):
     def __init__(self, path: Path, settings: Settings, window: Window | None = None) -> None:
         super().__init__()
         self._path, self._mixed_since = path, np.empty(0)
+        self._fraction_topics: list[int] = []
         self.files = find_files(path, self._notes)
         self._topics = topics = TopicIndex(settings)
         spool = Spool(topics)
@@ -174,6 +175,10 @@ class Bag(PoseFile):
                 if len(part := watches[stream].add(part)) and stream in poses:
                     poses[stream].append(part[np.diff(part[:, 0] // STEP, prepend=-inf) > 0])
         tracks = [TimedPath(track[:, 0], track[:, 1:]) for track in map(np.vstack, poses.values())]
+        levels = [watch.highest for stream, watch in watches.items() if stream.kind is BATTERY]
+        if not settings.hardware and 0 < max(levels, default=0) <= 1:
+            self._fraction_topics = [at for at, route in enumerate(routes) if route.kind is BATTERY]
+            self._notes.append("No battery's percentage is above 1, so 1 was taken for full.")
         mixed = {stream: watch.since for stream, watch in watches.items() if watch.since < inf}
         self._mixed_since = np.array(
             [inf if route.kind is POSE else mixed.get(route, inf) for route in routes]
@@ -202,7 +207,7 @@ class Bag(PoseFile):
         flying = {*self.uavs, *self._found.strangers, *settings.uavs}
         yield IGNORE
         for topic in self._topics:
-            owner = roster.identify(topic.uav, own_topic=True) if topic.uav in flying else None
+            owner = roster.owner(topic.uav, own_topic=True) if topic.uav in flying else None
             if topic.role is None or not topic.usable:
                 yield IGNORE
             elif (topic.name, topic.role) in by_name:
@@ -222,6 +227,8 @@ class Bag(PoseFile):
                 early = rows["topic"] == topic.number
                 placed = frames.in_world(topic.uav, topic.frame, tuple(rows["values"][early].T))
                 rows["values"][early] = np.column_stack(placed.values)
+            if self._fraction_topics:
+                rows["values"][np.isin(rows["topic"], self._fraction_topics), 0] *= 100
             if rows["time"][0] - start <= _DISCOVERY_TIME:
                 rows["topic"][_stale_rows(rows, self._topics, start)] = len(self._topics) + 1
             if Notice.MIXED_PUBLISHERS in self._doubts:  # so that it cannot drive the clock

@@ -15,6 +15,7 @@ from icuas26_evaluation.edges.samples import BATTERY, POSE
 
 _JUMP_METRES, _JUMP_PERCENT, _JUMP_SECONDS = 0.3, 5.0, 0.5
 _POSE_TURNS = 20
+_ORIGIN = 0.05  # m
 _MOST_ROWS = 4096  # kept from one block for the next, so that a flood takes linear time
 _MOMENT, _MEMORY = 1.5, 10.0  # s
 
@@ -25,6 +26,8 @@ class StreamWatch:
     def __init__(self, kind: int) -> None:
         self.since = inf
         """When a second publisher showed."""
+        self.highest = -inf
+        """Of the first value, which is a battery's level."""
         self._kind = kind
         self._recent = np.empty((0, 4))
 
@@ -35,13 +38,17 @@ class StreamWatch:
             rows = rows.compress((sizes > 0) & (sizes < LARGEST_VALUE), axis=0)
         else:
             rows = rows.compress((rows[:, 1] >= 0) & (rows[:, 1] < inf), axis=0)
+        self.highest = rows[:, 1].max(initial=self.highest)
         if len(rows) and self.since == inf:
             recent = np.concatenate([self._recent, rows])
             self._recent = recent[recent[:, 0].searchsorted(rows[-1, 0] - _MEMORY) :][-_MOST_ROWS:]
-            self.since = self._mixed_from(recent[1:, 0], np.diff(recent[:, 1:], axis=0))
+            self.since = self._mixed_from(recent)
         return rows
 
-    def _mixed_from(self, times: Floats, steps: Floats) -> float:
+    def _mixed_from(self, rows: Floats) -> float:
+        if self._kind == POSE:  # a wreck's estimate goes to and fro as well, but to the origin
+            rows = rows.compress(np.einsum("ij,ij->i", rows[:, 1:], rows[:, 1:]) > _ORIGIN**2, 0)
+        times, steps = rows[1:, 0], np.diff(rows[:, 1:], axis=0)
         if self._kind == POSE:
             return _first_burst(_turns(times, steps, _JUMP_METRES), _POSE_TURNS)
         if self._kind == BATTERY:

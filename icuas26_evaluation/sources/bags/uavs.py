@@ -82,7 +82,12 @@ def find_uavs(topics: TopicIndex, chosen: tuple[str, ...], path: Path) -> BagUav
         roster, role = Roster(uavs), poses[name].role if name in poses else None
         own_topic = role is UAV_POSES and poses[name].asked_for
         is_alias = roster.has_number_of(name) and (CRAZYFLIE.fullmatch(name) or not own_topic)
-        if name in uavs or is_alias or not roster.identify(name, own_topic=own_topic):
+        if name in uavs or is_alias:
+            continue
+        if not roster.identify(name, own_topic=own_topic):
+            is_body = own_topic or (role in (NAMED_POSES, TRANSFORMS) and not chosen)
+            if is_body and roster.owner(name):
+                strangers.append(name)
             continue
         # Odometry with no number may be a second view of a judged UAV.
         has_odometry = role is ODOMETRY and name[-1].isdigit()
@@ -132,6 +137,7 @@ def _first_uavs(poses: dict[str, BagTopic]) -> list[str]:
 
 def _uavs_among(names: list[str], poses: dict[str, BagTopic]) -> list[str]:
     """Those with the likeliest kind of name. The rest may be markers or ground robots."""
+    names = [name for name in names if poses[name].role is not TRANSFORMS or body_name(name)]
     for is_uav in (CRAZYFLIE.fullmatch, DRONE.fullmatch, body_name, may_be_uav):
         if uavs := [name for name in names if may_be_uav(name) and is_uav(name)]:
             best_role = {uav_number(name): poses[name].role for name in reversed(uavs)}

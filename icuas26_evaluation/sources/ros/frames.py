@@ -16,7 +16,7 @@ from icuas26_evaluation.sources.ros.topics import (
     Role,
 )
 from icuas26_evaluation.sources.ros.wire import Transform
-from icuas26_evaluation.sources.roster import CRAZYFLIE, DRONE, body_name
+from icuas26_evaluation.sources.roster import CRAZYFLIE, DRONE, body_name, may_be_drone
 
 WORLD = "world"
 TREE_ROLES = (TRANSFORMS, STATIC_TRANSFORMS)
@@ -65,6 +65,9 @@ class FrameTree:
             of_one_uav = role in (ODOMETRY, FRAMED_POSES)
             if of_one_uav and (body_name(owner, self._uavs) or not name):
                 name = owner
+            elif not name and not self.has_parent(parent):  # it may be a drone of any name
+                name = child.removesuffix("/base_link").rpartition("/")[2]
+                name = name if may_be_drone(name) else ""
             if not name or (role is TRANSFORMS and self._is_part(name, parent)):
                 continue
             # Crazyswarm2 gives odometry in the world's frame, but names the UAV's own frame.

@@ -180,7 +180,7 @@ class PoseTable(PoseFile):
         """For each agent, where its poses, its batteries and its readings of the clock go."""
         roster = Roster(settings.uavs)
         for name in self._names:
-            owner = roster.identify(name, own_topic=True)
+            owner = roster.identify(name, own_topic=True) or roster.owner(name)
             pose = TopicRoute(*owner) if owner else IGNORE
             if name == AGV:
                 pose = TopicRoute(POSE, settings.num_robots)

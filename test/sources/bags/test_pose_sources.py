@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from icuas26_evaluation import judge
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.edges.samples import POSE, STRANGER
+from icuas26_evaluation.edges.samples import ANY_BODY, POSE, STRANGER
 from icuas26_evaluation.sources.ros import wire
 from support import bags
 from support.bags import LEVEL
@@ -36,7 +36,8 @@ def hop(send):
 
 
 def positions(result):
-    return [row[1:6] for row in result.samples]
+    """Without the bodies that would have to fly to count."""
+    return [row[1:6] for row in result.samples if row[2] > ANY_BODY]
 
 
 @pytest.mark.parametrize("topic", SOURCES)
@@ -200,7 +201,7 @@ def test_a_marker_with_a_pose_topic_does_not_hide_the_uavs(record):
 
 def test_any_frame_can_be_chosen_as_a_uav(record):
     messages = [bags.tf(0, ("world", "leader", HERE))]
-    with pytest.raises(InputError, match="give its name in uav_names"):
+    with pytest.raises(InputError, match="poses of leader; uav_names chooses"):
         record(messages)
     assert positions(record(messages, uav_names=("leader",), num_robots=1)) == [[POSE, 0, *HERE]]
 
@@ -265,6 +266,7 @@ def test_a_drone_under_a_namespace_is_read_if_it_has_no_other_pose(record):
         ("cf_leader", {}, "void"),
         ("cfA", {"uav_names": "cf4"}, "review"),
         ("scout", {}, "review"),
+        ("target_drone", {}, "review"),
         ("goal", {}, "valid"),
     ],
 )
@@ -274,6 +276,46 @@ def test_no_drone_lands_outside_unnoticed(tmp_path, name, settings, status):
 
     run = judge(bags.write_bag(tmp_path / "bag", hop(send)), world="empty", **settings)
     assert run.verdict.status == status
+
+
+@pytest.mark.parametrize("on_tf", [False, True])
+@pytest.mark.parametrize(
+    ("name", "jumps", "status"),
+    [
+        ("leader", False, "review"),
+        ("target", False, "review"),
+        ("target", True, "valid"),
+        ("camera", False, "valid"),
+        ("aruco_11", False, "valid"),
+        ("cf4_estimate", False, "valid"),
+    ],
+)
+def test_a_body_of_any_name_that_takes_off_is_a_stranger(tmp_path, on_tf, name, jumps, status):
+    def send(time, places):
+        x, y, z = places["cf231"]
+        place = x, y, float(z > 0.3) if jumps else z
+        if on_tf:
+            return [bags.pose(time, "cf4", places["cf4"]), bags.tf(time, ("world", name, place))]
+        return [bags.named_poses(time, {"cf4": places["cf4"], name: place})]
+
+    run = judge(bags.write_bag(tmp_path / "bag", hop(send)), world="empty")
+    assert (run.header.uavs, run.verdict.status) == (("cf4",), status)
+
+
+@pytest.mark.parametrize(("level", "status"), [(0.9, "valid"), (0.15, "void")])
+def test_a_battery_from_0_to_1_is_read_as_ros_defines_it(tmp_path, level, status):
+    def send(time, places):
+        return [bags.pose(time, "cf4", places["cf4"]), bags.battery(time, "cf4", level)]
+
+    run = judge(bags.write_bag(tmp_path / "bag", hop(send)), world="empty")
+    assert run.verdict.status == status
+    assert run.summary.uavs["cf4"].lowest_battery == pytest.approx(100 * level)
+
+
+def test_a_wreck_that_jumps_to_the_origin_is_no_second_publisher(tmp_path):
+    places = [(0.5, 0, min(step / 20, 1)) for step in range(30)] + [(1e-3, 0, 0), (0.5, 0, 1)] * 30
+    poses = [bags.pose(step / 10, "cf_1", place) for step, place in enumerate(places)]
+    assert judge(bags.write_bag(tmp_path / "bag", poses), world="empty").verdict.status == "void"
 
 
 @pytest.mark.parametrize(("scale", "remedy"), [((1, -1, -1), "z up"), (1000, "give metres")])
