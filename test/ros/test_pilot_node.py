@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 
 ALGORITHMS = """
 import re
-from icuas26_evaluation.practice import Action, Algorithm
+from icuas26_evaluation.practice import Action, Algorithm, Policy, UavAction, UavAlgorithm
 
 class Cruise(Algorithm):
     control = "velocity"
@@ -38,6 +38,15 @@ class Raises(Cruise):
 class Stalls(Cruise):
     def under_way(self):
         re.match("(a*)*b", "a" * 99)  # native code that never returns
+
+class Onboard(UavAlgorithm):
+    def act(self, observation):
+        is_told = b"go" in observation.neighbours.messages
+        return UavAction((3.5 * is_told, self.uav, 1.2), b"go")
+
+class Learnt(Policy):
+    def predict(self, observations):
+        return [(0.7, 0, 1.2 - 3 * height, 0) for height in observations[:, 9]]
 
 class Typo(Cruise):
     control = "Position"
@@ -80,6 +89,12 @@ def test_an_algorithm_that_raises_is_landed(ros):
     run, pilot = cruising(ros, "mine:Raises")
     assert_lands(run, pilot, 1, "The algorithm has failed")
     assert "a team's mistake" in pilot.output
+
+
+@pytest.mark.parametrize("algorithm", ["mine:Onboard", "mine:Learnt"])
+def test_a_uav_algorithm_and_a_policy_fly(ros, algorithm):
+    run, _ = cruising(ros, algorithm)
+    assert run.position("cf_2")[2] == pytest.approx(1.2, abs=0.3)
 
 
 def test_an_algorithm_that_stalls_is_landed_and_ended(ros):
