@@ -12,7 +12,7 @@ collect_ignore = [] if importlib.util.find_spec("rclpy") else ["ros"]
 
 # Set on import, so that fixtures of any scope and every subprocess see the same.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # Jazzy then checks field types, as Humble always does
-for variable in (*VARIABLES, "CFS_TYPE"):
+for variable in (*VARIABLES, "CFS_TYPE", "AGV_VEL", "SPAWN_POSE_DOC"):
     os.environ.pop(variable, None)
 
 LIVE_TESTS = "test/ros/"

@@ -78,11 +78,14 @@ class Scenario:
         return _generated_files(self.world, self.simulator.arena_size, self.settings.world)
 
 
-def read_spawn_list(settings: Settings) -> SpawnList:
-    """Where the competition's launch script puts the UAVs in this world: an `x,y` on each line."""
+def read_spawn_list(settings: Settings, name: str = "") -> SpawnList:
+    """Where the competition's launch script puts the UAVs: an `x,y` on each line.
+
+    Without a file's `name` it is the world's own list, which may be missing.
+    """
     package = package_of(settings.world, search_packages(settings.competition_dir))
-    path = package / "launch" / "drone_spawn_list" / f"positions_{settings.world}.txt"
-    lines = read_text(path, MEGABYTE).splitlines() if path.exists() else []
+    path = package / "launch" / "drone_spawn_list" / (name or f"positions_{settings.world}.txt")
+    lines = read_text(path, MEGABYTE).splitlines() if name or path.exists() else []
     return tuple(_spawn(line, f"{path}:{at}") for at, line in enumerate(lines, 1) if line.strip())
 
 

@@ -217,6 +217,18 @@ def test_bad_input_gets_one_line_and_the_other_uavs_fly_on(ros):
     assert run.position("cf_2") == pytest.approx((-0.5, 1, 1), abs=0.03)
 
 
+@pytest.mark.parametrize(("in_shell", "x"), [("empty_world", 0.3), ("pillars_1_world", 0.1)])
+def test_the_shell_names_the_spawn_list_of_its_own_world(ros, in_shell, x):
+    lists = ros.folder / "launch" / "drone_spawn_list"
+    lists.mkdir(parents=True)
+    (ros.folder / "worlds").mkdir()
+    (lists / "positions_empty.txt").write_text("0.1,0.2")
+    (lists / "positions.txt").write_text("0.3,0.2")
+    ros.environment |= {"ENV_NAME": in_shell, "SPAWN_POSE_DOC": "positions.txt"}
+    run = PracticeRun(ros, judged=False, world="empty", num_robots=1, competition_dir=ros.folder)
+    assert run.position("cf_1")[:2] == (x, 0.2)
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [({"speed": 0}, "ROS parameter: speed: "), ({"mode": "hardware"}, "it must be sim")],

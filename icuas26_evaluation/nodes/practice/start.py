@@ -39,7 +39,13 @@ def run_practice_node(
         settings = runtime.settings
         scoring, files = read_scoring(settings.scoring_file), find_world_files(settings)
         runtime.end_with_launch()
-        scenario = Scenario(settings, simulator, scoring, files, read_spawn_list(settings))
-        body(runtime, scenario, values)
+        spawns = read_spawn_list(settings, _spawn_file(settings.world))
+        body(runtime, Scenario(settings, simulator, scoring, files, spawns), values)
 
     return run_node(name, start, [*table, *[PREFIX] * ("algorithm" in own)])
+
+
+def _spawn_file(world: str) -> str:
+    """The list that `_setup.sh` names, unless an argument has chosen another world."""
+    in_shell = (os.environ.get("ENV_NAME") or world).removesuffix("_world")
+    return os.environ.get("SPAWN_POSE_DOC", "") if in_shell == world else ""
