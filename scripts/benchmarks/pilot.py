@@ -26,12 +26,12 @@ def main() -> None:
         ):
             runs = carry_over.both_runs(ros, algorithm)
         for place, run in zip(("In process", "Over ROS"), runs, strict=True):
-            summary = run.summary
+            summary, codes = run.summary, [reason.code for reason in run.verdict.reasons]
             print_row(
                 [
                     f"`{algorithm}`",
                     place,
-                    run.verdict.status.value,
+                    " ".join([run.verdict.status.value, *codes]),
                     f"{summary.duration / 60:.1f}",
                     f"{summary.connectivity.connected_share:.1%}",
                     str(len(run.verdict.touches)),

@@ -5,6 +5,7 @@ import pytest
 
 from icuas26_evaluation.practice import Action, play
 from icuas26_evaluation.practice.algorithms.follow import Follow
+from icuas26_evaluation.practice.algorithms.relay import Relay
 from icuas26_evaluation.practice.algorithms.relay.forecast import AgvForecast
 from support.paths import REAL_DATA, needs_real_data
 
@@ -110,3 +111,19 @@ def test_follow_keeps_to_the_tracks_when_its_speed_carries_it_past_the_turning_p
 @pytest.mark.slow
 def test_relays_uavs_pass_each_other_on_crossing_courses():
     assert_clean_and_home(play("relay", 1034, seed=1000, comm_range=6, mission_timeout=130).run)
+
+
+@pytest.mark.slow
+def test_relay_keeps_clear_of_the_bounds_when_its_commands_come_a_step_late():
+    waiting, reaches = [np.zeros((5, 4))], []
+
+    class Late(Relay):
+        def act(self, observation):
+            reaches.append(np.abs(observation.positions[:, :2]).max())
+            action = super().act(observation)
+            waiting.append(action.commands)
+            return Action(waiting.pop(0), action.reports, done=action.done)
+
+    mission = {"bounds": [-5, -5, 5, 5], "mission_timeout": 150, "disconnection_timeout": 1000}
+    assert_clean_and_home(play(Late, 3, comm_range=6, **mission).run)
+    assert 4.4 < max(reaches) < 4.8

@@ -165,9 +165,9 @@ def avoid_collisions(
     cruising = [uav for uav in flying if controllers[uav].phase is UavPhase.CRUISING]
     if not cruising:
         return
-    area = roadmap.area
-    lowest = area.x_min + 0.25, area.y_min + 0.25, min(roadmap.floor + 0.45, roadmap.top)
-    highest = area.x_max - 0.25, area.y_max - 0.25, roadmap.top
+    area, inset = roadmap.area, roadmap.inset
+    lowest = area.x_min + inset, area.y_min + inset, min(roadmap.floor + 0.45, roadmap.top)
+    highest = area.x_max - inset, area.y_max - inset, roadmap.top
     for uav, distance, wall in zip(
         cruising, *roadmap.nearest_walls(positions[cruising]), strict=True
     ):

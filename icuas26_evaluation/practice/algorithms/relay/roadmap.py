@@ -56,8 +56,10 @@ class Roadmap:
         x, y = briefing.base.centre
         unbounded = Rectangle(x - _OPEN_REACH, y - _OPEN_REACH, x + _OPEN_REACH, y + _OPEN_REACH)
         self.area = briefing.bounds or unbounded
-        size = (self.area.x_max - self.area.x_min) * (self.area.y_max - self.area.y_min)
-        self.spacing = max(math.sqrt(size / _MOST_NODES), _FINEST_SPACING)
+        width, depth = self.area.x_max - self.area.x_min, self.area.y_max - self.area.y_min
+        self.inset = min(WALL_MARGIN, width / 4, depth / 4)
+        """From the area's edge. A UAV overshoots by 0.3 m if its setpoints come 0.2 s late."""
+        self.spacing = max(math.sqrt(width * depth / _MOST_NODES), _FINEST_SPACING)
 
         self.nodes = self._grid()
         graph = self._join_neighbours()
@@ -105,8 +107,7 @@ class Roadmap:
         return ShortestPaths(*found)
 
     def _grid(self) -> Floats:
-        area, step = self.area, self.spacing
-        inset = min(WALL_MARGIN, (area.x_max - area.x_min) / 4, (area.y_max - area.y_min) / 4)
+        area, inset, step = self.area, self.inset, self.spacing
         xs = np.arange(area.x_min + inset, area.x_max - inset + 1e-9, step)
         ys = np.arange(area.y_min + inset, area.y_max - inset + 1e-9, step)
         points = np.stack(np.meshgrid(xs, ys, [self.height]), axis=-1).reshape(-1, 3)
