@@ -93,6 +93,16 @@ def test_a_folder_of_both_formats_is_ranked_in_one_table(samples, tmp_path):
     assert (result.returncode, len(json.loads(result.stdout)["scenarios"])) == (0, 1)
 
 
+def test_a_format_1_ledger_gives_its_rulings_to_a_log_that_has_none(samples, tmp_path):
+    folder = tmp_path / "results"
+    folder.mkdir()
+    shutil.copy(samples / "ledger_format_1.jsonl", folder / "rulings.jsonl")
+    shutil.copy(samples / "format_2" / f"{RUN}.json", folder)
+    table = icuas26_eval("rank", folder).stdout
+    assert "counts; 2 touches; upheld by the jury; 2 deducted by the jury" in table
+    assert "sample loses 3 of its total. Reason: Late entry" in table
+
+
 def test_every_file_that_states_the_version_agrees():
     for name in (
         "setup.py",
