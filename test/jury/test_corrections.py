@@ -227,6 +227,7 @@ def test_text_to_json_to_text_is_the_identity(kind):
             "other": some[-1],
             "agent": chance.choice([*uavs, "AGV"]),
             "count": 1024,
+            "topic": chance.choice([f"/{some[0]}/battery_status", "/clock"]),
         }
         values |= {
             "agents": [1, 231] if kind.code == "T1" else some,

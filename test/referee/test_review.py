@@ -57,7 +57,8 @@ def test_a_uav_that_turns_up_beyond_a_wall_or_on_the_ground():
 @pytest.mark.parametrize(("sinking", "status"), [(0.2, "review"), (0.5, "review"), (1.0, "valid")])
 def test_only_a_landing_that_was_under_way_explains_a_drop_in_a_dropout(sinking, status, floor):
     flight = airborne(height=1.4)
-    flight.fly(sinking, cf_1=(0.5, 0, floor + 0.8))
+    flight.fly(cf_1=(0.5, 0, 1.4))
+    flight.climb(floor + 0.8, "cf_1", speed=sinking)
     silence(flight, 0.7)
     flight.at["cf_1"] = (0.5, 0, floor)
     flight.wait(2)

@@ -93,6 +93,7 @@ IN_HUMBLE = [
     "rclpy.init",
     "rclpy.init(args=)",
     "rclpy.init(signal_handler_options=)",
+    "rclpy.logging.get_logging_directory",
     "rclpy.node.Node",
     "rclpy.parameter.Parameter",
     "rclpy.publisher.Publisher",
