@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -289,7 +290,8 @@ class Competition:
         assert "Carried over" in printed or not any(flight.rulings)
         as_flown, log = outcome(replace(flight, reach=FLOWN)), self.any_log(flight)
         self.command("report", log, "--out", page := self.home / "report.html")
-        assert f"in pillars_1: {as_flown[0]}" in (words := page_words(page)), self.moves
+        words = page_words(page)
+        assert re.search(rf"Run \w{{6}}: {as_flown[0]}", words), self.moves
         assert f"Unofficial score {as_flown[1]:.2f}" in words, self.moves
         self.synced(log)
         assert told_by(json.loads(log.read_text())) == as_flown, self.moves

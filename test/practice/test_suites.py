@@ -13,7 +13,7 @@ from icuas26_evaluation.geometry.mesh import Mesh
 from icuas26_evaluation.practice.playing import play_scenario
 from icuas26_evaluation.practice.simulation.simulator import PracticeSimulator
 from icuas26_evaluation.practice.simulation.world import SimulatedWorld
-from icuas26_evaluation.practice.suites import SUITES, TEST_SEEDS, TRAINING_SEEDS
+from icuas26_evaluation.practice.suites import QUICK_SEEDS, SUITES, TEST_SEEDS, TRAINING_SEEDS
 from support.idlers import IDLERS
 
 CENTRAL = SUITES["central-v1"]
@@ -102,5 +102,5 @@ def test_a_scenario_can_be_done(seed):
 @pytest.mark.slow
 @pytest.mark.parametrize("idler", IDLERS)
 def test_an_idler_stays_under_15(idler):
-    runs = [play_scenario(idler, CENTRAL.scenario(seed), 0).run for seed in (0, 9)]
+    runs = [play_scenario(idler, CENTRAL.scenario(seed), 0).run for seed in QUICK_SEEDS]
     assert np.mean([run.summary.score.total * run.verdict.valid for run in runs]) < 15

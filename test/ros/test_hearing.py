@@ -123,7 +123,7 @@ def framed_poses():
     ours, other = PoseStamped(), PoseStamped()
     ours.header.frame_id, ours.pose.position = "odom", point((0, 0.5, 0))
     other.pose.position = point((3, 0, 0))
-    return {"/cf_1/pose": ours, "/cf6/pose": other}
+    return {"/cf_1/placed": ours, "/cf6/placed": other}
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def framed_poses():
         ("/poses", motion_capture),
         ("/tf", tf),
         ("/{uav}/odom", odometry),
-        ("/{uav}/pose", framed_poses),
+        ("/{uav}/placed", framed_poses),
     ],
 )
 def test_poses_from_motion_capture_tf_and_odometry(ros, topic, messages):

@@ -94,7 +94,7 @@ def test_an_algorithm_that_raises_is_landed(ros):
 @pytest.mark.parametrize("algorithm", ["mine:Onboard", "mine:Learnt"])
 def test_a_uav_algorithm_and_a_policy_fly(ros, algorithm):
     run, _ = cruising(ros, algorithm)
-    assert run.position("cf_2")[2] == pytest.approx(1.2, abs=0.3)
+    run.until(lambda: run.position("cf_2")[2] == pytest.approx(1.2, abs=0.1))
 
 
 def test_an_algorithm_that_stalls_is_landed_and_ended(ros):

@@ -31,7 +31,7 @@ OTHER_SETUPS = {
     "sim_setup.sh": "export NUM_ROBOTS=10 ENV_NAME=hall_world COMM_RANGE=3\n",
     "real_setup.sh": "export NUM_ROBOTS=3 ENV_NAME=hall_world COMM_RANGE=2 MIN_BATTERY=3.2\n",
 }
-_NOT_MOUNTED = (".*", "__pycache__", "*.egg-info", "build", "dist", "log_*", "test")
+_NOT_MOUNTED = (".*", "__pycache__", "*.egg-info", "build", "dist", "log_*_*_*", "test")
 
 
 def make_workspace(folder, host=COMPETITION, parts=(".",)):
