@@ -9,7 +9,7 @@ from support.practice_run import PracticeRun
 def both_runs(ros, algorithm, **settings):
     settings |= {"comm_range": 6, "competition_dir": str(REPO)}
     in_process = play(algorithm, "pillars_1", **settings).run
-    run = PracticeRun(ros, speed=20, **settings)
+    run = PracticeRun(ros, speed=5, **settings)
     pilot = ros.start(
         "pilot_node", algorithm=algorithm, use_sim_time=True, **run.settings | settings
     )
