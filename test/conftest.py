@@ -1,6 +1,7 @@
 import importlib.util
 import os
 import shutil
+import signal
 
 import pytest
 
@@ -14,6 +15,8 @@ collect_ignore = [] if importlib.util.find_spec("rclpy") else ["ros"]
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # Jazzy then checks field types, as Humble always does
 for variable in (*VARIABLES, "CFS_TYPE", "AGV_VEL", "SPAWN_POSE_DOC"):
     os.environ.pop(variable, None)
+# A shell's background job ignores Ctrl+C, and so would every program that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 LIVE_TESTS = "test/ros/"
 SLOW_FIXTURES = {"browser", "cluster"}

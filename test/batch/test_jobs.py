@@ -128,8 +128,7 @@ def test_a_stopped_batch_leaves_no_process(tmp_path, number):
         "stderr": subprocess.DEVNULL,
         "start_new_session": True,
     }
-    restore = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-    with subprocess.Popen([sys.executable, "-c", restore + script], **options) as batch:
+    with subprocess.Popen([sys.executable, "-c", script], **options) as batch:
         until(lambda: noted(tmp_path / "processes"))
         os.killpg(batch.pid, number)
         assert batch.wait(jobs.PATIENCE) == -number

@@ -88,9 +88,12 @@ def test_the_jury_sees_a_touch_and_then_a_crash(ros):
             lambda array: labels.update(marker.text for marker in array.markers),
             1,
         )
-    assert (
-        0 < float(jury.until("cf_2 battery", "message", "heard")["rate (Hz)"]) < 30 * flight.speed
-    )
+
+    def battery_rate():
+        return float(jury.until("cf_2 battery", "message", "heard")["rate (Hz)"])
+
+    # One report's rate is 0 if this process stalled since the report before.
+    ros.until(lambda: 0 < battery_rate() < 30 * flight.speed, flight.emit)
     apart = flight.at["cf_2"]
     flight.fly(0.5, cf_2=(flight.at["cf_1"][0] + 0.08, *apart[1:]))
     flight.fly(0.5, cf_2=apart)

@@ -1,6 +1,7 @@
 """Real nodes on a network that misbehaves: nothing unseen is valid, and no team drives the time."""
 
 import signal
+import sys
 import time
 from contextlib import closing
 
@@ -12,7 +13,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import BatteryState
 from std_msgs.msg import Bool
 
-from support.live import LiveFlight, Ros, matched, point
+from support.live import LiveFlight, Ros, matched, point, ros_arguments
 
 START = 3.2
 """Real seconds after which a publisher was not there at the start."""
@@ -50,9 +51,26 @@ def warnings(flight):
     return sorted(call["message"] for call in flight.calls if call["code"] == "W1")
 
 
-def test_a_stalled_referee_judges_what_it_missed_and_dates_the_teams_messages(ros):
+class SlowFirstAnswer(LiveFlight):
+    """The real edge evaluator, held up as a busy machine does while the kernels load."""
+
+    PROGRAM = """
+import sys, time
+from icuas26_evaluation.nodes.evaluator import node
+
+fill = node.fill_response
+node.fill_response = lambda *given: (time.sleep(1.7 * given[1].batch.fresh), fill(*given))
+sys.exit(node.main())
+"""
+
+    def start_evaluator(self):
+        return self.ros.run(sys.executable, "-c", self.PROGRAM, *ros_arguments(self.settings))
+
+
+@pytest.mark.parametrize("kind", [LiveFlight, SlowFirstAnswer])
+def test_a_stalled_referee_judges_what_it_missed_and_dates_the_teams_messages(ros, kind):
     """The UAV is home when the stall begins, so an early `mission_done` would hide the sortie."""
-    flight = LiveFlight(ros, comm_range=3)
+    flight = kind(ros, comm_range=3)
     flight.at["AGV"] = (0.0, 2.0, 0.5)
     flight.begin()
     flight.referee.send(signal.SIGSTOP)

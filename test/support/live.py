@@ -34,6 +34,11 @@ def matched(*publishers):
     return all(publisher.get_subscription_count() for publisher in publishers)
 
 
+def ros_arguments(settings):
+    words = [word for name, value in settings.items() for word in ("-p", f"{name}:={value}")]
+    return ["--ros-args", *words]
+
+
 class Ros:
     """One test's DDS domain, with a node of the test's own in it."""
 
@@ -60,8 +65,7 @@ class Ros:
         return self.processes[-1]
 
     def start(self, executable, variables=None, **settings):
-        words = [word for name, value in settings.items() for word in ("-p", f"{name}:={value}")]
-        return self.run(executable, "--ros-args", *words, variables=variables)
+        return self.run(executable, *ros_arguments(settings), variables=variables)
 
     def until(self, condition, meanwhile=None):
         deadline = time.monotonic() + PATIENCE

@@ -13,6 +13,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from icuas26_evaluation.edges.samples import Notice, Report
 from icuas26_evaluation.nodes.inbox import Inbox, message_class
+from icuas26_evaluation.nodes.referee.edges_client import is_backlog
 from icuas26_evaluation.nodes.referee.unique_reports import MAX_REMEMBERED, Stamped, UniqueReports
 from icuas26_evaluation.settings.schema import Settings, topic_of
 from icuas26_evaluation.sources.ros import wire
@@ -46,15 +47,14 @@ class Announcements:
         """Whether the team sent far too much, when we last looked."""
         return self._reports.last_count + self._done.last_count > _FLOOD
 
-    def take(self, behind: float) -> TeamInput:
-        """For a tick that lies this many seconds back, or 0 for the present.
+    def take(self, closed_at: float) -> TeamInput:
+        """For the tick that was closed at this time on the steady clock.
 
         `mission_done` comes one call late, so that reports sent just before it still count.
         """
-        latest = time.time_ns() - behind * 1e9 if behind else inf
-        earliest = time.time_ns() - (time.monotonic() - self._started) * 1e9
-        flags, stale_flags = self._done.take(earliest, latest)
-        reports, stale_reports = self._reports.take(earliest, latest)
+        earliest = _on_wall_clock(self._started)
+        flags, stale_flags = self._done.take(earliest, closed_at)
+        reports, stale_reports = self._reports.take(earliest, closed_at)
         done, self._done_waiting = self._done_waiting, any(map(_is_true, flags))
         notices: tuple[Notice, ...] = ()
         if not self._stale_noticed and (stale_reports or any(map(_is_true, stale_flags))):
@@ -82,12 +82,15 @@ class _AnyQosInbox:
         self._held: list[Stamped] = []
         self.last_count = 0
 
-    def take(self, earliest: float, latest: float) -> tuple[list[Stamped], list[Stamped]]:
-        """This run's messages up to `latest`, and the stale: latched, and from before `earliest`.
+    def take(self, earliest: float, closed_at: float) -> tuple[list[Stamped], list[Stamped]]:
+        """This run's messages up to the tick, and the stale: latched, and from before `earliest`.
 
         While the referee catches up it takes no more than it holds, or a flood would outrun it.
         """
-        new, stale = ([], []) if self._held and latest < inf else self._take_waiting(earliest)
+        catching_up = self._held and is_backlog(closed_at)
+        new, stale = ([], []) if catching_up else self._take_waiting(earliest)
+        # Asked anew, since a stall may have begun while we took.
+        latest = _on_wall_clock(closed_at) if is_backlog(closed_at) else inf
         messages = self._held + new
         self._held = [message for message in messages if message.stamp > latest]
         return [message for message in messages if message.stamp <= latest], stale
@@ -115,6 +118,11 @@ class _AnyQosInbox:
     def _subscribe(self, reliability: ReliabilityPolicy, durability: DurabilityPolicy) -> Inbox:
         qos = QoSProfile(depth=_DEPTH, reliability=reliability, durability=durability)
         return Inbox(self._node, self._type, self._topic, qos)
+
+
+def _on_wall_clock(steady_time: float) -> float:
+    """In nanoseconds, as a message's stamp is."""
+    return time.time_ns() - (time.monotonic() - steady_time) * 1e9
 
 
 def _take_all(*inboxes: Inbox) -> list[Stamped]:

@@ -12,6 +12,7 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from icuas26_evaluation.common.arrays import Point
+from icuas26_evaluation.edges.sessions import SHORTEST_BACKLOG_TICK
 from icuas26_evaluation.edges.snapshot import Snapshot
 from icuas26_evaluation.nodes import compute_edges
 from icuas26_evaluation.nodes.display.visualization_shapes import point
@@ -21,6 +22,11 @@ _CALL_TIMEOUT = 2.0  # seconds
 _PATIENCE_IN_FLOOD = (
     15  # times as long: a flood overruns our socket, and DDS resends only every 3 s
 )
+
+
+def is_backlog(closed_at: float) -> bool:
+    """Whether a tick that was closed at this time on the steady clock is one that we missed."""
+    return time.monotonic() - closed_at > SHORTEST_BACKLOG_TICK
 
 
 class EdgesClient:
@@ -99,7 +105,7 @@ class EdgesClient:
         self._client, self.answered = self._private, True
         self._cursor, self._ticks_waited = response.cursor, 0
         # The evaluator may be on another machine. The quickest answer shows how its clock stands.
-        offset = time.monotonic() - response.time
+        offset = time.monotonic() - response.answered_at
         self._offset = offset if response.fresh else min(self._offset, offset)
         self.closed_at = response.time + self._offset
         self._on_snapshot(compute_edges.snapshot_of(response))

@@ -12,7 +12,6 @@ from std_msgs.msg import String
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.edges.samples import Notice, Tick
-from icuas26_evaluation.edges.sessions import SHORTEST_BACKLOG_TICK
 from icuas26_evaluation.edges.snapshot import Snapshot
 from icuas26_evaluation.judging.header import run_header
 from icuas26_evaluation.judging.run_files import RunFiles
@@ -22,7 +21,7 @@ from icuas26_evaluation.nodes.display.displays import Displays
 from icuas26_evaluation.nodes.inbox import latched
 from icuas26_evaluation.nodes.launch_plan import REFEREE
 from icuas26_evaluation.nodes.referee.announcements import Announcements
-from icuas26_evaluation.nodes.referee.edges_client import EdgesClient
+from icuas26_evaluation.nodes.referee.edges_client import EdgesClient, is_backlog
 from icuas26_evaluation.nodes.referee.practice_notice import hear_practice
 from icuas26_evaluation.nodes.roll_call import answer_roll_call, take_roll_call
 from icuas26_evaluation.nodes.runtime import Runtime, run_node, say
@@ -78,8 +77,8 @@ class EvalNode:
         self.displays = Displays(node, world, settings, self.logger, self._files.run_so_far)
         self._node = node
         self._epoch, self._tick_time = time.monotonic(), 0.0
-        self._behind = 0.0
-        """While a backlog is judged, the age of the last tick."""
+        self._behind = False
+        """Whether a backlog is being judged."""
         self._notices: tuple[Notice, ...] = (Notice.REFEREE_STARTED,)
         self._unsaid: list[Event | str] = []
         self._saved_at = self._json_saved_at = self._reminded_at = -inf
@@ -157,15 +156,14 @@ class EvalNode:
             self._on_timer()
 
     def _step(self, snapshot: Snapshot | None) -> None:
-        now = time.monotonic()
-        closed_at = self._edges.closed_at if snapshot else now
-        self._behind = now - closed_at if now - closed_at > SHORTEST_BACKLOG_TICK else 0.0
+        closed_at = self._edges.closed_at if snapshot else time.monotonic()
+        self._behind = is_backlog(closed_at)
         self._tick_time = max(closed_at - self._epoch, self._tick_time)
-        events = [] if self._finished else self._judge(snapshot)
+        events = [] if self._finished else self._judge(snapshot, closed_at)
         self.displays.update(snapshot, events, recall=self._recall)
 
-    def _judge(self, snapshot: Snapshot | None) -> list[Event]:
-        reports, mission_done, notices = self._announcements.take(self._behind)
+    def _judge(self, snapshot: Snapshot | None, closed_at: float) -> list[Event]:
+        reports, mission_done, notices = self._announcements.take(closed_at)
         notices, self._notices = self._notices + notices, ()
         if self._safety and not self._behind:
             notices += self._safety.take_notices()
