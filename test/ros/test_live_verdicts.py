@@ -45,6 +45,7 @@ def test_a_paused_simulator_gives_no_c4_and_the_countdown_waits(ros):
 
 def test_neither_half_of_a_flight_is_valid_after_the_referee_is_restarted(ros):
     flight = hovering(ros)
+    flight.wait(1.2 * flight.speed)  # a new referee is given the last real second
     flight.referee.stop(signal.SIGKILL)
     flight.referee = ros.start("eval_node", **flight.settings)
     flight.begin()
