@@ -34,7 +34,7 @@ _SHARED_SETTINGS = {
 
 def check_interface() -> None:
     """Raises InputError if the code was updated and the interface package not built again."""
-    if "answered_at" not in ComputeEdges.Response.get_fields_and_field_types():
+    if "backlog" not in ComputeEdges.Response.get_fields_and_field_types():
         advice = "run launch/setup_icuas26_evaluation.sh again"
         raise InputError(f"icuas26_evaluation_interfaces is out of date; {advice}")
 

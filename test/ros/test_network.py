@@ -58,8 +58,12 @@ class SlowFirstAnswer(LiveFlight):
 import sys, time
 from icuas26_evaluation.nodes.evaluator import node
 
-fill = node.fill_response
-node.fill_response = lambda *given: (time.sleep(1.7 * given[1].batch.fresh), fill(*given))
+def fill_slowly(response, snapshot, fill=node.fill_response, delays=[1.0] * 3):
+    if snapshot.batch.fresh and delays:  # more than one, since a first call may time out
+        time.sleep(delays.pop())
+    fill(response, snapshot)
+
+node.fill_response = fill_slowly
 sys.exit(node.main())
 """
 

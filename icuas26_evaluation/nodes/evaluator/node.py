@@ -109,6 +109,7 @@ class EdgeEvaluatorNode:
         fill_response(response, snapshot)
         response.private_service = self._private_service
         response.cursor = self._sessions.cursor_of(request.session)
+        response.backlog = snapshot.batch.time < now
         response.answered_at = time.monotonic()
 
 

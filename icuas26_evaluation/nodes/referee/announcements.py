@@ -4,7 +4,6 @@ import os
 import struct
 import time
 from contextlib import suppress
-from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from icuas26_evaluation.edges.samples import Notice, Report
 from icuas26_evaluation.nodes.inbox import Inbox, message_class
-from icuas26_evaluation.nodes.referee.edges_client import is_backlog
 from icuas26_evaluation.nodes.referee.unique_reports import MAX_REMEMBERED, Stamped, UniqueReports
 from icuas26_evaluation.settings.schema import Settings, topic_of
 from icuas26_evaluation.sources.ros import wire
@@ -32,7 +30,7 @@ class TeamInput(NamedTuple):
 
 
 class Announcements:
-    """Hears the team's two topics. Call `take` once in each tick."""
+    """Hears the team's two topics. Call `listen` and then `take` once in each tick."""
 
     def __init__(self, node: Node, settings: Settings) -> None:
         self._reports = _AnyQosInbox(node, REPORTS, settings)
@@ -47,14 +45,21 @@ class Announcements:
         """Whether the team sent far too much, when we last looked."""
         return self._reports.last_count + self._done.last_count > _FLOOD
 
-    def take(self, closed_at: float) -> TeamInput:
-        """For the tick that was closed at this time on the steady clock.
+    def listen(self, *, catching_up: bool) -> None:
+        """While the referee catches up it takes no more than it holds, or a flood would win."""
+        earliest = _on_wall_clock(self._started)
+        for inbox in (self._done, self._reports):
+            if not (catching_up and inbox.held):
+                inbox.listen(earliest)
+
+    def take(self, until: float) -> TeamInput:
+        """What was heard, if it was sent by this time on the steady clock.
 
         `mission_done` comes one call late, so that reports sent just before it still count.
         """
-        earliest = _on_wall_clock(self._started)
-        flags, stale_flags = self._done.take(earliest, closed_at)
-        reports, stale_reports = self._reports.take(earliest, closed_at)
+        latest = _on_wall_clock(until)
+        flags, stale_flags = self._done.take(latest)
+        reports, stale_reports = self._reports.take(latest)
         done, self._done_waiting = self._done_waiting, any(map(_is_true, flags))
         notices: tuple[Notice, ...] = ()
         if not self._stale_noticed and (stale_reports or any(map(_is_true, stale_flags))):
@@ -79,23 +84,18 @@ class _AnyQosInbox:
         ]
         self._latched: dict[ReliabilityPolicy, Inbox] = {}
         self._early_but_new: set[int] = set()
-        self._held: list[Stamped] = []
+        self._stale: list[Stamped] = []
+        self.held: list[Stamped] = []
         self.last_count = 0
 
-    def take(self, earliest: float, closed_at: float) -> tuple[list[Stamped], list[Stamped]]:
-        """This run's messages up to the tick, and the stale: latched, and from before `earliest`.
-
-        While the referee catches up it takes no more than it holds, or a flood would outrun it.
-        """
-        catching_up = self._held and is_backlog(closed_at)
-        new, stale = ([], []) if catching_up else self._take_waiting(earliest)
-        # Asked anew, since a stall may have begun while we took.
-        latest = _on_wall_clock(closed_at) if is_backlog(closed_at) else inf
-        messages = self._held + new
-        self._held = [message for message in messages if message.stamp > latest]
+    def take(self, latest: float) -> tuple[list[Stamped], list[Stamped]]:
+        """This run's messages up to `latest`, and the stale ones."""
+        messages, stale, self._stale = self.held, self._stale, []
+        self.held = [message for message in messages if message.stamp > latest]
         return [message for message in messages if message.stamp <= latest], stale
 
-    def _take_waiting(self, earliest: float) -> tuple[list[Stamped], list[Stamped]]:
+    def listen(self, earliest: float) -> None:
+        """Empty the queues. A latched message from before `earliest` is stale."""
         for publisher in self._node.get_publishers_info_by_topic(self._topic):
             qos = publisher.qos_profile
             is_latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
@@ -107,13 +107,12 @@ class _AnyQosInbox:
         self.last_count = len(new)
         if len(self._early_but_new) < MAX_REMEMBERED:
             self._early_but_new.update(stamp for stamp, _ in new if stamp < earliest)
-        stale = []
+        self.held += new
         for message in latched:
             if message.stamp < earliest and message.stamp not in self._early_but_new:
-                stale.append(message)
+                self._stale.append(message)
             else:
-                new.append(message)
-        return new, stale
+                self.held.append(message)
 
     def _subscribe(self, reliability: ReliabilityPolicy, durability: DurabilityPolicy) -> Inbox:
         qos = QoSProfile(depth=_DEPTH, reliability=reliability, durability=durability)

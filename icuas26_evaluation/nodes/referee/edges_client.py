@@ -24,11 +24,6 @@ _PATIENCE_IN_FLOOD = (
 )
 
 
-def is_backlog(closed_at: float) -> bool:
-    """Whether a tick that was closed at this time on the steady clock is one that we missed."""
-    return time.monotonic() - closed_at > SHORTEST_BACKLOG_TICK
-
-
 class EdgesClient:
     """Every evaluator answers the public name, so we keep to the private name of the first."""
 
@@ -45,6 +40,7 @@ class EdgesClient:
         self.answered = False
         self.closed_at = -inf
         """When the last snapshot's batch was closed, on our steady clock."""
+        self._answered_at, self._backlog = -inf, False
         self._offset = inf
         self._node = node
         self._key = key
@@ -59,6 +55,11 @@ class EdgesClient:
         self._client = self._public
         self._pending: Future | None = None
         self._ticks_waited = 0
+
+    @property
+    def behind(self) -> bool:
+        """Whether the last snapshot is of the past: we had missed it, or have stalled since."""
+        return self._backlog or time.monotonic() - self._answered_at > SHORTEST_BACKLOG_TICK
 
     def ask(self, base: Point, known: list[Point], *, flooded: bool) -> bool:
         """Call the service. False once an answer is overdue, so that this tick goes without one.
@@ -108,4 +109,5 @@ class EdgesClient:
         offset = time.monotonic() - response.answered_at
         self._offset = offset if response.fresh else min(self._offset, offset)
         self.closed_at = response.time + self._offset
+        self._answered_at, self._backlog = response.answered_at + self._offset, response.backlog
         self._on_snapshot(compute_edges.snapshot_of(response))

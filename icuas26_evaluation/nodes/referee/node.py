@@ -21,7 +21,7 @@ from icuas26_evaluation.nodes.display.displays import Displays
 from icuas26_evaluation.nodes.inbox import latched
 from icuas26_evaluation.nodes.launch_plan import REFEREE
 from icuas26_evaluation.nodes.referee.announcements import Announcements
-from icuas26_evaluation.nodes.referee.edges_client import EdgesClient, is_backlog
+from icuas26_evaluation.nodes.referee.edges_client import EdgesClient
 from icuas26_evaluation.nodes.referee.practice_notice import hear_practice
 from icuas26_evaluation.nodes.roll_call import answer_roll_call, take_roll_call
 from icuas26_evaluation.nodes.runtime import Runtime, run_node, say
@@ -157,13 +157,16 @@ class EvalNode:
 
     def _step(self, snapshot: Snapshot | None) -> None:
         closed_at = self._edges.closed_at if snapshot else time.monotonic()
-        self._behind = is_backlog(closed_at)
         self._tick_time = max(closed_at - self._epoch, self._tick_time)
-        events = [] if self._finished else self._judge(snapshot, closed_at)
+        events = [] if self._finished else self._judge(snapshot)
         self.displays.update(snapshot, events, recall=self._recall)
 
-    def _judge(self, snapshot: Snapshot | None, closed_at: float) -> list[Event]:
-        reports, mission_done, notices = self._announcements.take(closed_at)
+    def _judge(self, snapshot: Snapshot | None) -> list[Event]:
+        self._announcements.listen(catching_up=snapshot is not None and self._behind)
+        # Only now, since a stall may have begun while we listened.
+        self._behind = snapshot is not None and self._edges.behind
+        until = self._edges.closed_at if self._behind else inf
+        reports, mission_done, notices = self._announcements.take(until)
         notices, self._notices = self._notices + notices, ()
         if self._safety and not self._behind:
             notices += self._safety.take_notices()
