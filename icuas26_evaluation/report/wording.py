@@ -161,8 +161,11 @@ def _detail(finding: Finding) -> str:
 
 def _link_sentence(finding: LinkFinding) -> str:
     link = " \N{EN DASH} ".join(finding.link)
-    if finding.cause is LinkCause.SILENCE or finding.measured is None or finding.threshold is None:
+    if finding.cause is LinkCause.SILENCE or finding.threshold is None:
         return f"{link}: no link, because a UAV that is silent in flight has none."
+    if finding.measured is None:
+        state = "blocked" if finding.cause is LinkCause.OBSTACLE else "out of range"
+        return f"{link}: {state if finding.cause else 'in sight'}. The jury's copy has its length."
     length, limit = amount(finding.measured, "m", finding.threshold), f"{finding.threshold:g} m"
     if finding.cause is LinkCause.OBSTACLE:
         place = ", ".join(f"{value:.2f}" for value in finding.position or ())

@@ -142,3 +142,30 @@ def test_the_competitions_own_world_stays_secret(tmp_path):
     assert secrets_in(report, flight.world) == []
     assert len(page_data(report)["replay"]["boxes"]) > 500
     assert len(secrets_in(report_of(flight, tmp_path, reveal=True), flight.world)) >= 28 + 2 * 9
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_no_length_of_a_link_locates_a_uav_on_a_pad(tmp_path, recorded):
+    """The other end's place is public, so a few lengths would give the pad's."""
+    flight = Flight(2, world="pillars_1", comm_range=12.0)
+    pad = next(pad for pad in flight.world.pads if pad.marker_id == 18)
+    x, y = pad.square.centre
+    flight.at |= {"cf_1": (x, y, pad.height + 0.02), "AGV": (0.0, 0.0, 3.3)}
+    for length in (11.9, 9.0, 12.4, 12.9, 9.0):  # it holds, breaks, grows and holds again
+        flight.at["cf_2"] = (x, y, pad.height + length)
+        flight.wait(3)
+    log = flight.write_logs(tmp_path).with_suffix(".json")
+    if not recorded:
+        log.with_suffix(".mcap").unlink()
+
+    def lists_with_a_length(**options):
+        return {
+            name
+            for name, moments in page_data(write_report(log, **options).path)["lists"].items()
+            for moment in moments
+            for finding in moment["findings"]
+            if "cf_1" in finding.get("link", ()) and "measured" in finding
+        }
+
+    assert lists_with_a_length(reveal=True) == {"event", "close"}
+    assert lists_with_a_length() == set()

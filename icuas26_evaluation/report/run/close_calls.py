@@ -1,6 +1,6 @@
 """The calls that came within 10% of their threshold, whether they were made or not."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
@@ -18,6 +18,7 @@ from icuas26_evaluation.record.evidence import (
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.report.run.curves import is_proximity
 from icuas26_evaluation.report.run.moments import Moment, moment
+from icuas26_evaluation.report.run.replay_frames import HiddenInterval, is_hidden
 from icuas26_evaluation.report.run.weakest_link import WeakestLink
 from icuas26_evaluation.report.wording import amount
 from icuas26_evaluation.settings import Settings
@@ -50,8 +51,10 @@ class _CloseCall:
     moment: Moment
 
 
-def close_calls(run: Run, settings: Settings, frames: Frames | None) -> list[Moment]:
-    """The narrowest first. The frames add no coordinates to them."""
+def close_calls(
+    run: Run, settings: Settings, frames: Frames | None, hidden: Sequence[HiddenInterval]
+) -> list[Moment]:
+    """The narrowest first. The frames add no coordinates, and no distance to a hidden UAV."""
     uavs, comm_range = run.header.uavs, settings.comm_range
     links = WeakestLink(frames, (*uavs, AGV, BASE), comm_range) if frames else None
     candidates = [
@@ -60,12 +63,13 @@ def close_calls(run: Run, settings: Settings, frames: Frames | None) -> list[Mom
         *_batteries_and_jumps(run, settings),
         *_falls(run),
         *_durations(run, settings),
-        *_broken_links(run, links),
+        *_broken_links(run, links, hidden),
     ]
     if links:
         candidates += [
             _Candidate("C1/2", False, f"{_link_name(link)} stretched to", link)
             for link in links.held((1 - MARGIN) * comm_range)
+            if not is_hidden(hidden, link.link, link.time)
         ]
     if frames and settings.ceiling:
         candidates += _heights(frames, uavs, settings.ceiling)
@@ -104,13 +108,17 @@ def _link_name(finding: LinkFinding) -> str:
     return f"The link from {' to '.join(finding.link)}"
 
 
-def _broken_links(run: Run, links: WeakestLink | None) -> Iterator[_Candidate]:
+def _broken_links(
+    run: Run, links: WeakestLink | None, hidden: Sequence[HiddenInterval]
+) -> Iterator[_Candidate]:
     """For each outage, the shortest link whose length alone began it."""
     ends = {outage.start: outage.end for outage in run.summary.connectivity.outages}
     for event, finding in _findings(run, "C1", "C2"):
         if not isinstance(finding, LinkFinding) or finding.cause is not LinkCause.RANGE:
             continue
         if (end := ends.pop(event.timestamp, None)) is not None:
+            hidden_from = [stay.start for stay in hidden if stay.uav in finding.link]
+            end = min([end, *(time for time in hidden_from if time >= event.timestamp)])
             peak = links.greatest_length(finding.link, event.timestamp, end) if links else 0.0
             what = f"{_link_name(finding)} broke at"
             yield _Candidate(event.code, True, what, replace(finding, time=event.timestamp), peak)

@@ -93,8 +93,8 @@ def report_page(
         if notes and not (run.header.practice and run.header.practice.suite):
             notes = ()
             warnings.append("The algorithm's notes could give markers away; --reveal shows them.")
-        run, what_if = public_run(run, settings), public_changes(what_if)
         replay = replace(public_replay(replay, run.header.uavs), notes=notes) if replay else None
+        run, what_if = public_run(run, settings, replay), public_changes(what_if)
         cap, unsynced = clearance_cap(settings), _UNSYNCED if unsynced else None
     header, charts = run.header, RunCharts(run, settings, cap)
     events = event_moments(run, NearestLinks(replay, header.uavs, settings.comm_range))
@@ -107,7 +107,7 @@ def report_page(
         lists={
             "event": events,
             "incident": incidents(run),
-            "close": close_calls(run, settings, frames),
+            "close": close_calls(run, settings, frames, replay.hidden if replay else ()),
             "relay": sole_relays(run),
         },
         readings={chart.key: chart.readings for chart in charts.lines},

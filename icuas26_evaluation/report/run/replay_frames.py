@@ -1,6 +1,6 @@
 """What a log's recording adds to it: the scenery, and where everything was at each tick."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -20,6 +20,11 @@ class HiddenInterval:
     uav: str
     start: float
     end: float
+
+
+def is_hidden(hidden: Iterable[HiddenInterval], names: Container[str | None], time: float) -> bool:
+    """Whether one of these is. A distance to it would then say where it was."""
+    return any(stay.uav in names and stay.start <= time <= stay.end for stay in hidden)
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from what these functions return, so no template can give away more.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from math import nan
+from math import inf, nan
 
 import numpy as np
 
@@ -15,15 +15,21 @@ from icuas26_evaluation.common.text import counted
 from icuas26_evaluation.edges.links import LOWEST_ANCHOR
 from icuas26_evaluation.edges.proximity import APRON, ZONE_DEPTH
 from icuas26_evaluation.record.events import Event, Kind
-from icuas26_evaluation.record.evidence import Evidence, Finding, PadFinding
+from icuas26_evaluation.record.evidence import (
+    Evidence,
+    Finding,
+    LinkFinding,
+    PadFinding,
+    PairFinding,
+)
 from icuas26_evaluation.record.header import Header, Practice, SettingChange
 from icuas26_evaluation.record.jury import Decision, InactiveCorrection, Jury, Ruling
-from icuas26_evaluation.record.measured import Closest, Series
+from icuas26_evaluation.record.measured import Closest, Series, UavFigures
 from icuas26_evaluation.record.run import Run
 from icuas26_evaluation.record.summary import Summary
 from icuas26_evaluation.record.tally import Find, MarkerFigures
 from icuas26_evaluation.record.verdict import Verdict
-from icuas26_evaluation.report.run.replay_frames import HiddenInterval, ReplayFrames
+from icuas26_evaluation.report.run.replay_frames import HiddenInterval, ReplayFrames, is_hidden
 from icuas26_evaluation.report.run.silhouette import without_shelves
 from icuas26_evaluation.settings import Settings
 from icuas26_evaluation.settings.schema import PARAMETERS
@@ -57,25 +63,29 @@ def clearance_cap(settings: Settings) -> float:
     return 2 * settings.collision_radius
 
 
-def public_run(run: Run, settings: Settings) -> Run:
-    """It holds no coordinates, no marker's error, no file's name or hash, and no other team."""
+def public_run(run: Run, settings: Settings, replay: ReplayFrames | None) -> Run:
+    """It holds no coordinates, no marker's error, no file's name or hash, and no other team.
+
+    Nor does it hold a distance to a UAV that the public `replay` hides.
+    """
     header = run.header
+    visitors = (name for name, uav in run.summary.uavs.items() if uav.pad_time)
+    hidden = replay.hidden if replay else tuple(HiddenInterval(uav, 0.0, inf) for uav in visitors)
+
+    def inactive(correction: InactiveCorrection, why: str) -> InactiveCorrection:
+        return InactiveCorrection(_ruling(correction.ruling, hidden), why)
+
     return replace(
         run,
         header=_header(header),
-        events=tuple(map(_event, run.events)),
-        summary=_summary(run.summary, clearance_cap(settings)),
+        events=tuple(_event(event, hidden) for event in run.events),
+        summary=_summary(run.summary, clearance_cap(settings), hidden),
         verdict=_verdict(run.verdict, header),
-        rulings=tuple(map(_ruling, run.rulings)),
+        rulings=tuple(_ruling(ruling, hidden) for ruling in run.rulings),
         jury=Jury(
             tuple(_decision(decision, header.team) for decision in run.jury.decisions),
-            tuple(
-                InactiveCorrection(_ruling(lapsed.ruling), _LAPSED) for lapsed in run.jury.lapsed
-            ),
-            tuple(
-                InactiveCorrection(_ruling(withdrawn.ruling), withdrawn.why)
-                for withdrawn in run.jury.withdrawn
-            ),
+            tuple(inactive(lapsed, _LAPSED) for lapsed in run.jury.lapsed),
+            tuple(inactive(withdrawn, withdrawn.why) for withdrawn in run.jury.withdrawn),
         ),
     )
 
@@ -158,18 +168,28 @@ def _verdict(verdict: Verdict, header: Header) -> Verdict:
     return replace(verdict, unchecked=tuple(unchecked))
 
 
-def _event(event: Event) -> Event:
+def _event(event: Event, hidden: Sequence[HiddenInterval]) -> Event:
     evidence = event.evidence
     if event.kind in _REPORTED:  # a good report is as good as the truth
         message = _REPORTED[event.kind].format(event.aruco_id)
         return replace(
             event, message=message, distance=nan, evidence=Evidence(ruling=evidence.ruling)
         )
-    return replace(event, evidence=replace(evidence, findings=_findings(evidence.findings)))
+    findings = _findings(evidence.findings, hidden)
+    return replace(event, evidence=replace(evidence, findings=findings))
 
 
-def _findings(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
-    return tuple(map(_finding, findings))
+def _findings(findings: Sequence[Finding], hidden: Sequence[HiddenInterval]) -> tuple[Finding, ...]:
+    return tuple(
+        _finding(replace(finding, measured=None) if _locates(finding, hidden) else finding)
+        for finding in findings
+    )
+
+
+def _locates(finding: Finding, hidden: Sequence[HiddenInterval]) -> bool:
+    if isinstance(finding, PairFinding):
+        return is_hidden(hidden, (finding.agent, finding.other), finding.time)
+    return isinstance(finding, LinkFinding) and is_hidden(hidden, finding.link, finding.time)
 
 
 def _finding(finding: Finding) -> Finding:
@@ -185,11 +205,16 @@ def _finding(finding: Finding) -> Finding:
     return Finding.variant_with(public)(**public)
 
 
-def _summary(summary: Summary, cap: float) -> Summary:
+def _summary(summary: Summary, cap: float, hidden: Sequence[HiddenInterval]) -> Summary:
     def closest(true: Closest | None) -> Closest | None:
         if true is None:
             return None
         return Closest(true.distance, true.time) if true.distance < cap else Closest(cap, 0.0)
+
+    def figures(name: str, uav: UavFigures) -> UavFigures:
+        if (nearest := uav.closest_uav) and is_hidden(hidden, (name, nearest.other), nearest.time):
+            nearest = None
+        return replace(uav, closest_obstacle=closest(uav.closest_obstacle), closest_uav=nearest)
 
     def capped(series: Series) -> Series:
         return tuple(None if value is None else min(value, cap) for value in series)
@@ -199,15 +224,12 @@ def _summary(summary: Summary, cap: float) -> Summary:
         timeline = replace(timeline, clearance=clearance)
     return replace(
         summary,
-        uavs={
-            name: replace(uav, closest_obstacle=closest(uav.closest_obstacle))
-            for name, uav in summary.uavs.items()
-        },
-        near_misses=_findings(summary.near_misses),
-        close_passes=_findings(summary.close_passes),
-        later_crashes=_findings(summary.later_crashes),
-        unlogged_touches=_findings(summary.unlogged_touches),
-        hard_landings=_findings(summary.hard_landings),
+        uavs={name: figures(name, uav) for name, uav in summary.uavs.items()},
+        near_misses=_findings(summary.near_misses, hidden),
+        close_passes=_findings(summary.close_passes, hidden),
+        later_crashes=_findings(summary.later_crashes, hidden),
+        unlogged_touches=_findings(summary.unlogged_touches, hidden),
+        hard_landings=_findings(summary.hard_landings, hidden),
         trace=None,
         agv_route=None,
         timeline=timeline,
@@ -229,9 +251,9 @@ def _markers(markers: MarkerFigures) -> MarkerFigures:
     )
 
 
-def _ruling(ruling: Ruling) -> Ruling:
-    original = _event(ruling.original) if ruling.original else None
-    event = _event(ruling.event) if ruling.event else None
+def _ruling(ruling: Ruling, hidden: Sequence[HiddenInterval]) -> Ruling:
+    original = _event(ruling.original, hidden) if ruling.original else None
+    event = _event(ruling.event, hidden) if ruling.event else None
     shown = original or event
     return replace(ruling, line=shown.line if shown else "", original=original, event=event)
 

@@ -66,7 +66,8 @@ class Evidence {
     this.strokes.add(from, to, tint(cause ? CAUSES[cause] : 0));
     if (cause === "obstacle" && !unseen) this.#addDot(at, "#ffffff", 0.22);
     const length = `${measured?.toFixed(Math.abs(measured - threshold) < 0.01 ? 4 : 2)} m ${cause ? ">" : "≤"} ${threshold} m`;
-    const text = { obstacle: unseen ? "blocked" : "blocked here", silence: "silent" }[cause] ?? length;
+    const range = measured == null ? `${cause ? "out of" : "in"} range` : length;
+    const text = { obstacle: unseen ? "blocked" : "blocked here", silence: "silent" }[cause] ?? range;
     if (!this.callouts.has(text)) this.callouts.set(text, at);
   }
 
