@@ -94,7 +94,8 @@ def test_the_jury_sees_a_touch_and_then_a_crash(ros):
         return float(jury.until("cf_2 battery", "message", "heard")["rate (Hz)"])
 
     # One report's rate is 0 if this process stalled since the report before.
-    ros.until(lambda: 0 < battery_rate() < 30 * flight.speed, flight.emit)
+    ros.until(battery_rate, flight.emit)
+    assert 0 < battery_rate() < 30 * flight.speed
     apart = flight.at["cf_2"]
     flight.fly(0.5, cf_2=(flight.at["cf_1"][0] + 0.08, *apart[1:]))
     flight.fly(0.5, cf_2=apart)

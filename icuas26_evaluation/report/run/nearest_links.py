@@ -11,7 +11,7 @@ from icuas26_evaluation.edges.links import LINK_CAUSES, LinkState, pairs
 from icuas26_evaluation.edges.samples import AGV, BASE
 from icuas26_evaluation.record.events import Event, Kind
 from icuas26_evaluation.record.evidence import LinkFinding
-from icuas26_evaluation.report.run.replay_frames import ReplayFrames
+from icuas26_evaluation.report.run.replay_frames import ReplayFrames, is_hidden
 
 _MOST_NODES = 3
 
@@ -38,8 +38,7 @@ class NearestLinks:
         frames, names = replay.frames, self._names
         frame = int(np.searchsorted(frames.times, time + 0.005)) - 1
         anchors = frames.positions[frame] + frames.anchor_offsets[frame]
-        held = [names.index(stay.uav) for stay in replay.hidden if stay.start <= time <= stay.end]
-        anchors[held] = np.nan
+        anchors[[is_hidden(replay.hidden, (node,), time) for node in names]] = np.nan
         own = np.flatnonzero((self._pairs == names.index(name)).any(axis=1))
         lengths = np.linalg.norm(np.diff(anchors[self._pairs[own]], axis=1), axis=2)[:, 0]
         if np.isnan(lengths).all():
