@@ -13,6 +13,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import BatteryState
 from std_msgs.msg import Bool
 
+from icuas26_evaluation.sources.recording.reader import Recording
 from support.live import LiveFlight, Ros, matched, point, ros_arguments
 
 START = 3.2
@@ -71,7 +72,34 @@ sys.exit(node.main())
         return self.ros.run(sys.executable, "-c", self.PROGRAM, *ros_arguments(self.settings))
 
 
-@pytest.mark.parametrize("kind", [LiveFlight, SlowFirstAnswer])
+class StallInFreshAnswer(SlowFirstAnswer):
+    """The stall begins while the referee waits for the first answer of a new session."""
+
+    PROGRAM = """
+import os, pathlib, signal, sys
+from icuas26_evaluation.edges.sessions import Sessions
+from icuas26_evaluation.nodes.evaluator import node
+
+def answer_anew(sessions, *call, answer=Sessions.answer):
+    for order in pathlib.Path().glob("stop.*"):
+        os.kill(int(order.suffix[1:]), signal.SIGSTOP)
+        sessions._named.clear()
+        order.unlink()
+    return answer(sessions, *call)
+
+Sessions.answer = answer_anew
+sys.exit(node.main())
+"""
+
+    def begin(self):
+        super().begin()
+        order = self.ros.folder / f"stop.{self.referee.pid}"
+        order.touch()
+        self.ros.until(lambda: not order.exists(), self.emit)
+        self.wait(2)  # for the gap that a new session opens
+
+
+@pytest.mark.parametrize("kind", [LiveFlight, SlowFirstAnswer, StallInFreshAnswer])
 def test_a_stalled_referee_judges_what_it_missed_and_dates_the_teams_messages(ros, kind):
     """The UAV is home when the stall begins, so an early `mission_done` would hide the sortie."""
     flight = kind(ros, comm_range=3)
@@ -97,6 +125,39 @@ def test_a_stalled_referee_judges_what_it_missed_and_dates_the_teams_messages(ro
     assert summary["mission"]["mission_time"] == pytest.approx(5.6, abs=1.6)
     assert flight.log["verdict"]["status"] == "valid"
     flight.assert_replays_exactly()
+
+
+class SlowAnswer(SlowFirstAnswer):
+    """The edge evaluator is held up once, after it has closed a batch."""
+
+    PROGRAM = """
+import pathlib, sys, time
+from icuas26_evaluation.nodes.evaluator import node
+
+def fill_slowly(response, snapshot, fill=node.fill_response, order=pathlib.Path("stall")):
+    if order.exists():
+        order.unlink()
+        time.sleep(1.5)
+    fill(response, snapshot)
+
+node.fill_response = fill_slowly
+sys.exit(node.main())
+"""
+
+
+def test_a_report_sent_during_a_slow_answer_is_not_dated_before_it(ros):
+    flight = SlowAnswer(ros)
+    flight.begin()
+    (order := ros.folder / "stall").touch()
+    ros.until(lambda: not order.exists(), flight.emit)
+    fly_for(flight, 0.8)
+    sent_at = time.monotonic()
+    flight.report(99, (1, 1, 1))
+    flight.until_said("[A4]")
+    assert flight.referee.stop() == 0
+    ticks = Recording(flight.path(".mcap")).ticks()
+    batches = [tick.batch for tick in ticks if tick.reports and tick.batch]
+    assert [batch.time for batch in batches if batch.time < sent_at - 0.3] == []
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ class EdgesClient:
         self.closed_at = -inf
         """When the last snapshot's batch was closed, on our steady clock."""
         self._answered_at, self._backlog = -inf, False
-        self._offset = inf
+        self._asked_at = self._offset = -inf
         self._node = node
         self._key = key
         self._fingerprint = compute_edges.fingerprint(settings, key)
@@ -60,6 +60,11 @@ class EdgesClient:
     def behind(self) -> bool:
         """Whether the last snapshot is of the past: we had missed it, or have stalled since."""
         return self._backlog or time.monotonic() - self._answered_at > SHORTEST_BACKLOG_TICK
+
+    @property
+    def late(self) -> bool:
+        """Whether its batch was closed a while ago, which may also be the evaluator's fault."""
+        return self._backlog or time.monotonic() - self.closed_at > SHORTEST_BACKLOG_TICK
 
     def ask(self, base: Point, known: list[Point], *, flooded: bool) -> bool:
         """Call the service. False once an answer is overdue, so that this tick goes without one.
@@ -88,6 +93,7 @@ class EdgesClient:
             known=compute_edges.doubles(np.array(known)),
         )
         request.signature = compute_edges.signature(request, self._key)
+        self._asked_at = time.monotonic()
         self._pending = self._client.call_async(request)
         self._pending.add_done_callback(self._receive)
 
@@ -103,11 +109,13 @@ class EdgesClient:
             if self._private:
                 self._node.destroy_client(self._private)
             self._private = self._node.create_client(ComputeEdges, response.private_service)
+            self._offset = -inf
         self._client, self.answered = self._private, True
         self._cursor, self._ticks_waited = response.cursor, 0
-        # The evaluator may be on another machine. The quickest answer shows how its clock stands.
-        offset = time.monotonic() - response.answered_at
-        self._offset = offset if response.fresh else min(self._offset, offset)
+        # The evaluator may be on another machine. The call that reached it soonest shows how its
+        # clock stands. An answer's arrival would not, since we may have stalled while it waited.
+        reached_by = response.answered_at if response.backlog else response.time
+        self._offset = max(self._offset, self._asked_at - reached_by)
         self.closed_at = response.time + self._offset
         self._answered_at, self._backlog = response.answered_at + self._offset, response.backlog
         self._on_snapshot(compute_edges.snapshot_of(response))

@@ -165,7 +165,7 @@ class EvalNode:
         self._announcements.listen(catching_up=snapshot is not None and self._behind)
         # Only now, since a stall may have begun while we listened.
         self._behind = snapshot is not None and self._edges.behind
-        until = self._edges.closed_at if self._behind else inf
+        until = self._edges.closed_at if snapshot and self._edges.late else inf
         reports, mission_done, notices = self._announcements.take(until)
         notices, self._notices = self._notices + notices, ()
         if self._safety and not self._behind:
