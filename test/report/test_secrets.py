@@ -144,28 +144,60 @@ def test_the_competitions_own_world_stays_secret(tmp_path):
     assert len(secrets_in(report_of(flight, tmp_path, reveal=True), flight.world)) >= 28 + 2 * 9
 
 
+def on_a_pad(**settings):
+    flight = Flight(2, world="pillars_1", **settings)
+    pad = next(pad for pad in flight.world.pads if pad.marker_id == 18)
+    flight.at |= {"cf_1": (*pad.square.centre, pad.height + 0.02), "AGV": (0.0, 0.0, 3.3)}
+    return flight
+
+
+def lists_with_a_length(log, **options):
+    return {
+        name
+        for name, moments in page_data(write_report(log, **options).path)["lists"].items()
+        for moment in moments
+        for finding in moment["findings"]
+        if "cf_1" in finding.get("link", ()) and "measured" in finding
+    }
+
+
 @pytest.mark.parametrize("recorded", [True, False])
 def test_no_length_of_a_link_locates_a_uav_on_a_pad(tmp_path, recorded):
     """The other end's place is public, so a few lengths would give the pad's."""
-    flight = Flight(2, world="pillars_1", comm_range=12.0)
-    pad = next(pad for pad in flight.world.pads if pad.marker_id == 18)
-    x, y = pad.square.centre
-    flight.at |= {"cf_1": (x, y, pad.height + 0.02), "AGV": (0.0, 0.0, 3.3)}
+    flight = on_a_pad(comm_range=12.0)
+    x, y, z = flight.at["cf_1"]
     for length in (11.9, 9.0, 12.4, 12.9, 9.0):  # it holds, breaks, grows and holds again
-        flight.at["cf_2"] = (x, y, pad.height + length)
+        flight.at["cf_2"] = (x, y, z - 0.02 + length)
         flight.wait(3)
     log = flight.write_logs(tmp_path).with_suffix(".json")
     if not recorded:
         log.with_suffix(".mcap").unlink()
 
-    def lists_with_a_length(**options):
-        return {
-            name
-            for name, moments in page_data(write_report(log, **options).path)["lists"].items()
-            for moment in moments
-            for finding in moment["findings"]
-            if "cf_1" in finding.get("link", ()) and "measured" in finding
-        }
+    assert lists_with_a_length(log, reveal=True) == {"event", "close"}
+    assert lists_with_a_length(log) == set()
 
-    assert lists_with_a_length(reveal=True) == {"event", "close"}
-    assert lists_with_a_length() == set()
+
+def test_a_uav_is_still_hidden_at_the_last_tick(tmp_path):
+    flight = on_a_pad(comm_range=12.0)
+    x, y, z = flight.at["cf_1"]
+    flight.at["cf_2"] = (x, y, z + 9)
+    flight.wait(3)
+    flight.pause_machine(0.003)  # the replay rounds the times from here on down
+    flight.at["cf_2"] = (x, y, z + 12.4)
+    while not any(code.startswith("C") for code in flight.codes):
+        flight.emit()
+    log = flight.write_logs(tmp_path).with_suffix(".json")
+    assert lists_with_a_length(log, reveal=True) >= {"event"}
+    assert lists_with_a_length(log) == set()
+
+
+def test_no_proximity_warning_locates_a_uav_over_a_pad(tmp_path):
+    flight = on_a_pad(mode="hardware")
+    x, y, z = flight.at["cf_1"]
+    flight.fly(1, cf_1=(x, y, z + 0.5))
+    flight.at["cf_2"] = (x + 2, y, z + 2)
+    flight.wait(2)
+    flight.fly(2, cf_2=(x, y, z + 2))
+    log = flight.write_logs(tmp_path).with_suffix(".json")
+    assert "Proximity warning" in str(page_data(write_report(log, reveal=True).path))
+    assert "Proximity warning" not in str(page_data(write_report(log).path))

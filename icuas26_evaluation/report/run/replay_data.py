@@ -1,7 +1,7 @@
 """A replay as the page's script reads it: one frame a tick, or fewer if that is too large."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
@@ -50,7 +50,8 @@ def replay_data(replay: ReplayFrames, event_times: list[float]) -> ReplayData:
         positions=_metres(frames.positions[kept]),
         anchor_offsets=_metres(frames.anchor_offsets[kept]),
         links=packed(frames.links[kept].tobytes()),
-        hidden=replay.hidden,
+        # JSON has no infinity.
+        hidden=tuple(replace(stay, end=min(stay.end, times[-1] + 1)) for stay in replay.hidden),
         notes=replay.notes,
     )
 

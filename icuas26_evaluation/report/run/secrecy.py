@@ -75,10 +75,15 @@ def public_run(run: Run, settings: Settings, replay: ReplayFrames | None) -> Run
     def inactive(correction: InactiveCorrection, why: str) -> InactiveCorrection:
         return InactiveCorrection(_ruling(correction.ruling, hidden), why)
 
+    def over_pad(event: Event) -> bool:
+        """A proximity warning would put the hidden UAV right under one that is shown."""
+        findings = event.evidence.findings
+        return event.kind is Kind.TOO_CLOSE and any(_locates(pair, hidden) for pair in findings)
+
     return replace(
         run,
         header=_header(header),
-        events=tuple(_event(event, hidden) for event in run.events),
+        events=tuple(_event(event, hidden) for event in run.events if not over_pad(event)),
         summary=_summary(run.summary, clearance_cap(settings), hidden),
         verdict=_verdict(run.verdict, header),
         rulings=tuple(_ruling(ruling, hidden) for ruling in run.rulings),
@@ -105,11 +110,11 @@ def public_replay(replay: ReplayFrames, uavs: tuple[str, ...]) -> ReplayFrames:
     if site.pads:
         boxes, triangles = without_shelves(boxes, site), triangles[:0]
     positions, hidden = frames.positions.copy(), []
+    times = [*frames.times.round(2).tolist(), inf]
     for node, uav in enumerate(uavs):
         for first, end in _visits(frames, node, site.pads):
             positions[first:end, node] = positions[first - 1, node] if first else nan
-            times = frames.times[[first, min(end, len(positions) - 1)]].round(2).tolist()
-            hidden.append(HiddenInterval(uav, *times))
+            hidden.append(HiddenInterval(uav, times[first], times[end]))
     # On a pad, a UAV links from the pad's centre.
     offsets = np.zeros_like(positions)
     offsets[:, :, 2] = np.fmax(LOWEST_ANCHOR - positions[:, :, 2], 0.0)
