@@ -73,21 +73,22 @@ sys.exit(node.main())
 
 
 class StallInFreshAnswer(SlowFirstAnswer):
-    """The stall begins while the referee waits for the first answer of a new session."""
+    """The stall begins while the referee is without answers, just as they come back."""
 
     PROGRAM = """
 import os, pathlib, signal, sys
-from icuas26_evaluation.edges.sessions import Sessions
 from icuas26_evaluation.nodes.evaluator import node
 
-def answer_anew(sessions, *call, answer=Sessions.answer):
+def fill_anew(evaluator, request, response, fill=node.EdgeEvaluatorNode._fill):
+    fill(evaluator, request, response)
     for order in pathlib.Path().glob("stop.*"):
-        os.kill(int(order.suffix[1:]), signal.SIGSTOP)
-        sessions._named.clear()
-        order.unlink()
-    return answer(sessions, *call)
+        if response.fresh:
+            os.kill(int(order.suffix[1:]), signal.SIGSTOP)
+            order.unlink()
+        else:
+            response.fingerprint = "{}"  # the referee drops this answer, so the next is fresh
 
-Sessions.answer = answer_anew
+node.EdgeEvaluatorNode._fill = fill_anew
 sys.exit(node.main())
 """
 
@@ -125,6 +126,16 @@ def test_a_stalled_referee_judges_what_it_missed_and_dates_the_teams_messages(ro
     assert summary["mission"]["mission_time"] == pytest.approx(5.6, abs=1.6)
     assert flight.log["verdict"]["status"] == "valid"
     flight.assert_replays_exactly()
+
+
+def test_a_slow_first_answer_is_dated_when_its_batch_was_closed(ros):
+    flight = SlowFirstAnswer(ros)
+    flight.begin()
+    flight.until_recorded()
+    assert flight.referee.stop() == 0
+    ticks = Recording(flight.path(".mcap")).ticks()
+    first, *later = (tick.time - tick.batch.time for tick in ticks if tick.batch)
+    assert first <= max(later) + 0.01
 
 
 class SlowAnswer(SlowFirstAnswer):

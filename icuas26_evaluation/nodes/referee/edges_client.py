@@ -61,16 +61,13 @@ class EdgesClient:
         """Whether the last snapshot is of the past: we had missed it, or have stalled since."""
         return self._backlog or time.monotonic() - self._answered_at > SHORTEST_BACKLOG_TICK
 
-    @property
-    def late(self) -> bool:
-        """Whether its batch was closed a while ago, which may also be the evaluator's fault."""
-        return self._backlog or time.monotonic() - self.closed_at > SHORTEST_BACKLOG_TICK
-
     def ask(self, base: Point, known: list[Point], *, flooded: bool) -> bool:
         """Call the service. False once an answer is overdue, so that this tick goes without one.
 
-        Until then the tick is only late, since the evaluator keeps what it is made of.
+        Until then the tick is only late, since the evaluator keeps what it is made of. Nor does a
+        tick pass while an earlier call is open, for its answer would be older than that tick.
         """
+        earlier = self._pending
         if not self._pending and not self._client.service_is_ready():
             self._client = self._public
         if not self._pending and self._client.service_is_ready():
@@ -83,6 +80,8 @@ class EdgesClient:
             self._pending, self._client = None, self._public
             # The evaluator may still act on the call, and leave the state that we recorded.
             self._session = uuid.uuid4().hex
+        if earlier and self._pending:
+            return True
         return self.answered and not self.mismatch and self._ticks_waited < timeout
 
     def _call(self, base: Point, known: list[Point]) -> None:

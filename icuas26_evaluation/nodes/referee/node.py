@@ -12,6 +12,7 @@ from std_msgs.msg import String
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.edges.samples import Notice, Tick
+from icuas26_evaluation.edges.sessions import SHORTEST_BACKLOG_TICK
 from icuas26_evaluation.edges.snapshot import Snapshot
 from icuas26_evaluation.judging.header import run_header
 from icuas26_evaluation.judging.run_files import RunFiles
@@ -102,7 +103,7 @@ class EvalNode:
         try:
             if not self.logger.ended:
                 self._notices += (Notice.REFEREE_STOPPED,) * on_purpose
-                self._step(None)  # takes in the last reports
+                self._step(None, time.monotonic())  # takes in the last reports
                 last_events = self.logger.finish()
                 self._record(None, last_events)
         finally:
@@ -147,26 +148,26 @@ class EvalNode:
 
     def _on_timer(self) -> None:
         known, flooded = self.logger.known_positions(), self._announcements.flooded
+        now = time.monotonic()  # before the call, so that its answer is not older than this tick
         if not self._edges.ask(self._base, known, flooded=flooded):
-            self._step(None)
+            self._step(None, now)
 
     def _on_snapshot(self, snapshot: Snapshot) -> None:
-        self._step(snapshot)
+        self._step(snapshot, self._edges.closed_at)
         if self._behind and not self.logger.ended:
             self._on_timer()
 
-    def _step(self, snapshot: Snapshot | None) -> None:
-        closed_at = self._edges.closed_at if snapshot else time.monotonic()
+    def _step(self, snapshot: Snapshot | None, closed_at: float) -> None:
         self._tick_time = max(closed_at - self._epoch, self._tick_time)
-        events = [] if self._finished else self._judge(snapshot)
+        events = [] if self._finished else self._judge(snapshot, closed_at)
         self.displays.update(snapshot, events, recall=self._recall)
 
-    def _judge(self, snapshot: Snapshot | None) -> list[Event]:
+    def _judge(self, snapshot: Snapshot | None, closed_at: float) -> list[Event]:
         self._announcements.listen(catching_up=snapshot is not None and self._behind)
         # Only now, since a stall may have begun while we listened.
         self._behind = snapshot is not None and self._edges.behind
-        until = self._edges.closed_at if snapshot and self._edges.late else inf
-        reports, mission_done, notices = self._announcements.take(until)
+        is_late = self._behind or time.monotonic() - closed_at > SHORTEST_BACKLOG_TICK
+        reports, mission_done, notices = self._announcements.take(closed_at if is_late else inf)
         notices, self._notices = self._notices + notices, ()
         if self._safety and not self._behind:
             notices += self._safety.take_notices()
