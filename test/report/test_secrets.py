@@ -191,7 +191,8 @@ def test_a_uav_is_still_hidden_at_the_last_tick(tmp_path):
     assert lists_with_a_length(log) == set()
 
 
-def test_no_proximity_warning_locates_a_uav_over_a_pad(tmp_path):
+@pytest.mark.parametrize("corrected", [r"\g<0>", "", r"\1 (0.10 m from cf_2)"])
+def test_no_proximity_warning_locates_a_uav_over_a_pad(tmp_path, corrected):
     flight = on_a_pad(mode="hardware")
     x, y, z = flight.at["cf_1"]
     flight.fly(1, cf_1=(x, y, z + 0.5))
@@ -199,5 +200,12 @@ def test_no_proximity_warning_locates_a_uav_over_a_pad(tmp_path):
     flight.wait(2)
     flight.fly(2, cf_2=(x, y, z + 2))
     log = flight.write_logs(tmp_path).with_suffix(".json")
-    assert "Proximity warning" in str(page_data(write_report(log, reveal=True).path))
-    assert "Proximity warning" not in str(page_data(write_report(log).path))
+    text_log = log.with_suffix(".txt")
+    text_log.write_text(re.sub(r"(.*Proximity warning).*", corrected, text_log.read_text()))
+    sync(text_log)
+
+    def shows_it(**options):
+        report = write_report(log, **options).path
+        return "Proximity warning" in report.read_text() + str(page_data(report))
+
+    assert (shows_it(reveal=True), shows_it()) == (True, False)

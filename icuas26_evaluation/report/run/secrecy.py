@@ -72,25 +72,31 @@ def public_run(run: Run, settings: Settings, replay: ReplayFrames | None) -> Run
     visitors = (name for name, uav in run.summary.uavs.items() if uav.pad_time)
     hidden = replay.hidden if replay else tuple(HiddenInterval(uav, 0.0, inf) for uav in visitors)
 
-    def inactive(correction: InactiveCorrection, why: str) -> InactiveCorrection:
-        return InactiveCorrection(_ruling(correction.ruling, hidden), why)
+    def is_public(ruling: Ruling) -> bool:
+        events = filter(None, (ruling.original, ruling.event))
+        return not any(_is_over_pad(event, hidden) for event in events)
 
-    def over_pad(event: Event) -> bool:
-        """A proximity warning would put the hidden UAV right under one that is shown."""
-        findings = event.evidence.findings
-        return event.kind is Kind.TOO_CLOSE and any(_locates(pair, hidden) for pair in findings)
+    def inactive(
+        corrections: Sequence[InactiveCorrection], why: str = ""
+    ) -> tuple[InactiveCorrection, ...]:
+        return tuple(
+            InactiveCorrection(_ruling(correction.ruling, hidden), why or correction.why)
+            for correction in corrections
+            if is_public(correction.ruling)
+        )
 
+    events = (event for event in run.events if not _is_over_pad(event, hidden))
     return replace(
         run,
         header=_header(header),
-        events=tuple(_event(event, hidden) for event in run.events if not over_pad(event)),
+        events=tuple(_event(event, hidden) for event in events),
         summary=_summary(run.summary, clearance_cap(settings), hidden),
         verdict=_verdict(run.verdict, header),
-        rulings=tuple(_ruling(ruling, hidden) for ruling in run.rulings),
+        rulings=tuple(_ruling(ruling, hidden) for ruling in run.rulings if is_public(ruling)),
         jury=Jury(
             tuple(_decision(decision, header.team) for decision in run.jury.decisions),
-            tuple(inactive(lapsed, _LAPSED) for lapsed in run.jury.lapsed),
-            tuple(inactive(withdrawn, withdrawn.why) for withdrawn in run.jury.withdrawn),
+            inactive(run.jury.lapsed, _LAPSED),
+            inactive(run.jury.withdrawn),
         ),
     )
 
@@ -189,6 +195,13 @@ def _findings(findings: Sequence[Finding], hidden: Sequence[HiddenInterval]) -> 
         _finding(replace(finding, measured=None) if _locates(finding, hidden) else finding)
         for finding in findings
     )
+
+
+def _is_over_pad(event: Event, hidden: Sequence[HiddenInterval]) -> bool:
+    """A proximity warning may put a hidden UAV right under one that is shown."""
+    if event.kind is not Kind.TOO_CLOSE or not hidden:
+        return False
+    return all(_locates(pair, hidden) for pair in event.evidence.findings)  # one by hand has none
 
 
 def _locates(finding: Finding, hidden: Sequence[HiddenInterval]) -> bool:
