@@ -1,8 +1,8 @@
 """`compare`, on logs whose figures are set here, against SciPy's own tests."""
 
 import csv
+import itertools
 import json
-import random
 import shutil
 import uuid
 from copy import deepcopy
@@ -56,6 +56,7 @@ def write(tmp_path_factory):
         )
 
     split = next(event for event in load_run(SAMPLE).events if event.code == "C2")
+    years = itertools.count(1971)  # a team's logs that begin together would be of one flight
 
     def write(
         folder,
@@ -83,7 +84,7 @@ def write(tmp_path_factory):
             world=world,
             mode=settings.get("mode", "sim"),
             flight=uuid.uuid4().hex,
-            started_at=f"{random.randrange(1971, 9999)}-01-01T00:00:00",
+            started_at=f"{next(years)}-01-01T00:00:00",
             settings=run.header.settings | settings,
             practice=None if seed is None else Practice(seed, {}, suite, parameters or {}),
             what_if=what_if,
