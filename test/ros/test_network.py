@@ -52,7 +52,14 @@ def warnings(flight):
     return sorted(call["message"] for call in flight.calls if call["code"] == "W1")
 
 
-class SlowFirstAnswer(LiveFlight):
+class PatchedEvaluator(LiveFlight):
+    """Starts the real edge evaluator through a subclass's PROGRAM."""
+
+    def start_evaluator(self):
+        return self.ros.run(sys.executable, "-c", self.PROGRAM, *ros_arguments(self.settings))
+
+
+class SlowFirstAnswer(PatchedEvaluator):
     """The real edge evaluator, held up as a busy machine does while the kernels load."""
 
     PROGRAM = """
@@ -68,11 +75,8 @@ node.fill_response = fill_slowly
 sys.exit(node.main())
 """
 
-    def start_evaluator(self):
-        return self.ros.run(sys.executable, "-c", self.PROGRAM, *ros_arguments(self.settings))
 
-
-class StallInFreshAnswer(SlowFirstAnswer):
+class StallInFreshAnswer(PatchedEvaluator):
     """The stall begins while the referee is without answers, just as they come back."""
 
     PROGRAM = """
@@ -138,7 +142,7 @@ def test_a_slow_first_answer_is_dated_when_its_batch_was_closed(ros):
     assert first <= max(later) + 0.01
 
 
-class SlowAnswer(SlowFirstAnswer):
+class SlowAnswer(PatchedEvaluator):
     """The edge evaluator is held up once, after it has closed a batch."""
 
     PROGRAM = """
