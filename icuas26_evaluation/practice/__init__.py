@@ -22,15 +22,18 @@ if TYPE_CHECKING:
     from icuas26_evaluation.practice.learning.parallel import parallel_env as parallel_env
     from icuas26_evaluation.practice.learning.policy import Policy
     from icuas26_evaluation.practice.learning.vector import SwarmVectorEnv
+    from icuas26_evaluation.practice.planning import DistanceField, Roadmap
     from icuas26_evaluation.practice.playing import play
 
 __all__ = [
     "Action",
     "Algorithm",
     "Briefing",
+    "DistanceField",
     "Episode",
     "Observation",
     "Policy",
+    "Roadmap",
     "RunArrays",
     "Sighting",
     "SwarmEnv",
@@ -45,6 +48,8 @@ _MODULES = {
     "SwarmEnv": "env",
     "Episode": "env",
     "play": "playing",
+    "DistanceField": "planning",
+    "Roadmap": "planning",
     "RunArrays": "arrays",
     "load_arrays": "arrays",
     "Policy": "learning.policy",
