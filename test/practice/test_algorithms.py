@@ -94,11 +94,11 @@ def test_the_forecast_goes_straight_on_until_it_has_seen_the_corner():
     def at(time):
         return np.array([np.interp(time, passed, axis) for axis in corners.T])
 
-    forecast = AgvForecast((0.0, 5.0))
-    ahead = [
-        forecast.positions(time, at(time), (at(time + 0.01) - at(time)) * 100)[1]
-        for time in range(50)
-    ]
+    forecast, ahead = AgvForecast((0.0, 5.0)), []
+    for time in range(50):
+        forecast.add(time - 0.01, at(time - 0.01))
+        forecast.add(time, at(time))
+        ahead.append(forecast.positions(age=0)[1])
     assert ahead[8] == pytest.approx((13, 0, 0))
     assert ahead[48] == pytest.approx(at(53), abs=0.01)
 

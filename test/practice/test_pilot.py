@@ -19,7 +19,10 @@ def recalled(arena, seconds):
     relay, homing = Relay(env.briefing), Homing(env.briefing, observation.positions)
     while observation.time < seconds:
         homing.record(observation.positions)
-        observation, *_ = env.step(relay.act(observation))
+        commands = np.array(relay.act(observation).commands)
+        steps = commands[:, :3] - observation.positions  # homing needs velocity control
+        commands[:, :3] = steps / np.linalg.norm(steps, axis=1, keepdims=True).clip(min=1)
+        observation, *_ = env.step(Action(commands))
     assert not homing.arrived(observation).all()
     deadline, ended = seconds + homing.time_allowed(), False
     while not ended:

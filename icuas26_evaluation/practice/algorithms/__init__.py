@@ -11,7 +11,7 @@ from icuas26_evaluation.common.errors import InputError
 if TYPE_CHECKING:
     from icuas26_evaluation.practice.interface import Algorithm
 
-BUILT_IN = {"follow": f"{__name__}.follow:Follow", "relay": f"{__name__}.relay:Relay"}
+BUILT_IN = {name: f"{__name__}.{name}:{name.title()}" for name in ("follow", "relay", "fiedler")}
 
 
 def plain_name(name: str) -> str:

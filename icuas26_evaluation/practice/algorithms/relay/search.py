@@ -1,57 +1,18 @@
-"""Which walls have been looked at, and where the markers on them are."""
+"""Which walls have been looked at."""
 
 import math
-from collections import defaultdict
-from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
 from icuas26_evaluation.common.arrays import Bools, Floats, Ints
-from icuas26_evaluation.practice.algorithms.relay.roadmap import Roadmap
-from icuas26_evaluation.practice.interface import Briefing, Observation
+from icuas26_evaluation.practice.interface import Briefing
+from icuas26_evaluation.practice.planning import Roadmap
 
 _LEVELS = (0.7, 1.9, 3.1)
 _PATCH_SIDE = 0.35
 _MOST_PATCHES = 4000
 _OPTICS_USED = 0.92
-_LEAST_MOVE = 0.005
-"""An estimate that has moved less is not reported again."""
-
-
-@dataclass
-class MarkerEstimate:
-    """A marker's sightings, averaged so that near ones count most."""
-
-    weight: float = 0.0
-    position: Floats = field(default_factory=lambda: np.zeros(3))
-    facing: Floats = field(default_factory=lambda: np.zeros(3))
-    reported: "Floats | None" = None
-
-
-class MarkerMap:
-    """The markers seen so far."""
-
-    def __init__(self) -> None:
-        self.by_id: dict[int, MarkerEstimate] = defaultdict(MarkerEstimate)
-
-    def add_sightings(self, observation: Observation) -> None:
-        for uav, marker_id, position, normal in observation.sightings:
-            marker = self.by_id[marker_id]
-            weight = 1 / max(math.dist(position, observation.positions[uav]), 0.3) ** 2
-            marker.weight += weight
-            share = weight / marker.weight
-            marker.position = marker.position + (position - marker.position) * share
-            marker.facing = marker.facing + (normal - marker.facing) * share
-
-    def new_reports(self) -> list[tuple[int, Floats]]:
-        """The estimates that have changed since they were last given."""
-        reports = []
-        for marker_id, marker in self.by_id.items():
-            if marker.reported is None or math.dist(marker.reported, marker.position) > _LEAST_MOVE:
-                marker.reported = marker.position
-                reports.append((marker_id, marker.position))
-        return reports
 
 
 class WallCoverage:
@@ -114,16 +75,16 @@ class WallCoverage:
 
 def _patches(briefing: Briefing, roadmap: Roadmap) -> tuple[Floats, Floats]:
     """Points on the walls and their normals, found from the free space a little way off them."""
-    near = roadmap.nodes[roadmap.nearest_walls(roadmap.nodes)[0] < 1.0 + roadmap.spacing]
+    near = roadmap.nodes[roadmap.field.nearest(roadmap.nodes)[0] < 1.0 + roadmap.spacing]
     shifts = np.array([(x, y, 0) for x in (-1, 1) for y in (-1, 1)]) * roadmap.spacing / 4
     probes = (near[:, None] + shifts).reshape(-1, 3) * (1, 1, 0)
-    distances, on_wall = roadmap.nearest_walls(probes)
+    distances, on_wall = roadmap.field.nearest(probes)
     probes, on_wall, distances = (array[distances > 0] for array in (probes, on_wall, distances))
     normals = (probes - on_wall) / distances[:, None]
     octants = np.rint(np.arctan2(normals[:, 1], normals[:, 0]) / (math.tau / 8)) % 8
     keys = np.column_stack([np.floor(on_wall[:, :2] / _PATCH_SIDE), octants])
     first = np.unique(keys, axis=0, return_index=True)[1] if len(keys) else np.empty(0, int)
-    level_offsets = np.array([(0, 0, roadmap.floor + level) for level in _LEVELS])
+    level_offsets = np.array([(0, 0, roadmap.field.floor + level) for level in _LEVELS])
     patches = (on_wall[first, None] + level_offsets).reshape(-1, 3)
     normals = normals[first].repeat(len(level_offsets), axis=0)
     solid = np.flatnonzero(briefing.map.clearance(patches) <= 0.4)

@@ -1,159 +1,262 @@
-"""The algorithm: it plans once a second, and steers at every step.
+"""A chain of relays from the base to the AGV, planned once a second on a roadmap.
 
-A plan decides who flies (`shifts`), where each of those should be (`stations`), and the way there
-(`roadmap`). A step turns the paths into velocities (`controller`).
+A plan decides who flies (`shifts`), where each of those should be (`stations`), and the way there.
+The chain is a shortest path, in links, through the nodes that can see each other. The Hungarian
+method gives its nodes to UAVs, and the other UAVs back it up or search the walls (`search`).
+
+Where there is a radio, it runs at the base, and gives no goal that would cut a UAV off. A UAV that
+is cut off all the same waits at its last goal, so the chain fetches it before it goes back to the
+AGV. One that stays silent within reach has failed.
 """
 
-from collections import deque
+from collections import Counter, deque
+from itertools import compress, count
 
 import numpy as np
 
 from icuas26_evaluation.common.arrays import Bools, Floats
-from icuas26_evaluation.practice.algorithms.relay.controller import (
-    FIRMWARE_LAG,
-    UavController,
-    UavPhase,
-    avoid_collisions,
+from icuas26_evaluation.practice.algorithms.flying import (
+    PERIOD,
+    STEPS_TO_LOCATE_HOME,
+    Phase,
+    Traffic,
 )
+from icuas26_evaluation.practice.algorithms.markers import MarkerMap
 from icuas26_evaluation.practice.algorithms.relay.forecast import AgvForecast
-from icuas26_evaluation.practice.algorithms.relay.roadmap import Roadmap, ShortestPaths
-from icuas26_evaluation.practice.algorithms.relay.search import MarkerMap, WallCoverage
+from icuas26_evaluation.practice.algorithms.relay.links import NodeLinks
+from icuas26_evaluation.practice.algorithms.relay.search import WallCoverage
 from icuas26_evaluation.practice.algorithms.relay.shifts import ShiftScheduler
 from icuas26_evaluation.practice.algorithms.relay.stations import LOOKAHEAD, StationPlanner
 from icuas26_evaluation.practice.interface import Action, Algorithm, Briefing, Observation
+from icuas26_evaluation.practice.planning import Roadmap, ShortestPaths
 
-_PLAN_PERIOD = 1.0
 _DONE_DELAY = 1.0
 """Seconds until the referee will have seen the last landing."""
 _CHAIN_WINDOW, _RARE_PLANS = 120, 6
 """Enough UAVs fly for the longest chain that over `_RARE_PLANS` of the last plans needed."""
-_SEARCHERS = 2
+_GROWTH_PLANS = 20
+_COST_OUT_OF_COVER = 6.0
+_COST_OF_AGV_DISTANCE = 2.0
+"""For each metre, where there is a radio: an AGV that is lost is not heard of any more."""
 _IDLE_TURN = 1.0
 """Radians a plan, for a camera that has no wall to look at."""
 _SEARCH_WINDOW, _LEAST_PROGRESS = 100, 0.04
 """The search ends when the last plans have covered less than this share of the walls."""
+_SETTLED_PLANS = 5
+_SILENT_AFTER = 2.5
+_UNANSWERED_PLANS = 5
+"""A silent UAV that should have been heard in so many plans is given up."""
 
 
 class Relay(Algorithm):
     """It knows a pad only from its marker, and the AGV's route only as far as it was driven."""
 
-    control = "velocity"
+    searchers = 2
+    """How many UAVs fly beyond those of the chain, while there are walls to search."""
+    pads = True
+    """Whether UAVs rest on pads."""
+    fetch = True
+    """Whether the chain goes to a UAV that is cut off."""
 
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)
         self._roadmap = Roadmap(briefing)
+        self._links = NodeLinks(briefing, self._roadmap)
         self._coverage, self._markers = WallCoverage(briefing, self._roadmap), MarkerMap()
-        self._base = np.array([*briefing.base.centre, self._roadmap.floor + 0.25])
-        self._shifts: ShiftScheduler | None = None
-        self._planned_at, self._busy_at = -_PLAN_PERIOD, 0.0
-        self._agv_before: Floats | None = None
-        self._chain_lengths = deque([0] * _CHAIN_WINDOW, maxlen=_CHAIN_WINDOW)
+        known_pads = self._markers if self.pads else MarkerMap()
+        self._shifts = ShiftScheduler(briefing, self._roadmap, known_pads)
+        self._has_radio = briefing.simulator.has_radio
+        self._base = np.array([*briefing.base.centre, self._roadmap.field.floor + 0.25])
+        self._steps, self._planned_at, self._busy_at = 0, -PERIOD, 0.0
+        self._chains: deque[list[int]] = deque([[]] * _CHAIN_WINDOW, maxlen=_CHAIN_WINDOW)
         self._forecast = AgvForecast(LOOKAHEAD)
         self._unseen_shares = deque([np.inf], maxlen=_SEARCH_WINDOW)
-        self._searching = True
+        self._searching, self._growing = True, False
+        self._unanswered: Counter[int] = Counter()
         self._anchors = np.empty((0, 3))
         """The base, and the resting UAVs that are connected to it."""
         self._layers: list[Bools] = []
         """The nodes that are one link from an anchor, then those at two links, and so on."""
 
     def act(self, observation: Observation) -> Action:
-        time, positions = float(observation.time), observation.positions
-        if self._shifts is None:
-            self._shifts = ShiftScheduler(self.briefing, self._roadmap, self._markers, positions)
-        self._markers.add_sightings(observation)
-        reports = []
-        if time >= self._planned_at + _PLAN_PERIOD - 1e-6:
+        time, positions, ages = float(observation.time), observation.positions, observation.ages
+        shifts, reports = self._shifts, []
+        for seen in observation.sightings:
+            self._markers.add(seen, positions[seen.uav])
+        self._forecast.add(time - ages[-1], observation.agv)
+        self._steps += 1
+        if self._steps <= STEPS_TO_LOCATE_HOME:
+            for controller, position in zip(shifts.controllers, positions, strict=True):
+                controller.locate_home(position)
+        elif time >= self._planned_at + PERIOD - 1e-6:
             self._planned_at = time
-            self._plan(observation, self._shifts)
+            shifts.silent = set(np.flatnonzero(ages[:-1] > _SILENT_AFTER).tolist())
+            self._plan(observation)
+            self._steer(observation)
             reports = self._markers.new_reports()
-        self._agv_before = observation.agv
-
-        ahead = positions + observation.velocities * (FIRMWARE_LAG, FIRMWARE_LAG, 0)
-        commands = np.zeros((len(positions), 4))
-        for uav, controller in enumerate(self._shifts.controllers):
-            if controller.flying:
-                commands[uav, :3] = controller.velocity(ahead[uav], observation.resting[uav])
-                commands[uav, 3] = controller.yaw
-        avoid_collisions(self._shifts.controllers, self._roadmap, ahead, commands[:, :3])
-        if not (self._shifts.ending and observation.resting.all()):
+        if not shifts.ending or self._flying():
             self._busy_at = time
+        commands = [(*controller.goal, controller.yaw) for controller in shifts.controllers]
         return Action(commands, reports, done=time > self._busy_at + _DONE_DELAY)
 
-    def _plan(self, observation: Observation, shifts: ShiftScheduler) -> None:
+    def _flying(self) -> list[int]:
+        working = {*range(self.briefing.uav_count)} - self._shifts.failed
+        return [uav for uav in sorted(working) if self._shifts.controllers[uav].flying]
+
+    def _steer(self, observation: Observation) -> None:
+        controllers, flying = self._shifts.controllers, self._flying()
+        places = observation.positions[:, :2]
+        goals = np.array([controller.goal for controller in controllers])
+        cruising = np.array([controller.phase is Phase.CRUISING for controller in controllers])
+        for uav in set(flying) - self._shifts.silent:
+            controller, others = controllers[uav], [other for other in flying if other != uav]
+            position, velocity = observation.positions[uav], observation.velocities[uav]
+            traffic = Traffic(places[others], goals[others, :2], cruising[others])
+            controller.take_off_or_land(position, velocity, observation.resting[uav], traffic)
+            if controller.phase is Phase.CRUISING:
+                age = observation.ages[uav]
+                choices = controller.waypoints(controller.ahead(position, age))
+                if self._has_radio:
+                    choices = self._keeping_links(choices, goals[uav], goals[others])
+                controller.cruise(position, velocity, age, choices, traffic)
+            goals[uav], cruising[uav] = controller.goal, controller.phase is Phase.CRUISING
+
+    def _keeping_links(self, choices: Floats, goal: Floats, others: Floats) -> Floats:
+        """Those at which no fewer are connected than at `goal`, with the `others` at theirs."""
+        places = np.vstack([choices, goal])
+        places[:, 2] = goal[2]
+        links = _neighbours(self.briefing.links(np.vstack([others, self._base, places])))
+        base = len(others)
+        reached = [
+            len(_connected(links, base, {*range(base), place}))
+            for place in range(base + 1, len(links))
+        ]
+        kept: Floats = choices[[size >= reached[-1] for size in reached[:-1]]]
+        return kept
+
+    def _plan(self, observation: Observation) -> None:
         """Turn the cameras, launch and land UAVs, and give each that flies a goal and a path."""
-        controllers, roadmap = shifts.controllers, self._roadmap
-        self._turn_cameras(observation, controllers)
-        needed = max(sorted(self._chain_lengths)[-_RARE_PLANS - 1], 1)
-        spares = _SEARCHERS if self._searching else int(self.briefing.has_agv)
+        shifts, controllers, roadmap = self._shifts, self._shifts.controllers, self._roadmap
+        self._turn_cameras(observation)
+        lengths = [len(chain) for chain in self._chains]
+        needed = max(sorted(lengths)[-_RARE_PLANS - 1], lengths[-1] if self._has_radio else 0, 1)
+        spares = self.searchers if self._searching else int(self.briefing.has_agv)
+        # A chain that grows will be longer still by the time that a new UAV gets to its end.
+        self._growing = max(lengths[-_GROWTH_PLANS:]) > max(lengths[:-_GROWTH_PLANS])
+        if self._growing:
+            spares = max(spares, lengths[-1] // 2 + 2)
         shifts.update(observation, needed, spares)
 
         points = np.vstack([observation.positions, observation.agv, self._base])
-        links, base = self.briefing.links(points), len(points) - 1
-        resting = [uav for uav, controller in enumerate(controllers) if not controller.flying]
-        self._set_anchors(points[_connected(links, base, through=resting)])
-        flying = [uav for uav, controller in enumerate(controllers) if controller.flying]
-        paths = self._paths(flying, points, links)
-        goals = {
-            uav: roadmap.nearest(controllers[uav].site.approach)
-            for uav in flying
-            if controllers[uav].inbound
-        }
-        goals |= self._stations({uav: paths[uav].costs for uav in shifts.on_duty}, observation.agv)
-        for uav, node in goals.items():
-            controllers[uav].path = list(roadmap.nodes[paths[uav].to(node)])
+        for uav in self._flying():
+            points[uav] = controllers[uav].ahead(points[uav], observation.ages[uav])
+        table, base = self.briefing.links(points), len(points) - 1
+        links = _neighbours(table)
+        heard = [uav for uav in range(len(controllers)) if uav not in shifts.silent]
+        resting = [uav for uav in heard if not (controllers[uav].flying or uav in shifts.posted)]
+        self._set_anchors(points[_connected(links, base, through={*resting})])
+        paths = self._paths(heard, resting, points, links)
+        lost = self._lost(table[:, [*heard, base]].any(axis=1), points)
+        stations = self._stations(observation, paths, lost)
+        for uav, found in paths.items():
+            site = roadmap.nearest(controllers[uav].site.route[0])
+            if uav in stations or controllers[uav].inbound:
+                controllers[uav].path = roadmap.nodes[found.to(stations.get(uav, site))]
 
-    def _turn_cameras(self, observation: Observation, controllers: list[UavController]) -> None:
-        for uav, controller in enumerate(controllers):
-            if controller.phase is UavPhase.CRUISING:
+    def _lost(self, in_reach: Bools, points: Floats) -> Floats:
+        """Where the silent UAVs wait, the nearest to the base first."""
+        silent = self._shifts.silent
+        self._unanswered = Counter({uav: self._unanswered[uav] + in_reach[uav] for uav in silent})
+        self._shifts.failed = {uav for uav in silent if self._unanswered[uav] >= _UNANSWERED_PLANS}
+        lost = points[sorted(silent - self._shifts.failed) if self.fetch else []]
+        nearest_first: Floats = lost[self._roadmap.ways_home(lost).argsort()]
+        return nearest_first
+
+    def _turn_cameras(self, observation: Observation) -> None:
+        for uav, controller in enumerate(self._shifts.controllers):
+            if controller.phase is Phase.CRUISING:
                 yaw = self._coverage.look(observation.positions[uav], observation.yaws[uav])
                 controller.yaw = observation.yaws[uav] + _IDLE_TURN if yaw is None else yaw
         self._unseen_shares.append(unseen := self._coverage.unseen_share)
         self._searching &= unseen > 0 and self._unseen_shares[0] - unseen >= _LEAST_PROGRESS
 
     def _set_anchors(self, anchors: Floats) -> None:
-        if np.array_equal(anchors, self._anchors):
+        if anchors.shape == self._anchors.shape and np.allclose(anchors, self._anchors, atol=0.3):
             return
-        roadmap, raised = self._roadmap, np.maximum(anchors, (-np.inf, -np.inf, self._base[2]))
-        layer = reached = np.any([roadmap.cover(anchor) for anchor in raised], axis=0)
+        links, raised = self._links, np.maximum(anchors, (-np.inf, -np.inf, self._base[2]))
+        layer = reached = np.any([links.cover(anchor) for anchor in raised], axis=0)
         self._anchors, self._layers = anchors, [layer]
-        while (layer := roadmap.linked[layer & ~roadmap.over_base].any(axis=0) & ~reached).any():
+        while (layer := links.table[layer & ~links.over_base].any(axis=0) & ~reached).any():
             self._layers.append(layer)
             reached = reached | layer
 
-    def _paths(self, flying: list[int], points: Floats, links: Bools) -> dict[int, ShortestPaths]:
-        """Each flying UAV prefers the ways on which the rest of the swarm keeps it connected."""
-        roadmap, base = self._roadmap, len(points) - 1
-        covers = {uav: roadmap.linked[roadmap.nearest(points[uav])] for uav in flying}
+    def _paths(
+        self, heard: list[int], resting: list[int], points: Floats, links: list[set[int]]
+    ) -> dict[int, ShortestPaths]:
+        """Each UAV prefers the ways on which the rest of the swarm keeps it connected."""
+        roadmap, base, out = self._roadmap, len(points) - 1, sorted({*heard} - {*resting})
+        covers = {uav: self._links.table[roadmap.nearest(points[uav])] for uav in out}
         paths = {}
-        for uav in flying:
-            others = _connected(links, base, [other for other in range(base) if other != uav])
+        for uav in out:
+            others = _connected(links, base, {*heard} - {uav})
             covered = [self._layers[0], *(covers[other] for other in others if other in covers)]
-            paths[uav] = roadmap.paths_from(points[uav], np.any(covered, axis=0))
+            weights = np.where(np.any(covered, axis=0), 1.0, _COST_OUT_OF_COVER)
+            paths[uav] = roadmap.paths_from(points[uav], weights)
         return paths
 
-    def _stations(self, costs: dict[int, Floats], agv: Floats) -> dict[int, int]:
+    def _agv_ahead(self, observation: Observation) -> Floats:
+        """For each `LOOKAHEAD`. One that is silent has driven straight on, as far as it could."""
+        roadmap, age = self._roadmap, observation.ages[-1]
+        ahead = self._forecast.positions(age)
+        if age > _SILENT_AFTER:
+            way = np.linspace(observation.agv, ahead[0], 20)
+            is_open = roadmap.field.sight(way[[0] * len(way)], way, 1.0).margins > 0.3
+            is_open &= [roadmap.area.overshoot(x, y) < 0 for x, y, _ in way]
+            ahead[:] = way[max(is_open.sum() - 1, 0)]
+        return ahead
+
+    def _stations(
+        self, observation: Observation, paths: dict[int, ShortestPaths], lost: Floats
+    ) -> dict[int, int]:
         """A node for each UAV on duty: first the chain, then a backup, then the searchers."""
-        moved = agv - (agv if self._agv_before is None else self._agv_before)
-        ahead = self._forecast.positions(self._planned_at, agv, moved / self.briefing.step_time)
-        sights = np.zeros((len(ahead), len(self._roadmap.nodes)), dtype=bool)
+        shifts, roadmap = self._shifts, self._roadmap
+        ahead = self._agv_ahead(observation)
+        if len(lost):
+            ahead[:] = lost[0]
+        sights = np.zeros((len(ahead), len(roadmap.nodes)), dtype=bool)
         anchored = np.ones(len(ahead), dtype=bool)
-        if self.briefing.has_agv:
-            sights = np.array([self._roadmap.cover(point) for point in ahead])
+        if self.briefing.has_agv or len(lost):
+            sights = np.array([self._links.cover(point) for point in ahead])
             links = self.briefing.links(np.vstack([ahead, self._anchors]))
             anchored = links[: len(ahead), len(ahead) :].any(axis=1)
-        stations = StationPlanner(self._roadmap, costs, self._layers, sights)
-        self._chain_lengths.append(0 if anchored[:2].all() else stations.form_chain())
-        if stations.idle and (gaps := stations.gaps(anchored)).any():
-            stations.assign_backup(gaps)
+        costs = {uav: paths[uav].costs for uav in shifts.on_duty}
+        stations = StationPlanner(roadmap, self._links, costs, self._layers, sights)
+        cost_per_metre = _COST_OF_AGV_DISTANCE if self._has_radio else 0.0
+        end_costs = cost_per_metre * np.sqrt(roadmap.squared_distances(ahead[0]))
+        chain = [] if anchored[:2].all() else stations.form_chain(list(shifts.pads), end_costs)
+        self._chains.append(chain)
+        gaps = stations.gaps(anchored)
+        if stations.idle and (gaps.any() or self._has_radio):
+            stations.assign_backup(gaps, end_costs)
+        may_search = self._searching and not (self._growing and self._has_radio)
         while stations.idle:
-            if not (self._searching and stations.assign_searcher(self._coverage)):
-                stations.assign_backup(stations.gaps(anchored))
+            if not (may_search and stations.assign_searcher(self._coverage)):
+                stations.assign_backup(stations.gaps(anchored), end_costs)
+        for uav, node in stations.by_uav.items():
+            settled = all(node in self._chains[-1 - plan][:-1] for plan in range(_SETTLED_PLANS))
+            shifts.post(uav, node, settled=settled)
         return stations.by_uav
 
 
-def _connected(links: Bools, start: int, through: list[int]) -> list[int]:
+def _neighbours(table: Bools) -> list[set[int]]:
+    return [set(compress(count(), row)) for row in table.tolist()]
+
+
+def _connected(links: list[set[int]], start: int, through: set[int]) -> list[int]:
     """`start`, and those of `through` that are connected to it by way of each other."""
-    table, reached = links.tolist(), [start]
+    reached, left = [start], through.copy()
     for node in reached:
-        reached += [other for other in through if table[node][other] and other not in reached]
+        found = links[node] & left
+        reached += sorted(found)
+        left -= found
     return reached
