@@ -4,8 +4,10 @@ import importlib
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import count, islice
+from math import cos, sin
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +25,30 @@ bags: Any = importlib.import_module("support.bags")  # untyped, like all test co
 MINUTES = (1, 10, 100)
 STEP = 0.05
 """Metres between poses: 0.5 m/s at 10 Hz."""
+SPACING, CIRCLE_RADIUS = 0.3, 0.8
 # The UAVs wander with no regard for their links, and neither timeout may end the run.
 SETTINGS = ("mission_timeout=86400", "disconnection_timeout=86400", "charging_area=[-1,-1,1,1]")
 
 
-def messages(world: World, seconds: int) -> Iterator[Any]:
+def wandering(world: World, uav: int) -> Iterator[list[float]]:
+    return wander(world, uav, STEP)
+
+
+def in_formation(world: World, uav: int) -> Iterator[list[float]]:
+    """Up to five UAVs in a cross, which circles in an open place, always close to touching."""
+    assert world.voxels
+    x, y, z = max(islice(wandering(world, 0), 0, 5000, 20), key=world.voxels.clearance)
+    if uav:
+        x, y = x + SPACING * (0, 1, 0, -1)[uav % 4], y + SPACING * (1, 0, -1, 0)[uav % 4]
+    for angle in count(0.0, STEP / CIRCLE_RADIUS):
+        yield [x + CIRCLE_RADIUS * cos(angle), y + CIRCLE_RADIUS * sin(angle), z]
+
+
+def messages(
+    world: World, seconds: int, path_of: Callable[[World, int], Iterator[list[float]]] = wandering
+) -> Iterator[Any]:
     uavs = Settings().uavs
-    paths = [wander(world, seed, STEP) for seed in range(len(uavs) + 1)]
+    paths = [*(path_of(world, uav) for uav in range(len(uavs))), wandering(world, len(uavs))]
     for step in range(seconds * 10):
         time = step / 10
         yield bags.agv(time, (*next(paths[-1])[:2], 0.5))
@@ -73,6 +92,8 @@ def column(worlds: list[World], seconds: int, folder: Path) -> Iterator[tuple[st
         ("a table", world, write_table(folder / "table.csv", world, seconds)),
         ("a db3 bag", world, bags.write_bag(folder / "db3", messages(world, seconds), "db3")),
     ]
+    formation = bags.write_bag(folder / "close", messages(world, seconds, in_formation), "mcap")
+    flights.append((f"an MCAP bag of a formation {SPACING} m apart", world, formation))
     for where in reversed(worlds):
         bag = bags.write_bag(folder / where.name, messages(where, seconds), "mcap")
         flights.append(("an MCAP bag", where, bag))
