@@ -8,6 +8,8 @@ from icuas26_evaluation.geometry.surfaces import areas, normals
 
 _INWARD = 0.01
 """In voxels. A face that lies on the border of two voxels belongs to the one inside its solid."""
+_BOX_FACES = ("130", "410", "032", "240", "173", "514", "571", "372", "642", "276", "654", "756")
+"""The corners of a box's triangles, which face outwards. Corner (x, y, z) is 4x + 2y + z."""
 
 
 def voxelise(
@@ -44,10 +46,7 @@ def voxels_covered(triangles: Floats, resolution: float, low: Floats, high: Floa
 
 def box_triangles(boxes: Floats) -> Floats:
     """The closed surfaces of boxes, which are rows of low and high corner."""
-    from trimesh.creation import box
-
-    corners = boxes.reshape(-1, 2, 1, 1, 3)
-    triangles: Floats = np.where(box().triangles > 0, corners[:, 1], corners[:, 0]).reshape(
-        -1, 3, 3
-    )
+    corners = boxes.reshape(-1, 2, 1, 3)
+    is_high = [(corner & 4, corner & 2, corner & 1) for corner in map(int, "".join(_BOX_FACES))]
+    triangles: Floats = np.where(is_high, corners[:, 1], corners[:, 0]).reshape(-1, 3, 3)
     return triangles

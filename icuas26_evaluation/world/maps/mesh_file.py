@@ -1,4 +1,4 @@
-"""Mesh files, through trimesh. It is slow to import, so it is imported only when needed."""
+"""Mesh files. Importing trimesh takes 0.2 s and 25 MB, so the usual binary STL does without it."""
 
 import re
 import warnings
@@ -21,7 +21,8 @@ _FARTHEST = 1e9
 _DAE_APPEARANCE = re.compile(
     r"library_(images|effects|materials|animations)|bind_material|\w+_(camera|light)s?"
 )
-_STL_HEADER, _STL_FACET = 84, 50
+_STL_HEADER = 84
+_STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("colour", "<u2")])
 
 
 class _RemediableError(ValueError):
@@ -40,6 +41,8 @@ def parse_mesh(data: bytes, name: str) -> Floats:
     try:
         if suffix == ".obj":
             triangles = obj_triangles(data, MAX_TRIANGLES)
+        elif suffix == ".stl" and b"\0" in data[:_STL_HEADER]:  # the top byte of a binary's count
+            triangles = _binary_stl(data)
         else:
             triangles = _through_trimesh(data, suffix[1:])
     except IndexError as error:
@@ -59,12 +62,22 @@ def parse_mesh(data: bytes, name: str) -> Floats:
 
 def stl_bytes(triangles: Floats) -> bytes:
     """A binary STL file. It holds single precision."""
-    import trimesh
+    corners = np.reshape(triangles, (-1, 3, 3))
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 1])
+    facets = np.zeros(len(corners), _STL_FACET)
+    facets["normal"] = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(min=1e-300)
+    facets["corners"] = corners
+    return bytes(_STL_HEADER - 4) + len(facets).to_bytes(4, "little") + facets.tobytes()
 
-    mesh = trimesh.Trimesh(
-        **trimesh.triangles.to_kwargs(np.reshape(triangles, (-1, 3, 3))), process=False
-    )
-    return bytes(mesh.export(file_type="stl"))
+
+def _binary_stl(data: bytes) -> Floats:
+    count = int.from_bytes(data[_STL_HEADER - 4 : _STL_HEADER], "little")
+    if (len(data) - _STL_HEADER) // _STL_FACET.itemsize != count:
+        raise ValueError(
+            "not an STL file, or cut short: its length does not match its count of triangles"
+        )
+    corners: Floats = np.frombuffer(data, _STL_FACET, count, _STL_HEADER)["corners"]
+    return corners.astype(np.float64) + 0.0  # no -0.0
 
 
 def _through_trimesh(data: bytes, kind: str) -> Floats:
@@ -100,13 +113,6 @@ def _plain_lines(data: bytes) -> bytes:
 
 
 def _plain_stl(data: bytes) -> bytes:
-    if b"\0" in data[:_STL_HEADER]:  # the top byte of a binary file's count
-        length = _STL_HEADER + _STL_FACET * int.from_bytes(data[80:_STL_HEADER], "little")
-        if not 0 <= len(data) - length < _STL_FACET:
-            raise ValueError(
-                "not an STL file, or cut short: its length does not match its count of triangles"
-            )
-        return data[:length]
     if data.startswith(b"version https://git-lfs"):
         raise _RemediableError("it is only a Git LFS pointer", "run git lfs pull")
     if b"endsolid" not in data[-1000:].lower():
