@@ -36,11 +36,11 @@ def kernels(tmp_path):
     return folder
 
 
-def call(root):
+def call(root, answer="outer()"):
     """The kernel's answer, and what the user is told."""
     environment = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(root / "home"))
     environment |= {"NUMBA_CACHE_DIR": "", "PYTHONPATH": str(root), "TMPDIR": str(root / "tmp")}
-    code = "from icuas26_evaluation.geometry.kernels.outer import outer; print(outer())"
+    code = f"import sys; from icuas26_evaluation.geometry.kernels.outer import *; print({answer})"
     run = subprocess.run(
         [sys.executable, "-c", code],
         cwd=root,
@@ -57,6 +57,12 @@ def test_a_read_only_install_is_never_stale(tmp_path, kernels):
     assert list((tmp_path / "home").rglob("*.nbi"))
     (kernels / "inner.py").write_text(SUBROUTINE.format(2))
     assert call(tmp_path)[0] == 2
+
+
+@pytest.mark.usefixtures("kernels")
+def test_a_cached_kernel_runs_without_loading_the_rest_of_the_compiler(tmp_path):
+    loaded = "outer() * ('numba.np.arraymath' in sys.modules)"
+    assert [call(tmp_path, loaded)[0] for _ in range(2)] == [1, 0]
 
 
 @pytest.mark.usefixtures("kernels")

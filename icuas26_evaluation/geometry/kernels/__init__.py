@@ -26,6 +26,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Without its runtime, numba counts no references to arrays, which costs more than a short query.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _FOLDER = Path(__file__).parent
+_NEWEST_KNOWN_NUMBA = (0, 68)
 
 
 @cache
@@ -92,10 +93,14 @@ def kernel(function: Function, *, nogil: bool = False) -> Function:
         folder /= _source_hash(source.parent)
     numba.config.CACHE_DIR = str(folder or configured)
     try:
-        compiler = numba.njit(cache=folder is not None, nogil=nogil, **_OPTIONS)
-        return cast(Function, compiler(function))
+        compiled = numba.njit(cache=folder is not None, nogil=nogil, **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = configured
+    if folder and numba.version_info.short <= _NEWEST_KNOWN_NUMBA:
+        # The public method first starts numba's runtime and imports all that it can compile, for
+        # 0.2 s and 30 MB. These kernels use neither, and compiling does both by itself.
+        compiled._cache.load_overload = compiled._cache._load_overload
+    return cast(Function, compiled)
 
 
 def subroutine(function: Function) -> Function:

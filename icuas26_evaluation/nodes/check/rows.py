@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from icuas26_evaluation.common.terminal import styled, table_text
-
 
 class CheckRow(NamedTuple):
     subject: str
@@ -15,6 +13,9 @@ class CheckRow(NamedTuple):
 
 
 def print_rows(columns: Sequence[str], rows: Sequence[CheckRow]) -> None:
+    # Imported late, since the live nodes print no table and rich would take 3 MB of each.
+    from icuas26_evaluation.common.terminal import styled, table_text
+
     ok, problem = styled("ok", "green"), styled("PROBLEM", "bold red")
     cells = [(row.subject, *row.details, problem if row.problem else ok) for row in rows]
     print(table_text((*columns, "State"), cells), end="\n\n")
