@@ -6,7 +6,7 @@ from setuptools import find_packages, setup
 
 NAME = "icuas26_evaluation"
 RULEBOOKS = ["pyulog>=1.0.1", "shapely>=2.0"]
-# swarm-drone-gym would bring torch, so docs/autopilot-bench.md installs it with --no-deps.
+# swarm-drone-gym would bring torch, so docs/how-to/autopilot.md installs it with --no-deps.
 # It imports pkg_resources, which newer setuptools lack.
 SWARM = [
     "gymnasium==0.29.1",

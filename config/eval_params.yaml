@@ -1,9 +1,9 @@
 # The referee's settings. The variables of _setup.sh override this file, and launch arguments override both.
-# A line that starts with `#name:` shows a setting that is unset. docs/settings.md lists every range.
+# A line that starts with `#name:` shows a setting that is unset. docs/reference/settings.md lists every range.
 /**:
   ros__parameters:
     # ---- The run ----
-    # Whether the drones are simulated or real. One of: sim, hardware.
+    # Whether the UAVs are simulated or real. One of: sim, hardware.
     mode: "sim"
     # The team's name, for the logs and the ranking. Variable: TEAM_NAME.
     team_name: "team"
@@ -13,7 +13,7 @@
     #num_robots: 5
     # The UAVs' names, when they are not cf_1, cf_2 and so on.
     #uav_names: ["cf231", "cf232"]
-    # The longest working link. [m] Variable: COMM_RANGE.
+    # The radio range: the longest link. [m] Variable: COMM_RANGE.
     comm_range: 70.0
     # The package with the worlds. Unset: icuas26_competition, or ours.
     #competition_dir: "~/ros2_ws/src/icuas26_competition"
@@ -23,7 +23,7 @@
     #agv_path_file: "AGV_path_icuas26_1.yaml"
     # Where logs and recordings go.
     results_dir: "results"
-    # The points of the unofficial score. Unset: config/scoring.yaml.
+    # The weights of the unofficial score. Unset: config/scoring.yaml.
     #scoring_file: "my_scoring.yaml"
     # Write the JSON log beside the text log.
     json_log: true
@@ -37,13 +37,13 @@
     # ---- Time ----
     # The run ends with M1 after this long. [s]
     mission_timeout: 3600.0
-    # In simulation, M4 if nothing has taken off by then. [s]
+    # In simulation, M4 ends a run with no take-off by then. [s]
     start_timeout: 600.0
     # Whether a simulator's time is used. One of: auto, wall.
     clock: "auto"
     # An outage this long ends the run with C4. [s]
     disconnection_timeout: 60.0
-    # An agent or camera this quiet gets a W1. [s]
+    # An agent or camera that is silent this long gets a W1. [s]
     timeout_threshold: 2.0
 
     # ---- Base, landing and bounds ----
@@ -59,13 +59,13 @@
     #ceiling: 6.0
 
     # ---- Collisions ----
-    # Which crash checks run. One of: proximity, glitch, both.
+    # Whether X1 is for coming near, for jumps to the origin, or both. One of: proximity, glitch, both.
     collision_method: "both"
-    # Whether the world's mesh must confirm a voxel alarm. One of: mesh, octomap.
+    # Whether collisions are with the mesh or the map. One of: mesh, octomap.
     collision_geometry: "mesh"
-    # Closer to an obstacle is an X1. 0 turns it off. [m]
+    # A UAV this close to an obstacle gets an X1. 0 turns it off. [m]
     collision_radius: 0.15
-    # The distance of an X1 over a landing pad. [m]
+    # Takes the place of collision_radius over a pad. [m]
     hull_radius: 0.06
     # Every X1 voids the run, also a touch or a close pass.
     x1_voids: false
@@ -77,7 +77,7 @@
     glitch_origin_radius: 0.05
 
     # ---- Battery and hardware ----
-    # The critical level. Unset: 20 percent in simulation, 3.1 volts on hardware. Variable: MIN_BATTERY.
+    # A lower battery is a T1. Unset: 20 percent in simulation, 3.1 volts on hardware. Variable: MIN_BATTERY.
     #min_battery: 20.0
     # A battery at this level is fresh again. [V]
     battery_clear_voltage: 3.9
@@ -113,9 +113,9 @@
     agv_topic: "/AGV/pose"
     # The simulator's Clock, if it is bridged.
     clock_topic: "/clock"
-    # The team's TargetInfo reports.
+    # The team's marker reports, as TargetInfo.
     target_topic: "/target_found"
     # The team's Bool that ends the mission.
     mission_done_topic: "/mission_done"
-    # Our Bool that calls the drones home.
+    # The recall: our Bool that calls the UAVs home.
     return_topic: "/return_to_base"

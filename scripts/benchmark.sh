@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: scripts/benchmark.sh [PART]...
-# Prints the tables of docs/performance.md and of the pages that it points to. The parts are listed
+# Prints the tables of docs/reference/performance.md, and more. The usual parts are listed
 # below; pilot, practice_baseline and practice_fit run only when named. The C++ baseline needs g++
 # and liboctomap-dev.
 set -euo pipefail

@@ -1,3 +1,20 @@
+"""How the tests are written.
+
+`test/` mirrors the package, and shared helpers are in `support/`. Tests that need rclpy are in
+`ros/`, which is left out only where rclpy is absent. No test gets a second try.
+
+- To test a rule, script a flight with `support.flights.Flight`. It feeds the real referee.
+- To test a command, use `support.commands.icuas26_eval`, which forks from a process that has
+  imported the libraries. Pass `fresh=True` where start-up itself matters. Live tests fork their
+  nodes in the same way, unless `ros.fresh` is set.
+- A live test has a DDS domain of its own. Wait for what you expect, not for a fixed time.
+- Mark a test `realtime` if its processes must keep up with the wall clock, and `slow` if it takes
+  over a second. Live, browser and cluster tests are slow without a mark.
+
+The code is written for Humble and tested on Jazzy. So `ros/test_humble_names.py` lists the rclpy
+names that the nodes may use, and `container/test_package_xml.py` the keys that rosdep knows.
+"""
+
 import importlib.util
 import os
 import shutil

@@ -69,7 +69,7 @@ def test_bad_input_is_named(call, words):
 
 
 def test_every_public_name_is_there_and_documented():
-    page = (REPO / "docs/python.md").read_text()
+    page = (REPO / "docs/reference/python.md").read_text()
     for name in icuas26_evaluation.__all__:
         assert getattr(icuas26_evaluation, name).__doc__
         assert f"`{name}" in page

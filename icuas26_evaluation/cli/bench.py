@@ -24,10 +24,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         "algorithms",
         nargs="+",
         metavar="ALGORITHM",
-        help="follow, relay, or module:Class, like mine:Mine for mine.py",
+        help="follow, relay, fiedler, or module:Class, like mine:Mine for mine.py",
     )
     add("--suite", metavar="NAME", help="play the test scenarios of central-v1 or distributed-v1")
-    add("--quick", action="store_true", help="only one of the suite's arenas of each family")
+    add("--quick", action="store_true", help="play only one of the suite's arenas from each family")
     add(
         "--world",
         metavar="NAME",

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         type=float,
         default=6.0,
-        help="time on the topics (default: 6)",
+        help="how long to listen to the topics (default: 6)",
     )
     parser.add_argument(
         "--files-only", action="store_true", help="leave the topics out, as without ROS"

@@ -18,11 +18,11 @@ NOT_VALID = 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add, kinds = parser.add_argument, "our .mcap, a rosbag2, a CSV, or a folder of them"
-    add("recordings", metavar="RECORDING", nargs="+", type=Path, help=kinds)
+    add, kinds = parser.add_argument, "a recording, a bag, a table of poses, or a folder of them"
+    add("recordings", metavar="FILE", nargs="+", type=Path, help=kinds)
     add_settings_options(parser)
     add("--out", metavar="DIR", help=f"where the logs go (default: {DEFAULT_OUT})")
-    add("--json", action="store_true", help="print the JSON log; for a folder or several, a list")
+    add("--json", action="store_true", help="print the JSON log, or a list of them for several")
     add("--require-valid", action="store_true", help="exit with 1 if any verdict is not valid")
 
 

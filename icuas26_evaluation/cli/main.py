@@ -11,7 +11,7 @@ from icuas26_evaluation import __version__
 from icuas26_evaluation.common.errors import InputError, prepare_console, report_error
 
 COMMANDS = {
-    "judge": "judge recordings or rosbag2 bags, with no ROS",
+    "judge": "judge recordings, bags or tables of poses, with no ROS",
     "report": "write a run's HTML report",
     "plan": "draft contest.yaml, which declares a competition's teams and scenarios",
     "rule": "uphold, void or annul a run, deduct points, or say which logs are one flight",
@@ -26,6 +26,12 @@ COMMANDS = {
 }
 INTERRUPTED = 130
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
+
+def add_command(name: str, parser: argparse.ArgumentParser) -> None:
+    module = importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
+    module.add_arguments(parser)
+    parser.set_defaults(run=module.run)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -44,9 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         for name, summary in COMMANDS.items():
             subparser = subparsers.add_parser(name, help=summary, description=summary)
             if words[:1] == [name]:  # only the chosen command pays for its imports
-                module = importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
-                module.add_arguments(subparser)
-                subparser.set_defaults(run=module.run)
+                add_command(name, subparser)
         if words[:1] == ["rule"]:  # its verdict may follow the options
             arguments = subparsers.choices["rule"].parse_intermixed_args(words[1:])
         else:

@@ -12,7 +12,12 @@ def add_settings_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--competition", metavar="DIR", help="the package that holds worlds/ and config/")
     add("--world", metavar="NAME", help="the world's name, such as icuas26_1 or empty")
-    add("--params", metavar="FILE", type=Path, help="a file like config/eval_params.yaml")
+    add(
+        "--params",
+        metavar="FILE",
+        type=Path,
+        help="settings from a file like config/eval_params.yaml",
+    )
     add(
         "--set", metavar="KEY=VALUE", action="append", default=[], help="a setting; may be repeated"
     )
@@ -42,13 +47,13 @@ def number_between(low: float, high: float, *, whole: bool = False) -> Callable[
 
 def add_results_folder(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "folder", metavar="DIR", type=Path, help="searched for JSON logs, with its subfolders"
+        "folder", metavar="DIR", type=Path, help="the results folder, with its subfolders"
     )
 
 
 def add_scoring(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--scoring", metavar="FILE", default="", help="the weights (default: config/scoring.yaml)"
+        "--scoring", metavar="FILE", default="", help="a file like config/scoring.yaml"
     )
 
 

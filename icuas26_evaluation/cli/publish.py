@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_results_folder(parser)
     add = parser.add_argument
     add("--out", metavar="SITE", type=Path, required=True, help="a folder for the site alone")
-    add("--open", action="store_true", help="after the contest: link every team, show all scores")
+    add("--open", action="store_true", help="show all scores, and link to every team")
     add_scoring(parser)
 
 

@@ -11,7 +11,13 @@ from icuas26_evaluation.common.text import printable
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("logs", metavar="LOG.json", nargs="+", type=Path, help="with its recording beside it")
+    add(
+        "logs",
+        metavar="LOG.json",
+        nargs="+",
+        type=Path,
+        help="JSON logs, each with its recording beside it",
+    )
     add("--out", metavar="PATH", help="a folder, or one report's file (default: beside the log)")
     add_reveal(parser)
 

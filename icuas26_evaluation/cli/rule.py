@@ -28,13 +28,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "words",
         metavar="LOG.json",
         nargs="+",
-        help="the logs, then: valid upholds the run, void holds it against the team, annul sets "
-        "it aside. The results folder with --team, in place of logs, stands for a whole team.",
+        help="the logs, optionally followed by valid (uphold the run), void (count it as zero) or "
+        "annul (set it aside). To rule on a whole team, give the results folder and --team.",
     )
     add("--reason", metavar="TEXT", type=_text, required=True, help="why; the team will read it")
     add("--deduct", metavar="POINTS", type=points, default=0.0, help="take these off the score")
     add("--team", metavar="NAME", type=_text, help="the team's right name")
-    add("--adopt", action="store_true", help="make this judging and its settings count")
+    add("--adopt", action="store_true", help="make this what-if count, with its settings")
     add("--admit", action="store_true", help="let a run count that is outside the plan")
     add("--withdraw", metavar="N", type=number_between(1, 1e6, whole=True), help="undo ruling N")
     add = parser.add_mutually_exclusive_group().add_argument
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--separate", action="store_true", help="these logs are different flights")
     add("--split", metavar="SECONDS", type=points, action="append", help="a new flight begins here")
     add("--accept", action="store_true", help="put the rulings that this file brought in force")
-    add("--reject", action="store_true", help="turn them down")
+    add("--reject", action="store_true", help="turn those rulings down")
 
 
 def run(arguments: argparse.Namespace) -> int:

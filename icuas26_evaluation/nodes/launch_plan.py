@@ -95,7 +95,7 @@ class LaunchPlan:
             news = f"{executable} stopped with status {status}; starting it again."
             return Reaction.RESTART, news
         is_safety = executable == SAFETY
-        loss = "NOTHING WILL CALL THE DRONES HOME" if is_safety else "NOTHING IS BEING JUDGED"
+        loss = "NOTHING WILL CALL THE UAVS HOME" if is_safety else "NOTHING IS BEING JUDGED"
         return Reaction.CARRY_ON, f"{executable} refused its input (see above), so {loss}."
 
 

@@ -67,7 +67,7 @@ class ReviewReason(Enum):
         "so any call may be wrong."
     )
     CLOCK_IN_DOUBT = (
-        "Mission time left real time on the word of a publisher that may not be the simulator."
+        "The run's clock left real time, following a publisher that may not be the simulator."
     )
 
     # referee/agents.py

@@ -123,7 +123,7 @@ def _uavs(summary: Summary, battery_unit: str) -> Iterator[str]:
             _distance(uav.closest_uav),
         )
     if summary.near_misses:
-        yield f"Near misses (voxel alarms that the mesh cleared): {len(summary.near_misses)}"
+        yield f"Near misses (close to a voxel, but not to the mesh): {len(summary.near_misses)}"
 
 
 def _listed(items: Iterable[object]) -> str:

@@ -44,14 +44,14 @@ def _choice(description: str, default: str, *others: str) -> Any:
 
 @dataclass(frozen=True)
 class Settings:
-    mode: str = _choice("Whether the drones are simulated or real.", "sim", "hardware")
+    mode: str = _choice("Whether the UAVs are simulated or real.", "sim", "hardware")
     team_name: str = _text("team", "The team's name, for the logs and the ranking.")
     world: str = _text("", "The world's name, such as icuas26_1 or empty.")
     num_robots: int = _integer(5, "How many UAVs fly.", "", 1, MAX_UAVS)
     uav_names: tuple[str, ...] = _incidental(
         "names", (), "The UAVs' names, when they are not cf_1, cf_2 and so on."
     )
-    comm_range: float = _number(70.0, "The longest working link.", "m", 0.01, 1e5)
+    comm_range: float = _number(70.0, "The radio range: the longest link.", "m", 0.01, 1e5)
     competition_dir: str = _text(
         "", "The package with the worlds. Unset: icuas26_competition, or ours."
     )
@@ -62,7 +62,9 @@ class Settings:
         "", "The file with the AGV's route. Unset: found from the world's name."
     )
     results_dir: str = _text("results", "Where logs and recordings go.")
-    scoring_file: str = _text("", "The points of the unofficial score. Unset: config/scoring.yaml.")
+    scoring_file: str = _text(
+        "", "The weights of the unofficial score. Unset: config/scoring.yaml."
+    )
     json_log: bool = _incidental("flag", True, "Write the JSON log beside the text log.")
     record: bool = _incidental(
         "flag", True, "Write a recording from which the run can be judged again."
@@ -77,14 +79,14 @@ class Settings:
 
     mission_timeout: float = _number(3600.0, "The run ends with M1 after this long.", "s", 1, 86400)
     start_timeout: float = _number(
-        600.0, "In simulation, M4 if nothing has taken off by then.", "s", 1, 86400
+        600.0, "In simulation, M4 ends a run with no take-off by then.", "s", 1, 86400
     )
     clock: str = _choice("Whether a simulator's time is used.", "auto", "wall")
     disconnection_timeout: float = _number(
         60.0, "An outage this long ends the run with C4.", "s", 0.1, 1e9
     )
     timeout_threshold: float = _number(
-        2.0, "An agent or camera this quiet gets a W1.", "s", 0.1, 86400
+        2.0, "An agent or camera that is silent this long gets a W1.", "s", 0.1, 86400
     )
 
     charging_area: tuple[float, float, float, float] | None = _setting(
@@ -103,15 +105,18 @@ class Settings:
     ceiling: float | None = _number(None, "The highest allowed height. Unset: none.", "m", 0.1, 1e5)
 
     collision_method: str = _setting(
-        "choice", "both", "Which crash checks run.", choices=("proximity", "glitch", "both")
+        "choice",
+        "both",
+        "Whether X1 is for coming near, for jumps to the origin, or both.",
+        choices=("proximity", "glitch", "both"),
     )
     collision_geometry: str = _choice(
-        "Whether the world's mesh must confirm a voxel alarm.", "mesh", "octomap"
+        "Whether collisions are with the mesh or the map.", "mesh", "octomap"
     )
     collision_radius: float = _number(
-        0.15, "Closer to an obstacle is an X1. 0 turns it off.", "m", 0, 5
+        0.15, "A UAV this close to an obstacle gets an X1. 0 turns it off.", "m", 0, 5
     )
-    hull_radius: float = _number(0.06, "The distance of an X1 over a landing pad.", "m", 0, 5)
+    hull_radius: float = _number(0.06, "Takes the place of collision_radius over a pad.", "m", 0, 5)
     x1_voids: bool = _setting(
         "flag", False, "Every X1 voids the run, also a touch or a close pass."
     )
@@ -123,7 +128,7 @@ class Settings:
 
     min_battery: float | None = _number(
         None,
-        "The critical level. Unset: 20 percent in simulation, 3.1 volts on hardware.",
+        "A lower battery is a T1. Unset: 20 percent in simulation, 3.1 volts on hardware.",
         "",
         0,
         100,
@@ -153,9 +158,9 @@ class Settings:
     image_topic: str = _text("/{uav}/image", "Each UAV's Image, on hardware.")
     agv_topic: str = _text("/AGV/pose", "The AGV's Point.")
     clock_topic: str = _text("/clock", "The simulator's Clock, if it is bridged.")
-    target_topic: str = _text("/target_found", "The team's TargetInfo reports.")
+    target_topic: str = _text("/target_found", "The team's marker reports, as TargetInfo.")
     mission_done_topic: str = _text("/mission_done", "The team's Bool that ends the mission.")
-    return_topic: str = _text("/return_to_base", "Our Bool that calls the drones home.")
+    return_topic: str = _text("/return_to_base", "The recall: our Bool that calls the UAVs home.")
 
     def __post_init__(self) -> None:
         self._check_battery()

@@ -100,7 +100,7 @@ def data_folder(description: str | None) -> Path:
     parser.add_argument("--data", type=Path, default=FOLDER, help="the px4_results folder")
     folder: Path = parser.parse_args().data
     if not folder.is_dir():
-        parser.error(f"{folder} is not a folder; see docs/development.md for the real data")
+        parser.error(f"{folder} is not a folder; see docs/how-to/develop.md for the data")
     return folder
 
 

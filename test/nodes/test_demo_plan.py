@@ -3,25 +3,14 @@ from itertools import groupby
 import numpy as np
 import pytest
 
-from icuas26_evaluation.nodes.demo_plan import DONE_AT, DURATION, SEED, DemoPlan
+from icuas26_evaluation.nodes.demo_plan import DURATION, DemoPlan
 from icuas26_evaluation.world.generation.arena import SPAWNS
-from support.flights import Flight
-from support.script import STEP
+from support.demo import demo_flight
 
 
 @pytest.mark.slow
 def test_the_plan_gives_a_valid_run_with_every_promised_event():
-    plan, flight = DemoPlan(), Flight(5, world=f"pillars_{SEED}", comm_range=6.0)
-    for step in range(round(DURATION / STEP)):
-        before, now = (step - 1) * STEP, step * STEP
-        flight.at = dict(zip(flight.uavs, plan.uavs(now), strict=True)) | {"AGV": plan.agv(now)}
-        flight.battery = dict(zip(flight.uavs, plan.batteries(now), strict=True))
-        for report in plan.reports(before, now):
-            flight.report(*report)
-        if before < DONE_AT <= now:
-            flight.mission_done()
-        flight.emit()
-
+    flight = demo_flight()
     story = [code for code, _ in groupby(flight.codes) if code not in ("A1", "A2", "A3", "B1")]
     assert story == ["B2", "B4", "C2", "C3", "M3", "M2"]
     assert {"A1", "A2", "A3", "B1"} <= set(flight.codes)

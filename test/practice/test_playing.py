@@ -2,7 +2,6 @@
 
 import gzip
 import pickle
-import re
 import runpy
 
 import numpy as np
@@ -13,7 +12,6 @@ from icuas26_evaluation.practice import Action, Algorithm, play
 from icuas26_evaluation.practice.algorithms.follow import Follow
 from icuas26_evaluation.practice.playing import play_scenario
 from icuas26_evaluation.practice.scenario import Scenario
-from icuas26_evaluation.practice.settings import SIMULATOR_PARAMETERS
 from icuas26_evaluation.settings.layers import from_assignments
 from icuas26_evaluation.sources.recording.algorithm_notes import NoteTaker, read_notes
 from support.paths import REPO
@@ -71,21 +69,6 @@ def test_an_algorithm_that_raises_leaves_no_files(tmp_path):
 def test_bad_input_is_refused_with_its_cause(algorithm, settings, message):
     with pytest.raises(InputError, match=message):
         play(algorithm, "empty", **settings)
-
-
-def test_the_manual_lists_the_simulators_settings():
-    page = (REPO / "docs" / "practice.md").read_text()
-    for name, setting in SIMULATOR_PARAMETERS.items():
-        allowed = f"{setting.low:g} to {setting.high:g} {setting.unit}".strip()
-        assert f"| `{name}` | {setting.default:g} | {allowed} | {setting.description} |" in page
-
-
-def test_the_manuals_programs_run(capsys):
-    for program in re.findall(
-        r"```python\n(.*?)```", (REPO / "docs" / "practice.md").read_text(), re.DOTALL
-    ):
-        exec(program, {})
-    assert re.fullmatch(r"valid \d+\.\d+\n5 no_start\n", capsys.readouterr().out)
 
 
 @pytest.mark.slow

@@ -1,11 +1,11 @@
-"""docs/checklist.md in simulation, played past the core at the pace of its commands."""
+"""docs/how-to/checklist.md in simulation, played past the core at the pace of its commands."""
 
 import re
 
 from support.flights import Flight
 from support.paths import REPO
 
-PAGE = (REPO / "docs" / "checklist.md").read_text().partition("## On hardware")[0]
+PAGE = (REPO / "docs/how-to/checklist.md").read_text().partition("## On hardware")[0]
 
 
 def obey(flight, command, *words):

@@ -1,11 +1,10 @@
 """The one table of events: adding a row, knowing an event's row, and what its evidence holds."""
 
 import json
-import re
 import subprocess
 import sys
 from string import Formatter
-from textwrap import dedent, indent
+from textwrap import indent
 
 import pytest
 
@@ -21,6 +20,7 @@ from icuas26_evaluation.record.evidence import (
 )
 from icuas26_evaluation.record.text_log import Names, parse_line
 from support.flights import eventful_flight
+from support.manual import DOCS, blocks
 from support.paths import REPO
 
 NAMES = Names(("cf_1", "cf_2"))
@@ -59,8 +59,8 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 
 @pytest.mark.slow
 def test_following_the_page_on_adding_a_call_gives_a_call_that_is_judged_and_corrected(tmp_path):
-    page = (REPO / "docs" / "adding-a-call.md").read_text()
-    row, state, rule, test = map(dedent, re.findall(r"```python\n(.*?) *```", page, re.DOTALL))
+    page = blocks(DOCS / "how-to/add-a-call.md")
+    row, state, rule, test = (block.text for block in page if block.language == "python")
     insertions = {
         "icuas26_evaluation.record.events": {"    RECALL_RAISED = ": indent(row, " " * 4)},
         "icuas26_evaluation.referee.uav.bounds": {

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
+from support.manual import DOCS, blocks, shows
 from support.paths import REPO
 from support.processes import PATIENCE
 
@@ -59,6 +60,8 @@ def test_the_demo_judges_a_valid_run_and_reports_it(tmp_path):
     assert log["verdict"]["valid"]
     assert all(event["message"] in output for event in log["events"])
     assert (results / "log_demo_pillars_1_5_6.0.html").is_file()
+    (in_tutorial,) = blocks(DOCS / "tutorials/organiser.md")[0].steps
+    assert shows(output, in_tutorial.shown), output
 
 
 @pytest.mark.parametrize(

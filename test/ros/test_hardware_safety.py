@@ -113,7 +113,7 @@ def test_the_officers_uses_are_logged_and_the_end_in_flight_calls_the_drones_hom
         flight.until_said(line)
     flight.climb(1.0)
     flight.at["cf_2"] = (0.0, 0.5, 6.0)
-    flight.until_said("RViz goes on showing the drones")
+    flight.until_said("RViz goes on showing the UAVs")
     ros.until(lambda: team.states == [False, True, False, True], flight.emit)
 
     flight.at["cf_2"] = (0.0, 0.5, 4.25)

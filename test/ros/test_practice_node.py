@@ -1,7 +1,6 @@
 """`practice_node`, as a team's code meets it. test/practice has the firmware's own behaviour."""
 
 import math
-import sys
 import time
 
 import numpy as np
@@ -50,21 +49,6 @@ def xyz(vector):
 def yaw_of(run, uav):
     turn = run.poses[uav].pose.orientation
     return 2 * math.atan2(turn.z, turn.w)
-
-
-def test_the_example_gets_a_valid_run_that_is_logged_as_practice(ros):
-    run = PracticeRun(ros, speed=5, seed=7, drain_time=700)
-    example = REPO / "examples/team_node.py"
-    team = ros.run(sys.executable, example, "--ros-args", "-p", "use_sim_time:=true")
-    log = run.log()
-    assert team.wait() == 0, team.output
-    assert (log["verdict"]["status"], log["summary"]["ended_by"]) == ("valid", "M2")
-    (report,) = log["summary"]["markers"]["decoys_reported"]  # no target is in sight of the base
-    assert (report["id"], report["error"] < 0.3) == (MARKER, True)
-    practice = log["run"]["practice"]
-    assert (practice["seed"], practice["settings"]["drain_time"]) == (7, 700)
-    assert run.simulator.stop() == 0
-    assert len(run.simulator.lines) == 1, "the firmware ignored nothing"
 
 
 def test_in_real_time_it_is_the_competitions_simulator_and_makes_no_run_practice(ros):

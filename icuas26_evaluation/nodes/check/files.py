@@ -78,7 +78,7 @@ def _scoring(settings: Settings) -> str:
 
 def _radio(settings: Settings) -> str:
     check_radio_settings(settings)
-    return "cflib and one address per UAV; not connected to, since that would disturb a drone"
+    return "cflib and one address per UAV; not connected to, since that would disturb a UAV"
 
 
 def _room_in(folder: Path) -> str:

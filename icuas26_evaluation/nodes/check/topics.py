@@ -166,7 +166,7 @@ def _graph_problem(role: Role, heard: HeardTopic, *, needed: bool) -> str:
     if not heard.publishers and needed:
         suspects = role.setting if role is AGV_POSES else f"{role.setting}, num_robots or mode"
         return (
-            "nobody publishes it; start the simulator or the drones' server on this "
+            "nobody publishes it; start the simulator or the UAVs' server on this "
             f"ROS_DOMAIN_ID, or correct {suspects}"
         )
     for node, message_type, reliable, _ in heard.publishers:
@@ -182,7 +182,7 @@ def _graph_problem(role: Role, heard: HeardTopic, *, needed: bool) -> str:
 
 def _stream_problem(role: Role, heard: HeardTopic, settings: Settings) -> str:
     if not heard.arrivals:
-        advice = "unpause the simulator, or check the drone's link"
+        advice = "unpause the simulator, or check the UAV's link"
         return f"{heard.publishers[0].node} sent nothing; {advice}"
     if heard.longest_gap > settings.timeout_threshold:
         advice = "check the link and the CPU load"
@@ -216,7 +216,7 @@ def _value_problem(role: Role, data: bytes, settings: Settings) -> str:
     if role in (UAV_POSES, ODOMETRY):
         x, y, z, *_ = wire.pose(data) if role is UAV_POSES else wire.odometry(data)[0].pose
         if not usable(x, y, z):
-            return "its position is not a number; reset the drone's estimator"
+            return "its position is not a number; reset the UAV's estimator"
     if role is STATUSES:
         level, *_ = wire.status(data)
         unit, remedy = "V", "swap the battery"

@@ -240,7 +240,7 @@ def _referee(runtime: Runtime) -> None:
         if runtime.settings.hardware and not runtime.stopping and has_audience():
             say(
                 "The run has ended and its files are closed. "
-                "RViz goes on showing the drones; Ctrl+C ends that."
+                "RViz goes on showing the UAVs; Ctrl+C ends that."
             )
             runtime.spin(until=lambda: not has_audience())
 

@@ -1,6 +1,6 @@
 """A UAV's observation as a vector of fixed length, and a policy's action as a command.
 
-Training and a trained policy both go through these kernels. docs/learning.md lists the features.
+Training and a trained policy both go through these kernels. docs/reference/python.md has the list.
 Each is from -1 to 1. An offset d is given as d / (comm_range + |d|), on the axes of the world.
 """
 

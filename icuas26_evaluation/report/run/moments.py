@@ -93,7 +93,7 @@ def incidents(run: Run) -> list[Moment]:
         for recharge in verdict.violations
     ]
     for findings, tag, what in (
-        (summary.near_misses, "near miss", "set off a voxel alarm, which the mesh cleared"),
+        (summary.near_misses, "near miss", "came close to a voxel, but not to the mesh"),
         (summary.later_crashes, "later crash", "crashed again after its X1"),
         (summary.hard_landings, "hard landing", "landed hard, which costs nothing"),
     ):

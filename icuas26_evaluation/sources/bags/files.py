@@ -114,4 +114,4 @@ def _part(file_name: str) -> int:
 
 
 def _several_bags(folder: Path, names: list[str]) -> InputError:
-    return InputError(f"{folder}: holds several recordings; name each one: {shortlist(names)}")
+    return InputError(f"{folder}: holds several bags; name each one: {shortlist(names)}")

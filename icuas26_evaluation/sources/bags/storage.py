@@ -60,7 +60,7 @@ class StorageFile:
 
     def _not_a_bag(self) -> NotABagError:
         kinds = "an MCAP file, a rosbag2 db3 file, a ROS 1 bag nor a CSV table"
-        return NotABagError(f"{self._path}: not a recording: neither {kinds}")
+        return NotABagError(f"{self._path}: cannot be judged: it is neither {kinds}")
 
     def _note(self, text: str) -> None:
         self._notes.append(f"{self._path.name} {text}.")

@@ -167,7 +167,7 @@ def test_a_closed_wal_database_gets_no_files_beside_it(tmp_path, read, expected)
 @pytest.mark.parametrize("data", [b"time,x,y,z\n", zstandard.compress(bytes(10**6))], ids=len)
 def test_a_file_that_is_no_bag_is_refused(tmp_path, read, data):
     (tmp_path / "run.db3").write_bytes(data)
-    with pytest.raises(InputError, match=r"run\.db3: not a recording"):
+    with pytest.raises(InputError, match=r"run\.db3: cannot be judged"):
         read(tmp_path / "run.db3")
 
 
@@ -178,7 +178,7 @@ def test_other_things_that_are_no_bag_are_refused(tmp_path, read):
     causes = {
         "absent": "no such file",
         "pipe": "not a file",
-        "other.sqlite": "not a recording",
+        "other.sqlite": "cannot be judged",
         ".": "no .db3 or .mcap",
     }
     for name, cause in causes.items():
@@ -189,11 +189,11 @@ def test_other_things_that_are_no_bag_are_refused(tmp_path, read):
 def test_separate_recordings_in_one_folder_are_not_joined(tmp_path, read):
     for name in ("monday", "tuesday"):
         bags.write_bag(tmp_path / name, MESSAGES)
-    with pytest.raises(InputError, match="several recordings; name each one: monday, tuesday"):
+    with pytest.raises(InputError, match="several bags; name each one: monday, tuesday"):
         read(tmp_path)
     for name in ("monday", "tuesday"):
         (tmp_path / name / f"{name}.db3").rename(tmp_path / f"{name}_0.db3")
-    with pytest.raises(InputError, match="several recordings"):
+    with pytest.raises(InputError, match="several bags"):
         read(tmp_path)
 
 

@@ -127,7 +127,7 @@ def test_bad_bags_exit_2_with_one_message_each_and_do_not_stop_the_rest(tmp_path
     done = subprocess.run(command, capture_output=True, text=True, cwd=REPO, check=False)
     first, second = (line for line in done.stderr.splitlines() if not line.startswith("Judging:"))
     assert done.returncode == 2
-    assert "notes.txt: not a recording" in first
+    assert "notes.txt: cannot be judged" in first
     assert "poseless.mcap: has no UAV poses" in second
     assert "/chatter" in second
     assert len(list((tmp_path / "out").glob("*.json"))) == 1
