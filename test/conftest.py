@@ -34,6 +34,9 @@ for variable in (*VARIABLES, "CFS_TYPE", "AGV_VEL", "SPAWN_POSE_DOC"):
     os.environ.pop(variable, None)
 # A shell's background job ignores Ctrl+C, and so would every program that a test starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# The same goes for a hang-up under nohup. A handler keeps us running, and is not inherited.
+if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 LIVE_TESTS = "test/ros/"
 SLOW_FIXTURES = {"browser", "cluster"}
