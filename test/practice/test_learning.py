@@ -1,8 +1,12 @@
 """The training environments, and how they agree with the referee."""
 
+import pickle
+
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import check_env
+from gymnasium.wrappers import ClipAction, NormalizeObservation
 from gymnasium.wrappers import vector as wrappers
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 from scipy.stats import spearmanr
@@ -15,6 +19,7 @@ from icuas26_evaluation.practice.suites import TRAINING_SEEDS
 
 pytestmark = pytest.mark.slow
 HEIGHT, TIME, INDEX, RAYS = 9, 16, 17, slice(22, 30)
+ONE_WORLD = "icuas26_evaluation.practice.learning:icuas26/SwarmTraining-v0"
 SHORT = {
     "num_robots": 3,
     "mission_timeout": 20,
@@ -94,6 +99,32 @@ def test_the_rewards_agree_with_the_referee_over_200_episodes():
     assert error < 0.6
 
 
+def both_scores(plans, **settings):
+    """The sums of the rewards, and the referee's runs."""
+    vector = SwarmVectorEnv(len(plans), suite="central-v1", family="rooms", arenas=2, **settings)
+    _, returns, _, arenas = train(vector, plans)
+    envs = {arena: SwarmEnv(vector.scenario(arena), control="velocity") for arena in set(arenas)}
+    return returns, [judge(envs[arena], plan) for arena, plan in zip(arenas, plans, strict=True)]
+
+
+def test_hovering_at_the_top_of_the_base_earns_only_what_the_referee_pays():
+    plans = np.zeros((3, 3, 5, 4))
+    plans[..., 2] = np.reshape((0.262, 0.29, 0.4), (3, 1, 1)) / 3
+    returns, runs = both_scores(plans, **SHORT | {"camera_range": 0, "comm_range": 20})
+    assert [run.verdict.status for run in runs] == ["no_start", "valid", "valid"]
+    assert returns == pytest.approx([run.summary.score.total for run in runs], abs=0.03)
+
+
+def test_noisy_poses_cost_as_much_precision_as_under_the_referee():
+    plans = np.zeros((8, 3, 5, 4))
+    plans[..., 2:] = 0.5, 1
+    settings = {"camera_range": 9, "camera_noise": 0, "pose_noise": 0.5, "mission_timeout": 8}
+    returns, runs = both_scores(plans, **SHORT | settings)
+    scores = [run.summary.score.total for run in runs]
+    assert np.mean(scores) > 3
+    assert returns.mean() == pytest.approx(np.mean(scores), rel=0.15)
+
+
 @pytest.mark.parametrize("suite", ["central-v1", "distributed-v1"])
 def test_a_policy_sees_under_the_referee_what_it_saw_in_training(suite):
     settings = SHORT | {"radio_loss": 0, "camera_noise": 0, "camera_range": 12, "comm_range": 2.5}
@@ -130,9 +161,9 @@ def test_a_ray_ends_where_the_map_or_the_bounds_block_it():
 def test_a_seed_repeats_on_any_number_of_threads_and_a_uav_fails():
     plans, settings = random_plans(8, 0), SHORT | {"uav_failures": 1, "pose_noise": 0.05}
     plans[..., :3], settings["disconnection_timeout"] = (0, 0, 0.5), 60
-    envs = [SwarmVectorEnv(8, arenas=2, threads=threads, **settings) for threads in (1, 2)]
-    (seen, returns, endings, _), (again, *_) = (train(env, plans) for env in envs)
-    assert np.array_equal(seen, again)
+    envs = [SwarmVectorEnv(8, arenas=2, threads=threads, **settings) for threads in (1, 3, -1)]
+    (seen, returns, endings, _), *others = (train(env, plans) for env in envs)
+    assert all(np.array_equal(seen, again) for again, *_ in others)
     assert (endings < Ending.NO_TAKE_OFF).all()
     assert (returns > 0).all()
     silent = seen[80, :, :, 14] > 0.7
@@ -152,14 +183,71 @@ def test_each_episode_has_another_training_arena(steps_per_arena, arenas):
     assert all(seed in TRAINING_SEEDS for seed in seeds)
 
 
+def test_episodes_end_and_start_anew_by_gymnasiums_conventions():
+    env = SwarmVectorEnv(2, family="reach", arenas=2, mission_timeout=2, start_timeout=1)
+    env.reset(seed=0)
+    only_the_first_climbs = np.zeros((2, 5, 4))
+    only_the_first_climbs[0, :, 2] = 1
+    steps = [env.step(only_the_first_climbs) for _ in range(12)]
+    seen, rewards, terminated, truncated, infos = map(np.array, zip(*steps, strict=True))
+    assert np.argwhere(terminated).tolist() == [[4, 1], [10, 1]]
+    assert np.argwhere(truncated).tolist() == [[9, 0]]
+    assert seen[9:, 0, 0, TIME] == pytest.approx([1, 0, 0.1])
+    assert rewards[:, 0].sum() == pytest.approx(infos[9]["score"][0])
+    assert rewards[9, 0] > 0 == rewards[10, 0]
+    assert all(infos[0][f"_{key}"].all() for key in ("score", "ending", "arena"))
+    again, _ = env.reset(options={"reset_mask": np.array([True, False])})
+    assert again[0, 0, TIME] == 0
+    assert np.array_equal(again[1], seen[-1, 1])
+
+
+@pytest.mark.parametrize("make", [SwarmVectorEnv, parallel_env])
+def test_a_pickled_copy_has_the_same_settings(make):
+    env = make(family="reach", num_robots=2, threads=2, render_mode=None)
+    first = env.reset(seed=3)
+    np.testing.assert_equal(pickle.loads(pickle.dumps(env)).reset(seed=3), first)
+    assert env.render() is None
+    env.close()
+
+
+def test_each_world_renders_its_links():
+    envs = [
+        SwarmVectorEnv(2, family="reach", render_mode="rgb_array"),
+        parallel_env(family="reach", comm_range=0.1, render_mode="rgb_array"),
+    ]
+    for env in envs:
+        env.reset(seed=0)
+    red, green, blue = np.array([*envs[0].render(), envs[1].render()], int).T
+    *linked, unlinked = (green > np.maximum(red, blue) + 50).sum(axis=(0, 1))
+    assert min(linked) > unlinked + 50
+
+
+def test_one_world_passes_gymnasiums_check_and_takes_its_wrappers():
+    settings = {"family": "reach", "arenas": 2, "start_timeout": 1}
+    check_env(gymnasium.make(ONE_WORLD, render_mode=None, **settings).unwrapped)
+    assert isinstance(gymnasium.make_vec(ONE_WORLD, 2), SwarmVectorEnv)
+    wrapped = [ClipAction, NormalizeObservation]
+    env = gymnasium.make_vec(ONE_WORLD, 2, "async", wrappers=wrapped, **settings)
+    env.reset(seed=0)
+    ended = [env.step(np.zeros((2, 5, 4)))[2].all() for _ in range(11)]
+    env.close()
+    assert np.flatnonzero(ended).tolist() == [4, 10]
+
+
 def test_bad_use_is_refused():
-    for settings in ({"suite": "x"}, {"family": "x"}, {"arenas": 1}, {"bounds": [0, 0, 1, 1]}):
-        with pytest.raises(InputError):
-            SwarmVectorEnv(**settings)
+    bad = {"suite": "x", "family": "x", "arenas": 1, "num_envs": 2.5, "threads": 0}
+    for name, value in (bad | {"render_mode": "human", "bounds": [0, 0, 1, 1]}).items():
+        with pytest.raises(InputError, match=name):
+            SwarmVectorEnv(**{name: value})
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        parallel_env().state()
     env = SwarmVectorEnv()
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step(env.action_space.sample())
     assert env.reset()[0] in env.observation_space
+    for options in ({"world": 3}, {"reset_mask": [True, False]}):
+        with pytest.raises(InputError, match="reset_mask"):
+            env.reset(options=options)
     for actions in (np.zeros((5, 4)), np.full((1, 5, 4), np.nan)):
         with pytest.raises(ValueError, match=r"finite, and of the shape \(1, 5, 4\)"):
             env.step(actions)

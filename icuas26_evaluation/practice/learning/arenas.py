@@ -13,6 +13,7 @@ import numpy as np
 
 from icuas26_evaluation.common.arrays import Ints
 from icuas26_evaluation.geometry.mesh import Mesh
+from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.practice.scenario import Scenario
 from icuas26_evaluation.practice.simulation.batch import Arena, arena_of
 from icuas26_evaluation.practice.simulation.state import parked_uavs
@@ -29,6 +30,7 @@ class TrainingArena:
 
     seed: int
     scenario: Scenario
+    map: VoxelMap
     constants: Arena
     parked: Ints
     """The bytes of its UAVs' records at the start."""
@@ -49,7 +51,8 @@ def training_arena(seed: int, scenario: Scenario) -> TrainingArena:
         agv_route=built.route,
     )
     world = SimulatedWorld(scenario, model)
-    return TrainingArena(seed, scenario, arena_of(world), parked_uavs(world.spawns).view(np.uint8))
+    parked = parked_uavs(world.spawns).view(np.uint8)
+    return TrainingArena(seed, scenario, world.map, arena_of(world), parked)
 
 
 class ArenaPool:
@@ -76,5 +79,6 @@ class ArenaPool:
             seed = int(self._random.integers(TRAINING_SEEDS.start, TRAINING_SEEDS.stop))
             arenas.append(training_arena(seed, self._scenario_of(seed)))
             return arenas[-1]
-        others = [arena for arena in arenas if arena is not last]
-        return others[int(self._random.random() * len(others))]
+        while (arena := arenas[int(self._random.random() * len(arenas))]) is last:
+            pass
+        return arena

@@ -8,7 +8,8 @@ from gymnasium.utils import EzPickle
 from pettingzoo import ParallelEnv
 
 from icuas26_evaluation.common.arrays import Floats
-from icuas26_evaluation.practice.learning.vector import SwarmVectorEnv
+from icuas26_evaluation.practice.learning.single import SwarmTrainingEnv
+from icuas26_evaluation.practice.learning.vector import RENDERING
 from icuas26_evaluation.practice.simulation.features import ACTIONS, FEATURES
 from icuas26_evaluation.practice.simulation.radio import BASE_NODE
 from icuas26_evaluation.practice.simulation.state import Damage
@@ -20,14 +21,14 @@ _STATE_METRES = 100.0
 class SwarmParallelEnv(ParallelEnv, EzPickle):  # type: ignore[misc]
     """Every agent gets the team's reward. A UAV that has failed stays an agent, to no effect."""
 
-    metadata: ClassVar[dict[str, Any]] = {"name": "icuas26_swarm_v0", "render_modes": []}
-    render_mode = None
+    metadata: ClassVar[dict[str, Any]] = {"name": "icuas26_swarm_v0", **RENDERING}
 
     def __init__(self, **settings: Any) -> None:
         """`settings` are those of `SwarmVectorEnv`."""
         EzPickle.__init__(self, **settings)
-        self._vector = SwarmVectorEnv(1, **settings)
-        self.possible_agents = list(self._vector.scenario(TRAINING_SEEDS[0]).settings.uavs)
+        self._env = SwarmTrainingEnv(**settings)
+        self.render_mode = self._env.render_mode
+        self.possible_agents = list(self._env.vector.scenario(TRAINING_SEEDS[0]).settings.uavs)
         self.agents: list[str] = []
         self.observation_spaces = {agent: _box(FEATURES) for agent in self.possible_agents}
         self.action_spaces = {agent: _box(ACTIONS) for agent in self.possible_agents}
@@ -42,25 +43,29 @@ class SwarmParallelEnv(ParallelEnv, EzPickle):  # type: ignore[misc]
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Floats], dict[str, Any]]:
-        """It has no options."""
+        """It has no options. PettingZoo expects that any are let pass."""
         self.agents = self.possible_agents.copy()
-        return self._by_agent(*self._vector.reset(seed=seed))
+        return self._by_agent(*self._env.reset(seed=seed))
 
     def step(self, actions: dict[str, Floats]) -> tuple[dict[str, Any], ...]:
         """All agents end together."""
-        if not self.agents:
-            raise RuntimeError("no episode is under way; call reset()")
-        rows = np.array([[actions[agent] for agent in self.agents]])
-        features, *outcome, info = self._vector.step(rows)
+        rows = np.array([actions[agent] for agent in self.agents])
+        features, *outcome, info = self._env.step(rows)
         observations, infos = self._by_agent(features, info)
-        shared = [dict.fromkeys(self.agents, values.item()) for values in outcome]
-        if info["ending"].item():
+        shared = [dict.fromkeys(self.agents, value) for value in outcome]
+        if info["ending"]:
             self.agents = []
         return observations, *shared, infos
 
+    def render(self) -> Any:
+        return self._env.render()
+
+    def close(self) -> None:
+        self._env.close()
+
     def state(self) -> Floats:
         """Every agent's observation, and then what is true of the world."""
-        worlds = self._vector.worlds
+        worlds = self._env.vector.worlds
         uavs, components, tally = worlds.uavs[0], worlds.components[0], worlds.tallies[0]
         parts = [
             worlds.features,
@@ -76,9 +81,8 @@ class SwarmParallelEnv(ParallelEnv, EzPickle):  # type: ignore[misc]
     def _by_agent(
         self, features: Floats, info: dict[str, Any]
     ) -> tuple[dict[str, Floats], dict[str, Any]]:
-        values = {key: column.item() for key, column in info.items()}
-        infos = {agent: values.copy() for agent in self.agents}
-        return dict(zip(self.agents, features[0], strict=True)), infos
+        infos = {agent: info.copy() for agent in self.agents}
+        return dict(zip(self.agents, features, strict=True)), infos
 
 
 def _box(length: int) -> spaces.Box:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icuas26_evaluation.common.arrays import Bools, Floats, Ints
+from icuas26_evaluation.common.arrays import Bools, Floats, Ints, Point
 from icuas26_evaluation.edges.track import ROUNDING
 from icuas26_evaluation.geometry.kernels import kernel, subroutine
 from icuas26_evaluation.geometry.kernels.primitives import along, minus, point_in
@@ -56,6 +56,7 @@ from icuas26_evaluation.practice.simulation.state import (
     Records,
     as_point,
     assign,
+    inlined,
     jittered,
     uniform,
 )
@@ -163,7 +164,7 @@ def restart(worlds: Worlds, chosen: Ints) -> None:
     worlds.failures[chosen] = math.inf
 
 
-@subroutine
+@inlined
 def _fly_step(arena: Arena, worlds: Worlds, world: int, actions: Floats) -> None:
     uavs, setpoints, references = (
         worlds.uavs[world],
@@ -210,11 +211,10 @@ def _find_components(linked: Bools, components: Ints) -> None:
                         components[member] = low
 
 
-@subroutine
-def _sense(arena: Arena, worlds: Worlds, world: int, network: Network) -> None:
+@inlined
+def _sense(arena: Arena, worlds: Worlds, world: int, network: Network, agv: Point) -> None:
     """Fill in `sensed`, but for the markers."""
     step, components = worlds.steps[world], worlds.components[world]
-    agv = agv_position(arena.route, step * arena.step_time)
     for index in range(worlds.uavs.shape[1]):
         uav, own = worlds.uavs[world, index], worlds.sensed[world, index]
         worlds.sent[world, index] = own
@@ -233,7 +233,7 @@ def _sense(arena: Arena, worlds: Worlds, world: int, network: Network) -> None:
             assign(own.agv, agv)
 
 
-@subroutine
+@inlined
 def _look(arena: Arena, worlds: Worlds, world: int, stream: Ints, found: Floats) -> None:
     """Show each UAV its nearest marker, and let it report every target that it sees."""
     uavs, nearest = worlds.uavs[world], math.inf
@@ -246,11 +246,13 @@ def _look(arena: Arena, worlds: Worlds, world: int, stream: Ints, found: Floats)
             assign(own.marker, jittered(marker, arena.camera_noise * distance, stream))
             own.marker_kind, nearest = arena.marker_kinds[row], distance
         if arena.marker_kinds[row] > 0:
+            variance = (arena.camera_noise * distance) ** 2 + arena.pose_noise**2
             conduct.weights[row] += 1 / distance**2
+            conduct.variances[row] += variance / distance**4
             conduct.reported_at[row] = conduct.reported_at[row] or worlds.steps[world]
 
 
-@subroutine
+@inlined
 def _score(arena: Arena, worlds: Worlds, world: int, news: Ints) -> None:
     uavs, tally, components = worlds.uavs[world], worlds.tallies[world], worlds.components[world]
     step, rules, time = worlds.steps[world], arena.rules, worlds.steps[world] * arena.step_time
@@ -258,8 +260,8 @@ def _score(arena: Arena, worlds: Worlds, world: int, news: Ints) -> None:
     for uav in range(len(uavs)):
         is_whole &= components[uav] == components[BASE_NODE] or uavs[uav].damage == Damage.FAILED
         heard = news[0, BASE_NODE, uav] if arena.channel.rounds_per_step else step
-        estimate.take_reports(rules, tally, worlds.conducts[world, uav], heard, arena.camera_noise)
-    estimate.count_time(rules, arena.power.sites, tally, uavs, is_whole, has_agv, arena.step_time)
+        estimate.take_reports(rules, tally, worlds.conducts[world, uav], heard)
+    estimate.count_time(tally, worlds.conducts[world], is_whole, has_agv, arena.step_time)
     estimate.conclude(rules, tally, time, time >= arena.around.time_limit - ROUNDING)
 
 
@@ -281,11 +283,12 @@ def advance(arena: Arena, worlds: Worlds, chosen: Ints, actions: Floats, found: 
         if task == Task.STEP:
             _fly_step(arena, worlds, world, actions[world])
         time = worlds.steps[world] * arena.step_time
-        link(arena.coverage, network, uavs, agv_position(arena.route, time))
+        agv = agv_position(arena.route, time)
+        link(arena.coverage, network, uavs, agv)
         _find_components(network.linked, worlds.components[world])
         if task == Task.STEP and has_radio:
             broadcast(arena.channel, network, worlds.steps[world] - 1)
-        _sense(arena, worlds, world, network)
+        _sense(arena, worlds, world, network, agv)
         _look(arena, worlds, world, network.stream, found)
         if task == Task.STEP:
             _score(arena, worlds, world, network.news)

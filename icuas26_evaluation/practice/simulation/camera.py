@@ -56,14 +56,17 @@ def find_visible(obstacles: StretchedMesh, optics: Optics, uavs: Records, found:
         uav = uavs[index]
         if uav.damage != Damage.NONE:
             continue
-        camera, sine, cosine = as_point(uav.position), math.sin(uav.yaw), math.cos(uav.yaw)
+        camera = as_point(uav.position)
         for row in range(len(optics.markers)):
             ray = minus(point_in(optics.markers, row, 0), camera)
+            distance = length(ray)
+            if distance > optics.reach:
+                continue
+            sine, cosine = math.sin(uav.yaw), math.cos(uav.yaw)
             ahead, aside = ray[0] * cosine + ray[1] * sine, ray[1] * cosine - ray[0] * sine
-            distance, normal = length(ray), point_in(optics.markers, row, 3)
+            normal = point_in(optics.markers, row, 3)
             if (
-                distance <= optics.reach
-                and ahead >= _NEAR_CLIP
+                ahead >= _NEAR_CLIP
                 and max(abs(aside), abs(ray[2])) <= optics.half_width * ahead
                 and -dot(ray, normal) >= optics.least_facing * distance * dot(normal, normal)
             ):

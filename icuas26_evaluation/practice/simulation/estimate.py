@@ -13,13 +13,19 @@ from typing import NamedTuple
 import numpy as np
 
 from icuas26_evaluation.common.arrays import Floats
-from icuas26_evaluation.edges.track import ROUNDING
+from icuas26_evaluation.edges.track import EDGE_NOISE, REST_RADIUS, ROUNDING
 from icuas26_evaluation.geometry.kernels import subroutine
 from icuas26_evaluation.geometry.kernels.primitives import minus
 from icuas26_evaluation.practice.simulation.batteries import is_at
 from icuas26_evaluation.practice.simulation.features import Surroundings
 from icuas26_evaluation.practice.simulation.motion import HULL_RADIUS, STRETCH
-from icuas26_evaluation.practice.simulation.state import Damage, Record, Records, as_point, length
+from icuas26_evaluation.practice.simulation.state import (
+    Damage,
+    Record,
+    Records,
+    as_point,
+    inlined,
+)
 from icuas26_evaluation.practice.simulation.world import SimulatedWorld
 from icuas26_evaluation.referee.uav.battery import RECHARGE_GAIN
 from icuas26_evaluation.referee.uav.obstacles import BETWEEN_PASSES
@@ -65,12 +71,15 @@ TALLY = np.dtype(
 
 CONDUCT = np.dtype(
     [
+        ("is_out", "?"),  # of the base
+        ("leaving_for", "f8"),
         ("standing_for", "f8"),  # outside the base and the pads
         ("touching_until", "f8"),
         ("deepest_discharge", "f8"),  # percent, since its last recharge
         ("recharging", "?"),
         ("recharges", "i8"),
         ("weights", "f8", _TARGETS),  # the sum of 1 / distance^2 over its sightings
+        ("variances", "f8", _TARGETS),  # of those sightings, each times its weight squared
         ("reported_at", "i8", _TARGETS),  # the step of a report that is under way, or 0
     ],
     align=True,
@@ -116,10 +125,15 @@ def rules_of(world: SimulatedWorld) -> Rules:
 
 
 @subroutine
-def _is_in_base(rules: Rules, sites: Floats, uav: Record) -> bool:
+def _watch_base(rules: Rules, sites: Floats, conduct: Record, uav: Record, seconds: float) -> bool:
+    """Whether it is in the base. It has left once it is far beyond the edge, or stays beyond it."""
     x, y, z = as_point(uav.position)
-    is_over = sites[0, 0] <= x <= sites[0, 3] and sites[0, 1] <= y <= sites[0, 4]
-    return bool(is_over and z <= rules.base_height)
+    beside = max(sites[0, 0] - x, x - sites[0, 3], sites[0, 1] - y, y - sites[0, 4])
+    excess = max(beside, z - rules.base_height)
+    conduct.leaving_for = (conduct.leaving_for + seconds) * (excess > EDGE_NOISE)
+    has_left = excess > REST_RADIUS or conduct.leaving_for > rules.landing_dwell
+    conduct.is_out = excess > 0 and (conduct.is_out or has_left)
+    return bool(excess <= 0)
 
 
 @subroutine
@@ -136,12 +150,13 @@ def _count_recharge(tally: Record, conduct: Record, discharge: float, in_base: b
 def _meets_earlier_uav(uavs: Records, index: int) -> bool:
     for other in range(index):
         x, y, z = minus(as_point(uavs[index].position), as_point(uavs[other].position))
-        if length((x, y, z * STRETCH)) < _HULLS_MEET and uavs[other].damage != Damage.FAILED:
+        is_near = x**2 + y**2 + (z * STRETCH) ** 2 < _HULLS_MEET**2
+        if is_near and uavs[other].damage != Damage.FAILED:
             return True
     return False
 
 
-@subroutine
+@inlined
 def watch_uavs(
     rules: Rules,
     around: Surroundings,
@@ -157,8 +172,9 @@ def watch_uavs(
     for index in range(len(uavs)):
         uav, conduct = uavs[index], conducts[index]
         if uav.damage == Damage.FAILED:
+            conduct.is_out = False
             continue
-        may_land = in_base = _is_in_base(rules, sites, uav)
+        may_land = in_base = _watch_base(rules, sites, conduct, uav, seconds)
         for pad in range(1, len(sites) if uav.grounded else 0):
             may_land |= is_at(sites, pad, uav)
         conduct.standing_for = (conduct.standing_for + seconds) * (uav.grounded and not may_land)
@@ -178,30 +194,24 @@ def watch_uavs(
             tally.ending = Ending.LANDED_OUTSIDE.value
 
 
-@subroutine
-def take_reports(rules: Rules, tally: Record, conduct: Record, heard: int, noise: float) -> None:
+@inlined
+def take_reports(rules: Rules, tally: Record, conduct: Record, heard: int) -> None:
     """Those of one UAV, of which the base has news from the step `heard`."""
     for target in range(_TARGETS):
         if 0 < conduct.reported_at[target] <= heard:
-            error = _MEAN_LENGTH * noise / math.sqrt(conduct.weights[target])
+            error = _MEAN_LENGTH * math.sqrt(conduct.variances[target]) / conduct.weights[target]
             tally.precision[target] = math.exp(-rules.error_decay * error)
             conduct.reported_at[target] = 0
 
 
-@subroutine
+@inlined
 def count_time(
-    rules: Rules,
-    sites: Floats,
-    tally: Record,
-    uavs: Records,
-    is_whole: bool,
-    has_agv: bool,
-    seconds: float,
+    tally: Record, conducts: Records, is_whole: bool, has_agv: bool, seconds: float
 ) -> None:
     """Add a step, in which the network was whole or not, and joined the AGV to the base or not."""
     is_out = False
-    for uav in uavs:
-        is_out |= uav.damage != Damage.FAILED and not _is_in_base(rules, sites, uav)
+    for conduct in conducts:
+        is_out |= conduct.is_out
     tally.outage = (tally.outage + seconds) * (not is_whole)
     if is_out or tally.time_out:
         tally.since_take_off += seconds

@@ -5,7 +5,7 @@ Each is from -1 to 1. An offset d is given as d / (comm_range + |d|), on the axe
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from icuas26_evaluation.practice.simulation.state import (
     as_point,
     assign,
     clipped,
+    inlined,
     length,
     scaled,
 )
@@ -35,6 +36,7 @@ _SPEED, _HEIGHT, _SILENCE = 3.0, 3.0, 5.0
 """The speed, the height and the age at which a feature reaches 1."""
 _TIE_BREAK = 1e-7
 _DIRECTIONS = np.exp(1j * math.tau * np.arange(RAYS) / RAYS).round(12)
+_first_hit = inlined(cast(Any, first_hit_upward).py_func)
 
 SENSED = np.dtype(
     [
@@ -97,7 +99,7 @@ def _put_offset(out: Floats, at: int, offset: Point, comm_range: float) -> None:
     _put(out, at, offset, 1.0 / (comm_range + length(offset)))
 
 
-@subroutine
+@inlined
 def _put_rays(around: Surroundings, here: Point, out: Floats) -> None:
     """Level rays that end at the map's obstacles and at the bounds."""
     grid, (x_min, y_min, x_max, y_max) = around.grid, around.bounds
@@ -106,7 +108,7 @@ def _put_rays(around: Surroundings, here: Point, out: Floats) -> None:
     for ray in range(RAYS):
         x, y = _DIRECTIONS[ray].real, _DIRECTIONS[ray].imag
         end = along(start, (x, y, 0.0), voxels)
-        hit = first_hit_upward(grid, start, end)
+        hit = _first_hit(grid, start, end)
         share = hit if hit >= 0.0 else 1.0
         if x:
             share = min(share, ((x_max if x > 0 else x_min) - here[0]) / (x * RAY_LENGTH))
@@ -115,7 +117,7 @@ def _put_rays(around: Surroundings, here: Point, out: Floats) -> None:
         out[_RAYS + ray] = max(share, 0.0)
 
 
-@subroutine
+@inlined
 def _put_neighbours(own: Record, others: Records, heard: Bools, reach: float, out: Floats) -> None:
     """The nearest first."""
     here, passed = as_point(own.position), -1.0

@@ -17,7 +17,14 @@ import math
 from typing import NamedTuple
 
 from icuas26_evaluation.geometry.kernels import subroutine
-from icuas26_evaluation.practice.simulation.state import Damage, Mode, Record, clipped, wrapped
+from icuas26_evaluation.practice.simulation.state import (
+    Damage,
+    Mode,
+    Record,
+    clipped,
+    inlined,
+    wrapped,
+)
 
 GRAVITY = 9.81
 POSITION_GAIN = 2.0
@@ -71,7 +78,7 @@ def _clipped_axes(vector: complex, limit: float) -> complex:
     return complex(clipped(vector.real, limit), clipped(vector.imag, limit))
 
 
-@subroutine
+@inlined
 def _climb(airframe: Airframe, uav: Record, height: float, seconds: float) -> None:
     error = height - uav.position[2]
     uav.height_integral += error * seconds
@@ -80,7 +87,7 @@ def _climb(airframe: Airframe, uav: Record, height: float, seconds: float) -> No
     uav.velocity[2] += min(max(change, -_TOP_SINKING * seconds), _TOP_RISING * seconds)
 
 
-@subroutine
+@inlined
 def _turn(airframe: Airframe, uav: Record, setpoint: Record, seconds: float) -> None:
     if setpoint.mode == Mode.POSITION:
         uav.yaw_goal = setpoint.values[3]
@@ -103,7 +110,7 @@ def _wanted_tilt(uav: Record, setpoint: Record, velocity: complex, to_body: comp
     return _clipped_axes(_VELOCITY_GAIN * (wanted - velocity * to_body), _TOP_TILT)
 
 
-@subroutine
+@inlined
 def _lean(airframe: Airframe, uav: Record, setpoint: Record, seconds: float) -> None:
     """Goals are taken at the middle of the step, so that its length hardly matters."""
     velocity, half = complex(uav.velocity[0], uav.velocity[1]), seconds / 2
@@ -132,7 +139,7 @@ def _lean(airframe: Airframe, uav: Record, setpoint: Record, seconds: float) -> 
         uav.damage = Damage.FLIPPED.value
 
 
-@subroutine
+@inlined
 def steer(airframe: Airframe, uav: Record, setpoint: Record, seconds: float) -> None:
     """Change the velocity and the attitude of a UAV whose motors turn."""
     _climb(airframe, uav, setpoint.values[2], seconds)

@@ -28,6 +28,7 @@ from icuas26_evaluation.practice.simulation.state import (
     Records,
     as_point,
     assign,
+    inlined,
     is_powered,
     length,
     scaled,
@@ -93,7 +94,7 @@ def _wreck(uav: Record, cause: Damage) -> None:
         uav.damage = cause.value
 
 
-@subroutine
+@inlined
 def _move(obstacles: StretchedMesh, physics: Physics, uav: Record, seconds: float) -> None:
     """Advance one UAV in strides that are too short to cross a surface."""
     position, velocity = as_point(uav.position), as_point(uav.velocity)
@@ -126,13 +127,15 @@ def _move(obstacles: StretchedMesh, physics: Physics, uav: Record, seconds: floa
     assign(uav.velocity, velocity)
 
 
-@subroutine
+@inlined
 def _collide(physics: Physics, one: Record, other: Record, seconds: float) -> None:
     """Two hulls that would meet within the step stop closing, or wreck each other."""
     apart = minus(as_point(other.position), as_point(one.position))
     closing = minus(as_point(one.velocity), as_point(other.velocity))
     gap, rate = _stretched(apart), _stretched(closing)
-    if dot(gap, rate) <= 0.0:
+    # Most pairs are too far apart to meet, which the processor foresees, unlike their heading.
+    is_far = dot(gap, gap) > 3 * ((2 * HULL_RADIUS) ** 2 + dot(rate, rate) * seconds**2)
+    if is_far or dot(gap, rate) <= 0.0:
         return
     until_closest = min(dot(gap, rate) / dot(rate, rate), seconds)
     if length(along(gap, rate, -until_closest)) >= 2 * HULL_RADIUS:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from icuas26_evaluation.common.arrays import Bools, Floats, Ints, Point
-from icuas26_evaluation.geometry.kernels import kernel, specialise, subroutine
+from icuas26_evaluation.geometry.kernels import kernel, specialise
 from icuas26_evaluation.geometry.kernels.links import anchor_of
 from icuas26_evaluation.geometry.kernels.primitives import NOWHERE, minus, point_in, put_point
 from icuas26_evaluation.geometry.kernels.voxels import Grid, first_hit, in_voxels
@@ -23,6 +23,7 @@ from icuas26_evaluation.practice.simulation.state import (
     Damage,
     Records,
     as_point,
+    inlined,
     length,
     uniform,
 )
@@ -85,7 +86,7 @@ def silent_network(uavs: int, random: np.random.Generator, *worlds: int) -> Netw
     )
 
 
-@subroutine
+@inlined
 def link(coverage: Coverage, network: Network, uavs: Records, agv: Point) -> None:
     """Fill in `linked`. Unlike `find_links`, it casts no ray for a pair that is out of range."""
     grid, anchors, count = coverage.grid, network.anchors, len(uavs)
@@ -104,7 +105,7 @@ def link(coverage: Coverage, network: Network, uavs: Records, agv: Point) -> Non
             )
 
 
-@subroutine
+@inlined
 def broadcast(channel: Channel, network: Network, step: int) -> None:
     """Run the rounds that fall within this step."""
     news, nodes, rate = network.news, len(network.linked), channel.rounds_per_step

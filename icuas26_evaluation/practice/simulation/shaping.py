@@ -29,6 +29,7 @@ from icuas26_evaluation.practice.simulation.state import (
     as_point,
     assign,
     clipped,
+    inlined,
     length,
     scaled,
     wrapped,
@@ -91,7 +92,7 @@ def rounds_per_step(step_time: float) -> int:
     return math.ceil(step_time / PERIOD - 1e-9)
 
 
-@subroutine
+@inlined
 def _accelerate(limits: Limits, reference: Record, seconds: float) -> Point:
     """Advance the reference, and give its velocity."""
     wanted, top_speed = as_point(reference.command), limits.speed
@@ -140,7 +141,7 @@ def _restart(reference: Record) -> None:
     reference.height_integral, reference.pressed_for = 0.0, 0.0
 
 
-@subroutine
+@inlined
 def _shape_one(limits: Limits, reference: Record, setpoint: Record, seconds: float) -> None:
     if setpoint.mode == Mode.OFF:
         if _told_to_climb(reference) <= _LIFT_OFF:

@@ -7,13 +7,13 @@ frame `world`, and angles are radians. A complex number is the horizontal vector
 
 import math
 from enum import IntEnum
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from icuas26_evaluation.common.arrays import Floats, Ints, Point
-from icuas26_evaluation.geometry.kernels import subroutine
+from icuas26_evaluation.geometry.kernels import Function, subroutine
 from icuas26_evaluation.geometry.kernels.primitives import dot
 
 Records: TypeAlias = NDArray[Any]
@@ -71,6 +71,13 @@ UAV = np.dtype(
     ],
     align=True,
 )
+
+
+def inlined(function: Function) -> Function:
+    """A subroutine that is compiled into its callers, since a call copies all of its constants."""
+    compiled = subroutine(function)
+    cast(Any, compiled).targetoptions["forceinline"] = True
+    return compiled
 
 
 def parked_uavs(spawns: Floats) -> Records:
