@@ -6,29 +6,25 @@ python train_policy.py    # writes policy.zip and learning_curve.png
 
 import argparse
 import time
-from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
 from gymnasium import spaces
 from matplotlib.figure import Figure
+from scipy.stats import bootstrap
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecEnv
 
-from icuas26_evaluation.practice import Policy, SwarmVectorEnv
+from icuas26_evaluation.practice import Briefing, Policy, SwarmVectorEnv
 from icuas26_evaluation.practice.playing import play_scenario
 from icuas26_evaluation.practice.suites import TEST_SEEDS
 
-# Three slow UAVs among pillars, for two minutes, with one action a second.
-TASK: dict[str, Any] = {
-    "suite": "central-v1",
-    "family": "pillars",
-    "num_robots": 3,
-    "mission_timeout": 120,
-    "eval_rate": 1,
-    "uav_speed": 1,
-}
+# Three slow UAVs, for two minutes, with one action a second.
+TASK: dict[str, Any] = {"num_robots": 3, "mission_timeout": 120, "eval_rate": 1, "uav_speed": 1}
+HEIGHT = 9  # its column in an observation
+
+torch.set_num_threads(1)  # the network is too small to gain from more
 
 
 class EachUav(VecEnv):  # type: ignore[misc]
@@ -42,7 +38,7 @@ class EachUav(VecEnv):  # type: ignore[misc]
         super().__init__(env.num_envs * env.uav_count, *boxes)
 
     def reset(self) -> Any:
-        return self.env.reset(seed=0)[0].reshape(self.num_envs, -1)
+        return self.env.reset(seed=self._seeds[0])[0].reshape(self.num_envs, -1)
 
     def step_async(self, actions: Any) -> None:
         self.actions = actions.reshape(self.env.num_envs, self.env.uav_count, -1)
@@ -65,36 +61,33 @@ class EachUav(VecEnv):  # type: ignore[misc]
     set_attr = env_method = env_is_wrapped = get_attr  # required, and never used here
 
 
-load = cache(PPO.load)
-
-
 class Trained(Policy):
     """`bench` and `pilot_node` know it as train_policy:Trained."""
 
     weights = "policy.zip"
 
+    def __init__(self, briefing: Briefing) -> None:
+        super().__init__(briefing)
+        self.model = PPO.load(self.weights, device="cpu")
+
     def predict(self, observations: Any) -> Any:
-        return load(self.weights).predict(observations, deterministic=True)[0]
+        return self.model.predict(observations, deterministic=True)[0]
 
 
-def judged_scores(env: SwarmVectorEnv, model: PPO) -> list[float]:
-    """The referee's, on the test seeds. A run that is not valid scores nothing."""
-
-    class Judged(Policy):
-        def predict(self, observations: Any) -> Any:
-            return model.predict(observations, deterministic=True)[0]
-
-    runs = [play_scenario(Judged, env.scenario(seed), seed).run for seed in TEST_SEEDS]
-    return [run.summary.score.total * run.verdict.valid for run in runs]
+class Untrained(Trained):
+    weights = "untrained.zip"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=5, help="of CPU time to train for")
-    budget = parser.parse_args().minutes
-    torch.set_num_threads(1)
-    env = SwarmVectorEnv(128, steps_per_arena=20_000, **TASK)
-    uavs = EachUav(env)
+class Hovering(Policy):
+    """Climbs to 1.5 m and stays there."""
+
+    def predict(self, observations: Any) -> Any:
+        return np.outer(0.5 - observations[:, HEIGHT], (0, 0, 1, 0))
+
+
+def train(env: SwarmVectorEnv, steps: int, seed: int) -> list[tuple[float, float]]:
+    """Saves the weights, and gives the mean estimated score by the CPU minutes that it took."""
+    uavs, start, curve = EachUav(env), time.process_time(), []
     model = PPO(
         "MlpPolicy",
         uavs,
@@ -103,28 +96,46 @@ def main() -> None:
         batch_size=2048,
         n_epochs=4,
         policy_kwargs={"log_std_init": -1.2},
-        seed=0,
+        seed=seed,
+        device="cpu",
     )
-    untrained = judged_scores(env, model)
-
-    start, curve = time.process_time(), []
-    while (minutes := (time.process_time() - start) / 60) < budget:
-        model.learn(100_000, reset_num_timesteps=False)
-        curve.append((minutes, np.mean(uavs.scores)))
-        print(f"{minutes:4.1f} min, {model.num_timesteps:,} steps: {curve[-1][1]:.1f}", flush=True)
+    model.save(Untrained.weights)
+    while model.num_timesteps < steps:
+        model.learn(min(steps, 140_000), reset_num_timesteps=False)
+        minutes, score = (time.process_time() - start) / 60, float(np.mean(uavs.scores))
+        print(f"{minutes:4.1f} min, {model.num_timesteps:,} steps: {score:.1f}", flush=True)
+        curve.append((minutes, score))
         uavs.scores.clear()
     model.save(Trained.weights)
+    return curve
+
+
+def judged_score(policy: type[Policy], env: SwarmVectorEnv, seed: int) -> float:
+    """A run that is not valid scores nothing."""
+    run = play_scenario(policy, env.scenario(seed), seed).run
+    return run.summary.score.total if run.summary.score and run.verdict.valid else 0.0
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=8_000_000, help="of one UAV, to train for")
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    env = SwarmVectorEnv(128, suite="central-v1", steps_per_arena=10_000, **TASK)
+    curve = train(env, arguments.steps, arguments.seed)
 
     figure = Figure(figsize=(6, 3), layout="constrained")
     axes = figure.subplots()
-    axes.plot(*zip(*curve, strict=True), label="estimated, in training")
-    for name, scores, at in (
-        ("untrained", untrained, 0.0),
-        ("trained", judged_scores(env, model), minutes),
-    ):
-        mean, error = np.mean(scores), np.std(scores, ddof=1) / len(scores) ** 0.5
-        axes.errorbar(at, mean, error, fmt="o", label=f"{name}, by the referee")
-        print(f"{name}: {mean:.1f} ± {error:.1f}, {np.count_nonzero(scores)} runs above zero")
+    axes.plot(*zip(*curve, strict=True), label="Estimated, in training")
+    policies, end = (Untrained, Hovering, Trained), curve[-1][0]
+    table = [[judged_score(policy, env, seed) for policy in policies] for seed in TEST_SEEDS]
+    print(f"The referee's mean score in {len(table)} unseen arenas, with its 95% interval:")
+    for policy, scores, at in zip(policies, np.transpose(table), (0, end, end), strict=True):
+        name, mean = policy.__name__, scores.mean()
+        resampled = bootstrap([scores], np.mean, method="percentile", random_state=0)
+        low, high = resampled.confidence_interval
+        print(f"{name}: {mean:.1f} ({low:.1f} to {high:.1f})")
+        axes.errorbar(at, mean, [[mean - low], [high - mean]], fmt="o", label=f"{name}, judged")
     axes.set(xlabel="CPU minutes", ylabel="Mean score")
     axes.legend()
     figure.savefig("learning_curve.png", dpi=110)
