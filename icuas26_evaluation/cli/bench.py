@@ -67,7 +67,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="settings from a file like config/eval_params.yaml",
     )
     add("--competition", metavar="DIR", help="the package that holds worlds/ and config/")
-    add("--out", metavar="DIR", type=Path, default="bench_results", help="default: %(default)s")
+    where = "where the runs go (default: %(default)s)"
+    add("--out", metavar="DIR", type=Path, default="bench_results", help=where)
     for option, seconds, meaning in (
         ("--step-limit", 30, "an algorithm that takes this long for one step loses its run"),
         ("--time-limit", 3600, "likewise for a whole run"),

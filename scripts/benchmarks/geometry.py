@@ -1,4 +1,9 @@
-"""Time line of sight and a tick's geometry against baseline.cpp. Needs g++ and liboctomap-dev."""
+"""Time line of sight and a tick's geometry against baseline.cpp. Needs g++ and liboctomap-dev.
+
+The baseline is built with -O2. It casts a ray for each pair, samples points round each UAV and
+finds the components. Our tick does the same, but with exact distances to the mesh along each UAV's
+path, and with networkx for the components and the sole relays. Neither includes ROS or logging.
+"""
 
 import statistics
 import subprocess

@@ -1,4 +1,9 @@
-"""Measure both real nodes at the simulator's rates, with RViz's topics and diagnostics heard."""
+"""Measure both real nodes at the simulator's rates, with RViz's topics and diagnostics heard.
+
+Each row is one run over DDS on loopback. CPU and peak memory are those of the two nodes together,
+without the short-lived process in which each loads its world. "Heard" is the share of messages that
+reached the recording, whose size for ten minutes is ten times that minute's.
+"""
 
 import json
 import os

@@ -2,6 +2,10 @@
 
 It fits `Airframe` afresh to some of the flights, prints it, and shows how the shipped one flies
 them all.
+
+Least squares fits ten constants to seven steps of position or velocity, and two more to the turns
+of one flight. The error is the distance to the real UAV, as a root mean square over a step. The
+three constants of the envelope for flips were chosen with all the flights in view.
 """
 
 import math

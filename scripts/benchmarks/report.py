@@ -1,4 +1,8 @@
-"""The report's size, the time to write it, and what a frame of its replay costs in Chromium."""
+"""The report's size, the time to write it, and what a frame of its replay costs in Chromium.
+
+Writing is the least of three times and includes reading the log. The browser has no graphics card,
+so its time for a frame includes drawing in software.
+"""
 
 import importlib
 import sys

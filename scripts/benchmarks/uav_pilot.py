@@ -1,4 +1,9 @@
-"""Fit the practice pilot to real PX4-Avoidance flights, and measure it on unseen flights."""
+"""Fit the practice pilot to real PX4-Avoidance flights, and measure it on unseen flights.
+
+Six figures are fitted: the view to each side, the weight of a wall, the speed and two lags. The
+folds hold out only those. The pilot's form and their ranges were chosen with all flights in view.
+Its cost terms follow PX4-Avoidance's source, from which it takes no code.
+"""
 
 import argparse
 from collections import Counter
