@@ -1,6 +1,7 @@
 """The simulated Crazyflie's hull: a box of 0.10 x 0.10 x 0.03 m about its position."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import dist, hypot, sqrt
 from statistics import fmean
 
@@ -16,6 +17,7 @@ BOUNCE = 0.25
 """A bounce goes beyond the straight step between two poses by up to this share of its advance."""
 MEAN_RADIUS = 0.06
 """Between the middle of a side and a corner, for a UAV whose heading is unknown."""
+_REMEMBERED = 4096  # a low hover is judged at every pose, by all orientations of the last second
 
 
 def is_orientation(orientation: Quaternion) -> bool:
@@ -46,11 +48,16 @@ def axes(orientation: Quaternion) -> tuple[Point, Point, Point]:
     )
 
 
+@lru_cache(maxsize=_REMEMBERED)
+def _up(orientation: Quaternion) -> Point:
+    return axes(orientation)[2]
+
+
 def sway(orientations: Sequence[Quaternion]) -> float:
     """How far the tilt strays from its mean: the root mean square, in radians."""
-    ups = [axes(orientation)[2] for orientation in orientations]
+    ups = list(map(_up, orientations))
     mean = [fmean(axis) for axis in zip(*ups, strict=True)]
-    return sqrt(fmean(dist(up, mean) ** 2 for up in ups))
+    return sqrt(fmean([dist(up, mean) ** 2 for up in ups]))
 
 
 def reach(orientation: Quaternion, direction: Point) -> float:
@@ -60,3 +67,9 @@ def reach(orientation: Quaternion, direction: Point) -> float:
         return MEAN_RADIUS * hypot(u, v) + HALF_HEIGHT * abs(w)
     forward, left, up = (abs(u * x + v * y + w * z) for x, y, z in axes(orientation))
     return HALF_WIDTH * (forward + left) + HALF_HEIGHT * up
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def reach_down(orientation: Quaternion) -> float:
+    """How far the hull's lowest point is below its position."""
+    return reach(orientation, (0.0, 0.0, -1.0))

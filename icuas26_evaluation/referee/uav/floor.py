@@ -8,7 +8,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from icuas26_evaluation.common.arrays import Point
-from icuas26_evaluation.edges.hull import HALF_HEIGHT, HALF_WIDTH, reach, sway
+from icuas26_evaluation.edges.hull import HALF_HEIGHT, HALF_WIDTH, reach_down, sway
 from icuas26_evaluation.edges.samples import NO_ORIENTATION, Quaternion
 from icuas26_evaluation.edges.track import GROUND_HEIGHT, MOST_POSES
 from icuas26_evaluation.record.evidence import DetectionMethod, Finding, GroundFinding
@@ -114,7 +114,7 @@ class Floor:
             self._is_clear = True
         elif self._is_clear and len(self.touches) < _MOST_TOUCHES:
             outside_by = self._base.overshoot(pose[0], pose[1])
-            gap = lift - (reach(orientation, (0.0, 0.0, -1.0)) - HALF_HEIGHT)
+            gap = lift - (reach_down(orientation) - HALF_HEIGHT)
             if gap <= TOUCHING and outside_by > HALF_WIDTH:
                 self._is_clear = False
                 finding = GroundFinding(

@@ -15,7 +15,7 @@ from math import dist, radians
 from statistics import fmean
 
 from icuas26_evaluation.common.arrays import Point
-from icuas26_evaluation.edges.hull import HALF_HEIGHT, reach, sway
+from icuas26_evaluation.edges.hull import HALF_HEIGHT, reach_down, sway
 from icuas26_evaluation.edges.samples import Quaternion
 from icuas26_evaluation.edges.track import MOST_POSES, REST_RADIUS, ROUNDING
 from icuas26_evaluation.referee.uav.floor import TOUCHING, Rest
@@ -50,8 +50,8 @@ class RecentPoses:
     def stance(self, level: float, rest: Rest, *, says_it_flies: bool) -> Stance:
         """Of a UAV at rest over a surface on which a level UAV's pose has the height `level`."""
         _, poses, orientations = zip(*self._last(self._dwell), strict=True)
-        lift = fmean(pose[2] for pose in poses) - level
-        dip = fmean(reach(turn, (0.0, 0.0, -1.0)) for turn in orientations) - HALF_HEIGHT
+        lift = fmean([pose[2] for pose in poses]) - level
+        dip = fmean(list(map(reach_down, orientations))) - HALF_HEIGHT
         is_down = lift <= max(0.0 if rest.is_exact else SETTLING, dip + TOUCHING) + ROUNDING
         if not rest.is_real:
             doubtful = Stance.UNKNOWN if self._has_stopped_dead() else Stance.FLYING
@@ -80,7 +80,8 @@ class RecentPoses:
 
     def _last(self, seconds: float) -> Iterator[tuple[float, Point, Quaternion]]:
         """Newest first, until they cover this time."""
+        now, enough = self.poses[-1][0], seconds - ROUNDING
         for seen in reversed(self.poses):
             yield seen
-            if self.poses[-1][0] - seen[0] >= seconds - ROUNDING:
+            if now - seen[0] >= enough:
                 return
