@@ -6,9 +6,9 @@ each contact with it is judged by how it began: from above it is a landing, and 
 
 from collections.abc import Sequence
 from itertools import islice
-from math import hypot, inf
+from math import dist, hypot, inf
 
-from icuas26_evaluation.edges.hull import ESTIMATE_ERROR, HALF_HEIGHT, reach
+from icuas26_evaluation.edges.hull import BOUNCE, ESTIMATE_ERROR, FARTHEST_TOUCH, HALF_HEIGHT, reach
 from icuas26_evaluation.record.evidence import DetectionMethod, ObstacleFinding, Place
 from icuas26_evaluation.referee.coverage.dropouts import SeenPose
 from icuas26_evaluation.referee.uav.obstacles import BETWEEN_PASSES, ObstacleRule, touch_margin
@@ -28,6 +28,10 @@ class ShelfRule:
         start, end = last[-2:][0], last[-1]
         over_top = shelf.top + HALF_HEIGHT - SETTLING
         if min(start.pose[2], end.pose[2]) >= over_top:
+            return
+        # The path is within `flown` of its end, and a bounce hides only a share of that.
+        flown = dist(last[0].pose, start.pose) + dist(start.pose, end.pose)
+        if dist(end.pose, shelf.centre) > shelf.radius + FARTHEST_TOUCH + (1 + BOUNCE) * flown:
             return
         found = shelf.mesh.nearest([start.pose], [end.pose])
         here, there = tuple(found.on_path[0].tolist()), tuple(found.on_surface[0].tolist())

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain, product
-from math import floor
+from math import dist, floor
 from typing import NamedTuple
 
 from icuas26_evaluation.common.arrays import Point
@@ -26,6 +26,9 @@ class Shelf(NamedTuple):
 
     mesh: Mesh
     top: float
+    centre: Point
+    radius: float
+    """Of a sphere that holds it."""
 
 
 class Surfaces:
@@ -55,9 +58,10 @@ class Surfaces:
             chosen = is_over.all(axis=1) & (bottom <= high[:, 2]) & (high[:, 2] <= top)
             if not chosen.any():
                 continue
-            shelf = self._shelves[pad] = Shelf(
-                Mesh(mesh.triangles[chosen]), float(high[chosen, 2].max())
-            )
+            lowest, highest = low[chosen].min(axis=0), high[chosen].max(axis=0)
+            sphere = tuple(((lowest + highest) / 2).tolist()), dist(lowest, highest) / 2
+            shelf = Shelf(Mesh(mesh.triangles[chosen]), float(highest[2]), *sphere)
+            self._shelves[pad] = shelf
             if settings.collision_method != "glitch" and settings.collision_radius > 0:
                 for cell in product(_metres(x_min, x_max), _metres(y_min, y_max)):
                     self._shelves_by_metre.setdefault(cell, []).append(shelf)
