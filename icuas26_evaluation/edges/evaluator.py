@@ -120,7 +120,8 @@ class EdgeEvaluator:
         self, poses: list[PoseMessage], starts_and_ends: list[float], clearances: list[float]
     ) -> list[Contact]:
         """Fill in the clearance of the step to each pose, and give the steps that came close."""
-        found = self._geometry.proximity.check(*np.array(starts_and_ends).reshape(2, -1, 3))
+        both = np.array(starts_and_ends, np.float64).reshape(-1, 3)
+        found = self._geometry.proximity.check(both[: len(poses)], both[len(poses) :])
         contacts = []
         results = zip(poses, found.call.tolist(), found.clearance.tolist(), strict=True)
         for index, (pose, call, clearance) in enumerate(results):

@@ -50,7 +50,7 @@ def pairs(nodes: int) -> tuple[Ints, Ints]:
     return sources, targets
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Links:
     anchors: Floats
     """Shape (n, 3): the point from which each node links; NaN for a node that is unheard."""

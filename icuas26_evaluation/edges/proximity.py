@@ -101,15 +101,9 @@ class Proximity:
         starts, ends = as_segments(starts, ends)
         calls, found = np.empty(len(starts), np.uint8), np.empty((len(starts), 10))
         self._kernel(*self._arena, starts, ends, self._shelves, calls, found)
-        return Approaches(
-            calls,
-            clearance=found[:, 0],
-            voxel_distance=found[:, 1],
-            mesh_distance=found[:, 2],
-            threshold=found[:, 3],
-            position=found[:, 4:7],
-            nearest=found[:, 7:],
-        )
+        columns = found.T
+        distances = columns[0], columns[1], columns[2], columns[3]
+        return Approaches(calls, *distances, found[:, 4:7], found[:, 7:])
 
 
 def zone_of(pad: Pad, margin: float) -> tuple[float, float, float, float, float]:

@@ -23,7 +23,7 @@ class Contact(NamedTuple):
     nearest: Point
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Snapshot:
     batch: Batch
     positions: Floats

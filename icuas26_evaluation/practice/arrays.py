@@ -7,7 +7,7 @@ import numpy as np
 
 from icuas26_evaluation.common.arrays import Bools, Floats
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.edges.links import LinkState, pairs
+from icuas26_evaluation.edges.links import pairs
 from icuas26_evaluation.edges.samples import AGV, BASE
 from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.run import Run
@@ -53,9 +53,8 @@ def arrays_of(log: Path, run: Run) -> RunArrays:
     by_time = {}  # a paused simulator shows one time at many ticks
     for time, seen in situations(recording.ticks(), world, settings):
         if round(time, 2) <= run.summary.duration:
-            linked, heard = seen.links.status == LinkState.VALID, seen.links.heard
-            fiedler = graph.network(linked, heard).fiedler
-            by_time[time] = seen.positions.copy(), seen.batteries, linked, fiedler
+            network = graph.follow(seen.links)
+            by_time[time] = seen.positions.copy(), seen.batteries, network.linked, network.fiedler
     if not by_time:
         raise InputError(f"{log}: the recording holds nothing of this run")
     positions, batteries, linked, values = map(np.array, zip(*by_time.values(), strict=True))

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from icuas26_evaluation.edges.links import Links
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Situation:
     time: float | None
     """Seconds since time zero; None until then."""

@@ -76,7 +76,7 @@ def time_tick(world: World, positions: Floats) -> Timing:
     for everyone, starts, ends in ticks:
         links = finder.find(everyone)
         proximity.check(starts, ends)
-        graph.network(links.status == LinkState.VALID, links.heard)
+        graph.follow(links)
         statuses.append(links.status)
     return time.process_time() - began, int(np.sum(np.array(statuses) == LinkState.OBSTRUCTED))
 

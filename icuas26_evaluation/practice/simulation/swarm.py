@@ -36,6 +36,7 @@ class SimulatedSwarm:
         self._simulator = PracticeSimulator(world, random)
         self._uavs, uavs = self._simulator.uavs, len(world.spawns)
         self._positions, self._yaws = self._uavs["position"], self._uavs["yaw"]
+        self._batteries, self._damage = self._uavs["battery"], self._uavs["damage"]
         self._shaper = Shaper(uavs, control, world.scenario.simulator, self._simulator.setpoints)
         self._steps, self._rate = 0, world.scenario.settings.eval_rate
         self._rounds = rounds_per_step(1 / self._rate)
@@ -73,9 +74,9 @@ class SimulatedSwarm:
 
     def is_stranded(self, *, mission_done: bool) -> bool:
         """Whether there is a wreck, and no other UAV will fly again."""
-        if not any(self._uavs["damage"].tolist()):
+        if not any(self._damage.tolist()):
             return False
-        wrecked = (self._uavs["damage"] > 0) & self._uavs["grounded"]
+        wrecked = (self._damage > 0) & self._uavs["grounded"]
         is_down = wrecked | (self._resting() & mission_done)
         return bool(wrecked.sum() > len(self.failed) and is_down.all())
 
@@ -93,7 +94,7 @@ class SimulatedSwarm:
             positions=positions,
             velocities=self._uavs["velocity"].copy(),
             yaws=self._yaws.copy(),
-            batteries=self._uavs["battery"].copy(),
+            batteries=self._batteries.copy(),
             resting=self._resting(),
             agv=np.array(self._simulator.agv_position()),
             sightings=sightings,
@@ -114,7 +115,7 @@ class SimulatedSwarm:
 
     def _resting(self) -> Bools:
         is_off = self._simulator.setpoints["mode"] == Mode.OFF.value
-        resting: Bools = is_off & (self._uavs["damage"] == 0)
+        resting: Bools = is_off & (self._damage == 0)
         return resting
 
     def _put_poses(self, rows: Floats) -> None:
@@ -126,6 +127,6 @@ class SimulatedSwarm:
     def _with_batteries(self, samples: Floats) -> Batch:
         rows, time = samples[-len(self._uavs) :], self._simulator.time
         rows[:, Column.ARRIVAL] = time
-        rows[:, Column.LEVEL] = self._uavs["battery"]
+        rows[:, Column.LEVEL] = self._batteries
         rows[:, Column.STAMP] = _STAMP_AT_START + time
         return Batch(time, samples)

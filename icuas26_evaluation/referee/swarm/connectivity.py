@@ -40,9 +40,6 @@ class ConnectivityRule:
         self._timeout = settings.disconnection_timeout
         self._queue = queue
         self._graph = LinkGraph(len(names))
-        no_links, no_nodes = np.zeros(len(pairs(len(names))[0]), bool), np.zeros(len(names), bool)
-        self._network = self._graph.network(no_links, no_nodes)
-        self._states = b""
 
     @property
     def outage_left(self) -> float | None:
@@ -52,11 +49,9 @@ class ConnectivityRule:
     def judge(self, time: float, watched: float, links: Links) -> None:
         if self._outage is not None:
             self._outage += watched
-        heard = links.heard
-        if (states := links.status.tobytes() + heard.tobytes()) == self._states:
+        before = self._graph.latest
+        if (network := self._graph.follow(links)) is before:
             return
-        before, self._states = self._network, states
-        self._network = network = self._graph.network(links.status == LinkState.VALID.value, heard)
         self.fiedler, self.sole_relays = network.fiedler, network.sole_relays
         if len(network.components) == 1 and not self.cut_off:
             return
@@ -86,7 +81,7 @@ class ConnectivityRule:
         return True
 
     def _log_split(self, time: float, links: Links, linked_before: Bools) -> None:
-        across = self._across(self._network.components)
+        across = self._across(self._graph.latest.components)
         broken = across & linked_before
         # If no link has just broken, the shortest of the missing ones show why there is none.
         findings = self._findings(time, links, broken if broken.any() else across)
@@ -94,7 +89,7 @@ class ConnectivityRule:
             findings,
             cause=Counter(finding.cause for finding in findings).most_common(1)[0][0],
             cut_off=self.cut_off,
-            components=tuple(map(self._named, self._network.components)),
+            components=tuple(map(self._named, self._graph.latest.components)),
             fiedler=self.fiedler,
         )
         kind = Kind.DISCONNECTED if self._isolated else Kind.BIFURCATION

@@ -8,13 +8,14 @@ import numpy as np
 from scipy.linalg.lapack import dsbev, dsyev
 
 from icuas26_evaluation.common.arrays import Bools, Ints
-from icuas26_evaluation.edges.links import pairs
+from icuas26_evaluation.edges.links import Links, LinkState, pairs
 
 _REMEMBERED_BYTES = 2**18
 _FEW_NODES = 32
+_VALID, _UNKNOWN = int(LinkState.VALID), int(LinkState.UNKNOWN)  # numpy is slow with an enum
 
 
-@dataclass(frozen=True)
+@dataclass
 class Network:
     """What follows from one set of links. Nodes are numbers; only those that were heard count."""
 
@@ -50,11 +51,21 @@ class LinkGraph:
 
     def __init__(self, nodes: int) -> None:
         self._pairs = np.column_stack(pairs(nodes))
+        self._nodes_of = self._pairs.tolist()
         self._ends = nodes - 1, nodes - 2
         self._graph = nx.Graph()
         self._linked: Bools = np.zeros(len(self._pairs), dtype=bool)
         self._heard = b""
         self._known: dict[bytes, Network] = {}
+        self._states = b""
+        self.latest = self.network(self._linked, np.zeros(nodes, dtype=bool))
+
+    def follow(self, links: Links) -> Network:
+        """The network of a tick's links, which becomes `latest`."""
+        states = links.status.tobytes()
+        if states != self._states or _UNKNOWN in states:  # if none is unknown, all were heard
+            self._states, self.latest = states, self.network(links.status == _VALID, links.heard)
+        return self.latest
 
     def network(self, linked: Bools, heard: Bools) -> Network:
         """Of the pairs that are `linked`, among the nodes that were `heard`."""
@@ -69,17 +80,21 @@ class LinkGraph:
         return self._known[key]
 
     def _update(self, linked: Bools, heard: Bools) -> None:
-        self._graph.remove_edges_from(self._pairs[self._linked > linked].tolist())
+        for pair in (linked != self._linked).nonzero()[0].tolist():
+            change = self._graph.add_edge if linked[pair] else self._graph.remove_edge
+            change(*self._nodes_of[pair])
         if heard.tobytes() != self._heard:
             self._graph.remove_nodes_from(np.flatnonzero(~heard).tolist())
             self._graph.add_nodes_from(np.flatnonzero(heard).tolist())
-        self._graph.add_edges_from(self._pairs[linked > self._linked].tolist())
         self._linked, self._heard = linked, heard.tobytes()
 
     def _sole_relays(self, components: list[list[int]]) -> list[int]:
         graph, (source, target) = self._graph, self._ends
+        if graph.has_edge(source, target):
+            return []
         joined = any(source in nodes and target in nodes for nodes in components)
-        if not joined or graph.has_edge(source, target):
+        # Two common neighbours are two routes that share no relay.
+        if not joined or len({*graph.neighbors(source)} & {*graph.neighbors(target)}) > 1:
             return []
         relays = []
         for node in nx.bidirectional_shortest_path(graph, source, target)[1:-1]:

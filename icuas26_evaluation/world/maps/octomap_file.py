@@ -147,7 +147,7 @@ def _records(file: _MapFile) -> tuple[Ints, Ints, int]:
         return nodes["children"].copy(), is_solid_leaf * np.uint8(255), count
     # Two bits a child: unknown, free, occupied, or a record of its own.
     words = np.frombuffer(file.body, "<u2", count)
-    states = np.arange(1 << 16)[:, None] >> np.arange(0, 16, 2) & 3
+    states = np.arange(1 << 16, dtype="u2")[:, None] >> np.arange(0, 16, 2, dtype="u2") & 3
     branches, solid = (
         np.packbits(states == state, axis=1, bitorder="little")[:, 0] for state in (3, 2)
     )
