@@ -10,7 +10,7 @@ path from the base to the AGV. These things differ from the paper:
 - The energy is -log(λ), and not coth(λ - ε), because a long chain's λ is small at best.
 - The UAVs pass on each other's positions, and each works out the eigenvector for itself. The paper
   estimates it by power iteration, which takes many rounds of messages.
-- The sum is a goal for the next second, and not a velocity.
+- The sum is a goal for the next second, and not a velocity. The graph is that of the UAVs' goals.
 
 The AGV waits for nobody and the pull is bounded, so the paper's guarantee does not hold here.
 """
@@ -54,7 +54,7 @@ _roadmaps: dict[object, Roadmap] = {}
 class Fiedler(UavAlgorithm):
     """It reports the markers that it happens to see, and uses no pad."""
 
-    gain = 0.3
+    gain = 0.2
     """Of the connectivity term, in square metres for each node of the graph."""
     margin = 0.8
     """A link weighs less once its line of sight is nearer to a wall than this."""
@@ -130,7 +130,9 @@ class Fiedler(UavAlgorithm):
         self._controller.path = place[None] if is_near else roadmap.path(start, place)
         waypoints = self._controller.waypoints(start)
 
-        nodes = np.vstack([points, self._base, agv])
+        # A gradient at the UAVs' positions would lag, and the chain would swing.
+        goals = np.column_stack([self._gossip.rows["goal"], self._lanes])[on_duty]
+        nodes = np.vstack([goals, self._base, agv])
         _, gradient = connectivity_gradient(nodes, field, self.briefing.comm_range, self.margin)
         pull = self.gain * len(nodes) * gradient[own] * (1, 1, 0)
         pull /= max(math.hypot(*pull) / _LONGEST_PULL, 1.0)
