@@ -11,6 +11,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 from icuas26_evaluation import Run
 from icuas26_evaluation.practice import play
+from icuas26_evaluation.practice.algorithms import BUILT_IN
 
 GOOD_SHARE, GOOD_TIME = 0.9, 15 * 60
 
@@ -56,12 +57,11 @@ def column(runs: list[Run]) -> dict[str, str]:
 
 def main(first: int = 2000, count: int = 10) -> None:
     arenas = range(first, first + count)
-    follow, relay = (
-        column([played(name, arena, first) for arena in arenas]) for name in ("follow", "relay")
-    )
-    print(f"| Of {count} runs | `follow` | `relay` |\n|---|--:|--:|")
-    for title in relay:
-        print(f"| {title} | {follow[title]} | {relay[title]} |")
+    columns = [column([played(name, arena, first) for arena in arenas]) for name in BUILT_IN]
+    print(f"| Of {count} runs |", *(f"`{name}` |" for name in BUILT_IN))
+    print("|---|" + "--:|" * len(columns))
+    for title in columns[0]:
+        print(f"| {title} |", *(f"{figures[title]} |" for figures in columns))
 
 
 if __name__ == "__main__":

@@ -1,13 +1,22 @@
 """The built-in algorithms, as the referee judges them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from icuas26_evaluation.practice import Action, play
+from icuas26_evaluation.practice.algorithms import BUILT_IN, load_algorithm
 from icuas26_evaluation.practice.algorithms.follow import Follow
 from icuas26_evaluation.practice.algorithms.relay import Relay
 from icuas26_evaluation.practice.algorithms.relay.forecast import AgvForecast
+from icuas26_evaluation.practice.playing import play_scenario
+from icuas26_evaluation.practice.suites import SUITES
+from icuas26_evaluation.record.events import Kind
+from icuas26_evaluation.settings.layers import from_mapping
 from support.paths import REAL_DATA, needs_real_data
+
+RADIO = {"radio_delay": 0.1, "radio_loss": 0.1}
 
 
 def assert_clean_and_home(run):
@@ -79,9 +88,13 @@ def test_relay_is_home_before_the_time_limit(world, settings):
 )
 @pytest.mark.parametrize(
     ("algorithm", "settings"),
-    [("relay", {"mission_timeout": 120}), ("follow", {"min_battery": 65})],
+    [
+        ("relay", {"mission_timeout": 120}),
+        ("fiedler", {"mission_timeout": 120}),
+        ("follow", {"min_battery": 65}),
+    ],
 )
-def test_both_fly_in_real_worlds(package, world, algorithm, settings):
+def test_all_fly_in_real_worlds(package, world, algorithm, settings):
     assert_clean_and_home(
         play(algorithm, world, competition_dir=str(REAL_DATA / package), **settings).run
     )
@@ -127,3 +140,85 @@ def test_relay_keeps_clear_of_the_bounds_when_its_commands_come_a_step_late():
     mission = {"bounds": [-5, -5, 5, 5], "mission_timeout": 150, "disconnection_timeout": 1000}
     assert_clean_and_home(play(Late, 3, comm_range=6, **mission).run)
     assert 4.4 < max(reaches) < 4.8
+
+
+def short_suite_run(algorithm, suite, seed, seconds):
+    scenario = SUITES[suite].scenario(seed, from_mapping({"mission_timeout": seconds}, "test"))
+    return play_scenario(algorithm, scenario, 0).run
+
+
+def link_calls(run):
+    return [event.code for event in run.events if event.code.startswith("C")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("suite", SUITES)
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_every_baseline_flies_both_suites(name, suite):
+    run = short_suite_run(load_algorithm(name), suite, 1013, 100)
+    assert (run.verdict.status, run.verdict.touches) == ("valid", ())
+    assert run.summary.mission.mission_time > (3 if name == "follow" else 40)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["relay", "fiedler"])
+def test_the_others_fly_on_and_come_home_when_a_uav_fails(name):
+    hardships = {"uav_failures": 1, "pose_noise": 0.05, **RADIO}
+    run = play(name, 3, comm_range=6, mission_timeout=150, **hardships).run
+    assert Kind.UAV_FAILED in [event.kind for event in run.events]
+    assert_clean_and_home(run)
+    assert run.summary.mission.mission_time > 90
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("fetch", "ending"), [(True, "M2"), (False, "C4")])
+def test_relay_fetches_the_uavs_that_a_failure_cuts_off(fetch, ending):
+    class Broken(Relay):
+        """A pretended AGV draws the chain out, and is back at the base once a UAV has failed."""
+
+        is_broken = False
+
+        def __init__(self, briefing):
+            super().__init__(replace(briefing, has_agv=True))
+
+        def act(self, observation):
+            self.is_broken |= observation.ages[:-1].max() > 2
+            observation.agv[:], observation.ages[-1] = (0 if self.is_broken else 9, 0, 0.2), 0
+            return super().act(observation)
+
+    mission = {"num_robots": 6, "comm_range": 4, "mission_timeout": 180, "uav_failures": 1, **RADIO}
+    run = play(Broken, "empty", seed=0, parameters={"fetch": fetch}, **mission).run
+    assert link_calls(run)
+    assert (run.verdict.status, run.summary.ended_by) == ("valid", ending)
+
+
+@pytest.mark.slow
+def test_relay_finds_an_agv_that_has_driven_out_of_range():
+    class Late(Relay):
+        def act(self, observation):
+            is_waiting = observation.time < 25
+            return Action(observation.positions - 0.3) if is_waiting else super().act(observation)
+
+    run = short_suite_run(Late, "distributed-v1", 1016, 130)
+    assert link_calls(run)[:2] == ["C2", "C3"]
+    assert run.summary.mission.mission_time > 20
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("radio", [{}, RADIO], ids=["central", "distributed"])
+def test_fiedlers_uavs_take_turns_to_outlast_a_battery(radio):
+    batteries = {"drain_time": 200, "charge_time": 100, "num_robots": 6}
+    run = play("fiedler", 3, comm_range=12, **batteries, **radio).run
+    assert_clean_and_home(run)
+    assert run.summary.mission.mission_time > 300
+    assert [uav.recharges for uav in run.summary.uavs.values()] == [1] * 6
+
+
+@pytest.mark.slow
+def test_fiedlers_gradient_holds_links_that_its_opposite_breaks():
+    towards, against = (
+        play("fiedler", 3, comm_range=6, mission_timeout=100, parameters={"gain": gain}).run
+        for gain in (0.2, -1.0)
+    )
+    assert towards.summary.connectivity.connected_share > 0.9
+    assert against.summary.connectivity.connected_share < 0.8

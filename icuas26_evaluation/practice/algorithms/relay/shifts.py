@@ -102,6 +102,10 @@ class ShiftScheduler:
             self.posted.add(uav)
             self._send(uav, pad)
 
+    def seconds_to_spare(self, uav: int) -> float:
+        """Until a UAV must fly home, whatever becomes of the links."""
+        return self._slack[uav] + self._reserve
+
     def _leave_pad(self, uav: int) -> None:
         self.posted.discard(uav)
         self.controllers[uav].take_off()
@@ -175,7 +179,7 @@ class ShiftScheduler:
         anyone_far = any(base.overshoot(x, y) > NEAR_BASE for x, y, _ in working)
         for uav, controller in enumerate(self.controllers):
             if controller.site is controller.home and (controller.inbound or not controller.flying):
-                controller.holding &= anyone_far and self._slack[uav] + self._reserve > -RESERVE / 2
+                controller.holding &= anyone_far and self.seconds_to_spare(uav) > -RESERVE / 2
             elif controller.phase is Phase.CRUISING:
                 controller.holding = self._recharged[uav]
                 self._send(uav, controller.home)

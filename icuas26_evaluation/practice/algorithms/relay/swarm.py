@@ -4,11 +4,12 @@ A plan decides who flies (`shifts`), where each of those should be (`stations`),
 The chain is a shortest path, in links, through the nodes that can see each other. The Hungarian
 method gives its nodes to UAVs, and the other UAVs back it up or search the walls (`search`).
 
-Where there is a radio, it runs at the base, and gives no goal that would cut a UAV off. A UAV that
-is cut off all the same waits at its last goal, so the chain fetches it before it goes back to the
-AGV. One that stays silent within reach has failed.
+No UAV gets a goal that would cut another off. Where there is a radio, the algorithm runs at the
+base. A UAV that is cut off all the same waits at its last goal, so the chain fetches it before it
+goes back to the AGV. One that stays silent within reach has failed. A silent AGV is searched for.
 """
 
+import math
 from collections import Counter, deque
 from itertools import compress, count
 
@@ -37,7 +38,7 @@ _CHAIN_WINDOW, _RARE_PLANS = 120, 6
 _GROWTH_PLANS = 20
 _COST_OUT_OF_COVER = 6.0
 _COST_OF_AGV_DISTANCE = 2.0
-"""For each metre, where there is a radio: an AGV that is lost is not heard of any more."""
+"""For each metre from the end of the chain, since the AGV may turn at any time."""
 _IDLE_TURN = 1.0
 """Radians a plan, for a camera that has no wall to look at."""
 _SEARCH_WINDOW, _LEAST_PROGRESS = 100, 0.04
@@ -65,7 +66,6 @@ class Relay(Algorithm):
         self._coverage, self._markers = WallCoverage(briefing, self._roadmap), MarkerMap()
         known_pads = self._markers if self.pads else MarkerMap()
         self._shifts = ShiftScheduler(briefing, self._roadmap, known_pads)
-        self._has_radio = briefing.simulator.has_radio
         self._base = np.array([*briefing.base.centre, self._roadmap.field.floor + 0.25])
         self._steps, self._planned_at, self._busy_at = 0, -PERIOD, 0.0
         self._chains: deque[list[int]] = deque([[]] * _CHAIN_WINDOW, maxlen=_CHAIN_WINDOW)
@@ -73,6 +73,9 @@ class Relay(Algorithm):
         self._unseen_shares = deque([np.inf], maxlen=_SEARCH_WINDOW)
         self._searching, self._growing = True, False
         self._unanswered: Counter[int] = Counter()
+        self._sent_goals: deque[Floats] = deque(maxlen=math.ceil(_SILENT_AFTER / PERIOD) + 2)
+        self._swept = np.zeros(len(self._roadmap.nodes), dtype=bool)
+        """The nodes at which the AGV was not found since it fell silent."""
         self._anchors = np.empty((0, 3))
         """The base, and the resting UAVs that are connected to it."""
         self._layers: list[Bools] = []
@@ -90,7 +93,7 @@ class Relay(Algorithm):
                 controller.locate_home(position)
         elif time >= self._planned_at + PERIOD - 1e-6:
             self._planned_at = time
-            shifts.silent = set(np.flatnonzero(ages[:-1] > _SILENT_AFTER).tolist())
+            self._note_silences(ages[:-1])
             self._plan(observation)
             self._steer(observation)
             reports = self._markers.new_reports()
@@ -98,6 +101,16 @@ class Relay(Algorithm):
             self._busy_at = time
         commands = [(*controller.goal, controller.yaw) for controller in shifts.controllers]
         return Action(commands, reports, done=time > self._busy_at + _DONE_DELAY)
+
+    def _note_silences(self, ages: Floats) -> None:
+        """A UAV that falls silent makes for the goal that it had when it was last heard."""
+        shifts, silent = self._shifts, set(np.flatnonzero(ages > _SILENT_AFTER).tolist())
+        for uav in silent - shifts.silent:
+            if (controller := shifts.controllers[uav]).phase is Phase.CRUISING:
+                plans_ago = min(math.ceil(ages[uav] / PERIOD), len(self._sent_goals))
+                x, y, _ = self._sent_goals[-plans_ago][uav]
+                controller.goal = np.array([x, y, controller.goal[2]])
+        shifts.silent = silent
 
     def _flying(self) -> list[int]:
         working = {*range(self.briefing.uav_count)} - self._shifts.failed
@@ -116,17 +129,19 @@ class Relay(Algorithm):
             if controller.phase is Phase.CRUISING:
                 age = observation.ages[uav]
                 choices = controller.waypoints(controller.ahead(position, age))
-                if self._has_radio:
-                    choices = self._keeping_links(choices, goals[uav], goals[others])
+                if self._shifts.seconds_to_spare(uav) > 0:
+                    rest = np.delete(goals, [uav, *self._shifts.failed], axis=0)
+                    choices = self._keeping_links(choices, goals[uav], rest)
                 controller.cruise(position, velocity, age, choices, traffic)
             goals[uav], cruising[uav] = controller.goal, controller.phase is Phase.CRUISING
+        self._sent_goals.append(goals)
 
     def _keeping_links(self, choices: Floats, goal: Floats, others: Floats) -> Floats:
         """Those at which no fewer are connected than at `goal`, with the `others` at theirs."""
         places = np.vstack([choices, goal])
         places[:, 2] = goal[2]
-        links = _neighbours(self.briefing.links(np.vstack([others, self._base, places])))
-        base = len(others)
+        points = self._raised(np.vstack([others, self._base, places]))
+        links, base = _neighbours(self._links.among(points)), len(others)
         reached = [
             len(_connected(links, base, {*range(base), place}))
             for place in range(base + 1, len(links))
@@ -139,7 +154,7 @@ class Relay(Algorithm):
         shifts, controllers, roadmap = self._shifts, self._shifts.controllers, self._roadmap
         self._turn_cameras(observation)
         lengths = [len(chain) for chain in self._chains]
-        needed = max(sorted(lengths)[-_RARE_PLANS - 1], lengths[-1] if self._has_radio else 0, 1)
+        needed = max(sorted(lengths)[-_RARE_PLANS - 1], lengths[-1], 1)
         spares = self.searchers if self._searching else int(self.briefing.has_agv)
         # A chain that grows will be longer still by the time that a new UAV gets to its end.
         self._growing = max(lengths[-_GROWTH_PLANS:]) > max(lengths[:-_GROWTH_PLANS])
@@ -150,22 +165,25 @@ class Relay(Algorithm):
         points = np.vstack([observation.positions, observation.agv, self._base])
         for uav in self._flying():
             points[uav] = controllers[uav].ahead(points[uav], observation.ages[uav])
-        table, base = self.briefing.links(points), len(points) - 1
-        links = _neighbours(table)
+        links, base = _neighbours(self.briefing.links(points)), len(points) - 1
         heard = [uav for uav in range(len(controllers)) if uav not in shifts.silent]
         resting = [uav for uav in heard if not (controllers[uav].flying or uav in shifts.posted)]
         self._set_anchors(points[_connected(links, base, through={*resting})])
         paths = self._paths(heard, resting, points, links)
-        lost = self._lost(table[:, [*heard, base]].any(axis=1), points)
+        lost = self._lost(points, observation.positions, [*heard, base])
         stations = self._stations(observation, paths, lost)
         for uav, found in paths.items():
             site = roadmap.nearest(controllers[uav].site.route[0])
             if uav in stations or controllers[uav].inbound:
                 controllers[uav].path = roadmap.nodes[found.to(stations.get(uav, site))]
 
-    def _lost(self, in_reach: Bools, points: Floats) -> Floats:
+    def _lost(self, points: Floats, last_heard: Floats, listeners: list[int]) -> Floats:
         """Where the silent UAVs wait, the nearest to the base first."""
         silent = self._shifts.silent
+        links = self._links.among(self._raised(np.vstack([points, last_heard])))
+        reached = links[listeners].any(axis=0)
+        # Its last goal may not have got through, so it may be at either place.
+        in_reach = reached[: len(last_heard)] & reached[len(points) :]
         self._unanswered = Counter({uav: self._unanswered[uav] + in_reach[uav] for uav in silent})
         self._shifts.failed = {uav for uav in silent if self._unanswered[uav] >= _UNANSWERED_PLANS}
         lost = points[sorted(silent - self._shifts.failed) if self.fetch else []]
@@ -183,12 +201,17 @@ class Relay(Algorithm):
     def _set_anchors(self, anchors: Floats) -> None:
         if anchors.shape == self._anchors.shape and np.allclose(anchors, self._anchors, atol=0.3):
             return
-        links, raised = self._links, np.maximum(anchors, (-np.inf, -np.inf, self._base[2]))
+        links, raised = self._links, self._raised(anchors)
         layer = reached = np.any([links.cover(anchor) for anchor in raised], axis=0)
         self._anchors, self._layers = anchors, [layer]
         while (layer := links.table[layer & ~links.over_base].any(axis=0) & ~reached).any():
             self._layers.append(layer)
             reached = reached | layer
+
+    def _raised(self, points: Floats) -> Floats:
+        """To the height from which the referee links those on the ground."""
+        raised: Floats = np.maximum(points, (-np.inf, -np.inf, self._base[2]))
+        return raised
 
     def _paths(
         self, heard: list[int], resting: list[int], points: Floats, links: list[set[int]]
@@ -205,14 +228,21 @@ class Relay(Algorithm):
         return paths
 
     def _agv_ahead(self, observation: Observation) -> Floats:
-        """For each `LOOKAHEAD`. One that is silent has driven straight on, as far as it could."""
+        """For each `LOOKAHEAD`.
+
+        A silent AGV is sought as far away as it can have driven, where no UAV would have heard it,
+        and first in the direction that it had.
+        """
         roadmap, age = self._roadmap, observation.ages[-1]
         ahead = self._forecast.positions(age)
+        self._swept &= age > _SILENT_AFTER
         if age > _SILENT_AFTER:
-            way = np.linspace(observation.agv, ahead[0], 20)
-            is_open = roadmap.field.sight(way[[0] * len(way)], way, 1.0).margins > 0.3
-            is_open &= [roadmap.area.overshoot(x, y) < 0 for x, y, _ in way]
-            ahead[:] = way[max(is_open.sum() - 1, 0)]
+            for uav in self._shifts.on_duty:
+                self._swept |= self._links.table[roadmap.nearest(observation.positions[uav])]
+            driven = roadmap.paths_from(observation.agv).costs
+            costs = np.abs(driven - age * self.briefing.simulator.agv_speed)
+            costs += np.sqrt(roadmap.squared_distances(ahead[0])) / 2
+            ahead[:, :2] = roadmap.nodes[np.lexsort([costs, self._swept])[0], :2]
         return ahead
 
     def _stations(
@@ -231,14 +261,12 @@ class Relay(Algorithm):
             anchored = links[: len(ahead), len(ahead) :].any(axis=1)
         costs = {uav: paths[uav].costs for uav in shifts.on_duty}
         stations = StationPlanner(roadmap, self._links, costs, self._layers, sights)
-        cost_per_metre = _COST_OF_AGV_DISTANCE if self._has_radio else 0.0
-        end_costs = cost_per_metre * np.sqrt(roadmap.squared_distances(ahead[0]))
+        end_costs = _COST_OF_AGV_DISTANCE * np.sqrt(roadmap.squared_distances(ahead[0]))
         chain = [] if anchored[:2].all() else stations.form_chain(list(shifts.pads), end_costs)
         self._chains.append(chain)
-        gaps = stations.gaps(anchored)
-        if stations.idle and (gaps.any() or self._has_radio):
+        if stations.idle and ((gaps := stations.gaps(anchored)).any() or chain):
             stations.assign_backup(gaps, end_costs)
-        may_search = self._searching and not (self._growing and self._has_radio)
+        may_search = self._searching and not self._growing
         while stations.idle:
             if not (may_search and stations.assign_searcher(self._coverage)):
                 stations.assign_backup(stations.gaps(anchored), end_costs)
