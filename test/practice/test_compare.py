@@ -36,7 +36,7 @@ from icuas26_evaluation.record.json_log import load_run, run_json
 from icuas26_evaluation.record.run import conclude, in_order
 from icuas26_evaluation.record.run_status import PlayState, RunStatus, write_status
 from icuas26_evaluation.settings.layers import from_mapping
-from support.idlers import IDLERS
+from support.idlers import IDLERS, play_idler
 from support.missions import mission
 from support.paths import REPO
 
@@ -432,21 +432,25 @@ def test_the_bootstrap_resamples_each_family_on_its_own():
 
 
 @pytest.mark.slow
-def test_every_metric_and_the_battery_plot_rank_the_idlers_last(compare, tmp_path):
-    for algorithm in (load_algorithm("relay"), *IDLERS):
-        scenario = SUITES["central-v1"].scenario(4, from_mapping({"record": False}, "test"))
-        play_scenario(algorithm, scenario.with_team(algorithm.__name__), 4, tmp_path)
-    relay, *idlers = compare(tmp_path, "--baseline", "Relay")["means"]
-    metrics = [name.removesuffix("_low") for name in relay if name.endswith("_low")]
-    assert (len(idlers), len(metrics)) == (len(IDLERS), 6)
-    for idler in idlers:
-        assert [name for name in metrics if idler[name] >= relay[name]] == [], idler["contender"]
-    reach = {
-        run.name: run.battery.times[-1]
-        for run in gather([tmp_path], "", {}, (), by_folder=False).trials
-        if run.battery
-    }
-    assert reach.pop("Relay") > max(reach.values())
+def test_every_metric_and_plot_ranks_the_idlers_last(compare, tmp_path):
+    """The plots draw the connected share, the mission time, the score and the battery's curve."""
+    baselines = ("relay", "fiedler")
+    for seed in (4, 9):  # in the first alone, which is small, UAVs parked in a line are a success
+        scenario = SUITES["central-v1"].scenario(seed, from_mapping({"record": False}, "test"))
+        for name in baselines:
+            play_scenario(load_algorithm(name), scenario.with_team(name), seed, tmp_path)
+        for idler in IDLERS:
+            play_idler(idler, scenario, seed, tmp_path)
+    means = {mean["contender"]: mean for mean in compare(tmp_path)["means"]}
+    metrics = [name.removesuffix("_low") for name in means["relay"] if name.endswith("_low")]
+    assert (len(means), len(metrics)) == (len(IDLERS) + 2, 6)
+    for run in gather([tmp_path], "", {}, (), by_folder=False).trials:
+        reach = run.battery.times[-1] if run.battery else 0
+        means[run.name]["battery_curve"] = max(means[run.name].get("battery_curve", 0), reach)
+    for name in (*metrics, "battery_curve"):
+        worst = min(means[baseline][name] for baseline in baselines)
+        ahead = [idler for idler in IDLERS if means[idler.__name__][name] >= worst]
+        assert ahead == [], name
 
 
 @pytest.mark.slow

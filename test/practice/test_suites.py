@@ -10,11 +10,10 @@ from scipy.sparse import csgraph
 
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.geometry.mesh import Mesh
-from icuas26_evaluation.practice.playing import play_scenario
 from icuas26_evaluation.practice.simulation.simulator import PracticeSimulator
 from icuas26_evaluation.practice.simulation.world import SimulatedWorld
-from icuas26_evaluation.practice.suites import QUICK_SEEDS, SUITES, TEST_SEEDS, TRAINING_SEEDS
-from support.idlers import IDLERS
+from icuas26_evaluation.practice.suites import SUITES, TEST_SEEDS, TRAINING_SEEDS
+from support.idlers import IDLERS, CampOnAPad, play_idler
 
 CENTRAL = SUITES["central-v1"]
 RULES = (
@@ -102,5 +101,7 @@ def test_a_scenario_can_be_done(seed):
 @pytest.mark.slow
 @pytest.mark.parametrize("idler", IDLERS)
 def test_an_idler_stays_under_15(idler):
-    runs = [play_scenario(idler, CENTRAL.scenario(seed), 0).run for seed in QUICK_SEEDS]
+    """In each family, with the smaller swarms. Idling pays least in the large arenas."""
+    runs = [play_idler(idler, CENTRAL.scenario(seed)) for seed in (4, 9, 2, 15)]
+    assert idler is not CampOnAPad or all("B4" in [e.code for e in run.events] for run in runs)
     assert np.mean([run.summary.score.total * run.verdict.valid for run in runs]) < 15
