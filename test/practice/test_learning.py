@@ -1,6 +1,7 @@
 """The training environments, and how they agree with the referee."""
 
 import pickle
+from dataclasses import replace
 
 import gymnasium
 import numpy as np
@@ -12,6 +13,7 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 from scipy.stats import spearmanr
 
 from icuas26_evaluation import InputError
+from icuas26_evaluation.geometry.voxel_map import VoxelMap
 from icuas26_evaluation.practice import Policy, SwarmEnv, SwarmVectorEnv, parallel_env, play
 from icuas26_evaluation.practice.distributed import flying_form
 from icuas26_evaluation.practice.simulation.estimate import Ending
@@ -156,6 +158,33 @@ def test_a_ray_ends_where_the_map_or_the_bounds_block_it():
     assert not is_blocked(start + ways * (lengths - 0.01)).any()
     assert (is_blocked(start + ways * (lengths + 0.01)) == (lengths[:, 0] < 3)).all()
     assert 2 < (lengths < 3).sum() < 8
+
+
+@pytest.mark.parametrize("resolution", [0.07, 0.2, 0.625, 4.0])
+def test_rays_agree_with_the_line_of_sight_in_and_around_any_map(resolution):
+    random, seen = np.random.default_rng(0), []
+
+    class Looking(Policy):
+        def predict(self, observations):
+            seen.extend(3 * observations[:, RAYS])
+            return np.zeros((5, 4))
+
+    voxels = VoxelMap(random.random((31, 40, 11)) < 0.03 + resolution / 9, (-1, 2, 0.1), resolution)
+    env = SwarmEnv("empty", num_robots=5)
+    observation, _ = env.reset()
+    policy = Looking(replace(env.briefing, map=voxels, bounds=None))
+    low, high = np.array(voxels.extent)
+    starts = random.uniform(low - (4, 4, 0.1), high + np.array([4, 4, 0.3]), (100, 5, 3))
+    starts[0, :2, :2] = (-500, 3), (500, 500)
+    for positions in starts:
+        policy.act(observation._replace(positions=positions))
+    angles, lengths = np.tile(np.arange(8) * np.pi / 4, 500), np.ravel(seen)[:, None]
+    ways = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    starts, lengths = starts.reshape(-1, 3).repeat(8, axis=0), lengths.astype(float)
+    short, long = (voxels.blocked(starts, starts + ways * (lengths + by)) for by in (-1e-5, 1e-5))
+    assert np.array_equal(short, lengths[:, 0] == 0)
+    assert np.array_equal(long, lengths[:, 0] < 3)
+    assert 0.03 < long.mean() < 0.9
 
 
 def test_a_seed_repeats_on_any_number_of_threads_and_a_uav_fails():

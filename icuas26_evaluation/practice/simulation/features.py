@@ -5,14 +5,14 @@ Each is from -1 to 1. An offset d is given as d / (comm_range + |d|), on the axe
 """
 
 import math
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
-from icuas26_evaluation.common.arrays import Bools, Floats, Point
+from icuas26_evaluation.common.arrays import Bools, Floats, Ints, Point
 from icuas26_evaluation.geometry.kernels import kernel, subroutine
-from icuas26_evaluation.geometry.kernels.primitives import along, dot, minus
-from icuas26_evaluation.geometry.kernels.voxels import Grid, first_hit_upward, in_voxels
+from icuas26_evaluation.geometry.kernels.primitives import dot, minus
+from icuas26_evaluation.geometry.kernels.voxels import Grid, in_voxels
 from icuas26_evaluation.practice.interface import Briefing
 from icuas26_evaluation.practice.simulation.shaping import Limits
 from icuas26_evaluation.practice.simulation.state import (
@@ -36,7 +36,6 @@ _SPEED, _HEIGHT, _SILENCE = 3.0, 3.0, 5.0
 """The speed, the height and the age at which a feature reaches 1."""
 _TIE_BREAK = 1e-7
 _DIRECTIONS = np.exp(1j * math.tau * np.arange(RAYS) / RAYS).round(12)
-_first_hit = inlined(cast(Any, first_hit_upward).py_func)
 
 SENSED = np.dtype(
     [
@@ -60,6 +59,11 @@ class Surroundings(NamedTuple):
     """The part of a briefing that features need."""
 
     grid: Grid
+    layers: Ints
+    """The map's voxels, with eight layers to a byte, and a free `margin` around them."""
+    margin: int
+    shape: tuple[int, int]
+    """Of one of `layers`, before it was flattened."""
     bounds: tuple[float, float, float, float]
     base: Point
     ceiling: float
@@ -72,8 +76,14 @@ def surroundings_of(briefing: Briefing) -> Surroundings:
     area, (x, y) = briefing.bounds, briefing.base.centre
     corners = (area.x_min, area.y_min, area.x_max, area.y_max) if area else (-1e9, -1e9, 1e9, 1e9)
     x_min, y_min, x_max, y_max = map(float, corners)
+    margin = 2 * math.ceil(RAY_LENGTH / briefing.map.resolution) + 1
+    layers = np.packbits(briefing.map.occupied(), axis=2, bitorder="little").transpose(2, 0, 1)
+    layers = np.pad(layers, [(0, 0), (margin, margin), (margin, margin)])
     return Surroundings(
         grid=briefing.map.grid,
+        layers=np.ascontiguousarray(layers.reshape(len(layers), -1)),
+        margin=margin,
+        shape=(layers.shape[1], layers.shape[2]),
         bounds=(x_min, y_min, x_max, y_max),
         base=(x, y, 0.0),
         ceiling=math.inf if briefing.ceiling is None else float(briefing.ceiling),
@@ -100,16 +110,42 @@ def _put_offset(out: Floats, at: int, offset: Point, comm_range: float) -> None:
 
 
 @inlined
+def _steps_to_voxel(voxels: Ints, bit: int, first: int, stride: int, most: int) -> int:
+    """To the first that is occupied, or `most`. Reading them all is quicker than a branch."""
+    found = most
+    for step in range(most - 1, -1, -1):
+        found = step if voxels[np.uint64(first + step * stride)] & bit else found
+    return found
+
+
+@inlined
 def _put_rays(around: Surroundings, here: Point, out: Floats) -> None:
-    """Level rays that end at the map's obstacles and at the bounds."""
-    grid, (x_min, y_min, x_max, y_max) = around.grid, around.bounds
-    start = in_voxels(grid, (here[0], here[1], max(here[2], 0.0)))
-    voxels = RAY_LENGTH / grid.resolution
+    """Level rays that end at the map's obstacles and at the bounds.
+
+    At a multiple of 45 degrees, the voxels that a ray enters by one axis are evenly spaced.
+    """
+    (x_min, y_min, x_max, y_max), (width, depth) = around.bounds, around.shape
+    at_x, at_y, at_z = in_voxels(around.grid, (here[0], here[1], max(here[2], 0.0)))
+    reach, layer = RAY_LENGTH / around.grid.resolution, math.floor(at_z)
+    straight, slanting = math.ceil(reach), math.ceil(reach / math.sqrt(2))
+    bit = 1 << (layer & 7) if 0 <= layer < 8 * len(around.layers) else 0
+    voxels = around.layers[layer >> 3 if bit else 0]
+    # From the middle of the margin, a ray reaches neither the map nor the array's end.
+    row = min(max(math.floor(at_x) + around.margin, straight), width - straight - 1)
+    column = min(max(math.floor(at_y) + around.margin, straight), depth - straight - 1)
+    start = row * depth + column
     for ray in range(RAYS):
         x, y = _DIRECTIONS[ray].real, _DIRECTIONS[ray].imag
-        end = along(start, (x, y, 0.0), voxels)
-        hit = _first_hit(grid, start, end)
-        share = hit if hit >= 0.0 else 1.0
+        step_x, step_y = depth * int(np.sign(x)), int(np.sign(y))
+        to_x = abs(at_x - math.floor(at_x) - (x > 0)) if x else math.inf  # the next face
+        to_y = abs(at_y - math.floor(at_y) - (y > 0)) if y else math.inf
+        first, stride = start + (step_x if to_x <= to_y else step_y), step_x + step_y
+        most = slanting if x and y else straight
+        free = min(to_x, to_y) + _steps_to_voxel(voxels, bit, first, stride, most)
+        if x and y:
+            by_other = max(to_x, to_y) + _steps_to_voxel(voxels, bit, start + stride, stride, most)
+            free = min(free, by_other) * math.sqrt(2)
+        share = 0.0 if voxels[start] & bit else min(free / reach, 1.0)
         if x:
             share = min(share, ((x_max if x > 0 else x_min) - here[0]) / (x * RAY_LENGTH))
         if y:
