@@ -190,6 +190,15 @@ def test_a_full_disk_loses_nothing(ros, space_returns):
     flight.assert_replays_exactly()
 
 
+def test_the_start_is_announced_only_after_the_first_save(ros):
+    flight = LiveFlight(ros)
+    flight.ros.until(lambda: "Judging team" in flight.referee.output)
+    _, highest = resource.prlimit(flight.referee.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(flight.referee.pid, resource.RLIMIT_FSIZE, (30, highest))
+    flight.begin()
+    assert "Holding the logs in memory" in flight.referee.output.partition("since time zero")[0]
+
+
 def test_logs_deleted_or_replaced_in_mid_run_come_back_whole(ros):
     flight = relay_flight(ros)
     flight.report(99, (1, 1, 1))

@@ -224,7 +224,10 @@ class EvalNode:
         reminder_due = not self.logger.started and now - self._reminded_at >= _REMINDER_INTERVAL
         if status != self._status or reminder_due:
             self._status, self._reminded_at = status, now
-            say(status)
+            if self.logger.started:
+                self._unsaid.append(status)  # so that the logs exist once the start is announced
+            else:
+                say(status)
 
 
 def _referee(runtime: Runtime) -> None:
