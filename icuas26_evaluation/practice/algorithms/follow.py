@@ -3,7 +3,7 @@
 It flies in single file over the AGV's tracks, where there is no wall, and home along them.
 """
 
-from math import dist
+from math import dist, inf
 
 import numpy as np
 
@@ -24,7 +24,8 @@ class Follow(Algorithm):
         self.tracks = np.empty((0, 2))
         self.homes = np.empty((0, 3))
         self.places = [0] * briefing.uav_count  # each UAV's goal among the tracks; 0 is home
-        self.heights = 0.8 + 0.2 * np.arange(briefing.uav_count)  # all differ, so that none meet
+        gap = min(0.2, ((briefing.ceiling or inf) - 1.0) / briefing.uav_count)
+        self.heights = 0.8 + gap * np.arange(briefing.uav_count)  # all differ, so that none meet
         self.low_battery = briefing.min_battery + RESERVE
         self.phase = "climb"
 
