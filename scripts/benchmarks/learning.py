@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from functools import partial
 from importlib.util import find_spec
 from itertools import count
@@ -132,7 +133,8 @@ def calls_a_second(step: Step, clock: Callable[[], float] = time.process_time) -
 
 def print_rates() -> None:
     cases = [case for case in CASES if find_spec(case[1])]
-    steps = [make(worlds, agents) for _, _, make, worlds, agents in cases]
+    with redirect_stdout(sys.stderr):
+        steps = [make(worlds, agents) for _, _, make, worlds, agents in cases]
     for step in steps:
         step()  # some compile
     turns = [list(map(calls_a_second, steps)) for _ in range(TURNS)]
@@ -165,6 +167,8 @@ def print_starts() -> None:
 
 
 if __name__ == "__main__":
-    print_rates()
-    print_threads()
-    print_starts()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)  # MuJoCo leaves a log
+        print_rates()
+        print_threads()
+        print_starts()
