@@ -88,6 +88,8 @@ class Notice(IntEnum):
     """On purpose."""
     MIXED_PUBLISHERS = 6
     """A topic of a bag has two publishers, and a bag does not say who sent what."""
+    EXACT_POSES = 7
+    """In an episode's first tick: the poses are the practice simulator's truth, with no noise."""
 
 
 POSE, BATTERY, IMAGE, CLOCK, STRANGER, INTRUSION, FAILURE = SampleKind

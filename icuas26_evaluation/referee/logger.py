@@ -119,6 +119,9 @@ class Logger:
                 self._measurements.blind_spots.append(ReviewReason.SLOW_FALL.at(time))
             elif notice is Notice.MIXED_PUBLISHERS:
                 self._publishers.note_mixed(time, "a topic of the bag")
+            elif notice is Notice.EXACT_POSES:
+                for uav in self._fleet.uavs:
+                    uav.landing.floor.note_exact_poses()
             elif notice in _EXITS:
                 self._measurements.referee_exit = _EXITS[notice]
             else:

@@ -117,3 +117,23 @@ def test_parameters_change_one_episode_and_not_the_class():
     assert (set(heights), Tuned.height) == ({0.5}, 1.0)
     with pytest.raises(InputError, match="the parameters are height"):
         play(Tuned, "empty", parameters={"control": "velocity"})
+
+
+class LowHover(Algorithm):
+    """Takes off at once, creeps out of the base at 0.18 m, and then keeps `height`."""
+
+    control = "velocity"
+    height = 0.12
+
+    def act(self, observation):
+        x, _, z = observation.positions[0]
+        goal = 0.18 if observation.time < 3 or x < 1.5 else self.height
+        return Action([(0.3 * (x < 2), 0, goal - z)])
+
+
+@pytest.mark.parametrize(("height", "status"), [(0.04, "valid"), (0.12, "valid"), (-0.2, "void")])
+def test_a_low_hover_right_after_the_start_is_told_from_a_landing(height, status, tmp_path):
+    options = {"parameters": {"height": height}, "out": tmp_path}
+    played = play(LowHover, "empty", num_robots=1, mission_timeout=15, **options)
+    assert played.run.verdict.status == status
+    assert judge(played.paths["Recording"]).verdict == played.run.verdict

@@ -102,6 +102,11 @@ class Floor:
             self.standing = height - self._stood_on
             self.shift = self.standing if abs(self.standing) > _USUAL_ERROR else 0.0
 
+    def note_exact_poses(self) -> None:
+        """An algorithm may take off at once, and its stillest second is then a hover."""
+        if not self._hardware:
+            self.rest = Rest(HALF_HEIGHT, 0.0, 0.0, is_exact=True, is_real=False)
+
     def note_base(self) -> None:
         """A UAV that leaves the base can touch the floor outside without first getting clear."""
         self._is_clear = True
