@@ -121,7 +121,9 @@ class SwarmEnv(gymnasium.Env[Observation, Sequence[Any]], EzPickle):
         self._episode, self._connected, self._is_void, self._paid = None, True, False, 0.0
         self._mission_done, self._not_stranded_at = False, 0.0
         self._away: set[object] = set()
-        self._judge(self._referee, Tick(0.0, self._simulator.start(), notices=(Notice.EXACT_POSES,)))
+        self._judge(
+            self._referee, Tick(0.0, self._simulator.start(), notices=(Notice.EXACT_POSES,))
+        )
         return self._observe(), {}
 
     def step(self, action: Sequence[Any]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
