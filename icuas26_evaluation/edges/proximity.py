@@ -2,6 +2,8 @@
 
 A path collides when it comes within `collision_radius` of the mesh or, without one, of the map's
 voxels. The floor is no obstacle. Over each landing pad is a zone in which its shelf is none either.
+The zone is the pad's square grown by `collision_radius`, from `ZONE_DEPTH` below the pad upward.
+A path that crosses its border is cut there, and each part is judged by its own rule.
 """
 
 from enum import IntEnum

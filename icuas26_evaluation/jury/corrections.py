@@ -50,7 +50,10 @@ def corrected(run: Run, text: str, text_path: Path) -> tuple[Run, list[str]]:
 
 
 def as_ruled(event: Event, original: Event | None) -> Event:
-    """What stands where a person typed `event` in place of the machine's `original`."""
+    """What stands where a person typed `event` in place of the machine's `original`.
+
+    A call that is reworded, or moved by over `SAME_MOMENT`, loses its evidence. The ruling has it.
+    """
     if original is None:
         return replace(event, evidence=Evidence(ruling=Change.ADDED))
     if event.line == original.line:
