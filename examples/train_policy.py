@@ -86,7 +86,7 @@ class Hovering(Policy):
 
 
 def train(env: SwarmVectorEnv, steps: int, seed: int) -> list[tuple[float, float]]:
-    """Saves the weights, and gives the mean estimated score by the CPU minutes that it took."""
+    """Saves the weights, and gives the mean estimated score by the millions of steps so far."""
     uavs, start, curve = EachUav(env), time.process_time(), []
     model = PPO(
         "MlpPolicy",
@@ -104,7 +104,7 @@ def train(env: SwarmVectorEnv, steps: int, seed: int) -> list[tuple[float, float
         model.learn(min(steps, 140_000), reset_num_timesteps=False)
         minutes, score = (time.process_time() - start) / 60, float(np.mean(uavs.scores))
         print(f"{minutes:4.1f} min, {model.num_timesteps:,} steps: {score:.1f}", flush=True)
-        curve.append((minutes, score))
+        curve.append((model.num_timesteps / 1e6, score))
         uavs.scores.clear()
     model.save(Trained.weights)
     return curve
@@ -124,7 +124,7 @@ def main() -> None:
     env = SwarmVectorEnv(128, suite="central-v1", steps_per_arena=10_000, **TASK)
     curve = train(env, arguments.steps, arguments.seed)
 
-    figure = Figure(figsize=(6, 3), layout="constrained")
+    figure = Figure(figsize=(6, 3.5), layout="constrained")
     axes = figure.subplots()
     axes.plot(*zip(*curve, strict=True), label="Estimated, in training")
     policies, end = (Untrained, Hovering, Trained), curve[-1][0]
@@ -136,8 +136,8 @@ def main() -> None:
         low, high = resampled.confidence_interval
         print(f"{name}: {mean:.1f} ({low:.1f} to {high:.1f})")
         axes.errorbar(at, mean, [[mean - low], [high - mean]], fmt="o", label=f"{name}, judged")
-    axes.set(xlabel="CPU minutes", ylabel="Mean score")
-    axes.legend()
+    axes.set(xlabel="Millions of steps", ylabel="Mean score")
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncol=2, frameon=False)
     figure.savefig("learning_curve.png", dpi=110)
 
 
