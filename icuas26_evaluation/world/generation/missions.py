@@ -97,8 +97,10 @@ class _Stops:
     def are_clear(self, starts: Floats, ends: Floats, margin: float) -> Bools:
         """Whether each segment keeps `margin` from all blocks, by the separating axis test."""
         low, high = self._blocks[:, 0] - margin, self._blocks[:, 1] + margin
-        is_near = (np.minimum(starts, ends)[:, None] < high).all(axis=2)
-        is_near &= (np.maximum(starts, ends)[:, None] > low).all(axis=2)
+        is_near = np.ones((len(starts), len(low)), bool)
+        for axis in (0, 1):  # on copies, since numpy compares strided columns slowly
+            is_near &= np.minimum(starts, ends)[:, axis, None] < high[:, axis].copy()
+            is_near &= np.maximum(starts, ends)[:, axis, None] > low[:, axis].copy()
         segment, block = np.nonzero(is_near)
         (dx, dy), (half_x, half_y) = (ends - starts)[segment].T, (high - low)[block].T / 2
         x, y = ((low + high)[block] / 2 - starts[segment]).T
