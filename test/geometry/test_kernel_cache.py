@@ -66,6 +66,12 @@ def test_a_cached_kernel_runs_without_loading_the_rest_of_the_compiler(tmp_path)
 
 
 @pytest.mark.usefixtures("kernels")
+def test_a_kernel_runs_as_python_where_the_user_has_turned_numba_off(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    assert call(tmp_path) == (1, "")
+
+
+@pytest.mark.usefixtures("kernels")
 def test_even_without_a_home_it_compiles_once_and_says_so(tmp_path):
     (tmp_path / "home").touch()
     assert call(tmp_path)[1].startswith("Compiling the geometry for this machine")

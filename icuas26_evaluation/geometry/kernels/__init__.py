@@ -96,7 +96,7 @@ def kernel(function: Function, *, nogil: bool = False) -> Function:
         compiled = numba.njit(cache=folder is not None, nogil=nogil, **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = configured
-    if folder and numba.version_info.short <= _NEWEST_KNOWN_NUMBA:
+    if folder and not numba.config.DISABLE_JIT and numba.version_info.short <= _NEWEST_KNOWN_NUMBA:
         # The public method first starts numba's runtime and imports all that it can compile, for
         # 0.2 s and 30 MB. These kernels use neither, and compiling does both by itself.
         compiled._cache.load_overload = compiled._cache._load_overload
