@@ -2,6 +2,7 @@
 
 import pickle
 from dataclasses import replace
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -268,6 +269,8 @@ def test_bad_use_is_refused():
     for name, value in (bad | {"render_mode": "human", "bounds": [0, 0, 1, 1]}).items():
         with pytest.raises(InputError, match=name):
             SwarmVectorEnv(**{name: value})
+    with pytest.raises(InputError, match="uav_failures need a radio"):  # as in only some arenas
+        SwarmVectorEnv(num_robots=6, radio_delay=0, radio_loss=0)
     with pytest.raises(gymnasium.error.ResetNeeded):
         parallel_env().state()
     env = SwarmVectorEnv()
@@ -277,9 +280,24 @@ def test_bad_use_is_refused():
     for options in ({"world": 3}, {"reset_mask": [True, False]}):
         with pytest.raises(InputError, match="reset_mask"):
             env.reset(options=options)
-    for actions in (np.zeros((5, 4)), np.full((1, 5, 4), np.nan)):
-        with pytest.raises(ValueError, match=r"finite, and of the shape \(1, 5, 4\)"):
-            env.step(actions)
+    with pytest.raises(ValueError, match="must be finite"):
+        env.step(np.full((1, 5, 4), np.nan))
+
+
+@pytest.mark.parametrize(
+    ("make", "actions", "error"),
+    [
+        (SwarmVectorEnv, np.zeros((5, 4)), r"shape \(1, 5, 4\), not \(5, 4\)"),
+        (partial(gymnasium.make, ONE_WORLD), np.zeros(20), r"shape \(5, 4\), not \(20,\)"),
+        (parallel_env, {"cf_1": np.zeros(3)}, r"cf_1's .* shape \(4,\), not \(3,\)"),
+        (parallel_env, {"cf_1": np.zeros(4)}, "cf_2's action"),
+    ],
+)
+def test_a_misshapen_action_is_told_the_shape_that_its_environment_takes(make, actions, error):
+    env = make(family="reach")
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match=error):
+        env.step(actions)
 
 
 def test_a_policys_parameters_reach_both_forms():

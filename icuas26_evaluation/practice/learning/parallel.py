@@ -9,7 +9,7 @@ from pettingzoo import ParallelEnv
 
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.practice.learning.single import SwarmTrainingEnv
-from icuas26_evaluation.practice.learning.vector import RENDERING
+from icuas26_evaluation.practice.learning.vector import RENDERING, in_shape
 from icuas26_evaluation.practice.simulation.features import ACTIONS, FEATURES
 from icuas26_evaluation.practice.simulation.radio import BASE_NODE
 from icuas26_evaluation.practice.simulation.state import Damage
@@ -49,8 +49,11 @@ class SwarmParallelEnv(ParallelEnv, EzPickle):  # type: ignore[misc]
 
     def step(self, actions: dict[str, Floats]) -> tuple[dict[str, Any], ...]:
         """All agents end together."""
-        rows = np.array([actions[agent] for agent in self.agents])
-        features, *outcome, info = self._env.step(rows)
+        rows = [
+            in_shape(f"{agent}'s action", actions.get(agent, ()), (ACTIONS,))
+            for agent in self.agents
+        ]
+        features, *outcome, info = self._env.step(np.array(rows))
         observations, infos = self._by_agent(features, info)
         shared = [dict.fromkeys(self.agents, value) for value in outcome]
         if info["ending"]:

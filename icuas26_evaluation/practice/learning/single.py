@@ -3,12 +3,12 @@
 from typing import Any
 
 import gymnasium
-import numpy as np
 from gymnasium.utils import EzPickle
 
 from icuas26_evaluation.common.arrays import Floats
 from icuas26_evaluation.common.errors import InputError
-from icuas26_evaluation.practice.learning.vector import RENDERING, SwarmVectorEnv
+from icuas26_evaluation.practice.learning.vector import RENDERING, SwarmVectorEnv, in_shape
+from icuas26_evaluation.practice.simulation.features import ACTIONS
 
 
 class SwarmTrainingEnv(gymnasium.Env[Floats, Floats], EzPickle):
@@ -37,9 +37,8 @@ class SwarmTrainingEnv(gymnasium.Env[Floats, Floats], EzPickle):
     def step(self, action: Floats) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         if not self._is_under_way:
             raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
-        observations, reward, terminated, truncated, info = self.vector.step(
-            np.asarray(action)[None]
-        )
+        actions = in_shape("the action", action, (self.vector.uav_count, ACTIONS))[None]
+        observations, reward, terminated, truncated, info = self.vector.step(actions)
         self._is_under_way = not info["ending"].item()
         return observations[0], reward.item(), terminated.item(), truncated.item(), _first(info)
 

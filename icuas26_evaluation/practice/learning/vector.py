@@ -22,7 +22,7 @@ from icuas26_evaluation.practice.simulation import batch
 from icuas26_evaluation.practice.simulation.estimate import Ending
 from icuas26_evaluation.practice.simulation.failures import draw_failures
 from icuas26_evaluation.practice.simulation.features import ACTIONS, FEATURES
-from icuas26_evaluation.practice.suites import SUITES, TRAINING_SEEDS
+from icuas26_evaluation.practice.suites import SUITES, TEST_SEEDS
 from icuas26_evaluation.settings.layers import from_mapping
 from icuas26_evaluation.settings.schema import PARAMETERS
 from icuas26_evaluation.world.generation.arena import DECOY_IDS
@@ -35,6 +35,13 @@ _HEEDED = (
 """Of the referee's settings. The estimate of the score knows no others."""
 _STEP, _TIME_LIMIT = batch.Task.STEP.value, Ending.TIME_LIMIT.value
 RENDERING = {"render_modes": ["rgb_array"], "render_fps": 5}
+
+
+def in_shape(name: str, values: object, shape: tuple[int, ...]) -> Floats:
+    """As an array. Each environment checks what its own caller gave."""
+    if (array := np.asarray(values)).shape != shape:
+        raise ValueError(f"{name} must have the shape {shape}, not {array.shape}")
+    return array
 
 
 class SwarmVectorEnv(VectorEnv[Floats, Floats, Any], EzPickle):
@@ -84,7 +91,8 @@ class SwarmVectorEnv(VectorEnv[Floats, Floats, Any], EzPickle):
         self.scenario = partial(SUITES[suite].scenario, given=given, family=kind)
         """Gives the scenario of an arena's seed, for the referee."""
         self.num_envs, self.render_mode = num_envs, render_mode
-        self.uav_count = self.scenario(TRAINING_SEEDS[0]).settings.num_robots
+        # These have every kind of scenario, so settings that suit only some fail now, not later.
+        (self.uav_count,) = {self.scenario(seed).settings.num_robots for seed in TEST_SEEDS}
         self.single_observation_space = spaces.Box(-1, 1, (self.uav_count, FEATURES), np.float32)
         self.single_action_space = spaces.Box(-1, 1, (self.uav_count, ACTIONS), np.float32)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
@@ -131,9 +139,9 @@ class SwarmVectorEnv(VectorEnv[Floats, Floats, Any], EzPickle):
     def step(self, actions: Floats) -> tuple[Floats, Floats, Bools, Bools, dict[str, Any]]:
         """Actions are clipped to -1 to 1. The time limit truncates, and all else terminates."""
         self.worlds.tasks.fill(_STEP)
-        actions = np.asarray(actions)
-        if actions.shape != self._actions.shape or not np.isfinite(actions).all():
-            raise ValueError(f"actions must be finite, and of the shape {self._actions.shape}")
+        actions = in_shape("actions", actions, self._actions.shape)
+        if not np.isfinite(actions).all():
+            raise ValueError("actions must be finite")
         self._actions[:] = actions
         self._pool.steps += self.num_envs
         if len(ended := self._endings.nonzero()[0]):
