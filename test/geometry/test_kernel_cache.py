@@ -5,8 +5,10 @@ import shutil
 import subprocess
 import sys
 
+import numba
 import pytest
 
+from icuas26_evaluation.geometry.kernels import _NEWEST_KNOWN_NUMBA
 from support.paths import REPO
 
 pytestmark = pytest.mark.slow
@@ -59,6 +61,7 @@ def test_a_read_only_install_is_never_stale(tmp_path, kernels):
     assert call(tmp_path)[0] == 2
 
 
+@pytest.mark.skipif(numba.version_info.short > _NEWEST_KNOWN_NUMBA, reason="an untried numba")
 @pytest.mark.usefixtures("kernels")
 def test_a_cached_kernel_runs_without_loading_the_rest_of_the_compiler(tmp_path):
     loaded = "outer() * ('numba.np.arraymath' in sys.modules)"
