@@ -24,7 +24,7 @@ from icuas26_evaluation.practice.interface import (
     UavAlgorithm,
     UavObservation,
 )
-from icuas26_evaluation.practice.parameters import with_attributes
+from icuas26_evaluation.practice.parameters import form_of, with_attributes
 from icuas26_evaluation.practice.simulation.radio import AGV_NODE, BASE_NODE, NEVER
 from icuas26_evaluation.practice.spaces import checked_report
 
@@ -192,9 +192,7 @@ def flying_form(
     algorithm: type[Algorithm | UavAlgorithm], parameters: Mapping[str, object], *, radio: bool
 ) -> type[Algorithm]:
     """The class whose one instance flies the whole swarm."""
-    if radio:
-        algorithm = getattr(algorithm, "distributed", None) or algorithm
-    algorithm = with_attributes(algorithm, parameters)
+    algorithm = with_attributes(form_of(algorithm, radio=radio), parameters)
     if not issubclass(algorithm, UavAlgorithm):
         return algorithm
     return type(

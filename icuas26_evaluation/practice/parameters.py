@@ -18,8 +18,14 @@ _LARGEST = 1e15
 _Class = TypeVar("_Class", bound=type)
 
 
-def parameters_of(algorithm: type) -> SettingValues:
-    """The defaults, by name."""
+def form_of(algorithm: _Class, *, radio: bool) -> _Class:
+    """With a radio, its `distributed` form flies in its place, if it has one."""
+    return (getattr(algorithm, "distributed", None) if radio else None) or algorithm
+
+
+def parameters_of(algorithm: type, *, radio: bool) -> SettingValues:
+    """The defaults of the form that flies, by name."""
+    algorithm = form_of(algorithm, radio=radio)
     names = [name for name in dir(algorithm) if not name.startswith("_") and name != "control"]
     values = {name: getattr(algorithm, name, None) for name in names}
     return {name: value for name, value in values.items() if type(value) in (bool, int, float, str)}

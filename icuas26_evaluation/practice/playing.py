@@ -34,7 +34,8 @@ def play(
         scenario = scenario.with_team(name)
     if isinstance(algorithm, str):
         algorithm = load_algorithm(algorithm)
-    values = parse_parameters(from_mapping(parameters or {}, "play()"), parameters_of(algorithm))
+    defaults = parameters_of(algorithm, radio=scenario.simulator.has_radio)
+    values = parse_parameters(from_mapping(parameters or {}, "play()"), defaults)
     return play_scenario(algorithm, replace(scenario, parameters=values), seed, out)
 
 

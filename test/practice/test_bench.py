@@ -188,6 +188,32 @@ class Tuned(Hover):
 
 
 @pytest.mark.slow
+def test_a_swept_parameter_reaches_the_form_that_flies(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        HOVER
+        + """
+from icuas26_evaluation.practice import UavAction, UavAlgorithm
+
+class OnBoard(UavAlgorithm):
+    marker = 2
+
+    def act(self, observation):
+        return UavAction(observation.position, reports=[(self.marker, (0, 0, 0))])
+
+class Both(Hover):
+    marker, distributed = 1, OnBoard
+
+    def act(self, observation):
+        return super().act(observation)._replace(reports=[(self.marker, (0, 0, 0))])
+"""
+    )
+    words = ("--sweep", "radio_delay=0,0.1", "--sweep", "param.marker=1,2", "--workers", 1)
+    runs, _ = bench(tmp_path, "mine:Both", *SHORT, *words)
+    logs = [load_run(tmp_path / run["log"]) for run in runs]
+    assert [{event.aruco_id for event in log.events} - {None} for log in logs] == [{1}, {2}] * 2
+
+
+@pytest.mark.slow
 def test_endurance_counts_up_to_the_time_limit(tmp_path):
     (tmp_path / "mine.py").write_text(HOVER)
     words = ("--set", "num_robots=1", "--set", "eval_rate=2", "--set", "mission_timeout=1400")

@@ -110,6 +110,26 @@ def test_one_name_can_have_two_forms_and_a_long_message_is_refused():
         play(Both, "empty", radio_loss=0.1)
 
 
+def test_the_parameters_are_those_of_the_form_that_flies():
+    flown = set()
+
+    class OnBoard(UavAlgorithm):
+        height, spread = 2.0, 0
+
+        def act(self, observation):
+            flown.add((self.height, self.spread))
+            return UavAction(observation.position)
+
+    class Both(Algorithm):
+        height, lead = 1.0, 0
+        distributed = OnBoard
+
+    play(Both, **OPEN, mission_timeout=1, parameters={"height": 1.0, "spread": 3})
+    assert flown == {(1.0, 3)}
+    with pytest.raises(InputError, match="unknown parameter 'lead'"):
+        play(Both, **OPEN, parameters={"lead": 1})
+
+
 class Outing(UavAlgorithm):
     def __init__(self, briefing, uav):
         super().__init__(briefing, uav)

@@ -17,10 +17,9 @@ from icuas26_evaluation.batch import report_share, scratch_folder
 from icuas26_evaluation.common.errors import InputError
 from icuas26_evaluation.practice.algorithms import load_algorithm
 from icuas26_evaluation.practice.bench.inputs import input_tracker
-from icuas26_evaluation.practice.bench.plan import PlannedRun
+from icuas26_evaluation.practice.bench.plan import DefaultsByRadio, PlannedRun
 from icuas26_evaluation.practice.bench.user_code import AlgorithmCode
 from icuas26_evaluation.practice.parameters import parameters_of, with_attributes
-from icuas26_evaluation.record.header import SettingValues
 
 if TYPE_CHECKING:
     from icuas26_evaluation.practice.interface import Algorithm
@@ -42,10 +41,11 @@ class PlayedFiles:
     """What the algorithm did that has no fingerprint, if anything."""
 
 
-def try_import(code: AlgorithmCode) -> SettingValues:
+def try_import(code: AlgorithmCode) -> DefaultsByRadio:
     """Its parameters. Raises InputError if the algorithm cannot be loaded on this machine."""
     with code.importable():
-        return parameters_of(load_algorithm(code.name))
+        algorithm = load_algorithm(code.name)
+        return {radio: parameters_of(algorithm, radio=radio) for radio in (False, True)}
 
 
 def play_job(run: PlannedRun, step_limit: float) -> PlayedFiles:

@@ -1,8 +1,10 @@
 """The runs of a sweep, each with a folder whose path follows from what it plays."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 from icuas26_evaluation import __version__
@@ -17,6 +19,9 @@ from icuas26_evaluation.settings.layers import RawSetting
 
 _LONGEST_NAME = 100
 _NOT_IN_SETTINGS_FOLDER = {"world", "team_name", "record"}
+
+DefaultsByRadio = dict[bool, SettingValues]
+"""An algorithm's parameters, without a radio and with one."""
 
 
 @dataclass(frozen=True)
@@ -71,22 +76,23 @@ class PlannedRun:
 
 
 def plan_runs(
-    grid: SweepGrid, codes: Mapping[str, AlgorithmCode], defaults: Mapping[str, SettingValues]
+    grid: SweepGrid, codes: Mapping[str, AlgorithmCode], defaults: Mapping[str, DefaultsByRadio]
 ) -> dict[str, PlannedRun]:
     """By folder. The algorithms alternate, so that a sweep that stops early already has pairs.
 
     `defaults` are each algorithm's parameters. One that is given goes to those that have it.
     """
-    known = {name: value for own in defaults.values() for name, value in own.items()}
-    variants = []
+    scenarios = list(_scenarios(grid))
+    radios = sorted({scenario.simulator.has_radio for scenario, _ in scenarios})
+    forms = [own[radio] for own in defaults.values() for radio in radios]
+    known = {name: value for form in forms for name, value in form.items()}
+    variants = defaultdict(list)
     for given in grid.parameter_combinations():
         parse_parameters((one for one in given if one.name not in known), known)  # refuses
-        for name, code in codes.items():
-            own = defaults.get(name, {})
-            variants.append(
-                (code, parse_parameters((one for one in given if one.name in own), own))
-            )
-    scenarios = list(_scenarios(grid))
+        for (name, code), radio in product(codes.items(), radios):
+            own = defaults[name][radio] if name in defaults else {}
+            values = parse_parameters((one for one in given if one.name in own), own)
+            variants[radio].append((code, values))
     runs = (
         PlannedRun(
             code,
@@ -96,7 +102,7 @@ def plan_runs(
         )
         for seed in grid.seeds
         for scenario, hashes in scenarios
-        for code, parameters in variants
+        for code, parameters in variants[scenario.simulator.has_radio]
     )
     return {run.folder: run for run in runs}
 

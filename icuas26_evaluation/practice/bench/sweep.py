@@ -25,9 +25,8 @@ from icuas26_evaluation.practice.algorithms import BUILT_IN, plain_name
 from icuas26_evaluation.practice.bench.grid import SweepGrid
 from icuas26_evaluation.practice.bench.inputs import LIBRARIES, fingerprint
 from icuas26_evaluation.practice.bench.job import PlayedFiles, play_job, try_import
-from icuas26_evaluation.practice.bench.plan import PlannedRun, plan_runs
+from icuas26_evaluation.practice.bench.plan import DefaultsByRadio, PlannedRun, plan_runs
 from icuas26_evaluation.practice.bench.user_code import AlgorithmCode
-from icuas26_evaluation.record.header import SettingValues
 from icuas26_evaluation.record.json_log import load_run
 from icuas26_evaluation.record.run import Run, rescored
 from icuas26_evaluation.record.run_status import (
@@ -114,7 +113,7 @@ class Sweep:
                     results[outcome.key] = self._store(outcome, planned[outcome.key])
         return [results[key] for key in self.runs]
 
-    def _parameters(self, codes: dict[str, AlgorithmCode]) -> Iterator[tuple[str, SettingValues]]:
+    def _parameters(self, codes: dict[str, AlgorithmCode]) -> Iterator[tuple[str, DefaultsByRadio]]:
         """Imports each in a worker, where a module that prints, hangs or exits does no harm."""
         are_set = any(self.grid.parameter_combinations())
         names = [name for name in codes if are_set or name not in BUILT_IN]

@@ -79,7 +79,7 @@ def _serve(
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C ends an import that hangs
     try:
         named = load_algorithm(name)
-        values = parse_parameters(parameters, parameters_of(named))
+        values = parse_parameters(parameters, parameters_of(named, radio=False))
         algorithm_class = flying_form(named, values, radio=False)
         control = getattr(algorithm_class, "control", Algorithm.control)
         if control not in get_args(Control):
