@@ -87,8 +87,8 @@ def _score(run: Run) -> Iterator[str]:
     if score.deduction:
         yield f"  Less {score.deduction:g}, by ruling"
     if score.provisional:
-        against = f"against {score.reference_time:g} s"
-        yield f"  Provisional: {against}, where a ranking takes the longest valid mission"
+        full = f"{score.reference_time:g} s earns all the points for time"
+        yield f"  Provisional: {full}. In a ranking, the longest valid mission does."
 
 
 def _connectivity(figures: ConnectivityFigures) -> Iterator[str]:

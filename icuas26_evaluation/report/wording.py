@@ -27,7 +27,7 @@ _PLACES = {
     Place.GROUND: "on the ground outside the base",
     Place.WRECK: "a wreck",
 }
-_QUANTITIES = {"mission time": "length of the run"}
+_QUANTITIES = {"mission time": "run time"}
 """Labels in the log that mean something else on the page."""
 _LESSER_GRADES: dict[Grade | None, str] = {
     Grade.CLOSE_PASS: "a close pass: ",

@@ -37,7 +37,10 @@ def test_each_setting_is_shown_with_where_it_came_from(check, monkeypatch, tmp_p
     assert rows["min_battery"] == ["3.1 V", "default"]
     assert rows["team_name"][0] == "[red]:smile:"
     assert rows["map"] == [str(REPO / "worlds/pillars_1/meshes/pillars_1.bt"), "ok"]
-    assert output.endswith("Topics were not checked: ROS 2 is not sourced.\nNo problem found.\n")
+    assert output.splitlines()[-2:] == [
+        "The topics were not checked, since ROS 2 is not sourced.",
+        "No problem found in the settings and files.",
+    ]
 
 
 def test_every_problem_is_listed_at_once(check, tmp_path):

@@ -125,7 +125,7 @@ def test_the_link_that_began_an_outage_is_listed_with_how_far_it_went(tmp_path):
         "The link from cf_1 to AGV broke at 6.05 m; the threshold is 6 m. "
         "It grew to 6.47 m during the outage."
     )
-    assert call["tag"] == "called, by 0.8%, then by 7.9%"  # the last figure orders the list
+    assert call["tag"] == "called; up to 7.9% over"  # this figure orders the list
 
 
 def test_the_weakest_link_is_the_longest_of_the_shortest_spanning_tree():

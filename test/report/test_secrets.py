@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from icuas26_evaluation.jury.sync import sync
+from icuas26_evaluation.record.header import SettingChange
 from icuas26_evaluation.record.json_log import load_run
-from icuas26_evaluation.report.run.secrecy import without_seed
+from icuas26_evaluation.report.run.secrecy import public_changes, without_seed
 from icuas26_evaluation.report.run.silhouette import without_shelves
 from icuas26_evaluation.report.writing import write_report
 from icuas26_evaluation.sources.recording.scenery import Scenery
@@ -209,3 +210,8 @@ def test_no_proximity_warning_locates_a_uav_over_a_pad(tmp_path, corrected):
         return "Proximity warning" in report.read_text() + str(page_data(report))
 
     assert (shows_it(reveal=True), shows_it()) == (True, False)
+
+
+def test_a_what_if_names_a_change_of_the_world_without_its_values():
+    changes = (SettingChange("comm_range", 6.0, 3.0), SettingChange("world", "seed_1", "seed_2"))
+    assert public_changes(changes) == ("comm_range 3 in place of 6", "a change of world")

@@ -25,7 +25,7 @@ def test_a_paused_simulator_gives_no_c4_and_the_countdown_waits(ros):
     flight.at["AGV"] = (0.0, 9.0, 0.5)
     flight.until_said("[C2]")
     flight.paused, flight.silent = True, {"cf_1"}
-    paused_at = jury.until("run", "alerts", "The simulator is paused")["mission time"]
+    paused_at = jury.until("run", "alerts", "The simulator is paused")["run time"]
     flight.wait(3.5)  # with the second above, longer than the outage may last
     network = jury.until("network", "message", "Cut off: AGV. C4 in")
     assert (network["level"], float(network["seconds until C4"]) > 0) == (

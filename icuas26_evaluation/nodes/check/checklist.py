@@ -24,10 +24,11 @@ def print_checks(resolved: Resolved, explicit: list[RawSetting], listen: float |
     rows += files.check_others(settings, results_folder(settings, explicit))
     print_rows(files.COLUMNS, rows)
 
+    unchecked = ""
     if listen is None:
-        console.print("Topics were not checked.")
+        unchecked = "The topics were not checked."
     elif importlib.util.find_spec("rclpy") is None:
-        console.print("Topics were not checked: ROS 2 is not sourced.")
+        unchecked = "The topics were not checked, since ROS 2 is not sourced."
     else:
         domain = os.environ.get("ROS_DOMAIN_ID") or 0
         console.print(f"Listening for {listen:g} s on ROS_DOMAIN_ID {domain}.")
@@ -36,8 +37,11 @@ def print_checks(resolved: Resolved, explicit: list[RawSetting], listen: float |
         rows += _check_graph(settings, listen, has_agv=has_agv)
 
     problems = subjects_by_problem(rows)
+    if unchecked:
+        console.print(unchecked, style="yellow")
     if not problems:
-        console.print("No problem found.", style="bold green")
+        scope = " in the settings and files" if unchecked else ""
+        console.print(f"No problem found{scope}.", style="bold" if unchecked else "bold green")
         return 0
     heading = "1 problem:" if len(problems) == 1 else f"{len(problems)} problems:"
     console.print(heading, style="bold red")

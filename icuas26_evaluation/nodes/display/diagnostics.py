@@ -35,9 +35,11 @@ class Diagnostics:
         """Builds nothing unless somebody subscribes."""
         if not self.watched:
             return
+        time = "" if board.time is None else f"{board.time:.1f}"
         run = {
             "team": board.team,
-            "mission time": "" if board.time is None else f"{board.time:.1f}",
+            "run time": time,
+            "mission time": time,  # the older name, which users' programs may read
             "status": board.standing.status.value,
             "reason": board.standing.reason,
             "alerts": "; ".join([RECALL] * board.recall + [alert.text for alert in board.alerts]),

@@ -50,7 +50,7 @@ class Scoreboard:
 
     team: str
     time: float | None = None
-    """Mission time; None before time zero."""
+    """Run time; None before time zero."""
     standing: StandingVerdict = field(default_factory=StandingVerdict)
     hearing: bool = True
     """False while the edge evaluator does not answer."""

@@ -89,11 +89,11 @@ def _if_close(candidate: _Candidate) -> _CloseCall | None:
     limit = f"{threshold:g} {unit}".rstrip()
     message = f"{candidate.what} {amount(measured, unit, threshold)}; the threshold is {limit}."
     outcome, tone = ("called", Tone.WARN) if candidate.called else ("not called", Tone.PLAIN)
-    tag = f"{outcome}, by {margin:.1%}"
+    tag = f"{outcome}, by {margin:.1%}" if margin >= 0.001 else f"{outcome}, by under 0.1%"
     if candidate.peak > measured + 0.005:
         message += f" It grew to {amount(candidate.peak, unit)} during the outage."
         margin = candidate.peak / threshold - 1
-        tag += f", then by {margin:.1%}"
+        tag = f"{outcome}; up to {margin:.1%} over"
     return _CloseCall(margin, moment(finding.time, candidate.code, message, tone, finding, tag=tag))
 
 

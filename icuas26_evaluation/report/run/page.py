@@ -74,7 +74,7 @@ def report_page(
     log: Path, run: Run, marks: Sequence[Mark], *, reveal: bool, leaderboard_link: str | None
 ) -> tuple[bytes, list[str]]:
     """The page, and warnings for whoever asked for it. Without `reveal`, it holds no secret."""
-    settings, what_if = stored(run.header.settings, log), run.what_if
+    settings, what_if = stored(run.header.settings, log), tuple(map(str, run.what_if))
     # The run may hold corrections from the flight's other logs, which this text log rightly lacks.
     unsynced = unsynced_warning(log, run) and unsynced_warning(log, load_run(log))
     cut_short = None if run.whole else _CUT_SHORT
@@ -94,7 +94,7 @@ def report_page(
             notes = ()
             warnings.append("The algorithm's notes could give markers away; --reveal shows them.")
         replay = replace(public_replay(replay, run.header.uavs), notes=notes) if replay else None
-        run, what_if = public_run(run, settings, replay), public_changes(what_if)
+        run, what_if = public_run(run, settings, replay), public_changes(run.what_if)
         cap, unsynced = clearance_cap(settings), _UNSYNCED if unsynced else None
     header, charts = run.header, RunCharts(run, settings, cap)
     events = event_moments(run, NearestLinks(replay, header.uavs, settings.comm_range))

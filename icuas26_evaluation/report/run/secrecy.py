@@ -101,11 +101,10 @@ def public_run(run: Run, settings: Settings, replay: ReplayFrames | None) -> Run
     )
 
 
-def public_changes(changes: tuple[SettingChange, ...]) -> tuple[SettingChange, ...]:
+def public_changes(changes: tuple[SettingChange, ...]) -> tuple[str, ...]:
     """Of a what-if. A change of the world or of a file is named without its values."""
     return tuple(
-        change if _is_rule(change.name) else SettingChange(change.name, "the first", "another")
-        for change in changes
+        str(change) if _is_rule(change.name) else f"a change of {change.name}" for change in changes
     )
 
 

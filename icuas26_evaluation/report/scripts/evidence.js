@@ -65,7 +65,9 @@ class Evidence {
     this.points.push(from, to);
     this.strokes.add(from, to, tint(cause ? CAUSES[cause] : 0));
     if (cause === "obstacle" && !unseen) this.#addDot(at, "#ffffff", 0.22);
-    const length = `${measured?.toFixed(Math.abs(measured - threshold) < 0.01 ? 4 : 2)} m ${cause ? ">" : "≤"} ${threshold} m`;
+    // As in the event's own words: the fewest decimals that tell the length from the range.
+    const decimals = [2, 3].find((count) => measured === threshold || +measured?.toFixed(count) !== threshold) ?? 4;
+    const length = `${measured?.toFixed(decimals)} m ${cause ? ">" : "≤"} ${threshold} m`;
     const range = measured == null ? `${cause ? "out of" : "in"} range` : length;
     const text = { obstacle: unseen ? "blocked" : "blocked here", silence: "silent" }[cause] ?? range;
     if (!this.callouts.has(text)) this.callouts.set(text, at);
