@@ -30,7 +30,8 @@ def assert_clean_and_home(run):
 
 
 @pytest.mark.parametrize(
-    ("world", "settings"), [(0, {}), (1, {"ceiling": 1.6}), ("empty", {"num_robots": 10})]
+    ("world", "settings"),
+    [(0, {}), (0, {"pose_noise": 0.05}), (1, {"ceiling": 1.6}), ("empty", {"num_robots": 10})],
 )
 def test_follow_comes_home(world, settings):
     assert_clean_and_home(play("follow", world, min_battery=70, **settings).run)

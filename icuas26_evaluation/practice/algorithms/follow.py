@@ -27,6 +27,7 @@ class Follow(Algorithm):
         gap = min(0.2, ((briefing.ceiling or inf) - 1.0) / briefing.uav_count)
         self.heights = 0.8 + gap * np.arange(briefing.uav_count)  # all differ, so that none meet
         self.low_battery = briefing.min_battery + RESERVE
+        self.near = 0.05 + 3 * briefing.simulator.pose_noise  # metres, to count as arrived
         self.phase = "climb"
 
     def act(self, observation: Observation) -> Action:
@@ -40,14 +41,15 @@ class Follow(Algorithm):
         elif dist(agv, self.tracks[-1]) >= TRACK_STEP:
             self.tracks = np.vstack([self.tracks, agv])
 
-        if self.phase == "climb" and np.allclose(positions[:, 2], self.heights, atol=0.05):
+        if self.phase == "climb" and np.allclose(positions[:, 2], self.heights, atol=self.near):
             self.phase = "follow"
         if self.phase == "follow" and observation.batteries.min() < self.low_battery:
             self.phase = "return"
-        if self.phase == "return" and np.allclose(positions[:, :2], self.homes[:, :2], atol=0.05):
+        spots, homes = positions[:, :2], self.homes[:, :2]
+        if self.phase == "return" and np.allclose(spots, homes, atol=self.near):
             self.phase = "land"
 
-        goals = np.column_stack([self.homes[:, :2], self.heights])
+        goals = np.column_stack([homes, self.heights])
         for uav, position in enumerate(positions):
             place = self.places[uav]
             is_behind = place and dist(position[:2], self.tracks[place]) > LEAD
