@@ -34,7 +34,7 @@ from icuas26_evaluation.practice.compare.trial import (
     varied,
 )
 from icuas26_evaluation.practice.settings import setting_text
-from icuas26_evaluation.record.score import ONE_BATTERY
+from icuas26_evaluation.record.score import ONE_BATTERY, Scoring
 
 MOST_PANELS = 24
 MOST_CONTENDERS = 14
@@ -88,7 +88,8 @@ class _MetricPlot:
     scale: float
 
     def draw(self, axes: Axes, means: list[Mean], styles: _LineStyles) -> _LineStyles:
-        reference = means[0].trials[0].scoring.reference_time if means else ONE_BATTERY
+        scoring = means[0].trials[0].scoring if means else Scoring()
+        reference = max(scoring.reference_time or ONE_BATTERY, scoring.share_time)
         axes.set(xlabel=self.x_label, ylabel=self.y_label.format(reference=reference))
         curves: dict[str, dict[float, Mean]] = defaultdict(dict)
         for mean in means:

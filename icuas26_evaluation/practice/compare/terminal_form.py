@@ -8,6 +8,7 @@ from icuas26_evaluation.common.text import printable
 from icuas26_evaluation.practice.compare.blocks import Block, blocks
 from icuas26_evaluation.practice.compare.comparison import Comparison
 from icuas26_evaluation.practice.compare.metrics import SUCCESS_POINTS
+from icuas26_evaluation.practice.compare.trial import Trial
 from icuas26_evaluation.record.tally import WELL_LOCATED
 
 _MOST_BLOCKS = 30
@@ -19,10 +20,7 @@ def comparison_lines(comparison: Comparison) -> Iterator[str]:
     yield from map(_block_text, islice(tables, _MOST_BLOCKS))
     if next(tables, None):
         yield "The CSV files have more combinations of settings."
-    references = {
-        f"{trial.scoring.reference_time:g} s" + " in a suite" * bool(trial.suite)
-        for trial in comparison.trials
-    }
+    references = set(map(_reference_text, comparison.trials))
     yield (
         "In brackets are 95% confidence intervals; one value, or equal ones, have none. "
         "* marks one that excludes 0.\n"
@@ -31,6 +29,12 @@ def comparison_lines(comparison: Comparison) -> Iterator[str]:
         "The points for time, and Connected, are shares of the reference time: "
         f"{' or '.join(sorted(references))}. A target counts within {WELL_LOCATED:g} m."
     )
+
+
+def _reference_text(trial: Trial) -> str:
+    reference, shortest = trial.scoring.reference_time or 0.0, trial.scoring.share_time
+    text = f"{reference:g} s" + " in a suite" * bool(trial.suite)
+    return f"{text} ({shortest:g} s for Connected)" if shortest > reference else text
 
 
 def _block_text(block: Block) -> str:
