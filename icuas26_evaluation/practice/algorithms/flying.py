@@ -83,6 +83,16 @@ def lanes(briefing: Briefing, roadmap: Roadmap) -> Floats:
     return np.linspace(lowest, lowest + span, briefing.uav_count)
 
 
+def base_anchor(briefing: Briefing, roadmap: Roadmap) -> Floats:
+    """The point from which the referee links the base."""
+    return np.array([*briefing.base.centre, roadmap.field.floor + 0.25])
+
+
+def seconds_of_battery(briefing: Briefing, levels: Floats) -> Floats:
+    """Until batteries at these levels would void the run."""
+    return (levels - briefing.min_battery) / 100 * briefing.simulator.drain_time
+
+
 def seconds_home(briefing: Briefing, metres: Floats) -> Floats:
     """The time to allow for a flight of so many metres, with the reserve."""
     return 1.3 * metres / min(briefing.simulator.uav_speed, 1.0) + RESERVE

@@ -30,8 +30,10 @@ from icuas26_evaluation.practice.algorithms.flying import (
     Phase,
     Traffic,
     UavController,
+    base_anchor,
     lanes,
     seconds_home,
+    seconds_of_battery,
 )
 from icuas26_evaluation.practice.algorithms.markers import MarkerMap
 from icuas26_evaluation.practice.interface import Briefing, UavAction, UavAlgorithm, UavObservation
@@ -70,7 +72,7 @@ class Fiedler(UavAlgorithm):
         self._roadmap, self._markers = _shared_roadmap(briefing), MarkerMap()
         self._controller = UavController(briefing, self._roadmap, uav)
         self._gossip, self._lanes = Gossip(briefing.uav_count), lanes(briefing, self._roadmap)
-        self._base = np.array([*briefing.base.centre, self._roadmap.field.floor + 0.25])
+        self._base = base_anchor(briefing, self._roadmap)
         self._steps, self._state = 0, 0
         self._farthest, self._pull = 0.0, np.zeros(3)
         self._recharged = self._ending = False
@@ -146,7 +148,7 @@ class Fiedler(UavAlgorithm):
     def _rotate(self, observation: UavObservation) -> None:
         """The fullest in the base relieves the emptiest on duty. A second low battery ends it."""
         briefing, controller, gossip = self.briefing, self._controller, self._gossip
-        left = (observation.battery - briefing.min_battery) / 100 * briefing.simulator.drain_time
+        left = seconds_of_battery(briefing, np.array([observation.battery])).item()
         own_way, agv_way = self._roadmap.ways_home([observation.position, observation.agv])
         trip, longest_trip = seconds_home(briefing, np.array([own_way, max(own_way, agv_way)]))
         self._farthest = max(self._farthest, agv_way)

@@ -20,6 +20,7 @@ from icuas26_evaluation.practice.algorithms.flying import (
     Phase,
     UavController,
     seconds_home,
+    seconds_of_battery,
 )
 from icuas26_evaluation.practice.algorithms.markers import MarkerMap
 from icuas26_evaluation.practice.interface import Briefing, Observation
@@ -80,8 +81,8 @@ class ShiftScheduler:
         trips_home[list(self.failed)] = 0.0
         # A second battery must last until all are home.
         trips_home[self._recharged] = trips_home.max()
-        usable = (observation.batteries - briefing.min_battery) / 100
-        self._slack = (usable * briefing.simulator.drain_time - trips_home - self._reserve).tolist()
+        left = seconds_of_battery(briefing, observation.batteries)
+        self._slack = (left - trips_home - self._reserve).tolist()
         self._list_pads()
         for uav in range(len(self.controllers)):
             self._check_pad_landing(uav, time)

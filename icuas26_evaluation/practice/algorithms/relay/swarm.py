@@ -21,6 +21,7 @@ from icuas26_evaluation.practice.algorithms.flying import (
     STEPS_TO_LOCATE_HOME,
     Phase,
     Traffic,
+    base_anchor,
 )
 from icuas26_evaluation.practice.algorithms.markers import MarkerMap
 from icuas26_evaluation.practice.algorithms.relay.forecast import AgvForecast
@@ -66,7 +67,7 @@ class Relay(Algorithm):
         self._coverage, self._markers = WallCoverage(briefing, self._roadmap), MarkerMap()
         known_pads = self._markers if self.pads else MarkerMap()
         self._shifts = ShiftScheduler(briefing, self._roadmap, known_pads)
-        self._base = np.array([*briefing.base.centre, self._roadmap.field.floor + 0.25])
+        self._base = base_anchor(briefing, self._roadmap)
         self._steps, self._planned_at, self._busy_at = 0, -PERIOD, 0.0
         self._chains: deque[list[int]] = deque([[]] * _CHAIN_WINDOW, maxlen=_CHAIN_WINDOW)
         self._forecast = AgvForecast(LOOKAHEAD)
